@@ -25,7 +25,7 @@ function bullId(id: string): string {
 }
 
 /** A command that Redis refused or did not answer. Its message is ready to show. */
-class QueueError extends Error {
+export class QueueError extends Error {
   override readonly name = "QueueError";
 }
 

@@ -1,6 +1,6 @@
 /** A query's result as a table, JSON lines or CSV. Only a terminal's edge ever shortens a value, and only text. */
 import { once } from "node:events";
-import { guard } from "#convert/marks";
+import { guard } from "#convert/formula-escape";
 import type { Answer, Value } from "#ops/reading";
 import { cells, fit, screenWidth } from "./cells.ts";
 import { note } from "./output.ts";

@@ -6,7 +6,7 @@ import { Shape } from "../json/shape.ts";
 import { Walker } from "../json/walker.ts";
 import type { Reading } from "../reading.ts";
 import { Fault } from "../refusal.ts";
-import { unguard } from "../rejects/marks.ts";
+import { unguard } from "../rejects/formula-escape.ts";
 import { offer, Row } from "../row.ts";
 import { Slab } from "../slab.ts";
 import { Origin } from "../values/converter.ts";

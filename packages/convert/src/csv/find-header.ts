@@ -2,7 +2,7 @@ import { REASONS_FIELD } from "#contract";
 import { afterLineEnd, lineEnd, startsWith } from "../byte.ts";
 import type { Reading } from "../reading.ts";
 import { pastLimit, Refusal } from "../refusal.ts";
-import { unguard } from "../rejects/marks.ts";
+import { unguard } from "../rejects/formula-escape.ts";
 import { Header, WantedColumns } from "./columns.ts";
 import { Splitter, UNFINISHED } from "./splitter.ts";
 

@@ -3,7 +3,7 @@ import { type Contract, REASONS_FIELD } from "#contract";
 import { type Cell, Splitter } from "../csv/splitter.ts";
 import type { CsvLayout, Layout } from "../conversion.ts";
 import { Slab } from "../slab.ts";
-import { guard, unguard } from "./marks.ts";
+import { guard, unguard } from "./formula-escape.ts";
 import type { Reject } from "./read-audit.ts";
 
 interface Form {
