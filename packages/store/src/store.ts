@@ -75,6 +75,7 @@ export interface Download extends AsyncIterable<Buffer> {
  * they can help. An error thrown by a `Body` stream passes through unchanged, and nothing is written.
  */
 export interface Store {
+  readonly kind: "s3" | "folder";
   /** `s3://bucket/prefix` or an absolute path, with no `/` at its end. `openStore` takes it. */
   readonly location: string;
 

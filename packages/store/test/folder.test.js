@@ -8,7 +8,7 @@ import { openStore } from "#store";
 import { removeExactly } from "../src/folder/remove.ts";
 import { all, behavesAsAStore, bytes, failure, MB, scratchFolder } from "./suite.js";
 
-describe("a folder", () => behavesAsAStore(() => join(scratchFolder(), "not/yet/made")));
+describe("a folder", () => behavesAsAStore("folder", () => join(scratchFolder(), "not/yet/made")));
 
 describe("only in a folder", () => {
   let outside, root, store;

@@ -10,6 +10,6 @@ for (const Status of [undefined, "Enabled", "Suspended"]) {
       Bucket = await freshBucket();
       if (Status) await s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status } });
     });
-    behavesAsAStore(() => `s3://${Bucket}/a prefix+${randomUUID()}`);
+    behavesAsAStore("s3", () => `s3://${Bucket}/a prefix+${randomUUID()}`);
   });
 }

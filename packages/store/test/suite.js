@@ -24,13 +24,17 @@ export async function* inChunks(data, size) {
 }
 
 /** `freshLocation` gives an empty location for each test. */
-export function behavesAsAStore(freshLocation) {
+export function behavesAsAStore(kind, freshLocation) {
   let store;
   beforeEach(async () => {
     store = await openStore(await freshLocation());
   });
   const text = async (object) => (await store.get(object))?.toString();
   const createAll = (keys) => Promise.all(keys.map((key) => store.create(key, bytes(key))));
+
+  test("the store says which back end it is", () => {
+    expect(store.kind).toBe(kind);
+  });
 
   test("a missing key is an answer to stat and get, and gone to read", async () => {
     expect(await store.stat("no/such")).toBeUndefined();

@@ -14,6 +14,7 @@ const NOT_A_NAME = new Set(["", ".", "..", STAGING]);
 
 /** A folder keeps one version of each key, and is made by the first write. */
 export class FolderStore implements Store {
+  readonly kind = "folder";
   readonly location: string;
   /** The location with a separator at its end. A checked key needs none of the tidying that `join` spends time on. */
   readonly #prefix: string;

@@ -24,6 +24,7 @@ export async function openS3Store(bucket: string, prefix: string, patience: Pati
 }
 
 class S3Store implements Store {
+  readonly kind = "s3";
   readonly location: string;
   readonly #bucket: Bucket;
   readonly #remover: Remover;
