@@ -142,3 +142,8 @@ export interface Column {
   readonly case: "upper" | "lower" | null;
   readonly round: Rounding | null;
 }
+
+/** Whether each load is a batch of files, one for each table that has a `file`, and not a single file. */
+export function isBatched(contract: Pick<Contract, "tables">): boolean {
+  return contract.tables.some(({ file }) => file !== null);
+}

@@ -1,12 +1,22 @@
 // The light entry point, which conversion threads load. What needs zod or yaml is in `#contract/parse`.
 export type * from "./config.ts";
-export type * from "./contract.ts";
+export * from "./contract.ts";
 export { type DateToken, parseDatePattern } from "./date-pattern.ts";
 export { compressionOf, formatOf, withoutCompression } from "./file-name.ts";
+export { isS3Location } from "./location.ts";
+export {
+  EXTRA_COLUMN,
+  formatType,
+  HASH_COLUMN,
+  type OutputColumn,
+  outputColumns,
+  type OutputType,
+  REASONS_FIELD,
+  RECORD_COLUMN,
+} from "./output-columns.ts";
 export { matchPath } from "./path-pattern.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
 export { checkRedisUrl } from "./redis-url.ts";
-export { EXTRA_COLUMN, HASH_COLUMN, REASONS_FIELD, RECORD_COLUMN } from "./reserved-names.ts";
-export { columnsOf, type OutputColumn } from "./table-columns.ts";
+export { columnsOf } from "./table-columns.ts";
 export { UsageError } from "./usage-error.ts";
 export { wholeMatch } from "./whole-match.ts";

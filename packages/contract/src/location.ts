@@ -1,7 +1,12 @@
 import { readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { refuse } from "./schema-parts.ts";
+import { refuse } from "./usage-error.ts";
+
+/** Whether a location is in S3. Any other is a local folder. */
+export function isS3Location(location: string): boolean {
+  return location.startsWith("s3://");
+}
 
 /** `s3://bucket/prefix` or an absolute folder, with no trailing slash. A prefix is taken literally, never decoded. */
 export function parseLocation(text: string, base: string): string {
@@ -30,7 +35,7 @@ export function overlap(a: string, b: string): boolean {
 }
 
 function asFolder(location: string): string {
-  return location.startsWith("s3://") ? `${location}/` : path.join(followLinks(location, 40), path.sep);
+  return isS3Location(location) ? `${location}/` : path.join(followLinks(location, 40), path.sep);
 }
 
 function followLinks(folder: string, hops: number): string {

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Config, ContractFile, DatasetConfig, QueueConfig } from "./config.ts";
 import { configSchema, type DatasetOptions, type QueueOptions } from "./config-schema.ts";
+import { isBatched } from "./contract.ts";
 import { parseLocalPath, parseLocation } from "./location.ts";
 import { findOverlap } from "./overlaps.ts";
 import { readContract } from "./read-contract.ts";
@@ -112,8 +113,7 @@ function readDataset(
 }
 
 function checkMarker(setting: Setting, marker: string, { contract }: ContractFile): void {
-  const isBatch = contract.tables.some(({ file }) => file !== null);
-  const [slot, example] = isBatch ? ["{batch}", "{batch}/_READY"] : ["{key}", "{key}.done"];
+  const [slot, example] = isBatched(contract) ? ["{batch}", "{batch}/_READY"] : ["{key}", "{key}.done"];
   const rest = marker.replace(slot, "");
   if (rest === marker || rest === "" || /[{}*]/.test(rest) || /^\.{0,2}\/|\/$/.test(marker)) {
     setting.fail(`must name an object below the input, with ${slot} once and no other pattern, as in "${example}"`);

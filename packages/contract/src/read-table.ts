@@ -2,10 +2,9 @@ import { offer } from "./choices.ts";
 import type { Column, Nesting, Reference, Table } from "./contract.ts";
 import type { TableOptions } from "./contract-schema.ts";
 import { type ColumnContext, readColumn } from "./read-column.ts";
-import { EXTRA_COLUMN, HASH_COLUMN, REASONS_FIELD, RECORD_COLUMN } from "./reserved-names.ts";
+import { dataColumns, EXTRA_COLUMN, formatType, HASH_COLUMN, REASONS_FIELD, RECORD_COLUMN } from "./output-columns.ts";
 import { text } from "./schema-parts.ts";
 import type { Setting } from "./setting.ts";
-import { columnsOf } from "./table-columns.ts";
 
 const RESERVED = [HASH_COLUMN, RECORD_COLUMN, EXTRA_COLUMN, REASONS_FIELD];
 
@@ -53,7 +52,7 @@ function readNesting({ setting, options }: WrittenTable, earlier: readonly Table
   const { each, inherit = [], position = null } = options;
   if (each === undefined) return setting.fail("a table with a parent needs each, the place of its array");
   if (each.keys.length === 0 && parent.nested === null) setting.at("each").fail("a record is never an array");
-  const available = columnsOf(parent, earlier);
+  const available = dataColumns(parent, earlier);
   for (const [index, name] of inherit.entries()) findColumn(setting.at("inherit", index), name, available, parent.name);
   return { parent: parent.name, each, inherit, position };
 }
@@ -68,11 +67,10 @@ function readReferences(written: WrittenTable, columns: readonly Column[], earli
       if (written.options.file === undefined || parent.file === null) {
         setting.fail("a reference joins two tables that each have a file");
       }
-      const own = findColumn(setting, name, columnsOf({ nested: null, columns }, []), written.name);
-      const theirs = findColumn(setting, target.column, columnsOf(parent, earlier), parent.name);
-      if (own.type !== theirs.type)
-        setting.fail(`the types must match, but this is ${own.type} and that ${theirs.type}`);
-      if (own.type === "json") setting.fail("json values cannot be compared");
+      const own = formatType(findColumn(setting, name, dataColumns({ nested: null, columns }, []), written.name).type);
+      const theirs = formatType(findColumn(setting, target.column, dataColumns(parent, earlier), parent.name).type);
+      if (own !== theirs) setting.fail(`the types must match, but this is ${own} and that ${theirs}`);
+      if (own === "json") setting.fail("json values cannot be compared");
       return { name, ...target };
     });
   return Array.from(
@@ -110,10 +108,10 @@ function checkPlaces(setting: Setting, { nested, columns }: Table): void {
 }
 
 function checkKey({ setting, options }: WrittenTable, table: Table, earlier: readonly Table[]): void {
-  const available = columnsOf(table, earlier);
+  const available = dataColumns(table, earlier);
   for (const [index, name] of table.key.entries()) {
     const item = setting.at("key", index);
-    if (findColumn(item, name, available, table.name).type === "json") item.fail("json values cannot be compared");
+    if (findColumn(item, name, available, table.name).type.kind === "json") item.fail("json values cannot be compared");
     if (table.key.indexOf(name) !== index) item.fail(`${name} comes twice`);
   }
   if (options.on_duplicate !== undefined && table.key.length === 0) setting.at("on_duplicate").fail("needs a key");

@@ -1,6 +1,6 @@
-import type { Contract } from "./contract.ts";
+import { type Contract, isBatched } from "./contract.ts";
 import { capturesOf } from "./path-pattern.ts";
-import { columnsOf, type OutputColumn } from "./table-columns.ts";
+import { dataColumns, formatType, type OutputColumn } from "./output-columns.ts";
 
 /**
  * Why `newer` needs a new version; empty when a revision will do. The loads of one version are read as one set of
@@ -28,7 +28,7 @@ export function revisionConflicts(older: Contract, newer: Contract): string[] {
     const after = newer.tables.find((table) => table.name === name);
     if (after === undefined) conflicts.push(`the table ${name} is removed or renamed`);
     else if (before.nested?.parent !== after.nested?.parent) conflicts.push(`the table ${name} has another parent`);
-    else conflicts.push(...columnConflicts(name, columnsOf(before, older.tables), columnsOf(after, newer.tables)));
+    else conflicts.push(...columnConflicts(name, dataColumns(before, older.tables), dataColumns(after, newer.tables)));
   }
   return conflicts;
 }
@@ -41,7 +41,8 @@ function columnConflicts(table: string, older: readonly OutputColumn[], newer: r
     added.delete(before.name);
     const subject = `the column ${table}.${before.name}`;
     if (after === undefined) conflicts.push(`${subject} is removed or renamed`);
-    else if (after.type !== before.type) conflicts.push(`${subject} changes from ${before.type} to ${after.type}`);
+    else if (describeType(after) !== describeType(before))
+      conflicts.push(`${subject} changes from ${describeType(before)} to ${describeType(after)}`);
     else if (before.optional && !after.optional) conflicts.push(`${subject} becomes required`);
   }
   for (const { name, optional } of added.values()) {
@@ -50,9 +51,14 @@ function columnConflicts(table: string, older: readonly OutputColumn[], newer: r
   return conflicts;
 }
 
+/** A position is stored as an int32, but a declared int32 of the same name would mean something else. */
+function describeType({ role, type }: OutputColumn): string {
+  return role === "position" ? "a position" : formatType(type);
+}
+
 /** What goes into a load's hash, by which bytes that came before are known. */
 function identity({ path, tables }: Contract): string {
-  if (tables.some(({ file }) => file !== null)) return "a batch of files";
+  if (isBatched({ tables })) return "a batch of files";
   const captures = path === null ? [] : capturesOf(path).sort();
   return captures.length === 0 ? "a file" : `a file with ${captures.map((name) => `{${name}}`).join(", ")}`;
 }

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { offer } from "./choices.ts";
 import { parseDuration } from "./quantities.ts";
-import { UsageError } from "./usage-error.ts";
+import { refuse, UsageError } from "./usage-error.ts";
 
 const scalar = z.string({ error: "must be one value, not a list or a map. Put quotes around one with { } or [ ]" });
 
@@ -34,9 +34,7 @@ export function checkedBy(check: (value: string) => unknown): z.ZodType<string, 
   });
 }
 
-export function refuse(message: string): never {
-  throw new UsageError(message);
-}
+export { refuse };
 
 export const flag = readBy(
   (value) => /^true$/i.test(value) || (/^false$/i.test(value) ? false : refuse("must be true or false")),

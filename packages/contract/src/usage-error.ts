@@ -2,3 +2,7 @@
 export class UsageError extends Error {
   override readonly name = "UsageError";
 }
+
+export function refuse(message: string): never {
+  throw new UsageError(message);
+}

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { UsageError } from "#contract";
+import { formatType, isBatched, outputColumns, UsageError } from "#contract";
 import { parseContract } from "#contract/parse";
 import { contractOf, contractText, withColumns } from "./support.js";
 
@@ -100,6 +100,32 @@ test("a table comes after those that it depends on", () => {
   expect(tables[1].references).toEqual([{ table: "heads", columns: ["id", "day"], parentColumns: ["id", "on"] }]);
   expect(tables[2].nested).toMatchObject({ parent: "lines", inherit: ["day"], position: "n" });
   expect(tables[2].columns[0].places[0].keys).toEqual([]);
+});
+
+test("a table's output columns are lineage, inherited, position, declared and _extra, in that order", () => {
+  const contract = contractOf(`unknown_fields: keep\ntables:
+    orders: { columns: { total: { type: decimal, scale: 2, optional: true } } }
+    items: { parent: orders, each: items, inherit: [total], position: item, columns: { sku: string } }
+    parts: { parent: items, each: parts, inherit: [item, total], position: part, columns: { made: date } }`);
+  const [orders, , parts] = contract.tables.map((table) =>
+    outputColumns(contract, table).map(({ name, type, optional, role, inherited }) =>
+      [name, formatType(type), optional && "optional", inherited && "inherited", role].filter(Boolean).join(" "),
+    ),
+  );
+  const lineage = ["source_file_sha256 string lineage", "source_record_number int64 lineage"];
+  expect(orders).toEqual([...lineage, "total decimal(18,2) optional declared", "_extra json optional extra"]);
+  expect(parts).toEqual([
+    ...lineage,
+    "item int32 inherited position",
+    "total decimal(18,2) optional inherited declared",
+    "part int32 position",
+    "made date declared",
+  ]);
+});
+
+test("a contract is batched when its tables have files", () => {
+  expect(isBatched(contractOf(withColumns("a: string")))).toBe(false);
+  expect(isBatched(contractOf(`tables: { t: { file: "{batch}/t.csv", columns: { a: string } } }`))).toBe(true);
 });
 
 test("a damaged contract is read or refused, and nothing else is thrown", async () => {

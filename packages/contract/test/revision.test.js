@@ -74,6 +74,12 @@ test.each([
   expect(conflicts).toEqual(parts.map((part) => expect.stringContaining(part)));
 });
 
+test("a position cannot become a declared int32 in a revision", () => {
+  const older = parse(BASE.replace("inherit: [id]", "position: n")).contract;
+  const newer = parse(BASE.replace("inherit: [id], columns: {", "columns: { n: int32,")).contract;
+  expect(revisionConflicts(older, newer)).toEqual(["the column b.n changes from a position to int32"]);
+});
+
 describe("delivery", () => {
   const dated = BASE.replace(ID, `${ID}      day: { type: date, from_path: day }\n`);
   const snapshot = `${dated}delivery: snapshot\n`;

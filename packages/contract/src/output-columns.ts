@@ -1,0 +1,64 @@
+import type { Column, ColumnType, Contract, Table } from "./contract.ts";
+
+/** The two lineage columns, which come first in every table. */
+export const HASH_COLUMN = "source_file_sha256";
+export const RECORD_COLUMN = "source_record_number";
+
+/** Holds the fields that no column reads, under `unknown_fields: keep`. */
+export const EXTRA_COLUMN = "_extra";
+
+/** The field in which `headrace rejects` gives a record's reasons. Readers skip it if that record is delivered again. */
+export const REASONS_FIELD = "_rejected_because";
+
+export type OutputType =
+  | { readonly kind: Exclude<ColumnType, "decimal"> }
+  | { readonly kind: "decimal"; readonly precision: number; readonly scale: number };
+
+/** A column of a table's Parquet files. */
+export interface OutputColumn {
+  readonly name: string;
+  readonly type: OutputType;
+  readonly optional: boolean;
+  /** `declared` is a column under a table's `columns`. An inherited column keeps the role that it has in the parent. */
+  readonly role: "lineage" | "position" | "declared" | "extra";
+  /** Whether its values are copied from the parent table's column of the same name. */
+  readonly inherited: boolean;
+}
+
+/** Every column of a table's Parquet files, in order: lineage, inherited, position, declared, and `_extra`. */
+export function outputColumns(contract: Pick<Contract, "tables" | "unknownFields">, table: Table): OutputColumn[] {
+  const keepsUnknownFields = contract.unknownFields === "keep" && table.nested === null;
+  return [
+    generatedColumn(HASH_COLUMN, "string", "lineage"),
+    generatedColumn(RECORD_COLUMN, "int64", "lineage"),
+    ...dataColumns(table, contract.tables),
+    ...(keepsUnknownFields ? [generatedColumn(EXTRA_COLUMN, "json", "extra")] : []),
+  ];
+}
+
+/** The output columns that the contract names: inherited, position and declared. `tables` must include the ancestors. */
+export function dataColumns(table: Pick<Table, "nested" | "columns">, tables: readonly Table[]): OutputColumn[] {
+  const declared = table.columns.map(declaredColumn);
+  if (table.nested === null) return declared;
+  const { parent, inherit, position } = table.nested;
+  const parentColumns = dataColumns(tables.find(({ name }) => name === parent)!, tables);
+  return [
+    ...inherit.map((name) => ({ ...parentColumns.find((column) => column.name === name)!, inherited: true })),
+    ...(position === null ? [] : [generatedColumn(position, "int32", "position")]),
+    ...declared,
+  ];
+}
+
+/** Writes a type as messages and SQL do, such as `string` or `decimal(18,2)`. */
+export function formatType(type: OutputType): string {
+  return type.kind === "decimal" ? `decimal(${type.precision},${type.scale})` : type.kind;
+}
+
+function declaredColumn({ name, type: kind, precision, scale, optional }: Column): OutputColumn {
+  const type = kind === "decimal" ? { kind, precision, scale } : { kind };
+  return { name, type, optional, role: "declared", inherited: false };
+}
+
+function generatedColumn(name: string, kind: Exclude<ColumnType, "decimal">, role: OutputColumn["role"]): OutputColumn {
+  return { name, type: { kind }, optional: role === "extra", role, inherited: false };
+}
