@@ -1,4 +1,5 @@
 import type { Budget, Config, Contract } from "#contract";
+import type { FileProblem, RecordProblem } from "./errors.ts";
 
 /** One file of a source. It is opened again only if keys rule out some of its records, or it looks like a bomb. */
 export interface InputFile {
@@ -57,16 +58,20 @@ export interface Accepted {
   /** How a CSV file was read; for a batch, its first CSV file. */
   readonly dialect: Dialect | null;
   readonly unknownFields: readonly string[];
+  /** The audit has no column for a problem's field and option, so they are listed here, for the first thousand kinds. */
+  readonly problemKinds: readonly ProblemKind[];
 }
+
+/** What all the audit rows with one table, column and message have in common. Only kinds with an option are listed. */
+export type ProblemKind = Pick<RecordProblem, "table" | "column" | "code" | "message" | "field" | "option">;
 
 export interface Refused {
   readonly status: "refused";
   /** Null when a limit or broken compression stopped the reading of the bytes. */
   readonly hashes: readonly string[] | null;
-  /** The message holds no cell value. */
-  readonly error: { readonly code: FileCode; readonly message: string };
+  readonly error: FileProblem;
   /** The first hundred. */
-  readonly problems: readonly Problem[];
+  readonly problems: readonly RecordProblem[];
   /** By which a problem's cell is found in its record. */
   readonly layouts: readonly FileLayout[];
   /** Null when the reading stopped early. */
@@ -99,46 +104,6 @@ export interface Dialect {
   readonly delimiter: string;
   readonly headerLine: number | null;
 }
-
-export interface Problem {
-  readonly record: number;
-  readonly line: number;
-  readonly table: string;
-  readonly column: string | null;
-  readonly code: RecordCode;
-  /** Holds no cell value. */
-  readonly message: string;
-  /** The value and the record as they came, cut to a thousand characters. Customers' data: never for a log. */
-  readonly value: string | null;
-  readonly raw: string;
-}
-
-export type RecordCode =
-  | "field_count"
-  | "bad_json"
-  | "duplicate_field"
-  | "unknown_field"
-  | "missing_value"
-  | "wrong_type"
-  | "bad_value"
-  | "ambiguous_value"
-  | "too_precise"
-  | "out_of_range"
-  | "not_allowed"
-  | "duplicate_key"
-  | "missing_parent";
-
-export type FileCode =
-  | "empty_file"
-  | "bad_compression"
-  | "bad_encoding"
-  | "bad_header"
-  | "bad_quote"
-  | "bad_footer"
-  | "bad_json"
-  | "too_many_bad_records"
-  | "too_few_records"
-  | "limit_exceeded";
 
 /** How a file is written. The audit keeps it, so that bad records can be handed back in the same form. */
 export type Layout = { readonly format: "json" | "ndjson" } | CsvLayout;

@@ -1,7 +1,7 @@
 import type { Bounds, Conversion, ConversionRequest, InputFile, Refused } from "./conversion.ts";
 import { Constraints } from "./keys/constraints.ts";
 import { Pass } from "./pass.ts";
-import { Refusal } from "./refusal.ts";
+import { FileError } from "./errors.ts";
 
 const BOUNDS: Bounds = {
   scanBytes: 512 * 1024,
@@ -16,9 +16,9 @@ export async function convert(request: ConversionRequest): Promise<Conversion> {
   const constraints = new Constraints(request.contract, request.scratch, bounds.keyBytes);
   const known = new Map<InputFile, string>();
   let pass = new Pass(request, bounds, constraints);
-  const refuse = ({ code, message }: Refusal, rest: Pick<Refused, "hashes" | "counts">): Refused => ({
+  const refuse = (error: FileError, rest: Pick<Refused, "hashes" | "counts">): Refused => ({
     status: "refused",
-    error: { code, message },
+    error: error.toProblem(),
     problems: pass.tally.problems,
     layouts: pass.layouts,
     ...rest,
@@ -32,12 +32,19 @@ export async function convert(request: ConversionRequest): Promise<Conversion> {
     }
     const hashes = request.files.map((file) => known.get(file)!);
     if (pass.refusal) return refuse(pass.refusal, { hashes, counts: null });
-    const { counts, unknownFields } = pass.tally;
+    const { counts, unknownFields, problemKinds } = pass.tally;
     const refusal = pass.tally.judge();
     if (refusal) return refuse(refusal, { hashes, counts });
-    return { status: "accepted", hashes, counts, unknownFields: [...unknownFields], ...pass.finish(known) };
+    return {
+      status: "accepted",
+      hashes,
+      counts,
+      unknownFields: [...unknownFields],
+      problemKinds: [...problemKinds.values()],
+      ...pass.finish(known),
+    };
   } catch (error) {
-    if (error instanceof Refusal) return refuse(error, { hashes: null, counts: null });
+    if (error instanceof FileError) return refuse(error, { hashes: null, counts: null });
     throw error;
   } finally {
     pass.close();

@@ -5,12 +5,20 @@ import { isBlank } from "./byte.ts";
 import { Remark } from "./output/audit.ts";
 import type { OutputTable } from "./output/table.ts";
 import type { Recorder } from "./recorder.ts";
-import { Fault } from "./refusal.ts";
+import { RecordError } from "./errors.ts";
 import { type Converter, Origin, type Value } from "./values/converter.ts";
 import { converterFor, Rules } from "./values/rules.ts";
 
-const MISSING = new Fault("missing_value", "No value. If it may be missing, set optional on the column.");
-const EMPTY = new Fault("bad_value", 'The value is empty. If that means missing, add "" to the column\'s nulls.');
+const MISSING = new RecordError(
+  "missing_value",
+  "No value. If it may be missing, set optional on the column.",
+  "column.optional",
+);
+const EMPTY = new RecordError(
+  "bad_value",
+  'The value is empty. If that means missing, add "" to the column\'s nulls.',
+  "column.nulls",
+);
 
 /** What `judge` gives for a value whose record is filtered out. */
 export const DROPPED = Symbol("dropped");
@@ -59,7 +67,7 @@ export class Field {
     else {
       const value = this.judge(text, origin, repairs);
       if (value === DROPPED) this.recorder.findings.drop(this.owner, this.column.name, asItCame);
-      else if (value instanceof Fault) this.report(value, asItCame);
+      else if (value instanceof RecordError) this.report(value, asItCame);
       else this.store(value);
     }
     if (text !== asItCame) repairs.push(Repair.Trim);
@@ -67,10 +75,10 @@ export class Field {
   }
 
   /** What becomes of a value that is trimmed and not missing. Adds to `repairs` those that it took. */
-  judge(text: string, origin: Origin, repairs: Repair[]): Value | Fault | typeof DROPPED {
+  judge(text: string, origin: Origin, repairs: Repair[]): Value | RecordError | typeof DROPPED {
     if (this.column.drop.includes(text)) return DROPPED;
     const value = this.converter.takes(origin) ? this.converter.convert(text, origin, repairs) : this.wrongType(origin);
-    if (value instanceof Fault) return text === "" ? EMPTY : value;
+    if (value instanceof RecordError) return text === "" ? EMPTY : value;
     return this.rules.dropped.has(value) ? DROPPED : (this.rules.check(value) ?? value);
   }
 
@@ -88,8 +96,8 @@ export class Field {
     this.emptyText = text && this.trim(text, Origin.Cell);
   }
 
-  report(fault: Fault, value: string | null): void {
-    this.recorder.findings.report(this.owner, this.column.name, fault, value);
+  report(fault: RecordError, value: string | null): void {
+    this.recorder.findings.report(this.owner, this.column.name, fault, value, this.column.places[0]?.text);
   }
 
   /** Whether `read` would find a value here. */
@@ -103,7 +111,7 @@ export class Field {
     if (type === "string" || type === "json" || mayBeAbsent || text === "") return false;
     return (
       !nulls?.some((marker) => marker.toLowerCase() === text.toLowerCase()) &&
-      this.converter.convert(text, Origin.Cell, []) instanceof Fault
+      this.converter.convert(text, Origin.Cell, []) instanceof RecordError
     );
   }
 
@@ -138,14 +146,18 @@ export class Field {
     else buffer.setBig(row, value as bigint);
   }
 
-  private wrongType(origin: Origin): Fault {
+  private wrongType(origin: Origin): RecordError {
     const { type } = this.column;
     const found =
       origin === Origin.JsonNumber ? "number" : origin === Origin.JsonBoolean ? "boolean" : "object or array";
     let hint = "Give the column a type that fits, such as json.";
     if (origin === Origin.JsonSource) hint = "Reach into it with from or aliases, or give the column type json.";
-    else if (origin === Origin.JsonNumber && type === "timestamp")
-      hint = "Set format to epoch_seconds or epoch_millis.";
-    return new Fault("wrong_type", `A JSON ${found}, where the column is of type ${type}. ${hint}`);
+    const isEpoch = origin === Origin.JsonNumber && type === "timestamp";
+    if (isEpoch) hint = "Set format to epoch_seconds or epoch_millis.";
+    return new RecordError(
+      "wrong_type",
+      `A JSON ${found}, where the column is of type ${type}. ${hint}`,
+      isEpoch ? "column.format" : "column.type",
+    );
   }
 }

@@ -1,13 +1,15 @@
 import type { OutputTable } from "./output/table.ts";
-import type { Fault } from "./refusal.ts";
+import type { ContractOption, RecordError } from "./errors.ts";
 
 /** One reason why a record does not load. */
 export interface Finding {
   readonly table: string;
   readonly column: string | null;
-  readonly code: Fault["code"] | "drop";
+  readonly code: RecordError["code"] | "drop";
   readonly message: string;
   readonly value: string | null;
+  readonly field?: string | undefined;
+  readonly option?: ContractOption | undefined;
 }
 
 /** A record reports every bad column, but a million bad elements of one array need not each be named. */
@@ -25,12 +27,13 @@ export class Findings {
     return this.faults.length === 0 && this.dropped === null;
   }
 
-  report(table: OutputTable, column: string | null, fault: Fault, value: string | null): void {
+  report(table: OutputTable, column: string | null, fault: RecordError, value: string | null, field?: string): void {
     const key = `${table.spec.name}.${column}`;
     const earlier = this.perColumn.get(key) ?? 0;
     if (earlier >= MOST_PER_COLUMN) return;
     this.perColumn.set(key, earlier + 1);
-    this.faults.push({ table: table.spec.name, column, code: fault.code, message: fault.message, value });
+    const { code, message, option } = fault;
+    this.faults.push({ table: table.spec.name, column, code, message, value, field, option });
   }
 
   drop(table: OutputTable, column: string, value: string): void {

@@ -1,2 +1,4 @@
 export type * from "./conversion.ts";
+export type { ContractOption, FileCode, FileProblem, RecordCode, RecordProblem } from "./errors.ts";
+export type { RecordProblem as Problem } from "./errors.ts";
 export { convert } from "./convert.ts";

@@ -21,7 +21,7 @@ import { Audit } from "./output/audit.ts";
 import { OutputTable } from "./output/table.ts";
 import type { Reader } from "./reading.ts";
 import { Recorder } from "./recorder.ts";
-import { Refusal } from "./refusal.ts";
+import { FileError } from "./errors.ts";
 import { Tally } from "./tally.ts";
 
 const READERS = { csv: CsvReader, json: JsonDocumentReader, ndjson: JsonLinesReader };
@@ -38,7 +38,7 @@ interface Part {
 export class Pass {
   readonly tally: Tally;
   /** What stopped the reading of records, if anything did. */
-  refusal: Refusal | null = null;
+  refusal: FileError | null = null;
   private readonly request: ConversionRequest;
   private readonly bounds: Bounds;
   private readonly constraints: Constraints;
@@ -81,7 +81,7 @@ export class Pass {
         }
         this.attempt(file, () => records.finish());
       } catch (error) {
-        throw error instanceof Refusal ? this.naming(file, error) : error;
+        throw error instanceof FileError ? this.naming(file, error) : error;
       }
       if (hash) hashes.set(file, hash.digest("hex"));
     }
@@ -125,6 +125,7 @@ export class Pass {
     const window = new Window();
     const constraints = this.constraints.of(part.tables);
     const recorder = new Recorder(part.tables, {
+      fileName: file.name,
       window,
       tally,
       audit,
@@ -148,7 +149,10 @@ export class Pass {
       finish: () => {
         pump.finish();
         if (pump.empty && !contract.allowEmpty)
-          throw new Refusal("empty_file", "The file is empty. If it may be, set allow_empty.");
+          throw new FileError("empty_file", "The file is empty.", {
+            detail: "If it may be, set allow_empty.",
+            option: "allow_empty",
+          });
         part.loaded = recorder.loaded;
         part.reader = { layout: reader.layout };
         // The next file of a batch needs the memory.
@@ -161,12 +165,12 @@ export class Pass {
     try {
       if (!this.refusal) read();
     } catch (error) {
-      if (!(error instanceof Refusal) || error.code === "limit_exceeded") throw error;
+      if (!(error instanceof FileError) || error.code === "limit_exceeded") throw error;
       this.refusal = error.code === "too_many_bad_records" ? error : this.naming(file, error);
     }
   }
 
-  private naming(file: InputFile, refusal: Refusal): Refusal {
-    return this.parts.length > 1 ? new Refusal(refusal.code, `${file.name}: ${refusal.message}`) : refusal;
+  private naming(file: InputFile, refusal: FileError): FileError {
+    return refusal.inFile(file.name, this.parts.length > 1);
   }
 }

@@ -9,7 +9,7 @@ import type { FileConstraints } from "./keys/constraints.ts";
 import { type Audit, type Outcome, Remark } from "./output/audit.ts";
 import { RowGroups } from "./output/row-groups.ts";
 import type { OutputTable } from "./output/table.ts";
-import { type Fault, pastLimit } from "./refusal.ts";
+import { type RecordError, limitExceeded } from "./errors.ts";
 import type { Tally } from "./tally.ts";
 
 const SKIPPED = {
@@ -27,6 +27,7 @@ interface Batch {
 }
 
 interface Surroundings {
+  readonly fileName: string;
   readonly window: Window;
   readonly tally: Tally;
   readonly audit: Audit;
@@ -42,6 +43,7 @@ export class Recorder {
   /** The record being read, from 1. */
   record = 1;
   loaded = 0;
+  private readonly fileName: string;
   private readonly window: Window;
   private readonly tally: Tally;
   private readonly audit: Audit;
@@ -55,6 +57,7 @@ export class Recorder {
 
   constructor(tables: readonly OutputTable[], around: Surroundings) {
     this.tables = tables;
+    this.fileName = around.fileName;
     this.window = around.window;
     this.tally = around.tally;
     this.audit = around.audit;
@@ -75,14 +78,16 @@ export class Recorder {
   addElement(table: OutputTable, position: number): void {
     const { rowsPerRecord } = this.limits;
     if (++this.rows > rowsPerRecord) {
-      throw pastLimit(`The record at line ${this.line} makes too many rows`, "rows_per_record", rowsPerRecord);
+      throw limitExceeded(`The record at line ${this.line} makes too many rows`, "rows_per_record", rowsPerRecord, {
+        line: this.line,
+      });
     }
     this.rowGroups.grow(8 * table.width);
     table.addElement(this.record, position);
   }
 
   /** Reports a fault in the record's very shape, after which nothing that was read from it can be trusted. */
-  reportShape(fault: Fault): void {
+  reportShape(fault: RecordError): void {
     this.forget();
     this.findings.report(this.tables[0]!, null, fault, null);
   }
@@ -160,12 +165,15 @@ export class Recorder {
     const { audit, tally, record, line, start } = this;
     const { slab, offset } = this.window;
     audit.rollBack();
-    for (const [index, { table, column, code, message, value }] of findings.entries()) {
+    for (const [index, { table, column, code, message, value, field, option }] of findings.entries()) {
       audit.add(new Remark(outcome, table, column, code, message), record, line, offset + start);
       if (value !== null) audit.setValue(value);
       if (index === 0) audit.setRaw(slab, start, end);
-      if (outcome === "quarantined" && code !== "drop" && tally.wantsProblems) {
-        tally.noteProblem({ record, line, table, column, code, message, value }, slab.bytes.subarray(start, end));
+      if (outcome === "quarantined" && code !== "drop") {
+        const kind = { table, column, code, message, ...(field && { field }), ...(option && { option }) };
+        tally.noteProblemKind(kind);
+        if (tally.wantsProblems)
+          tally.noteProblem({ record, line, ...kind, file: this.fileName, value }, slab.bytes.subarray(start, end));
       }
     }
     this.keepAuditRows();
@@ -189,12 +197,15 @@ export class Recorder {
   private checkLimits(end: number): void {
     const { records } = this.limits;
     this.checkLength(end);
-    if (records !== null && this.record > records) throw pastLimit("The file has too many records", "records", records);
+    if (records !== null && this.record > records)
+      throw limitExceeded("The file has too many records", "records", records);
   }
 
   private checkLength(end: number): void {
     const { recordBytes } = this.limits;
     if (end - this.start > recordBytes)
-      throw pastLimit(`The record at line ${this.line} is too long`, "record_bytes", recordBytes);
+      throw limitExceeded(`The record at line ${this.line} is too long`, "record_bytes", recordBytes, {
+        line: this.line,
+      });
   }
 }

@@ -1,18 +1,36 @@
+import type { Table } from "#contract";
 import { Field } from "./field.ts";
 import type { Findings } from "./findings.ts";
 import type { OutputTable } from "./output/table.ts";
 import type { Recorder } from "./recorder.ts";
-import { Fault } from "./refusal.ts";
+import { RecordError } from "./errors.ts";
 import { Origin } from "./values/converter.ts";
 import { HALF_A_PAIR, holdsHalfAPair } from "./values/text.ts";
 
-const TWO_PLACES = new Fault("duplicate_field", "Two of the column's places, in from and aliases, hold a value.");
-const NO_PLAIN_VALUE = new Fault(
+const TWO_PLACES = new RecordError(
+  "duplicate_field",
+  "Two of the column's places, in from and aliases, hold a value.",
+  "column.aliases",
+);
+const NO_PLAIN_VALUE = new RecordError(
   "wrong_type",
   "The record has another shape than the column's path expects. Name the new place in aliases.",
+  "column.aliases",
 );
-const NO_ARRAY = new Fault("missing_value", "The array is missing or null. If it may be, set optional on the table.");
-const NOT_AN_ARRAY = new Fault("wrong_type", "Not an array, so it has no elements to make rows from.");
+const NO_ARRAY = new RecordError(
+  "missing_value",
+  "The array is missing or null. If it may be, set optional on the table.",
+  "table.optional",
+);
+
+function notAnArray({ name, nested }: Table): RecordError {
+  const subject = nested!.each.keys.length > 0 ? `The field ${nested!.each.text}` : `An element of ${nested!.parent}`;
+  return new RecordError(
+    "wrong_type",
+    `${subject} is not an array, so the table ${name} cannot take rows from it.`,
+    "table.each",
+  );
+}
 
 /** The fields of one table, and what becomes of those that a row leaves unfilled. */
 export class Row {
@@ -62,8 +80,9 @@ export class Row {
   }
 
   /** Reports a fault of the array that this table's rows come from. */
-  report(fault: Fault, value: string | null): void {
-    this.findings.report(this.table, this.table.spec.nested!.each.text, fault, value);
+  report(fault: RecordError, value: string | null): void {
+    const field = this.table.spec.nested!.each.text;
+    this.findings.report(this.table, field, fault, value, field);
   }
 
   private unfilled(field: Field): void {
@@ -73,7 +92,7 @@ export class Row {
   }
 
   private childless(child: Row): void {
-    if (child.blockedIn === this.table.serial) child.report(NOT_AN_ARRAY, null);
+    if (child.blockedIn === this.table.serial) child.report(notAnArray(child.table.spec), null);
     else if (!child.table.spec.optional) child.report(NO_ARRAY, null);
   }
 }

@@ -71,14 +71,14 @@ test.for([
 ])("%s ends a stream of %s that starts %j and repeats %j", async ([limit, name, start, piece]) => {
   const contract = contractOf({ columns, limits: { record_bytes: "1MB", source_bytes: "8MB" } });
   const { error } = await converted(contract, { [name]: endless(start, Buffer.from(piece.repeat(65_536))) });
-  expect(error).toEqual({ code: "limit_exceeded", message: expect.stringContaining(`limits.${limit}`) });
+  expect(error).toMatchObject({ code: "limit_exceeded", message: expect.stringContaining(`limits.${limit}`) });
 });
 
 test("a compression bomb is refused, and a small file may expand as far as it likes", async () => {
   const frame = zstdCompressSync(Buffer.alloc(1 << 22, "x\n"));
   const contract = contractOf({ columns });
   const { error } = await converted(contract, { "in.csv.zst": endless("", frame) });
-  expect(error).toEqual({ code: "limit_exceeded", message: expect.stringContaining("limits.expansion is 500") });
+  expect(error).toMatchObject({ code: "limit_exceeded", message: expect.stringContaining("limits.expansion is 500") });
   const small = zstdCompressSync(`id\n${"x".repeat(1 << 20)}`);
   expect((await converted(contract, { "in.csv.zst": small })).counts.loaded).toBe(1);
 });

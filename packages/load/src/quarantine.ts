@@ -1,5 +1,5 @@
 /** Files whose content is at fault: putting them aside, finding them again, and giving up on them. */
-import type { FileCode, Problem, Refused } from "#convert";
+import type { FileCode, RecordProblem, Refused } from "#convert";
 import type { QuarantineEntry, ReceiptEntry } from "#ledger";
 import type { Abortable } from "#store";
 import type { Attempt } from "./attempt.ts";
@@ -32,14 +32,18 @@ export interface QuarantineDetails extends Pick<Quarantined, "error" | "problems
 /** Up to this many keys, a listing of each is cheaper than one of all the receipts is likely to be. */
 const FEW_KEYS = 100;
 
-export function withoutValues(problems: readonly Problem[]): Quarantined["problems"] {
-  return problems.map(({ record, line, table, column, code, message }) => ({
+/** Lists the fields to keep, so that a field which is added to a problem stays out of logs until it is named here. */
+export function withoutValues(problems: readonly RecordProblem[]): Quarantined["problems"] {
+  return problems.map(({ record, line, table, column, code, message, file, field, option }) => ({
     record,
     line,
     table,
     column,
     code,
     message,
+    file,
+    field,
+    option,
   }));
 }
 

@@ -5,7 +5,7 @@ import { Lexer, Malformed } from "../json/lexer.ts";
 import { Shape } from "../json/shape.ts";
 import { Walker } from "../json/walker.ts";
 import type { Reading } from "../reading.ts";
-import { Fault } from "../refusal.ts";
+import { RecordError } from "../errors.ts";
 import { unguard } from "../rejects/formula-escape.ts";
 import { offer, Row } from "../row.ts";
 import { Slab } from "../slab.ts";
@@ -22,7 +22,7 @@ export interface Target {
   extraKey: string | null;
 }
 
-const NOT_JSON = new Fault("bad_value", "Not JSON.");
+const NOT_JSON = new RecordError("bad_value", "Not JSON.", "column.type");
 
 /** Takes the cells of a file's rows to the columns that its header puts them in. */
 export class Cells {
@@ -131,7 +131,7 @@ export class Cells {
       findings.keepFaults(earlier);
       for (const dependant of shape.dependants()) dependant.filledIn = dependant.owner.serial;
       const message = `The cell under ${header} is not JSON: expected ${error.expected} at byte ${error.at + 1} of it.`;
-      findings.report(this.row.table, null, new Fault("bad_json", message), text);
+      findings.report(this.row.table, null, new RecordError("bad_json", message), text, header);
     }
   }
 

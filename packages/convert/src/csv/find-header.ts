@@ -1,7 +1,7 @@
 import { REASONS_FIELD } from "#contract";
 import { afterLineEnd, lineEnd, startsWith } from "../byte.ts";
 import type { Reading } from "../reading.ts";
-import { pastLimit, Refusal } from "../refusal.ts";
+import { type ContractOption, limitExceeded, FileError } from "../errors.ts";
 import { unguard } from "../rejects/formula-escape.ts";
 import { Header, WantedColumns } from "./columns.ts";
 import { Splitter, UNFINISHED } from "./splitter.ts";
@@ -65,7 +65,7 @@ export function findHeader(reading: Reading, limit: number): FoundHeader | null 
   }
   // No line has all its fields. They are short rows, or bad ones, at the first delimiter that splits any.
   if (mode === "none") return headerless(delimiters.find((delimiter) => splitting.has(delimiter)) ?? delimiters[0]!);
-  throw new Refusal("bad_header", mode === "exact" ? notExact(wanted) : notFound(closest, wanted, reading));
+  throw mode === "exact" ? notExact(wanted) : notFound(closest, wanted, reading);
 }
 
 function delimitersToTry({ contract, fileName, recorder }: Reading, wanted: WantedColumns): string[] {
@@ -82,10 +82,11 @@ function delimiterByWidth(splits: readonly Split[], width: number): string | und
   const [first, second] = splits.filter(({ names }) => names.length === width);
   if (!first || !second || width === 1) return first?.delimiter;
   const both = `${JSON.stringify(first.delimiter)} and at ${JSON.stringify(second.delimiter)}`;
-  throw new Refusal(
-    "bad_header",
-    `Line ${first.place.line} has ${width} fields when split both at ${both}. Set csv.delimiter.`,
-  );
+  throw new FileError("bad_header", `Line ${first.place.line} has ${width} fields when split both at ${both}.`, {
+    detail: "Set csv.delimiter.",
+    line: first.place.line,
+    option: "csv.delimiter",
+  });
 }
 
 /** Each of the first lines, split at each delimiter; then null, if more of the file is needed to go on. */
@@ -104,7 +105,7 @@ function* firstLines(reading: Reading, limit: number, delimiters: string[], line
       splitter.limit = limit;
       const row = splitter.rowIfSound(bytes, start, fields);
       if (row === null) continue;
-      if (row.cells.length > fields) throw pastLimit(`Line ${line} has too many cells`, "fields", fields);
+      if (row.cells.length > fields) throw limitExceeded(`Line ${line} has too many cells`, "fields", fields, { line });
       if (row.end !== UNFINISHED) {
         const place = { start, end: row.end, line, lastLine: splitter.line };
         splits.push({ names: row.cells.map((cell) => cell.text), delimiter: delimiters[index]!, place });
@@ -116,32 +117,42 @@ function* firstLines(reading: Reading, limit: number, delimiters: string[], line
 
 function checked(found: FoundHeader, { contract }: Reading): FoundHeader {
   const { header, wanted } = found;
-  const at = `The header at line ${found.place!.line}`;
+  const { line } = found.place!;
+  const at = `The header at line ${line}`;
   if (header.doubled.size > 0)
-    throw new Refusal("bad_header", `${at} has more than one column named ${[...header.doubled].join(", ")}.`);
+    throw new FileError("bad_header", `${at} has more than one column named ${[...header.doubled].join(", ")}.`, {
+      line,
+      field: [...header.doubled][0]!,
+    });
   const names = header.names.filter((_, cell) => cell !== header.reasons);
   if (contract.csv.header === "exact" && JSON.stringify(names) !== JSON.stringify(wanted.names)) {
-    throw new Refusal("bad_header", notExact(wanted));
+    throw notExact(wanted);
   }
   const unknown = header.unknown().map(({ name }) => name.slice(0, 100));
   if (contract.unknownFields === "refuse" && unknown.length > 0) {
-    throw new Refusal(
+    throw new FileError(
       "bad_header",
       `${at} has columns that the contract does not read, and unknown_fields is refuse: ${unknown.slice(0, 100).join(", ")}.`,
+      { line, field: unknown[0]!, option: "unknown_fields" },
     );
   }
   return found;
 }
 
-function notExact(wanted: WantedColumns): string {
-  return `With csv.header: exact, line 1 must hold these names and no others, in this order and case: ${wanted.names.join(", ")}.`;
+function notExact(wanted: WantedColumns): FileError {
+  return new FileError(
+    "bad_header",
+    `With csv.header: exact, line 1 must hold these names and no others, in this order and case: ${wanted.names.join(", ")}.`,
+    { line: 1, option: "csv.header" },
+  );
 }
 
 /** Names nothing from the file: a row that is not the header is data. */
-function notFound(closest: FoundHeader | null, wanted: WantedColumns, { contract, window }: Reading): string {
+function notFound(closest: FoundHeader | null, wanted: WantedColumns, { contract, window }: Reading): FileError {
   const { missing } = closest?.header ?? new Header([], wanted, false);
   const lacking = missing.map(({ places }) => places[0]!.text).join(", ");
   const hints: string[] = [];
+  let option: ContractOption = "column.aliases";
   if (closest !== null) {
     hints.push(
       `The header at line ${closest.place!.line} lacks ${lacking}.`,
@@ -151,9 +162,11 @@ function notFound(closest: FoundHeader | null, wanted: WantedColumns, { contract
     const { delimiter } = contract.csv;
     const split =
       delimiter === null ? "commas, semicolons, tabs or bars" : `csv.delimiter, ${JSON.stringify(delimiter)}`;
+    const hasZeroByte = window.slab.bytes.subarray(window.start, Math.min(window.end, window.start + 100)).includes(0);
+    option = hasZeroByte ? "encoding" : "csv.delimiter";
     hints.push(
       `No header in the first ${LINES_SEARCHED} lines holds ${lacking || "any of the contract's columns"}, when split at ${split}.`,
-      window.slab.bytes.subarray(window.start, Math.min(window.end, window.start + 100)).includes(0)
+      hasZeroByte
         ? "The file holds zero bytes, as UTF-16 does: set encoding."
         : "Set csv.delimiter for another separator, or csv.header: none for a file with no header.",
     );
@@ -162,5 +175,7 @@ function notFound(closest: FoundHeader | null, wanted: WantedColumns, { contract
     hints.push("An optional column may be left out only with may_be_absent.");
   if (missing.some(({ isArray, places }) => isArray || places[0]!.keys.length > 1))
     hints.push("For JSON inside a cell, set csv.embedded.");
-  return hints.join(" ");
+  const field = missing[0]?.places[0]!.text;
+  const facts = { line: closest?.place!.line ?? 1, ...(field && { field }), option };
+  return new FileError("bad_header", hints[0]!, { detail: hints.slice(1).join(" "), ...facts });
 }

@@ -1,5 +1,5 @@
 import type { Field } from "../field.ts";
-import { Refusal } from "../refusal.ts";
+import { FileError } from "../errors.ts";
 import { canonical, Header } from "./columns.ts";
 import type { FoundHeader } from "./find-header.ts";
 import type { Cell } from "./splitter.ts";
@@ -43,9 +43,10 @@ export class OddRows {
     if (JSON.stringify(names) === JSON.stringify(this.names)) return "repeated_header";
     const reordered = JSON.stringify(names.toSorted()) === JSON.stringify(this.names.toSorted());
     if (!reordered && !(later.fits && later.used.size > 1 && later.used.size >= header.used.size)) return null;
-    throw new Refusal(
+    throw new FileError(
       "bad_header",
-      `Line ${line} is a second header, with other columns or another order than the first. Deliver each export as a file of its own.`,
+      `Line ${line} is a second header, with other columns or another order than the first.`,
+      { detail: "Deliver each export as a file of its own.", line },
     );
   }
 }

@@ -2,7 +2,7 @@ import { REASONS_FIELD, wholeMatch } from "#contract";
 import { isBlank, isLineEnd, lineEnd } from "../byte.ts";
 import type { CsvLayout } from "../conversion.ts";
 import type { Reader, Reading } from "../reading.ts";
-import { Refusal } from "../refusal.ts";
+import { FileError } from "../errors.ts";
 import { findHeader, USUAL_DELIMITERS } from "./find-header.ts";
 import { CsvRows } from "./rows.ts";
 import { Splitter } from "./splitter.ts";
@@ -33,10 +33,11 @@ export class CsvReader implements Reader {
     const finished = this.rows.read(rowsEnd);
     if (!window.final) return;
     if (!finished) {
-      throw new Refusal(
-        "bad_quote",
-        `A quote in the row at line ${window.line} never closes. If the file does not quote its cells, set csv.quote: "".`,
-      );
+      throw new FileError("bad_quote", `A quote in the row at line ${window.line} never closes.`, {
+        detail: 'If the file does not quote its cells, set csv.quote: "".',
+        line: window.line,
+        option: "csv.quote",
+      });
     }
     if (footer !== null) {
       this.readFooter(footer, limit);
@@ -50,9 +51,10 @@ export class CsvReader implements Reader {
     const last = window.end > window.start ? window.slab.bytes[window.end - 1] : undefined;
     if (last === CTRL_Z) window.cutAt(window.end - 1);
     else if (last === 0)
-      throw new Refusal(
+      throw new FileError(
         "bad_encoding",
         "The file ends in a zero byte: it was only partly written, or it is UTF-16 and encoding must say so.",
+        { option: "encoding" },
       );
   }
 
@@ -87,16 +89,17 @@ export class CsvReader implements Reader {
     const footer = wholeMatch(pattern);
     const match = (window.start < limit ? this.spellings(end) : []).map((text) => footer.exec(text)).find(Boolean);
     if (!match) {
-      throw new Refusal(
+      throw new FileError(
         "bad_footer",
         "The last line does not match csv.footer: the file was probably cut short, or its footer has changed.",
+        { option: "csv.footer" },
       );
     }
     const stated = match.groups?.records;
     const records = recorder.record - 1;
     if (stated !== undefined && !(/^\s*\d+\s*$/.test(stated) && Number(stated) === records)) {
       const says = /^\s*\d{1,15}\s*$/.test(stated) ? Number(stated) : "another number of";
-      throw new Refusal(
+      throw new FileError(
         "bad_footer",
         `The footer counts ${says} records, and the file holds ${records}: some were lost or added on the way.`,
       );

@@ -5,7 +5,7 @@ import { Lane } from "../lane/lane.ts";
 import { Remark } from "../output/audit.ts";
 import type { Reading } from "../reading.ts";
 import type { Recorder } from "../recorder.ts";
-import { Fault, pastLimit, Refusal } from "../refusal.ts";
+import { type ContractOption, RecordError, limitExceeded, FileError } from "../errors.ts";
 import { Cells } from "./cells.ts";
 import type { FoundHeader } from "./find-header.ts";
 import { isBlankRow, OddRows } from "./odd-rows.ts";
@@ -87,10 +87,10 @@ export class CsvRows {
       const end = lineEnd(bytes, start);
       // A spreadsheet's own note of the delimiter.
       if (!/^"?sep=."?$/i.test(window.slab.text(start, end)) && this.wouldLoad(bytes, start, line)) {
-        throw new Refusal(
-          "bad_header",
-          `Line ${line} is above the header, yet would load as a record. Move it below the header, or remove it.`,
-        );
+        throw new FileError("bad_header", `Line ${line} is above the header, yet would load as a record.`, {
+          detail: "Move it below the header, or remove it.",
+          line,
+        });
       }
       recorder.skip("above_header", start, end, line);
       window.advance(end, 0);
@@ -110,7 +110,7 @@ export class CsvRows {
       if (end === UNFINISHED) return UNFINISHED;
       const cell = this.lastRow.push(splitter.cell) - 1;
       if (cell >= mostCells && cell >= this.width)
-        throw pastLimit(`Line ${line} has too many cells`, "fields", mostCells);
+        throw limitExceeded(`Line ${line} has too many cells`, "fields", mostCells, { line });
       if (cell < this.named) cells.take(cell, this.lastRow[cell]!);
       else this.overflowed ||= this.lastRow[cell]!.text.trim() !== "";
       if (isLineEnd(bytes[end]!)) return end;
@@ -137,19 +137,20 @@ export class CsvRows {
     );
   }
 
-  private fieldCount(): Fault {
+  private fieldCount(): RecordError {
     const { width } = this;
     const count = this.lastRow.length;
-    if (count === width) return new Fault("field_count", "The row has a value after the last column that has a name.");
-    let hint =
-      count < width
-        ? "If last fields may be left out, set csv.short_rows: pad."
-        : "A value may hold an unquoted delimiter.";
-    if (count === width + 1 && !this.overflowed) hint = "If every row ends in a delimiter, set csv.trailing_delimiter.";
-    return new Fault(
-      "field_count",
-      `The row has ${count} ${count === 1 ? "field" : "fields"} where ${width} are expected. ${hint}`,
-    );
+    if (count === width)
+      return new RecordError("field_count", "The row has a value after the last column that has a name.");
+    const error = (hint: string, option: ContractOption): RecordError =>
+      new RecordError(
+        "field_count",
+        `The row has ${count} ${count === 1 ? "field" : "fields"} where ${width} are expected. ${hint}`,
+        option,
+      );
+    if (count < width) return error("If last fields may be left out, set csv.short_rows: pad.", "csv.short_rows");
+    if (count > width + 1 || this.overflowed) return error("A value may hold an unquoted delimiter.", "csv.quote");
+    return error("If every row ends in a delimiter, set csv.trailing_delimiter.", "csv.trailing_delimiter");
   }
 
   private skipComment(bytes: Buffer): boolean {
@@ -165,7 +166,7 @@ export class CsvRows {
     try {
       if (this.readCells(bytes, start, line) === UNFINISHED) return false;
     } catch (error) {
-      if (error instanceof Refusal && error.code === "bad_quote") return false;
+      if (error instanceof FileError && error.code === "bad_quote") return false;
       throw error;
     }
     this.finishRow();

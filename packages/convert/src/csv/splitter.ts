@@ -1,6 +1,6 @@
 import type { CsvOptions } from "#contract";
 import { endsLine, isBlank, isLineEnd, startsWith } from "../byte.ts";
-import { Refusal } from "../refusal.ts";
+import { FileError } from "../errors.ts";
 import type { Slab } from "../slab.ts";
 
 /** A quoted cell runs past the whole lines that have arrived. */
@@ -60,7 +60,7 @@ export class Splitter {
     try {
       return this.row(bytes, from, most);
     } catch (error) {
-      if (error instanceof Refusal) return null;
+      if (error instanceof FileError) return null;
       throw error;
     }
   }
@@ -103,12 +103,17 @@ export class Splitter {
     return at;
   }
 
-  private textAfterQuote(opened: number): Refusal {
+  private textAfterQuote(opened: number): FileError {
     const where = opened === this.line ? "" : `, which opened at line ${opened}`;
-    return new Refusal(
+    return new FileError(
       "bad_quote",
-      `Line ${this.line} has text after the closing quote of a cell${where}, so no later row can be trusted. A quote inside ` +
-        'a quoted cell must be doubled; if the file escapes it another way set csv.escape, and if it does not quote, csv.quote: "".',
+      `Line ${this.line} has text after the closing quote of a cell${where}, so no later row can be trusted.`,
+      {
+        detail:
+          'A quote inside a quoted cell must be doubled; if the file escapes it another way set csv.escape, and if it does not quote, csv.quote: "".',
+        line: this.line,
+        option: "csv.escape",
+      },
     );
   }
 }

@@ -1,6 +1,6 @@
 import type { Transform } from "node:stream";
 import { createGunzip, createZstdDecompress, type Zlib } from "node:zlib";
-import { Refusal } from "../refusal.ts";
+import { FileError } from "../errors.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -17,8 +17,11 @@ export async function* decompress(
   const decoder: Transform & Zlib = (codec === "gzip" ? createGunzip : createZstdDecompress)({
     chunkSize: CHUNK_BYTES,
   });
-  const broken = (cause: string): Refusal =>
-    new Refusal("bad_compression", `The ${codec} data is damaged or cut short, or is not ${codec} at all (${cause}).`);
+  const broken = (cause: string): FileError =>
+    new FileError(
+      "bad_compression",
+      `The ${codec} data is damaged or cut short, or is not ${codec} at all (${cause}).`,
+    );
   let fed = 0;
   let contentEnd = 0;
   let wanted = true;

@@ -1,6 +1,6 @@
 import { compressionOf, type Limits } from "#contract";
 import type { InputFile } from "../conversion.ts";
-import { pastLimit } from "../refusal.ts";
+import { limitExceeded } from "../errors.ts";
 import { decompress } from "./decompress.ts";
 import { sweepAfter } from "../sweep.ts";
 
@@ -41,9 +41,9 @@ async function* withinLimits(
     size += chunk.length;
     const stored = codec ? progress.stored : size;
     if (Math.max(size, knownSize) > limits.sourceBytes)
-      throw pastLimit("The file is too large", "source_bytes", limits.sourceBytes);
+      throw limitExceeded("The file is too large", "source_bytes", limits.sourceBytes);
     if (size > EXPANSION_JUDGED_FROM && size > stored * limits.expansion) {
-      throw pastLimit("The file expands too many times when it is decompressed", "expansion", limits.expansion);
+      throw limitExceeded("The file expands too many times when it is decompressed", "expansion", limits.expansion);
     }
     yield { chunk, size, stored };
     sweepAfter(chunk.length);

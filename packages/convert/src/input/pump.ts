@@ -3,7 +3,7 @@ import { TextDecoder } from "node:util";
 import type { Contract } from "#contract";
 import { afterBom, Byte, countLineEnds } from "../byte.ts";
 import type { Reader } from "../reading.ts";
-import { pastLimit, Refusal } from "../refusal.ts";
+import { limitExceeded, FileError } from "../errors.ts";
 import type { Window } from "./window.ts";
 
 /** A window may hold this much beside one record: the lines around a header, or a possible footer. */
@@ -69,12 +69,10 @@ export class Pump {
     const unread = window.end - window.start;
     const room = recordBytes + SLACK_BYTES - unread;
     if (room <= 0) {
-      throw pastLimit(
-        `The record at line ${window.line} is too long`,
-        "record_bytes",
-        recordBytes,
-        this.reader.endlessHint,
-      );
+      throw limitExceeded(`The record at line ${window.line} is too long`, "record_bytes", recordBytes, {
+        detail: this.reader.endlessHint,
+        line: window.line,
+      });
     }
     // Waiting until an unfinished record has doubled keeps the cost of reading it again in proportion to its size.
     this.nextScan += Math.max(this.step, Math.min(unread, room));
@@ -88,9 +86,10 @@ export class Pump {
     const fix = marked.startsWith("utf")
       ? `Set encoding: ${marked} if all the feed's files are.`
       : "Its name must end in .gz or .zst for it to be decompressed, and archives and workbooks are not read.";
-    throw new Refusal(
+    throw new FileError(
       "bad_encoding",
-      `The file's first bytes mark it as ${marked}, and not as text in the contract's encoding, ${this.contract.encoding}. ${fix}`,
+      `The file's first bytes mark it as ${marked}, and not as text in the contract's encoding, ${this.contract.encoding}.`,
+      { detail: fix, ...(marked.startsWith("utf") && { option: "encoding" }) },
     );
   }
 
@@ -99,7 +98,7 @@ export class Pump {
     try {
       return Buffer.from(this.decoder.decode(chunk, { stream: chunk !== undefined }));
     } catch {
-      throw this.badEncoding("The file");
+      throw this.badEncoding();
     }
   }
 
@@ -117,14 +116,18 @@ export class Pump {
     const bad = fresh.findIndex((byte, at) => byte !== repaired[at]);
     window.cutAt(bad < 0 ? end : start + bad);
     this.reader.scan();
-    throw this.badEncoding(`Line ${window.line + countLineEnds(bytes, window.start, window.end)}`);
+    throw this.badEncoding(window.line + countLineEnds(bytes, window.start, window.end));
   }
 
-  private badEncoding(where: string): Refusal {
-    return new Refusal(
+  private badEncoding(line?: number): FileError {
+    return new FileError(
       "bad_encoding",
-      `${where} holds bytes that are not ${this.contract.encoding}. Set the contract's encoding to the one that the file ` +
-        "was saved in, such as windows-1252 or utf-16le.",
+      `${line ? `Line ${line}` : "The file"} holds bytes that are not ${this.contract.encoding}.`,
+      {
+        detail: "Set the contract's encoding to the one that the file was saved in, such as windows-1252 or utf-16le.",
+        ...(line && { line }),
+        option: "encoding",
+      },
     );
   }
 }

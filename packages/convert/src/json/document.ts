@@ -3,9 +3,11 @@ import type { Window } from "../input/window.ts";
 import { Lane } from "../lane/lane.ts";
 import type { Reader, Reading } from "../reading.ts";
 import type { Recorder } from "../recorder.ts";
-import { Refusal } from "../refusal.ts";
+import { FileError } from "../errors.ts";
 import { Lexer, Malformed } from "./lexer.ts";
 import { JsonRecord } from "./record.ts";
+
+const MAYBE_NDJSON = "If each line is a record, set format: ndjson.";
 
 /** An open object or array on the way to the records, or the array that holds them. */
 interface Container {
@@ -50,16 +52,17 @@ export class JsonDocumentReader implements Reader {
       this.finish(bytes, lexer.space(bytes, window.start));
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
-      if (error.at < window.end)
-        throw new Refusal(
-          "bad_json",
-          `Line ${lexer.line} is not JSON: expected ${error.expected}.${bytes[error.at] === 0 ? " It holds a zero byte, as UTF-16 does: set encoding." : ""}`,
-        );
+      const { line } = lexer;
+      if (error.at < window.end) {
+        const advice =
+          bytes[error.at] === 0 &&
+          ({ detail: "It holds a zero byte, as UTF-16 does: set encoding.", option: "encoding" } as const);
+        throw new FileError("bad_json", `Line ${line} is not JSON: expected ${error.expected}.`, { line, ...advice });
+      }
       if (window.final)
-        throw new Refusal(
-          "bad_json",
-          `The JSON ends too soon, at line ${lexer.line}: the file was probably cut short.`,
-        );
+        throw new FileError("bad_json", `The JSON ends too soon, at line ${line}: the file was probably cut short.`, {
+          line,
+        });
     }
   }
 
@@ -103,7 +106,10 @@ export class JsonDocumentReader implements Reader {
     const value = this.whole(keyEnd === null ? start : lexer.colon(bytes, keyEnd));
     if (name !== path[open.length - 1]) return this.advance(this.whole(lexer.skip(bytes, value, open.length)));
     if (container.leadsOn)
-      throw new Refusal("bad_json", `The key at json.records comes a second time at line ${lexer.line}.`);
+      throw new FileError("bad_json", `The key at json.records comes a second time at line ${lexer.line}.`, {
+        line: lexer.line,
+        field: path.join("."),
+      });
     const isLast = open.length === path.length;
     if (bytes[value] !== Byte.OpenArray && (isLast || bytes[value] !== Byte.OpenObject)) throw this.noRecords();
     container.leadsOn = true;
@@ -113,12 +119,14 @@ export class JsonDocumentReader implements Reader {
   private finish(bytes: Buffer, at: number): void {
     if (at >= this.window.end) return;
     const another = bytes[at] === Byte.OpenObject || bytes[at] === Byte.OpenArray;
-    throw new Refusal(
-      "bad_json",
-      another
-        ? `A second JSON document starts at line ${this.lexer.line}. If each line is a record, set format: ndjson.`
-        : `Line ${this.lexer.line} has text after the end of the JSON.`,
-    );
+    const { line } = this.lexer;
+    throw another
+      ? new FileError("bad_json", `A second JSON document starts at line ${line}.`, {
+          detail: MAYBE_NDJSON,
+          line,
+          option: "format",
+        })
+      : new FileError("bad_json", `Line ${line} has text after the end of the JSON.`, { line });
   }
 
   private enter(bytes: Buffer, start: number, holdsRecords: boolean): void {
@@ -138,10 +146,11 @@ export class JsonDocumentReader implements Reader {
     this.window.line = this.lexer.line;
   }
 
-  private noRecords(): Refusal {
-    return new Refusal(
-      "bad_json",
-      `The document has no array at json.records, which is ${this.path.join(".")}. If each line is a record, set format: ndjson.`,
-    );
+  private noRecords(): FileError {
+    return new FileError("bad_json", `The document has no array at json.records, which is ${this.path.join(".")}.`, {
+      detail: MAYBE_NDJSON,
+      field: this.path.join("."),
+      option: "json.records",
+    });
   }
 }

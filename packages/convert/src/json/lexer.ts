@@ -4,7 +4,7 @@
  */
 import type { Limits } from "#contract";
 import { Byte, endsLine, isBlank, isDigit, isLineEnd } from "../byte.ts";
-import { pastLimit } from "../refusal.ts";
+import { limitExceeded } from "../errors.ts";
 import type { Slab } from "../slab.ts";
 
 /** Thrown at the end of every window, so each lexer makes one and reuses it. */
@@ -141,11 +141,15 @@ export class Lexer {
   }
 
   private tooDeep(): Error {
-    return pastLimit(`The JSON at line ${this.line} is nested too deeply`, "depth", this.limits.depth);
+    return limitExceeded(`The JSON at line ${this.line} is nested too deeply`, "depth", this.limits.depth, {
+      line: this.line,
+    });
   }
 
   private tooWide(): Error {
-    return pastLimit(`An object at line ${this.line} has too many keys`, "fields", this.limits.fields);
+    return limitExceeded(`An object at line ${this.line} has too many keys`, "fields", this.limits.fields, {
+      line: this.line,
+    });
   }
 }
 

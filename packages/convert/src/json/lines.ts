@@ -1,7 +1,7 @@
 import { afterBom, isLineEnd, lineEnd } from "../byte.ts";
 import { Lane } from "../lane/lane.ts";
 import type { Reader, Reading } from "../reading.ts";
-import { Fault } from "../refusal.ts";
+import { RecordError } from "../errors.ts";
 import { Lexer, Malformed } from "./lexer.ts";
 import { JsonRecord } from "./record.ts";
 
@@ -49,7 +49,11 @@ export class JsonLinesReader implements Reader {
       end = lineEnd(bytes, start);
       const message = `Not JSON: expected ${error.expected} at byte ${error.at - start + 1} of the line.`;
       const loneBracket = error.at === end && end - start === 1;
-      recorder.reportShape(new Fault("bad_json", loneBracket ? `${message} ${ONE_DOCUMENT}` : message));
+      recorder.reportShape(
+        loneBracket
+          ? new RecordError("bad_json", `${message} ${ONE_DOCUMENT}`, "format")
+          : new RecordError("bad_json", message),
+      );
     }
     recorder.end(end);
     return end;

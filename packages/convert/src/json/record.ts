@@ -1,17 +1,18 @@
 import { Byte } from "../byte.ts";
 import type { Reading } from "../reading.ts";
 import type { Recorder } from "../recorder.ts";
-import { Fault } from "../refusal.ts";
+import { RecordError } from "../errors.ts";
 import { Row } from "../row.ts";
 import { extraOf } from "./extra.ts";
 import type { Lexer } from "./lexer.ts";
 import { Shape } from "./shape.ts";
 import { Walker } from "./walker.ts";
 
-const NOT_AN_OBJECT = new Fault("wrong_type", "The record is not a JSON object.");
-const NO_FIELDS = new Fault(
+const NOT_AN_OBJECT = new RecordError("wrong_type", "The record is not a JSON object.");
+const NO_FIELDS = new RecordError(
   "wrong_type",
   "The record holds none of the contract's fields. If the records are an array inside it, name that in json.records.",
+  "json.records",
 );
 
 /** Reads one JSON record into the tables. */

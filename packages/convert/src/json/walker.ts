@@ -3,7 +3,7 @@ import { Byte } from "../byte.ts";
 import type { Field } from "../field.ts";
 import type { Reading } from "../reading.ts";
 import type { Recorder } from "../recorder.ts";
-import { Fault } from "../refusal.ts";
+import { RecordError } from "../errors.ts";
 import { offer, type Row } from "../row.ts";
 import type { Tally } from "../tally.ts";
 import { Origin } from "../values/converter.ts";
@@ -11,10 +11,11 @@ import { HALF_A_PAIR } from "../values/text.ts";
 import type { Lexer } from "./lexer.ts";
 import type { Shape } from "./shape.ts";
 
-const TWICE = new Fault("duplicate_field", "The key comes twice in one object.");
-const UNKNOWN_FIELD = new Fault(
+const TWICE = new RecordError("duplicate_field", "The key comes twice in one object.");
+const UNKNOWN_FIELD = new RecordError(
   "unknown_field",
   "The contract does not read this field, and unknown_fields is refuse. Add a column for it, or ignore or keep such fields.",
+  "unknown_fields",
 );
 
 /** Whether a key that the contract does not read is an unknown field. If so, the manifest will name it. */

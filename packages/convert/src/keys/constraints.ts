@@ -102,8 +102,9 @@ export class Constraints {
         column: string | null,
         code: Finding["code"],
         message: string,
+        option?: Finding["option"],
       ): void => {
-        const finding = { table: table.name, column, code, message, value: null };
+        const finding = { table: table.name, column, code, message, value: null, option };
         if (!records.empty) verdicts.set(file, [...(verdicts.get(file) ?? []), { records, outcome, finding }]);
       };
       for (const { table: parent, columns, parentColumns } of table.references) {
@@ -134,6 +135,7 @@ export class Constraints {
           null,
           "duplicate_key",
           table.nested ? message : `${message} To load one of the two, set on_duplicate.`,
+          table.nested ? undefined : "table.on_duplicate",
         );
     }
     this.close();

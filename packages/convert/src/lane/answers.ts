@@ -3,7 +3,7 @@ import { Answer, type Origin, type Repair } from "../../kernel/codes.ts";
 import { DROPPED } from "../field.ts";
 import { noteUnknown } from "../json/walker.ts";
 import type { Reading } from "../reading.ts";
-import { Fault } from "../refusal.ts";
+import { RecordError } from "../errors.ts";
 import { INT64 } from "../values/number.ts";
 import type { TimeConverter } from "../values/time.ts";
 import { type Host, kernel, type Pointer } from "./kernel.ts";
@@ -27,7 +27,7 @@ export class Answers implements Host, Memory {
     const text = this.bytes.toString("utf8", start, end);
     const repairs: Repair[] = [];
     const value = this.plan.fields[column]!.judge(text, origin, repairs);
-    if (value === DROPPED || value instanceof Fault) return Answer.Defer;
+    if (value === DROPPED || value instanceof RecordError) return Answer.Defer;
     if (typeof value === "number") this.view.setFloat64(into, value, true);
     else if (typeof value === "bigint") {
       if (value < INT64[0] || value > INT64[1]) return Answer.Defer;

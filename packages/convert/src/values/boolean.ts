@@ -1,5 +1,5 @@
 import type { Column } from "#contract";
-import { Fault } from "../refusal.ts";
+import { RecordError } from "../errors.ts";
 import { type Converter, Origin } from "./converter.ts";
 
 function spellings(column: Column): [string, bigint][] {
@@ -18,9 +18,10 @@ function booleanWords(column: Column): Map<string, bigint> {
 export function booleanConverter(column: Column): Converter {
   const exact = new Map(spellings(column));
   const anyCase = booleanWords(column);
-  const bad = new Fault(
+  const bad = new RecordError(
     "bad_value",
     `Not one of ${[...exact.keys()].join(", ")}. Other words can be listed in true_values and false_values.`,
+    "column.true_values",
   );
   return {
     takes: (origin) => origin !== Origin.JsonSource,

@@ -1,5 +1,5 @@
 import { Origin, type Repair } from "../../kernel/codes.ts";
-import type { Fault } from "../refusal.ts";
+import type { RecordError } from "../errors.ts";
 
 export { Origin };
 
@@ -11,5 +11,5 @@ export interface Converter {
   /** Whether the type can come from a JSON value of this kind. Text is always tried. */
   takes(origin: Origin): boolean;
   /** Adds to `repairs` those that changed the value. */
-  convert(text: string, origin: Origin, repairs: Repair[]): Value | Fault;
+  convert(text: string, origin: Origin, repairs: Repair[]): Value | RecordError;
 }

@@ -1,7 +1,7 @@
 import { Decimal } from "decimal.js";
 import type { Column, Rounding } from "#contract";
 import { Repair } from "../../kernel/codes.ts";
-import { Fault } from "../refusal.ts";
+import { RecordError } from "../errors.ts";
 import { type Converter, Origin } from "./converter.ts";
 
 const PLAIN_NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
@@ -12,15 +12,17 @@ const ROUNDING = { half_even: Decimal.ROUND_HALF_EVEN, half_up: Decimal.ROUND_HA
 /** Stands for any number that is beyond every type, whose digits are not worth writing out. */
 const HUGE = 10n ** 80n;
 
-const NOT_A_NUMBER = new Fault("bad_value", "Not a number.");
-const OTHER_MARKS = new Fault(
+const NOT_A_NUMBER = new RecordError("bad_value", "Not a number.", "column.type");
+const OTHER_MARKS = new RecordError(
   "bad_value",
   "Not a number with the marks that the contract gives. Set decimal_mark and thousands to those of the file; " +
     "a thousands separator stands only between groups of three digits.",
+  "column.decimal_mark",
 );
-const AMBIGUOUS = new Fault(
+const AMBIGUOUS = new RecordError(
   "ambiguous_value",
   "In a file separated by semicolons, a dot before three digits may mark thousands or a fraction. Set decimal_mark.",
+  "column.decimal_mark",
 );
 
 export const INT64: [bigint, bigint] = [-(2n ** 63n), 2n ** 63n - 1n];
@@ -37,13 +39,18 @@ export function exactConverter(column: Column, dotsInDoubt: boolean): Converter 
   const [least, greatest] = storedRange(column);
   const decimal = column.type === "decimal";
   const tooPrecise = decimal
-    ? new Fault("too_precise", `More than ${column.scale} decimal places. Raise scale in a new version, or set round.`)
-    : new Fault("bad_value", "Not a whole number.");
-  const tooLarge = new Fault(
+    ? new RecordError(
+        "too_precise",
+        `More than ${column.scale} decimal places. Raise scale in a new version, or set round.`,
+        "column.round",
+      )
+    : new RecordError("bad_value", "Not a whole number.", "column.type");
+  const tooLarge = new RecordError(
     "out_of_range",
     decimal
       ? `More than ${column.precision - column.scale} digits before the decimal mark. Raise precision in a new version.`
       : `Beyond the range of ${column.type}.`,
+    decimal ? "column.precision" : "column.type",
   );
   return numberConverter(column, dotsInDoubt, (plain, repairs) => {
     const value = scaled(plain, column.scale, column.round, repairs);
@@ -53,7 +60,7 @@ export function exactConverter(column: Column, dotsInDoubt: boolean): Converter 
 }
 
 export function doubleConverter(column: Column, dotsInDoubt: boolean): Converter {
-  const beyond = new Fault("out_of_range", "Beyond the range of double.");
+  const beyond = new RecordError("out_of_range", "Beyond the range of double.", "column.type");
   return numberConverter(column, dotsInDoubt, (plain) => {
     const value = Number(plain);
     return Number.isFinite(value) && (value !== 0 || !NOT_ZERO.test(plain)) ? value : beyond;
@@ -64,7 +71,7 @@ export function doubleConverter(column: Column, dotsInDoubt: boolean): Converter
 export function numberConverter(
   column: Column,
   dotsInDoubt: boolean,
-  finish: (plain: string, repairs: Repair[]) => bigint | number | Fault,
+  finish: (plain: string, repairs: Repair[]) => bigint | number | RecordError,
 ): Converter {
   // Spreadsheets write a space between thousands as one of the spaces that do not break.
   const separator = column.thousands === " " ? "[ \\u00a0\\u202f]" : RegExp.escape(column.thousands ?? "");

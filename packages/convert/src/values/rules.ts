@@ -1,5 +1,5 @@
 import { type Column, wholeMatch } from "#contract";
-import { Fault } from "../refusal.ts";
+import { type ContractOption, RecordError } from "../errors.ts";
 import { booleanConverter } from "./boolean.ts";
 import { type Converter, Origin, type Value } from "./converter.ts";
 import { doubleConverter, exactConverter } from "./number.ts";
@@ -31,7 +31,7 @@ export function converterFor(column: Column, dotsInDoubt: boolean): Converter {
 function valuesOf(texts: readonly string[], converter: Converter): Value[] {
   return texts
     .map((text) => converter.convert(text, Origin.Cell, []))
-    .filter((value) => !(value instanceof Fault)) as Value[];
+    .filter((value) => !(value instanceof RecordError)) as Value[];
 }
 
 /** A contract writes its own values in plain form, whatever the file's is. */
@@ -42,7 +42,7 @@ export class Rules {
   readonly min: Value | undefined;
   readonly max: Value | undefined;
   readonly dropped: ReadonlySet<Value>;
-  private readonly checks: { readonly holds: (value: Value) => boolean; readonly fault: Fault }[] = [];
+  private readonly checks: { readonly holds: (value: Value) => boolean; readonly fault: RecordError }[] = [];
 
   constructor(column: Column, converter: Converter) {
     const read = (texts: readonly string[]): Value[] =>
@@ -57,29 +57,40 @@ export class Rules {
     );
 
     const { pattern, minLength, maxLength } = column;
-    const require = (holds: (value: Value) => boolean, code: Fault["code"], message: string): void => {
-      this.checks.push({ holds, fault: new Fault(code, message) });
+    const require = (
+      holds: (value: Value) => boolean,
+      code: RecordError["code"],
+      message: string,
+      option: ContractOption,
+    ): void => {
+      this.checks.push({ holds, fault: new RecordError(code, message, option) });
     };
-    if (min !== undefined) require((value) => value >= min, "out_of_range", `Below the column's min, ${column.min}.`);
-    if (max !== undefined) require((value) => value <= max, "out_of_range", `Above the column's max, ${column.max}.`);
+    if (min !== undefined)
+      require((value) => value >= min, "out_of_range", `Below the column's min, ${column.min}.`, "column.min");
+    if (max !== undefined)
+      require((value) => value <= max, "out_of_range", `Above the column's max, ${column.max}.`, "column.max");
     if (minLength !== null) {
-      require((value) => characters(value) >= minLength, "out_of_range", `Shorter than min_length, ${minLength}.`);
+      require((value) =>
+        characters(value) >= minLength, "out_of_range", `Shorter than min_length, ${minLength}.`, "column.min_length");
     }
     if (maxLength !== null) {
-      require((value) => characters(value) <= maxLength, "out_of_range", `Longer than max_length, ${maxLength}.`);
+      require((value) =>
+        characters(value) <= maxLength, "out_of_range", `Longer than max_length, ${maxLength}.`, "column.max_length");
     }
     if (allowed) {
       const listed = column.enum!.slice(0, 10).join(", ") + (column.enum!.length > 10 ? ", …" : "");
-      require((value) => allowed.has(value), "not_allowed", `Not in the column's enum: ${listed}.`);
+      require((value) => allowed.has(value), "not_allowed", `Not in the column's enum: ${listed}.`, "column.enum");
     }
     if (pattern !== null) {
       const whole = wholeMatch(pattern);
       require((value) =>
-        whole.test(value as string), "not_allowed", `Does not match the column's pattern, ${pattern}.`);
+        whole.test(
+          value as string,
+        ), "not_allowed", `Does not match the column's pattern, ${pattern}.`, "column.pattern");
     }
   }
 
-  check(value: Value): Fault | null {
+  check(value: Value): RecordError | null {
     for (const { holds, fault } of this.checks) if (!holds(value)) return fault;
     return null;
   }

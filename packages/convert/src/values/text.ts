@@ -1,9 +1,9 @@
 import type { Column } from "#contract";
 import { Repair } from "../../kernel/codes.ts";
-import { Fault } from "../refusal.ts";
+import { RecordError } from "../errors.ts";
 import { type Converter, Origin } from "./converter.ts";
 
-export const HALF_A_PAIR = new Fault("bad_value", "The text holds half a surrogate pair, which is no character.");
+export const HALF_A_PAIR = new RecordError("bad_value", "The text holds half a surrogate pair, which is no character.");
 
 /** JSON's grammar allows it, but readers of Parquet then refuse the whole column. */
 export function holdsHalfAPair(json: string): boolean {

@@ -1,6 +1,6 @@
 import type { Column } from "#contract";
 import type { Repair } from "../../kernel/codes.ts";
-import { Fault } from "../refusal.ts";
+import { RecordError } from "../errors.ts";
 import { Slab } from "../slab.ts";
 import { type Converter, Origin } from "./converter.ts";
 import { DatePattern } from "./date-pattern.ts";
@@ -14,12 +14,17 @@ export const EPOCH_RANGE = [-62_135_596_800_000_000n, 253_402_300_799_999_999n] 
 /** Spreadsheets, data frames, .NET and JavaScript write a date as its midnight. */
 const MIDNIGHT = /(?<=\d)(?:[T ]0?0:00(?::00(?:\.0{1,9})?)?Z?| 12:00(?::00)? AM)$/;
 
-const NO_SUCH_TIME = new Fault("bad_value", "The calendar has no such day, or the clock no such time.");
-const BEYOND = new Fault("out_of_range", "Outside the years 1 to 9999.");
-const TOO_PRECISE = new Fault("too_precise", "Finer than a microsecond. Set round to load it.");
-const NO_ZONE = new Fault(
+const NO_SUCH_TIME = new RecordError(
+  "bad_value",
+  "The calendar has no such day, or the clock no such time.",
+  "column.format",
+);
+const BEYOND = new RecordError("out_of_range", "Outside the years 1 to 9999.", "column.format");
+const TOO_PRECISE = new RecordError("too_precise", "Finer than a microsecond. Set round to load it.", "column.round");
+const NO_ZONE = new RecordError(
   "ambiguous_value",
   "The time has no offset from UTC. Set timezone to the zone that it is in.",
+  "column.timezone",
 );
 
 /** The digits of a microsecond count that an epoch format leaves out; null for any other format. */
@@ -43,7 +48,7 @@ export class TimeConverter implements Converter {
   private readonly column: Column;
   private readonly isDate: boolean;
   private readonly slab = new Slab(64);
-  private readonly misspelt: Fault;
+  private readonly misspelt: RecordError;
 
   constructor(column: Column) {
     this.column = column;
@@ -52,11 +57,12 @@ export class TimeConverter implements Converter {
     this.zone = column.timezone === null ? null : Zone.named(column.timezone);
     const iso = this.isDate ? "2026-03-14" : "2026-03-14T09:30:00Z";
     const example = this.isDate ? "dd/MM/yyyy or MM/dd/yyyy" : "dd/MM/yyyy HH:mm or epoch_seconds";
-    this.misspelt = new Fault(
+    this.misspelt = new RecordError(
       "bad_value",
       column.format === null
         ? `Not a ${column.type} like ${iso}. Set format to the way that the file writes it, such as ${example}.`
         : `Not a ${column.type} in the contract's format, ${column.format}.`,
+      "column.format",
     );
   }
 
@@ -72,7 +78,7 @@ export class TimeConverter implements Converter {
     return chosen !== null || offset === this.zone.offsetOf(wall, "later") ? offset : Number.NaN;
   }
 
-  convert(text: string, _origin: Origin, repairs: Repair[]): bigint | Fault {
+  convert(text: string, _origin: Origin, repairs: Repair[]): bigint | RecordError {
     const { moment, slab } = this;
     if (!this.reads(text) && !(this.isDate && this.reads(text.replace(MIDNIGHT, "")))) return this.misspelt;
     if (!moment.exists()) return NO_SUCH_TIME;
@@ -98,14 +104,19 @@ export class TimeConverter implements Converter {
     return (end < 0 || this.isDate ? end : moment.readIsoTime(bytes, end)) === length;
   }
 
-  private zoneFault(wall: number): Fault {
+  private zoneFault(wall: number): RecordError {
     if (this.zone === null) return NO_ZONE;
     const { timezone } = this.column;
     return Number.isNaN(this.zone.offsetOf(wall, "earlier"))
-      ? new Fault("bad_value", `This time never happened in ${timezone}: the clocks went forward over it.`)
-      : new Fault(
+      ? new RecordError(
+          "bad_value",
+          `This time never happened in ${timezone}: the clocks went forward over it.`,
+          "column.timezone",
+        )
+      : new RecordError(
           "ambiguous_value",
           `This time happened twice in ${timezone}. Set ambiguous_time to earlier or later.`,
+          "column.ambiguous_time",
         );
   }
 }

@@ -1,9 +1,9 @@
-/** All that a person needs to decide about one dead letter. It holds the file's values, so it is never for a log. */
-import type { InputFile } from "#convert";
+// Gathers all that a person needs to decide about one dead letter. It holds the file's values, so never log it.
+import type { FileProblem, InputFile } from "#convert";
 import type { QuarantineRecord } from "#ledger";
 import { unlessGone } from "#store";
-import { type Cause, Causes } from "../check/causes.ts";
-import { type Excerpt, excerptOf, layoutOf, lineNamedBy } from "../check/excerpt.ts";
+import { type Cause, CauseGrouper } from "../check/causes.ts";
+import { type Excerpt, problemExcerpt, readFileExcerpt } from "../check/excerpt.ts";
 import { type Details, type Entry, showDeadLetter } from "../dead-letters/list.ts";
 
 export interface Diagnosis extends Details {
@@ -11,7 +11,7 @@ export interface Diagnosis extends Details {
   /** A problem has no excerpt once its values have expired. */
   readonly problems: readonly (Details["problems"][number] & { readonly excerpt: Excerpt | null })[];
   readonly causes: readonly Cause[];
-  /** The line that a fault of the whole file names, while the source is there to be read. */
+  /** The line at which the whole file was refused, for as long as the source can still be read. */
   readonly excerpt: Excerpt | null;
   /** Each time that it was quarantined, oldest first. */
   readonly refusals: readonly Pick<QuarantineRecord, "failed_at" | "revision" | "error">[];
@@ -25,7 +25,7 @@ export async function diagnose(entry: Entry, signal: AbortSignal): Promise<Diagn
   const { dataset, job } = entry;
   const [details, records, revisions] = await Promise.all([
     showDeadLetter(entry),
-    refusalsOf(entry),
+    readRefusals(entry),
     dataset.ledger.contracts.revisions(job.version),
   ]);
   return {
@@ -38,14 +38,14 @@ export async function diagnose(entry: Entry, signal: AbortSignal): Promise<Diagn
   };
 }
 
-/** The stored record with its values, or for a failure of another kind, the letter itself. */
+/** Reads the stored quarantine record with its values. For a failure that has no record, it returns the dead letter. */
 export async function quarantineRecord(entry: Entry): Promise<object> {
   const details = await showDeadLetter(entry);
   if (!entry.quarantine) return details;
   return { ...(await entry.dataset.ledger.quarantine.read(entry.quarantine.entry)), problems: details.problems };
 }
 
-async function refusalsOf({ dataset: { ledger }, job }: Entry): Promise<QuarantineRecord[]> {
+async function readRefusals({ dataset: { ledger }, job }: Entry): Promise<QuarantineRecord[]> {
   const entries = await Array.fromAsync(ledger.quarantine.list(job.version, { key: job.source.key }));
   const own = entries.filter(({ sourceId }) => sourceId === job.source.id);
   return Promise.all(own.map((one) => ledger.quarantine.read(one)));
@@ -60,29 +60,27 @@ async function explain(
   const record = records.find(({ failed_at }) => Date.parse(failed_at) === entry.quarantine?.failedAt);
   if (!record) return { problems: [], causes: [], excerpt: null };
   const { contract } = await entry.dataset.revisions.read(record.version, record.revision);
-  const causes = new Causes(contract);
+  const grouper = new CauseGrouper(contract);
+  const layouts = record.layouts ?? [];
   const problems = details.problems.map(({ value = null, raw, ...rest }) => {
     if (raw === undefined) return { ...rest, excerpt: null };
     const problem = { ...rest, value, raw };
-    const layout = layoutOf(record.layouts ?? [], problem.table);
-    causes.add(problem, layout);
-    return { ...problem, excerpt: excerptOf(problem, contract, layout) };
+    grouper.add(problem, layouts);
+    return { ...problem, excerpt: problemExcerpt(problem, contract, layouts) };
   });
-  const { code, message } = record.error;
-  // This code's message names the line of the first problem, which has its excerpt already.
-  const excerpt =
-    code === "too_many_bad_records"
-      ? null
-      : await unlessGone(() => lineNamedBy(message, filesOf(entry, signal), contract));
-  return { problems, causes: causes.list(), excerpt: excerpt ?? null };
+  const { file, line }: FileProblem = record.error;
+  const excerpt = await unlessGone(() => readFileExcerpt(inputFile(entry, file, signal), line, contract));
+  return { problems, causes: grouper.causes(), excerpt: excerpt ?? null };
 }
 
-function filesOf({ dataset, job }: Entry, signal: AbortSignal): InputFile[] {
-  return job.source.files.map((file) => ({
+function inputFile({ dataset, job }: Entry, name: string | undefined, signal: AbortSignal): InputFile | undefined {
+  const file = job.source.files.find(({ key }) => key === name);
+  if (!file) return undefined;
+  return {
     name: file.key,
     async open() {
       const bytes = await dataset.input.read(file, { signal });
       return { bytes, contentEncoding: bytes.contentEncoding };
     },
-  }));
+  };
 }

@@ -1,60 +1,65 @@
 import type { Contract } from "#contract";
-import type { Problem } from "#convert";
+import type { FileLayout, ProblemKind } from "#convert";
 import { Values } from "#draft";
-import { type Excerpt, excerptOf, type Layout } from "./excerpt.ts";
-import { type Remedy, remedyFor } from "./remedy.ts";
+import { type Excerpt, type LocatedProblem, problemExcerpt } from "./excerpt.ts";
+import { type BadValues, type Remedy, remedyFor } from "./remedy.ts";
 
-/** The problems that one change would settle. */
-export interface Cause extends Pick<Problem, "table" | "column" | "code" | "message"> {
+/** A group of problems that one change would fix. */
+export interface Cause extends ProblemKind {
   readonly count: number;
   readonly examples: readonly Excerpt[];
-  /** Null when only the file can be mended. */
+  /** Null when no change to the contract is known to help, so that the file itself must be fixed. */
   readonly remedy: Remedy | null;
 }
 
-export interface Group extends Pick<Problem, "table" | "column" | "code" | "message"> {
-  count: number;
+interface ProblemGroup extends BadValues {
+  readonly kind: ProblemKind;
   readonly examples: Excerpt[];
-  /** What all the bad values have in common, and the first few that differ. */
-  readonly values: Values;
-  readonly distinct: Set<string>;
+  count: number;
 }
 
-const MOST_EXAMPLES = 3;
-const MOST_DISTINCT = 11;
-const MOST_GROUPS = 1000;
+const MAX_EXAMPLES = 3;
+/** One more than a remedy ever lists, which is enough to tell that there are too many. */
+const MAX_DISTINCT_VALUES = 11;
+const MAX_GROUPS = 1000;
 
-export class Causes {
-  readonly #groups = new Map<string, Group>();
+/** Groups any number of record problems by their cause, in bounded memory. */
+export class CauseGrouper {
+  readonly #groups = new Map<string, ProblemGroup>();
   readonly #contract: Contract;
 
   constructor(contract: Contract) {
     this.#contract = contract;
   }
 
-  add(problem: Omit<Problem, "record">, layout: Layout): void {
-    const { table, column, code, message, value } = problem;
-    // Messages that differ only in a position or a count have one cause.
-    const key = JSON.stringify([table, column, code, code === "bad_json" ? "" : message.replace(/\d[\d,]*/g, "")]);
+  add(problem: LocatedProblem, layouts: readonly FileLayout[]): void {
+    const { table, column, code, message, field, option, value } = problem;
+    // The messages of these two codes hold a position or a count, which does not make a different cause.
+    const variant = code === "bad_json" ? "" : code === "field_count" ? (option ?? message) : message;
+    const key = JSON.stringify([table, column, code, variant]);
     if (!this.#groups.has(key)) {
-      if (this.#groups.size >= MOST_GROUPS) return;
-      const fresh = { count: 0, examples: [], values: new Values(), distinct: new Set<string>() };
-      this.#groups.set(key, { table, column, code, message, ...fresh });
+      if (this.#groups.size >= MAX_GROUPS) return;
+      const kind = { table, column, code, message, field, option };
+      this.#groups.set(key, { kind, count: 0, examples: [], values: new Values(), distinct: new Set() });
     }
     const group = this.#groups.get(key)!;
     const isNew = value === null || !group.distinct.has(value);
-    if (isNew && group.examples.length < MOST_EXAMPLES) group.examples.push(excerptOf(problem, this.#contract, layout));
+    if (isNew && group.examples.length < MAX_EXAMPLES)
+      group.examples.push(problemExcerpt(problem, this.#contract, layouts));
     group.count++;
     if (value === null) return;
     group.values.addText(value, "cell");
-    if (group.distinct.size < MOST_DISTINCT) group.distinct.add(value);
+    if (group.distinct.size < MAX_DISTINCT_VALUES) group.distinct.add(value);
   }
 
-  list(): Cause[] {
-    const causes = this.#groups.values().map((group) => {
-      const { table, column, code, message, count, examples } = group;
-      return { table, column, code, message, count, examples, remedy: remedyFor(group, this.#contract) };
-    });
-    return [...causes].sort((a, b) => b.count - a.count);
+  /** The commonest cause comes first. */
+  causes(): Cause[] {
+    const causes = Array.from(this.#groups.values(), ({ kind, count, examples, ...badValues }) => ({
+      ...kind,
+      count,
+      examples,
+      remedy: remedyFor(kind, badValues, this.#contract),
+    }));
+    return causes.sort((a, b) => b.count - a.count);
   }
 }

@@ -1,10 +1,10 @@
-import { basename } from "node:path";
+// Cuts a line out of a source, with the place of a problem marked in it.
 import type { Contract } from "#contract";
-import type { FileLayout, InputFile, Problem } from "#convert";
+import type { FileLayout, InputFile, RecordProblem } from "#convert";
 import { canonical } from "#convert/sampling";
 import { DraftError, sourceLine } from "#draft";
 
-/** One line of a source, cut at the place of a problem. Nothing is `marked` when the place is the whole record. */
+/** One line of a source, in three parts. `marked` is null when the problem is with the whole record. */
 export interface Excerpt {
   readonly line: number;
   readonly before: string;
@@ -12,74 +12,67 @@ export interface Excerpt {
   readonly after: string;
 }
 
-export type Layout = FileLayout["layout"];
+export type LocatedProblem = Omit<RecordProblem, "record">;
 type Span = readonly [start: number, end: number];
 
-/** The most that is kept of each part. */
-const CONTEXT = 200;
+const MAX_PART_LENGTH = 200;
 const LINE_END = /\r\n?|\n/;
 
-export function layoutOf(files: readonly FileLayout[], table: string): Layout {
-  return files.find(({ tables }) => tables.includes(table))?.layout ?? null;
-}
-
-export function excerptOf(problem: Omit<Problem, "record">, contract: Contract, layout: Layout): Excerpt {
+export function problemExcerpt(problem: LocatedProblem, contract: Contract, layouts: readonly FileLayout[]): Excerpt {
   const { raw, line } = problem;
-  const span = spanOf(problem, contract, layout);
-  if (span === null) return { line, before: raw.split(LINE_END, 1)[0]!.slice(0, CONTEXT), marked: null, after: "" };
+  const firstLine = (text: string): string => text.slice(0, MAX_PART_LENGTH).split(LINE_END, 1)[0]!;
+  const span = problemSpan(problem, contract, layouts);
+  if (span === null) return { line, before: firstLine(raw), marked: null, after: "" };
   const above = raw.slice(0, span[0]).split(LINE_END);
-  const [marked = "", more] = raw.slice(...span).split(LINE_END, 2);
+  const marked = raw.slice(...span);
   return {
     line: line + above.length - 1,
-    before: above.at(-1)!.slice(-CONTEXT),
-    marked: marked.slice(0, CONTEXT),
-    after: more === undefined ? raw.slice(span[1], span[1] + CONTEXT).split(LINE_END, 1)[0]! : "",
+    before: above.at(-1)!.slice(-MAX_PART_LENGTH),
+    marked: firstLine(marked),
+    after: LINE_END.test(marked) ? "" : firstLine(raw.slice(span[1])),
   };
 }
 
-/** The line that the message of a refused source speaks of, if it can be read. */
-export async function lineNamedBy(
-  message: string,
-  files: readonly InputFile[],
+/** Reads the line at which a whole file was refused, and marks its first undecodable byte. Null if it cannot be read. */
+export async function readFileExcerpt(
+  file: InputFile | undefined,
+  line: number | undefined,
   { encoding }: Contract,
 ): Promise<Excerpt | null> {
-  const line = Number(/\bline (\d+)/i.exec(message)?.[1] ?? (message.includes("No header") ? 1 : 0));
-  // In a batch, the message opens with its file's name.
-  const file =
-    files.length === 1 ? files[0] : files.find(({ name }) => message.split(": ")[0]!.endsWith(basename(name)));
-  if (line === 0 || file === undefined) return null;
+  if (!file || !line) return null;
   try {
-    return lineExcerpt(line, await sourceLine(file, encoding, line));
+    const text = await sourceLine(file, encoding, line);
+    const at = text.indexOf("\ufffd");
+    if (at < 0) return { line, before: text, marked: null, after: "" };
+    return { line, before: text.slice(0, at), marked: "\ufffd", after: text.slice(at + 1) };
   } catch (error) {
     if (error instanceof DraftError) return null;
     throw error;
   }
 }
 
-/** A whole line, with its first undecodable byte marked if it has one. */
-function lineExcerpt(line: number, text: string): Excerpt {
-  const at = text.indexOf("\ufffd");
-  if (at < 0) return { line, before: text, marked: null, after: "" };
-  return { line, before: text.slice(0, at), marked: "\ufffd", after: text.slice(at + 1) };
-}
-
-function spanOf(problem: Omit<Problem, "record">, contract: Contract, layout: Layout): Span | null {
-  const { raw, value, code } = problem;
+/** Finds the problem's CSV cell or JSON value in the text of its record. */
+function problemSpan(problem: LocatedProblem, contract: Contract, layouts: readonly FileLayout[]): Span | null {
+  const { raw, value, code, option } = problem;
   const table = contract.tables.find(({ name }) => name === problem.table)!;
-  const places = table.columns.find(({ name }) => name === problem.column)?.places ?? [];
+  const layout = layouts.find(({ tables }) => tables.includes(table.name))?.layout;
+  const isNotAnArray = option === "table.each";
+  const places = isNotAnArray
+    ? [table.nested!.each]
+    : (table.columns.find(({ name }) => name === problem.column)?.places ?? []);
   if (layout?.format === "csv") {
-    const cells = cellsOf(raw, layout.delimiter, contract.csv.quote);
-    const width = layout.names.length;
-    if (code === "field_count") return [cells[width]?.[0] ?? raw.length, raw.length];
+    const cells = cellSpans(raw, layout.delimiter, contract.csv.quote);
+    if (code === "field_count") return [cells[layout.names.length]?.[0] ?? raw.length, raw.length];
     const wanted = table.nested ? [] : places.map(({ text }) => canonical(text));
     const cell = cells[layout.names.findIndex((name) => wanted.includes(canonical(name)))];
     if (cell) return cell;
   }
-  const keys = places.flatMap((place) => place.keys.slice(-1));
-  // A JSON value follows its key; in a CSV cell, with its quotes doubled.
-  for (const key of keys) {
+  // A JSON value follows its key. Inside a CSV cell, the quotes of both are doubled.
+  for (const key of places.flatMap(({ keys }) => keys.slice(-1))) {
     for (const found of raw.matchAll(new RegExp(`"${RegExp.escape(key)}"+\\s*:\\s*`, "g"))) {
       const start = found.index + found[0].length;
+      // This problem carries no value, so its key is marked.
+      if (isNotAnArray && !/^[[n]/.test(raw[start] ?? "")) return [found.index + 1, found.index + 1 + key.length];
       const at = start + /^"*/.exec(raw.slice(start, start + 2))![0].length;
       const text = value ?? "null";
       if (raw.startsWith(text, at) && (text !== "" || at > start)) return [text ? at : start, at + text.length];
@@ -89,12 +82,12 @@ function spanOf(problem: Omit<Problem, "record">, contract: Contract, layout: La
   return at < 0 ? null : [at, at + value!.length];
 }
 
-function cellsOf(row: string, delimiter: string, quote: string | null): Span[] {
+function cellSpans(row: string, delimiter: string, quote: string | null): Span[] {
   const cells: Span[] = [];
   for (let start = 0; start <= row.length; ) {
     let at = start;
     while (row[at] === " " && delimiter !== " ") at++;
-    // A doubled quote closes the cell and opens it again.
+    // A doubled quote is passed over as if it closed the cell and opened it again.
     while (quote !== null && row[at] === quote) at = row.indexOf(quote, at + 1) + 1 || row.length;
     const found = row.indexOf(delimiter, at);
     const end = found < 0 ? row.length : found;

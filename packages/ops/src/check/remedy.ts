@@ -1,107 +1,107 @@
-// The change to a contract under which the values of one cause would load. Whether they should is for a person to say.
-import type { Column, Contract, Table } from "#contract";
-import { flow, type Options, proposeType } from "#draft";
-import type { Group } from "./causes.ts";
+// Proposes changes to a contract under which some bad values would load. A person decides whether they should.
+import type { Column, Contract } from "#contract";
+import type { ContractOption, ProblemKind } from "#convert";
+import { flow, type Options, proposeType, type Values } from "#draft";
 
 export interface Remedy {
-  /** Whose keys they are: the cause's column, its table, or the contract's top level. */
+  /** Where the keys go: on the cause's column, on its table, or at the contract's top level. */
   readonly on: "column" | "table" | "contract";
-  /** The keys to set, each as the inside of a YAML flow map. Any one choice will do. */
+  /** The keys to set, each choice written as the inside of a YAML flow map. Any one choice is enough. */
   readonly choices: readonly { readonly keys: string; readonly needs: "revision" | "version" }[];
 }
 
-const RETYPING = ["type", "scale", "precision"];
-const MOST_LISTED = 10;
+/** The values of one cause: what they all have in common, and the first few distinct ones. */
+export interface BadValues {
+  readonly values: Values;
+  readonly distinct: Set<string>;
+}
 
-export function remedyFor(group: Group, contract: Contract): Remedy | null {
-  const table = contract.tables.find(({ name }) => name === group.table)!;
-  const column = table.columns.find(({ name }) => name === group.column);
-  const [on, changes] = column ? (["column", columnChanges(group, column)] as const) : otherChanges(group, table);
-  const choices = changes.map((change) => ({
+const KEYS_NEEDING_A_VERSION = ["type", "scale", "precision"];
+const MAX_LISTED_VALUES = 10;
+
+/** The options whose remedy does not depend on the values. */
+const FIXED_REMEDIES: Partial<Record<ContractOption, [Remedy["on"], ...Options[]]>> = {
+  "column.optional": ["column", { optional: true }],
+  "column.ambiguous_time": ["column", { ambiguous_time: "earlier" }, { ambiguous_time: "later" }],
+  "table.optional": ["table", { optional: true }],
+  "table.on_duplicate": ["table", { on_duplicate: "keep_first" }, { on_duplicate: "keep_last" }],
+  "csv.short_rows": ["contract", { csv: { short_rows: "pad" } }],
+  "csv.trailing_delimiter": ["contract", { csv: { trailing_delimiter: true } }],
+  unknown_fields: ["contract", { unknown_fields: "ignore" }, { unknown_fields: "keep" }],
+};
+
+/** A problem that names no option gets no remedy. That includes every problem in a quarantine record of 0.1.0. */
+export function remedyFor(kind: ProblemKind, bad: BadValues, contract: Contract): Remedy | null {
+  if (!kind.option) return null;
+  const { columns } = contract.tables.find(({ name }) => name === kind.table)!;
+  const column = kind.option.startsWith("column.") && columns.find(({ name }) => name === kind.column);
+  const [on, ...changes] = FIXED_REMEDIES[kind.option] ?? [
+    "column",
+    ...(column ? columnChanges(kind, bad, column) : []),
+  ];
+  const choices = changes.map((change): Remedy["choices"][number] => ({
     keys: flow(change).slice(2, -2),
-    needs: RETYPING.some((key) => change[key] !== undefined) ? ("version" as const) : ("revision" as const),
+    needs: KEYS_NEEDING_A_VERSION.some((key) => change[key] !== undefined) ? "version" : "revision",
   }));
   return choices.length > 0 ? { on, choices } : null;
 }
 
-function otherChanges({ code, message }: Group, table: Table): [Remedy["on"], Options[]] {
-  if (code === "missing_value") return ["table", [{ optional: true }]];
-  if (code === "duplicate_key" && !table.nested) {
-    return ["table", [{ on_duplicate: "keep_first" }, { on_duplicate: "keep_last" }]];
-  }
-  if (code === "unknown_field") return ["contract", [{ unknown_fields: "ignore" }, { unknown_fields: "keep" }]];
-  if (message.includes("csv.short_rows")) return ["contract", [{ csv: { short_rows: "pad" } }]];
-  return ["contract", message.includes("csv.trailing_delimiter") ? [{ csv: { trailing_delimiter: true } }] : []];
-}
-
-function columnChanges(group: Group, column: Column): Options[] {
-  const { code, message, values, distinct } = group;
+function columnChanges({ code, option }: ProblemKind, { values, distinct }: BadValues, column: Column): Options[] {
   const texts = [...distinct].map((text) => text.trim());
-  const asMissing = {
+  const isFew = texts.length > 0 && texts.length <= MAX_LISTED_VALUES;
+  const asNulls = (markers: Iterable<string>): Options => ({
     optional: column.optional ? undefined : true,
-    nulls: [...new Set([...(column.nulls ?? [""]), ...texts])],
-  };
-  const isFew = texts.length > 0 && texts.length <= MOST_LISTED;
+    nulls: [...new Set([...(column.nulls ?? [""]), ...markers])],
+  });
   switch (code) {
-    case "missing_value":
-      return [{ optional: true }];
     case "wrong_type":
-      if (message.includes("epoch_")) return [{ format: Number(texts[0]) > 1e11 ? "epoch_millis" : "epoch_seconds" }];
-      return message.includes("aliases.") ? [] : [{ type: "json" }];
+      if (option === "column.format") return [{ format: Number(texts[0]) > 1e11 ? "epoch_millis" : "epoch_seconds" }];
+      return option === "column.type" ? [{ type: "json" }] : [];
     case "ambiguous_value":
-      if (message.includes("ambiguous_time")) return [{ ambiguous_time: "earlier" }, { ambiguous_time: "later" }];
-      return column.type === "timestamp" ? [{ timezone: "UTC" }] : [{ decimal_mark: "." }, { thousands: "." }];
+      return option === "column.timezone" ? [{ timezone: "UTC" }] : [{ decimal_mark: "." }, { thousands: "." }];
     case "too_precise":
-      return [{ round: "half_even" }, ...(column.type === "decimal" ? wider(group, column) : [])];
+      return [{ round: "half_even" }, ...(column.type === "decimal" ? widerDecimal(values, column) : [])];
     case "out_of_range":
-      return bounds(group, column, texts);
-    case "not_allowed":
-      if (!isFew) return [];
-      return [
-        ...(column.enum && message.includes("enum") ? [{ enum: [...column.enum, ...texts] }] : []),
-        { drop: [...column.drop, ...texts] },
-      ];
+      return widerRange(option!, values, column, texts);
+    case "not_allowed": {
+      const allow = option === "column.enum" ? [{ enum: [...column.enum!, ...texts] }] : [];
+      return isFew ? [...allow, { drop: [...column.drop, ...texts] }] : [];
+    }
     case "bad_value": {
       if (column.type === "string") return [];
-      if (values.texts === 0 && isFew) return [asMissing];
-      const otherwise = respelt(group, column);
-      if (otherwise.length === 0) return [...(isFew ? [asMissing] : []), { type: "string" }];
-      const nulls = [...new Set([...(column.nulls ?? [""]), ...values.markers])];
-      return otherwise.map((change) => (values.markers.size > 0 ? { ...change, ...asMissing, nulls } : change));
+      if (values.texts === 0 && isFew) return [asNulls(texts)];
+      const changes = draftedChanges(values, column);
+      if (changes.length === 0) return [...(isFew ? [asNulls(texts)] : []), { type: "string" }];
+      return changes.map((change) => (values.markers.size > 0 ? { ...change, ...asNulls(values.markers) } : change));
     }
     default:
       return [];
   }
 }
 
-/** How the bad values would be read, were they drafted by themselves. */
-function respelt({ values }: Group, column: Column): Options[] {
+/** Drafts a column for the bad values alone, and returns how that draft differs from the contract's column. */
+function draftedChanges(values: Values, column: Column): Options[] {
   const { options, choices = [] } = proposeType(column.type === "date" ? "date" : "", values);
   const isNumber = (type: unknown): boolean => ["int32", "int64", "decimal", "double"].includes(type as string);
-  return (choices.length > 0 ? choices : [options]).flatMap(({ type, scale, precision, ...spelling }): Options[] => {
-    const isSpelt = Object.values(spelling).some((value) => value !== undefined);
-    if (!isNumber(type) || !isNumber(column.type)) {
-      if (type === "string") return [];
-      return type === column.type
-        ? isSpelt
-          ? [spelling]
-          : []
-        : isNumber(type) || type === "boolean"
-          ? []
-          : [{ type, ...spelling }];
+  return (choices.length > 0 ? choices : [options]).flatMap(({ type, scale, precision, ...notation }): Options[] => {
+    const notationOnly = Object.values(notation).some((value) => value !== undefined) ? [notation] : [];
+    if (isNumber(type) && isNumber(column.type)) {
+      const fits =
+        column.type === "double" || type === "int64" || (type === "decimal" && Number(scale) <= column.scale);
+      return fits ? notationOnly : [{ type: type === column.type ? undefined : type, scale, precision, ...notation }];
     }
-    const fits = column.type === "double" || type === "int64" || (type === "decimal" && Number(scale) <= column.scale);
-    if (!fits) return [{ type: type === column.type ? undefined : type, scale, precision, ...spelling }];
-    return isSpelt ? [spelling] : [];
+    if (type === column.type) return notationOnly;
+    return isNumber(type) || type === "string" || type === "boolean" ? [] : [{ type, ...notation }];
   });
 }
 
-function extentOf({ values }: Group, column: Column): Group["values"]["jsonExtent"] | undefined {
+/** The range and digits of the values, when they are read as numbers with the column's decimal mark. */
+function numericExtent(values: Values, column: Column): Values["jsonExtent"] | undefined {
   return values.numbers.find(({ holds, style }) => holds && style.mark === (column.decimalMark ?? "."))?.extent;
 }
 
-function wider(group: Group, column: Column): Options[] {
-  const extent = extentOf(group, column);
+function widerDecimal(values: Values, column: Column): Options[] {
+  const extent = numericExtent(values, column);
   if (extent === undefined) return [];
   const scale = Math.max(extent.scale, column.scale);
   if (extent.whole + scale > 38) return [];
@@ -110,15 +110,12 @@ function wider(group: Group, column: Column): Options[] {
   return [{ type, scale: type || scale > column.scale ? scale : undefined, precision }];
 }
 
-function bounds(group: Group, column: Column, texts: readonly string[]): Options[] {
-  const key = /\b(?:min|max)(?:_length)?\b/.exec(group.message)?.[0];
-  const extent = extentOf(group, column);
-  if (key === undefined)
-    return column.type === "int32" && extent && extent.whole <= 18 ? [{ type: "int64" }] : wider(group, column);
-  const pick = key.startsWith("min") ? Math.min : Math.max;
-  if (key.endsWith("length")) {
-    return texts.length > MOST_LISTED ? [] : [{ [key]: pick(...texts.map((text) => Array.from(text).length)) }];
-  }
-  if (!extent?.survivesDouble) return [];
-  return [{ [key]: pick(extent.least, extent.greatest) }];
+function widerRange(option: ContractOption, values: Values, column: Column, texts: readonly string[]): Options[] {
+  const extent = numericExtent(values, column);
+  const lengths = texts.length > MAX_LISTED_VALUES ? null : texts.map((text) => Array.from(text).length);
+  if (option === "column.min_length") return lengths ? [{ min_length: Math.min(...lengths) }] : [];
+  if (option === "column.max_length") return lengths ? [{ max_length: Math.max(...lengths) }] : [];
+  if (option === "column.min") return extent?.survivesDouble ? [{ min: extent.least }] : [];
+  if (option === "column.max") return extent?.survivesDouble ? [{ max: extent.greatest }] : [];
+  return column.type === "int32" && extent && extent.whole <= 18 ? [{ type: "int64" }] : widerDecimal(values, column);
 }

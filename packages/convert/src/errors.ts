@@ -1,0 +1,131 @@
+/**
+ * The two ways in which content can break its contract. A `RecordError` rules out one record, and a `FileError` rules out
+ * the whole source. Both carry their facts as data, so that no caller has to parse a message. Neither holds a cell value,
+ * so both are safe to log.
+ */
+
+export type RecordCode =
+  | "field_count"
+  | "bad_json"
+  | "duplicate_field"
+  | "unknown_field"
+  | "missing_value"
+  | "wrong_type"
+  | "bad_value"
+  | "ambiguous_value"
+  | "too_precise"
+  | "out_of_range"
+  | "not_allowed"
+  | "duplicate_key"
+  | "missing_parent";
+
+export type FileCode =
+  | "empty_file"
+  | "bad_compression"
+  | "bad_encoding"
+  | "bad_header"
+  | "bad_quote"
+  | "bad_footer"
+  | "bad_json"
+  | "too_many_bad_records"
+  | "too_few_records"
+  | "limit_exceeded";
+
+type LimitName = "source_bytes" | "expansion" | "record_bytes" | "records" | "rows_per_record" | "depth" | "fields";
+
+/** A key of a contract, as the YAML spells it. `column.` and `table.` stand for the problem's own column and table. */
+export type ContractOption =
+  | `column.${"type" | "precision" | "aliases" | "optional" | "nulls" | "true_values" | "round" | "decimal_mark"}`
+  | `column.${"format" | "timezone" | "ambiguous_time"}`
+  | `column.${"min" | "max" | "min_length" | "max_length" | "enum" | "pattern"}`
+  | `table.${"each" | "optional" | "on_duplicate"}`
+  | `csv.${"delimiter" | "quote" | "escape" | "header" | "footer" | "short_rows" | "trailing_delimiter"}`
+  | `limits.${LimitName}`
+  | "json.records"
+  | "format"
+  | "encoding"
+  | "unknown_fields"
+  | "allow_empty"
+  | "max_bad"
+  | "min_records";
+
+/** Where a problem is, and what would decide it. A fact is absent when it does not apply, or in a record of 0.1.0. */
+export interface ProblemFacts {
+  /** The name of the input file, which is its key below the input. */
+  readonly file?: string;
+  readonly line?: number;
+  /** The CSV header or JSON path that the problem is about. Of several, it is the first. */
+  readonly field?: string;
+  /** The contract option that decides whether such content loads. */
+  readonly option?: ContractOption;
+}
+
+/** Why one record cannot load. */
+export interface RecordProblem extends ProblemFacts {
+  readonly record: number;
+  readonly line: number;
+  readonly table: string;
+  readonly column: string | null;
+  readonly code: RecordCode;
+  readonly message: string;
+  /** The value and the record as they came, cut to a thousand characters. They are customers' data, so never log them. */
+  readonly value: string | null;
+  readonly raw: string;
+}
+
+/** Why a whole source is refused. */
+export interface FileProblem extends ProblemFacts {
+  readonly code: FileCode;
+  /** The summary, followed by any advice or by the first bad record's problem. */
+  readonly message: string;
+  /** One sentence that says what is wrong. */
+  readonly summary?: string;
+  /** The value of `option`, when that is a limit which the source broke. A percentage is text, such as `"5%"`. */
+  readonly limit?: number | string;
+}
+
+/** A value that is returned and never thrown. Most are made once per column, as a file may have millions of bad values. */
+export class RecordError {
+  readonly code: RecordCode;
+  /** It is written to the audit, so a change to its text changes that file's bytes. */
+  readonly message: string;
+  readonly option: ContractOption | undefined;
+
+  constructor(code: RecordCode, message: string, option?: ContractOption) {
+    this.code = code;
+    this.message = message;
+    this.option = option;
+  }
+}
+
+/** `detail` is the text that follows the summary in the message. */
+type FileErrorFacts = ProblemFacts & Pick<FileProblem, "limit"> & { readonly detail?: string | undefined };
+
+export class FileError extends Error {
+  readonly code: FileCode;
+  readonly #summary: string;
+  readonly #facts: FileErrorFacts;
+
+  constructor(code: FileCode, summary: string, facts: FileErrorFacts = {}) {
+    super(facts.detail ? `${summary} ${facts.detail}` : summary);
+    this.code = code;
+    this.#summary = summary;
+    this.#facts = facts;
+  }
+
+  /** Returns the same error with its file named. In a batch of several files, the message opens with that name. */
+  inFile(file: string, isBatch: boolean): FileError {
+    return new FileError(this.code, isBatch ? `${file}: ${this.#summary}` : this.#summary, { file, ...this.#facts });
+  }
+
+  toProblem(): FileProblem {
+    const { detail: _detail, ...facts } = this.#facts;
+    return { code: this.code, message: this.message, summary: this.#summary, ...facts };
+  }
+}
+
+/** `what` is the start of a sentence that says what went past the limit. */
+export function limitExceeded(what: string, name: LimitName, limit: number, facts?: FileErrorFacts): FileError {
+  const summary = `${what}: limits.${name} is ${limit.toLocaleString("en-US")}.`;
+  return new FileError("limit_exceeded", summary, { ...facts, option: `limits.${name}`, limit });
+}
