@@ -1,22 +1,10 @@
-// The light entry point, which conversion threads load. What needs zod or yaml is in `#contract/parse`.
-export type * from "./config.ts";
-export * from "./contract.ts";
-export { type DateToken, parseDatePattern } from "./date-pattern.ts";
-export { compressionOf, formatOf, withoutCompression } from "./file-name.ts";
-export { isS3Location } from "./location.ts";
-export {
-  EXTRA_COLUMN,
-  formatType,
-  HASH_COLUMN,
-  type OutputColumn,
-  outputColumns,
-  type OutputType,
-  REASONS_FIELD,
-  RECORD_COLUMN,
-} from "./output-columns.ts";
-export { matchPath } from "./path-pattern.ts";
+// The light entry point, which conversion threads load. Anything that needs zod or yaml is in `#contract/parse`.
+export type * from "./config/config.ts";
+export { checkRedisUrl, isS3Location } from "./config/locations.ts";
+export * from "./contract/contract.ts";
+export { type DateToken, parseDatePattern } from "./contract/date-pattern.ts";
+export { compressionOf, formatOf, matchPath, withoutCompression } from "./contract/file-names.ts";
+export * from "./contract/output-columns.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
-export { checkRedisUrl } from "./redis-url.ts";
-export { columnsOf } from "./table-columns.ts";
 export { UsageError } from "./usage-error.ts";
-export { wholeMatch } from "./whole-match.ts";
+export { type FieldPath as Place, fullMatchRegExp as wholeMatch } from "./contract/contract.ts";

@@ -1,4 +1,4 @@
-// The heavy entry point: everything that reads YAML.
-export { configFromFlags, readConfig } from "./read-config.ts";
-export { parseContract, readContract } from "./read-contract.ts";
-export { revisionConflicts } from "./revision.ts";
+// The heavy entry point, which loads zod and yaml.
+export { configFromFlags, readConfig } from "./config/read-config.ts";
+export { parseContract, readContract } from "./contract/parse-contract.ts";
+export { revisionConflicts } from "./contract/revision.ts";

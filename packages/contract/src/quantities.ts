@@ -1,5 +1,5 @@
-import type { Budget } from "./contract.ts";
-import { UsageError } from "./usage-error.ts";
+import type { Budget } from "./contract/contract.ts";
+import { refuse } from "./usage-error.ts";
 
 const MILLISECONDS = new Map(Object.entries({ ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 }));
 const BYTES = new Map([
@@ -7,32 +7,36 @@ const BYTES = new Map([
   ...Object.entries({ kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 }),
 ]);
 
-/** Reads a count of records (`10`) or a share of them (`0.1%`). */
+/** Parses a `max_bad` value: a count of records (`10`) or a percentage of them (`0.1%`). */
 export function parseBudget(text: string): Budget {
   if (/^\d{1,15}$/.test(text)) return { count: Number(text) };
   const percent = /^(\d+(?:\.\d+)?) ?%$/.exec(text)?.[1];
   if (percent !== undefined && Number(percent) <= 100) return { percent };
-  throw new UsageError(`"${text}" is not a budget: give a count such as 10, or a share up to 100% such as 0.1%`);
+  return refuse(`"${text}" is not a budget: give a count such as 10, or a percentage up to 100% such as 0.1%`);
 }
 
-/** As a contract or a manifest spells it. */
+/** Writes a budget as it appears in a contract or a manifest. */
 export function formatBudget(budget: Budget): number | string {
   return "count" in budget ? budget.count : `${budget.percent}%`;
 }
 
-/** In milliseconds, above zero. */
+/** Returns a positive number of milliseconds. */
 export function parseDuration(text: string): number {
-  return measure(text, MILLISECONDS, "a duration: give a number above 0 and one of ms, s, m, h, d or w, such as 30s");
+  return parseUnit(text, MILLISECONDS, "a duration: give a number above 0 and one of ms, s, m, h, d or w, such as 30s");
 }
 
-/** In bytes, above zero. */
+/** Returns a positive number of bytes. */
 export function parseSize(text: string): number {
-  return measure(text.toLowerCase(), BYTES, "a size: give bytes, or a number and KB, MB, GB, TB, KiB, MiB, GiB or TiB");
+  return parseUnit(
+    text.toLowerCase(),
+    BYTES,
+    "a size: give bytes, or a number and KB, MB, GB, TB, KiB, MiB, GiB or TiB",
+  );
 }
 
-function measure(text: string, units: ReadonlyMap<string, number>, expected: string): number {
+function parseUnit(text: string, units: ReadonlyMap<string, number>, expected: string): number {
   const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/.exec(text) ?? [];
   const value = Math.round(Number(amount) * (units.get(unit) ?? Number.NaN));
   if (Number.isSafeInteger(value) && value > 0) return value;
-  throw new UsageError(`"${text}" is not ${expected}`);
+  return refuse(`"${text}" is not ${expected}`);
 }

@@ -1,8 +1,9 @@
-/** A bad config, contract or flag. Its message says what to fix and is shown as it is, with exit code 2. */
+/** A bad config, contract or flag. The message says what to fix, and the command prints it unchanged and exits 2. */
 export class UsageError extends Error {
   override readonly name = "UsageError";
 }
 
+/** Throws a UsageError, also from inside an expression. */
 export function refuse(message: string): never {
   throw new UsageError(message);
 }

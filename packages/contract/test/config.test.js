@@ -3,31 +3,34 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { configFromFlags, readConfig } from "#contract/parse";
-import { refusal } from "./support.js";
+import { usageErrorOf } from "./support.js";
 
 const folder = mkdtempSync(path.join(tmpdir(), "headrace-config-"));
-const at = (name) => path.join(folder, name);
+const inFolder = (name) => path.join(folder, name);
 afterAll(() => rmSync(folder, { recursive: true }));
 
 for (const [name, file] of Object.entries({ a: "", b: "", batch: 'file: "{batch}/t.csv",' })) {
-  writeFileSync(at(`${name}.yaml`), `dataset: ${name}\nversion: 1\ntables: { t: { ${file} columns: { id: string } } }`);
+  writeFileSync(
+    inFolder(`${name}.yaml`),
+    `dataset: ${name}\nversion: 1\ntables: { t: { ${file} columns: { id: string } } }`,
+  );
 }
-mkdirSync(at("in"));
-symlinkSync("in", at("link"));
-symlinkSync("in/not-yet", at("dangling"));
+mkdirSync(inFolder("in"));
+symlinkSync("in", inFolder("link"));
+symlinkSync("in/not-yet", inFolder("dangling"));
 
-function read(text, env = {}) {
-  writeFileSync(at("headrace.yaml"), text);
-  return readConfig(at("headrace.yaml"), env);
+function readConfigText(text, env = {}) {
+  writeFileSync(inFolder("headrace.yaml"), text);
+  return readConfig(inFolder("headrace.yaml"), env);
 }
 
 const config = (output, ...datasets) =>
-  `output: ${output}\ndatasets:\n${datasets.map((d) => `  - { ${d} }\n`).join("")}`;
-const A = "contract: a.yaml, input: in";
+  `output: ${output}\ndatasets:\n${datasets.map((dataset) => `  - { ${dataset} }\n`).join("")}`;
+const DATASET_A = "contract: a.yaml, input: in";
 
-test("defaults, and paths that start at the file", async () => {
-  expect(await read(config("./out/", A))).toMatchObject({
-    output: at("out"),
+test("a minimal config gets the defaults, and its paths are relative to its file", async () => {
+  expect(await readConfigText(config("./out/", DATASET_A))).toMatchObject({
+    output: inFolder("out"),
     compression: "zstd",
     queue: {
       declared: false,
@@ -38,13 +41,19 @@ test("defaults, and paths that start at the file", async () => {
       lockMs: 3e4,
     },
     datasets: [
-      { name: "a", input: at("in"), include: ["**/*"], archive: null, contractFile: { contract: { version: 1 } } },
+      {
+        name: "a",
+        input: inFolder("in"),
+        include: ["**/*"],
+        archive: null,
+        contractFile: { contract: { version: 1 } },
+      },
     ],
   });
 });
 
-test("every key", async () => {
-  const { output, compression, queue, datasets } = await read(
+test("every key is parsed", async () => {
+  const { output, compression, queue, datasets } = await readConfigText(
     `output: s3://\${BUCKET}/
 compression: snappy
 queue: { name: q, attempts: "\${TRIES}", backoff: 100ms, lock: 1m }
@@ -84,45 +93,48 @@ datasets:
   ]);
 });
 
-test("a written queue.url wins over REDIS_URL, and a variable's value is never read as YAML", async () => {
+test("a written queue.url wins over REDIS_URL, and a variable's value is never parsed as YAML", async () => {
   const env = { REDIS_URL: "redis://127.0.0.1:1", OUT: "a: b # ${c}" };
-  const { output, queue } = await read(`${config("${OUT}", A)}queue: { url: "redis://127.0.0.1:2" }`, env);
-  expect([output, queue.url]).toEqual([at("a: b # ${c}"), "redis://127.0.0.1:2"]);
+  const { output, queue } = await readConfigText(
+    `${config("${OUT}", DATASET_A)}queue: { url: "redis://127.0.0.1:2" }`,
+    env,
+  );
+  expect([output, queue.url]).toEqual([inFolder("a: b # ${c}"), "redis://127.0.0.1:2"]);
 });
 
-test("inputs may overlap while nothing archives, and a shared start of a name is no overlap", async () => {
-  expect((await read(config("in_old", A, "contract: b.yaml, input: in/b"))).datasets).toHaveLength(2);
+test("inputs may overlap while nothing archives, and a common name prefix is not an overlap", async () => {
+  expect((await readConfigText(config("in_old", DATASET_A, "contract: b.yaml, input: in/b"))).datasets).toHaveLength(2);
 });
 
 test.each([
-  [config("in", A), "is inside the input"],
-  [config("link/out", A), "is inside the input"],
-  [config("dangling", A), "is inside the input"],
+  [config("in", DATASET_A), "is inside the input"],
+  [config("link/out", DATASET_A), "is inside the input"],
+  [config("dangling", DATASET_A), "is inside the input"],
   [config("s3://lake/raw/out", "contract: a.yaml, input: s3://lake"), "is inside the input"],
   [config("out", "contract: a.yaml, input: out/a"), "where output goes"],
   [config("out", "contract: a.yaml, input: out/_current"), "where output goes"],
-  [config("out", `${A}, archive: { to: link/old }`), "is inside the input"],
-  [config("out", `${A}, archive: { to: out/a/old }`), "where output goes"],
-  [config("out", `${A}, archive: { to: b/old }`, "contract: b.yaml, input: b"), "is inside the input"],
+  [config("out", `${DATASET_A}, archive: { to: link/old }`), "is inside the input"],
+  [config("out", `${DATASET_A}, archive: { to: out/a/old }`), "where output goes"],
+  [config("out", `${DATASET_A}, archive: { to: b/old }`, "contract: b.yaml, input: b"), "is inside the input"],
   [
-    config("out", A, "contract: b.yaml, input: link/b, archive: { delete: true }"),
+    config("out", DATASET_A, "contract: b.yaml, input: link/b, archive: { delete: true }"),
     ":4: datasets.1.archive: this input overlaps",
   ],
-  [config("out", A, "contract: a.yaml, input: other"), "also for the dataset a"],
-  [config("out", `${A}, archive: { to: x, delete: true }`), "either"],
-  [config("out", `${A}, keep: { originals: 1d }`), "needs archive.to"],
-  [config("out", `${A}, keep: { audit: 90 }`), "not a duration"],
-  [config("out", `${A}, ready_marker: _READY`), "{key}.done"],
+  [config("out", DATASET_A, "contract: a.yaml, input: other"), "also for the dataset a"],
+  [config("out", `${DATASET_A}, archive: { to: x, delete: true }`), "either"],
+  [config("out", `${DATASET_A}, keep: { originals: 1d }`), "needs archive.to"],
+  [config("out", `${DATASET_A}, keep: { audit: 90 }`), "not a duration"],
+  [config("out", `${DATASET_A}, ready_marker: _READY`), "{key}.done"],
   [config("out", `contract: batch.yaml, input: in, ready_marker: "{key}.done"`), "{batch}/_READY"],
-  [config("out", `${A}, include: ["!a"]`), "under exclude"],
-  [config("out", `${A}, exlude: []`), "Did you mean exclude?"],
+  [config("out", `${DATASET_A}, include: ["!a"]`), "under exclude"],
+  [config("out", `${DATASET_A}, exlude: []`), "Did you mean exclude?"],
   [config("out", "contract: c.yaml, input: in"), "c.yaml: there is no such file"],
-  [config("gs://lake/out", A), "s3://bucket/prefix"],
-  [config("s3:/lake/out", A), "s3://bucket/prefix"],
-  [config("s3://lake//out", A), "empty part"],
-  [config("${LAKE}/out", A), ":1: the variable LAKE is not set"],
-  [config("${LAKE:-out}", A), "as ${NAME}"],
-])("refuses %j", async (text, part) => expect(await refusal(() => read(text))).toContain(part));
+  [config("gs://lake/out", DATASET_A), "s3://bucket/prefix"],
+  [config("s3:/lake/out", DATASET_A), "s3://bucket/prefix"],
+  [config("s3://lake//out", DATASET_A), "empty part"],
+  [config("${LAKE}/out", DATASET_A), ":1: the variable LAKE is not set"],
+  [config("${LAKE:-out}", DATASET_A), "as ${NAME}"],
+])("refuses %j", async (text, part) => expect(await usageErrorOf(() => readConfigText(text))).toContain(part));
 
 test.each([
   ['queue: { url: "redsi://:hunter2@127.0.0.1" }'],
@@ -137,12 +149,14 @@ test.each([
   ['queue: { url: "redis://127.0.0.1:1?hunter2@127.0.0.1" }'],
   ['queue: { url: "redis://:hunter2%@127.0.0.1" }'],
 ])("keeps the password out of its message for %j", async (line) => {
-  expect(await refusal(() => read(config("out", A) + line))).not.toContain("hunter2");
+  expect(await usageErrorOf(() => readConfigText(config("out", DATASET_A) + line))).not.toContain("hunter2");
 });
 
-test("flags stand in for a config, under the same rules", async () => {
-  const flags = { contract: at("a.yaml"), input: at("in"), output: at("out") };
-  expect(await configFromFlags(flags, {})).toEqual(await read(config("out", A)));
-  expect(await refusal(() => configFromFlags({ ...flags, output: at("link/out") }, {}))).toContain("inside the input");
-  expect(await refusal(() => configFromFlags({ ...flags, input: "" }, {}))).toContain("--input");
+test("flags can replace a config, under the same rules", async () => {
+  const flags = { contract: inFolder("a.yaml"), input: inFolder("in"), output: inFolder("out") };
+  expect(await configFromFlags(flags, {})).toEqual(await readConfigText(config("out", DATASET_A)));
+  expect(await usageErrorOf(() => configFromFlags({ ...flags, output: inFolder("link/out") }, {}))).toContain(
+    "inside the input",
+  );
+  expect(await usageErrorOf(() => configFromFlags({ ...flags, input: "" }, {}))).toContain("--input");
 });

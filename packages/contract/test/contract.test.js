@@ -2,13 +2,13 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { formatType, isBatched, outputColumns, UsageError } from "#contract";
 import { parseContract } from "#contract/parse";
-import { contractOf, contractText, withColumns } from "./support.js";
+import { parseBody, contractText, withColumns } from "./support.js";
 
-const columnsOf = (columns, top) => contractOf(withColumns(columns, top)).tables[0].columns;
+const parseColumns = (columns, top) => parseBody(withColumns(columns, top)).tables[0].columns;
 const names = (list) => list.map(({ name }) => name);
 
-test("a silent contract gets the documented defaults, as plain data", () => {
-  const contract = contractOf(withColumns("a: string"));
+test("a minimal contract gets the documented defaults, as plain data", () => {
+  const contract = parseBody(withColumns("a: string"));
   expect(structuredClone(contract)).toStrictEqual(contract);
   expect(contract).toMatchObject({
     revision: 0,
@@ -22,8 +22,8 @@ test("a silent contract gets the documented defaults, as plain data", () => {
   });
 });
 
-test("values keep their spelling", () => {
-  const [code, big, price, day] = columnsOf(`
+test("literal values keep their exact text", () => {
+  const [code, big, price, day] = parseColumns(`
     code: { type: string, enum: [00042, NO, true, 1e3, 0x10], nulls: [NA, null, ~, ""], drop: [0.10] },
     big: { type: int64, min: -9223372036854775808, max: 9007199254740993 },
     price: { type: decimal, scale: 2, min: 0.10 },
@@ -34,17 +34,17 @@ test("values keep their spelling", () => {
 
 test("columns keep their order, whatever they are called", () => {
   const written = ["b", "2024", "__proto__", "007", "constructor", "null", "1"];
-  expect(names(columnsOf(written.map((name) => `${name}: string`).join(", ")))).toEqual(written);
+  expect(names(parseColumns(written.map((name) => `${name}: string`).join(", ")))).toEqual(written);
 });
 
 test("an empty cell can be a boolean's false", () => {
   const tick = `tick: { type: boolean, optional: true, true_values: [X], false_values: [""] }`;
-  expect(columnsOf(tick)[0].nulls).toEqual([]);
-  expect(columnsOf(tick, `defaults: { nulls: ["", NA] }`)[0].nulls).toEqual(["NA"]);
+  expect(parseColumns(tick)[0].nulls).toEqual([]);
+  expect(parseColumns(tick, `defaults: { nulls: ["", NA] }`)[0].nulls).toEqual(["NA"]);
 });
 
-test("places", () => {
-  const [column] = columnsOf(`a: { type: string, from: geometry.coordinates.0, aliases: [[a.b, 1], Art.-Nr.] }`);
+test("a field path is dotted text, a list of keys, or one key with dots in it", () => {
+  const [column] = parseColumns(`a: { type: string, from: geometry.coordinates.0, aliases: [[a.b, 1], Art.-Nr.] }`);
   expect(column.places).toEqual([
     { text: "geometry.coordinates.0", keys: ["geometry", "coordinates", "0"] },
     { text: "a.b.1", keys: ["a.b", "1"] },
@@ -52,19 +52,19 @@ test("places", () => {
   ]);
 });
 
-test("an encoding's label becomes its name, and sizes and dialects are read", () => {
+test("an encoding's label becomes its name, and sizes and dialects are parsed", () => {
   const top = `encoding: Latin1\nlimits: { record_bytes: 2MiB, source_bytes: 1.5 GB }\ncsv: { quote: "", delimiter: "\\t" }`;
-  expect(contractOf(withColumns("a: string", top))).toMatchObject({
+  expect(parseBody(withColumns("a: string", top))).toMatchObject({
     encoding: "windows-1252",
     limits: { recordBytes: 2097152, sourceBytes: 1.5e9 },
     csv: { quote: null, delimiter: "\t" },
   });
-  expect(contractOf(withColumns("a: string", `csv: { escape: '"' }`)).csv.escape).toBeNull();
+  expect(parseBody(withColumns("a: string", `csv: { escape: '"' }`)).csv.escape).toBeNull();
 });
 
 describe("defaults", () => {
-  test("reach only the columns that they fit", () => {
-    const [text, count, price, day, at] = columnsOf(
+  test("apply only to the columns whose type they suit", () => {
+    const [text, count, price, day, at] = parseColumns(
       "text: string, count: int32, price: decimal, day: date, at: timestamp",
       `defaults: { scale: 2, round: down, min: 0, format: dd.MM.yyyy, timezone: UTC, case: upper, total: true }`,
     );
@@ -75,8 +75,8 @@ describe("defaults", () => {
     expect(at).toMatchObject({ format: null, timezone: "UTC" });
   });
 
-  test("give way to a column's own options", () => {
-    const [plain, own] = columnsOf(
+  test("are overridden by a column's own options", () => {
+    const [plain, own] = parseColumns(
       `plain: double, own: { type: double, thousands: ",", optional: false }`,
       `defaults: { decimal_mark: ",", thousands: ".", optional: true, may_be_absent: true }`,
     );
@@ -87,12 +87,12 @@ describe("defaults", () => {
 
 test("anchors and merges work, for thousands of columns", () => {
   const copies = Array.from({ length: 2000 }, (_, index) => `c${index}: *money`).join(", ");
-  const columns = columnsOf(`a: &money { type: decimal, scale: 2 }, b: { scale: 4, <<: *money }, ${copies}`);
+  const columns = parseColumns(`a: &money { type: decimal, scale: 2 }, b: { scale: 4, <<: *money }, ${copies}`);
   expect([columns.length, columns[1].scale, columns.at(-1).scale]).toEqual([2002, 4, 2]);
 });
 
 test("a table comes after those that it depends on", () => {
-  const { tables } = contractOf(`tables:
+  const { tables } = parseBody(`tables:
     tags: { parent: lines, each: tags, inherit: [day], position: n, key: [day, n], columns: { tag: { type: string, from: . } } }
     lines: { file: "{batch}/l.json", references: { id: heads.id, day: heads.on }, columns: { id: string, day: date } }
     heads: { file: "{batch}/h.csv", columns: { id: string, on: date } }`);
@@ -103,7 +103,7 @@ test("a table comes after those that it depends on", () => {
 });
 
 test("a table's output columns are lineage, inherited, position, declared and _extra, in that order", () => {
-  const contract = contractOf(`unknown_fields: keep\ntables:
+  const contract = parseBody(`unknown_fields: keep\ntables:
     orders: { columns: { total: { type: decimal, scale: 2, optional: true } } }
     items: { parent: orders, each: items, inherit: [total], position: item, columns: { sku: string } }
     parts: { parent: items, each: parts, inherit: [item, total], position: part, columns: { made: date } }`);
@@ -124,11 +124,11 @@ test("a table's output columns are lineage, inherited, position, declared and _e
 });
 
 test("a contract is batched when its tables have files", () => {
-  expect(isBatched(contractOf(withColumns("a: string")))).toBe(false);
-  expect(isBatched(contractOf(`tables: { t: { file: "{batch}/t.csv", columns: { a: string } } }`))).toBe(true);
+  expect(isBatched(parseBody(withColumns("a: string")))).toBe(false);
+  expect(isBatched(parseBody(`tables: { t: { file: "{batch}/t.csv", columns: { a: string } } }`))).toBe(true);
 });
 
-test("a damaged contract is read or refused, and nothing else is thrown", async () => {
+test("a damaged contract is parsed or refused, and nothing else is thrown", async () => {
   const text = contractText(`path: "{day}/*.csv"
 csv: { delimiter: ";", embedded: { x: y } }
 tables:
@@ -156,8 +156,8 @@ tables:
     ",",
   );
   const edit = fc.tuple(fc.nat(text.length), fc.nat(8), insert);
-  const survives = (edits) => {
-    const damaged = edits.reduce((so, [at, cut, put]) => so.slice(0, at) + put + so.slice(at + cut), text);
+  const parsesOrRefuses = (edits) => {
+    const damaged = edits.reduce((yaml, [at, cut, added]) => yaml.slice(0, at) + added + yaml.slice(at + cut), text);
     try {
       return parseContract(damaged, "c.yaml").contract.tables.length > 0;
     } catch (error) {
@@ -165,5 +165,5 @@ tables:
       return /^c\.yaml:\d+: /.test(error.message);
     }
   };
-  await fc.assert(fc.property(fc.array(edit, { maxLength: 2 }), survives), { seed: 1, numRuns: 1000 });
+  await fc.assert(fc.property(fc.array(edit, { maxLength: 2 }), parsesOrRefuses), { seed: 1, numRuns: 1000 });
 });

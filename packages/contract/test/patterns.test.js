@@ -1,9 +1,16 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import * as light from "#contract";
-import { refusal } from "./support.js";
-
-const { compressionOf, formatBudget, formatOf, matchPath, parseBudget, parseDatePattern, parseDuration } = light;
+import {
+  compressionOf,
+  formatBudget,
+  formatOf,
+  fullMatchRegExp,
+  matchPath,
+  parseBudget,
+  parseDatePattern,
+  parseDuration,
+} from "#contract";
+import { usageErrorOf } from "./support.js";
 
 describe("path patterns", () => {
   test.each([
@@ -25,20 +32,20 @@ describe("path patterns", () => {
     expect(Object.entries(matchPath("{__proto__}.csv", "a.csv"))).toEqual([["__proto__", "a"]]);
   });
 
-  test("a pattern that would take a regular expression for ever finishes", () => {
+  test("a pattern on which a regular expression would backtrack exponentially finishes", () => {
     expect(matchPath(`${"*a".repeat(12)}{x}b`, "a".repeat(1000))).toBeNull();
   });
 
   test("agrees with the equivalent regular expression", async () => {
-    const wild = { "*": "[^/]*", "**": ".*", "{x}": "x", "{y}": "y" };
-    const step = fc.tuple(fc.constantFrom(...Object.keys(wild)), fc.constantFrom("a", "b", "a/", "_"));
+    const regexFor = { "*": "[^/]*", "**": ".*", "{x}": "x", "{y}": "y" };
+    const step = fc.tuple(fc.constantFrom(...Object.keys(regexFor)), fc.constantFrom("a", "b", "a/", "_"));
     const key = fc.string({ unit: fc.constantFrom("a", "b", "/", "_"), maxLength: 12 });
     let matched = 0;
     const agrees = (steps, text) => {
       const seen = new Set();
       const source = steps.map(([part, literal]) => {
-        if (part.startsWith("*")) return wild[part] + literal;
-        const group = seen.has(part) ? `\\k<${wild[part]}>` : `(?<${wild[part]}>[^/]+?)`;
+        if (part.startsWith("*")) return regexFor[part] + literal;
+        const group = seen.has(part) ? `\\k<${regexFor[part]}>` : `(?<${regexFor[part]}>[^/]+?)`;
         seen.add(part);
         return group + literal;
       });
@@ -80,7 +87,7 @@ describe("date patterns", () => {
   });
 
   test.each(["yyyyMMddHHmmssSSS", "dMMMyyyy", "M/d/y", "yyyy年M月d日", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSZ"])(
-    "%s has one reading",
+    "%s is unambiguous",
     (pattern) => expect(parseDatePattern(pattern).map((token) => token.field)).toContain("month"),
   );
 
@@ -101,24 +108,28 @@ describe("date patterns", () => {
     ["yyyy-MM-ddTHH", "single quotes"],
     ["yyyy-MM-dd 'at", "never closed"],
     ["%Y-%m-%d", "not % codes"],
-  ])("%s is refused", async (pattern, said) => expect(await refusal(() => parseDatePattern(pattern))).toContain(said));
+  ])("%s is refused", async (pattern, message) =>
+    expect(await usageErrorOf(() => parseDatePattern(pattern))).toContain(message),
+  );
 });
 
 test("a regular expression matches the whole text", () => {
-  expect(["a", "b", "ab", "a\n"].map((text) => light.wholeMatch("a|b").test(text))).toEqual([true, true, false, false]);
-  expect(light.wholeMatch(".").test("🍋")).toBe(true);
-  expect(light.wholeMatch(String.raw`\d\-[a\-c]\_\\-`).test("1--_\\-")).toBe(true);
-  expect(light.wholeMatch(String.raw`[a\-c]`).test("b")).toBe(false);
-  expect(() => light.wholeMatch("a)|(b")).toThrow(SyntaxError);
+  expect(["a", "b", "ab", "a\n"].map((text) => fullMatchRegExp("a|b").test(text))).toEqual([true, true, false, false]);
+  expect(fullMatchRegExp(".").test("🍋")).toBe(true);
+  expect(fullMatchRegExp(String.raw`\d\-[a\-c]\_\\-`).test("1--_\\-")).toBe(true);
+  expect(fullMatchRegExp(String.raw`[a\-c]`).test("b")).toBe(false);
+  expect(() => fullMatchRegExp("a)|(b")).toThrow(SyntaxError);
 });
 
-test("budgets", async () => {
+test("a budget is a count or a percentage", async () => {
   expect(["7", "0.10%", "100%"].map((text) => formatBudget(parseBudget(text)))).toEqual([7, "0.10%", "100%"]);
   expect(parseBudget("0.10%")).toEqual({ percent: "0.10" });
-  for (const text of ["0.1", "-1", "101%", "", "%"]) expect(await refusal(() => parseBudget(text))).toContain("0.1%");
+  for (const text of ["0.1", "-1", "101%", "", "%"])
+    expect(await usageErrorOf(() => parseBudget(text))).toContain("0.1%");
 });
 
-test("durations", async () => {
+test("a duration is a positive number with a unit", async () => {
   expect(["250ms", "1.5s", "2m", "6h", "90d"].map(parseDuration)).toEqual([250, 1500, 120e3, 216e5, 7776e6]);
-  for (const text of ["30", "0s", "1M", "-1s", ""]) expect(await refusal(() => parseDuration(text))).toContain("30s");
+  for (const text of ["30", "0s", "1M", "-1s", ""])
+    expect(await usageErrorOf(() => parseDuration(text))).toContain("30s");
 });

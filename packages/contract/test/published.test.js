@@ -1,4 +1,4 @@
-// What users copy from: the JSON Schemas, the examples, and the YAML in the two reference pages.
+// Checks what users copy from: the JSON Schemas, the examples, and the YAML in the two reference pages.
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -10,20 +10,20 @@ import { jsonSchemas } from "../src/json-schemas.ts";
 
 const root = path.join(import.meta.dirname, "../../..");
 const read = (file) => readFileSync(path.join(root, file), "utf8");
-const schemaOf = (kind) => JSON.parse(read(`schemas/${kind}.schema.json`));
+const readSchema = (kind) => JSON.parse(read(`schemas/${kind}.schema.json`));
 const yamlBlocks = (page) => Array.from(read(page).matchAll(/^```yaml\n(.*?)^```/gms), (match) => match[1]);
 
 const ajv = new Ajv({ allowUnionTypes: true });
-const validators = { contract: ajv.compile(schemaOf("contract")), config: ajv.compile(schemaOf("config")) };
+const validators = { contract: ajv.compile(readSchema("contract")), config: ajv.compile(readSchema("config")) };
 
 function schemaErrors(kind, text) {
   validators[kind](YAML.parse(text, { merge: true }));
   return validators[kind].errors;
 }
 
-function keysOf(schema) {
-  const below = Object.values(schema).flatMap((value) => (typeof value === "object" ? keysOf(value) : []));
-  return [...Object.entries(schema.properties ?? {}), ...below];
+function propertiesOf(schema) {
+  const nested = Object.values(schema).flatMap((value) => (typeof value === "object" ? propertiesOf(value) : []));
+  return [...Object.entries(schema.properties ?? {}), ...nested];
 }
 
 test("the schemas are current (npm run schemas)", () => {
@@ -34,7 +34,7 @@ test.each([
   ["contract", "docs/contracts.md"],
   ["config", "docs/configuration.md"],
 ])("every %s key has a description, and is in %s", (kind, page) => {
-  const keys = keysOf(schemaOf(kind));
+  const keys = propertiesOf(readSchema(kind));
   const text = read(page);
   expect(keys.length).toBeGreaterThan(15);
   expect(keys.filter(([key, { description }]) => !description || !new RegExp(`[\`.]${key}[\`.]`).test(text))).toEqual(
@@ -42,7 +42,7 @@ test.each([
   );
 });
 
-test("the schemas catch a misspelt key", () => {
+test("the schemas catch a misspelled key", () => {
   expect(schemaErrors("contract", read("examples/contracts/taps.yaml").replace("enum", "enmu"))).not.toBeNull();
   expect(schemaErrors("config", read("examples/headrace.yaml").replace("input:", "inptu:"))).not.toBeNull();
 });
@@ -56,7 +56,7 @@ test("the examples are valid, and the config names them all", async () => {
 });
 
 test.each(yamlBlocks("docs/contracts.md"))("contract %# of the docs is valid", (block) => {
-  // An excerpt is completed with what it leaves out.
+  // Some blocks are excerpts, so add the required keys that they leave out.
   let text = block.startsWith("columns:") ? `tables:\n  t:\n${block.replace(/^(?=.)/gm, "    ")}` : block;
   if (!/^tables:/m.test(text)) text += "tables: { t: { columns: { id: string } } }\n";
   if (!/^dataset:/m.test(text)) text += "dataset: d\nversion: 1\n";

@@ -18,7 +18,7 @@ const parse = (text) => parseContract(text, "c.yaml");
 const ID = "      id: string\n";
 
 describe("a contract's hash", () => {
-  // Output holds these hashes for ever. If this test fails, the code is wrong: never change what it expects.
+  // The output stores these hashes for ever. If this test fails, fix the code, and never the expected value.
   test("is pinned", () => {
     const canonical =
       '{"map":[["dataset","d"],["tables",{"map":[["t",{"map":[["columns",{"map":[["b",{"map":[["type","date"]]}],' +
@@ -90,7 +90,7 @@ describe("delivery", () => {
     ["delivery: snapshot", 1],
     ["delivery: snapshot\nallow_empty: true", 0],
     ["delivery: replace\nmin_records: 0", 0],
-  ])("%j asks for %i records", (keys, least) => expect(parse(BASE + keys).contract.minRecords).toBe(least));
+  ])("%j requires %i records", (keys, minRecords) => expect(parse(BASE + keys).contract.minRecords).toBe(minRecords));
 
   test("order_by names a required column from the path", () => {
     expect(parse(`${snapshot}order_by: day`).contract.orderBy).toMatchObject({ fromPath: "day", type: "date" });

@@ -1,17 +1,17 @@
 import { expect, test } from "vitest";
 import { parseContract, readContract } from "#contract/parse";
-import { contractOf, refusal, withColumns } from "./support.js";
+import { parseBody, usageErrorOf, withColumns } from "./support.js";
 
-const said = (body) => refusal(() => contractOf(body));
+const errorFor = (body) => usageErrorOf(() => parseBody(body));
 
-test("a message gives the file, the line, the key, the likely word and the choices", async () => {
-  expect(await said("tables:\n  t:\n    columns:\n      a: string\n      b:\n        type: strnig\n")).toBe(
+test("a message gives the file, the line, the key, a suggestion and the choices", async () => {
+  expect(await errorFor("tables:\n  t:\n    columns:\n      a: string\n      b:\n        type: strnig\n")).toBe(
     'c.yaml:8: tables.t.columns.b.type: "strnig" is unknown. Did you mean string? ' +
       "The choices are string, int32, int64, decimal, double, boolean, date, timestamp, json.",
   );
-  expect(await said("tables:\n  t:\n    colums: { a: string }\n")).toMatch(/^c.yaml:5: .*Did you mean columns\?/);
-  expect(await refusal(() => parseContract("", "c.yaml"))).toBe("c.yaml:1: dataset: this key is required");
-  expect(await refusal(() => readContract("nowhere.yaml"))).toContain("nowhere.yaml: there is no such file");
+  expect(await errorFor("tables:\n  t:\n    colums: { a: string }\n")).toMatch(/^c.yaml:5: .*Did you mean columns\?/);
+  expect(await usageErrorOf(() => parseContract("", "c.yaml"))).toBe("c.yaml:1: dataset: this key is required");
+  expect(await usageErrorOf(() => readContract("nowhere.yaml"))).toContain("nowhere.yaml: there is no such file");
 });
 
 test.each([
@@ -31,14 +31,14 @@ test.each([
   ["a: { type: decimal, precision: 39, scale: 2 }", "from 1 to 38"],
   ["a: { type: decimal, scale: 20 }", "precision, 18"],
   ["a: { type: decimal, scale: 2, min: 0.005 }", "more decimal places"],
-  ["a: { type: decimal, precision: 3, scale: 2, max: 10 }", "beyond"],
-  ["a: { type: int32, max: 2147483648 }", "beyond"],
+  ["a: { type: decimal, precision: 3, scale: 2, max: 10 }", "does not fit"],
+  ["a: { type: int32, max: 2147483648 }", "does not fit"],
   ["a: { type: int64, enum: [1, 2.5] }", "enum.1: 2.5 is not a whole number"],
   ["a: { type: int64, min: 9007199254740993, max: 9007199254740992 }", "above max"],
-  ["a: { type: double, max: 1e999 }", "beyond"],
-  ["a: { type: double, min: 1e-999 }", "beyond"],
+  ["a: { type: double, max: 1e999 }", "does not fit"],
+  ["a: { type: double, min: 1e-999 }", "does not fit"],
   ["a: { type: boolean, enum: [yes] }", "like true"],
-  ["a: { type: date, min: 2026-02-30 }", "not in the calendar"],
+  ["a: { type: date, min: 2026-02-30 }", "not a real date"],
   ["a: { type: date, format: dd.MM.yyyy, min: 01.01.2026 }", "like 2026-03-14"],
   ["a: { type: timestamp, min: 2026-01-01T00:00:00 }", "09:00:00Z"],
   ["a: { type: timestamp, min: 2026-01-01T00:00:00.000001Z, max: 2026-01-01T01:00:00+01:00 }", "above max"],
@@ -65,7 +65,7 @@ test.each([
   ["_extra: json", "adds itself"],
   ["why: { type: string, from: _rejected_because }", "reserved"],
   ["", "at least one column"],
-])("columns { %s }", async (columns, part) => expect(await said(withColumns(columns))).toContain(part));
+])("columns { %s }", async (columns, part) => expect(await errorFor(withColumns(columns))).toContain(part));
 
 test.each([
   ["deliver: replace", "unknown key"],
@@ -99,11 +99,11 @@ test.each([
   ["json: { records: . }", "leave this out"],
   ["x: &x [*x]", "needs its anchor"],
   ["---", "multiple documents"],
-])("%s", async (top, part) => expect(await said(withColumns("a: string", top))).toContain(part));
+])("%s", async (top, part) => expect(await errorFor(withColumns("a: string", top))).toContain(part));
 
 const ID = "columns: { id: string }";
 const ROOT = `a: { ${ID} }`;
-const file = (name, more = "") => `${name}: { file: "{batch}/${name}.csv", ${more} ${ID} }`;
+const fileTable = (name, more = "") => `${name}: { file: "{batch}/${name}.csv", ${more} ${ID} }`;
 
 test.each([
   ["", "at least one table"],
@@ -122,24 +122,26 @@ test.each([
   [`${ROOT}, b: { parent: a, each: x, inherit: [n], ${ID} }`, "a has no column n"],
   [`${ROOT}, b: { parent: a, each: x, key: [id], on_duplicate: keep_first, ${ID} }`, "can only quarantine"],
   [`${ROOT}, b: { parent: a, each: x, references: { id: a.id }, ${ID} }`, "each have a file"],
-  [`${ROOT}, ${file("b")}`, "either a file or a parent"],
+  [`${ROOT}, ${fileTable("b")}`, "either a file or a parent"],
   [`a: { file: a.csv, ${ID} }`, "must capture {batch}"],
-  [`${file("a")}, b: { file: "{batch}/a.csv", ${ID} }`, "already the file of a"],
-  [file("a", "optional: true,"), "must not be optional"],
-  [`${file("a")}, ${file("b", "references: { id: a },")}`, "table.column"],
-  [`${file("a", "references: { id: b.id },")}, ${file("b", "references: { id: a.id },")}`, "a → b → a"],
+  [`${fileTable("a")}, b: { file: "{batch}/a.csv", ${ID} }`, "already the file of a"],
+  [fileTable("a", "optional: true,"), "must not be optional"],
+  [`${fileTable("a")}, ${fileTable("b", "references: { id: a },")}`, "table.column"],
+  [`${fileTable("a", "references: { id: b.id },")}, ${fileTable("b", "references: { id: a.id },")}`, "a → b → a"],
   [
-    `${file("a", "references: { id: b.n },")}, b: { file: "{batch}.csv", columns: { n: int64 } }`,
-    "string and that int64",
+    `${fileTable("a", "references: { id: b.n },")}, b: { file: "{batch}.csv", columns: { n: int64 } }`,
+    "string and its target is int64",
   ],
-])("tables { %s }", async (tables, part) => expect(await said(`tables: { ${tables} }`)).toContain(part));
+])("tables { %s }", async (tables, part) => expect(await errorFor(`tables: { ${tables} }`)).toContain(part));
 
 test("rules that span the top level and the tables", async () => {
-  expect(await said(`path: "{batch}/*"\ntables: { ${file("a")} }`)).toContain("not both");
-  expect(await said(`format: csv\ntables: { ${ROOT}, b: { parent: a, each: x, ${ID} } }`)).toContain("csv.embedded");
+  expect(await errorFor(`path: "{batch}/*"\ntables: { ${fileTable("a")} }`)).toContain("not both");
+  expect(await errorFor(`format: csv\ntables: { ${ROOT}, b: { parent: a, each: x, ${ID} } }`)).toContain(
+    "csv.embedded",
+  );
 });
 
 test("aliases that multiply are refused before they are expanded", async () => {
   const levels = Array.from({ length: 40 }, (_, level) => `x${level + 1}: &a${level + 1} [*a${level}, *a${level}]`);
-  expect(await said(["x0: &a0 x", ...levels].join("\n"))).toContain("aliases expand");
+  expect(await errorFor(["x0: &a0 x", ...levels].join("\n"))).toContain("aliases expand");
 });

@@ -1,18 +1,20 @@
-/** The end of a message about a word that is none of the choices: the nearest one, if any is near, and then them all. */
-export function offer(word: string, choices: readonly string[]): string {
+const MAX_LISTED = 40;
+
+/** Ends a message about an unknown word: "Did you mean …?" if a choice is close, and then the list of choices. */
+export function suggestChoices(word: string, choices: readonly string[]): string {
   if (choices.length === 0) return "There are none.";
-  const listed = `The choices are ${choices.slice(0, 40).join(", ")}${choices.length > 40 ? ", …" : "."}`;
+  const list = `The choices are ${choices.slice(0, MAX_LISTED).join(", ")}${choices.length > MAX_LISTED ? ", …" : "."}`;
   const [nearest] = choices
-    .map((choice) => ({ choice, edits: distance(word.toLowerCase().slice(0, 100), choice.toLowerCase()) }))
+    .map((choice) => ({ choice, edits: editDistance(word.toLowerCase().slice(0, 100), choice.toLowerCase()) }))
     .filter(({ choice, edits }) => edits <= Math.max(1, Math.floor(choice.length / 3)))
     .sort((a, b) => a.edits - b.edits);
-  const bare = word.toLowerCase().replace(/\(.*/, ""); // as in SQL's decimal(10,2)
-  const meant = choices.find((choice) => choice === bare || ELSEWHERE.get(choice)?.includes(bare)) ?? nearest?.choice;
-  return meant === undefined ? listed : `Did you mean ${meant}? ${listed}`;
+  const stem = word.toLowerCase().replace(/\(.*/, ""); // SQL writes decimal(10,2)
+  const likely = choices.find((choice) => choice === stem || SYNONYMS.get(choice)?.includes(stem)) ?? nearest?.choice;
+  return likely === undefined ? list : `Did you mean ${likely}? ${list}`;
 }
 
-/** What other tools call the same thing. */
-const ELSEWHERE = new Map([
+/** The names that other tools use for our types and keys. */
+const SYNONYMS = new Map([
   ["string", ["text", "str", "varchar"]],
   ["int64", ["int", "integer", "bigint", "long"]],
   ["decimal", ["number", "numeric", "money"]],
@@ -27,8 +29,8 @@ const ELSEWHERE = new Map([
   ["key", ["primary_key", "unique"]],
 ]);
 
-/** Insertions, deletions, replacements and swaps of neighbours. */
-function distance(a: string, b: string): number {
+/** Counts the insertions, deletions, substitutions and swaps of adjacent characters that turn `a` into `b`. */
+function editDistance(a: string, b: string): number {
   let older: number[] = [];
   let previous = Array.from({ length: b.length + 1 }, (_, j) => j);
   for (let i = 1; i <= a.length; i++) {

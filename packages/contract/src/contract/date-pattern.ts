@@ -1,14 +1,14 @@
-import { UsageError } from "./usage-error.ts";
+import { refuse } from "../usage-error.ts";
 
-type DateField = "year" | "month" | "day" | "weekday";
+type DayField = "year" | "month" | "day" | "weekday";
 type TimeField = "hour" | "hour12" | "minute" | "second" | "fraction" | "meridiem" | "offset";
-type Field = DateField | TimeField;
+type DateTimeField = DayField | TimeField;
 
-/** `width` is the count of letters, so a month of width 3 or 4 is an English name. */
+/** `width` is how many times the letter is repeated. A month of width 3 or 4 is an English name. */
 export type DateToken =
-  { readonly field: "literal"; readonly text: string } | { readonly field: Field; readonly width: number };
+  { readonly field: "literal"; readonly text: string } | { readonly field: DateTimeField; readonly width: number };
 
-const LETTERS: Readonly<Record<string, { field: Field; widths: readonly number[] }>> = {
+const LETTERS: Readonly<Record<string, { field: DateTimeField; widths: readonly number[] }>> = {
   y: { field: "year", widths: [1, 2, 4] },
   u: { field: "year", widths: [1, 2, 4] },
   M: { field: "month", widths: [1, 2, 3, 4] },
@@ -25,23 +25,23 @@ const LETTERS: Readonly<Record<string, { field: Field; widths: readonly number[]
   Z: { field: "offset", widths: [1, 2, 3, 5] },
 };
 
-const MISTAKES: Readonly<Record<string, string>> = {
-  Y: "Y is the year of a week, which is wrong around New Year: write yyyy",
+const COMMON_MISTAKES: Readonly<Record<string, string>> = {
+  Y: "Y is the week-based year, which is wrong around New Year: write yyyy",
   D: "D is the day of the year: write dd for the day of the month",
   T: "put a literal T in single quotes: yyyy-MM-dd'T'HH:mm:ss",
   A: "write a for AM or PM",
   f: "write S for each digit of a fraction of a second",
-  z: "a zone's abbreviation has several meanings: put it in single quotes and give timezone, or write XXX for an offset",
+  z: "a time zone abbreviation is ambiguous: put it in single quotes and give timezone, or write XXX for an offset",
 };
 
-/** Splits a Unicode date pattern. Throws a UsageError for one that cannot give every value exactly one reading. */
+/** Splits a Unicode date pattern into tokens. Throws a UsageError if it is invalid, incomplete or ambiguous. */
 export function parseDatePattern(pattern: string): DateToken[] {
-  if (/%[A-Za-z]/.test(pattern)) throw new UsageError("write a Unicode pattern such as dd/MM/yyyy HH:mm, not % codes");
-  if (/^(epoch|unix)/i.test(pattern)) throw new UsageError("for Unix time, write epoch_seconds or epoch_millis");
-  if (/^(iso|rfc)/i.test(pattern)) throw new UsageError("leave format out for ISO 8601, or write a pattern's letters");
+  if (/%[A-Za-z]/.test(pattern)) refuse("write a Unicode pattern such as dd/MM/yyyy HH:mm, not % codes");
+  if (/^(epoch|unix)/i.test(pattern)) refuse("for Unix time, write epoch_seconds or epoch_millis");
+  if (/^(iso|rfc)/i.test(pattern)) refuse("leave format out for ISO 8601, or write a pattern's letters");
   const tokens: DateToken[] = [];
   for (const [piece, quoted, letter] of pattern.matchAll(/''|'((?:[^']|'')+)'|([A-Za-z])\2*|./gs)) {
-    if (piece === "'") throw new UsageError("a single quote is never closed; write '' for the character itself");
+    if (piece === "'") refuse("a single quote is never closed; write '' for the character itself");
     if (letter !== undefined) {
       tokens.push(fieldToken(letter, piece.length));
       continue;
@@ -51,39 +51,36 @@ export function parseDatePattern(pattern: string): DateToken[] {
     if (last?.field === "literal") tokens[tokens.length - 1] = { field: "literal", text: last.text + text };
     else tokens.push({ field: "literal", text });
   }
-  const fault = faultInFields(tokens) ?? faultInWidths(tokens);
-  if (fault !== null) throw new UsageError(fault);
-  return tokens;
+  const error = findFieldError(tokens) ?? findWidthError(tokens);
+  return error === null ? tokens : refuse(error);
 }
 
-/** Whether a column's `format` says more than a day. */
+/** Whether a column's `format` includes a time of day or a UTC offset. */
 export function hasTime(format: string): boolean {
   if (format === "epoch_seconds" || format === "epoch_millis") return true;
   return parseDatePattern(format).some(({ field }) => field === "hour" || field === "hour12" || field === "offset");
 }
 
 function fieldToken(letter: string, width: number): DateToken {
-  const meaning = LETTERS[letter];
-  if (meaning === undefined) {
+  const definition = LETTERS[letter];
+  if (definition === undefined) {
     const letters = Object.keys(LETTERS).join(" ");
-    throw new UsageError(
-      MISTAKES[letter] ?? `${letter} is not a pattern letter (${letters}): put text in single quotes`,
-    );
+    refuse(COMMON_MISTAKES[letter] ?? `${letter} is not a pattern letter (${letters}): put text in single quotes`);
   }
-  if (!meaning.widths.includes(width)) {
-    const choices = meaning.widths.map((count) => letter.repeat(count)).join(", ");
-    throw new UsageError(`${letter.repeat(width)} is not a field: the choices are ${choices}`);
+  if (!definition.widths.includes(width)) {
+    const choices = definition.widths.map((count) => letter.repeat(count)).join(", ");
+    refuse(`${letter.repeat(width)} is not a field: the choices are ${choices}`);
   }
-  return { field: meaning.field, width };
+  return { field: definition.field, width };
 }
 
-function faultInFields(tokens: readonly DateToken[]): string | null {
+function findFieldError(tokens: readonly DateToken[]): string | null {
   const fields = tokens.flatMap(({ field }) => (field === "literal" ? [] : [field === "hour12" ? "hour" : field]));
-  const has = (field: Field): boolean => tokens.some((token) => token.field === field);
-  const twice = fields.find((field, index) => fields.indexOf(field) !== index);
+  const has = (field: DateTimeField): boolean => tokens.some((token) => token.field === field);
+  const repeated = fields.find((field, index) => fields.indexOf(field) !== index);
   if (has("minute") && !has("month")) return "mm is the minute: write MM for the month";
-  if (twice === "month" && !has("minute")) return "MM is the month: write mm for the minute";
-  if (twice !== undefined) return `the ${twice} comes twice`;
+  if (repeated === "month" && !has("minute")) return "MM is the month: write mm for the minute";
+  if (repeated !== undefined) return `the ${repeated} comes twice`;
   if (!has("year") || !has("month") || !has("day")) return "a pattern needs a year (yyyy), a month (MM) and a day (dd)";
   if (has("hour12") && !has("meridiem")) return "h counts to 12: add a for AM or PM, or write HH for 24 hours";
   if (has("meridiem") && !has("hour12")) return "a (AM or PM) goes with h, the hour that counts to 12";
@@ -93,19 +90,19 @@ function faultInFields(tokens: readonly DateToken[]): string | null {
   return null;
 }
 
-/** Under `Mdyyyy`, 1112026 is both 11 January and 1 November. */
-function faultInWidths(tokens: readonly DateToken[]): string | null {
-  const unclear = tokens.some(
+/** Adjacent numbers need fixed widths: under `Mdyyyy`, 1112026 is both 11 January and 1 November. */
+function findWidthError(tokens: readonly DateToken[]): string | null {
+  const isAmbiguous = tokens.some(
     (token, index) =>
-      isDigits(token) &&
+      isNumeric(token) &&
       token.width === 1 &&
       token.field !== "fraction" &&
-      (isDigits(tokens[index - 1]) || isDigits(tokens[index + 1])),
+      (isNumeric(tokens[index - 1]) || isNumeric(tokens[index + 1])),
   );
-  return unclear ? "numbers with nothing between them need their full widths, as in yyyyMMdd" : null;
+  return isAmbiguous ? "numbers with nothing between them need their full widths, as in yyyyMMdd" : null;
 }
 
-function isDigits(token: DateToken | undefined): token is Extract<DateToken, { width: number }> {
+function isNumeric(token: DateToken | undefined): token is Extract<DateToken, { width: number }> {
   if (token === undefined || token.field === "literal") return false;
   return token.field === "month" ? token.width <= 2 : !["weekday", "meridiem", "offset"].includes(token.field);
 }

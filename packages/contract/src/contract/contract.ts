@@ -1,6 +1,6 @@
 /**
- * A checked contract, with shorthand expanded and every default filled in. It is plain data, so it can cross to a thread.
- * Values that a contract spells out (bounds, lists) stay as their text: a YAML number would pass through a float.
+ * A validated contract, with shorthand expanded and defaults filled in. It is plain data, so a thread can receive it.
+ * Literal values, such as bounds and enums, stay as text, because a YAML number is a float and could lose digits.
  */
 export interface Contract {
   readonly dataset: string;
@@ -16,20 +16,28 @@ export interface Contract {
   readonly minRecords: number;
   readonly allowEmpty: boolean;
   readonly unknownFields: "ignore" | "refuse" | "keep";
-  /** Which deliveries count: all, the newest under each key, or the newest of all. */
+  /** Which deliveries are current: all of them, the newest under each key, or the newest overall. */
   readonly delivery: "append" | "replace" | "snapshot";
-  /** The column whose value, captured from a snapshot's name, says how new it is. Null when its time does. */
+  /** The column, captured from the file's name, that orders snapshots. Null when their modification times do. */
   readonly orderBy: Column | null;
   readonly limits: Limits;
   readonly csv: CsvOptions;
-  readonly json: { readonly records: Place | null };
+  readonly json: { readonly records: FieldPath | null };
   /** A table comes after its parent and after the tables that it references. */
   readonly tables: readonly Table[];
 }
 
+export interface ContractFile {
+  readonly contract: Contract;
+  /** The original YAML, from which `parseContract` gives the same contract again. */
+  readonly text: string;
+  /** The fingerprint, which ignores comments and layout, and is the same in every release. */
+  readonly sha256: string;
+}
+
 export type Format = "csv" | "json" | "ndjson";
 
-/** The most records that may be quarantined. A percentage is its decimal text, without the sign. */
+/** How many bad records a file may have and still load. A percentage is decimal text without the `%`. */
 export type Budget = { readonly count: number } | { readonly percent: string };
 
 export interface Limits {
@@ -43,27 +51,38 @@ export interface Limits {
   readonly timeMs: number;
 }
 
+export const DEFAULT_LIMITS: Limits = {
+  sourceBytes: 100e9,
+  expansion: 500,
+  recordBytes: 64e6,
+  records: null,
+  rowsPerRecord: 5_000_000,
+  depth: 128,
+  fields: 10_000,
+  timeMs: 6 * 3_600_000,
+};
+
 export interface CsvOptions {
-  /** Null when it is found with the header. */
+  /** Null when it is detected from the header. */
   readonly delimiter: string | null;
-  /** One ASCII character, or null when no character quotes. */
+  /** One ASCII character, or null when fields are never quoted. */
   readonly quote: string | null;
-  /** One ASCII character that escapes inside quotes, or null when a quote is doubled. */
+  /** The ASCII escape character inside quotes, or null when a quote is escaped by doubling it. */
   readonly escape: string | null;
   readonly comment: string | null;
   readonly header: "find" | "exact" | "none";
-  /** The source of a regular expression, for `wholeMatch`. */
+  /** The source of a regular expression, for `fullMatchRegExp`. */
   readonly footer: string | null;
   readonly trailingDelimiter: boolean;
   readonly shortRows: "refuse" | "pad";
   readonly embedded: readonly { readonly field: string; readonly header: string }[];
 }
 
-/** Where a value is in a record. */
-export interface Place {
-  /** As the contract spells it, which is what a CSV header is matched against. A list of keys is joined with dots. */
+/** The location of a field within a record. */
+export interface FieldPath {
+  /** The path as written, which CSV headers are matched against. A list of keys is joined with dots. */
   readonly text: string;
-  /** Object keys or array indexes, outermost first. Empty for `.`, the element itself. */
+  /** Object keys or array indexes, outermost first. Empty for `.`, which means the array element itself. */
   readonly keys: readonly string[];
 }
 
@@ -73,11 +92,11 @@ export interface Table {
   readonly nested: Nesting | null;
   /** The pattern of this table's file in a batch of parent and child files. */
   readonly file: string | null;
-  /** For a nested table, its array may be missing; for a table with a file, the file may be. */
+  /** Whether the table's array, or its file in a batch, may be missing. */
   readonly optional: boolean;
-  /** Its own columns, without the lineage, inherited and position columns. */
+  /** Only the declared columns. `outputColumns` adds the lineage, inherited, position and `_extra` columns. */
   readonly columns: readonly Column[];
-  /** Empty when it has no key. May name inherited and position columns. */
+  /** Empty when the table has no key. It can name inherited and position columns. */
   readonly key: readonly string[];
   readonly onDuplicate: "quarantine" | "keep_first" | "keep_last";
   /** One entry per referenced table: `columns[i]` holds values of its `parentColumns[i]`, and has the same type. */
@@ -86,8 +105,8 @@ export interface Table {
 
 export interface Nesting {
   readonly parent: string;
-  readonly each: Place;
-  /** Columns of the parent's rows: its own, those it inherits, or its position. */
+  readonly each: FieldPath;
+  /** Columns to copy from the parent. Each is one of the parent's declared, inherited or position columns. */
   readonly inherit: readonly string[];
   readonly position: string | null;
 }
@@ -103,41 +122,41 @@ export type ColumnType =
 
 export type Rounding = "half_even" | "half_up" | "down";
 
-/** Every column has every option; one that is not set, or does not fit the type, is null, false, 0 or empty. */
+/** Every column has every option. One that is not set, or does not apply to the type, is null, false, 0 or empty. */
 export interface Column {
   readonly name: string;
   readonly type: ColumnType;
   readonly precision: number;
   readonly scale: number;
   /** `from`, then the aliases. Empty when the value comes from the file's name. */
-  readonly places: readonly Place[];
+  readonly places: readonly FieldPath[];
   readonly fromPath: string | null;
   readonly optional: boolean;
   readonly mayBeAbsent: boolean;
-  /** Null for the default: the empty text, except as a JSON string in a string column. */
+  /** Null for the default, under which empty text is missing unless it is a JSON string in a string column. */
   readonly nulls: readonly string[] | null;
-  /** Like `min` and `max`, in plain form whatever the file's is: `12.5`, `true`, `2026-03-14`, `2026-03-14T09:00:00Z`. */
+  /** These, `min` and `max` are literals like `12.5`, `true` or `2026-03-14T09:00:00Z`, whatever the file's format. */
   readonly enum: readonly string[] | null;
   readonly min: string | null;
   readonly max: string | null;
-  /** The source of a regular expression, for `wholeMatch`. */
+  /** The source of a regular expression, for `fullMatchRegExp`. */
   readonly pattern: string | null;
   readonly minLength: number | null;
   readonly maxLength: number | null;
-  /** Any text: a value is dropped when it is spelt so, or equals one of these read in plain form. */
+  /** A record is dropped if its raw text is one of these, or if its value equals one of these parsed as a literal. */
   readonly drop: readonly string[];
   readonly total: boolean;
-  /** Both or neither is set. */
+  /** These two are either both set or both null. */
   readonly trueValues: readonly string[] | null;
   readonly falseValues: readonly string[] | null;
   /** `epoch_seconds`, `epoch_millis`, or a pattern for `parseDatePattern`. Null for ISO 8601. */
   readonly format: string | null;
   readonly timezone: string | null;
   readonly ambiguousTime: "earlier" | "later" | null;
-  /** Null when the contract is silent. A `thousands` of `.` or `,` implies the other mark. */
+  /** Null when the contract does not set it. A `thousands` of `.` or `,` implies the other mark. */
   readonly decimalMark: "." | "," | null;
   readonly thousands: string | null;
-  /** Null for the default: everywhere but in a string column's quoted cells and JSON strings. */
+  /** Null for the default, which trims everything except a string column's quoted cells and JSON strings. */
   readonly trim: boolean | null;
   readonly case: "upper" | "lower" | null;
   readonly round: Rounding | null;
@@ -146,4 +165,14 @@ export interface Column {
 /** Whether each load is a batch of files, one for each table that has a `file`, and not a single file. */
 export function isBatched(contract: Pick<Contract, "tables">): boolean {
   return contract.tables.some(({ file }) => file !== null);
+}
+
+/** Compiles a contract's regular expression to match a whole string, by code points. May throw a SyntaxError. */
+export function fullMatchRegExp(source: string): RegExp {
+  // Unicode mode rejects needless escapes such as `\-` and `\_`, which other engines read as the character itself.
+  const portable = source.replace(/\\(.)/gs, (escape, character: string) =>
+    /[ !"#%&',\-:;<=>@_`~]/.test(character) ? `\\x${character.charCodeAt(0).toString(16)}` : escape,
+  );
+  // Compile it alone first: `a)|(b` is valid only once it is wrapped, and would then break out of the anchors.
+  return new RegExp(`^(?:${new RegExp(portable, "u").source})$`, "u");
 }

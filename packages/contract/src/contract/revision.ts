@@ -1,21 +1,18 @@
 import { type Contract, isBatched } from "./contract.ts";
-import { capturesOf } from "./path-pattern.ts";
+import { captureNames } from "./file-names.ts";
 import { dataColumns, formatType, type OutputColumn } from "./output-columns.ts";
 
 /**
- * Why `newer` needs a new version; empty when a revision will do. The loads of one version are read as one set of
- * tables, so whatever was true of the older files' columns must hold for the newer ones too.
+ * Lists the breaking changes for which `newer` needs a new version. If there are none, a revision is enough. Readers
+ * query all the loads of a version as one set of tables, so the older and the newer schema must be compatible.
  */
 export function revisionConflicts(older: Contract, newer: Contract): string[] {
   const conflicts: string[] = [];
   if (older.dataset !== newer.dataset) conflicts.push(`the dataset ${older.dataset} is renamed to ${newer.dataset}`);
-  if (identity(older) !== identity(newer)) {
-    conflicts.push(
-      `a load changes from ${identity(older)} to ${identity(newer)}, so a file sent again would load twice`,
-    );
-  }
+  const [from, to] = [describeHashInput(older), describeHashInput(newer)];
+  if (from !== to) conflicts.push(`a load changes from ${from} to ${to}, so a file sent again would load twice`);
   if (older.orderBy?.name !== newer.orderBy?.name || older.orderBy?.fromPath !== newer.orderBy?.fromPath) {
-    conflicts.push("order_by changes, and earlier deliveries have no place in the new order");
+    conflicts.push("order_by changes, and earlier deliveries cannot be sorted into the new order");
   }
   if (older.unknownFields === "keep" && newer.unknownFields !== "keep") {
     conflicts.push("the column _extra is removed, as unknown_fields is no longer keep");
@@ -27,7 +24,7 @@ export function revisionConflicts(older: Contract, newer: Contract): string[] {
     const { name } = before;
     const after = newer.tables.find((table) => table.name === name);
     if (after === undefined) conflicts.push(`the table ${name} is removed or renamed`);
-    else if (before.nested?.parent !== after.nested?.parent) conflicts.push(`the table ${name} has another parent`);
+    else if (before.nested?.parent !== after.nested?.parent) conflicts.push(`the table ${name} has a different parent`);
     else conflicts.push(...columnConflicts(name, dataColumns(before, older.tables), dataColumns(after, newer.tables)));
   }
   return conflicts;
@@ -41,9 +38,11 @@ function columnConflicts(table: string, older: readonly OutputColumn[], newer: r
     added.delete(before.name);
     const subject = `the column ${table}.${before.name}`;
     if (after === undefined) conflicts.push(`${subject} is removed or renamed`);
-    else if (describeType(after) !== describeType(before))
-      conflicts.push(`${subject} changes from ${describeType(before)} to ${describeType(after)}`);
-    else if (before.optional && !after.optional) conflicts.push(`${subject} becomes required`);
+    else {
+      const [from, to] = [describeType(before), describeType(after)];
+      if (from !== to) conflicts.push(`${subject} changes from ${from} to ${to}`);
+      else if (before.optional && !after.optional) conflicts.push(`${subject} becomes required`);
+    }
   }
   for (const { name, optional } of added.values()) {
     if (!optional) conflicts.push(`the new column ${table}.${name} is not optional, and earlier loads lack it`);
@@ -56,9 +55,9 @@ function describeType({ role, type }: OutputColumn): string {
   return role === "position" ? "a position" : formatType(type);
 }
 
-/** What goes into a load's hash, by which bytes that came before are known. */
-function identity({ path, tables }: Contract): string {
+/** Describes what goes into a load's hash, which is how Headrace recognises a duplicate. */
+function describeHashInput({ path, tables }: Contract): string {
   if (isBatched({ tables })) return "a batch of files";
-  const captures = path === null ? [] : capturesOf(path).sort();
+  const captures = path === null ? [] : captureNames(path).sort();
   return captures.length === 0 ? "a file" : `a file with ${captures.map((name) => `{${name}}`).join(", ")}`;
 }

@@ -7,7 +7,7 @@ export const RECORD_COLUMN = "source_record_number";
 /** Holds the fields that no column reads, under `unknown_fields: keep`. */
 export const EXTRA_COLUMN = "_extra";
 
-/** The field in which `headrace rejects` gives a record's reasons. Readers skip it if that record is delivered again. */
+/** The field in which `headrace rejects` gives a record's reasons. It is ignored if the record is sent again. */
 export const REASONS_FIELD = "_rejected_because";
 
 export type OutputType =
@@ -36,7 +36,7 @@ export function outputColumns(contract: Pick<Contract, "tables" | "unknownFields
   ];
 }
 
-/** The output columns that the contract names: inherited, position and declared. `tables` must include the ancestors. */
+/** The inherited, position and declared columns of a table. `tables` must include the table's ancestors. */
 export function dataColumns(table: Pick<Table, "nested" | "columns">, tables: readonly Table[]): OutputColumn[] {
   const declared = table.columns.map(declaredColumn);
   if (table.nested === null) return declared;
@@ -61,4 +61,9 @@ function declaredColumn({ name, type: kind, precision, scale, optional }: Column
 
 function generatedColumn(name: string, kind: Exclude<ColumnType, "decimal">, role: OutputColumn["role"]): OutputColumn {
   return { name, type: { kind }, optional: role === "extra", role, inherited: false };
+}
+
+/** The data columns with their types as text. `outputColumns` gives the same as data. */
+export function columnsOf(table: Table, tables: readonly Table[]): { name: string; type: string }[] {
+  return dataColumns(table, tables).map(({ name, type }) => ({ name, type: formatType(type) }));
 }

@@ -1,0 +1,118 @@
+import path from "node:path";
+import { type ContractFile, isBatched } from "../contract/contract.ts";
+import { readContract } from "../contract/parse-contract.ts";
+import { UsageError } from "../usage-error.ts";
+import { Setting } from "../yaml/setting.ts";
+import { errorAt, parseYaml, readYamlText } from "../yaml/tree.ts";
+import type { Config, DatasetConfig, QueueConfig } from "./config.ts";
+import { findOverlap, parseLocalPath, parseLocation } from "./locations.ts";
+import { configSchema, type DatasetOptions, type QueueOptions } from "./schema.ts";
+
+type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Reads a config and its contracts. Throws a UsageError that names the file and the line. */
+export async function readConfig(file: string, env: Environment): Promise<Config> {
+  const tree = parseYaml(await readYamlText(file, "config"), file, (value, line) =>
+    value.replace(/\$\$\{|\$\{([^}]*)\}?/g, (match, name: string | undefined) => {
+      if (name === undefined) return "${";
+      if (!/^\$\{[A-Za-z_]\w*\}$/.test(match)) throw errorAt(file, line, "write a variable as ${NAME}, or $${ for ${");
+      // An empty variable counts as unset. Otherwise `${LAKE}/raw` would become a folder at the root of the disk.
+      if (!Object.hasOwn(env, name) || !env[name]) throw errorAt(file, line, `the variable ${name} is not set`);
+      return env[name];
+    }),
+  );
+  const root = new Setting(file, tree);
+  const options = root.parse(configSchema);
+  const base = path.dirname(path.resolve(file));
+  const output = root.at("output").check(() => parseLocation(options.output, base));
+
+  const datasets: DatasetConfig[] = [];
+  for (const [index, datasetOptions] of options.datasets.entries()) {
+    const setting = root.at("datasets", index);
+    const contractFile = await readContract(parseLocalPath(datasetOptions.contract, base));
+    const dataset = parseDataset(setting, datasetOptions, contractFile, base);
+    if (datasets.some(({ name }) => name === dataset.name)) {
+      setting.at("contract").fail(`an earlier contract is also for the dataset ${dataset.name}: rename one of them`);
+    }
+    datasets.push(dataset);
+  }
+  const overlap = findOverlap(output, datasets);
+  if (overlap !== null) root.at("datasets", overlap.index, overlap.key).fail(overlap.message);
+  return { output, compression: options.compression ?? "zstd", queue: queueConfig(options.queue, env), datasets };
+}
+
+/** Builds a config from `--contract`, `--input` and `--output`. Paths are relative to the working directory. */
+export async function configFromFlags(
+  flags: { readonly contract: string; readonly input: string; readonly output: string },
+  env: Environment,
+): Promise<Config> {
+  const input = parseLocationFlag("--input", flags.input);
+  const output = parseLocationFlag("--output", flags.output);
+  const datasets = [defaultDataset(await readContract(flags.contract), input)];
+  const overlap = findOverlap(output, datasets);
+  if (overlap !== null) throw new UsageError(overlap.message);
+  return { output, compression: "zstd", queue: queueConfig(undefined, env), datasets };
+}
+
+function queueConfig(options: QueueOptions | undefined, env: Environment): QueueConfig {
+  const url = options?.url ?? (env["REDIS_URL"] || "redis://127.0.0.1:6379");
+  const { name = "headrace", attempts = 8, backoff = 5_000, lock = 30_000 } = options ?? {};
+  const declared = options !== undefined || Boolean(env["REDIS_URL"]);
+  return { declared, url, name, attempts, backoffMs: backoff, lockMs: lock };
+}
+
+function defaultDataset(contractFile: ContractFile, input: string): DatasetConfig {
+  return {
+    name: contractFile.contract.dataset,
+    contractFile,
+    input,
+    include: ["**/*"],
+    exclude: [],
+    readyMarker: null,
+    expectEveryMs: null,
+    archive: null,
+    keep: { originalsMs: null, auditMs: null },
+  };
+}
+
+function parseDataset(setting: Setting, options: DatasetOptions, contract: ContractFile, base: string): DatasetConfig {
+  const input = setting.at("input").check(() => parseLocation(options.input, base));
+  const defaults = defaultDataset(contract, input);
+  const { archive, keep = {}, ready_marker: marker } = options;
+  const to = archive?.to;
+  if (archive !== undefined && (to !== undefined) === (archive.delete ?? false)) {
+    setting.at("archive").fail("give either to: LOCATION or delete: true");
+  }
+  if (keep.originals !== undefined && to === undefined) {
+    setting.at("keep", "originals").fail("only archived sources expire, so this needs archive.to");
+  }
+  if (marker !== undefined) checkReadyMarker(setting.at("ready_marker"), marker, contract);
+  const archiveTo = to && setting.at("archive", "to").check(() => parseLocation(to, base));
+  return {
+    ...defaults,
+    include: options.include ?? defaults.include,
+    exclude: options.exclude ?? defaults.exclude,
+    readyMarker: marker ?? null,
+    expectEveryMs: options.expect_every ?? null,
+    archive: archiveTo ? { to: archiveTo } : archive ? { delete: true } : null,
+    keep: { originalsMs: keep.originals ?? null, auditMs: keep.audit ?? null },
+  };
+}
+
+function checkReadyMarker(setting: Setting, marker: string, { contract }: ContractFile): void {
+  const [placeholder, example] = isBatched(contract) ? ["{batch}", "{batch}/_READY"] : ["{key}", "{key}.done"];
+  const rest = marker.replace(placeholder, "");
+  if (rest === marker || rest === "" || /[{}*]/.test(rest) || /^\.{0,2}\/|\/$/.test(marker)) {
+    setting.fail(
+      `must name an object below the input, with ${placeholder} once and no other pattern, as in "${example}"`,
+    );
+  }
+}
+
+function parseLocationFlag(flag: string, value: string): string {
+  try {
+    return parseLocation(value, process.cwd());
+  } catch (error) {
+    throw error instanceof UsageError ? new UsageError(`${flag}: ${error.message}`) : error;
+  }
+}

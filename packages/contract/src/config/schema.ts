@@ -1,0 +1,64 @@
+import type { z } from "zod";
+import { parseDuration } from "../quantities.ts";
+import { refuse } from "../usage-error.ts";
+import {
+  atMost,
+  boolean,
+  checkedWith,
+  integer,
+  listOf,
+  nonEmptyText,
+  oneOf,
+  optional,
+  parsedWith,
+  strictMap,
+} from "../yaml/schema-builders.ts";
+import { checkRedisUrl } from "./locations.ts";
+
+const duration = parsedWith(parseDuration);
+const queueDuration = atMost(parseDuration, "1d");
+const queueName = nonEmptyText.regex(/^[\w.{}-]+$/, "can hold letters, digits and _ . - { }");
+
+const queue = strictMap({
+  url: optional(checkedWith(checkRedisUrl), "The Redis URL. Default: REDIS_URL, or else redis://127.0.0.1:6379."),
+  name: optional(queueName, "The queue's name. Default: headrace."),
+  attempts: optional(integer(1), "How many times a job is tried before it becomes a dead letter. Default: 8."),
+  backoff: optional(queueDuration, "The wait before the first retry. Later retries wait longer. Default: 5s."),
+  lock: optional(queueDuration, "How long a worker that stops responding keeps the lock on its job. Default: 30s."),
+});
+
+const glob = checkedWith((pattern) => {
+  if (pattern.startsWith("/")) refuse("a glob matches keys below the input, so it cannot start with /");
+  if (/^!(?!\()/.test(pattern)) refuse("a glob cannot start with !: list what to leave out under exclude");
+});
+
+const archive = strictMap({
+  to: optional(nonEmptyText, "Compress each loaded source and move it here: an s3:// URL or a folder."),
+  delete: optional(boolean, "Delete each loaded source and keep no copy."),
+});
+
+const retention = strictMap({
+  originals: optional(duration, "How long archived sources are kept."),
+  audit: optional(duration, "How long audit files and quarantined values are kept."),
+});
+
+const dataset = strictMap({
+  contract: nonEmptyText.describe("The path of the contract file."),
+  input: nonEmptyText.describe("Where the dataset's files arrive: an s3:// URL or a folder."),
+  include: optional(listOf(glob, 1), "Globs for the keys below the input that belong to the dataset. Default: all."),
+  exclude: optional(listOf(glob), "Globs for keys to skip."),
+  ready_marker: optional(nonEmptyText, "A marker object to wait for: {key}.done, or {batch}/_READY for a batch."),
+  expect_every: optional(duration, "The longest gap between files before the dataset counts as late."),
+  archive: optional(archive, "What happens to a source after it is loaded. Default: it stays where it is."),
+  keep: optional(retention, "Retention periods, after which headrace prune deletes data. Default: keep everything."),
+});
+
+export const configSchema = strictMap({
+  output: nonEmptyText.describe("Where Parquet files and Headrace's own records go: an s3:// URL or a folder."),
+  compression: optional(oneOf("zstd", "snappy", "gzip", "none"), "The Parquet compression codec. Default: zstd."),
+  queue: optional(queue, "The queue that the producer and the workers share."),
+  datasets: listOf(dataset, 1).describe("The datasets to load, each with its contract and input."),
+});
+
+export type QueueOptions = z.output<typeof queue>;
+export type DatasetOptions = z.output<typeof dataset>;

@@ -1,0 +1,116 @@
+// What a file's name says: its format and compression, from the suffix, and the values that a path pattern captures.
+import { refuse } from "../usage-error.ts";
+import type { Contract, Format } from "./contract.ts";
+
+const FORMAT_BY_SUFFIX = new Map<string, Format>([
+  ["csv", "csv"],
+  ["tsv", "csv"],
+  ["json", "json"],
+  ["ndjson", "ndjson"],
+  ["jsonl", "ndjson"],
+]);
+
+const ARCHIVES = ["zip", "tar", "tgz", "7z", "rar", "bz2", "xz", "lz4"];
+const WORKBOOKS = ["xlsx", "xlsm", "xlsb", "xls", "ods", "numbers"];
+const BINARY_SUFFIXES = new Set([...ARCHIVES, ...WORKBOOKS]);
+
+export function compressionOf(name: string): "gzip" | "zstd" | null {
+  const suffix = suffixOf(name);
+  return suffix === "gz" ? "gzip" : suffix === "zst" ? "zstd" : null;
+}
+
+export function withoutCompression(name: string): string {
+  return compressionOf(name) === null ? name : name.slice(0, name.lastIndexOf("."));
+}
+
+/** The format in which to read a file of this name, or null if the contract cannot read it. */
+export function formatOf(contract: Pick<Contract, "format">, name: string): Format | null {
+  const suffix = suffixOf(withoutCompression(name));
+  return BINARY_SUFFIXES.has(suffix) ? null : (contract.format ?? FORMAT_BY_SUFFIX.get(suffix) ?? null);
+}
+
+function suffixOf(name: string): string {
+  const dot = name.lastIndexOf(".");
+  return dot < 0 ? "" : name.slice(dot + 1).toLowerCase();
+}
+
+type PatternPart =
+  | { readonly kind: "literal"; readonly text: string }
+  | { readonly kind: "capture"; readonly name: string; readonly repeated: boolean }
+  | { readonly kind: "*" | "**" | "**/" };
+
+const compiledPatterns = new Map<string, readonly PatternPart[]>();
+
+/**
+ * Returns what a contract's `path` or a table's `file` captures from a key, or null if the key does not match. Captures
+ * are lazy and wildcards are greedy. A name that appears twice must capture the same text both times.
+ */
+export function matchPath(pattern: string, key: string): Record<string, string> | null {
+  const parts = compileCached(pattern);
+  const text = withoutCompression(key);
+  const captured = new Map<string, string>();
+  // Remembering failed states keeps `*a*a*a*a*b` from taking exponential time, as it would in a regular expression.
+  const failedStates = new Set<number | string>();
+
+  /** `repeats` holds the values of repeated captures so far. The rest of the match depends on them. */
+  function matches(index: number, start: number, repeats: string): boolean {
+    const part = parts[index];
+    if (part === undefined) return start === text.length;
+    const fixed = part.kind === "literal" ? part.text : part.kind === "capture" ? captured.get(part.name) : undefined;
+    if (fixed !== undefined) return text.startsWith(fixed, start) && matches(index + 1, start + fixed.length, repeats);
+
+    const state = repeats === "" ? start * parts.length + index : `${start},${index}${repeats}`;
+    if (failedStates.has(state)) return false;
+    const slash = part.kind === "capture" || part.kind === "*" ? text.indexOf("/", start) : -1;
+    const limit = slash < 0 ? text.length : slash;
+    if (part.kind === "capture") {
+      for (let end = start + 1; end <= limit; end++) {
+        const value = text.slice(start, end);
+        captured.set(part.name, value);
+        if (matches(index + 1, end, part.repeated ? `${repeats}/${value}` : repeats)) return true;
+      }
+      captured.delete(part.name);
+    } else {
+      for (let end = limit; end >= start; end--) {
+        const canEndHere = part.kind !== "**/" || end === start || text[end - 1] === "/";
+        if (canEndHere && matches(index + 1, end, repeats)) return true;
+      }
+    }
+    failedStates.add(state);
+    return false;
+  }
+
+  return matches(0, 0, "") ? Object.fromEntries(captured) : null;
+}
+
+/** The names that a pattern captures. Throws a UsageError if the pattern is invalid. */
+export function captureNames(pattern: string): string[] {
+  return [...new Set(compileCached(pattern).flatMap((part) => (part.kind === "capture" ? [part.name] : [])))];
+}
+
+function compileCached(pattern: string): readonly PatternPart[] {
+  let parts = compiledPatterns.get(pattern);
+  if (parts === undefined) compiledPatterns.set(pattern, (parts = compile(pattern)));
+  return parts;
+}
+
+function compile(pattern: string): PatternPart[] {
+  if (/^\.{0,2}\/|\/$/.test(pattern)) {
+    refuse("a pattern names files below the input, so it cannot start with / or ./, or end with /");
+  }
+  if (compressionOf(pattern) !== null) {
+    refuse("leave out .gz and .zst: a pattern matches a file whether it is compressed or not");
+  }
+  if (/[}*]\{|\}\*|\*{3}/.test(pattern)) {
+    refuse("put some text between two captures or wildcards, so that it is clear where the first ends");
+  }
+  const pieces = pattern.split(/(\{[A-Za-z_]\w*\}|(?<=^|\/)\*\*\/|\*\*?)/).filter((piece) => piece !== "");
+  return pieces.map((piece): PatternPart => {
+    if (piece === "*" || piece === "**" || piece === "**/") return { kind: piece };
+    if (!/[{}]/.test(piece)) return { kind: "literal", text: piece };
+    if (!/^\{[A-Za-z_]\w*\}$/.test(piece)) {
+      refuse("braces hold the name of a capture, in letters, digits and _, such as {day}");
+    }
+    return { kind: "capture", name: piece.slice(1, -1), repeated: pieces.indexOf(piece) < pieces.lastIndexOf(piece) };
+  });
+}

@@ -1,0 +1,64 @@
+// The literals in a column's `min`, `max` and `enum`. They have one syntax, which the docs call plain form, whatever
+// decimal marks and date patterns the files use.
+import { refuse } from "../usage-error.ts";
+import type { Column, ColumnType } from "./contract.ts";
+
+const NUMBER = /^-?\d+(\.\d+)?$/;
+const DAY = String.raw`(?!0000)\d{4}-\d\d-\d\d`;
+const TIME = String.raw`([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?(Z|[+-](0\d|1[0-7]):[0-5]\d)`;
+
+const SYNTAX: Readonly<Record<ColumnType, { pattern: RegExp; example: string }>> = {
+  string: { pattern: /^/, example: "text" },
+  json: { pattern: /^/, example: "text" },
+  int32: { pattern: NUMBER, example: "-1200" },
+  int64: { pattern: NUMBER, example: "-1200" },
+  decimal: { pattern: NUMBER, example: "-1200.5" },
+  double: { pattern: /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i, example: "-1200.5" },
+  boolean: { pattern: /^(true|false)$/, example: "true" },
+  date: { pattern: new RegExp(`^${DAY}$`), example: "2026-03-14" },
+  timestamp: { pattern: new RegExp(`^${DAY}T${TIME}$`), example: "2026-03-14T09:00:00Z" },
+};
+
+export function isLiteralOf(type: ColumnType, text: string): boolean {
+  return SYNTAX[type].pattern.test(text);
+}
+
+/** Returns a value that sorts as the column's values do. Throws a UsageError if the column could never hold it. */
+export function parseLiteral(column: Column, text: string): bigint | number | string {
+  const { type, precision, scale } = column;
+  if (!isLiteralOf(type, text)) refuse(`"${text}" is not a valid ${type}: write it like ${SYNTAX[type].example}`);
+  const inRange = <T>(value: T, fits: boolean): T => (fits ? value : refuse(`${text} does not fit this ${type}`));
+  switch (type) {
+    case "int32":
+    case "int64": {
+      const value = toScaledInteger(text, 0) ?? refuse(`${text} is not a whole number`);
+      return inRange(value, BigInt.asIntN(type === "int32" ? 32 : 64, value) === value);
+    }
+    case "decimal": {
+      const value = toScaledInteger(text, scale) ?? refuse(`${text} has more decimal places than the scale, ${scale}`);
+      return inRange(value, (value < 0n ? -value : value) < 10n ** BigInt(precision));
+    }
+    case "double": {
+      const value = Number(text);
+      return inRange(value, Number.isFinite(value) && (value !== 0 || !/^[^e]*[1-9]/i.test(text)));
+    }
+    case "date":
+    case "timestamp":
+      return toEpochMicros(text);
+    default:
+      return text;
+  }
+}
+
+/** The number times 10 to the power of `scale`, or null if that is not a whole number. */
+function toScaledInteger(text: string, scale: number): bigint | null {
+  const [integer, fraction = ""] = text.split(".");
+  return /[1-9]/.test(fraction.slice(scale)) ? null : BigInt(integer + fraction.slice(0, scale).padEnd(scale, "0"));
+}
+
+function toEpochMicros(text: string): bigint {
+  const day = text.slice(0, 10);
+  if (new Date(day).toJSON()?.slice(0, 10) !== day) refuse(`${day} is not a real date`);
+  const fraction = /\.(\d+)/.exec(text)?.[1] ?? "";
+  return BigInt(Date.parse(text.replace(/\.\d+/, ""))) * 1000n + BigInt(fraction.padEnd(6, "0"));
+}

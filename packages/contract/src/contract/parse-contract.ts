@@ -1,0 +1,156 @@
+import { nonEmptyText } from "../yaml/schema-builders.ts";
+import { Setting } from "../yaml/setting.ts";
+import { suggestChoices } from "../yaml/suggestions.ts";
+import { parseYaml, readYamlText } from "../yaml/tree.ts";
+import {
+  type Column,
+  type Contract,
+  type ContractFile,
+  type CsvOptions,
+  DEFAULT_LIMITS,
+  type Limits,
+  type Table,
+} from "./contract.ts";
+import { fingerprint } from "./fingerprint.ts";
+import { parseTables } from "./parse-tables.ts";
+import { type ContractOptions, contractSchema } from "./schema.ts";
+
+export async function readContract(path: string): Promise<ContractFile> {
+  return parseContract(await readYamlText(path, "contract"), path);
+}
+
+/**
+ * Throws a UsageError that names the file and the line. Every later release parses stored contracts again, so a
+ * contract that is valid today must stay valid, with the same meaning.
+ */
+export function parseContract(text: string, fileName: string): ContractFile {
+  const tree = parseYaml(text, fileName);
+  const root = new Setting(fileName, tree);
+  const options = root.parse(contractSchema);
+  const tables = parseTables(root, options);
+  const records = options.json?.records ?? null;
+  if (records?.keys.length === 0) root.at("json", "records").fail("leave this out when the document is the array");
+  const { delivery = "append", allow_empty: allowEmpty = false } = options;
+  const contract: Contract = {
+    dataset: options.dataset,
+    version: options.version,
+    revision: options.revision ?? 0,
+    path: options.path ?? null,
+    format: options.format ?? null,
+    encoding: options.encoding ?? "utf-8",
+    maxBad: options.max_bad ?? { count: 0 },
+    // An export that failed after writing its header must not replace good rows.
+    minRecords: options.min_records ?? (delivery === "append" || allowEmpty ? 0 : 1),
+    allowEmpty,
+    unknownFields: options.unknown_fields ?? "ignore",
+    delivery,
+    orderBy: parseOrderBy(root, options, tables),
+    limits: withDefaultLimits(options),
+    csv: parseCsvOptions(root, options, tables),
+    json: { records },
+    tables,
+  };
+  const maxRecords = contract.limits.records ?? Infinity;
+  if (contract.minRecords > maxRecords) root.at("min_records").fail("is above limits.records");
+  return { contract, text, sha256: fingerprint(tree) };
+}
+
+function withDefaultLimits({ limits = {} }: ContractOptions): Limits {
+  return {
+    sourceBytes: limits.source_bytes ?? DEFAULT_LIMITS.sourceBytes,
+    expansion: limits.expansion ?? DEFAULT_LIMITS.expansion,
+    recordBytes: limits.record_bytes ?? DEFAULT_LIMITS.recordBytes,
+    records: limits.records ?? DEFAULT_LIMITS.records,
+    rowsPerRecord: limits.rows_per_record ?? DEFAULT_LIMITS.rowsPerRecord,
+    depth: limits.depth ?? DEFAULT_LIMITS.depth,
+    fields: limits.fields ?? DEFAULT_LIMITS.fields,
+    timeMs: limits.time ?? DEFAULT_LIMITS.timeMs,
+  };
+}
+
+function parseOrderBy(root: Setting, options: ContractOptions, tables: readonly Table[]): Column | null {
+  const { delivery, order_by: name } = options;
+  if (name === undefined) return null;
+  const setting: Setting = root.at("order_by");
+  if (delivery !== "snapshot") {
+    const why = delivery === "replace" ? "all deliveries of a key have the same name" : "every delivery is kept";
+    setting.fail(`needs delivery: snapshot. Otherwise ${why}, and there is nothing to order`);
+  }
+  const captured = tables.flatMap(({ columns }) => columns).filter(({ fromPath }) => fromPath !== null);
+  const column = captured.find((candidate) => candidate.name === name);
+  const names = captured.map((candidate) => candidate.name);
+  if (!column) setting.fail(`must name a column with from_path. ${suggestChoices(name, names)}`);
+  if (column.optional) setting.fail(`every delivery needs a value, so ${name} cannot be optional`);
+  if (column.type === "json" || column.type === "boolean") setting.fail(`a ${column.type} column cannot be sorted`);
+  return column;
+}
+
+function parseCsvOptions(root: Setting, { csv = {}, format }: ContractOptions, tables: Table[]): CsvOptions {
+  const quote = csv.quote === "" ? null : (csv.quote ?? '"');
+  const embedded = root.at("csv", "embedded").entries();
+  const options: CsvOptions = {
+    delimiter: csv.delimiter ?? null,
+    quote,
+    // A quote that escapes itself is just the quote doubling of RFC 4180.
+    escape: csv.escape === quote ? null : (csv.escape ?? null),
+    comment: csv.comment ?? null,
+    header: csv.header ?? "find",
+    footer: csv.footer ?? null,
+    trailingDelimiter: csv.trailing_delimiter ?? false,
+    shortRows: csv.short_rows ?? "refuse",
+    embedded: embedded.map(([field, header]) => ({ field, header: header.parse(nonEmptyText) })),
+  };
+  checkDialect(root.at("csv"), options);
+  if (options.header !== "find") checkFixedColumns(root, options, tables);
+  if (format === "csv") checkArraysAreEmbedded(root, options, tables);
+  return options;
+}
+
+function checkDialect(setting: Setting, options: CsvOptions): void {
+  const { delimiter, quote, escape, comment, footer } = options;
+  if (delimiter === "\\t" || delimiter?.toLowerCase() === "tab") {
+    setting.at("delimiter").fail('write a tab as "\\t", in double quotes');
+  }
+  for (const key of ["delimiter", "quote", "escape", "comment"] as const) {
+    if (/[\r\n]/.test(options[key] ?? "")) setting.at(key).fail("cannot contain a line break");
+  }
+  const delimiters = delimiter ?? ",;\t|";
+  for (const key of ["quote", "escape"] as const) {
+    const mark = options[key];
+    if (mark === null) continue;
+    if (!/^[!-~]$/.test(mark)) setting.at(key).fail("must be one visible ASCII character");
+    const clash = delimiter === null ? "may be the delimiter: give csv.delimiter" : "is in the delimiter";
+    if (delimiters.includes(mark)) setting.at(key).fail(`${mark} ${clash}`);
+  }
+  if (quote === null && escape !== null) setting.at("escape").fail("only applies inside quotes, which are turned off");
+  if (comment !== null && [delimiter, quote].some((mark) => mark !== null && comment.startsWith(mark))) {
+    setting.at("comment").fail("cannot start with the delimiter or the quote, because a record can start with those");
+  }
+  for (const [, group] of footer?.matchAll(/\(\?<(\w+)>/g) ?? []) {
+    // With a misspelled group, the record count would silently go unchecked.
+    if (group !== "records" && /^rec/i.test(group!)) setting.at("footer").fail("name the count's group records");
+  }
+}
+
+/** Under `header: exact` and `header: none`, each column has one fixed position. */
+function checkFixedColumns(root: Setting, { header, embedded }: CsvOptions, tables: readonly Table[]): void {
+  const reason = `cannot work with csv.header: ${header}, where fields are matched by position`;
+  for (const table of tables.filter(({ nested }) => nested === null)) {
+    for (const { name, places, mayBeAbsent } of table.columns) {
+      const column = root.at("tables", table.name, "columns", name);
+      if (places.every(({ keys }) => keys.length > 1 && embedded.some(({ field }) => field === keys[0]))) continue;
+      if (mayBeAbsent) column.at("may_be_absent").fail(reason);
+      if (places.length > 1) column.at("aliases").fail(reason);
+    }
+  }
+}
+
+function checkArraysAreEmbedded(root: Setting, { embedded }: CsvOptions, tables: readonly Table[]): void {
+  for (const { name, nested } of tables) {
+    if (nested === null || tables.find((table) => table.name === nested.parent)?.nested !== null) continue;
+    const [field] = nested.each.keys;
+    if (!embedded.some((cell) => cell.field === field)) {
+      root.at("tables", name, "each").fail(`in CSV an array is JSON in a cell: add csv.embedded: { ${field}: HEADER }`);
+    }
+  }
+}

@@ -1,0 +1,206 @@
+// Builds a contract's tables, and checks how they relate: by nesting within one file, or by references within a batch.
+import { nonEmptyText } from "../yaml/schema-builders.ts";
+import type { Setting } from "../yaml/setting.ts";
+import { suggestChoices } from "../yaml/suggestions.ts";
+import type { Column, Nesting, Reference, Table } from "./contract.ts";
+import { captureNames } from "./file-names.ts";
+import {
+  dataColumns,
+  EXTRA_COLUMN,
+  formatType,
+  HASH_COLUMN,
+  type OutputType,
+  REASONS_FIELD,
+  RECORD_COLUMN,
+} from "./output-columns.ts";
+import { checkDefaultBounds, type ColumnContext, parseColumn } from "./parse-column.ts";
+import { type ContractOptions, identifier, type TableOptions, tableSchema } from "./schema.ts";
+
+const RESERVED_NAMES = [HASH_COLUMN, RECORD_COLUMN, EXTRA_COLUMN, REASONS_FIELD];
+
+/** A table as the YAML declares it, before it is checked against the other tables. */
+interface DeclaredTable {
+  readonly name: string;
+  readonly setting: Setting;
+  readonly options: TableOptions;
+}
+
+/** Returns the tables in file order, except that each comes after its parent and the tables that it references. */
+export function parseTables(root: Setting, { path, defaults = {} }: ContractOptions): Table[] {
+  const entries = root.at("tables").entries();
+  const declared = entries.map(([name, setting]) => ({ name, setting, options: setting.parse(tableSchema) }));
+  for (const { name, setting } of declared) {
+    // The schema has checked every name but `__proto__`, a key that zod skips.
+    const { error } = identifier.safeParse(name);
+    if (error) setting.fail(error.issues[0]!.message);
+  }
+  if (declared.length === 0) root.at("tables").fail("a contract needs at least one table");
+  if (declared.some(({ options }) => options.file !== undefined)) checkBatchTables(root, declared, path);
+  else checkSingleFileTables(declared);
+  checkDefaultBounds(root.at("defaults"), defaults);
+
+  const context = { defaults, captures: path === undefined ? [] : captureNames(path) };
+  const names = declared.map(({ name }) => name);
+  const tables: Table[] = [];
+  const addAfterDependencies = (table: DeclaredTable, dependents: readonly string[]): void => {
+    if (tables.some(({ name }) => name === table.name)) return;
+    const chain = [...dependents, table.name];
+    for (const [name, setting] of dependencies(table)) {
+      if (chain.includes(name)) setting.fail(`tables cannot depend on themselves: ${[...chain, name].join(" → ")}`);
+      if (!names.includes(name)) setting.fail(`there is no table ${name}. ${suggestChoices(name, names)}`);
+      addAfterDependencies(declared[names.indexOf(name)]!, chain);
+    }
+    tables.push(parseTable(table, tables, context));
+  };
+  for (const table of declared) addAfterDependencies(table, []);
+
+  for (const { name, columns, nested } of tables) {
+    const readsContent = columns.some(({ fromPath }) => fromPath === null);
+    const hasChild = tables.some((table) => table.nested?.parent === name);
+    if (!readsContent && !hasChild && !nested?.position) {
+      root.at("tables", name, "columns").fail("a table needs at least one column from the file's content");
+    }
+  }
+  return tables;
+}
+
+function checkSingleFileTables([first, ...others]: readonly DeclaredTable[]): void {
+  const { setting, options } = first!;
+  if (options.parent !== undefined) setting.at("parent").fail("the first table holds the records, and has no parent");
+  if (options.optional) setting.at("optional").fail("only a table with a parent or a file can be optional");
+  const orphan = others.find((table) => table.options.parent === undefined);
+  orphan?.setting.fail("every table after the first needs parent and each, unless the tables have a file each");
+}
+
+function checkBatchTables(root: Setting, declared: readonly DeclaredTable[], path: string | undefined): void {
+  if (path !== undefined) root.at("path").fail("a contract has either a path or tables with files, not both");
+  const tableByFile = new Map<string, string>();
+  for (const { name, setting, options } of declared) {
+    const { file, parent } = options;
+    if ((file === undefined) === (parent === undefined)) setting.fail("needs either a file or a parent, and not both");
+    if (file === undefined) continue;
+    if (captureNames(file).join() !== "batch") {
+      setting.at("file").fail('must capture {batch} and nothing else, as in "{batch}/orders.csv"');
+    }
+    if (tableByFile.has(file)) setting.at("file").fail(`this is already the file of ${tableByFile.get(file)}`);
+    tableByFile.set(file, name);
+  }
+  if (declared.every(({ options }) => options.file === undefined || options.optional)) {
+    root.at("tables").fail("at least one file of a batch must not be optional");
+  }
+}
+
+/** The names of a table's parent and of the tables that it references, each with the setting that names it. */
+function dependencies({ setting, options }: DeclaredTable): [string, Setting][] {
+  const references = setting.at("references").entries();
+  const referenced = references.map(([, target]): [string, Setting] => [parseReferenceTarget(target).table, target]);
+  return options.parent === undefined ? referenced : [[options.parent, setting.at("parent")], ...referenced];
+}
+
+/** Splits `orders.order_id` at its first dot, because only a column's name can contain one. */
+function parseReferenceTarget(setting: Setting): { table: string; column: string } {
+  const [, table, column] = /^([^.]+)\.(.+)$/s.exec(setting.parse(nonEmptyText)) ?? [];
+  return table && column ? { table, column } : setting.fail("write it as table.column");
+}
+
+/** `earlier` includes the table's parent and the tables that it references. */
+function parseTable(declared: DeclaredTable, earlier: readonly Table[], context: ColumnContext): Table {
+  const { name, setting, options } = declared;
+  const entries = setting.at("columns").entries();
+  const columns = entries.map(([columnName, column]) => parseColumn(columnName, column, context));
+  const table: Table = {
+    name,
+    nested: parseNesting(declared, earlier),
+    file: options.file ?? null,
+    optional: options.optional ?? false,
+    columns,
+    key: options.key ?? [],
+    onDuplicate: options.on_duplicate ?? "quarantine",
+    references: parseReferences(declared, columns, earlier),
+  };
+  checkColumnNames(setting, table);
+  if (table.nested === null) checkTopLevelPaths(setting, table);
+  checkKey(declared, table, earlier);
+  return table;
+}
+
+function parseNesting({ setting, options }: DeclaredTable, earlier: readonly Table[]): Nesting | null {
+  const parent = earlier.find((table) => table.name === options.parent);
+  if (parent === undefined) {
+    const misplaced = (["each", "inherit", "position"] as const).find((key) => options[key] !== undefined);
+    return misplaced === undefined ? null : setting.at(misplaced).fail("only a table with a parent has this key");
+  }
+  const { each, inherit = [], position = null } = options;
+  if (each === undefined) return setting.fail("a table with a parent needs each, the path of its array");
+  if (each.keys.length === 0 && parent.nested === null) setting.at("each").fail("a record is never an array");
+  for (const [index, name] of inherit.entries()) findColumnType(setting.at("inherit", index), name, parent, earlier);
+  return { parent: parent.name, each, inherit, position };
+}
+
+function parseReferences(declared: DeclaredTable, columns: readonly Column[], earlier: readonly Table[]): Reference[] {
+  const entries = declared.setting.at("references").entries();
+  const pairs = entries.map(([name, setting]) => {
+    const target = parseReferenceTarget(setting);
+    const parent = earlier.find((table) => table.name === target.table)!;
+    if (declared.options.file === undefined || parent.file === null) {
+      setting.fail("a reference joins two tables that each have a file");
+    }
+    const type = formatType(findColumnType(setting, name, { name: declared.name, nested: null, columns }, []));
+    const targetType = formatType(findColumnType(setting, target.column, parent, earlier));
+    if (type !== targetType) setting.fail(`the types must match, but this is ${type} and its target is ${targetType}`);
+    if (type === "json") setting.fail("json values cannot be compared");
+    return { name, ...target };
+  });
+  return [...Map.groupBy(pairs, (pair) => pair.table)].map(([table, group]) => ({
+    table,
+    columns: group.map((pair) => pair.name),
+    parentColumns: group.map((pair) => pair.column),
+  }));
+}
+
+/** Names must differ by more than letter case, because most query engines ignore it. */
+function checkColumnNames(setting: Setting, { nested, columns }: Table): void {
+  const takenBy = new Map(RESERVED_NAMES.map((name) => [name, `${name}, which Headrace adds itself`]));
+  const register = (name: string, at: Setting, role: string): void => {
+    if (/\p{Cc}/u.test(name) || !name.isWellFormed()) at.fail("a column's name cannot hold control characters");
+    const owner = takenBy.get(name.toLowerCase());
+    if (owner !== undefined) at.fail(`the name is taken by ${owner}. Names must differ by more than letter case`);
+    takenBy.set(name.toLowerCase(), `the ${role} ${name}`);
+  };
+  nested?.inherit.forEach((name, index) => register(name, setting.at("inherit", index), "inherited column"));
+  if (nested?.position) register(nested.position, setting.at("position"), "position column");
+  for (const { name } of columns) register(name, setting.at("columns", name), "column");
+}
+
+function checkTopLevelPaths(setting: Setting, { columns }: Table): void {
+  for (const { name, places } of columns) {
+    const column = setting.at("columns", name);
+    const firstKeys = places.map(({ keys }) => keys[0]);
+    if (firstKeys.includes(undefined)) column.fail('"." is an element of an array: it needs parent and each');
+    if (firstKeys.includes(REASONS_FIELD)) column.fail(`the field ${REASONS_FIELD} is reserved`);
+  }
+}
+
+function checkKey({ setting, options }: DeclaredTable, table: Table, earlier: readonly Table[]): void {
+  for (const [index, name] of table.key.entries()) {
+    const item = setting.at("key", index);
+    if (findColumnType(item, name, table, earlier).kind === "json") item.fail("json values cannot be compared");
+    if (table.key.indexOf(name) !== index) item.fail(`${name} comes twice`);
+  }
+  if (options.on_duplicate !== undefined && table.key.length === 0) setting.at("on_duplicate").fail("needs a key");
+  if (table.nested !== null && table.onDuplicate !== "quarantine") {
+    setting.at("on_duplicate").fail("a record loads whole or not at all, so a nested table can only quarantine");
+  }
+}
+
+/** The type of a table's column. If there is no such column, `setting` fails. */
+function findColumnType(
+  setting: Setting,
+  name: string,
+  table: Pick<Table, "name" | "nested" | "columns">,
+  earlier: readonly Table[],
+): OutputType {
+  const types = new Map(dataColumns(table, earlier).map((column) => [column.name, column.type]));
+  const names = [...types.keys()];
+  return types.get(name) ?? setting.fail(`${table.name} has no column ${name}. ${suggestChoices(name, names)}`);
+}
