@@ -1,20 +1,20 @@
 /**
- * - `gone`: the object or version is not there, or changed while it was read.
- * - `denied`: credentials or permissions.
- * - `transient`: a timeout, a reset, a 5xx, a store that cannot be reached.
+ * - `gone`: the object or version does not exist, or it changed while it was being read.
+ * - `denied`: the credentials were refused, or lack a permission.
+ * - `transient`: a retry may succeed, as after a timeout, a reset, a 5xx or a failure to connect.
  * - `full`: no space or quota is left.
- * - `permanent`: the same request can never succeed, as for an object in Glacier or a key that a folder cannot hold.
- * - `misconfigured`: a bad location, a missing bucket or region, or a store that lacks what Headrace needs.
+ * - `permanent`: the same request can never succeed, as for an object in Glacier or a key that is not a valid path.
+ * - `misconfigured`: the location, bucket or region is wrong, or the store lacks a feature that Headrace needs.
  */
 export type StoreErrorKind = "gone" | "denied" | "transient" | "full" | "permanent" | "misconfigured";
 
-/** The only error of a store. Its message is one line that says what failed and, where that is known, what to fix. */
+/** The one error class that stores throw. Its one-line message says what failed and, if known, how to fix it. */
 export class StoreError extends Error {
   override readonly name = "StoreError";
   readonly kind: StoreErrorKind;
-  /** For logs, metrics and dead letters. */
+  /** The error code that appears in logs, metrics and dead letters. */
   readonly code: `store_${StoreErrorKind}`;
-  /** The store failed its check at start-up, so its address is as likely to be at fault as the store. */
+  /** True if a start-up check failed, in which case a wrong address is as likely a cause as an outage. */
   atStartUp = false;
 
   constructor(kind: StoreErrorKind, message: string, options?: ErrorOptions) {
@@ -32,7 +32,7 @@ export function isTransient(error: unknown): error is StoreError {
   return error instanceof StoreError && error.kind === "transient";
 }
 
-/** For the calls in which a missing object is an answer. */
+/** Runs an operation, and returns undefined instead of throwing if the object is `gone`. */
 export async function unlessGone<T>(operation: () => T | Promise<T>): Promise<T | undefined> {
   try {
     return await operation();

@@ -1,43 +1,44 @@
 /**
- * One version of one object, as plain data: it survives JSON, so it can travel in a job or to another thread.
- * Keys are relative to the store's location and use `/` on every back end.
+ * One version of one object. It is plain JSON data, so it can be put in a job or sent to another thread. Keys are
+ * relative to the store's location and use `/` on every back end.
  */
 export interface ObjectVersion {
   key: string;
   /**
-   * Opaque, and the same from every call that meets this version: the version id or, where there is none, the ETag,
-   * size and time; in a folder, the size and change times. It may hold any character, so hash it to put it in a name.
+   * An opaque id, which is the same in every call that returns this version. On S3 it is the version id or, without
+   * one, the ETag, size and time. In a folder it is the size and the modification and change times. It may contain any
+   * character, so hash it before you use it in a name.
    */
   id: string;
-  /** Bytes as stored, before any decompression. */
+  /** The size in bytes as stored, before any decompression. */
   size: number;
-  /** Milliseconds since 1970. */
+  /** The modification time, in milliseconds since 1970. */
   modifiedAt: number;
   /**
-   * The store's own order of this key's versions: a later delivery has a greater number. It is the time of arrival in
-   * microseconds, which `listVersions` raises where times alone would tie or mislead. Always a safe integer.
+   * Orders the versions of one key: a later version has a greater number, which is always a safe integer. It is the
+   * arrival time in microseconds, but `listVersions` raises it where the times tie or contradict the store's order.
    */
   order: number;
-  /** S3 only. `"null"` is the version of an object written without versioning, and can change. */
+  /** S3 only. An object written without versioning has the version id `"null"`, and that version can be overwritten. */
   versionId?: string;
   /** S3 only. */
   etag?: string;
 }
 
-/** Enough to read or delete exactly one version. Every `ObjectVersion` is one. */
+/** The fields that are needed to read or delete exactly one version. */
 export type VersionRef = Pick<ObjectVersion, "key" | "id" | "versionId" | "etag">;
 
 export interface Abortable {
-  /** Once it is aborted, the operation rejects with the signal's reason. */
+  /** When the signal is aborted, the operation rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
 }
 
 export interface ListVersionsOptions extends Abortable {
-  /** Also the versions below a delete marker, for those who must erase every copy. */
+  /** Includes the versions that a delete marker hides, for callers that must erase every copy. */
   includeDeleted?: boolean | undefined;
 }
 
-/** Bytes from `start` (default 0) up to but not including `end` (default the last). */
+/** The bytes from `start` (default 0) up to but not including `end` (default the end of the object). */
 export interface ByteRange {
   start?: number | undefined;
   end?: number | undefined;
@@ -45,13 +46,14 @@ export interface ByteRange {
 
 export interface ReadOptions extends ByteRange, Abortable {
   /**
-   * The reader has a thread to itself, and is done with each chunk before it asks for the next. A folder is then read
-   * without leaving that thread, into one buffer that stays in the processor's cache.
+   * Lets the store reuse each chunk's memory and block the thread. Set it only if the caller has a thread to itself and
+   * finishes with each chunk before it asks for the next. A file is then read into one buffer, which stays in the CPU
+   * cache.
    */
   borrow?: boolean | undefined;
 }
 
-/** A part of a local file, which must not change until the write has finished. */
+/** A byte range of a local file. The file must not change until the write has finished. */
 export interface FileRange extends ByteRange {
   path: string;
 }
@@ -60,79 +62,88 @@ export interface FileRange extends ByteRange {
 export type Body = Uint8Array | readonly (Uint8Array | FileRange)[] | AsyncIterable<Uint8Array>;
 
 /**
- * An open object, to be iterated once. Each chunk is the reader's to keep unless it is borrowed, and all come from one
- * version. Leaving the loop closes it; call `close` if the loop may never start.
+ * An open object, which can be iterated once. All chunks come from one version, and the caller may keep them unless it
+ * set `borrow`. Leaving the loop closes the download, so call `close` only if the loop may never start.
  */
 export interface Download extends AsyncIterable<Buffer> {
   readonly version: ObjectVersion;
-  /** The object's `Content-Encoding`. Its bytes arrive as they are stored, still compressed. */
+  /** The object's `Content-Encoding`. The store does not decode it, so the bytes arrive still compressed. */
   readonly contentEncoding: string | undefined;
   close(): void;
 }
 
 /**
- * A bucket's prefix or a folder. Every method rejects with a `StoreError`, after a few quick retries of its own where
- * they can help. An error thrown by a `Body` stream passes through unchanged, and nothing is written.
+ * A prefix of an S3 bucket, or a folder. Every method fails with a `StoreError`, after a few quick retries where those
+ * can help. If a `Body` stream throws, its error is passed on unchanged and nothing is written.
  */
 export interface Store {
   readonly kind: "s3" | "folder";
-  /** `s3://bucket/prefix` or an absolute path, with no `/` at its end. `openStore` takes it. */
+  /** `s3://bucket/prefix` or an absolute path, with no trailing `/`. It can be passed to `openStore`. */
   readonly location: string;
 
-  /** Where a key is, for people and manifests: an `s3://` URL or an absolute path. */
+  /** Returns the `s3://` URL or the absolute path of a key, for messages and manifests. */
   url(key: string): string;
 
   /**
-   * The keys that start with `prefix`, in the order of `compareKeys`. The prefix is plain text, so end it with `/` to
-   * mean a folder. Under a folder that does not exist there are no keys.
+   * Lists the keys that start with `prefix`, sorted by `compareKeys`. The prefix is matched as plain text, so end it
+   * with `/` to list a folder. A folder that does not exist is listed as empty.
    */
   list(prefix: string, options?: Abortable): AsyncIterable<string>;
 
-  /** Every version under `prefix` that is not below a delete marker: by key as in `list`, then oldest first. */
+  /** Lists the versions under `prefix` that no delete marker hides, sorted by key and then oldest first. */
   listVersions(prefix: string, options?: ListVersionsOptions): AsyncIterable<ObjectVersion>;
 
-  /** The current version of a key, or that very version of a reference; undefined if it is not there. */
+  /** Looks up a key's current version, or the exact version of a reference. Returns undefined if it is missing. */
   stat(object: string | VersionRef, options?: Abortable): Promise<ObjectVersion | undefined>;
 
-  /** The whole of a small object; undefined if it is not there. */
+  /** Reads a small object into memory. Returns undefined if it is missing. */
   get(object: string | VersionRef, options?: Abortable): Promise<Buffer | undefined>;
 
-  /** Opens a stream. It fails as `gone`, now or midway, if the version is missing or changes. */
+  /** Opens an object as a stream. Opening or reading fails as `gone` if the version is missing or changes. */
   read(object: string | VersionRef, options?: ReadOptions): Promise<Download>;
 
   /**
-   * Writes the object, whole and durably, unless the key exists. Resolves to the new version if this call made it,
-   * even when its reply was lost on the way, and to undefined if another's object was there first.
+   * Writes the object atomically and durably, unless the key exists. Returns the new version if this call created it,
+   * even if the store's response was lost. Returns undefined if another writer created the key first.
    */
   create(key: string, body: Body, options?: Abortable): Promise<VersionRef | undefined>;
 
-  /** Writes the object, whole and durably, over whatever is there. */
+  /** Writes the object atomically and durably, whether or not the key exists. */
   replace(key: string, body: Body, options?: Abortable): Promise<VersionRef>;
 
   /**
-   * Deletes this version for good; one that has gone already is no error. A newer upload is spared wherever
-   * `deletesExactly` is true.
+   * Permanently deletes one version, and succeeds if it is already deleted. If `deletesExactly` is true, a newer upload
+   * to the same key is never deleted in its place.
    */
   delete(version: VersionRef, options?: Abortable): Promise<void>;
 
   /**
-   * Whether `delete` can never take a newer upload. A bucket without versioning is tested by writing and deleting a
-   * hidden object.
+   * Finds out whether `delete` is guaranteed to leave a newer upload alone. On a bucket without versioning, it does so
+   * by writing and deleting a hidden object.
    */
   deletesExactly(options?: Abortable): Promise<boolean>;
 
-  /** For the start-up of a reader: fails within seconds unless the bucket or folder is there and can be listed. */
+  /** A reader's start-up check. It fails within seconds unless the bucket or folder exists and can be listed. */
   checkReadable(options?: Abortable): Promise<void>;
 
   /**
-   * For the start-up of a writer: fails within seconds unless the store takes writes and refuses to create a key twice.
-   * It leaves an empty object at `key`, so that later checks cost one request.
+   * A writer's start-up check. It fails within seconds unless the store accepts writes and refuses to create a key
+   * twice. It leaves an empty object at `key`, so that each later check costs only one request.
    */
   checkWritable(key: string, options?: Abortable): Promise<void>;
 
-  /** Fails within seconds unless keys under `prefix` may be written, or deleted. It changes nothing. */
+  /** Fails within seconds unless the caller has permission to write, or delete, under `prefix`. It changes nothing. */
   checkMay(action: "write" | "delete", prefix: string, options?: Abortable): Promise<void>;
 
-  /** As `checkWritable`, but on a hidden object under `prefix`, which is then read and deleted. Nothing is left. */
+  /** Runs the test of `checkWritable` on a hidden object under `prefix`, and then reads and deletes that object. */
   rehearse(prefix: string, options?: Abortable): Promise<void>;
+}
+
+/** Orders keys by their UTF-8 bytes, as S3 does. JavaScript's `<` gives a different order beyond U+D7FF. */
+export function compareKeys(a: string, b: string): number {
+  const shared = Math.min(a.length, b.length);
+  for (let i = 0; i < shared; i++) {
+    if (a.charCodeAt(i) !== b.charCodeAt(i)) return a.codePointAt(i)! - b.codePointAt(i)!;
+  }
+  return a.length - b.length;
 }

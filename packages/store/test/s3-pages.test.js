@@ -1,10 +1,10 @@
-// MinIO gives times to the millisecond and a thousand entries a page. These pages are written as Amazon S3 documents
-// them, with whole seconds, and cut where a listing is hardest to follow.
+// MinIO gives times in milliseconds and 1,000 entries a page. These tests serve pages as Amazon S3 documents them, with
+// whole seconds, and put the page breaks where a listing is hardest to follow.
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { openStore } from "#store";
 import { startFaultyProxy } from "../../../test/support/faulty-proxy.js";
-import { partBytes, partsOf } from "../src/s3/parts.ts";
-import { all, inChunks, MB, sha256 } from "./suite.js";
+import { partBytes, splitIntoParts } from "../src/s3/upload.ts";
+import { toArray, inChunks, MB, sha256 } from "./suite.js";
 
 const xml = (tag, fields) =>
   `<${tag}>${Object.entries(fields)
@@ -15,7 +15,7 @@ const version = (Key, VersionId, second = 0) =>
   xml("Version", { Key, VersionId, LastModified: time(second), ETag: "&quot;e&quot;", Size: 1 });
 const marker = (Key, VersionId) => xml("DeleteMarker", { Key, VersionId, LastModified: time(0) });
 
-async function serve(root, pages) {
+async function servePages(root, pages) {
   const proxy = await startFaultyProxy(process.env.AWS_ENDPOINT_URL_S3);
   onTestFinished(() => proxy.close());
   for (const [entries, next] of pages) {
@@ -25,20 +25,20 @@ async function serve(root, pages) {
     );
   }
   vi.stubEnv("AWS_ENDPOINT_URL_S3", proxy.url);
-  const asked = (name) => proxy.requests.map(({ query }) => query.get(name));
-  return { store: await openStore("s3://bucket/in"), asked };
+  const queryValues = (name) => proxy.requests.map(({ query }) => query.get(name));
+  return { store: await openStore("s3://bucket/in"), queryValues };
 }
 afterEach(() => vi.unstubAllEnvs());
 
-test("a key's history is followed across pages, and ordered where its times tie or mislead", async () => {
+test("a key's versions are followed across pages, and keep the listing's order whatever their times", async () => {
   const key = "in/a+b%2B.csv";
-  const { store, asked } = await serve("ListVersionsResult", [
+  const { store, queryValues } = await servePages("ListVersionsResult", [
     [[version(key, "a4", 0), version(key, "a3", 1)], { NextKeyMarker: key, NextVersionIdMarker: "a3" }],
     [[version(key, "a2", 1), marker(key, "m"), version(key, "a1")], { NextKeyMarker: key, NextVersionIdMarker: "a1" }],
     [[marker("in/b", "m")], { NextKeyMarker: "in/b", NextVersionIdMarker: "m" }],
     [[version("in/b", "b1"), version("in/c", "c1")]],
   ]);
-  const versions = await all(store.listVersions(""));
+  const versions = await toArray(store.listVersions(""));
   const second = Date.parse(time(1)) * 1000;
   expect(versions.map(({ key, id, order }) => [key, id, order - second])).toEqual([
     ["a b+.csv", "a2", 0],
@@ -46,21 +46,21 @@ test("a key's history is followed across pages, and ordered where its times tie 
     ["a b+.csv", "a4", 2],
     ["c", "c1", -1_000_000],
   ]);
-  expect(asked("key-marker")).toEqual([null, "in/a b+.csv", "in/a b+.csv", "in/b"]);
-  expect(asked("version-id-marker")).toEqual([null, "a3", "a1", "m"]);
+  expect(queryValues("key-marker")).toEqual([null, "in/a b+.csv", "in/a b+.csv", "in/b"]);
+  expect(queryValues("version-id-marker")).toEqual([null, "a3", "a1", "m"]);
 });
 
 test("a plain listing goes on past an empty page", async () => {
-  const { store, asked } = await serve("ListBucketResult", [
+  const { store, queryValues } = await servePages("ListBucketResult", [
     [[xml("Contents", { Key: "in/a+b", Size: 1 })], { NextContinuationToken: "t+1" }],
     [[], { NextContinuationToken: "t+2" }],
     [[xml("Contents", { Key: "in/c", Size: 0 })]],
   ]);
-  expect(await all(store.list(""))).toEqual(["a b", "c"]);
-  expect(asked("continuation-token")).toEqual([null, "t+1", "t+2"]);
+  expect(await toArray(store.list(""))).toEqual(["a b", "c"]);
+  expect(queryValues("continuation-token")).toEqual([null, "t+1", "t+2"]);
 });
 
-test("parts keep S3's limits, up to an object of 5 TiB", () => {
+test("part sizes stay within S3's limits, up to an object of 5 TiB", () => {
   const sizes = Array.from({ length: 10_000 }, (_, index) => partBytes(index));
   expect(Math.min(...sizes)).toBeGreaterThanOrEqual(5 * MB);
   expect(Math.max(...sizes)).toBeLessThanOrEqual(5 * 1024 * MB);
@@ -71,9 +71,9 @@ test.each([
   [0, [0]],
   [8 * MB, [8 * MB]],
   [16 * MB + 1, [8 * MB, 8 * MB, 1]],
-])("%i bytes are cut into %j", async (size, sizes) => {
+])("%i bytes are split into parts of %j", async (size, sizes) => {
   const data = Buffer.alloc(size, "0123456");
-  const parts = await all(partsOf(inChunks(data, 300_001)));
+  const parts = await toArray(splitIntoParts(inChunks(data, 300_001)));
   expect(parts.map(({ bytes }) => bytes.length)).toEqual(sizes);
   expect(parts.findIndex(({ isLast }) => isLast)).toBe(sizes.length - 1);
   expect(sha256(Buffer.concat(parts.map(({ bytes }) => bytes)))).toBe(sha256(data));

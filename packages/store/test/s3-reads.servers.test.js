@@ -4,14 +4,14 @@ import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { openStore } from "#store";
 import { faults } from "../../../test/support/faulty-proxy.js";
-import { describeWithServers, freePort, freshBucket, s3 } from "../../../test/support/servers.js";
-import { all, bytes, failure, MB, sha256 } from "./suite.js";
-import { throughProxy } from "./through-proxy.js";
+import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
+import { toArray, bytes, storeError, MB, sha256 } from "./suite.js";
+import { useProxiedStore } from "./proxied-store.js";
 
 const DATA = randomBytes(100_000);
-const NOT_FINAL = failure(expect.not.stringMatching(/gone|permanent/));
+const RETRYABLE_LATER = storeError(expect.not.stringMatching(/gone|permanent/));
 
-/** Cuts the first reply, once another upload has taken the key. */
+/** A fault that overwrites the object, and then cuts off the response that holds the old version. */
 const cutAndReplace =
   (direct) =>
   async ({ forward, start }) => {
@@ -21,17 +21,28 @@ const cutAndReplace =
   };
 
 describeWithServers("reads from a versioned bucket", () => {
-  throughProxy({ versioned: true });
+  useProxiedStore({ versioned: true });
 
-  test("a download resumes as often as it gets further, on the version that it began", async ({
-    store,
-    direct,
-    proxy,
-  }) => {
+  test("a download resumes the same version for as long as it makes progress", async ({ store, direct, proxy }) => {
     await direct.create("a", DATA);
-    proxy.inject(cutAndReplace(direct));
-    proxy.inject(faults.cutBody(1000), { times: 8 });
-    expect(sha256(await store.get("a"))).toBe(sha256(DATA));
+    // A cut discards the bytes that are still unread, so each one waits until the download has made progress.
+    let progress;
+    const cutAfterProgress = async ({ forward, start }) => {
+      progress = Promise.withResolvers();
+      const socket = await start(await forward(), 1000);
+      await progress.promise;
+      socket.end();
+    };
+    proxy.inject(cutAfterProgress, { times: 9 });
+    const download = await store.read("a");
+    await direct.replace("a", randomBytes(DATA.length));
+    const chunks = [];
+    for await (const chunk of download) {
+      chunks.push(chunk);
+      progress.resolve();
+    }
+    expect(sha256(Buffer.concat(chunks))).toBe(sha256(DATA));
+    expect(proxy.requests).toHaveLength(10);
     expect(proxy.requests.at(-1).headers.range).toMatch(/^bytes=[1-9]\d*-99999$/);
   });
 
@@ -40,8 +51,8 @@ describeWithServers("reads from a versioned bucket", () => {
     const pages = { "text/plain": "404 page not found\n", "text/html": "<html><h1>404 Not Found</h1></html>" };
     for (const [type, body] of Object.entries(pages)) {
       proxy.inject(({ reply }) => reply({ status: 404, headers: { "content-type": type }, body }), { times: 2 });
-      await expect(store.get(version)).rejects.toMatchObject(NOT_FINAL);
-      await expect(store.delete(version)).rejects.toMatchObject(NOT_FINAL);
+      await expect(store.get(version)).rejects.toMatchObject(RETRYABLE_LATER);
+      await expect(store.delete(version)).rejects.toMatchObject(RETRYABLE_LATER);
     }
   });
 
@@ -51,64 +62,70 @@ describeWithServers("reads from a versioned bucket", () => {
     expect(await buffer(await store.read("a", { start: 50, end: 90 }))).toEqual(DATA.subarray(50, 90));
   });
 
-  test("a body that falls silent times out and resumes", async ({ open, direct, proxy }) => {
+  test("a body that stalls times out and resumes", async ({ open, direct, proxy }) => {
     await direct.create("a", DATA);
     proxy.inject(faults.stallBody(1000));
-    const store = await open({ idleMs: 500, attempts: 20 });
+    const store = await open({ idleMs: 500, attempts: Infinity });
     expect(sha256(await store.get("a"))).toBe(sha256(DATA));
   });
 
-  test("a download that gets no further fails, and never ends short", async ({ store, direct, proxy }) => {
+  test("a download that makes no progress fails instead of ending early", async ({ store, direct, proxy }) => {
     await direct.create("a", DATA);
     proxy.inject(faults.cutBody(0), { times: Infinity });
-    await expect(store.get("a")).rejects.toMatchObject(failure("transient"));
+    await expect(store.get("a")).rejects.toMatchObject(storeError("transient"));
   });
 
-  test("an abort ends a silent body, and closing frees an unread one's socket", async ({ store, direct, proxy }) => {
+  test("an abort ends a stalled body, and close frees an unread body's socket", async ({ store, direct, proxy }) => {
     await direct.create("a", Buffer.alloc(MB));
-    proxy.inject(faults.stallBody(1000), { times: 2 });
+    proxy.inject(faults.stallBody(1000));
     const controller = new AbortController();
     const reading = buffer(await store.read("a", controller));
     controller.abort();
     await expect(reading).rejects.toBe(controller.signal.reason);
 
+    const closed = Promise.withResolvers();
+    proxy.inject(async ({ forward, start }) => {
+      const socket = await start(await forward(), 1000);
+      if (socket.destroyed) closed.resolve();
+      socket.once("close", closed.resolve);
+    });
     (await store.read("a")).close();
-    await vi.waitUntil(() => proxy.openReplies() === 0, { timeout: 20_000 });
+    await closed.promise;
   });
 
-  test("Content-Encoding is reported, and the bytes stay compressed", async ({ store, at }) => {
+  test("Content-Encoding is reported, and the bytes stay compressed", async ({ store, address }) => {
     const Body = gzipSync("id\n1\n");
-    await s3.putObject({ ...at("a.csv"), Body, ContentEncoding: "gzip" });
+    await s3.putObject({ ...address("a.csv"), Body, ContentEncoding: "gzip" });
     const download = await store.read("a.csv");
     expect(download.contentEncoding).toBe("gzip");
     expect(await buffer(download)).toEqual(Body);
   });
 
-  test("an object in Glacier is not asked for again", async ({ store, proxy }) => {
+  test("an object in Glacier is not retried", async ({ store, proxy }) => {
     proxy.inject(faults.error(403, "InvalidObjectState"));
-    await expect(store.get("a")).rejects.toMatchObject(failure("permanent", /Glacier/));
+    await expect(store.get("a")).rejects.toMatchObject(storeError("permanent", /Glacier/));
     expect(proxy.requests).toHaveLength(1);
   });
 
-  test("a refusal with no reason given may be tried again later", async ({ store, proxy }) => {
+  test("a 400 without an error code is not permanent", async ({ store, proxy }) => {
     proxy.inject(faults.error(400, "ExpiredToken"));
-    await expect(store.stat("a")).rejects.toMatchObject(NOT_FINAL);
+    await expect(store.stat("a")).rejects.toMatchObject(RETRYABLE_LATER);
   });
 
   test("a 403 never means that an object is absent", async ({ store, proxy }) => {
     proxy.inject(faults.error(403, "AccessDenied"), { times: 2 });
-    await expect(store.stat("a")).rejects.toMatchObject(failure("denied", /s3:ListBucket/));
-    await expect(store.get("a")).rejects.toMatchObject(failure("denied"));
+    await expect(store.stat("a")).rejects.toMatchObject(storeError("denied", /s3:ListBucket/));
+    await expect(store.get("a")).rejects.toMatchObject(storeError("denied"));
   });
 
-  test("versions come oldest first, without placeholders or those below a delete marker", async ({
+  test("versions come oldest first, without folder placeholders or deleted versions", async ({
     store,
     proxy,
-    at,
+    address,
   }) => {
-    const put = (key, Body) => s3.putObject({ ...at(key), Body });
+    const put = (key, Body) => s3.putObject({ ...address(key), Body });
     for (const key of ["back", "deleted", "kept"]) await put(key, `${key} 1`);
-    for (const key of ["back", "deleted"]) await s3.deleteObject(at(key));
+    for (const key of ["back", "deleted"]) await s3.deleteObject(address(key));
     for (const [key, n] of [
       ["back", 2],
       ["back", 3],
@@ -120,7 +137,7 @@ describeWithServers("reads from a versioned bucket", () => {
 
     const texts = async (options) =>
       Promise.all(
-        (await all(store.listVersions("", options))).map(async (version) => String(await store.get(version))),
+        (await toArray(store.listVersions("", options))).map(async (version) => String(await store.get(version))),
       );
     expect(await texts()).toEqual(["back 2", "back 3", "kept 1", "kept 2"]);
     expect(await texts({ includeDeleted: true })).toEqual([
@@ -131,17 +148,17 @@ describeWithServers("reads from a versioned bucket", () => {
       "kept 1",
       "kept 2",
     ]);
-    expect(await all(store.list(""))).toEqual(["back", "kept"]);
+    expect(await toArray(store.list(""))).toEqual(["back", "kept"]);
   });
 });
 
 describeWithServers("reads without versioning", () => {
-  throughProxy();
+  useProxiedStore();
 
-  test("an object replaced during a cut is gone, not spliced", async ({ store, direct, proxy }) => {
+  test("a resumed download fails as gone if the object was replaced", async ({ store, direct, proxy }) => {
     await direct.create("a", DATA);
     proxy.inject(cutAndReplace(direct));
-    await expect(store.read("a").then(buffer)).rejects.toMatchObject(failure("gone"));
+    await expect(store.read("a").then(buffer)).rejects.toMatchObject(storeError("gone"));
   });
 
   test("a store that ignores Range or If-Match gives no wrong bytes", async ({ store, direct, proxy }) => {
@@ -152,20 +169,20 @@ describeWithServers("reads without versioning", () => {
       ({ reply }) =>
         reply({ status: 200, headers: { etag }, body: DATA });
     proxy.inject(whole(version.etag));
-    await expect(store.read(version, { start: 5 })).rejects.toMatchObject(failure("misconfigured", /ignores Range/));
+    await expect(store.read(version, { start: 5 })).rejects.toMatchObject(storeError("misconfigured", /ignores Range/));
     proxy.inject(whole('"another"'));
-    await expect(store.read(version)).rejects.toMatchObject(failure("gone"));
+    await expect(store.read(version)).rejects.toMatchObject(storeError("gone"));
   });
 
   test("an object from before versioning keeps its id, and is deleted alone", async () => {
     const Bucket = await freshBucket();
     const store = await openStore(`s3://${Bucket}`);
     await store.create("a", bytes("before"));
-    const [before] = await all(store.listVersions(""));
+    const [before] = await toArray(store.listVersions(""));
     await s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status: "Enabled" } });
     const after = await store.replace("a", bytes("after"));
 
-    const ids = async () => (await all(store.listVersions(""))).map(({ id }) => id);
+    const ids = async () => (await toArray(store.listVersions(""))).map(({ id }) => id);
     expect(await ids()).toEqual([before.id, after.id]);
     expect(String(await store.get(before))).toBe("before");
     await store.delete(before);
@@ -174,10 +191,10 @@ describeWithServers("reads without versioning", () => {
 });
 
 describeWithServers("start-up says what to fix", () => {
-  throughProxy();
+  useProxiedStore();
 
   async function expectBothChecks(store, kind, message) {
-    const error = failure(kind, message);
+    const error = storeError(kind, message);
     await expect(store.checkReadable()).rejects.toMatchObject(error);
     await expect(store.checkWritable("probe")).rejects.toMatchObject(error);
   }
@@ -202,7 +219,7 @@ describeWithServers("start-up says what to fix", () => {
   });
 
   test("with nothing at the endpoint", async ({ open }) => {
-    vi.stubEnv("AWS_ENDPOINT_URL_S3", `http://127.0.0.1:${await freePort()}`);
+    vi.stubEnv("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:1");
     await expectBothChecks(
       await open(),
       "transient",
@@ -221,8 +238,8 @@ describeWithServers("start-up says what to fix", () => {
     await expectBothChecks(store, "misconfigured", /address of S3's API/);
   });
 
-  test("with an endpoint that is no URL", async ({ open }) => {
+  test("with an endpoint that is not a URL", async ({ open }) => {
     vi.stubEnv("AWS_ENDPOINT_URL_S3", "127.0.0.1:9000");
-    await expect(open()).rejects.toMatchObject(failure("misconfigured", /not a URL/));
+    await expect(open()).rejects.toMatchObject(storeError("misconfigured", /not a URL/));
   });
 });

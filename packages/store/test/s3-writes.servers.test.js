@@ -2,17 +2,19 @@ import { expect, test, vi } from "vitest";
 import { openStore } from "#store";
 import { faults } from "../../../test/support/faulty-proxy.js";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
-import { all, bytes, failure, inChunks, MB, sha256 } from "./suite.js";
-import { method, throughProxy } from "./through-proxy.js";
+import { toArray, bytes, storeError, inChunks, MB, sha256 } from "./suite.js";
+import { method, useProxiedStore } from "./proxied-store.js";
 
 const PUT = { when: method("PUT") };
 const COMPLETE = { when: ({ method, query }) => method === "POST" && query.has("uploadId") };
 const TWO_PARTS = Buffer.alloc(8 * MB + 9, "0123456");
 
 describeWithServers("writes to S3", () => {
-  throughProxy({ versioned: true });
-  const ids = async (store) => (await all(store.listVersions("", { includeDeleted: true }))).map(({ id }) => id);
-  const unfinished = async ({ Bucket, Key }) => (await s3.listMultipartUploads({ Bucket, Prefix: Key })).Uploads ?? [];
+  useProxiedStore({ versioned: true });
+  const listVersionIds = async (store) =>
+    (await toArray(store.listVersions("", { includeDeleted: true }))).map(({ id }) => id);
+  const listUnfinishedUploads = async ({ Bucket, Key }) =>
+    (await s3.listMultipartUploads({ Bucket, Prefix: Key })).Uploads ?? [];
 
   test("each operation is one request", async ({ store, proxy }) => {
     const version = await store.create("a", [bytes("x"), bytes("y")]);
@@ -30,16 +32,16 @@ describeWithServers("writes to S3", () => {
     ["a 400 for a slow body", faults.error(400, "RequestTimeout")],
     ["a reset", faults.reset],
     ["a lost reply", faults.loseReply],
-  ])("after %s, a create knows its own object from another's", async ([, fault], { store, direct, proxy }) => {
+  ])("after %s, a create tells its own object from another writer's", async ([, fault], { store, direct, proxy }) => {
     proxy.inject(fault, PUT);
     const version = await store.create("a", bytes("same"));
-    expect(await ids(direct)).toEqual([version.id]);
+    expect(await listVersionIds(direct)).toEqual([version.id]);
 
     proxy.inject(fault, PUT);
     expect(await store.create("a", bytes("same"))).toBeUndefined();
   });
 
-  test("a 412 that comes of our own write, applied late, is a success", async ({ store, direct, proxy }) => {
+  test("a 412 caused by our own delayed write counts as a success", async ({ store, direct, proxy }) => {
     const retried = Promise.withResolvers();
     const applied = Promise.withResolvers();
     proxy.inject(
@@ -53,31 +55,31 @@ describeWithServers("writes to S3", () => {
     }, PUT);
     const version = await store.create("a", bytes("x"));
     expect(proxy.requests.map(({ method }) => method)).toEqual(["PUT", "HEAD", "PUT", "HEAD"]);
-    expect(await ids(direct)).toEqual([version.id]);
+    expect(await listVersionIds(direct)).toEqual([version.id]);
   });
 
   test("a write that gets no answer times out and is sent again", async ({ open, proxy }) => {
     proxy.inject(faults.hang, PUT);
-    const store = await open({ idleMs: 500, attempts: 20 });
+    const store = await open({ idleMs: 500, attempts: Infinity });
     expect(String(await store.get(await store.create("a", bytes("x"))))).toBe("x");
   });
 
-  test("retries end, in an error that a later attempt may overcome", async ({ store, proxy }) => {
+  test("the retries end in a transient error", async ({ store, proxy }) => {
     proxy.inject(faults.error(503, "SlowDown"), { times: Infinity });
-    await expect(store.create("a", bytes("x"))).rejects.toMatchObject(failure("transient", /Cannot write .* 503/));
+    await expect(store.create("a", bytes("x"))).rejects.toMatchObject(storeError("transient", /Cannot write .* 503/));
     expect(proxy.requests.map(({ method }) => method).join()).toBe("PUT,HEAD,PUT,HEAD,PUT,HEAD,PUT,HEAD");
   });
 
-  test("a full store is not pressed", async ({ store, proxy }) => {
+  test("a full store is not retried", async ({ store, proxy }) => {
     proxy.inject(faults.error(507, "XMinioStorageFull"));
-    await expect(store.create("a", bytes("x"))).rejects.toMatchObject(failure("full"));
+    await expect(store.create("a", bytes("x"))).rejects.toMatchObject(storeError("full"));
   });
 
-  test("a stream outlives a failed part and a lost last reply", async ({ store, direct, proxy }) => {
+  test("a multipart upload survives a failed part and a lost final response", async ({ store, direct, proxy }) => {
     proxy.inject(faults.reset, { when: ({ query }) => query.get("partNumber") === "2" });
     proxy.inject(faults.loseReply, COMPLETE);
     const version = await store.create("big", inChunks(TWO_PARTS, MB));
-    expect(await ids(direct)).toEqual([version.id]);
+    expect(await listVersionIds(direct)).toEqual([version.id]);
     expect(sha256(await direct.get("big"))).toBe(sha256(TWO_PARTS));
   });
 
@@ -90,9 +92,11 @@ describeWithServers("writes to S3", () => {
   test("a stalled upload takes only a few parts from its stream, and an abort leaves nothing", async ({
     store,
     proxy,
-    at,
+    address,
   }) => {
-    proxy.inject(faults.hang, { ...PUT, times: Infinity });
+    const stalled = Promise.withResolvers();
+    proxy.inject(faults.hang, { ...PUT, times: 2 });
+    proxy.inject(() => stalled.resolve(), { ...PUT, times: Infinity });
     const chunk = Buffer.alloc(MB);
     let taken = 0;
     async function* endless() {
@@ -100,17 +104,17 @@ describeWithServers("writes to S3", () => {
     }
     const controller = new AbortController();
     const writing = store.create("big", endless(), controller);
-    await vi.waitUntil(() => proxy.requests.filter(PUT.when).length === 3, { timeout: 60_000 });
-    expect(await unfinished(at("big"))).toHaveLength(1);
+    await stalled.promise;
+    expect(await listUnfinishedUploads(address("big"))).toHaveLength(1);
 
     controller.abort();
     await expect(writing).rejects.toBe(controller.signal.reason);
     expect(taken).toBeLessThanOrEqual(32);
-    expect(await unfinished(at("big"))).toEqual([]);
+    expect(await listUnfinishedUploads(address("big"))).toEqual([]);
     await vi.waitUntil(() => proxy.openReplies() === 0, { timeout: 60_000 });
   });
 
-  test("a 412 that a reset hides every time is still found", async ({ store, direct, proxy }) => {
+  test("a 412 that a reset hides every time is still detected", async ({ store, direct, proxy }) => {
     await direct.create("a", bytes("theirs"));
     proxy.inject(faults.loseReply, { ...PUT, times: Infinity });
     expect(await store.create("a", bytes("ours"))).toBeUndefined();
@@ -118,24 +122,26 @@ describeWithServers("writes to S3", () => {
 
   test("a store that ignores If-None-Match is refused", async ({ store, proxy }) => {
     proxy.inject(({ reply }) => reply({ status: 200, headers: { etag: '"1"' } }), { times: Infinity });
-    await expect(store.checkWritable("probe")).rejects.toMatchObject(failure("misconfigured", /ignores If-None-Match/));
+    await expect(store.checkWritable("probe")).rejects.toMatchObject(
+      storeError("misconfigured", /ignores If-None-Match/),
+    );
   });
 
-  test("a delete whose reply is lost is repeated, and takes no other version", async ({ store, direct, proxy }) => {
+  test("a delete whose reply is lost is repeated, and deletes no other version", async ({ store, direct, proxy }) => {
     const old = await direct.create("a", bytes("old"));
     const newer = await direct.replace("a", bytes("newer"));
     proxy.inject(faults.loseReply);
     await store.delete(old);
-    expect(await ids(direct)).toEqual([newer.id]);
+    expect(await listVersionIds(direct)).toEqual([newer.id]);
   });
 });
 
 describeWithServers("deletes without versioning", () => {
-  throughProxy();
+  useProxiedStore();
 
   test("are exact where If-Match is enforced, and the probe leaves nothing", async ({ store, direct, proxy }) => {
-    const isStale = ({ method, headers }) => method === "DELETE" && headers["if-match"] !== undefined;
-    proxy.inject(faults.error(412, "PreconditionFailed"), { when: isStale, times: 2 });
+    const isConditionalDelete = ({ method, headers }) => method === "DELETE" && headers["if-match"] !== undefined;
+    proxy.inject(faults.error(412, "PreconditionFailed"), { when: isConditionalDelete, times: 2 });
     expect(await store.deletesExactly()).toBe(true);
 
     await direct.create("a", bytes("old"));
@@ -143,17 +149,17 @@ describeWithServers("deletes without versioning", () => {
     await direct.replace("a", bytes("newer"));
     await store.delete(old);
     expect(proxy.requests.at(-1).headers["if-match"]).toBe(old.etag);
-    expect(await all(direct.list(""))).toEqual(["a"]);
+    expect(await toArray(direct.list(""))).toEqual(["a"]);
   });
 
-  test("are not exact where If-Match is accepted and ignored", async ({ store, direct, proxy, at }) => {
+  test("are not exact where If-Match is accepted and ignored", async ({ store, direct, proxy, address }) => {
     const ignoreCondition = async ({ request, reply }) => {
-      await s3.deleteObject(at(request.path.split("/").at(-1)));
+      await s3.deleteObject(address(request.path.split("/").at(-1)));
       reply({ status: 204 });
     };
     proxy.inject(ignoreCondition, { when: method("DELETE") });
     expect(await store.deletesExactly()).toBe(false);
-    expect(await all(direct.list(""))).toEqual([]);
+    expect(await toArray(direct.list(""))).toEqual([]);
   });
 });
 
@@ -166,7 +172,7 @@ describeWithServers("a bucket whose versioning is suspended while a worker runs"
     await store.create("a", bytes("old"));
     const old = await store.stat("a");
     await store.replace("a", bytes("newer"));
-    await expect(store.delete(old)).rejects.toMatchObject(failure("misconfigured", /suspended/));
+    await expect(store.delete(old)).rejects.toMatchObject(storeError("misconfigured", /suspended/));
     expect(await store.get("a")).toEqual(bytes("newer"));
   });
 });

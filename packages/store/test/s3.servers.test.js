@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { beforeAll } from "vitest";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
-import { behavesAsAStore } from "./suite.js";
+import { testStoreBehaviour } from "./suite.js";
 
 for (const Status of [undefined, "Enabled", "Suspended"]) {
   describeWithServers(`a bucket whose versioning is ${Status?.toLowerCase() ?? "off"}`, () => {
@@ -10,6 +10,6 @@ for (const Status of [undefined, "Enabled", "Suspended"]) {
       Bucket = await freshBucket();
       if (Status) await s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status } });
     });
-    behavesAsAStore("s3", () => `s3://${Bucket}/a prefix+${randomUUID()}`);
+    testStoreBehaviour("s3", () => `s3://${Bucket}/a prefix+${randomUUID()}`);
   });
 }

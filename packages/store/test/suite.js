@@ -1,17 +1,22 @@
-// What every back end promises.
+// The tests that every back end must pass, and the helpers that the store's tests share.
 import { createHash, randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { compareKeys, openStore } from "#store";
+import { compareKeys, openStore, StoreError } from "#store";
 
 export const MB = 1024 * 1024;
 export const bytes = (text) => Buffer.from(text);
-export const all = (items) => Array.fromAsync(items);
+export const toArray = (items) => Array.fromAsync(items);
 export const sha256 = (data) => createHash("sha256").update(data).digest("hex");
-export const failure = (kind, message = /./) => ({ name: "StoreError", kind, message: expect.stringMatching(message) });
+/** A pattern for `toMatchObject`. */
+export const storeError = (kind, message = /./) => ({
+  constructor: StoreError,
+  kind,
+  message: expect.stringMatching(message),
+});
 
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "headrace-store-"));
@@ -23,44 +28,44 @@ export async function* inChunks(data, size) {
   for (let start = 0; start < data.length; start += size) yield data.subarray(start, start + size);
 }
 
-/** `freshLocation` gives an empty location for each test. */
-export function behavesAsAStore(kind, freshLocation) {
+/** `freshLocation` returns an empty location for each test. */
+export function testStoreBehaviour(kind, freshLocation) {
   let store;
   beforeEach(async () => {
     store = await openStore(await freshLocation());
   });
-  const text = async (object) => (await store.get(object))?.toString();
+  const readText = async (object) => (await store.get(object))?.toString();
   const createAll = (keys) => Promise.all(keys.map((key) => store.create(key, bytes(key))));
 
   test("the store says which back end it is", () => {
     expect(store.kind).toBe(kind);
   });
 
-  test("a missing key is an answer to stat and get, and gone to read", async () => {
+  test("a missing key is undefined for stat and get, and a gone error for read", async () => {
     expect(await store.stat("no/such")).toBeUndefined();
     expect(await store.get("no/such")).toBeUndefined();
-    await expect(store.read("no/such")).rejects.toMatchObject(failure("gone"));
-    expect(await all(store.list("no/"))).toEqual([]);
-    expect(await all(store.listVersions(""))).toEqual([]);
+    await expect(store.read("no/such")).rejects.toMatchObject(storeError("gone"));
+    expect(await toArray(store.list("no/"))).toEqual([]);
+    expect(await toArray(store.listVersions(""))).toEqual([]);
   });
 
-  test("of many who create one key, one wins and its bytes stay", async () => {
+  test("exactly one of several concurrent creates succeeds, and its bytes are kept", async () => {
     const results = await Promise.all([0, 1, 2, 3, 4, 5].map((n) => store.create("a/b/c", bytes(`writer ${n}`))));
     expect(results.filter(Boolean)).toHaveLength(1);
     expect(await store.create("a/b/c", bytes("late"))).toBeUndefined();
-    expect(await text("a/b/c")).toBe(`writer ${results.findIndex(Boolean)}`);
-    expect(await all(store.list(""))).toEqual(["a/b/c"]);
+    expect(await readText("a/b/c")).toBe(`writer ${results.findIndex(Boolean)}`);
+    expect(await toArray(store.list(""))).toEqual(["a/b/c"]);
   });
 
   test("replace writes whether or not the key exists", async () => {
     await store.replace("a", bytes("one"));
-    expect(await text(await store.replace("a", bytes("three")))).toBe("three");
+    expect(await readText(await store.replace("a", bytes("three")))).toBe("three");
   });
 
-  test("an empty object is an object", async () => {
+  test("an empty object can be written and read", async () => {
     await store.create("_SUCCESS", []);
     expect(await store.stat("_SUCCESS")).toMatchObject({ size: 0 });
-    expect(await text("_SUCCESS")).toBe("");
+    expect(await readText("_SUCCESS")).toBe("");
   });
 
   test("a body may join bytes and ranges of files", async () => {
@@ -73,10 +78,10 @@ export function behavesAsAStore(kind, freshLocation) {
       { path },
       new Uint8Array([62]),
     ]);
-    expect(await text("a")).toBe("<234890123456789>");
+    expect(await readText("a")).toBe("<234890123456789>");
 
     for (const range of [{ path, end: 11 }, { path: `${path}-missing` }]) {
-      await expect(store.create("b", [range])).rejects.toMatchObject(failure("transient"));
+      await expect(store.create("b", [range])).rejects.toMatchObject(storeError("transient"));
     }
     expect(await store.stat("b")).toBeUndefined();
   });
@@ -95,20 +100,20 @@ export function behavesAsAStore(kind, freshLocation) {
       throw error;
     }
     await expect(store.create("a", broken())).rejects.toBe(error);
-    expect(await all(store.list(""))).toEqual([]);
+    expect(await toArray(store.list(""))).toEqual([]);
   });
 
-  test("listings come in the order of UTF-8 bytes, by plain prefix", async () => {
+  test("listings are sorted by UTF-8 bytes, and match the prefix as plain text", async () => {
     const keys = ["A", "a b", "a-b/x", "a.b", "a/b/c", "a/c", "a0", "é", "\uff5e", "😀"];
     await createAll(keys.toReversed());
     expect(keys.toReversed().sort(compareKeys)).toEqual(keys);
-    expect(await all(store.list(""))).toEqual(keys);
-    expect((await all(store.listVersions(""))).map(({ key }) => key)).toEqual(keys);
-    expect(await all(store.list("a/"))).toEqual(["a/b/c", "a/c"]);
-    expect(await all(store.list("a/b"))).toEqual(["a/b/c"]);
+    expect(await toArray(store.list(""))).toEqual(keys);
+    expect((await toArray(store.listVersions(""))).map(({ key }) => key)).toEqual(keys);
+    expect(await toArray(store.list("a/"))).toEqual(["a/b/c", "a/c"]);
+    expect(await toArray(store.list("a/b"))).toEqual(["a/b/c"]);
   });
 
-  test("awkward keys are listed and read as they were written", async () => {
+  test("keys with special characters are listed and read as they were written", async () => {
     const keys = [
       "a+b c.csv",
       "100%25 %.csv",
@@ -120,22 +125,22 @@ export function behavesAsAStore(kind, freshLocation) {
       "e\u0301",
     ];
     await createAll(keys);
-    expect(await all(store.list(""))).toEqual(keys.toSorted(compareKeys));
-    const versions = await all(store.listVersions(""));
-    expect(await Promise.all(versions.map(text))).toEqual(keys.toSorted(compareKeys));
+    expect(await toArray(store.list(""))).toEqual(keys.toSorted(compareKeys));
+    const versions = await toArray(store.listVersions(""));
+    expect(await Promise.all(versions.map(readText))).toEqual(keys.toSorted(compareKeys));
   });
 
-  test("a location is a folder, which its neighbours' keys are not in", async () => {
+  test("a location does not list a sibling folder whose name starts the same way", async () => {
     await createAll(["orders/a", "orders_old/b"]);
     const orders = await openStore(`${store.location}/orders/`);
     expect(orders.location).toBe(`${store.location}/orders`);
     expect(orders.url("a")).toBe(store.url("orders/a"));
-    expect(await all(orders.list(""))).toEqual(["a"]);
+    expect(await toArray(orders.list(""))).toEqual(["a"]);
   });
 
   test("a version has one id from a listing, stat and read, and survives JSON", async () => {
     await store.create("a", bytes("hello"));
-    const [listed] = JSON.parse(JSON.stringify(await all(store.listVersions(""))));
+    const [listed] = JSON.parse(JSON.stringify(await toArray(store.listVersions(""))));
     expect(listed).toMatchObject({ key: "a", size: 5 });
     expect(Math.abs(listed.modifiedAt - Date.now())).toBeLessThan(600_000);
     expect(Number.isSafeInteger(listed.order)).toBe(true);
@@ -147,16 +152,16 @@ export function behavesAsAStore(kind, freshLocation) {
     expect(String(await buffer(download))).toBe("ello");
   });
 
-  test("a pinned read never gives a newer upload's bytes", async () => {
+  test("reading a specific version never returns a newer upload's bytes", async () => {
     await store.create("a", bytes("old"));
     const old = await store.stat("a");
     await store.replace("a", bytes("newer"));
     const isKept = old.versionId !== undefined && old.versionId !== "null";
-    expect(await text(old)).toBe(isKept ? "old" : undefined);
+    expect(await readText(old)).toBe(isKept ? "old" : undefined);
     expect((await store.stat(old))?.id).toBe(isKept ? old.id : undefined);
   });
 
-  test("ranges, the empty and the overlong included", async () => {
+  test("reads byte ranges, including empty ones and those past the end", async () => {
     await store.create("a", bytes("0123456789"));
     for (const [start, end] of [[0, 1], [3, 7], [7], [undefined, 4], [5, 5], [8, 99], [10], [99]]) {
       expect(String(await buffer(await store.read("a", { start, end })))).toBe("0123456789".slice(start, end));
@@ -167,24 +172,31 @@ export function behavesAsAStore(kind, freshLocation) {
     const claim = await store.create("claims/a", bytes("x"));
     await store.delete(claim);
     await store.delete(claim);
-    expect(await all(store.listVersions("", { includeDeleted: true }))).toEqual([]);
+    expect(await toArray(store.listVersions("", { includeDeleted: true }))).toEqual([]);
     expect(await store.create("claims/a", bytes("y"))).toBeDefined();
   });
 
-  test("deletesExactly tells whether a delete spares a newer upload", async () => {
+  test("deletesExactly tells whether a delete keeps a newer upload", async () => {
     await store.create("a", bytes("old"));
-    const [old] = await all(store.listVersions(""));
+    const [old] = await toArray(store.listVersions(""));
     await store.replace("a", bytes("newer"));
     await store.delete(old);
     const isExact = await store.deletesExactly();
-    expect(await Promise.all((await all(store.listVersions(""))).map(text))).toEqual(isExact ? ["newer"] : []);
+    expect(await Promise.all((await toArray(store.listVersions(""))).map(readText))).toEqual(isExact ? ["newer"] : []);
   });
 
-  test("the checks at start-up pass, again and again", async () => {
+  test("the start-up checks pass, and can be repeated", async () => {
     await store.checkWritable("probe");
     await store.checkWritable("probe");
     await store.checkReadable();
-    expect(await all(store.list(""))).toEqual(["probe"]);
+    expect(await toArray(store.list(""))).toEqual(["probe"]);
+  });
+
+  test("the permission checks and the test write leave no object behind", async () => {
+    await store.checkMay("write", "a/");
+    await store.checkMay("delete", "a/");
+    await store.rehearse("a/");
+    expect(await toArray(store.listVersions("", { includeDeleted: true }))).toEqual([]);
   });
 
   test("an aborted operation rejects with the signal's reason", async () => {
@@ -198,7 +210,7 @@ export function behavesAsAStore(kind, freshLocation) {
     await expect(reading()).rejects.toBe(reason);
     await expect(store.create("b", bytes("x"), { signal })).rejects.toBe(reason);
     await expect(store.stat("a", { signal })).rejects.toBe(reason);
-    await expect(all(store.listVersions("", { signal }))).rejects.toBe(reason);
-    expect(await all(store.list(""))).toEqual(["a"]);
+    await expect(toArray(store.listVersions("", { signal }))).rejects.toBe(reason);
+    expect(await toArray(store.list(""))).toEqual(["a"]);
   });
 }

@@ -1,12 +1,10 @@
 import { type BigIntStats, closeSync, constants, fstatSync, openSync } from "node:fs";
+import { readBorrowedChunks, readChunks } from "../chunks.ts";
 import { StoreError } from "../error.ts";
 import type { Download, ObjectVersion, ReadOptions } from "../store.ts";
-import { attempt, folderError } from "./errors.ts";
-import { onDisk } from "./file-names.ts";
-import { versionOf } from "./file-version.ts";
-import { lendChunks, readChunks } from "./read-chunks.ts";
+import { encodePath, fileVersion, folderError, withStoreErrors } from "./file-system.ts";
 
-/** A file is checked after each read and before the chunk is handed on, so no reader meets a mix of two versions. */
+/** Checks the file for changes after each read and before yielding the chunk, so two versions are never mixed. */
 export class FileDownload implements Download {
   readonly version: ObjectVersion;
   readonly contentEncoding = undefined;
@@ -17,16 +15,17 @@ export class FileDownload implements Download {
   #closed = false;
   #reading = false;
 
-  constructor(path: string, key: string, pinnedId: string | undefined, options: ReadOptions) {
+  constructor(path: string, key: string, expectedId: string | undefined, options: ReadOptions) {
     this.#path = path;
     this.#options = options;
-    // Without O_NONBLOCK, opening a named pipe would wait for ever.
-    this.#fd = attempt("read", path, () => openSync(onDisk(path), constants.O_RDONLY | constants.O_NONBLOCK));
+    // Without O_NONBLOCK, opening a named pipe would block indefinitely.
+    const flags = constants.O_RDONLY | constants.O_NONBLOCK;
+    this.#fd = withStoreErrors("read", path, () => openSync(encodePath(path), flags));
     try {
       this.#stats = fstatSync(this.#fd, { bigint: true });
-      this.version = versionOf(key, this.#stats);
+      this.version = fileVersion(key, this.#stats);
       if (!this.#stats.isFile()) throw new StoreError("gone", `${path} is not a file.`);
-      if (pinnedId !== undefined && pinnedId !== this.version.id) throw this.#changed();
+      if (expectedId !== undefined && expectedId !== this.version.id) throw this.#changedError();
     } catch (error) {
       this.close();
       throw folderError(error, "read", path);
@@ -35,11 +34,11 @@ export class FileDownload implements Download {
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
     const { start = 0, end = Infinity, signal, borrow } = this.#options;
-    const chunks = (borrow ? lendChunks : readChunks)(this.#fd, start, Math.min(end, this.version.size));
+    const chunks = (borrow ? readBorrowedChunks : readChunks)(this.#fd, start, Math.min(end, this.version.size));
     try {
       for (;;) {
         signal?.throwIfAborted();
-        const chunk = await this.#next(chunks);
+        const chunk = await this.#readChunk(chunks);
         if (!chunk) return;
         yield chunk;
       }
@@ -49,12 +48,12 @@ export class FileDownload implements Download {
   }
 
   close(): void {
-    // A descriptor closed under a read could be given to another file, so that read closes it when it ends.
+    // If a read is in flight, `#readChunk` closes the descriptor afterwards, as it could be reused for another file.
     if (!this.#closed && !this.#reading) closeSync(this.#fd);
     this.#closed = true;
   }
 
-  async #next(chunks: AsyncGenerator<Buffer>): Promise<Buffer | undefined> {
+  async #readChunk(chunks: AsyncGenerator<Buffer>): Promise<Buffer | undefined> {
     if (this.#closed) throw new Error(`${this.#path} was read after it was closed.`);
     this.#reading = true;
     try {
@@ -63,7 +62,7 @@ export class FileDownload implements Download {
       this.#checkUnchanged();
       return value;
     } catch (error) {
-      throw error instanceof StoreError ? this.#changed() : folderError(error, "read", this.#path);
+      throw error instanceof StoreError ? this.#changedError() : folderError(error, "read", this.#path);
     } finally {
       this.#reading = false;
       if (this.#closed) closeSync(this.#fd);
@@ -73,13 +72,13 @@ export class FileDownload implements Download {
   #checkUnchanged(): void {
     const before = this.#stats;
     const now = fstatSync(this.#fd, { bigint: true });
-    // Gaining or losing a name moves the change time too, and leaves the bytes as they were.
+    // Adding or removing a hard link also updates the change time, but does not change the content.
     const touched = now.ctimeNs !== before.ctimeNs && now.nlink === before.nlink;
-    if (touched || now.size !== before.size || now.mtimeNs !== before.mtimeNs) throw this.#changed();
+    if (touched || now.size !== before.size || now.mtimeNs !== before.mtimeNs) throw this.#changedError();
     this.#stats = now;
   }
 
-  #changed(): StoreError {
+  #changedError(): StoreError {
     return new StoreError("gone", `${this.#path} changed before it was read to its end.`);
   }
 }

@@ -1,22 +1,21 @@
 import { accessSync, constants, mkdtempSync, rmSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { collect } from "../body.ts";
+import { readAll } from "../chunks.ts";
 import { StoreError, unlessGone } from "../error.ts";
-import type { Abortable, Body, ReadOptions, Download, ObjectVersion, Store, VersionRef } from "../store.ts";
+import type { Abortable, Body, Download, ObjectVersion, ReadOptions, Store, VersionRef } from "../store.ts";
+import { deleteIfUnchanged } from "./delete.ts";
 import { FileDownload } from "./download.ts";
-import { attempt } from "./errors.ts";
-import { statOf, versionOf } from "./file-version.ts";
-import { removeExactly } from "./remove.ts";
-import { walk } from "./walk.ts";
-import { FolderWriter, STAGING } from "./writer.ts";
+import { fileVersion, statIfExists, withStoreErrors } from "./file-system.ts";
+import { listFiles } from "./listing.ts";
+import { FolderWriter, STAGING_FOLDER } from "./writer.ts";
 
-const NOT_A_NAME = new Set(["", ".", "..", STAGING]);
+const FORBIDDEN_SEGMENTS = new Set(["", ".", "..", STAGING_FOLDER]);
 
-/** A folder keeps one version of each key, and is made by the first write. */
+/** A store in a local folder. It keeps one version of each key, and the first write creates the folder. */
 export class FolderStore implements Store {
   readonly kind = "folder";
   readonly location: string;
-  /** The location with a separator at its end. A checked key needs none of the tidying that `join` spends time on. */
+  /** The location with a trailing separator. A checked key is appended to it, which is faster than `join`. */
   readonly #prefix: string;
   readonly #writer: FolderWriter;
 
@@ -32,50 +31,50 @@ export class FolderStore implements Store {
 
   async *list(prefix: string, options: Abortable = {}): AsyncGenerator<string> {
     options.signal?.throwIfAborted();
-    if (prefix.includes("/")) this.#pathOf(prefix.slice(0, prefix.lastIndexOf("/")));
-    yield* walk(this.location, prefix, options);
+    if (prefix.includes("/")) this.#checkedPath(prefix.slice(0, prefix.lastIndexOf("/")));
+    yield* listFiles(this.location, prefix, options);
   }
 
   async *listVersions(prefix: string, { signal }: Abortable = {}): AsyncGenerator<ObjectVersion> {
     for await (const key of this.list(prefix, { signal })) {
-      const stats = statOf(this.url(key));
-      if (stats?.isFile()) yield versionOf(key, stats);
+      const stats = statIfExists(this.url(key));
+      if (stats?.isFile()) yield fileVersion(key, stats);
     }
   }
 
   async stat(object: string | VersionRef, { signal }: Abortable = {}): Promise<ObjectVersion | undefined> {
     signal?.throwIfAborted();
-    const { key, id } = pinOf(object);
-    const stats = statOf(this.#pathOf(key));
-    const version = stats?.isFile() ? versionOf(key, stats) : undefined;
+    const { key, id } = toRef(object);
+    const stats = statIfExists(this.#checkedPath(key));
+    const version = stats?.isFile() ? fileVersion(key, stats) : undefined;
     return id === undefined || id === version?.id ? version : undefined;
   }
 
   get(object: string | VersionRef, options?: Abortable): Promise<Buffer | undefined> {
-    return unlessGone(async () => collect(await this.read(object, options)));
+    return unlessGone(async () => readAll(await this.read(object, options)));
   }
 
   async read(object: string | VersionRef, options: ReadOptions = {}): Promise<Download> {
     options.signal?.throwIfAborted();
-    const { key, id } = pinOf(object);
-    return new FileDownload(this.#pathOf(key), key, id, options);
+    const { key, id } = toRef(object);
+    return new FileDownload(this.#checkedPath(key), key, id, options);
   }
 
   async create(key: string, body: Body, { signal }: Abortable = {}): Promise<VersionRef | undefined> {
-    const stats = await this.#writer.write(this.#pathOf(key), body, "create", signal);
-    return stats && versionOf(key, stats);
+    const stats = await this.#writer.write(this.#checkedPath(key), body, "create", signal);
+    return stats && fileVersion(key, stats);
   }
 
   async replace(key: string, body: Body, { signal }: Abortable = {}): Promise<VersionRef> {
-    const stats = await this.#writer.write(this.#pathOf(key), body, "replace", signal);
-    return versionOf(key, stats!);
+    const stats = await this.#writer.write(this.#checkedPath(key), body, "replace", signal);
+    return fileVersion(key, stats!);
   }
 
   async delete({ key, id }: VersionRef, { signal }: Abortable = {}): Promise<void> {
     signal?.throwIfAborted();
-    const path = this.#pathOf(key);
-    const stats = statOf(path);
-    if (stats?.isFile() && versionOf(key, stats).id === id) removeExactly(path, stats);
+    const path = this.#checkedPath(key);
+    const stats = statIfExists(path);
+    if (stats?.isFile() && fileVersion(key, stats).id === id) deleteIfUnchanged(path, stats);
   }
 
   async deletesExactly(): Promise<boolean> {
@@ -83,54 +82,52 @@ export class FolderStore implements Store {
   }
 
   async checkReadable(): Promise<void> {
-    const stats = statOf(this.location);
-    if (!stats?.isDirectory()) {
-      const fault = stats
-        ? "is not a folder. Name the folder that holds it"
-        : "does not exist. Create it, or name another";
-      throw new StoreError("misconfigured", `${this.location} ${fault}.`);
+    const stats = statIfExists(this.location);
+    if (!stats) throw new StoreError("misconfigured", `${this.location} does not exist. Create it, or name another.`);
+    if (!stats.isDirectory()) {
+      throw new StoreError("misconfigured", `${this.location} is not a folder. Name the folder that holds it.`);
     }
-    attempt("list", this.location, () => accessSync(this.location, constants.R_OK | constants.X_OK));
+    withStoreErrors("list", this.location, () => accessSync(this.location, constants.R_OK | constants.X_OK));
   }
 
   async checkWritable(key: string, options?: Abortable): Promise<void> {
-    // A link never replaces a file, so there is no second create to try.
+    // Files are created by hard link, which never overwrites, so there is no need to test a second create.
     await this.create(key, [], options);
   }
 
   async checkMay(action: "write" | "delete", prefix: string): Promise<void> {
-    const folder = nearestFolder(this.url(prefix));
-    attempt(action, folder, () => accessSync(folder, constants.W_OK | constants.X_OK));
+    const folder = findExistingFolder(this.url(prefix));
+    withStoreErrors(action, folder, () => accessSync(folder, constants.W_OK | constants.X_OK));
   }
 
-  /** In a store of its own, since a write also makes folders. */
+  /** Uses a temporary store, so that the folders which the write creates are removed too. */
   async rehearse(prefix: string, options?: Abortable): Promise<void> {
-    const folder = nearestFolder(this.url(prefix));
-    const trial = attempt("write", folder, () => mkdtempSync(join(folder, ".headrace-probe-")));
+    const folder = findExistingFolder(this.url(prefix));
+    const probeFolder = withStoreErrors("write", folder, () => mkdtempSync(join(folder, ".headrace-probe-")));
     try {
-      await new FolderStore(trial).create("probe", Buffer.from("probe"), options);
+      await new FolderStore(probeFolder).create("probe", Buffer.from("probe"), options);
     } finally {
-      rmSync(trial, { recursive: true, force: true });
+      rmSync(probeFolder, { recursive: true, force: true });
     }
   }
 
-  /** The one way from a key to a path, which no key can lead out of the root. */
-  #pathOf(key: string): string {
-    if (key.includes("\0") || key.split(sep === "/" ? "/" : /[/\\]/).some((name) => NOT_A_NAME.has(name))) {
+  /** Turns a key into a path, and refuses any key that could point outside the root. */
+  #checkedPath(key: string): string {
+    if (key.includes("\0") || key.split(sep === "/" ? "/" : /[/\\]/).some((name) => FORBIDDEN_SEGMENTS.has(name))) {
       throw new StoreError("permanent", `${JSON.stringify(key)} cannot name a file inside ${this.location}.`);
     }
     return this.#prefix + key;
   }
 }
 
-/** The folder itself or, until it has been made, the one that it would be made in. */
-function nearestFolder(path: string): string {
-  const stats = statOf(path);
-  if (!stats) return nearestFolder(dirname(path));
+/** Returns the folder at `path` or, if that does not exist yet, its nearest ancestor that does. */
+function findExistingFolder(path: string): string {
+  const stats = statIfExists(path);
+  if (!stats) return findExistingFolder(dirname(path));
   if (stats.isDirectory()) return path;
   throw new StoreError("misconfigured", `${path} is a file, where a folder is needed. Move it, or name another place.`);
 }
 
-function pinOf(object: string | VersionRef): { key: string; id?: string } {
+function toRef(object: string | VersionRef): { key: string; id?: string } {
   return typeof object === "string" ? { key: object } : object;
 }

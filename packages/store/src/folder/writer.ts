@@ -1,37 +1,38 @@
-// A file gets its name only when all its bytes are on disk, and a write returns only when the name is on disk too.
-// Calls that merely touch the kernel's cache are synchronous, which costs a fraction of a trip to the thread pool.
+// Writes files atomically and durably. A file is written to a staging folder and gets its final name only after an
+// fsync, and the write returns only after its folder has been synced too. Calls that only touch the page cache are
+// synchronous, because that costs far less than the thread pool.
 import { randomUUID } from "node:crypto";
 import fs, { type BigIntStats } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
-import { chunksOf } from "../body.ts";
+import { MAX_SYNC_IO_BYTES, readBody } from "../chunks.ts";
 import type { Body } from "../store.ts";
-import { attempt, codeOf, folderError } from "./errors.ts";
-import { onDisk } from "./file-names.ts";
-import { statOf } from "./file-version.ts";
-import { makeFolder, syncFolder } from "./folders.ts";
-import { SMALL_BYTES } from "./read-chunks.ts";
+import { encodePath, errorCode, folderError, statIfExists, withStoreErrors } from "./file-system.ts";
 
-/** Files being written wait in this one folder, so that what a crash leaves is found without a search. */
-export const STAGING = ".headrace-tmp";
+/** All unfinished files are in this one folder, so those that a crash leaves can be found without a search. */
+export const STAGING_FOLDER = ".headrace-tmp";
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 
 const fsync = promisify(fs.fsync);
 const append = promisify(fs.writeFile);
 
+/** The syncs that have not started yet, by folder. One that has started may miss a new file, so it is not shared. */
+const scheduledSyncs = new Map<string, Promise<void>>();
+
 export class FolderWriter {
   readonly #staging: string;
-  #nextSweep = 0;
+  #nextCleanupAt = 0;
 
   constructor(root: string) {
-    this.#staging = join(root, STAGING);
+    this.#staging = join(root, STAGING_FOLDER);
   }
 
-  /** Resolves to the file as it was written, or to undefined if `create` found one there. */
+  /** Returns the stats of the new file, or undefined if the mode is `create` and the file already exists. */
   async write(
     path: string,
     body: Body,
-    how: "create" | "replace",
+    mode: "create" | "replace",
     signal?: AbortSignal,
   ): Promise<BigIntStats | undefined> {
     const fail = (error: unknown): never => {
@@ -40,8 +41,8 @@ export class FolderWriter {
     const folder = dirname(path);
     const changedFolders = new Set([folder]);
     const staged = this.#staging + sep + randomUUID();
-    const fd = attempt("write", path, () => {
-      this.#sweep();
+    const fd = withStoreErrors("write", path, () => {
+      this.#removeAbandoned();
       makeFolder(this.#staging, changedFolders);
       return fs.openSync(staged, "wx");
     });
@@ -49,49 +50,83 @@ export class FolderWriter {
     let stats: BigIntStats | undefined;
     try {
       let size = 0;
-      for await (const chunk of chunksOf(body, { signal, borrow: true })) {
-        if (chunk.length <= SMALL_BYTES) attempt("write", path, () => fs.writeFileSync(fd, chunk));
+      for await (const chunk of readBody(body, { signal, borrow: true })) {
+        if (chunk.length <= MAX_SYNC_IO_BYTES) withStoreErrors("write", path, () => fs.writeFileSync(fd, chunk));
         else await append(fd, chunk).catch(fail);
         size += chunk.length;
       }
       if (size > 0) await fsync(fd).catch(fail);
       signal?.throwIfAborted();
-      stats = attempt("write", path, () => {
+      stats = withStoreErrors("write", path, () => {
         makeFolder(folder, changedFolders);
-        return giveName(staged, path, how) ? fs.fstatSync(fd, { bigint: true }) : undefined;
+        return moveIntoPlace(staged, path, mode) ? fs.fstatSync(fd, { bigint: true }) : undefined;
       });
     } finally {
       fs.closeSync(fd);
       if (!stats) fs.rmSync(staged, { force: true });
     }
-    // Also when another writer came first: it may not have got this far, and our caller will build on its file.
+    // Sync even if another writer created the file: it may not have synced yet, and our caller will rely on its file.
     await Promise.all(Array.from(changedFolders, syncFolder)).catch(fail);
     return stats;
   }
 
-  /** Should a writer that was only paused lose its file here, its write fails as transient. */
-  #sweep(): void {
+  /** Removes old staged files. If a file's writer was only paused, its write fails with a transient error. */
+  #removeAbandoned(): void {
     const now = Date.now();
-    if (now < this.#nextSweep) return;
-    this.#nextSweep = now + ABANDONED_AFTER_MS;
-    for (const name of statOf(this.#staging) ? fs.readdirSync(this.#staging) : []) {
+    if (now < this.#nextCleanupAt) return;
+    this.#nextCleanupAt = now + ABANDONED_AFTER_MS;
+    for (const name of statIfExists(this.#staging) ? fs.readdirSync(this.#staging) : []) {
       const path = join(this.#staging, name);
-      if (now - Number(statOf(path)?.mtimeMs) > ABANDONED_AFTER_MS) fs.rmSync(path, { force: true });
+      if (now - Number(statIfExists(path)?.mtimeMs) > ABANDONED_AFTER_MS) fs.rmSync(path, { force: true });
     }
   }
 }
 
-function giveName(staged: string, path: string, how: "create" | "replace"): boolean {
-  if (how === "replace") {
-    fs.renameSync(staged, onDisk(path));
+/** Returns false if the mode is `create` and the file exists. Unlike a rename, a hard link never overwrites. */
+function moveIntoPlace(staged: string, path: string, mode: "create" | "replace"): boolean {
+  if (mode === "replace") {
+    fs.renameSync(staged, encodePath(path));
     return true;
   }
   try {
-    fs.linkSync(staged, onDisk(path));
+    fs.linkSync(staged, encodePath(path));
   } catch (error) {
-    if (codeOf(error) === "EEXIST" && statOf(path)?.isFile()) return false;
+    if (errorCode(error) === "EEXIST" && statIfExists(path)?.isFile()) return false;
     throw error;
   }
   fs.unlinkSync(staged);
   return true;
+}
+
+/** Creates a folder and any missing parents, and adds each folder that gained an entry to `changed`. */
+function makeFolder(folder: string, changed: Set<string>): void {
+  const parent = dirname(folder);
+  if (parent === folder || fs.existsSync(encodePath(folder))) return;
+  makeFolder(parent, changed);
+  try {
+    fs.mkdirSync(encodePath(folder));
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+  }
+  changed.add(parent);
+}
+
+/** Waits until the folder's current entries are on disk. Callers in one turn of the event loop share one fsync. */
+function syncFolder(folder: string): Promise<void> {
+  const sync = scheduledSyncs.get(folder) ?? syncOnNextTurn(folder);
+  scheduledSyncs.set(folder, sync);
+  return sync;
+}
+
+async function syncOnNextTurn(folder: string): Promise<void> {
+  await setImmediate();
+  scheduledSyncs.delete(folder);
+  // Windows cannot sync a folder.
+  if (process.platform === "win32") return;
+  const fd = fs.openSync(encodePath(folder), "r");
+  try {
+    await fsync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
 }

@@ -1,29 +1,61 @@
 import { setTimeout } from "node:timers/promises";
-import type { S3Client } from "@aws-sdk/client-s3";
+import { S3Client } from "@aws-sdk/client-s3";
 import { isTransient, StoreError } from "../error.ts";
-import type { Connection, Patience } from "./client.ts";
-import { type Purpose, s3Error } from "./errors.ts";
+import { s3Error, type S3Operation, timeoutError } from "./errors.ts";
 
 type Signal = AbortSignal | undefined;
-export type Request<T> = (client: S3Client, options: { abortSignal?: AbortSignal }) => Promise<T>;
+type Check = (signal: AbortSignal) => Promise<void>;
+/** An SDK command, typed by its output alone. The SDK's own type has five parameters, so `sendOnce` casts to it. */
+export type S3Command<Output> = { resolveMiddleware(...args: never[]): (args: never) => Promise<{ output: Output }> };
 
-/** A prefix of a bucket, and the way that every request is sent to it: with retries, and with our errors. */
+/** The timeouts and retries of each request. Longer outages are left to the queue's retries. */
+export interface RetryPolicy {
+  /** How many times in a row a request may fail. */
+  attempts: number;
+  /** The delay after the first failure. Each later delay is three times as long. */
+  backoffMs: number;
+  connectMs: number;
+  /** How long a request or its response body may go without sending or receiving a byte. */
+  idleMs: number;
+  /** The deadline for a whole start-up check. */
+  startUpMs: number;
+}
+
+export const DEFAULT_RETRY_POLICY: RetryPolicy = {
+  attempts: 4,
+  backoffMs: 100,
+  connectMs: 5_000,
+  idleMs: 30_000,
+  startUpMs: 8_000,
+};
+
+interface S3Connection {
+  client: S3Client;
+  /** How messages name the service: "S3", or "S3 at" and a custom endpoint. */
+  service: string;
+}
+
+/** A prefix of a bucket. Every request goes through this class, which retries it and converts its errors. */
 export class Bucket {
   readonly name: string;
-  /** Empty, or ending in `/`. */
+  /** The prefix is either empty or ends in `/`. */
   readonly prefix: string;
-  readonly patience: Patience;
-  readonly #connection: Connection;
+  readonly retryPolicy: RetryPolicy;
+  readonly #connection: S3Connection;
 
-  constructor(name: string, prefix: string, connection: Connection, patience: Patience) {
+  constructor(name: string, prefix: string, connection: S3Connection, retryPolicy: RetryPolicy) {
     this.name = name;
     this.prefix = prefix && `${prefix}/`;
-    this.patience = patience;
+    this.retryPolicy = retryPolicy;
     this.#connection = connection;
   }
 
   url(key: string): string {
     return `s3://${this.name}/${this.prefix}${key}`;
+  }
+
+  operation(action: S3Operation["action"], key: string): S3Operation {
+    return { action, url: this.url(key) };
   }
 
   address(key: string): { Bucket: string; Key: string } {
@@ -34,57 +66,91 @@ export class Bucket {
     return { Bucket: this.name, Key: this.prefix + key };
   }
 
-  /** Sends a request that is safe to repeat. */
-  send<T>(purpose: Purpose, signal: Signal, request: Request<T>): Promise<T> {
-    return this.retrying(signal, () => this.sendOnce(purpose, signal, request));
+  /** Sends an idempotent request, and retries it after transient errors. */
+  send<T>(operation: S3Operation, signal: Signal, command: S3Command<T>): Promise<T> {
+    return this.withRetries(signal, () => this.sendOnce(operation, signal, command));
   }
 
-  async sendOnce<T>(purpose: Purpose, signal: Signal, request: Request<T>): Promise<T> {
+  async sendOnce<T>(operation: S3Operation, signal: Signal, command: S3Command<T>): Promise<T> {
     try {
       signal?.throwIfAborted();
-      return await request(this.#connection.client, { abortSignal: signal });
+      return (await this.#connection.client.send(command as never, { abortSignal: signal })) as T;
     } catch (error) {
       signal?.throwIfAborted();
-      throw this.explain(error, purpose);
+      throw this.toStoreError(error, operation);
     }
   }
 
-  explain(error: unknown, purpose: Purpose): StoreError {
-    return s3Error(error, purpose, this.#connection.service);
+  toStoreError(error: unknown, operation: S3Operation): StoreError {
+    return s3Error(error, operation, this.#connection.service);
   }
 
-  async retrying<T>(signal: Signal, operation: (isRetry: boolean) => Promise<T>): Promise<T> {
+  async withRetries<T>(signal: Signal, attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
     for (let failures = 0; ; ) {
       try {
-        return await operation(failures > 0);
+        return await attempt(failures > 0);
       } catch (error) {
         await this.backOff(error, ++failures, signal);
       }
     }
   }
 
-  /** Waits before the next attempt, or throws if there is to be none. */
+  /** Waits before the next attempt. Rethrows `error` if it is not transient or the attempts are used up. */
   async backOff(error: unknown, failures: number, signal: Signal): Promise<void> {
     signal?.throwIfAborted();
-    const { attempts, backoffMs } = this.patience;
+    const { attempts, backoffMs } = this.retryPolicy;
     if (!isTransient(error) || failures >= attempts) throw error;
-    const pause = backoffMs * 3 ** (failures - 1) * (0.5 + Math.random() / 2);
-    await setTimeout(pause, undefined, { signal }).catch(() => signal?.throwIfAborted());
+    const delayMs = backoffMs * 3 ** (failures - 1) * (0.5 + Math.random() / 2);
+    await setTimeout(delayMs, undefined, { signal }).catch(() => signal?.throwIfAborted());
   }
 
-  /** Someone is waiting at start-up, so a check has one deadline for all its requests and their credentials. */
-  async promptly(purpose: Purpose, signal: Signal, check: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
-    const over = new AbortController();
-    const deadline = setTimeout(this.patience.startUpMs, undefined, { signal: over.signal }).then(() => {
-      throw this.explain(Object.assign(new Error("No answer."), { name: "TimeoutError" }), purpose);
+  /** Runs a check under one deadline for all its requests and credential lookups, because a person is waiting. */
+  async checkAtStartUp(operation: S3Operation, signal: Signal, check: Check): Promise<void> {
+    const finished = new AbortController();
+    const deadline = setTimeout(this.retryPolicy.startUpMs, undefined, { signal: finished.signal }).then(() => {
+      throw timeoutError(operation, this.#connection.service);
     });
     try {
-      await Promise.race([deadline, check(AbortSignal.any(signal ? [signal, over.signal] : [over.signal]))]);
+      await Promise.race([deadline, check(AbortSignal.any(signal ? [signal, finished.signal] : [finished.signal]))]);
     } catch (error) {
       if (error instanceof StoreError) error.atStartUp = true;
       throw error;
     } finally {
-      over.abort();
+      finished.abort();
     }
   }
+}
+
+const connections = new Map<string, Promise<S3Connection>>();
+
+/** Shares one client among the stores that have the same settings, as it caches the sockets and credentials. */
+export function connect(retryPolicy: RetryPolicy): Promise<S3Connection> {
+  const settings = JSON.stringify([
+    retryPolicy,
+    Object.entries(process.env).filter(([name]) => name.startsWith("AWS_")),
+  ]);
+  if (!connections.has(settings)) connections.set(settings, createConnection(retryPolicy));
+  return connections.get(settings)!;
+}
+
+async function createConnection({ connectMs, idleMs }: RetryPolicy): Promise<S3Connection> {
+  const endpoint = process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL;
+  if (endpoint && !(/^https?:\/\//.test(endpoint) && URL.canParse(endpoint))) {
+    throw new StoreError(
+      "misconfigured",
+      "The S3 endpoint is not a URL. Write AWS_ENDPOINT_URL_S3 or AWS_ENDPOINT_URL like http://localhost:9000.",
+    );
+  }
+  // A request waiting for a free socket would time out as if S3 were down. Callers limit their own concurrency.
+  const agent = { maxSockets: Infinity };
+  const client = new S3Client({
+    endpoint: endpoint || undefined,
+    forcePathStyle: Boolean(endpoint),
+    // The SDK must not retry, because only `Upload` can tell whether a repeated write has already been applied.
+    maxAttempts: 1,
+    requestChecksumCalculation: "WHEN_REQUIRED",
+    responseChecksumValidation: "WHEN_REQUIRED",
+    requestHandler: { connectionTimeout: connectMs, socketTimeout: idleMs, httpAgent: agent, httpsAgent: agent },
+  });
+  return { client, service: endpoint ? `S3 at ${new URL(endpoint).origin}` : "S3" };
 }

@@ -1,35 +1,64 @@
 import type { Readable } from "node:stream";
-import { GetObjectCommand, type GetObjectOutput } from "@aws-sdk/client-s3";
+import {
+  GetObjectCommand,
+  type GetObjectOutput,
+  HeadObjectCommand,
+  type HeadObjectOutput,
+  type HeadObjectRequest,
+} from "@aws-sdk/client-s3";
 import { StoreError } from "../error.ts";
-import type { Abortable, ByteRange, Download } from "../store.ts";
+import type { Download, ObjectVersion, ReadOptions, VersionRef } from "../store.ts";
 import type { Bucket } from "./bucket.ts";
-import { statusOf } from "./errors.ts";
-import { checkPin, head, type Pin, pinned, reading, versionOf } from "./object-version.ts";
+import { httpStatus } from "./errors.ts";
 
-type Reply = Omit<GetObjectOutput, "Body"> & { Body?: Readable };
+type GetResponse = Omit<GetObjectOutput, "Body"> & { Body?: Readable };
 
-/** One request, unless the body is cut: then the rest is asked for by `Range`, from the version that was begun. */
-export async function download(bucket: Bucket, pin: Pin, options: ByteRange & Abortable): Promise<Download> {
+/** The version id of an object written without versioning. It is the only version that can be overwritten. */
+export const NULL_VERSION = "null";
+
+/** The version to read. With only a key, it is the key's current version. */
+export type ReadTarget = Pick<VersionRef, "key" | "versionId" | "etag">;
+
+type VersionHeaders = Pick<HeadObjectOutput, "VersionId" | "ETag" | "LastModified">;
+
+export function toReadTarget(object: string | VersionRef): ReadTarget {
+  return typeof object === "string" ? { key: object } : object;
+}
+
+export function isImmutable(versionId: string | undefined): versionId is string {
+  return versionId !== undefined && versionId !== NULL_VERSION;
+}
+
+export function s3Version(key: string, size: number, { VersionId, ETag, LastModified }: VersionHeaders): ObjectVersion {
+  const modifiedAt = LastModified!.getTime();
+  // Headers give whole seconds while a listing may give fractions, and both must produce the same id.
+  const id = isImmutable(VersionId) ? VersionId : `${ETag}-${size}-${Math.floor(modifiedAt / 1000)}`;
+  return { key, id, size, modifiedAt, order: modifiedAt * 1000, versionId: VersionId ?? NULL_VERSION, etag: ETag };
+}
+
+/** Streams an object with one GET. If the body is cut off, it requests the rest of the same version by `Range`. */
+export async function download(bucket: Bucket, target: ReadTarget, options: ReadOptions): Promise<Download> {
   const { start = 0, end, signal } = options;
-  let reply = await request(bucket, pin, options);
-  const size = reply.ContentRange ? Number(reply.ContentRange.split("/")[1]) : reply.ContentLength!;
-  const version = versionOf(pin.key, size, reply);
+  let response = await getRange(bucket, target, options);
+  const size = response.ContentRange ? Number(response.ContentRange.split("/")[1]) : response.ContentLength!;
+  const version = s3Version(target.key, size, response);
   const stop = Math.min(end ?? size, size);
+  const operation = bucket.operation("read", target.key);
   let closed = false;
 
   function close(): void {
     closed = true;
-    // A body that is left unread holds its socket.
-    reply.Body?.destroy();
+    // An unread body would keep its socket open.
+    response.Body?.destroy();
   }
 
   async function* chunks(): AsyncGenerator<Buffer> {
     let position = start;
     let failures = 0;
     try {
-      while (reply.Body) {
+      while (response.Body) {
         try {
-          for await (const chunk of reply.Body as AsyncIterable<Buffer>) {
+          for await (const chunk of response.Body as AsyncIterable<Buffer>) {
             signal?.throwIfAborted();
             position += chunk.length;
             failures = 0;
@@ -38,46 +67,68 @@ export async function download(bucket: Bucket, pin: Pin, options: ByteRange & Ab
           if (position < stop) throw new Error("the body ended early");
         } catch (error) {
           signal?.throwIfAborted();
-          if (closed) throw new Error(`${bucket.url(pin.key)} was read after it was closed.`);
-          if (position < stop)
-            await bucket.backOff(bucket.explain(error, reading(bucket, pin.key)), ++failures, signal);
+          if (closed) throw new Error(`${bucket.url(target.key)} was read after it was closed.`);
+          if (position < stop) await bucket.backOff(bucket.toStoreError(error, operation), ++failures, signal);
         }
         if (position >= stop) return;
-        reply = await request(bucket, version, { start: position, end: stop, signal });
+        response = await getRange(bucket, version, { start: position, end: stop, signal });
       }
     } finally {
       close();
     }
   }
 
-  return { version, contentEncoding: reply.ContentEncoding, close, [Symbol.asyncIterator]: chunks };
+  return { version, contentEncoding: response.ContentEncoding, close, [Symbol.asyncIterator]: chunks };
 }
 
-/** HTTP cannot express an empty range, so for one the reply has headers alone. */
-async function request(bucket: Bucket, pin: Pin, { start = 0, end, signal }: ByteRange & Abortable): Promise<Reply> {
-  if (end !== undefined && end <= start) return head(bucket, pin, signal);
+/** Requests a byte range. HTTP cannot express an empty range, so for that it returns the headers of a HEAD. */
+async function getRange(bucket: Bucket, target: ReadTarget, options: ReadOptions): Promise<GetResponse> {
+  const { start = 0, end, signal } = options;
+  if (end !== undefined && end <= start) return headObject(bucket, target, signal);
   const Range = start === 0 && end === undefined ? undefined : `bytes=${start}-${end === undefined ? "" : end - 1}`;
 
-  let reply: Reply;
+  let response: GetResponse;
   try {
-    reply = (await bucket.send(reading(bucket, pin.key), signal, (client, options) =>
-      client.send(new GetObjectCommand({ ...pinned(bucket, pin), Range }), options),
-    )) as Reply;
+    const command = new GetObjectCommand({ ...versionParameters(bucket, target), Range });
+    response = (await bucket.send(bucket.operation("read", target.key), signal, command)) as GetResponse;
   } catch (error) {
-    if (statusOf(error) === 416) return head(bucket, pin, signal);
+    if (httpStatus(error) === 416) return headObject(bucket, target, signal);
     throw error;
   }
 
-  // The body may fail before anyone reads it. Its reader then meets the error.
-  reply.Body!.on("error", () => {});
+  // The body may fail before anyone reads it. This prevents a crash, and the reader still gets the error.
+  response.Body!.on("error", () => {});
   try {
-    checkPin(bucket, pin, reply);
-    if (Range && reply.ContentLength !== 0 && !reply.ContentRange?.startsWith(`bytes ${start}-`)) {
-      throw new StoreError("misconfigured", `Cannot read a part of ${bucket.url(pin.key)}: the store ignores Range.`);
+    checkEtag(bucket, target, response);
+    if (Range && response.ContentLength !== 0 && !response.ContentRange?.startsWith(`bytes ${start}-`)) {
+      throw new StoreError(
+        "misconfigured",
+        `Cannot read a range of ${bucket.url(target.key)}: the store ignores Range.`,
+      );
     }
   } catch (error) {
-    reply.Body!.destroy();
+    response.Body!.destroy();
     throw error;
   }
-  return reply;
+  return response;
+}
+
+/** Returns the parameters that restrict a GET or a HEAD to one version. */
+function versionParameters(bucket: Bucket, { key, versionId, etag }: ReadTarget): HeadObjectRequest {
+  return { ...bucket.address(key), VersionId: versionId, IfMatch: isImmutable(versionId) ? undefined : etag };
+}
+
+/** Compares the ETags here too, in case the store ignored `If-Match`. */
+function checkEtag(bucket: Bucket, { key, versionId, etag }: ReadTarget, { ETag }: VersionHeaders): void {
+  if (!isImmutable(versionId) && etag !== undefined && ETag !== etag) {
+    throw new StoreError("gone", `Cannot read ${bucket.url(key)}: it was replaced.`);
+  }
+}
+
+/** Fails as `gone` if the version does not exist. */
+export async function headObject(bucket: Bucket, target: ReadTarget, signal?: AbortSignal): Promise<HeadObjectOutput> {
+  const command = new HeadObjectCommand(versionParameters(bucket, target));
+  const response = await bucket.send(bucket.operation("read", target.key), signal, command);
+  checkEtag(bucket, target, response);
+  return response;
 }

@@ -1,12 +1,21 @@
+// Converts the AWS SDK's errors into `StoreError`s. They are told apart by `name`, because that is where the SDK puts
+// S3's error code: it exports no class for most codes, for MinIO's own, or for its timeouts and credential errors.
+import { S3ServiceException } from "@aws-sdk/client-s3";
 import { StoreError, type StoreErrorKind } from "../error.ts";
 
-/** What a request was for, in the words of a message. */
-export interface Purpose {
-  action: "read" | "list" | "write" | "delete" | "inspect";
+/** What a request does and to which URL, for its error message. */
+export interface S3Operation {
+  action: keyof typeof IAM_ACTIONS;
   url: string;
-  /** The IAM actions that it needs. */
-  needs: string;
 }
+
+const IAM_ACTIONS = {
+  read: "s3:GetObject, s3:GetObjectVersion and s3:ListBucket",
+  list: "s3:ListBucket and s3:ListBucketVersions",
+  write: "s3:PutObject",
+  delete: "s3:DeleteObject and s3:DeleteObjectVersion",
+  inspect: "s3:GetBucketVersioning",
+};
 
 interface SdkError extends Error {
   code?: string;
@@ -14,17 +23,17 @@ interface SdkError extends Error {
   $response?: { statusCode?: number; headers?: Record<string, string> };
 }
 
-type Verdict = [StoreErrorKind, explanation: string];
+type Diagnosis = [StoreErrorKind, explanation: string];
 
 const CHECK_ADDRESS = "Check that the endpoint is the address of S3's API";
-const BAD_KEYS: Verdict = [
+const BAD_KEYS: Diagnosis = [
   "denied",
   "the credentials were refused. Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
 ];
-const BAD_TOKEN: Verdict = ["denied", "the session token is not valid, or no longer. Renew the credentials"];
-const FULL: Verdict = ["full", "the store is full. Free some space, or raise the bucket's quota"];
+const BAD_TOKEN: Diagnosis = ["denied", "the session token is invalid or has expired. Renew the credentials"];
+const FULL: Diagnosis = ["full", "the store is full. Free some space, or raise the bucket's quota"];
 
-const BY_NAME: Record<string, Verdict> = {
+const DIAGNOSES_BY_CODE: Record<string, Diagnosis> = {
   CredentialsProviderError: [
     "denied",
     "no usable AWS credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
@@ -43,73 +52,91 @@ const BY_NAME: Record<string, Verdict> = {
   QuotaExceeded: FULL,
 };
 
-/** These come with status 400, but the fault lay in the transfer. */
-const SPOILED_IN_TRANSIT = new Set(["RequestTimeout", "IncompleteBody", "BadDigest", "XAmzContentSHA256Mismatch"]);
-const NEVER_ACCEPTED = new Set(["KeyTooLongError", "EntityTooLarge", "XMinioInvalidObjectName"]);
-/** The last is the SDK's name for a 404 with no code, as to a HEAD. */
-const ABSENT = new Set(["NoSuchKey", "NoSuchVersion", "NotFound"]);
-const WRONG_REGION = new Set([
+/** These codes come with status 400, but the request was damaged in transit, so a retry may succeed. */
+const TRANSFER_ERROR_CODES = new Set(["RequestTimeout", "IncompleteBody", "BadDigest", "XAmzContentSHA256Mismatch"]);
+const PERMANENT_CODES = new Set(["KeyTooLongError", "EntityTooLarge", "XMinioInvalidObjectName"]);
+/** `NotFound` is the SDK's name for a 404 that has no error code, such as the response to a HEAD. */
+const MISSING_OBJECT_CODES = new Set(["NoSuchKey", "NoSuchVersion", "NotFound"]);
+const WRONG_REGION_CODES = new Set([
   "PermanentRedirect",
   "AuthorizationHeaderMalformed",
   "IllegalLocationConstraintException",
 ]);
 
-/** The HTTP status behind an error of the SDK, or behind one of ours. */
-export function statusOf(error: unknown): number | undefined {
+/** Returns the HTTP status of an SDK error, or of the SDK error that caused a `StoreError`. */
+export function httpStatus(error: unknown): number | undefined {
   const { $metadata, $response } = ((error instanceof StoreError ? error.cause : error) ?? {}) as SdkError;
   return $metadata?.httpStatusCode ?? $response?.statusCode;
 }
 
-/** A login page or a console answers 200 to anything, and must not pass for an empty listing or a finished write. */
-export function notS3({ action, url }: Purpose): StoreError {
-  return new StoreError("misconfigured", `Cannot ${action} ${url}: the answer is not S3's. ${CHECK_ADDRESS}.`);
+/** Whether S3 rejected a request because its body did not match its checksum. */
+export function isBadDigest(error: unknown): boolean {
+  return error instanceof StoreError && error.cause instanceof S3ServiceException && error.cause.name === "BadDigest";
 }
 
-export function s3Error(error: unknown, purpose: Purpose, service: string): StoreError {
+/** A login page or a web console answers 200 to anything, which must not count as an empty listing or a write. */
+export function notS3Error(operation: S3Operation): StoreError {
+  return failed(operation, ["misconfigured", `the response did not come from S3. ${CHECK_ADDRESS}`]);
+}
+
+export function timeoutError(operation: S3Operation, service: string): StoreError {
+  return failed(operation, unreachable(service, "timed out"));
+}
+
+export function s3Error(error: unknown, operation: S3Operation, service: string): StoreError {
   if (error instanceof StoreError) return error;
-  const [kind, explanation] = judge(error as SdkError, purpose, service);
-  return new StoreError(kind, `Cannot ${purpose.action} ${purpose.url}: ${explanation}.`, { cause: error });
+  return failed(operation, diagnose(error as SdkError, operation, service), { cause: error });
 }
 
-function judge(error: SdkError, { action, needs }: Purpose, service: string): Verdict {
-  const status = statusOf(error);
-  const known = BY_NAME[error.name];
+function failed({ action, url }: S3Operation, [kind, explanation]: Diagnosis, options?: ErrorOptions): StoreError {
+  return new StoreError(kind, `Cannot ${action} ${url}: ${explanation}.`, options);
+}
+
+function unreachable(service: string, reason: string): Diagnosis {
+  return ["transient", `${service} cannot be reached (${reason}). Check that it is up, and its address`];
+}
+
+function diagnose(error: SdkError, { action }: S3Operation, service: string): Diagnosis {
+  const status = httpStatus(error);
+  const known = DIAGNOSES_BY_CODE[error.name];
   if (known) return known;
+  // The SDK reports a missing or invalid region as a plain Error, so only its message identifies it.
   if (error.message.startsWith("Region ")) {
     return ["misconfigured", "no valid AWS region is set. Set AWS_REGION to the bucket's, such as us-east-1"];
   }
   if (status === undefined) {
-    const reason = error.code ?? (error.name === "TimeoutError" ? "timed out" : firstLine(error));
-    return ["transient", `${service} cannot be reached (${reason}). Check that it is up, and its address`];
+    return unreachable(service, error.code ?? (error.name === "TimeoutError" ? "timed out" : firstLine(error)));
   }
-  if (status === 301 || WRONG_REGION.has(error.name)) {
+  if (status === 301 || WRONG_REGION_CODES.has(error.name)) {
     const region = error.$response?.headers?.["x-amz-bucket-region"] ?? "the bucket's";
     return ["misconfigured", `the bucket is in another region. Set AWS_REGION to ${region}`];
   }
-  // S3 answers 403 for a missing key to those who may not list, so this never means that the object is absent.
-  if (status === 401 || status === 403) return ["denied", `access is denied. The credentials need ${needs}`];
-  // 405 is the answer for a version that is a delete marker.
+  // S3 also answers 403 for a missing key if the caller may not list, so a 403 never proves that a key is absent.
+  if (status === 401 || status === 403) {
+    return ["denied", `access is denied. The credentials need ${IAM_ACTIONS[action]}`];
+  }
+  // S3 answers 405 when the requested version is a delete marker.
   const isAbsent =
     (status === 404 && isMissingObject(error)) || status === 412 || (status === 405 && action === "read");
   if (isAbsent && (action === "read" || action === "delete")) {
-    return ["gone", "it was deleted or replaced, or never there"];
+    return ["gone", "it was deleted or replaced, or it never existed"];
   }
   if (status === 507) return FULL;
 
   const answer = `${service} answered ${status} (${firstLine(error)})`;
   if (status === 501) return ["misconfigured", `${answer}. Headrace needs conditional writes and version listings`];
   if (status === 404 || status === 405) return ["misconfigured", `${answer}. ${CHECK_ADDRESS}`];
-  // A failure with a status of 200 is a body that was cut, or an error that S3 found after it had begun to answer.
-  const mayPass =
-    status < 300 || status >= 500 || [408, 409, 429].includes(status) || SPOILED_IN_TRANSIT.has(error.name);
-  if (mayPass) return ["transient", answer];
-  // A HEAD gives no reason for its 400, which may be no more than an expired token, so few refusals count as final.
-  return [NEVER_ACCEPTED.has(error.name) ? "permanent" : "misconfigured", answer];
+  // An error with status 200 is a truncated body, or a failure that S3 hit after it had begun to respond.
+  const isRetryable =
+    status < 300 || status >= 500 || [408, 409, 429].includes(status) || TRANSFER_ERROR_CODES.has(error.name);
+  if (isRetryable) return ["transient", answer];
+  // A 400 to a HEAD has no error code and may only mean an expired token, so few errors count as permanent.
+  return [PERMANENT_CODES.has(error.name) ? "permanent" : "misconfigured", answer];
 }
 
-/** A gateway whose store is down answers 404 too, with a page of its own. */
+/** A gateway whose store is down also answers 404, but with its own error page. */
 function isMissingObject({ name, $response }: SdkError): boolean {
-  return ABSENT.has(name) && !$response?.headers?.["content-type"]?.startsWith("text/html");
+  return MISSING_OBJECT_CODES.has(name) && !$response?.headers?.["content-type"]?.startsWith("text/html");
 }
 
 function firstLine({ message }: Error): string {

@@ -1,59 +1,45 @@
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import {
-  ListObjectsV2Command,
-  ListObjectVersionsCommand,
-  type ListObjectVersionsCommandInput,
-  type ObjectVersion as Listed,
-} from "@aws-sdk/client-s3";
+import { ListObjectsV2Command, ListObjectVersionsCommand, type ListObjectVersionsRequest } from "@aws-sdk/client-s3";
 import type { Abortable, ListVersionsOptions, ObjectVersion } from "../store.ts";
 import type { Bucket } from "./bucket.ts";
-import { notS3, type Purpose } from "./errors.ts";
-import { versionOf } from "./object-version.ts";
+import { s3Version } from "./download.ts";
+import { notS3Error } from "./errors.ts";
 
-/** XML cannot carry every key, so listings ask for them URL-encoded, and the SDK leaves them so. */
-function decode(key: string, { EncodingType }: { EncodingType?: string | undefined }): string {
+/** XML cannot represent every key, so listings ask for URL-encoded keys, which the SDK does not decode. */
+function decodeKey(key: string, { EncodingType }: { EncodingType?: string | undefined }): string {
   return EncodingType === "url" ? decodeURIComponent(key.replaceAll("+", " ")) : key;
 }
 
-/** The empty object that a console makes to show a folder. */
-function isPlaceholder(fullKey: string, size: number | undefined): boolean {
+/** Whether this is the empty object that S3 consoles create to represent a folder. */
+function isFolderPlaceholder(fullKey: string, size: number | undefined): boolean {
   return fullKey.endsWith("/") && !size;
 }
 
-export function listing(bucket: Bucket, prefix: string): Purpose {
-  return { action: "list", url: bucket.url(prefix), needs: "s3:ListBucket and s3:ListBucketVersions" };
+function listParameters(bucket: Bucket, prefix: string): { Bucket: string; Prefix: string; EncodingType: "url" } {
+  return { Bucket: bucket.name, Prefix: bucket.prefix + prefix, EncodingType: "url" };
 }
 
+/** Every page that S3 returns has `IsTruncated`. */
 function checkPage(bucket: Bucket, { IsTruncated }: { IsTruncated?: boolean | undefined }): void {
-  if (IsTruncated === undefined) throw notS3(listing(bucket, ""));
+  if (IsTruncated === undefined) throw notS3Error(bucket.operation("list", ""));
 }
 
-/** The smallest listing that needs what `listVersions` needs. */
+/** Makes the smallest request that needs the same permissions as `listVersions`. */
 export async function checkListable(bucket: Bucket, signal: AbortSignal): Promise<void> {
-  const input = { Bucket: bucket.name, Prefix: bucket.prefix, MaxKeys: 1, EncodingType: "url" } as const;
-  const page = await bucket.send(listing(bucket, ""), signal, (client, options) =>
-    client.send(new ListObjectVersionsCommand(input), options),
-  );
-  checkPage(bucket, page);
+  const command = new ListObjectVersionsCommand({ ...listParameters(bucket, ""), MaxKeys: 1 });
+  checkPage(bucket, await bucket.send(bucket.operation("list", ""), signal, command));
 }
 
 export async function* listKeys(bucket: Bucket, prefix: string, { signal }: Abortable): AsyncGenerator<string> {
   let ContinuationToken: string | undefined;
   do {
-    const input = {
-      Bucket: bucket.name,
-      Prefix: bucket.prefix + prefix,
-      EncodingType: "url" as const,
-      ContinuationToken,
-    };
-    const page = await bucket.send(listing(bucket, prefix), signal, (client, options) =>
-      client.send(new ListObjectsV2Command(input), options),
-    );
+    const command = new ListObjectsV2Command({ ...listParameters(bucket, prefix), ContinuationToken });
+    const page = await bucket.send(bucket.operation("list", prefix), signal, command);
     checkPage(bucket, page);
     for (const { Key, Size } of page.Contents ?? []) {
-      const key = decode(Key!, page);
-      if (!isPlaceholder(key, Size)) yield key.slice(bucket.prefix.length);
+      const key = decodeKey(Key!, page);
+      if (!isFolderPlaceholder(key, Size)) yield key.slice(bucket.prefix.length);
     }
     ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined;
   } while (ContinuationToken);
@@ -64,42 +50,39 @@ export async function* listVersions(
   prefix: string,
   { includeDeleted, signal }: ListVersionsOptions,
 ): AsyncGenerator<ObjectVersion> {
-  let markers: { KeyMarker?: string; VersionIdMarker?: string } | undefined = {};
-  // One key's history comes newest first, and may span pages.
+  let cursor: { KeyMarker?: string; VersionIdMarker?: string } | undefined = {};
+  // S3 lists a key's versions newest first, and they may span several pages.
   let key: string | undefined;
   let history: ObjectVersion[] = [];
   let deleted = false;
 
-  while (markers) {
-    const input: ListObjectVersionsCommandInput = {
-      Bucket: bucket.name,
-      Prefix: bucket.prefix + prefix,
-      EncodingType: "url",
-      ...markers,
-    };
-    const page = await bucket.send(listing(bucket, prefix), signal, (client, options) =>
-      client.send(versionsWithMarkers(input), options),
-    );
+  while (cursor) {
+    const command = versionsWithMarkers({ ...listParameters(bucket, prefix), ...cursor });
+    const page = await bucket.send(bucket.operation("list", prefix), signal, command);
     checkPage(bucket, page);
     for (const entry of page.Versions ?? []) {
-      const fullKey = decode(entry.Key!, page);
+      const fullKey = decodeKey(entry.Key!, page);
       if (fullKey !== key) {
         yield* oldestFirst(history);
         [key, history, deleted] = [fullKey, [], false];
       }
-      if (isDeleteMarker(entry)) deleted = true;
-      else if ((includeDeleted || !deleted) && !isPlaceholder(fullKey, entry.Size)) {
-        history.push(versionOf(fullKey.slice(bucket.prefix.length), entry.Size!, entry));
+      // Only a delete marker has no ETag.
+      if (!entry.ETag) deleted = true;
+      else if ((includeDeleted || !deleted) && !isFolderPlaceholder(fullKey, entry.Size)) {
+        history.push(s3Version(fullKey.slice(bucket.prefix.length), entry.Size!, entry));
       }
     }
-    markers = page.IsTruncated
-      ? { KeyMarker: decode(page.NextKeyMarker!, page), VersionIdMarker: page.NextVersionIdMarker || undefined }
+    cursor = page.IsTruncated
+      ? { KeyMarker: decodeKey(page.NextKeyMarker!, page), VersionIdMarker: page.NextVersionIdMarker || undefined }
       : undefined;
   }
   yield* oldestFirst(history);
 }
 
-/** S3's times are whole seconds, and that of an upload in parts is its start, so the listing's order has the last word. */
+/**
+ * Reverses a key's versions, and makes their `order` agree with the listing. The times alone cannot be trusted, because
+ * S3 gives whole seconds, and gives a multipart upload the time at which it started.
+ */
 function oldestFirst(history: ObjectVersion[]): ObjectVersion[] {
   let previous = -Infinity;
   for (const version of history.reverse()) previous = version.order = Math.max(version.order, previous + 1);
@@ -107,10 +90,10 @@ function oldestFirst(history: ObjectVersion[]): ObjectVersion[] {
 }
 
 /**
- * The SDK sorts versions and delete markers into two lists, and so loses which came first within a second. With the
- * markers renamed in the XML, it keeps them in one list, in the store's order.
+ * The SDK splits versions and delete markers into two lists, which loses their order within a second. This command
+ * renames the markers in the XML before it is parsed, so that the SDK returns one list in the store's order.
  */
-function versionsWithMarkers(input: ListObjectVersionsCommandInput): ListObjectVersionsCommand {
+function versionsWithMarkers(input: ListObjectVersionsRequest): ListObjectVersionsCommand {
   const command = new ListObjectVersionsCommand(input);
   command.middlewareStack.add(
     (next) => async (args) => {
@@ -123,8 +106,4 @@ function versionsWithMarkers(input: ListObjectVersionsCommandInput): ListObjectV
     { step: "deserialize", priority: "low" },
   );
   return command;
-}
-
-function isDeleteMarker({ ETag }: Listed): boolean {
-  return !ETag;
 }

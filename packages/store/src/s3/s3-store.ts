@@ -1,38 +1,38 @@
-import { collect } from "../body.ts";
-import { unlessGone } from "../error.ts";
+import { hash } from "node:crypto";
+import { PutObjectCommand } from "@aws-sdk/client-s3";
+import { readAll } from "../chunks.ts";
+import { StoreError, unlessGone } from "../error.ts";
 import type {
   Abortable,
   Body,
-  ByteRange,
   Download,
   ListVersionsOptions,
   ObjectVersion,
+  ReadOptions,
   Store,
   VersionRef,
 } from "../store.ts";
-import { Bucket } from "./bucket.ts";
-import { connect, PATIENCE, type Patience } from "./client.ts";
-import { download } from "./download.ts";
-import { checkListable, listing, listKeys, listVersions } from "./listing.ts";
-import { head, NULL_VERSION, pinOf, versionOf } from "./object-version.ts";
-import { ignoresConditions, probeKey, putSpoiled } from "./probes.ts";
-import { Remover } from "./remover.ts";
-import { Upload, writing } from "./upload.ts";
+import { Bucket, connect, DEFAULT_RETRY_POLICY } from "./bucket.ts";
+import { VersionDeleter } from "./delete.ts";
+import { download, headObject, NULL_VERSION, s3Version, toReadTarget } from "./download.ts";
+import { isBadDigest } from "./errors.ts";
+import { checkListable, listKeys, listVersions } from "./listing.ts";
+import { probeKey, Upload, writtenVersion } from "./upload.ts";
 
-export async function openS3Store(bucket: string, prefix: string, patience: Patience = PATIENCE): Promise<Store> {
-  return new S3Store(new Bucket(bucket, prefix, await connect(patience), patience));
+export async function openS3Store(bucket: string, prefix: string, retryPolicy = DEFAULT_RETRY_POLICY): Promise<Store> {
+  return new S3Store(new Bucket(bucket, prefix, await connect(retryPolicy), retryPolicy));
 }
 
 class S3Store implements Store {
   readonly kind = "s3";
   readonly location: string;
   readonly #bucket: Bucket;
-  readonly #remover: Remover;
+  readonly #deleter: VersionDeleter;
 
   constructor(bucket: Bucket) {
     this.location = bucket.url("").slice(0, -1);
     this.#bucket = bucket;
-    this.#remover = new Remover(bucket);
+    this.#deleter = new VersionDeleter(bucket);
   }
 
   url(key: string): string {
@@ -48,17 +48,17 @@ class S3Store implements Store {
   }
 
   async stat(object: string | VersionRef, { signal }: Abortable = {}): Promise<ObjectVersion | undefined> {
-    const pin = pinOf(object);
-    const reply = await unlessGone(() => head(this.#bucket, pin, signal));
-    return reply && versionOf(pin.key, reply.ContentLength!, reply);
+    const target = toReadTarget(object);
+    const response = await unlessGone(() => headObject(this.#bucket, target, signal));
+    return response && s3Version(target.key, response.ContentLength!, response);
   }
 
   get(object: string | VersionRef, options?: Abortable): Promise<Buffer | undefined> {
-    return unlessGone(async () => collect(await this.read(object, options)));
+    return unlessGone(async () => readAll(await this.read(object, options)));
   }
 
-  read(object: string | VersionRef, options: ByteRange & Abortable = {}): Promise<Download> {
-    return download(this.#bucket, pinOf(object), options);
+  read(object: string | VersionRef, options: ReadOptions = {}): Promise<Download> {
+    return download(this.#bucket, toReadTarget(object), options);
   }
 
   async create(key: string, body: Body, { signal }: Abortable = {}): Promise<VersionRef | undefined> {
@@ -70,50 +70,78 @@ class S3Store implements Store {
   }
 
   delete(version: VersionRef, { signal }: Abortable = {}): Promise<void> {
-    return this.#remover.delete(version, signal);
+    return this.#deleter.delete(version, signal);
   }
 
   deletesExactly({ signal }: Abortable = {}): Promise<boolean> {
-    return this.#remover.isExact(signal);
+    return this.#deleter.isExact(signal);
   }
 
   checkReadable(options: Abortable = {}): Promise<void> {
     const bucket = this.#bucket;
-    return bucket.promptly(listing(bucket, ""), options.signal, (signal) => checkListable(bucket, signal));
+    return bucket.checkAtStartUp(bucket.operation("list", ""), options.signal, (signal) =>
+      checkListable(bucket, signal),
+    );
   }
 
   checkWritable(key: string, options: Abortable = {}): Promise<void> {
-    return this.#bucket.promptly(writing(this.#bucket, key), options.signal, async (signal) => {
+    return this.#bucket.checkAtStartUp(this.#bucket.operation("write", key), options.signal, async (signal) => {
       if ((await this.create(key, [], { signal })) && (await this.create(key, [], { signal }))) {
-        throw ignoresConditions(this.location);
+        throw ignoresConditionsError(this.location);
       }
     });
   }
 
   checkMay(action: "write" | "delete", prefix: string, options: Abortable = {}): Promise<void> {
     const key = probeKey(prefix);
-    return this.#bucket.promptly({ ...writing(this.#bucket, key), action }, options.signal, async (signal) => {
-      // Naming a version keeps a versioned bucket from adding a delete marker.
-      const written =
-        action === "delete" ? { key, id: "", versionId: NULL_VERSION } : await putSpoiled(this.#bucket, key, signal);
+    return this.#bucket.checkAtStartUp(this.#bucket.operation(action, key), options.signal, async (signal) => {
+      // Deleting a specific version stops a versioned bucket from adding a delete marker.
+      if (action === "delete") return this.delete({ key, id: "", versionId: NULL_VERSION }, { signal });
+      const written = await putWithBadChecksum(this.#bucket, key, signal);
       if (written) await this.delete(written, { signal });
     });
   }
 
   async rehearse(prefix: string, options: Abortable = {}): Promise<void> {
     const key = probeKey(prefix);
-    const made: (VersionRef | undefined)[] = [];
-    // Asked first, so that an object is not made where it would have to stay.
+    const created: (VersionRef | undefined)[] = [];
+    // Check this first, so as not to create an object that cannot be deleted.
     await this.checkMay("delete", prefix, options);
     try {
-      await this.#bucket.promptly(writing(this.#bucket, key), options.signal, async (signal) => {
-        made.push(await this.create(key, [], { signal }));
-        made.push(await this.create(key, [], { signal }));
-        if (made[1]) throw ignoresConditions(this.location);
-        await this.get(made[0] ?? key, { signal });
+      await this.#bucket.checkAtStartUp(this.#bucket.operation("write", key), options.signal, async (signal) => {
+        created.push(await this.create(key, [], { signal }));
+        created.push(await this.create(key, [], { signal }));
+        if (created[1]) throw ignoresConditionsError(this.location);
+        await this.get(created[0] ?? key, { signal });
       });
     } finally {
-      for (const version of made) if (version) await this.delete(version);
+      for (const version of created) if (version) await this.delete(version);
     }
   }
+}
+
+function ignoresConditionsError(location: string): StoreError {
+  return new StoreError(
+    "misconfigured",
+    `The store behind ${location} ignores If-None-Match, so two workers could overwrite each other. ` +
+      "Use one with conditional writes, such as Amazon S3 or a current MinIO.",
+  );
+}
+
+/**
+ * Tests the permission to write without creating an object, which the caller might not be allowed to delete. S3 checks
+ * permissions before it reads the body, so a `BadDigest` error proves that the write was allowed. Returns the new
+ * version if a store accepts the body anyway.
+ */
+function putWithBadChecksum(bucket: Bucket, key: string, signal: AbortSignal): Promise<VersionRef | undefined> {
+  const input = { ...bucket.address(key), Body: "probe", ContentMD5: hash("md5", "other", "base64"), IfNoneMatch: "*" };
+  return bucket.withRetries(signal, async () => {
+    try {
+      const response = await bucket.sendOnce(bucket.operation("write", key), signal, new PutObjectCommand(input));
+      return writtenVersion(key, response);
+    } catch (error) {
+      if (isBadDigest(error)) return undefined;
+      throw error;
+    }
+  });
 }

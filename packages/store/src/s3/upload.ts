@@ -1,5 +1,6 @@
-// A write whose reply was lost may have been applied, now or later, and then a retry finds "another's" object. So each
-// write carries a random token in its metadata, and after any undecided attempt the object itself says whose it is.
+// S3 may apply a write whose response was lost, at once or later, and a retry then finds that the key exists. To tell
+// its own object from another writer's, each write puts a random token in the object's metadata, and reads the token
+// back after any attempt whose outcome is unknown.
 import { randomUUID } from "node:crypto";
 import {
   AbortMultipartUploadCommand,
@@ -12,110 +13,102 @@ import {
   type PutObjectOutput,
   UploadPartCommand,
 } from "@aws-sdk/client-s3";
-import { chunksOf } from "../body.ts";
+import { readBody } from "../chunks.ts";
 import { isTransient, unlessGone } from "../error.ts";
 import type { Body, VersionRef } from "../store.ts";
-import type { Bucket, Request } from "./bucket.ts";
-import { notS3, type Purpose, statusOf } from "./errors.ts";
-import { reading } from "./object-version.ts";
-import { type Part, partsOf } from "./parts.ts";
+import type { Bucket, S3Command } from "./bucket.ts";
+import { httpStatus, notS3Error, type S3Operation } from "./errors.ts";
 
-const TOKEN = "headrace-write";
+const TOKEN_METADATA_KEY = "headrace-write";
+const FIRST_PART_BYTES = 8 * 1024 * 1024;
 const PARTS_IN_FLIGHT = 3;
 const ChecksumAlgorithm = "CRC32";
 
-type Written = Pick<PutObjectOutput, "VersionId" | "ETag">;
+type WriteResponse = Pick<PutObjectOutput, "VersionId" | "ETag">;
 
-export function writing(bucket: Bucket, key: string): Purpose {
-  return { action: "write", url: bucket.url(key), needs: "s3:PutObject" };
+interface UploadPart {
+  bytes: Buffer;
+  isLast: boolean;
 }
 
-/** One write: a single PUT if the body fits one part. */
+export function writtenVersion(key: string, { VersionId, ETag }: WriteResponse): VersionRef {
+  return { key, id: VersionId ?? ETag!, versionId: VersionId, etag: ETag };
+}
+
+/** Returns a new key for a test write. It is a hidden name, so that discovery never takes the object for a source. */
+export function probeKey(prefix: string): string {
+  return `${prefix}.headrace-probe-${randomUUID()}`;
+}
+
+/** One write to S3. It is a single PUT if the body fits in one part, and a multipart upload otherwise. */
 export class Upload {
   readonly #bucket: Bucket;
   readonly #key: string;
   readonly #address: { Bucket: string; Key: string };
-  readonly #purpose: Purpose;
+  readonly #operation: S3Operation;
   readonly #condition: { IfNoneMatch?: "*" };
   readonly #signal: AbortSignal | undefined;
-  readonly #metadata = { [TOKEN]: randomUUID() };
+  readonly #metadata = { [TOKEN_METADATA_KEY]: randomUUID() };
 
-  constructor(bucket: Bucket, key: string, how: "create" | "replace", signal: AbortSignal | undefined) {
+  constructor(bucket: Bucket, key: string, mode: "create" | "replace", signal: AbortSignal | undefined) {
     this.#bucket = bucket;
     this.#key = key;
     this.#address = bucket.address(key);
-    this.#purpose = writing(bucket, key);
-    this.#condition = how === "create" ? { IfNoneMatch: "*" } : {};
+    this.#operation = bucket.operation("write", key);
+    this.#condition = mode === "create" ? { IfNoneMatch: "*" } : {};
     this.#signal = signal;
   }
 
-  /** Resolves to undefined if a create found another's object. */
+  /** Returns undefined if the mode is `create` and another writer's object is already there. */
   async send(body: Body): Promise<VersionRef | undefined> {
-    const parts = partsOf(chunksOf(body, { signal: this.#signal }));
+    const parts = splitIntoParts(readBody(body, { signal: this.#signal }));
     try {
-      const first = (await parts.next()).value as Part;
-      const written = await (first.isLast ? this.#put(first.bytes) : this.#putInParts(first, parts));
-      return (
-        written && {
-          key: this.#key,
-          id: written.VersionId ?? written.ETag!,
-          versionId: written.VersionId,
-          etag: written.ETag,
-        }
-      );
+      const first = (await parts.next()).value as UploadPart;
+      const written = await (first.isLast ? this.#put(first.bytes) : this.#putMultipart(first, parts));
+      return written && writtenVersion(this.#key, written);
     } finally {
       await parts.return(undefined);
     }
   }
 
-  #put(Body: Buffer): Promise<Written | undefined> {
+  #put(Body: Buffer): Promise<WriteResponse | undefined> {
     const input = { ...this.#address, ...this.#condition, Body, Metadata: this.#metadata, ChecksumAlgorithm } as const;
-    return this.#commit((client, options) => client.send(new PutObjectCommand(input), options));
+    return this.#commit(new PutObjectCommand(input));
   }
 
-  async #putInParts(first: Part, rest: AsyncIterable<Part>): Promise<Written | undefined> {
-    const { UploadId } = await this.#bucket.send(this.#purpose, this.#signal, (client, options) =>
-      client.send(
-        new CreateMultipartUploadCommand({ ...this.#address, Metadata: this.#metadata, ChecksumAlgorithm }),
-        options,
-      ),
-    );
+  async #putMultipart(first: UploadPart, rest: AsyncIterable<UploadPart>): Promise<WriteResponse | undefined> {
+    const begin = new CreateMultipartUploadCommand({ ...this.#address, Metadata: this.#metadata, ChecksumAlgorithm });
+    const { UploadId } = await this.#bucket.send(this.#operation, this.#signal, begin);
     const upload = { ...this.#address, UploadId };
-    let written: Written | undefined;
+    let written: WriteResponse | undefined;
     try {
-      const input = {
-        ...upload,
-        ...this.#condition,
-        MultipartUpload: { Parts: await this.#sendParts(UploadId, first, rest) },
-      };
-      written = await this.#commit((client, options) =>
-        client.send(new CompleteMultipartUploadCommand(input), options),
-      );
+      const MultipartUpload = { Parts: await this.#sendParts(UploadId, first, rest) };
+      const complete = new CompleteMultipartUploadCommand({ ...upload, ...this.#condition, MultipartUpload });
+      written = await this.#commit(complete);
       return written;
     } finally {
-      // Parts are billed until they are dropped. If this fails too, the bucket's lifecycle rule is left to do it.
+      // S3 bills for parts until the upload is aborted. If the abort fails too, that is left to a lifecycle rule.
       if (!written) {
-        await this.#bucket
-          .sendOnce(this.#purpose, AbortSignal.timeout(this.#bucket.patience.connectMs), (client, options) =>
-            client.send(new AbortMultipartUploadCommand(upload), options),
-          )
-          .catch(() => {});
+        const timeout = AbortSignal.timeout(this.#bucket.retryPolicy.connectMs);
+        await this.#bucket.sendOnce(this.#operation, timeout, new AbortMultipartUploadCommand(upload)).catch(() => {});
       }
     }
   }
 
-  /** Leaves no request in flight, even when it fails: a late part would outlive the abort of its upload. */
-  async #sendParts(UploadId: string | undefined, first: Part, rest: AsyncIterable<Part>): Promise<CompletedPart[]> {
+  /** Waits for every request to end, even after a failure, because a part that arrived late would survive the abort. */
+  async #sendParts(
+    UploadId: string | undefined,
+    first: UploadPart,
+    rest: AsyncIterable<UploadPart>,
+  ): Promise<CompletedPart[]> {
     const failed = new AbortController();
     const signal = AbortSignal.any(this.#signal ? [this.#signal, failed.signal] : [failed.signal]);
     const completed: CompletedPart[] = [];
     const sending: Promise<void>[] = [];
-    const start = ({ bytes }: Part): void => {
+    const start = ({ bytes }: UploadPart): void => {
       const PartNumber = sending.length + 1;
       const input = { ...this.#address, UploadId, PartNumber, Body: bytes, ChecksumAlgorithm } as const;
-      const sent = this.#bucket.send(this.#purpose, signal, (client, options) =>
-        client.send(new UploadPartCommand(input), options),
-      );
+      const sent = this.#bucket.send(this.#operation, signal, new UploadPartCommand(input));
       sending.push(
         sent.then(
           ({ ETag, ChecksumCRC32 }) => void (completed[PartNumber - 1] = { PartNumber, ETag, ChecksumCRC32 }),
@@ -139,35 +132,65 @@ export class Upload {
     return completed;
   }
 
-  /** Sends the request that makes the object appear, until it is known who wrote it. A 409 decides nothing. */
-  #commit(request: Request<Written>): Promise<Written | undefined> {
-    return this.#bucket.retrying(this.#signal, async (isRetry) => {
+  /** Sends the request that creates the object, until it is known who wrote it. A 409 leaves that unknown. */
+  #commit(command: S3Command<WriteResponse>): Promise<WriteResponse | undefined> {
+    return this.#bucket.withRetries(this.#signal, async (isRetry) => {
       try {
-        const written = await this.#bucket.sendOnce(this.#purpose, this.#signal, request);
-        if (!written.ETag) throw notS3(this.#purpose);
+        const written = await this.#bucket.sendOnce(this.#operation, this.#signal, command);
+        if (!written.ETag) throw notS3Error(this.#operation);
         return written;
       } catch (error) {
-        const refused = statusOf(error) === 412;
-        if (refused && !isRetry) return undefined;
-        if (!refused && !isTransient(error)) throw error;
+        const preconditionFailed = httpStatus(error) === 412;
+        if (preconditionFailed && !isRetry) return undefined;
+        if (!preconditionFailed && !isTransient(error)) throw error;
 
-        // A store may refuse a large body by resetting the connection, so a reset can hide a 412 every time.
-        const found = await this.#look().catch((lookError: unknown) => {
-          throw refused ? lookError : error;
+        // A store may refuse a large body by resetting the connection, so resets can hide a 412 on every attempt.
+        const existing = await this.#headOnce().catch((headError: unknown) => {
+          throw preconditionFailed ? headError : error;
         });
-        if (found?.Metadata?.[TOKEN] === this.#metadata[TOKEN]) return found;
-        if (refused || (found && this.#condition.IfNoneMatch)) return undefined;
+        if (existing?.Metadata?.[TOKEN_METADATA_KEY] === this.#metadata[TOKEN_METADATA_KEY]) return existing;
+        if (preconditionFailed || (existing && this.#condition.IfNoneMatch)) return undefined;
         throw error;
       }
     });
   }
 
-  /** One attempt, since the write around it is retried. */
-  #look(): Promise<HeadObjectOutput | undefined> {
-    return unlessGone(() =>
-      this.#bucket.sendOnce(reading(this.#bucket, this.#key), this.#signal, (client, options) =>
-        client.send(new HeadObjectCommand(this.#address), options),
-      ),
-    );
+  /** Makes only one attempt, because `#commit` retries the whole write. */
+  #headOnce(): Promise<HeadObjectOutput | undefined> {
+    const operation = this.#bucket.operation("read", this.#key);
+    return unlessGone(() => this.#bucket.sendOnce(operation, this.#signal, new HeadObjectCommand(this.#address)));
   }
+}
+
+/** S3 allows 10,000 parts. Doubling the size every 1,000 parts allows over 5 TB, with memory in proportion. */
+export function partBytes(index: number): number {
+  return FIRST_PART_BYTES * 2 ** Math.floor(index / 1000);
+}
+
+/**
+ * Splits a stream into one or more parts, each held in memory so that it can be sent again. It copies each chunk on
+ * arrival, so the stream may reuse its buffers.
+ */
+export async function* splitIntoParts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<UploadPart> {
+  let index = 0;
+  let part = Buffer.alloc(0);
+  let filled = 0;
+  for await (let chunk of chunks) {
+    while (chunk.length > 0) {
+      if (filled === partBytes(index)) {
+        yield { bytes: part, isLast: false };
+        part = Buffer.allocUnsafe(partBytes(++index));
+        filled = 0;
+      }
+      const taken = chunk.subarray(0, partBytes(index) - filled);
+      if (filled + taken.length > part.length) {
+        // Most objects are small, so the buffer of the first part grows only as needed.
+        part = Buffer.concat([part], Math.min(partBytes(index), Math.max(filled + taken.length, part.length * 4)));
+      }
+      part.set(taken, filled);
+      filled += taken.length;
+      chunk = chunk.subarray(taken.length);
+    }
+  }
+  yield { bytes: part.subarray(0, filled), isLast: true };
 }
