@@ -1,9 +1,9 @@
 // Checks docker-compose.yml with the real Compose, which needs no engine for that.
 import { spawnSync } from "node:child_process";
-import { fromCondaForge, onPath } from "../infra/servers/install.js";
+import { ensureCondaProgram, findOnPath } from "../infra/servers/install.js";
 
-const [command, ...args] = onPath("micromamba")
-  ? fromCondaForge("docker-compose=5.5.1", "docker-compose", { needsLibc: true })
+const [command, ...args] = findOnPath("micromamba")
+  ? ensureCondaProgram("docker-compose=5.5.1", "docker-compose", { needsLibc: true })
   : ["docker", "compose"];
 const { status, error } = spawnSync(command, [...args, "config", "--quiet"], { stdio: "inherit" });
 if (error) console.error("Checking docker-compose.yml needs Docker Compose, or micromamba, which can fetch it.");

@@ -2,10 +2,10 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import YAML from "yaml";
-import { build, K8S, run, tools } from "../infra/tools.js";
+import { buildKustomization, K8S_FOLDER, runTool, tools } from "../infra/tools.js";
 
 /** Inside the project, so that the compiler finds its packages. */
-const SCRATCH = join(K8S, "../.cache/check-k8s");
+const SCRATCH = join(K8S_FOLDER, "../.cache/check-k8s");
 
 const PACKAGE_OF_GROUP = {
   "keda.sh": "@kubernetes-models/keda",
@@ -25,27 +25,27 @@ function asTypeScript(object) {
 }
 
 async function checkOverlay(name) {
-  const objects = await build(`overlays/${name}`);
+  const objects = await buildKustomization(`overlays/${name}`);
   const files = objects.map((object) => `${name}.${object.kind}.${object.metadata.name}.ts`);
   for (const [index, file] of files.entries()) fs.writeFileSync(join(SCRATCH, file), asTypeScript(objects[index]));
   const flags = ["--ignoreConfig", "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"];
-  await run(["tsc"], [...flags, ...files], { cwd: SCRATCH });
+  await runTool(["tsc"], [...flags, ...files], { cwd: SCRATCH });
   console.log(`k8s/overlays/${name}: ${objects.length} objects are valid`);
 }
 
 async function checkAlerts() {
-  const folder = join(K8S, "components/prometheus");
+  const folder = join(K8S_FOLDER, "components/prometheus");
   const { spec } = YAML.parse(fs.readFileSync(join(folder, "alerts.yaml"), "utf8"));
   fs.writeFileSync(join(SCRATCH, "rules.yaml"), YAML.stringify(spec));
   fs.copyFileSync(join(folder, "alerts.test.yaml"), join(SCRATCH, "alerts.test.yaml"));
-  await run(tools.promtool(), ["check", "rules", "rules.yaml"], { cwd: SCRATCH });
-  await run(tools.promtool(), ["test", "rules", "alerts.test.yaml"], { cwd: SCRATCH });
+  await runTool(tools.promtool(), ["check", "rules", "rules.yaml"], { cwd: SCRATCH });
+  await runTool(tools.promtool(), ["test", "rules", "alerts.test.yaml"], { cwd: SCRATCH });
   console.log("The alert rules pass their tests");
 }
 
 fs.rmSync(SCRATCH, { recursive: true, force: true });
 fs.mkdirSync(SCRATCH, { recursive: true });
-const checks = [checkAlerts(), ...fs.readdirSync(join(K8S, "overlays")).map(checkOverlay)];
+const checks = [checkAlerts(), ...fs.readdirSync(join(K8S_FOLDER, "overlays")).map(checkOverlay)];
 for (const { reason } of await Promise.allSettled(checks)) {
   if (!reason) continue;
   console.error(reason.message);

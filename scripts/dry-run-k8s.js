@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import YAML from "yaml";
 import { freePort } from "../infra/servers/launch.js";
-import { build, K8S, run, tools } from "../infra/tools.js";
+import { buildKustomization, K8S_FOLDER, runTool, tools } from "../infra/tools.js";
 
 const READY_WITHIN_MS = 300_000;
 
@@ -75,7 +75,7 @@ async function startCluster() {
     `--certificate-authority=${join(folder, "apiserver.crt")}`,
     `--token=${token}`,
   ];
-  const kubectl = (...args) => run(tools.kubectl(), [...connection, ...args]);
+  const kubectl = (...args) => runTool(tools.kubectl(), [...connection, ...args]);
   for (const deadline = Date.now() + READY_WITHIN_MS; ; await sleep(5000)) {
     try {
       await kubectl("get", "--raw", "/readyz");
@@ -95,8 +95,8 @@ for (const file of process.argv.slice(2)) {
 }
 const known = new Set((await kubectl("api-versions")).stdout.split("\n"));
 
-for (const name of fs.readdirSync(join(K8S, "overlays"))) {
-  const objects = await build(`overlays/${name}`);
+for (const name of fs.readdirSync(join(K8S_FOLDER, "overlays"))) {
+  const objects = await buildKustomization(`overlays/${name}`);
   const { true: judged, false: leftOut = [] } = Object.groupBy(objects, ({ apiVersion }) => known.has(apiVersion));
   // A dry run makes no namespace, and the other objects need one.
   await kubectl("apply", "--filename", asFile(objects.filter(({ kind }) => kind === "Namespace")));

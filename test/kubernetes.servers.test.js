@@ -2,11 +2,11 @@ import fs from "node:fs";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
 import YAML from "yaml";
-import { onPath } from "../infra/servers/install.js";
+import { findOnPath } from "../infra/servers/install.js";
 import { query } from "./support/duckdb.js";
 import { workspace } from "./support/headrace.js";
-import { samplesOf } from "./support/metrics.js";
-import { localCluster } from "./support/pods.js";
+import { readSamples } from "./support/metrics.js";
+import { startLocalCluster } from "./support/pods.js";
 import { describeWithServers, s3 } from "./support/servers.js";
 
 const read = (path) => fs.readFileSync(new URL(`../${path}`, import.meta.url), "utf8");
@@ -39,7 +39,7 @@ async function deploy(cluster, name) {
     pod.child.kill("SIGTERM");
     return pod.ended;
   };
-  return { ...pod, stop, scrape: () => samplesOf(pod.get("/metrics")) };
+  return { ...pod, stop, scrape: () => readSamples(pod.get("/metrics")) };
 }
 
 describeWithServers("the manifests", () => {
@@ -50,11 +50,11 @@ describeWithServers("the manifests", () => {
   });
 
   // Kustomize and MinIO's client come from conda-forge.
-  test.runIf(process.env.CI || onPath("micromamba"))(
+  test.runIf(process.env.CI || findOnPath("micromamba"))(
     "run a fleet under its policies",
     { timeout: 300_000 },
     async () => {
-      const cluster = await localCluster();
+      const cluster = await startLocalCluster();
       const Bucket = cluster.bucket;
       const redis = new Redis(cluster.redis.url).on("error", () => {});
       onTestFinished(() => redis.disconnect());
@@ -111,9 +111,12 @@ describeWithServers("the manifests", () => {
       expect((await stop()).code).toBe(0);
 
       // A new revision is deployed, and the Job replays the dead letter.
-      const edit = (text) => text.replace("version: 1", "version: 1\nrevision: 1\nmax_bad: 1");
-      expect((await runJob("producer", { edit })).code).toBe(0);
-      expect(await runJob("replay", { edit })).toMatchObject({ code: 0, lines: [{ code: "too_many_bad_records" }] });
+      const editConfig = (text) => text.replace("version: 1", "version: 1\nrevision: 1\nmax_bad: 1");
+      expect((await runJob("producer", { editConfig })).code).toBe(0);
+      expect(await runJob("replay", { editConfig })).toMatchObject({
+        code: 0,
+        lines: [{ code: "too_many_bad_records" }],
+      });
       worker = await deploy(cluster, "worker");
       await expect.poll(() => kedaCount(redis), PATIENTLY).toBe(0);
 
@@ -130,7 +133,7 @@ describeWithServers("the manifests", () => {
       const lasting = ["payments.parquet", "manifest.json", "_SUCCESS", "/receipts/", "/quarantine/", "/contracts/"];
       const expiring = ["archive/", "/_audit/", "/values/"];
       for (const role of ["worker", "producer", "pruner", "console"]) {
-        const user = await cluster.s3As(role);
+        const user = await cluster.s3ClientForRole(role);
         for (const kind of role === "pruner" ? lasting : [...lasting, ...expiring]) {
           const object = stored.find(({ Key }) => Key.includes(kind));
           for (const which of [{}, { VersionId: object.VersionId }]) {
@@ -142,7 +145,7 @@ describeWithServers("the manifests", () => {
 
       // Nothing is old enough for the pruner, until `keep` is cut.
       expect(await runJob("pruner")).toMatchObject({ code: 0, lines: [] });
-      const pruned = await runJob("pruner", { edit: (text) => edit(text).replace(/90d|365d/g, "1ms") });
+      const pruned = await runJob("pruner", { editConfig: (text) => editConfig(text).replace(/90d|365d/g, "1ms") });
       expect(pruned.code, pruned.stderr).toBe(0);
       const left = [...(await versions("processed/")), ...(await versions("archive/"))].map(({ Key }) => Key);
       const keys = stored.map(({ Key }) => Key);

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { workspace } from "./support/headrace.js";
-import { samplesOf } from "./support/metrics.js";
+import { readSamples } from "./support/metrics.js";
 import { describeWithServers, freePort, privateRedis } from "./support/servers.js";
 import { ticketsContract, ticketsCsv } from "./support/tickets.js";
 
@@ -24,7 +24,7 @@ describeWithServers("metrics", () => {
     async function serve(...args) {
       const port = String(await freePort());
       start(...args, "--metrics-port", port);
-      const scrape = () => samplesOf(fetch(`http://127.0.0.1:${port}/metrics`));
+      const scrape = () => readSamples(fetch(`http://127.0.0.1:${port}/metrics`));
       const shows = (samples) => expect.poll(scrape, { timeout: 60_000, interval: 200 }).toMatchObject(samples);
       return { port, scrape, shows };
     }

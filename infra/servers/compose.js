@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { onPath } from "./install.js";
+import { findOnPath } from "./install.js";
 
 const FILE = join(import.meta.dirname, "../../docker-compose.yml");
 const run = promisify(execFile);
@@ -12,7 +12,7 @@ const run = promisify(execFile);
 /** Whether this machine has Compose, and an engine that answers. A client with no sign of an engine is not started. */
 export async function hasEngine() {
   const signs = ["/var/run/docker.sock", join(homedir(), ".docker/contexts")];
-  if (!onPath("docker") || !(process.env.DOCKER_HOST || signs.some(existsSync))) return false;
+  if (!findOnPath("docker") || !(process.env.DOCKER_HOST || signs.some(existsSync))) return false;
   const asked = [["info"], ["compose", "version"]].map((args) => run("docker", args, { timeout: 10_000 }));
   return (await Promise.allSettled(asked)).every(({ status }) => status === "fulfilled");
 }

@@ -3,8 +3,8 @@ import { DuckDBInstance } from "@duckdb/node-api";
 let instance;
 
 /**
- * Runs SQL in one in-memory DuckDB, in UTC, and gives the last statement's rows as objects of JSON values: BIGINT
- * (so also `count(*)`), DECIMAL, DATE and TIMESTAMP come as exact text.
+ * Runs SQL in a shared in-memory DuckDB, in UTC, and returns the last statement's rows as objects of JSON values.
+ * BIGINT (which includes `count(*)`), DECIMAL, DATE and TIMESTAMP values are returned as exact strings.
  */
 export async function query(sql) {
   instance ??= DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false", threads: "1" });

@@ -1,48 +1,66 @@
-// An HTTP proxy on loopback that stands between Headrace and MinIO, records each request, and spoils those it is told
-// to. It needs no test runner. Headers pass unchanged, `Host` included, so signatures stay valid.
+// An HTTP proxy on loopback between Headrace and MinIO, which records every request and injects faults into chosen ones.
+// It does not depend on the test runner. It forwards headers unchanged, including `Host`, so signatures stay valid.
 import { once } from "node:events";
 import { Agent, createServer, request as send } from "node:http";
 import { buffer } from "node:stream/consumers";
 
-/** A fault is a function of one exchange, which has `request`, `forward()`, `reply()`, `start()` and `reset()`. */
+/**
+ * A fault is a function that handles one request in the proxy's place. Its argument, the exchange, has:
+ * - `request`, as it is recorded in the proxy's `requests`;
+ * - `forward()`, which applies the request to the real server and resolves to that server's reply;
+ * - `reply(reply)`, which sends a whole reply to the client;
+ * - `start(reply, bytes)`, which sends the headers and the first bytes of a reply, and resolves to the socket;
+ * - `reset()`, which resets the client's connection.
+ */
 export const faults = {
   none: async ({ forward, reply }) => reply(await forward()),
 
-  /** S3's own kind of error. The request is not applied. */
+  /** Replies with an error in S3's XML format. The request is not applied. */
   error:
     (status, code, headers = {}) =>
     ({ reply }) =>
       reply({ status, headers, body: `<Error><Code>${code}</Code><Message>${code}</Message></Error>` }),
 
-  /** The request is not applied. */
+  /** Resets the connection. The request is not applied. */
   reset: ({ reset }) => reset(),
 
-  /** No answer ever comes, and the request is not applied. */
+  /** Never replies. The request is not applied. */
   hang: () => {},
 
-  /** The request is applied, and its reply is lost. */
+  /** Holds requests until `count` of them have arrived, and then forwards them all, so that they certainly overlap. */
+  barrier(count) {
+    const allArrived = Promise.withResolvers();
+    let arrived = 0;
+    return async (exchange) => {
+      if (++arrived === count) allArrived.resolve();
+      await allArrived.promise;
+      await faults.none(exchange);
+    };
+  },
+
+  /** Applies the request, and then resets the connection without replying. */
   loseReply: async ({ forward, reset }) => {
     await forward();
     reset();
   },
 
-  /** The connection is reset now, and the request is applied when `when()` resolves. `then` hears of that. */
+  /** Resets the connection at once, applies the request when `wait()` resolves, and then calls `onApplied`. */
   applyLate:
-    (when, then) =>
+    (wait, onApplied) =>
     async ({ forward, reset }) => {
       reset();
-      await when();
+      await wait();
       await forward();
-      then?.();
+      onApplied?.();
     },
 
-  /** The connection closes after this many bytes of the reply's body. */
+  /** Closes the connection after this many bytes of the reply's body. */
   cutBody:
     (bytes) =>
     async ({ forward, start }) =>
       (await start(await forward(), bytes)).end(),
 
-  /** The reply falls silent after this many bytes of its body. */
+  /** Sends this many bytes of the reply's body, and then leaves the connection open and idle. */
   stallBody:
     (bytes) =>
     async ({ forward, start }) =>
@@ -52,17 +70,17 @@ export const faults = {
 /**
  * Resolves to a proxy for the endpoint `target`:
  * - `url` is its own endpoint, and `requests` holds `{ method, path, query, headers }` for each request so far;
- * - `inject(fault, { when, times })` spoils the next `times` (default 1) requests for which `when(request)` is true;
- * - `heal()` withdraws all faults, `openReplies()` counts the exchanges that have not ended, and `close()` stops it.
+ * - `inject(fault, { when, times })` applies a fault to the next `times` (default 1) requests for which `when(request)` is true;
+ * - `heal()` removes all faults, `openReplies()` counts the unfinished replies, and `close()` stops the proxy.
  */
 export async function startFaultyProxy(target) {
   const agent = new Agent({ keepAlive: false });
   const requests = [];
-  const open = new Set();
+  const unfinished = new Set();
   let rules = [];
 
   async function handle(incoming, outgoing) {
-    open.add(outgoing.once("close", () => open.delete(outgoing)));
+    unfinished.add(outgoing.once("close", () => unfinished.delete(outgoing)));
     const { method, headers, url } = incoming;
     const [path, query] = url.split("?");
     const request = { method, path: decodeURIComponent(path), query: new URLSearchParams(query), headers };
@@ -77,15 +95,14 @@ export async function startFaultyProxy(target) {
         new Promise((resolve, reject) => {
           const onReply = (reply) =>
             void buffer(reply).then(
-              (bytes) => resolve({ status: reply.statusCode, headers: endToEnd(reply.headers), body: bytes }),
+              (bytes) => resolve({ status: reply.statusCode, headers: endToEndHeaders(reply.headers), body: bytes }),
               reject,
             );
-          send(target, { method, path: url, headers: endToEnd(headers), agent }, onReply)
+          send(target, { method, path: url, headers: endToEndHeaders(headers), agent }, onReply)
             .on("error", reject)
             .end(body);
         }),
       reply: (reply) => outgoing.writeHead(reply.status, reply.headers).end(reply.body),
-      /** Sends the beginning of a reply, and resolves to its socket. */
       start: (reply, bytes) =>
         new Promise((resolve) => {
           outgoing.writeHead(reply.status, reply.headers).flushHeaders();
@@ -102,7 +119,7 @@ export async function startFaultyProxy(target) {
     requests,
     inject: (fault, { when = () => true, times = 1 } = {}) => void rules.push({ fault, when, times }),
     heal: () => void (rules = []),
-    openReplies: () => open.size,
+    openReplies: () => unfinished.size,
     async close() {
       server.close().closeAllConnections();
       agent.destroy();
@@ -111,7 +128,7 @@ export async function startFaultyProxy(target) {
   };
 }
 
-function endToEnd(headers) {
+function endToEndHeaders(headers) {
   const hopByHop = ["connection", "keep-alive", "transfer-encoding", "expect"];
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !hopByHop.includes(name)));
 }

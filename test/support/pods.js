@@ -1,10 +1,11 @@
-// Runs the containers of the local overlay as processes, with their own arguments, variables and config, and each as a
-// MinIO user that has only its policy from infra/policies. What differs from a cluster is addresses and the bucket's name.
+// Runs the containers of the local overlay as processes, with the arguments, variables and config of their manifests.
+// Each runs as a MinIO user that has only its role's policy from infra/policies. Only the addresses and the bucket's name
+// differ from a real cluster.
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { s3Client } from "../../infra/servers/index.js";
-import { build, run, tools } from "../../infra/tools.js";
-import { apiAt } from "./console.js";
+import { buildKustomization, runTool, tools } from "../../infra/tools.js";
+import { apiClient } from "./console.js";
 import { start, workspace } from "./headrace.js";
 import { freePort, freshBucket, privateRedis, s3Env } from "./servers.js";
 
@@ -12,12 +13,13 @@ const ROLES = ["producer", "worker", "pruner", "console"];
 
 async function createUsers(bucket) {
   const { folder, write } = workspace();
-  const root = new URL(s3Env.AWS_ENDPOINT_URL_S3);
-  Object.assign(root, { username: s3Env.AWS_ACCESS_KEY_ID, password: s3Env.AWS_SECRET_ACCESS_KEY });
-  const env = { PATH: process.env.PATH, HOME: folder, MC_HOST_store: root.href };
-  const admin = (...args) => run(tools.mc(), ["--config-dir", `${folder}/${randomUUID()}`, "admin", ...args], { env });
+  const rootUrl = new URL(s3Env.AWS_ENDPOINT_URL_S3);
+  Object.assign(rootUrl, { username: s3Env.AWS_ACCESS_KEY_ID, password: s3Env.AWS_SECRET_ACCESS_KEY });
+  const env = { PATH: process.env.PATH, HOME: folder, MC_HOST_store: rootUrl.href };
+  const admin = (...args) =>
+    runTool(tools.mc(), ["--config-dir", `${folder}/${randomUUID()}`, "admin", ...args], { env });
 
-  async function create(role) {
+  async function createUser(role) {
     const [name, password] = [`${role}-${randomUUID().slice(0, 8)}`, randomUUID()];
     const policy = fs.readFileSync(new URL(`../../infra/policies/${role}.json`, import.meta.url), "utf8");
     write({ [name]: policy.replaceAll(":::lake", `:::${bucket}`) });
@@ -26,13 +28,14 @@ async function createUsers(bucket) {
     await admin("policy", "attach", "store", name, "--user", name);
     return [role, { AWS_ACCESS_KEY_ID: name, AWS_SECRET_ACCESS_KEY: password }];
   }
-  return Object.fromEntries(await Promise.all(ROLES.map(create)));
+  return Object.fromEntries(await Promise.all(ROLES.map(createUser)));
 }
 
-export async function localCluster() {
+export async function startLocalCluster() {
   const [bucket, redis] = await Promise.all([freshBucket({ versioned: true }), privateRedis()]);
-  const [objects, users] = await Promise.all([build("overlays/local"), createUsers(bucket)]);
-  const named = (name, ...kinds) => objects.find((it) => kinds.includes(it.kind) && it.metadata.name === name);
+  const [objects, users] = await Promise.all([buildKustomization("overlays/local"), createUsers(bucket)]);
+  const findObject = (name, ...kinds) =>
+    objects.find(({ kind, metadata }) => kinds.includes(kind) && metadata.name === name);
 
   const secret = { "redis-url": redis.url, "console-token": randomUUID() };
   for (const role of ROLES) {
@@ -40,40 +43,44 @@ export async function localCluster() {
     secret[`${role}-secret-key`] = users[role].AWS_SECRET_ACCESS_KEY;
   }
 
-  /** As `start` does, and with `get(path)` and `api` for a container that has a port. `edit` may change a config file's text. */
-  async function startPod(name, { edit = (text) => text } = {}) {
-    const { spec } = named(`headrace-${name}`, "Deployment", "CronJob");
+  /**
+   * Resolves to what `start` returns, plus `get(path)` and `api` for a container that has a port. `editConfig` can
+   * change the text of each config file.
+   */
+  async function startPod(name, { editConfig = (text) => text } = {}) {
+    const { spec } = findObject(`headrace-${name}`, "Deployment", "CronJob");
     const pod = (spec.jobTemplate?.spec ?? spec).template.spec;
     const [container] = pod.containers;
 
     const mount = container.volumeMounts.find(({ mountPath }) => mountPath === "/etc/headrace");
-    const { data } = named(pod.volumes.find((volume) => volume.name === mount.name).configMap.name, "ConfigMap");
+    const { data } = findObject(pod.volumes.find((volume) => volume.name === mount.name).configMap.name, "ConfigMap");
     const files = Object.entries(data).map(([file, text]) => [
       file,
-      edit(text.replaceAll("s3://lake", `s3://${bucket}`)),
+      editConfig(text.replaceAll("s3://lake", `s3://${bucket}`)),
     ]);
 
     const env = { REDIS_URL: undefined, AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined };
-    for (const { configMapRef } of container.envFrom) Object.assign(env, named(configMapRef.name, "ConfigMap").data);
+    for (const { configMapRef } of container.envFrom)
+      Object.assign(env, findObject(configMapRef.name, "ConfigMap").data);
     for (const { name: variable, valueFrom } of container.env) {
-      const { name: from, key } = valueFrom.secretKeyRef;
-      if (key in named(from, "Secret").data) env[variable] = secret[key];
+      const { name: secretName, key } = valueFrom.secretKeyRef;
+      if (key in findObject(secretName, "Secret").data) env[variable] = secret[key];
     }
     env.AWS_ENDPOINT_URL_S3 &&= s3Env.AWS_ENDPOINT_URL_S3;
 
     const port = await freePort();
-    const declared = String(container.ports?.[0].containerPort);
-    const local = { [declared]: String(port), "0.0.0.0": "127.0.0.1" };
-    const args = container.args.map((word) => local[word] ?? word);
+    const declaredPort = String(container.ports?.[0].containerPort);
+    const localValues = { [declaredPort]: String(port), "0.0.0.0": "127.0.0.1" };
+    const args = container.args.map((arg) => localValues[arg] ?? arg);
     const cwd = workspace(Object.fromEntries(files)).folder;
     const get = (path) => fetch(`http://127.0.0.1:${port}${path}`);
     return {
       ...start(args, { cwd, env }),
       container,
       get,
-      api: apiAt(`http://127.0.0.1:${port}/`, env.HEADRACE_CONSOLE_TOKEN),
+      api: apiClient(`http://127.0.0.1:${port}/`, env.HEADRACE_CONSOLE_TOKEN),
     };
   }
 
-  return { bucket, redis, startPod, s3As: (role) => s3Client({ ...s3Env, ...users[role] }) };
+  return { bucket, redis, startPod, s3ClientForRole: (role) => s3Client({ ...s3Env, ...users[role] }) };
 }

@@ -1,24 +1,26 @@
-// Real Redis and MinIO, for files named `*.servers.test.js`. Importing this points the process's AWS variables at
-// MinIO, so that `openStore("s3://…")`, threads and child processes all reach it.
+// Gives files named `*.servers.test.js` a real Redis and a real MinIO. Importing this module points the process's AWS
+// variables at MinIO, so that `openStore("s3://…")`, threads and child processes all reach it.
 import { randomUUID } from "node:crypto";
+import { Redis } from "ioredis";
 import { describe, inject, onTestFinished } from "vitest";
 import { createBucket, s3Client, startRedis } from "../../infra/servers/index.js";
+import { startFaultyProxy } from "./faulty-proxy.js";
 
 export { freePort } from "../../infra/servers/launch.js";
 
 const servers = inject("servers");
 if (servers === undefined) throw new Error("Name this file *.servers.test.js, so that the servers are started for it.");
 
-/** `describe`, skipped where there are no servers. */
+/** Like `describe`, but its tests are skipped if the servers could not be started. */
 export const describeWithServers = describe.skipIf(!servers);
 
-/** Shared by all test files: use a `freshQueueName`, and never flush it. */
+/** All test files share this Redis, so use a `freshQueueName` and never flush it. */
 export const redisUrl = servers?.redisUrl;
 
 export const s3Env = servers?.s3Env;
 Object.assign(process.env, s3Env);
 
-/** The SDK's client, as in `s3.putObject({ Bucket, Key, Body })`. */
+/** The AWS SDK's client for MinIO, as in `s3.putObject({ Bucket, Key, Body })`. */
 export const s3 = servers && (await s3Client(s3Env));
 
 /** Resolves to the name of a new, empty bucket. Pass `{ versioned: true }` for versioning. */
@@ -30,9 +32,23 @@ export function freshQueueName() {
   return `test-${randomUUID()}`;
 }
 
-/** A Redis for the running test alone: `{ url, kill(), start() }`. It may be flushed, and is removed with the test. */
+/** Starts a Redis that only this test uses, and may flush or kill. Resolves to `{ url, kill(), start() }`. */
 export async function privateRedis() {
   const redis = await startRedis();
   onTestFinished(redis.stop);
   return redis;
+}
+
+/** Opens a client that disconnects when the test ends. It ignores connection errors, since a test may kill its Redis. */
+export function connectRedis(url) {
+  const client = new Redis(url).on("error", () => {});
+  onTestFinished(() => client.disconnect());
+  return client;
+}
+
+/** Starts a faulty proxy in front of MinIO for this test. A command that is given the proxy's `env` goes through it. */
+export async function startS3Proxy() {
+  const proxy = await startFaultyProxy(s3Env.AWS_ENDPOINT_URL_S3);
+  onTestFinished(() => proxy.close());
+  return { ...proxy, env: { AWS_ENDPOINT_URL_S3: proxy.url } };
 }

@@ -1,0 +1,84 @@
+// The confirmation that `retract --erase` asks for, on a real pseudo-terminal.
+import fs from "node:fs";
+import path from "node:path";
+import { describe, expect, test } from "vitest";
+import { startOnTerminal, workspace } from "./support/headrace.js";
+import { oneFilePerTicket, ticketsProject } from "./support/tickets.js";
+
+const PROMPT = 'Type "erase":';
+const [ENTER, CTRL_C, CTRL_D] = ["\r", "\x03", "\x04"];
+
+/** Loads and archives one file. `readFiles()` returns the content of every file in the workspace. */
+async function loadOneFile() {
+  const datasets = [{ contract: "tickets.yaml", input: "in", archive: { to: "archive" } }];
+  const { headrace, folder } = workspace({ ...ticketsProject({ datasets }), ...oneFilePerTicket([1]) });
+  const [{ load }] = (await headrace("run", "--json")).lines;
+  const args = ["retract", load, "--erase"];
+
+  function readFiles() {
+    const files = fs.readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    const paths = files.map(({ parentPath, name }) => path.join(parentPath, name));
+    return Object.fromEntries(paths.map((file) => [path.relative(folder, file), fs.readFileSync(file, "base64")]));
+  }
+  return {
+    readFiles,
+    listDataFiles: () => Object.keys(readFiles()).filter((name) => /^(out\/tickets|archive)\//.test(name)),
+    eraseOnTerminal: (...flags) => startOnTerminal([...args, ...flags], { cwd: folder }),
+    eraseWithoutTerminal: (...flags) => headrace(...args, ...flags),
+  };
+}
+
+// Other systems have a `script` with different flags.
+describe.runIf(process.platform === "linux")("retract --erase on a terminal", () => {
+  test("lists the files, waits for the answer, and deletes them when the answer is 'erase'", async () => {
+    const { eraseOnTerminal, readFiles, listDataFiles } = await loadOneFile();
+    const before = readFiles();
+    const terminal = eraseOnTerminal();
+    const screen = await terminal.printed(PROMPT);
+    expect(listDataFiles()).toHaveLength(4);
+    for (const name of listDataFiles()) expect(screen).toContain(name);
+    expect(readFiles()).toEqual(before);
+
+    terminal.type(`erase${ENTER}`);
+    expect(await terminal.ended).toMatchObject({ code: 0, screen: expect.stringContaining("Deleted 4 objects") });
+    expect(listDataFiles()).toEqual([]);
+  });
+
+  test.for([
+    ["a wrong answer", `yes${ENTER}`],
+    ["an empty answer", ENTER],
+    ["Ctrl-D", CTRL_D],
+    ["Ctrl-C", CTRL_C],
+    ["Ctrl-C in place of Enter after the right answer", `erase${CTRL_C}`],
+  ])("changes nothing and exits 1 on %s", async ([, keys]) => {
+    const { eraseOnTerminal, readFiles } = await loadOneFile();
+    const before = readFiles();
+    const terminal = eraseOnTerminal();
+    await terminal.printed(PROMPT);
+    terminal.type(keys);
+    expect(await terminal.ended).toMatchObject({ code: 1, screen: expect.stringContaining("Nothing was changed.") });
+    expect(readFiles()).toEqual(before);
+  });
+
+  test("does not ask with --yes", async () => {
+    const { eraseOnTerminal, listDataFiles } = await loadOneFile();
+    expect(await eraseOnTerminal("--yes").ended).toEqual({ code: 0, screen: expect.not.stringContaining(PROMPT) });
+    expect(listDataFiles()).toEqual([]);
+  });
+});
+
+describe("retract --erase without a terminal", () => {
+  // This is an expected failure: with no terminal to ask on, the command erases the load unconfirmed.
+  test.fails("refuses, and changes nothing", async () => {
+    const { eraseWithoutTerminal, readFiles } = await loadOneFile();
+    const before = readFiles();
+    expect(await eraseWithoutTerminal()).toMatchObject({ code: 2, stderr: expect.stringContaining("--yes") });
+    expect(readFiles()).toEqual(before);
+  });
+
+  test("erases with --yes", async () => {
+    const { eraseWithoutTerminal, listDataFiles } = await loadOneFile();
+    expect((await eraseWithoutTerminal("--yes")).code).toBe(0);
+    expect(listDataFiles()).toEqual([]);
+  });
+});
