@@ -1,10 +1,11 @@
 # yaml-language-server: $schema=../../schemas/contract.schema.json
-# A haulier's weekly report, saved from a spreadsheet. The title, the semicolons, the header's spelling and its repeat
-# on page two need no setting. What has two readings does: the encoding, the marks in numbers, the dates and the zone.
+# A freight carrier's weekly report, exported from a spreadsheet. Headrace needs no option for the title, the semicolons,
+# the spelling of the headers or the repeated header on page two. The contract settles only what is ambiguous: the
+# encoding, the separators in numbers, the date formats and the time zone.
 dataset: freight
 version: 1
 encoding: windows-1252
-max_bad: 15% # two rows are beyond repair; they go to the audit file and the rest load
+max_bad: 15% # the sample has two bad rows, which go to the audit file while the rest load
 defaults:
   decimal_mark: ","
   thousands: "."

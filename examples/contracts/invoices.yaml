@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schemas/contract.schema.json
-# An accounting export in two files. Each folder is a batch, which loads whole once both files are there.
+# An accounting export in two files. Each folder is a batch, which loads atomically once both files have arrived.
 dataset: invoices
 version: 1
 tables:

@@ -1,11 +1,11 @@
 # yaml-language-server: $schema=../../schemas/contract.schema.json
-# A web shop's orders. One contract reads all four forms in which they arrive.
+# A web shop's orders. One contract reads all four formats in which they arrive.
 dataset: orders
 version: 1
 json:
-  records: orders # for {"orders": [...]}; a bare array needs nothing
+  records: orders # for {"orders": [...]}; a top-level array needs no option
 csv:
-  embedded: { customer: customer_json, items: items_json } # cells that hold JSON
+  embedded: { customer: customer_json, items: items_json } # the CSV columns whose cells hold JSON
 tables:
   orders:
     key: [order_id]

@@ -1,11 +1,11 @@
 # yaml-language-server: $schema=../../schemas/contract.schema.json
-# Fare taps from a bus network, one file for each depot and day. Readers send a tap again when they miss the
-# acknowledgement, and fitters test them with cards that pay nothing.
+# Fare taps from a bus network, in one file for each depot and day. A card reader resends a tap if it misses the
+# acknowledgement, so the contract deduplicates taps. It also drops the test taps that technicians make.
 dataset: taps
 version: 1
 path: "{day}/depot_{depot}.csv"
 csv:
-  footer: 'END,(?<records>\d+)' # a file that was cut short has lost this line
+  footer: 'END,(?<records>\d+)' # a truncated file lacks this line, and is quarantined
 tables:
   taps:
     key: [card_id, tapped_at]
@@ -19,4 +19,4 @@ tables:
       fare_type: { type: string, enum: [ADULT, CHILD, SENIOR] }
       status: { type: string, enum: [OK, DECLINED], drop: [TEST] }
       device_id: string
-      fare_cents: { type: int64, min: 0, total: true } # the manifest's sum, to hold against the bank's
+      fare_cents: { type: int64, min: 0, total: true } # summed in the manifest, to reconcile with the bank
