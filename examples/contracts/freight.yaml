@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schemas/contract.schema.json
-# A freight carrier's weekly report, exported from a spreadsheet. Headrace needs no option for the title, the semicolons,
-# the spelling of the headers or the repeated header on page two. The contract settles only what is ambiguous: the
-# encoding, the separators in numbers, the date formats and the time zone.
+# A freight carrier's weekly report, exported from a spreadsheet. Headrace needs no option for the title, the
+# semicolons, the spelling of the headers or the repeated header on page two. The contract settles only what is
+# ambiguous: the encoding, the separators in numbers, the date formats and the time zone.
 dataset: freight
 version: 1
 encoding: windows-1252
