@@ -1,52 +1,52 @@
 import type { Counts } from "#convert";
 
 /**
- * All that Headrace tells of itself. Every field is logged, so an event holds names, positions, codes and numbers, and
- * never a cell's value or a secret.
+ * The events that feed both the log and the metrics. Every field is logged, so an event may hold names, positions,
+ * codes and numbers, but never a cell's value or a secret.
  */
-export type Event =
-  | ({ event: "source_settled"; bytes: number; ms: number } & About & Settlement)
-  | ({ event: "job_retried"; attempt: number; attempts: number } & AboutJob & Cause)
-  | ({ event: "job_dead_lettered"; attempts: number } & AboutJob & Cause)
-  | ({ event: "job_isolated"; stalls: number } & AboutJob)
-  | ({ event: "job_handed_back" | "job_lock_lost" } & AboutJob)
+export type TelemetryEvent =
+  | ({ event: "source_settled"; bytes: number; ms: number } & SourceFields & OutcomeFields)
+  | ({ event: "job_retried"; attempt: number; attempts: number } & JobFields & ErrorFields)
+  | ({ event: "job_dead_lettered"; attempts: number } & JobFields & ErrorFields)
+  | ({ event: "job_isolated"; stalls: number } & JobFields)
+  | ({ event: "job_handed_back" | "job_lock_lost" } & JobFields)
   | { event: "dataset_produced"; dataset: string; listed: number; enqueued: number; deferred: number; ms: number }
   | { event: "dataset_failed"; dataset: string; message: string }
   | { event: "queue_full"; dataset: string }
   | { event: "queue_error"; message: string }
   | { event: "redis_lost" | "redis_restored"; redis: string }
   | { event: "console_started"; url: string; read_only: boolean }
-  | ({ event: "console_change"; action: string; dataset: string; ids?: string[]; max_bad?: string } & AboutRequest)
-  | ({ event: "console_refused" | "console_failed"; status: number; message: string } & AboutRequest)
+  | ({ event: "console_change"; action: string; dataset: string; ids?: string[]; max_bad?: string } & RequestFields)
+  | ({ event: "console_refused" | "console_failed"; status: number; message: string } & RequestFields)
   | { event: "worker_started"; redis: string; queue: string; concurrency: number }
   | { event: "worker_stopping"; reason: "signal" | "empty" };
 
-export type Emit = (event: Event) => void;
+export type Emit = (event: TelemetryEvent) => void;
 
-interface About {
+interface SourceFields {
   dataset: string;
   /** The source's URL or path. */
   source: string;
 }
 
-interface AboutJob extends About {
+interface JobFields extends SourceFields {
   id: string;
 }
 
-interface AboutRequest {
-  /** The address that it came from. */
+interface RequestFields {
+  /** The client's IP address. */
   client: string;
-  /** Its method and its route's pattern. The URL itself is the client's text, and may hold anything. */
+  /** The HTTP method and the route's pattern. The URL is not logged, because a client can put anything in it. */
   route: string;
 }
 
-interface Cause {
+interface ErrorFields {
   code: string;
   message: string;
 }
 
-type Settlement =
+type OutcomeFields =
   | { status: "loaded" | "duplicate" | "unchanged" | "valid"; load: string; counts: Counts }
-  | ({ status: "quarantined"; line?: number | undefined; column?: string | null | undefined } & Cause)
-  | ({ status: "failed"; kind: string } & Cause)
+  | ({ status: "quarantined"; line?: number | undefined; column?: string | null | undefined } & ErrorFields)
+  | ({ status: "failed"; kind: string } & ErrorFields)
   | { status: "ignored" | "waiting" | "unmatched"; message: string };

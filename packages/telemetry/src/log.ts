@@ -1,21 +1,78 @@
-import { describe, type Level } from "./describe.ts";
-import type { Emit } from "./events.ts";
-import { visible } from "./visible.ts";
+import { escapeControls } from "./escape-controls.ts";
+import type { Emit, TelemetryEvent } from "./events.ts";
 
-/** JSON lines on stderr. Writes are synchronous, so a worker that is killed has lost none. */
-export async function openLog(level: Level): Promise<Emit> {
+/** The levels, from the most verbose to the least. */
+export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+const LEVEL_BY_STATUS = {
+  loaded: "info",
+  duplicate: "info",
+  valid: "debug",
+  unchanged: "debug",
+  ignored: "debug",
+  waiting: "debug",
+  unmatched: "debug",
+  quarantined: "warn",
+  failed: "error",
+} as const;
+
+/** Returns an event's log level and headline. A headline has no variable text, so logs can be grouped by it. */
+export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, "silent">, headline: string] {
+  switch (event.event) {
+    case "source_settled":
+      return [LEVEL_BY_STATUS[event.status], event.status];
+    case "job_retried":
+      return ["warn", "will retry"];
+    case "job_dead_lettered":
+      return ["error", "dead-lettered"];
+    case "job_isolated":
+      return ["warn", "stalled before, so it runs alone"];
+    case "job_handed_back":
+      return ["info", "handed back to the queue"];
+    case "job_lock_lost":
+      return ["warn", "lost its lock, and is left to another worker"];
+    case "dataset_produced":
+      return ["info", "listed"];
+    case "dataset_failed":
+      return ["error", "dataset unavailable"];
+    case "queue_full":
+      return ["info", "the queue is full, waiting for workers"];
+    case "queue_error":
+      return ["error", "queue error"];
+    case "redis_lost":
+      return ["warn", "Redis is unreachable, reconnecting"];
+    case "redis_restored":
+      return ["info", "Redis is back"];
+    case "console_started":
+      return ["info", "console started"];
+    case "console_change":
+      return ["info", "changed from the console"];
+    case "console_refused":
+      return ["warn", "request refused"];
+    case "console_failed":
+      return ["error", "request failed"];
+    case "worker_started":
+      return ["info", "worker started"];
+    case "worker_stopping":
+      return ["info", "worker stopping"];
+  }
+}
+
+/** Logs events as JSON lines on stderr. Writes are synchronous, so a worker that is killed loses no lines. */
+export async function openLog(level: LogLevel): Promise<Emit> {
   const { default: pino } = await import("pino");
   const log = pino(
     {
       level,
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
-      hooks: { streamWrite: (line) => `${visible(line.trimEnd())}\n` },
+      hooks: { streamWrite: (line) => `${escapeControls(line.trimEnd())}\n` },
     },
     pino.destination({ fd: 2, sync: true }),
   );
   return (event) => {
-    const [severity, headline] = describe(event);
+    const [severity, headline] = describeEvent(event);
     log[severity](event, headline);
   };
 }

@@ -1,10 +1,10 @@
 import { Registry } from "prom-client";
 import { expect, test } from "vitest";
-import { countWork } from "../src/metrics/counters.ts";
+import { registerWorkerCounters } from "../src/metrics/counters.ts";
 
 test("records are counted once, under outcomes that add up to those read", async () => {
   const registry = new Registry();
-  const emit = countWork(registry, ["orders"]);
+  const emit = registerWorkerCounters(registry, ["orders"]);
   const counts = { read: 31, loaded: 16, repaired: 3, quarantined: 8, duplicates: 4, filtered: 2, skipped: 1 };
   emit({ event: "job_retried", dataset: "orders" });
   for (const status of ["loaded", "duplicate", "unchanged"]) {

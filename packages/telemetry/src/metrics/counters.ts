@@ -2,8 +2,8 @@ import { Counter, Histogram, type Registry } from "prom-client";
 import type { Emit } from "../events.ts";
 
 const STATUSES = ["loaded", "duplicate", "unchanged", "quarantined", "ignored", "failed"] as const;
-/** Every record that was read has exactly one of these outcomes. */
-const OUTCOMES = {
+/** Maps each `outcome` label to its field in `Counts`. Every record that was read has exactly one outcome. */
+const COUNT_BY_OUTCOME = {
   loaded: "loaded",
   quarantined: "quarantined",
   duplicate: "duplicates",
@@ -20,14 +20,21 @@ function counter(registry: Registry, name: string, help: string, ...labels: stri
   });
 }
 
-/** What this worker has done. Each series starts at zero, since Prometheus sees no rise in one that is born at 1. */
-export function countWork(registry: Registry, datasets: readonly string[]): Emit {
+/**
+ * Returns a listener that counts a worker's events. Each series is created at zero, because Prometheus sees no increase
+ * in a series whose first sample is 1.
+ */
+export function registerWorkerCounters(registry: Registry, datasets: readonly string[]): Emit {
   const files = counter(registry, "files", "Attempts at a source, by their result.", "status");
   const records = counter(registry, "records", "Records of loaded files, by what became of them.", "outcome");
   const repaired = counter(registry, "repaired_records", "Loaded records in which a value was repaired.");
   const bytes = counter(registry, "bytes", "Bytes of loaded sources, as they were stored.");
   const retries = counter(registry, "retries", "Failed attempts that will be tried again.");
-  const unarchived = counter(registry, "archive_failures", "Attempts that loaded a source but did not archive it.");
+  const archiveFailures = counter(
+    registry,
+    "archive_failures",
+    "Attempts that loaded a source but did not archive it.",
+  );
   const gone = counter(registry, "sources_gone", "Sources that were overwritten or deleted before they were loaded.");
   const duration = new Histogram({
     name: "headrace_load_duration_seconds",
@@ -39,8 +46,8 @@ export function countWork(registry: Registry, datasets: readonly string[]): Emit
 
   for (const dataset of datasets) {
     for (const status of STATUSES) files.inc({ dataset, status }, 0);
-    for (const outcome of Object.keys(OUTCOMES)) records.inc({ dataset, outcome }, 0);
-    for (const plain of [repaired, bytes, retries, unarchived, gone]) plain.inc({ dataset }, 0);
+    for (const outcome of Object.keys(COUNT_BY_OUTCOME)) records.inc({ dataset, outcome }, 0);
+    for (const metric of [repaired, bytes, retries, archiveFailures, gone]) metric.inc({ dataset }, 0);
     duration.zero({ dataset });
   }
 
@@ -50,10 +57,11 @@ export function countWork(registry: Registry, datasets: readonly string[]): Emit
     const { dataset } = event;
     files.inc({ dataset, status: event.status });
     if (event.status === "failed") {
-      if (event.code === "archive_failed") unarchived.inc({ dataset });
+      if (event.code === "archive_failed") archiveFailures.inc({ dataset });
       else if (event.kind === "gone") gone.inc({ dataset });
     } else if (event.status === "loaded") {
-      for (const [outcome, count] of Object.entries(OUTCOMES)) records.inc({ dataset, outcome }, event.counts[count]);
+      for (const [outcome, count] of Object.entries(COUNT_BY_OUTCOME))
+        records.inc({ dataset, outcome }, event.counts[count]);
       repaired.inc({ dataset }, event.counts.repaired);
       bytes.inc({ dataset }, event.bytes);
       duration.observe({ dataset }, event.ms / 1000);
@@ -61,8 +69,8 @@ export function countWork(registry: Registry, datasets: readonly string[]): Emit
   };
 }
 
-/** What this producer has done. */
-export function countProduction(registry: Registry, datasets: readonly string[]): Emit {
+/** Returns a listener that counts a producer's events. */
+export function registerProducerCounters(registry: Registry, datasets: readonly string[]): Emit {
   const discovered = counter(registry, "files_discovered", "Pending sources that were found and enqueued.");
   for (const dataset of datasets) discovered.inc({ dataset }, 0);
   return (event) => {

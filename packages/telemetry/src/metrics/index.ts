@@ -1,25 +1,30 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { ListenOptions } from "node:net";
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { UsageError } from "#contract";
 import type { Emit } from "../events.ts";
-import { countProduction, countWork } from "./counters.ts";
-import { gaugeDatasets, type Look } from "./gauges.ts";
-import { type Address, listen } from "./server.ts";
+import { registerProducerCounters, registerWorkerCounters } from "./counters.ts";
+import { type DatasetReport, registerDatasetGauges } from "./gauges.ts";
 
-export interface MetricsOptions extends Address {
+export interface MetricsOptions {
+  readonly host: string;
+  readonly port: number;
   readonly role: "worker" | "producer" | "monitor";
   readonly datasets: readonly string[];
 }
 
 export interface Metrics {
-  /** Counts an event, and passes it on. */
+  /** Counts an event, and passes it on to the next listener. */
   readonly emit: Emit;
-  /** Replaces the figures of all the datasets. */
-  readonly report: (looks: readonly Look[]) => void;
+  /** Replaces the stats of all the datasets. */
+  readonly report: (reports: readonly DatasetReport[]) => void;
 }
 
-/** Serves `/metrics`, `/healthz` and `/readyz` until the process ends. Labels hold only datasets' names and fixed words. */
+/** Serves `/metrics`, `/healthz` and `/readyz` until the process ends. Labels are dataset names or fixed words. */
 export async function serveMetrics({ role, datasets, ...address }: MetricsOptions, next: Emit): Promise<Metrics> {
   const registry = new Registry();
-  let looks: readonly Look[] = [];
+  let reports: readonly DatasetReport[] = [];
   let working = false;
   let connected = true;
 
@@ -32,10 +37,11 @@ export async function serveMetrics({ role, datasets, ...address }: MetricsOption
       this.set(Number(connected));
     },
   });
-  if (role !== "worker") gaugeDatasets(registry, () => looks);
-  const count = { worker: countWork, producer: countProduction, monitor: undefined }[role]?.(registry, datasets);
+  if (role !== "worker") registerDatasetGauges(registry, () => reports);
+  const registerCounters = { worker: registerWorkerCounters, producer: registerProducerCounters, monitor: undefined };
+  const count = registerCounters[role]?.(registry, datasets);
 
-  // A monitor has most to say in an outage, so it stays ready.
+  // A monitor is most useful during an outage, so it stays ready without Redis.
   await listen(address, registry, () => working && (connected || role === "monitor"));
   return {
     emit(event) {
@@ -48,8 +54,36 @@ export async function serveMetrics({ role, datasets, ...address }: MetricsOption
       next(event);
     },
     report(latest) {
-      looks = latest;
+      reports = latest;
       working = true;
     },
   };
+}
+
+/**
+ * `/healthz` only shows that the event loop is running. It ignores outages of Redis and storage, because a restart
+ * would not fix them and would interrupt the loads in progress.
+ */
+async function listen(address: ListenOptions, registry: Registry, isReady: () => boolean): Promise<void> {
+  async function respond(path: string): Promise<[status: number, body: string]> {
+    if (path === "/metrics") return [200, await registry.metrics()];
+    if (path === "/healthz") return [200, "alive\n"];
+    if (path === "/readyz") return isReady() ? [200, "ready\n"] : [503, "not ready\n"];
+    return [404, "Try /metrics, /healthz or /readyz.\n"];
+  }
+  const server = createServer(({ url = "" }, response) => {
+    respond(url.split("?")[0]!).then(
+      ([status, body]) => response.writeHead(status, { "content-type": registry.contentType }).end(body),
+      () => response.writeHead(500).end(),
+    );
+  });
+  try {
+    await once(server.listen(address), "listening");
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new UsageError(
+      `Cannot serve metrics on ${address.host}:${address.port} (${code}). Change --metrics-port or --metrics-host.`,
+    );
+  }
+  server.unref();
 }

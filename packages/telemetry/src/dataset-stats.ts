@@ -1,26 +1,26 @@
-/** How one dataset stands, for `status` and for the gauges alike. What only Redis knows is null without it. */
-export interface Figures {
+/** The state of one dataset, for both `status` and the gauges. Fields that come from Redis are null without it. */
+export interface DatasetStats {
   readonly dataset: string;
   readonly version: number;
-  /** The version that readers see, and how many of its current sources the config's version lacks. */
+  /** The version that readers see, and how many of its current sources the configured version has yet to load. */
   readonly current_version: number;
   readonly version_gap: number;
-  /** Null unless it is paused. */
+  /** When the dataset was paused, or null if it is not paused. */
   readonly paused_at: string | null;
-  /** Sources in the input, in whatever state. */
+  /** The number of sources in the input, in any state. */
   readonly listed: number;
-  /** Sources that are still to be loaded or archived, queued or not. Dead letters are not among them. */
+  /** The number of sources still to be loaded or archived, whether queued or not. It excludes dead letters. */
   readonly backlog: number;
   readonly backlog_bytes: number;
   readonly oldest_pending_at: string | null;
-  /** For a ready marker, or for the rest of a batch. */
+  /** The number of sources that are waiting for a ready marker or for the rest of their batch. */
   readonly waiting: number;
   readonly oldest_waiting_at: string | null;
   readonly unmatched: number;
   readonly queued: number | null;
   readonly dead_letters: number;
   readonly dead_letters_by_code: Readonly<Record<string, number>>;
-  /** A duplicate brings no rows, so it does not count as a load. */
+  /** A duplicate adds no rows, so it does not count as a load here. */
   readonly last_load_at: string | null;
   readonly expect_every_seconds: number | null;
   readonly last_produced_at: string | null;
