@@ -20,14 +20,14 @@ export const CODECS: Record<Compression, Codec> = {
 };
 
 function zstd(body: Uint8Array): Uint8Array {
-  if (body.length < 256) return storedFrame(body);
-  // The compressor's last output buffer lives on until a full collection, so it is kept small.
+  if (body.length < 256) return uncompressedZstdFrame(body);
+  // The compressor's last output buffer is only freed by a full garbage collection, so it is kept small.
   const chunkSize = Math.min(body.length + 64, 16 * 1024);
   return zstdCompressSync(body, { chunkSize, params: { [constants.ZSTD_c_compressionLevel]: 1 } });
 }
 
-/** A zstd frame of one uncompressed block. Setting up a compressor costs far more than a tiny page could save. */
-function storedFrame(body: Uint8Array): Uint8Array {
+/** Wraps a tiny page in a zstd frame, because setting up a compressor costs far more than it could save. */
+function uncompressedZstdFrame(body: Uint8Array): Uint8Array {
   const frame = Buffer.allocUnsafe(9 + body.length);
   frame.writeUInt32LE(0xfd2fb528, 0); // the magic number
   frame[4] = 0x20; // a single segment, with its size in one byte

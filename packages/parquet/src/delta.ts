@@ -1,31 +1,31 @@
-// DELTA_BINARY_PACKED, for integers of two words that lie within 2^51 of each other, so that doubles hold their
-// differences exactly.
+// Parquet's DELTA_BINARY_PACKED encoding, for integers of two words each. The values must lie within 2^51 of each
+// other, so that a double holds their differences exactly.
 
 import { bitWidth, packBits } from "./bit-packing.ts";
-import type { ByteWriter } from "./byte-writer.ts";
+import type { ByteWriter } from "./buffers.ts";
 
-export const DELTA_RANGE = 2 ** 51;
+export const MAX_DELTA_RANGE = 2 ** 51;
 
-const BLOCK = 128;
-const MINIBLOCK = 32;
-const MINIBLOCKS = BLOCK / MINIBLOCK;
+const BLOCK_SIZE = 128;
+const MINIBLOCK_SIZE = 32;
+const MINIBLOCKS = BLOCK_SIZE / MINIBLOCK_SIZE;
 
-const deltas = new Float64Array(BLOCK);
-const narrow = new Int32Array(BLOCK);
+const deltas64 = new Float64Array(BLOCK_SIZE);
+const deltas32 = new Int32Array(BLOCK_SIZE);
 
-/** Value `b` less value `a`. */
-export function difference(words: Int32Array, a: number, b: number): number {
+/** Returns the value at index `b` minus the value at index `a`. */
+export function subtractValues(words: Int32Array, a: number, b: number): number {
   return (words[2 * b + 1]! - words[2 * a + 1]!) * 2 ** 32 + ((words[2 * b]! >>> 0) - (words[2 * a]! >>> 0));
 }
 
-/** `range` is at least the difference of the greatest value and the least. */
+/** `range` must be at least the largest value minus the smallest. */
 export function writeDeltas(out: ByteWriter, words: Int32Array, from: number, to: number, range: number): void {
-  const write = range < 2 ** 30 ? writeCloseBlock : writeBlock;
-  out.varint(BLOCK);
+  const write = range < 2 ** 30 ? writeBlock32 : writeBlock64;
+  out.varint(BLOCK_SIZE);
   out.varint(MINIBLOCKS);
   out.varint(to - from);
   writeFirstValue(out, words[2 * from]!, words[2 * from + 1]!);
-  for (let at = from + 1; at < to; at += BLOCK) write(out, words, at, Math.min(BLOCK, to - at));
+  for (let at = from + 1; at < to; at += BLOCK_SIZE) write(out, words, at, Math.min(BLOCK_SIZE, to - at));
 }
 
 function writeFirstValue(out: ByteWriter, low: number, high: number): void {
@@ -35,66 +35,66 @@ function writeFirstValue(out: ByteWriter, low: number, high: number): void {
   out.byte(Number(zigzag));
 }
 
-/** For values that lie so close together that their low words alone give their differences. */
-function writeCloseBlock(out: ByteWriter, words: Int32Array, from: number, count: number): void {
+/** Writes a block whose values are so close together that their low words alone give the deltas. */
+function writeBlock32(out: ByteWriter, words: Int32Array, from: number, count: number): void {
   let previous = words[2 * from - 2]!;
-  let least = (words[2 * from]! - previous) | 0;
-  let greatest = least;
-  const into = narrow;
+  let minDelta = (words[2 * from]! - previous) | 0;
+  let maxDelta = minDelta;
+  const into = deltas32;
   for (let index = 0, at = 2 * from; index < count; index++, at += 2) {
     const delta = (words[at]! - previous) | 0;
     previous = words[at]!;
     into[index] = delta;
-    // The lesser and the greater, with no branch to mispredict.
-    least = (delta + (((least - delta) | 0) & ((least - delta) >> 31))) | 0;
-    greatest = (greatest - (((greatest - delta) | 0) & ((greatest - delta) >> 31))) | 0;
+    // This is min and max without branches, which the CPU would often mispredict.
+    minDelta = (delta + (((minDelta - delta) | 0) & ((minDelta - delta) >> 31))) | 0;
+    maxDelta = (maxDelta - (((maxDelta - delta) | 0) & ((maxDelta - delta) >> 31))) | 0;
   }
-  const width = bitWidth(greatest - least);
-  out.zigzag(least);
+  const width = bitWidth(maxDelta - minDelta);
+  out.zigzag(minDelta);
   out.littleEndian(width * 0x01010101, MINIBLOCKS);
   if (width === 0) return;
-  const padded = Math.ceil(count / MINIBLOCK) * MINIBLOCK;
-  if (count < padded) into.fill(least, count);
-  if (least !== 0) for (let index = 0; index < padded; index++) into[index] = into[index]! - least;
+  const padded = Math.ceil(count / MINIBLOCK_SIZE) * MINIBLOCK_SIZE;
+  if (count < padded) into.fill(minDelta, count);
+  if (minDelta !== 0) for (let index = 0; index < padded; index++) into[index] = into[index]! - minDelta;
   packBits(out, into, 0, padded, width);
 }
 
-/** The miniblocks of a block share one width, which costs little space and saves a pass over the deltas. */
-function writeBlock(out: ByteWriter, words: Int32Array, from: number, count: number): void {
+/** All the miniblocks of a block get the same bit width, which costs little space and saves a pass. */
+function writeBlock64(out: ByteWriter, words: Int32Array, from: number, count: number): void {
   const base = words[2 * from - 1]!;
   let previous = words[2 * from - 2]! >>> 0;
-  let least = Infinity;
-  let greatest = -Infinity;
+  let minDelta = Infinity;
+  let maxDelta = -Infinity;
   for (let index = 0, at = 2 * from; index < count; index++, at += 2) {
     const value = (words[at + 1]! - base) * 2 ** 32 + (words[at]! >>> 0);
     const delta = value - previous;
     previous = value;
-    deltas[index] = delta;
-    if (delta < least) least = delta;
-    if (delta > greatest) greatest = delta;
+    deltas64[index] = delta;
+    if (delta < minDelta) minDelta = delta;
+    if (delta > maxDelta) maxDelta = delta;
   }
-  const padded = Math.ceil(count / MINIBLOCK) * MINIBLOCK;
-  if (count < padded) deltas.fill(least, count);
+  const padded = Math.ceil(count / MINIBLOCK_SIZE) * MINIBLOCK_SIZE;
+  if (count < padded) deltas64.fill(minDelta, count);
 
-  const spread = greatest - least;
-  // Past 32 bits, whole bytes need no shifting, and the compressor takes back the spare bits.
+  const spread = maxDelta - minDelta;
+  // Above 32 bits the width is rounded up to whole bytes, which need no shifts. Compression removes the waste.
   const width = spread < 2 ** 32 ? bitWidth(spread) : 32 + 8 * Math.ceil(bitWidth(spread / 2 ** 32) / 8);
-  out.zigzag(least);
+  out.zigzag(minDelta);
   out.littleEndian(width * 0x01010101, MINIBLOCKS);
-  if (width > 32) writeWide(out, padded, least, width / 8);
-  else if (width > 0) writeNarrow(out, padded, least, width);
+  if (width > 32) writeByteAligned(out, padded, minDelta, width / 8);
+  else if (width > 0) writeBitPacked(out, padded, minDelta, width);
 }
 
-function writeNarrow(out: ByteWriter, count: number, least: number, width: number): void {
-  for (let index = 0; index < count; index++) narrow[index] = deltas[index]! - least;
-  packBits(out, narrow, 0, count, width);
+function writeBitPacked(out: ByteWriter, count: number, minDelta: number, width: number): void {
+  for (let index = 0; index < count; index++) deltas32[index] = deltas64[index]! - minDelta;
+  packBits(out, deltas32, 0, count, width);
 }
 
-function writeWide(out: ByteWriter, count: number, least: number, size: number): void {
+function writeByteAligned(out: ByteWriter, count: number, minDelta: number, size: number): void {
   out.reserve(count * size);
   const { view } = out;
   for (let index = 0, at = out.length; index < count; index++, at += size) {
-    const excess = deltas[index]! - least;
+    const excess = deltas64[index]! - minDelta;
     view.setInt32(at, excess, true);
     view.setInt32(at + 4, excess / 2 ** 32, true);
   }

@@ -1,43 +1,46 @@
-// Each encoder takes at least one value, with the nulls already dropped. Plain pages are copied straight from typed
-// arrays, so the machine must be little-endian, as x86-64 and Arm are.
+// Chooses and applies the encoding of a numeric column chunk. Each encoder needs at least one value, with the nulls
+// already removed. PLAIN pages are copied from typed arrays, so the machine must be little-endian, as x86-64 and Arm
+// are.
 
-import { packBits } from "./bit-packing.ts";
-import { DELTA_RANGE, difference, writeDeltas } from "./delta.ts";
-import { type Bounds, dictionaryEncoded, type EncodedValues, evenPages } from "./encoded-values.ts";
-import { findDistinct } from "./number-dictionary.ts";
-import { Scratch } from "./scratch.ts";
+import { bitWidth, packBits } from "./bit-packing.ts";
+import { ScratchArray } from "./buffers.ts";
+import { MAX_DELTA_RANGE, subtractValues, writeDeltas } from "./delta.ts";
+import { dictionaryEncoded, type EncodedValues, fixedSizePages, type MinMax } from "./encoded-values.ts";
 import { format } from "./thrift.ts";
 
 const { DELTA_BINARY_PACKED, PLAIN } = format.Encoding;
 
-const LARGEST_DICTIONARY = 65_536;
-/** Flipping this bit makes signed comparison order words as if they were unsigned. */
-const SIGN = 1 << 31;
+const MAX_DICTIONARY_ENTRIES = 65_536;
+/** Flipping this bit makes a signed comparison order words as if they were unsigned. */
+const SIGN_BIT = 1 << 31;
 const SAMPLES = 16;
 const SAMPLE_LENGTH = 32;
 
-const lowScratch = new Scratch();
+const lowScratch = new ScratchArray();
+const slotScratch = new ScratchArray();
+const entryScratch = new ScratchArray();
+const indexScratch = new ScratchArray();
 
-/** A dictionary where its indices would be narrower than the deltas; else deltas, where they fit; else plain. */
+/** Uses a dictionary if its indices would take fewer bits than deltas, else deltas if they fit, else PLAIN. */
 export function encodeIntegers(words: Int32Array, count: number, size: 4 | 8): EncodedValues {
   const limit = Math.min(dictionaryLimit(count), Math.floor(typicalDeltaSpread(words, count)));
-  const distinct = findDistinct(words, count, limit);
+  const distinct = buildDictionary(words, count, limit);
   const candidates = distinct ?? { words, count };
-  const [least, greatest] = integerExtremes(candidates.words, candidates.count);
+  const [minAt, maxAt] = findMinMaxIndices(candidates.words, candidates.count);
   const bounds = {
-    min: plain(candidates.words, least, least + 1, size).slice(),
-    max: plain(candidates.words, greatest, greatest + 1, size).slice(),
+    min: plainBytes(candidates.words, minAt, minAt + 1, size).slice(),
+    max: plainBytes(candidates.words, maxAt, maxAt + 1, size).slice(),
   };
   if (distinct) {
-    const dictionary = { count: distinct.count, body: plain(distinct.words, 0, distinct.count, size) };
+    const dictionary = { count: distinct.count, body: plainBytes(distinct.words, 0, distinct.count, size) };
     return dictionaryEncoded(dictionary, distinct.indices, count, bounds);
   }
-  // Readers of 32-bit columns work out deltas in 32 bits.
-  const range = difference(words, least, greatest);
-  if (count === 1 || range >= (size === 4 ? 2 ** 30 : DELTA_RANGE)) {
+  // Readers compute the deltas of a 32-bit column in 32 bits.
+  const range = subtractValues(words, minAt, maxAt);
+  if (count === 1 || range >= (size === 4 ? 2 ** 30 : MAX_DELTA_RANGE)) {
     return plainEncoded(words, count, size, bounds);
   }
-  const writePage = evenPages(count, 4 * size, (out, from, to) => writeDeltas(out, words, from, to, range));
+  const writePage = fixedSizePages(count, 4 * size, (out, from, to) => writeDeltas(out, words, from, to, range));
   return { encoding: DELTA_BINARY_PACKED, bounds, writePage };
 }
 
@@ -50,11 +53,11 @@ export function encodeDoubles(words: Int32Array, count: number): EncodedValues {
     if (value < min) min = value;
     if (value > max) max = value;
   }
-  // The two zeros compare equal, so the format wants bounds that admit both.
+  // -0 and +0 compare as equal, so Parquet requires bounds that include both.
   const bounds = { min: doubleBytes(min === 0 ? -0 : min), max: doubleBytes(max === 0 ? 0 : max) };
-  const distinct = findDistinct(words, count, dictionaryLimit(count));
+  const distinct = buildDictionary(words, count, dictionaryLimit(count));
   if (!distinct) return plainEncoded(words, count, 8, bounds);
-  const dictionary = { count: distinct.count, body: plain(distinct.words, 0, distinct.count, 8) };
+  const dictionary = { count: distinct.count, body: plainBytes(distinct.words, 0, distinct.count, 8) };
   return dictionaryEncoded(dictionary, distinct.indices, count, bounds);
 }
 
@@ -64,17 +67,17 @@ export function encodeBooleans(words: Int32Array, count: number): EncodedValues 
   return {
     encoding: PLAIN,
     bounds,
-    writePage: evenPages(count, 1, (out, from, to) => packBits(out, bits, from, to, 1)),
+    writePage: fixedSizePages(count, 1, (out, from, to) => packBits(out, bits, from, to, 1)),
   };
 }
 
-/** Integers of four words, as 16 big-endian bytes. */
-export function encodeWide(words: Int32Array, count: number): EncodedValues {
-  let least = 0;
-  let greatest = 0;
+/** Encodes integers of four words as 16 big-endian bytes each. */
+export function encodeInt128(words: Int32Array, count: number): EncodedValues {
+  let minAt = 0;
+  let maxAt = 0;
   for (let index = 1; index < count; index++) {
-    if (wideBelow(words, index, least)) least = index;
-    else if (wideBelow(words, greatest, index)) greatest = index;
+    if (isInt128Less(words, index, minAt)) minAt = index;
+    else if (isInt128Less(words, maxAt, index)) maxAt = index;
   }
   const bigEndian = (from: number, to: number): Uint8Array => {
     const bytes = new DataView(lowScratch.take(4 * (to - from)).buffer);
@@ -82,75 +85,74 @@ export function encodeWide(words: Int32Array, count: number): EncodedValues {
     for (let word = 0; word < 4 * (to - from); word++) bytes.setInt32(4 * word, words[4 * from + (word ^ 3)]!);
     return new Uint8Array(bytes.buffer, 0, 16 * (to - from));
   };
-  const bounds = { min: bigEndian(least, least + 1).slice(), max: bigEndian(greatest, greatest + 1).slice() };
+  const bounds = { min: bigEndian(minAt, minAt + 1).slice(), max: bigEndian(maxAt, maxAt + 1).slice() };
   return {
     encoding: PLAIN,
     bounds,
-    writePage: evenPages(count, 128, (out, from, to) => out.write(bigEndian(from, to))),
+    writePage: fixedSizePages(count, 128, (out, from, to) => out.write(bigEndian(from, to))),
   };
 }
 
 function dictionaryLimit(count: number): number {
-  return Math.min(LARGEST_DICTIONARY, count >> 3);
+  return Math.min(MAX_DICTIONARY_ENTRIES, count >> 3);
 }
 
-/** How far apart the deltas of a block lie, as a geometric mean of samples. Its logarithm is their width in bits. */
+/** Estimates the range of a block's deltas, as the geometric mean of samples. Its log2 is their width in bits. */
 function typicalDeltaSpread(words: Int32Array, count: number): number {
   const stride = Math.max(SAMPLE_LENGTH, Math.floor(count / SAMPLES));
   let bits = 0;
   let samples = 0;
   for (let start = 1; start + SAMPLE_LENGTH <= count; start += stride, samples++) {
-    let least = Infinity;
-    let greatest = -Infinity;
+    let min = Infinity;
+    let max = -Infinity;
     for (let index = start; index < start + SAMPLE_LENGTH; index++) {
-      const delta = difference(words, index - 1, index);
-      least = Math.min(least, delta);
-      greatest = Math.max(greatest, delta);
+      const delta = subtractValues(words, index - 1, index);
+      min = Math.min(min, delta);
+      max = Math.max(max, delta);
     }
-    bits += Math.log2(1 + greatest - least);
+    bits += Math.log2(1 + max - min);
   }
   return samples === 0 ? 0 : 2 ** (bits / samples);
 }
 
-/** The indices of the least and the greatest value. */
-function integerExtremes(words: Int32Array, count: number): [number, number] {
-  let least = 0;
-  let greatest = 0;
-  let leastLow = words[0]! ^ SIGN;
-  let leastHigh = words[1]!;
-  let greatestLow = leastLow;
-  let greatestHigh = leastHigh;
+function findMinMaxIndices(words: Int32Array, count: number): [number, number] {
+  let minAt = 0;
+  let maxAt = 0;
+  let minLow = words[0]! ^ SIGN_BIT;
+  let minHigh = words[1]!;
+  let maxLow = minLow;
+  let maxHigh = minHigh;
   for (let index = 1; index < count; index++) {
-    const low = words[2 * index]! ^ SIGN;
+    const low = words[2 * index]! ^ SIGN_BIT;
     const high = words[2 * index + 1]!;
-    if (high > greatestHigh || (high === greatestHigh && low > greatestLow)) {
-      greatest = index;
-      greatestLow = low;
-      greatestHigh = high;
-    } else if (high < leastHigh || (high === leastHigh && low < leastLow)) {
-      least = index;
-      leastLow = low;
-      leastHigh = high;
+    if (high > maxHigh || (high === maxHigh && low > maxLow)) {
+      maxAt = index;
+      maxLow = low;
+      maxHigh = high;
+    } else if (high < minHigh || (high === minHigh && low < minLow)) {
+      minAt = index;
+      minLow = low;
+      minHigh = high;
     }
   }
-  return [least, greatest];
+  return [minAt, maxAt];
 }
 
-function wideBelow(words: Int32Array, a: number, b: number): boolean {
-  let place = 3;
-  while (place > 0 && words[4 * a + place] === words[4 * b + place]) place--;
-  const wordA = words[4 * a + place]!;
-  const wordB = words[4 * b + place]!;
-  return place === 3 ? wordA < wordB : wordA >>> 0 < wordB >>> 0;
+function isInt128Less(words: Int32Array, a: number, b: number): boolean {
+  let wordIndex = 3;
+  while (wordIndex > 0 && words[4 * a + wordIndex] === words[4 * b + wordIndex]) wordIndex--;
+  const wordA = words[4 * a + wordIndex]!;
+  const wordB = words[4 * b + wordIndex]!;
+  return wordIndex === 3 ? wordA < wordB : wordA >>> 0 < wordB >>> 0;
 }
 
-function plainEncoded(words: Int32Array, count: number, size: 4 | 8, bounds: Bounds): EncodedValues {
-  const writePage = evenPages(count, 8 * size, (out, from, to) => out.write(plain(words, from, to, size)));
+function plainEncoded(words: Int32Array, count: number, size: 4 | 8, bounds: MinMax): EncodedValues {
+  const writePage = fixedSizePages(count, 8 * size, (out, from, to) => out.write(plainBytes(words, from, to, size)));
   return { encoding: PLAIN, bounds, writePage };
 }
 
-/** Not a copy. */
-function plain(words: Int32Array, from: number, to: number, size: 4 | 8): Uint8Array {
+/** Returns values in PLAIN encoding, as a view of `words` or of scratch memory. */
+function plainBytes(words: Int32Array, from: number, to: number, size: 4 | 8): Uint8Array {
   const values = size === 8 ? words.subarray(2 * from, 2 * to) : lowWords(words, from, to);
   return new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
 }
@@ -163,4 +165,42 @@ function lowWords(words: Int32Array, from: number, to: number): Int32Array {
 
 function doubleBytes(value: number): Uint8Array {
   return new Uint8Array(Float64Array.of(value).buffer);
+}
+
+interface NumberDictionary {
+  /** The distinct values, two words each, in the order of their first use. */
+  words: Int32Array;
+  count: number;
+  indices: Int32Array;
+}
+
+/** Finds the distinct values among `count` values of two words. Returns undefined if there are more than `limit`. */
+function buildDictionary(words: Int32Array, count: number, limit: number): NumberDictionary | undefined {
+  if (limit < 1) return undefined;
+  const bits = bitWidth(limit) + 1;
+  const mask = (1 << bits) - 1;
+  /** Each slot of the hash table holds an entry's index plus one, or 0 if it is free. */
+  const slots = slotScratch.zeroed(mask + 1);
+  const entries = entryScratch.take(2 * limit);
+  const indices = indexScratch.take(count);
+  let distinct = 0;
+  for (let index = 0; index < count; index++) {
+    const low = words[2 * index]!;
+    const high = words[2 * index + 1]!;
+    let slot = Math.imul(low ^ (low >>> 15) ^ Math.imul(high ^ (high >>> 15), 0x85ebca6b), 0x9e3779b1) >>> (32 - bits);
+    let entry = slots[slot]! - 1;
+    while (entry >= 0 && (entries[2 * entry] !== low || entries[2 * entry + 1] !== high)) {
+      slot = (slot + 1) & mask;
+      entry = slots[slot]! - 1;
+    }
+    if (entry < 0) {
+      if (distinct === limit) return undefined;
+      entry = distinct++;
+      entries[2 * entry] = low;
+      entries[2 * entry + 1] = high;
+      slots[slot] = distinct;
+    }
+    indices[index] = entry;
+  }
+  return { words: entries, count: distinct, indices };
 }

@@ -1,60 +1,64 @@
-// Only text that a committed row uses may reach the file, whether in a page or in a bound. The other entries are left
-// from records that were rolled back, and writing one would leak a quarantined value.
+// Chooses and applies the encoding of a text column chunk, and computes its statistics. Only text that a committed row
+// uses may reach the file, whether in a page or in a statistic. The other entries come from records that were rolled
+// back, so writing one would leak a quarantined value.
 
-import { ByteWriter } from "./byte-writer.ts";
+import { ByteWriter, ScratchArray } from "./buffers.ts";
 import { writeDeltas } from "./delta.ts";
-import { dictionaryEncoded, type EncodedValues, PAGE_BYTES } from "./encoded-values.ts";
-import { Scratch } from "./scratch.ts";
-import { textBounds } from "./text-bounds.ts";
+import { dictionaryEncoded, type EncodedValues, type MinMax, PAGE_BYTES } from "./encoded-values.ts";
 import type { TextColumn } from "./text-column.ts";
-import { TextDictionary } from "./text-dictionary.ts";
-import type { TextEntries } from "./text-entries.ts";
+import { TextDictionary, type TextEntries } from "./text-dictionary.ts";
 import { format } from "./thrift.ts";
 
-/** What a value's length counts for, in judging sizes. */
+/** The size of a value's length prefix in PLAIN encoding, which is also used to estimate sizes. */
 const LENGTH_BYTES = 4;
-const LONGEST_TEXT = 2 ** 30 - 1;
+const MAX_TEXT_BYTES = 2 ** 30 - 1;
 
-/** A dictionary is judged when it reaches this many entries, and again at each doubling. */
-const FIRST_REVIEW = 4096;
+/** While a dictionary is built, its repeat rate is checked at this many entries, and again at each doubling. */
+const FIRST_CHECKPOINT = 4096;
 /**
- * About the most distinct values that are worth a dictionary. Drawing n different values from a pool of this size
- * repeats one about n² / (2 × size) times, so fewer repeats than that mean a larger pool.
+ * Roughly the most distinct values for which a dictionary pays off. Drawing n different values from a population of
+ * this size produces about n² / (2 × size) repeats, so fewer repeats than that indicate a larger population.
  */
-const LARGEST_POOL = 32_768;
-/** After a dictionary has failed, this many row groups go without trying one. */
-const RESTING_GROUPS = 7;
+const MAX_CARDINALITY = 32_768;
+/** After a dictionary has not paid off, this many row groups are written without trying one. */
+const COOLDOWN_ROW_GROUPS = 7;
 
-const usedScratch = new Scratch();
-const lengthScratch = new Scratch();
+/** Longer bounds are truncated, because every reader loads the whole footer. A SHA-256 in hex just fits. */
+const MAX_BOUND_BYTES = 64;
+const MAX_CODE_POINT = 0x10ffff;
+
+const usedScratch = new ScratchArray();
+const lengthScratch = new ScratchArray();
 const dictionaryBytes = new ByteWriter();
 const rebuilt = new TextDictionary();
 
-/** Takes at least one value, with the nulls already dropped. */
+/** The column must have at least one value, with the nulls already removed. */
 export function encodeText(column: TextColumn, count: number): EncodedValues {
   const { entries, ids } = column;
-  const kept = dictionaryOf(column, count);
-  if (kept)
-    return dictionaryEncoded({ count: kept.count, body: plain(kept) }, ids, count, textBounds(kept, kept.count));
+  const dictionary = chooseDictionary(column, count);
+  if (dictionary) {
+    const page = { count: dictionary.count, body: plainBytes(dictionary) };
+    return dictionaryEncoded(page, ids, count, textMinMax(dictionary, dictionary.count));
+  }
   return {
     encoding: format.Encoding.DELTA_LENGTH_BYTE_ARRAY,
-    bounds: column.miscellaneous ? undefined : textBounds(entries, count, ids),
+    bounds: column.miscellaneous ? undefined : textMinMax(entries, count, ids),
     writePage: (out, from) => writeLengthsAndText(out, entries, ids, from, count),
   };
 }
 
-/** The used texts, each once, with `ids` renumbered to match; or nothing, if the values repeat too little. */
-function dictionaryOf(column: TextColumn, count: number): TextEntries | undefined {
-  const { entries, ids, distinct } = column;
-  if (column.miscellaneous && !distinct) return undefined;
+/** Returns the distinct texts in use and renumbers `ids` to match, or returns undefined if too few values repeat. */
+function chooseDictionary(column: TextColumn, count: number): TextEntries | undefined {
+  const { entries, ids, deduplicated } = column;
+  if (column.miscellaneous && !deduplicated) return undefined;
   const size = entries.size + LENGTH_BYTES * entries.count;
   // Rows that share one long entry, as inherited values do, must not each get a copy of it.
-  const shareEntries = valuesExceed(entries, ids, count, size * (distinct ? 1.25 : 16));
-  if (!shareEntries && (distinct || column.restingGroups-- > 0)) return undefined;
+  const shareEntries = valuesExceed(entries, ids, count, size * (deduplicated ? 1.25 : 16));
+  if (!shareEntries && (deduplicated || column.dictionaryCooldown-- > 0)) return undefined;
   const used = usedScratch.zeroed(entries.count);
-  if (markUsed(used, entries.count, ids, count) && distinct) return entries;
-  if (!rebuild(entries, used, shareEntries)) {
-    column.restingGroups = RESTING_GROUPS;
+  if (markUsed(used, entries.count, ids, count) && deduplicated) return entries;
+  if (!rebuildDictionary(entries, used, shareEntries)) {
+    column.dictionaryCooldown = COOLDOWN_ROW_GROUPS;
     return undefined;
   }
   for (let index = 0; index < count; index++) ids[index] = used[ids[index]!]!;
@@ -71,7 +75,7 @@ function valuesExceed({ offsets }: TextEntries, ids: Int32Array, count: number, 
   return bytes > limit;
 }
 
-/** Sets `used` to 1 for each entry that a value names, and tells whether that is all of them. */
+/** Sets `used` to 1 for each entry that a value refers to, and returns whether every entry is used. */
 function markUsed(used: Int32Array, entries: number, ids: Int32Array, count: number): boolean {
   let unseen = entries;
   for (let index = 0; index < count && unseen > 0; index++) {
@@ -82,24 +86,27 @@ function markUsed(used: Int32Array, entries: number, ids: Int32Array, count: num
   return unseen === 0;
 }
 
-/** Gathers the used entries in `rebuilt`, and turns `used` into their new ids. Gives up unless it `must` succeed. */
-function rebuild({ view, offsets, count }: TextEntries, used: Int32Array, must: boolean): boolean {
-  rebuilt.clear(Math.min(count, LARGEST_POOL));
-  let review = must ? -1 : FIRST_REVIEW;
+/**
+ * Interns the used entries in `rebuilt`, and stores their new ids in `used`. Unless `force` is set, it returns false if
+ * too few of them repeat.
+ */
+function rebuildDictionary({ view, offsets, count }: TextEntries, used: Int32Array, force: boolean): boolean {
+  rebuilt.clear(Math.min(count, MAX_CARDINALITY));
+  let checkpoint = force ? -1 : FIRST_CHECKPOINT;
   let seen = 0;
   for (let id = 0; id < count; id++) {
     if (used[id] === 0) continue;
     const newId = rebuilt.intern(view, offsets[id]!, offsets[id + 1]!);
     used[id] = newId;
     seen++;
-    if (newId !== review) continue;
-    if (seen - review < (review * review) / (2 * LARGEST_POOL)) return false;
-    review *= 2;
+    if (newId !== checkpoint) continue;
+    if (seen - checkpoint < (checkpoint * checkpoint) / (2 * MAX_CARDINALITY)) return false;
+    checkpoint *= 2;
   }
-  return must || rebuilt.count < 0.8 * seen;
+  return force || rebuilt.count < 0.8 * seen;
 }
 
-function plain({ view, offsets, count }: TextEntries): Uint8Array {
+function plainBytes({ view, offsets, count }: TextEntries): Uint8Array {
   dictionaryBytes.clear();
   for (let id = 0; id < count; id++) {
     dictionaryBytes.littleEndian(offsets[id + 1]! - offsets[id]!, LENGTH_BYTES);
@@ -108,7 +115,10 @@ function plain({ view, offsets, count }: TextEntries): Uint8Array {
   return dictionaryBytes.written();
 }
 
-/** All the lengths, then all the text. Without lengths in between, random ids compress up to four times as fast. */
+/**
+ * Writes a DELTA_LENGTH_BYTE_ARRAY page, which has all the lengths and then all the text. Without lengths between them,
+ * random ids compress up to four times as fast.
+ */
 function writeLengthsAndText(
   out: ByteWriter,
   entries: TextEntries,
@@ -118,12 +128,12 @@ function writeLengthsAndText(
 ): number {
   const lengths = lengthScratch.take(2 * Math.min(count - from, PAGE_BYTES / LENGTH_BYTES));
   const to = fillLengths(lengths, entries.offsets, ids, from, count);
-  writeDeltas(out, lengths, 0, to - from, LONGEST_TEXT);
+  writeDeltas(out, lengths, 0, to - from, MAX_TEXT_BYTES);
   copyTexts(out, entries, ids, from, to);
   return to;
 }
 
-/** Returns the value that starts the next page. */
+/** Collects the lengths of one page's values, and returns the index of the value that starts the next page. */
 function fillLengths(lengths: Int32Array, offsets: Int32Array, ids: Int32Array, from: number, count: number): number {
   let to = from;
   for (let room = PAGE_BYTES, at = 0; to < count && room > 0; to++, at += 2) {
@@ -136,7 +146,7 @@ function fillLengths(lengths: Int32Array, offsets: Int32Array, ids: Int32Array, 
   return to;
 }
 
-/** Each stretch of consecutive entries is one copy; with no repeats and no rollbacks, that is the whole page. */
+/** Copies each run of consecutive entries at once. Without repeats or rollbacks, one run is the whole page. */
 function copyTexts(out: ByteWriter, { offsets, view }: TextEntries, ids: Int32Array, from: number, to: number): void {
   for (let index = from; index < to; ) {
     const first = ids[index++]!;
@@ -144,4 +154,81 @@ function copyTexts(out: ByteWriter, { offsets, view }: TextEntries, ids: Int32Ar
     for (; index < to && ids[index] === next; index++) next++;
     out.copy(view, offsets[first]!, offsets[next]!);
   }
+}
+
+/** Returns the bounds of the entries that `ids` refers to or, without `ids`, of the first `count` entries. */
+function textMinMax(entries: TextEntries, count: number, ids?: Int32Array): MinMax | undefined {
+  const [minId, maxId] = findMinMaxIds(entries, count, ids);
+  const min = entries.bytes.subarray(entries.start(minId), entries.end(minId));
+  const max = entries.bytes.subarray(entries.start(maxId), entries.end(maxId));
+  const inexact = { min: min.length > MAX_BOUND_BYTES, max: max.length > MAX_BOUND_BYTES };
+  const upper = inexact.max ? upperBoundOfPrefix(truncate(max)) : max;
+  return upper && { min: inexact.min ? truncate(min) : min, max: upper, inexact };
+}
+
+function findMinMaxIds({ view, offsets }: TextEntries, count: number, ids: Int32Array | undefined): [number, number] {
+  let minId = ids ? ids[0]! : 0;
+  let maxId = minId;
+  let minKey = sortKey(view, offsets[minId]!, offsets[minId + 1]!);
+  let maxKey = minKey;
+  for (let index = 1, previous = minId; index < count; index++) {
+    const id = ids ? ids[index]! : index;
+    if (id === previous) continue;
+    previous = id;
+    const key = sortKey(view, offsets[id]!, offsets[id + 1]!);
+    if (key >= maxKey && compareEntries(view, offsets, id, maxId) > 0) {
+      maxId = id;
+      maxKey = key;
+    } else if (key <= minKey && compareEntries(view, offsets, id, minId) < 0) {
+      minId = id;
+      minKey = key;
+    }
+  }
+  return [minId, maxId];
+}
+
+/** Returns the first 8 bytes as a double. Rounding may make two keys equal, but never reverses their order. */
+function sortKey(view: DataView, start: number, end: number): number {
+  const length = end - start;
+  if (length >= 8) return view.getUint32(start) * 2 ** 32 + view.getUint32(start + 4);
+  if (length >= 4) return view.getUint32(start) * 2 ** 32 + leadingBytes(view.getInt32(start + 4), length - 4);
+  return leadingBytes(view.getInt32(start), length) * 2 ** 32;
+}
+
+/** Keeps the first 0 to 3 bytes of a big-endian word, and zeroes the rest. */
+function leadingBytes(word: number, bytes: number): number {
+  return (word & ~(-1 >>> (8 * bytes))) >>> 0;
+}
+
+/** Orders two entries by their unsigned bytes, as Parquet does. */
+function compareEntries(view: DataView, offsets: Int32Array, a: number, b: number): number {
+  const startA = offsets[a]!;
+  const startB = offsets[b]!;
+  const lengthA = offsets[a + 1]! - startA;
+  const lengthB = offsets[b + 1]! - startB;
+  const shared = Math.min(lengthA, lengthB);
+  for (let at = 0; at < shared; at += 4) {
+    const wordA = view.getInt32(startA + at);
+    const wordB = view.getInt32(startB + at);
+    if (wordA === wordB) continue;
+    if (at + (Math.clz32(wordA ^ wordB) >> 3) >= shared) break;
+    return wordA >>> 0 < wordB >>> 0 ? -1 : 1;
+  }
+  return lengthA - lengthB;
+}
+
+/** Cuts between characters, because readers reject a bound that is not valid UTF-8. */
+function truncate(text: Uint8Array): Uint8Array {
+  let end = MAX_BOUND_BYTES;
+  while (end > 0 && (text[end]! & 0xc0) === 0x80) end--;
+  return text.subarray(0, end);
+}
+
+/** Returns a text that sorts after every text with this prefix, or undefined if there is none. */
+function upperBoundOfPrefix(text: Uint8Array): Uint8Array | undefined {
+  const points = Array.from(Buffer.from(text).toString(), (character) => character.codePointAt(0)!);
+  const last = points.findLastIndex((point) => point < MAX_CODE_POINT);
+  if (last < 0) return undefined;
+  const next = points[last] === 0xd7ff ? 0xe000 : points[last]! + 1;
+  return Buffer.from(String.fromCodePoint(...points.slice(0, last), next));
 }

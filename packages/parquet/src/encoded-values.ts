@@ -1,34 +1,34 @@
 import { bitWidth, writeHybrid, writeRun } from "./bit-packing.ts";
-import type { ByteWriter } from "./byte-writer.ts";
+import type { ByteWriter } from "./buffers.ts";
 import { type Format, format } from "./thrift.ts";
 
-/** About the size of a page before compression. */
+/** The approximate size of a page before compression. */
 export const PAGE_BYTES = 2 ** 20;
 
-/** No value is below `min` or above `max`. Both are plainly encoded, and are real values unless marked inexact. */
-export interface Bounds {
+/** A chunk's statistics, in PLAIN encoding. Each bound is an actual value unless it is marked inexact. */
+export interface MinMax {
   min: Uint8Array;
   max: Uint8Array;
   inexact?: { min: boolean; max: boolean };
 }
 
-export interface Dictionary {
+export interface DictionaryPage {
   count: number;
-  /** The entries, plainly encoded. */
+  /** The entries, in PLAIN encoding. */
   body: Uint8Array;
 }
 
-/** How one chunk's values, nulls left out, become pages. It may lean on scratch memory, so use it before making another. */
+/** The encoding of one chunk's non-null values. It may use scratch memory, so write it before making another. */
 export interface EncodedValues {
   encoding: Format.Encoding;
-  bounds: Bounds | undefined;
-  dictionary?: Dictionary;
-  /** Writes a page's worth of values, at least one, starting at `from`; returns where the next page starts. */
+  bounds: MinMax | undefined;
+  dictionary?: DictionaryPage;
+  /** Writes one page of at least one value, starting at index `from`. Returns the index that starts the next page. */
   writePage(out: ByteWriter, from: number): number;
 }
 
-/** The `writePage` of an encoding whose values take at most `bits` each. */
-export function evenPages(
+/** Makes a `writePage` that puts the same number of values in each page, given the most `bits` that one takes. */
+export function fixedSizePages(
   count: number,
   bits: number,
   write: (out: ByteWriter, from: number, to: number) => void,
@@ -42,13 +42,13 @@ export function evenPages(
 }
 
 export function dictionaryEncoded(
-  dictionary: Dictionary,
+  dictionary: DictionaryPage,
   indices: Int32Array,
   count: number,
-  bounds: Bounds | undefined,
+  bounds: MinMax | undefined,
 ): EncodedValues {
   const width = Math.max(1, bitWidth(dictionary.count - 1));
-  const writePage = evenPages(count, width, (out, from, to) => {
+  const writePage = fixedSizePages(count, width, (out, from, to) => {
     out.byte(width);
     if (dictionary.count === 1) writeRun(out, 0, to - from, width);
     else writeHybrid(out, indices, from, to, width);

@@ -1,8 +1,7 @@
 import { writeRun } from "./bit-packing.ts";
-import { ByteWriter } from "./byte-writer.ts";
-import { ChunkWriter } from "./chunk-writer.ts";
+import { type BufferedOutput, ByteWriter } from "./buffers.ts";
+import { ChunkWriter } from "./column-chunk.ts";
 import { CODECS } from "./compression.ts";
-import type { Output } from "./output.ts";
 import { type Format, format } from "./thrift.ts";
 
 const HASH_LENGTH = 64;
@@ -12,8 +11,8 @@ const DICTIONARY = { count: 1, body: Buffer.concat([Uint8Array.of(HASH_LENGTH, 0
 const page = new ByteWriter();
 
 /**
- * A column whose one value is known only when the source has been read to its end. Each of its chunks is an
- * uncompressed dictionary of one placeholder and a single run, so the value can be filled in where it stands.
+ * The column of the source's hash, which is known only after the whole source has been read. Each chunk is an
+ * uncompressed dictionary of one placeholder and a single run, so the hash can overwrite the placeholder in place.
  */
 export class HashColumn {
   readonly name: string;
@@ -26,18 +25,18 @@ export class HashColumn {
     this.name = name;
   }
 
-  writeChunk(output: Output, rows: number): Format.ColumnChunk {
+  writeChunk(output: BufferedOutput, rows: number): Format.ColumnChunk {
     const chunk = new ChunkWriter(output, CODECS.none);
-    chunk.dictionaryPage(DICTIONARY);
+    chunk.writeDictionaryPage(DICTIONARY);
     this.#positions.push(output.position - HASH_LENGTH);
     page.clear();
     page.byte(1); // the width of an index, in bits
     writeRun(page, 0, rows, 1);
-    chunk.dataPage(page.written(), rows, format.Encoding.RLE_DICTIONARY);
-    return chunk.describe(this.name, format.Type.BYTE_ARRAY, 0, { min: PLACEHOLDER, max: PLACEHOLDER });
+    chunk.writeDataPage(page.written(), rows, format.Encoding.RLE_DICTIONARY);
+    return chunk.metadata(this.name, format.Type.BYTE_ARRAY, 0, { min: PLACEHOLDER, max: PLACEHOLDER });
   }
 
-  fillPages(output: Output, hash = ""): void {
+  fillPages(output: BufferedOutput, hash = ""): void {
     this.#hash = Buffer.from(hash);
     if (this.#positions.length > 0 && this.#hash.length !== HASH_LENGTH) {
       throw new Error(`The column ${this.name} needs a hash of ${HASH_LENGTH} characters`);
@@ -45,7 +44,7 @@ export class HashColumn {
     for (const position of this.#positions) output.overwrite(position, this.#hash);
   }
 
-  /** In a row group's encoded metadata this column comes first, so the first two placeholders are its bounds. */
+  /** This column is first in a row group's encoded metadata, so the first two placeholders are its min and max. */
   fillBounds(rowGroup: Buffer): void {
     const first = rowGroup.indexOf(PLACEHOLDER);
     rowGroup.set(this.#hash, first);

@@ -1,8 +1,10 @@
-export { type ColumnBuffer, createColumn } from "./column-buffer.ts";
-export { DoubleColumn } from "./double-column.ts";
-export { footerRows } from "./footer-check.ts";
-export { IntegerColumn } from "./integer-column.ts";
-export { type Memory, storeAdjacentTexts, storeBatch } from "./store-batch.ts";
-export { type Closing, TableWriter } from "./table-writer.ts";
+export { type ColumnBuffer, createColumn, type MemoryViews, storeAdjacentTexts, storeBatch } from "./column-buffer.ts";
+export { DoubleColumn, Int128Column, IntegerColumn } from "./column.ts";
+export { readFooterRowCount } from "./footer.ts";
+export { type TableCloseOptions, TableWriter } from "./table-writer.ts";
 export { TextColumn } from "./text-column.ts";
-export { WideColumn } from "./wide-column.ts";
+
+export type { MemoryViews as Memory } from "./column-buffer.ts";
+export { Int128Column as WideColumn } from "./column.ts";
+export { readFooterRowCount as footerRows } from "./footer.ts";
+export type { TableCloseOptions as Closing } from "./table-writer.ts";

@@ -1,4 +1,4 @@
-import type { Column, ValueType } from "./column.ts";
+import type { BaseColumn, ValueType } from "./column.ts";
 import { type Format, format } from "./thrift.ts";
 
 const { ConvertedType, FieldRepetitionType, Type } = format;
@@ -26,7 +26,7 @@ export function physicalType(type: ValueType): Format.Type {
   }
 }
 
-export function schemaElement(column: Pick<Column, "name" | "type" | "optional">): Format.SchemaElement {
+export function schemaElement(column: Pick<BaseColumn, "name" | "type" | "optional">): Format.SchemaElement {
   const { name, type, optional } = column;
   const physical = physicalType(type);
   return {
@@ -38,7 +38,7 @@ export function schemaElement(column: Pick<Column, "name" | "type" | "optional">
   };
 }
 
-/** Both the logical type and the converted type that it replaced, which is all that older readers know. */
+/** Returns both the logical type and the deprecated converted type, which is all that older readers understand. */
 function annotation(type: ValueType): Annotation {
   switch (type.kind) {
     case "string":

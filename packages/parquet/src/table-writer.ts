@@ -1,49 +1,49 @@
+import { BufferedOutput, type ByteSink } from "./buffers.ts";
 import type { ColumnBuffer } from "./column-buffer.ts";
 import { writeColumnChunk } from "./column-chunk.ts";
-import { FIRST_CAPACITY } from "./column.ts";
+import { INITIAL_CAPACITY } from "./column.ts";
 import { CODECS, type Compression } from "./compression.ts";
-import { Footer, MAGIC } from "./footer.ts";
+import { FooterWriter, MAGIC } from "./footer.ts";
 import { HashColumn } from "./hash-column.ts";
-import { Output, type Sink } from "./output.ts";
 import { schemaElement } from "./schema.ts";
 import { TextColumn } from "./text-column.ts";
 
-export interface TableOptions {
+export interface TableWriterOptions {
   compression: Compression;
   createdBy: string;
-  sink: Sink;
-  /** Names a required string column, placed first, whose one value of 64 characters is given to `close`. */
+  sink: ByteSink;
+  /** Adds a required string column of this name before the others. `close` takes its value of 64 characters. */
   hashColumn?: string;
 }
 
-/** What is known only at a file's end. */
-export interface Closing {
+/** The values that are known only when the file is closed. */
+export interface TableCloseOptions {
   /** The value of `hashColumn`. */
   hash?: string;
   metadata?: Record<string, string>;
 }
 
 /**
- * Turns column buffers into one Parquet file; the same calls give the same bytes.
+ * Writes column buffers to one Parquet file. The same calls always produce the same bytes.
  *
- * To add a row: `reserve(rows)`, fill that slot in every column, and advance `rows`. To roll a record back, do not
- * advance it: nothing beyond `rows` reaches the file.
+ * To add a row, call `reserve(rows)`, fill that slot in every column, and increment `rows`. To roll a record back, do
+ * not increment it: no slot at or after `rows` reaches the file.
  */
 export class TableWriter {
-  /** The committed rows in the buffers. */
+  /** The number of committed rows in the buffers. */
   rows = 0;
   readonly columns: readonly ColumnBuffer[];
-  readonly #options: TableOptions;
-  readonly #output: Output;
-  readonly #footer = new Footer();
+  readonly #options: TableWriterOptions;
+  readonly #output: BufferedOutput;
+  readonly #footer = new FooterWriter();
   readonly #hashColumn: HashColumn | undefined;
-  #capacity = FIRST_CAPACITY;
+  #capacity = INITIAL_CAPACITY;
 
-  constructor(columns: readonly ColumnBuffer[], options: TableOptions) {
+  constructor(columns: readonly ColumnBuffer[], options: TableWriterOptions) {
     this.columns = columns;
     this.#options = options;
     this.#hashColumn = options.hashColumn === undefined ? undefined : new HashColumn(options.hashColumn);
-    this.#output = new Output(options.sink);
+    this.#output = new BufferedOutput(options.sink);
     this.#output.write(MAGIC);
   }
 
@@ -52,7 +52,7 @@ export class TableWriter {
     if (row >= this.#capacity) this.#grow(row);
   }
 
-  /** The memory in use for the committed rows, and for the text of those that were rolled back. */
+  /** The memory that the committed rows use, plus the text of rolled-back rows. */
   get bufferedBytes(): number {
     let bytes = 0;
     for (const column of this.columns) bytes += column.bufferedBytes(this.rows);
@@ -67,7 +67,7 @@ export class TableWriter {
   }
 
   /** Completes the file, and returns its totals. */
-  close({ hash, metadata = {} }: Closing = {}): { rows: number; bytes: number } {
+  close({ hash, metadata = {} }: TableCloseOptions = {}): { rows: number; bytes: number } {
     this.flush();
     const hashColumn = this.#hashColumn;
     hashColumn?.fillPages(this.#output, hash);
@@ -75,7 +75,7 @@ export class TableWriter {
       columns: (hashColumn ? [hashColumn, ...this.columns] : this.columns).map(schemaElement),
       createdBy: this.#options.createdBy,
       metadata,
-      amend: (rowGroup) => hashColumn?.fillBounds(rowGroup),
+      patchRowGroup: (rowGroup) => hashColumn?.fillBounds(rowGroup),
     });
     this.#output.drain();
     return { rows: this.#footer.rows, bytes: this.#output.position };

@@ -1,22 +1,22 @@
-import { SLACK } from "./byte-writer.ts";
-import { Column, extended, FIRST_CAPACITY } from "./column.ts";
+import { PADDING } from "./buffers.ts";
+import { BaseColumn, copyInto, INITIAL_CAPACITY } from "./column.ts";
 import { TextDictionary } from "./text-dictionary.ts";
 
 /**
- * While rows arrive, the input and the other columns share the cache, so only a small dictionary is quick to search.
- * A larger one is built when the row group is written, and has the cache to itself.
+ * While rows arrive, the CPU cache is shared with the input and the other columns, so only a small dictionary is fast
+ * to search. A larger one is built when the row group is written, and then has the cache to itself.
  */
-const LARGEST_LIVE_DICTIONARY = 1024;
-const REMEMBERED_STRINGS = 256;
+const MAX_LIVE_ENTRIES = 1024;
+const MAX_CACHED_STRINGS = 256;
 
-/** Strings and JSON. A row holds the id of an entry; ids are dense from 0 and valid until the table's next flush. */
-export class TextColumn extends Column {
-  ids = new Int32Array(FIRST_CAPACITY);
-  /** True while equal text gets an equal id. */
-  distinct = true;
-  /** Row groups to go before a dictionary is tried again, after one was not worth building. */
-  restingGroups = 0;
-  /** Its texts are of all kinds, so that neither a large dictionary nor their least and greatest would be of use. */
+/** Holds strings or JSON. Each row has the id of an entry. Ids count up from 0, and are valid until the next flush. */
+export class TextColumn extends BaseColumn {
+  ids = new Int32Array(INITIAL_CAPACITY);
+  /** True as long as equal texts get equal ids, which stops when there are too many entries. */
+  deduplicated = true;
+  /** How many row groups to write before trying a dictionary again, after one did not pay off. */
+  dictionaryCooldown = 0;
+  /** Set this if the texts are unrelated to each other, so that a large dictionary and statistics would be useless. */
   miscellaneous = false;
   readonly entries = new TextDictionary();
 
@@ -24,20 +24,21 @@ export class TextColumn extends Column {
   readonly #stringIds = new Map<string, number>();
   readonly #lastCopy = { from: this as TextColumn, generation: -1, fromId: 0, id: 0 };
 
-  /** The id for some UTF-8. `view` has `SLACK` readable bytes past `end`. */
+  /** Returns an id for the UTF-8 text in `view`, which must have `PADDING` readable bytes after `end`. */
   intern(view: DataView, start: number, end: number): number {
-    if (!this.distinct) return this.entries.append(view, start, end);
+    if (!this.deduplicated) return this.entries.append(view, start, end);
     const id = this.entries.intern(view, start, end);
-    if (id === LARGEST_LIVE_DICTIONARY) this.distinct = false;
+    if (id === MAX_LIVE_ENTRIES) this.deduplicated = false;
     return id;
   }
 
   internString(text: string): number {
     let id = this.#stringIds.get(text);
     if (id === undefined) {
-      const { buffer, view } = 3 * text.length + SLACK <= utf8.buffer.length ? utf8 : roomFor(Buffer.byteLength(text));
+      const fits = 3 * text.length + PADDING <= utf8Scratch.buffer.length;
+      const { buffer, view } = fits ? utf8Scratch : allocatePadded(Buffer.byteLength(text));
       id = this.intern(view, 0, buffer.write(text));
-      if (this.#stringIds.size < REMEMBERED_STRINGS && buffer === utf8.buffer) this.#stringIds.set(text, id);
+      if (this.#stringIds.size < MAX_CACHED_STRINGS && buffer === utf8Scratch.buffer) this.#stringIds.set(text, id);
     }
     return id;
   }
@@ -66,28 +67,28 @@ export class TextColumn extends Column {
 
   override grow(capacity: number): void {
     super.grow(capacity);
-    this.ids = extended(this.ids, new Int32Array(capacity));
+    this.ids = copyInto(this.ids, new Int32Array(capacity));
   }
 
   bufferedBytes(rows: number): number {
     const { size, count } = this.entries;
-    // An entry also takes an offset and, while it can be looked up, two slots of the hash table.
-    return 5 * rows + size + count * (this.distinct ? 36 : 4);
+    // Each entry also takes an offset and, while texts are deduplicated, two slots of the hash table.
+    return 5 * rows + size + count * (this.deduplicated ? 36 : 4);
   }
 
-  /** Forgets every entry, for the next row group. */
+  /** Removes all entries, ready for the next row group. */
   reset(): void {
-    this.distinct = true;
+    this.deduplicated = true;
     this.#generation++;
     this.#lastCopy.generation = -1;
     this.#stringIds.clear();
-    this.entries.clear(Math.min(this.entries.count, LARGEST_LIVE_DICTIONARY));
+    this.entries.clear(Math.min(this.entries.count, MAX_LIVE_ENTRIES));
   }
 }
 
-const utf8 = roomFor(16_384);
+const utf8Scratch = allocatePadded(16_384);
 
-function roomFor(bytes: number): { buffer: Buffer; view: DataView } {
-  const memory = new ArrayBuffer(bytes + SLACK);
+function allocatePadded(bytes: number): { buffer: Buffer; view: DataView } {
+  const memory = new ArrayBuffer(bytes + PADDING);
   return { buffer: Buffer.from(memory), view: new DataView(memory) };
 }

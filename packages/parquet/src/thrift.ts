@@ -1,46 +1,27 @@
+// Reads and writes Parquet's metadata, with the structs that parquetjs generates from the format's Thrift definition.
 import { createRequire } from "node:module";
 import type { Int64, TProtocol, TTransport } from "thrift";
 import type * as Format from "@dsnp/parquetjs/dist/gen-nodejs/parquet_types.js";
-import type { ByteWriter } from "./byte-writer.ts";
+import type { ByteWriter } from "./buffers.ts";
 
 export type { Format };
 
-// Required rather than imported, which spares Node a scan of these large CommonJS files for their exports. The index
-// of parquetjs would bring in its reader, and with it the AWS SDK.
+// These are CommonJS, and `require` saves the scan for named exports that `import` would make. Only the generated
+// structs of parquetjs are loaded, because its index also loads its reader and the AWS SDK.
 const require = createRequire(import.meta.url);
-const part = <T>(name: string): T => require(`thrift/lib/nodejs/lib/thrift/${name}.js`);
-const thrift: Pick<typeof import("thrift"), "Thrift" | "TCompactProtocol" | "TFramedTransport"> = {
-  Thrift: part("thrift"),
-  TCompactProtocol: part("compact_protocol"),
-  TFramedTransport: part("framed_transport"),
-};
-export const format = requireFormat();
-
-/**
- * The generated structs use only `Thrift`, but ask for the package's index, whose HTTP, TLS and WebSocket servers would
- * cost every thread some 30 ms. So the parts stand in for the index while the structs load.
- */
-function requireFormat(): typeof Format {
-  const index = require.resolve("thrift");
-  const standIn = { exports: thrift, loaded: true } as NodeJS.Module;
-  require.cache[index] ??= standIn;
-  try {
-    return require("@dsnp/parquetjs/dist/gen-nodejs/parquet_types.js");
-  } finally {
-    if (require.cache[index] === standIn) delete require.cache[index];
-  }
-}
+const thrift: typeof import("thrift") = require("thrift");
+export const format: typeof Format = require("@dsnp/parquetjs/dist/gen-nodejs/parquet_types.js");
 
 const WRITE = Symbol.for("write");
 const READ = Symbol.for("read");
 
-/** The methods that the generated structs have but do not declare. */
+/** The methods that the generated structs have, but that their type declarations leave out. */
 interface Struct {
   [WRITE](protocol: TProtocol): void;
   [READ](protocol: TProtocol): void;
 }
 
-/** Thrift's compact protocol, writing numbers straight into a buffer: the library allocates a Buffer for each. */
+/** Thrift's compact protocol, but it writes numbers directly, where the library allocates a Buffer for each. */
 class CompactWriter extends thrift.TCompactProtocol {
   readonly #out: ByteWriter;
 
@@ -62,7 +43,7 @@ class CompactWriter extends thrift.TCompactProtocol {
   }
 }
 
-/** Reads integers as plain numbers, which is many times faster than the library's way through Int64. */
+/** Reads integers as plain numbers, which is many times faster than the library's Int64 objects. */
 class CompactReader extends thrift.TCompactProtocol {
   readVarint32(): number {
     return this.#varint();
@@ -83,7 +64,7 @@ class CompactReader extends thrift.TCompactProtocol {
   }
 }
 
-/** A count or an offset, for a field that is declared as Int64: `writeStruct` takes plain numbers. */
+/** Casts a count or an offset for a field that is declared as Int64. `writeStruct` accepts plain numbers there. */
 export function int64(value: number): Int64 {
   return value as unknown as Int64;
 }
@@ -92,7 +73,7 @@ export function writeStruct(out: ByteWriter, struct: object): void {
   (struct as Struct)[WRITE](new CompactWriter(out));
 }
 
-/** Stands in a list for a struct that was encoded earlier; `write` is called at its turn, to supply the bytes. */
+/** Makes a list element for a struct that is already encoded. `write` is called when its bytes are due. */
 export function encodedStruct<T>(write: () => void): T {
   return { [WRITE]: write } as T;
 }

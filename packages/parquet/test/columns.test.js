@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { createColumn } from "#parquet";
 import { query } from "../../../test/support/duckdb.js";
-import { internBytes, openTable, put, readColumn } from "./tables.js";
+import { internBytes, openTable, setValue, readColumn } from "./tables.js";
 
 const STRING = { kind: "string" };
 const textOf = ({ entries }, id) =>
@@ -13,7 +13,7 @@ test.each([
   [{ kind: "decimal", precision: 38, scale: 0 }, 10n ** 38n - 1n],
 ])("sums %o exactly, without nulls or uncommitted rows", async (type, max) => {
   const values = fc.array(fc.option(fc.oneof(fc.bigInt({ min: -max, max }), fc.maxSafeInteger().map(BigInt))));
-  const holds = (committed) => {
+  const property = (committed) => {
     const column = createColumn("v", type, true);
     const file = openTable([column]);
     for (const value of committed) {
@@ -23,10 +23,10 @@ test.each([
     file.stage(max);
     expect(column.sum(file.table.rows)).toBe(committed.reduce((sum, value) => sum + (value ?? 0n), 0n));
   };
-  await fc.assert(fc.asyncProperty(values, holds), { seed: 1 });
+  await fc.assert(fc.asyncProperty(values, property), { seed: 1 });
 });
 
-test("sums more words than a double can", () => {
+test("sums exactly beyond the precision of a double", () => {
   const rows = 3_000_001;
   const column = createColumn("v", { kind: "int64" }, false);
   openTable([column]).table.reserve(rows);
@@ -34,12 +34,12 @@ test("sums more words than a double can", () => {
   expect(column.sum(rows)).toBe(BigInt(rows) * (2n ** 63n - 1n));
 });
 
-test("gives equal text equal ids, and other text other ids, counting from 0", async () => {
+test("gives each distinct text its own id, counting from 0", async () => {
   const texts = fc.array(fc.string({ unit: fc.constantFrom("a", "\0"), maxLength: 20 }), {
     maxLength: 300,
     size: "max",
   });
-  const holds = (list, prefix) => {
+  const property = (list, prefix) => {
     const column = createColumn("v", STRING, false);
     const ids = new Map();
     for (const text of list.map((end) => prefix + end)) {
@@ -48,7 +48,7 @@ test("gives equal text equal ids, and other text other ids, counting from 0", as
     }
     for (const [text, id] of ids) expect(textOf(column, id)).toBe(text);
   };
-  await fc.assert(fc.asyncProperty(texts, fc.constantFrom("", "é€", "p".repeat(300), "q".repeat(6000)), holds), {
+  await fc.assert(fc.asyncProperty(texts, fc.constantFrom("", "é€", "p".repeat(300), "q".repeat(6000)), property), {
     seed: 2,
     numRuns: 30,
   });
@@ -75,7 +75,7 @@ test.each([
   const [from, to] = [createColumn("v", type, true), createColumn("v", type, true)];
   const [parent, child] = [openTable([from]), openTable([to])];
   const inherit = (value) => {
-    put(from, 0, value);
+    setValue(from, 0, value);
     to.copy(child.table.rows++, from, 0);
     to.copy(child.table.rows++, from, 0);
   };

@@ -6,9 +6,9 @@ import { openTable, rowsInFooter } from "./tables.js";
 
 const hex = (text) => Buffer.from(text).toString("hex");
 const byBytes = (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b));
-const bySize = (a, b) => (a < b ? -1 : Number(a > b));
+const byValue = (a, b) => (a < b ? -1 : Number(a > b));
 
-/** Values from the whole range, or gathered within some number of bits around one point. */
+/** Generates arbitraries whose values either span the whole range or cluster within some bits of one point. */
 function integers(min, max) {
   const clamp = (value) => (value < min ? min : value > max ? max : value);
   return fc
@@ -20,31 +20,31 @@ function integers(min, max) {
     });
 }
 
-const whole = (type, limit, rest) => ({
+const integerKind = (type, limit, rest) => ({
   type,
-  families: integers(-limit - (type.kind.startsWith("int") ? 1n : 0n), limit),
+  valueArbitraries: integers(-limit - (type.kind.startsWith("int") ? 1n : 0n), limit),
   select: "v::VARCHAR",
   parse: BigInt,
   literal: (value) => `${value}`,
-  order: bySize,
+  order: byValue,
   ...rest,
 });
 
-function decimal(precision, scale) {
+function decimalKind(precision, scale) {
   const text = (value) => {
     const digits = (value < 0n ? -value : value).toString().padStart(scale + 1, "0");
     return `${value < 0n ? "-" : ""}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
   };
-  return whole({ kind: "decimal", precision, scale }, 10n ** BigInt(precision) - 1n, {
+  return integerKind({ kind: "decimal", precision, scale }, 10n ** BigInt(precision) - 1n, {
     sqlType: `DECIMAL(${precision},${scale})`,
     parse: (value) => BigInt(value.replace(".", "")),
     literal: (value) => `'${text(value)}'::DECIMAL(${precision},${scale})`,
   });
 }
 
-const text = (kind, values, rest) => ({
+const textKind = (kind, values, rest) => ({
   type: { kind },
-  families: values,
+  valueArbitraries: values,
   select: "hex(v::VARCHAR)",
   parse: (value) => Buffer.from(value, "hex").toString(),
   literal: (value) => `decode(unhex('${hex(value)}'))`,
@@ -52,56 +52,61 @@ const text = (kind, values, rest) => ({
   ...rest,
 });
 
-const awkwardText = fc.string({ unit: fc.constantFrom("a", "b", "\0", "\x7f", "é", "\ud7ff", "\uffff", "\u{10ffff}") });
+const edgeCaseText = fc.string({
+  unit: fc.constantFrom("a", "b", "\0", "\x7f", "é", "\ud7ff", "\uffff", "\u{10ffff}"),
+});
 
 const KINDS = [
-  text(
+  textKind(
     "string",
     fc.constantFrom(
       fc.string({ unit: "binary" }),
-      awkwardText,
-      awkwardText.map((end) => `${"x".repeat(60)}${end}`),
-      awkwardText.map((end) => `${"\u{10ffff}".repeat(60)}${end}`),
+      edgeCaseText,
+      edgeCaseText.map((end) => `${"x".repeat(60)}${end}`),
+      edgeCaseText.map((end) => `${"\u{10ffff}".repeat(60)}${end}`),
     ),
     { sqlType: "VARCHAR" },
   ),
-  text("json", fc.constant(fc.json({ maxDepth: 1 })), { sqlType: "JSON", filtered: "v::VARCHAR" }),
-  whole({ kind: "int32" }, 2n ** 31n - 1n, { sqlType: "INTEGER" }),
-  whole({ kind: "int64" }, 2n ** 63n - 1n, { sqlType: "BIGINT" }),
-  whole({ kind: "boolean" }, 1n, {
+  textKind("json", fc.constant(fc.json({ maxDepth: 1 })), { sqlType: "JSON", filtered: "v::VARCHAR" }),
+  integerKind({ kind: "int32" }, 2n ** 31n - 1n, { sqlType: "INTEGER" }),
+  integerKind({ kind: "int64" }, 2n ** 63n - 1n, { sqlType: "BIGINT" }),
+  integerKind({ kind: "boolean" }, 1n, {
     sqlType: "BOOLEAN",
-    families: fc.constant(fc.constantFrom(0n, 1n)),
+    valueArbitraries: fc.constant(fc.constantFrom(0n, 1n)),
     select: "v::INTEGER",
     literal: (value) => `${value === 1n}`,
   }),
-  whole({ kind: "date" }, 700_000n, {
+  integerKind({ kind: "date" }, 700_000n, {
     sqlType: "DATE",
     select: "v - DATE '1970-01-01'",
     literal: (value) => `DATE '1970-01-01' + (${value})`,
   }),
-  whole({ kind: "timestamp" }, 6n * 10n ** 16n, {
+  integerKind({ kind: "timestamp" }, 6n * 10n ** 16n, {
     sqlType: "TIMESTAMP WITH TIME ZONE",
     select: "epoch_us(v)",
     literal: (value) => `make_timestamptz(${value}::BIGINT)`,
   }),
-  decimal(9, 2),
-  decimal(18, 4),
-  decimal(19, 1),
-  decimal(38, 10),
+  decimalKind(9, 2),
+  decimalKind(18, 4),
+  decimalKind(19, 1),
+  decimalKind(38, 10),
   {
     type: { kind: "double" },
     sqlType: "DOUBLE",
-    families: fc.constantFrom(fc.double({ noNaN: true, noDefaultInfinity: true }), fc.constantFrom(-0, 0, 1, -1)),
+    valueArbitraries: fc.constantFrom(
+      fc.double({ noNaN: true, noDefaultInfinity: true }),
+      fc.constantFrom(-0, 0, 1, -1),
+    ),
     select: "v::VARCHAR",
     parse: Number,
     literal: (value) => `'${value}'::DOUBLE`,
-    order: bySize,
+    order: byValue,
   },
 ];
 
-/** Row groups of runs of one value, so that every encoding gets its turn. Some runs follow a rolled-back value. */
+/** Generates row groups made of runs, so that every encoding is used. Some runs follow a rolled-back value. */
 function scenarios(kind) {
-  return fc.tuple(kind.families, fc.boolean()).chain(([value, optional]) => {
+  return fc.tuple(kind.valueArbitraries, fc.boolean()).chain(([value, optional]) => {
     const run = fc.record({
       value: optional ? fc.option(value) : value,
       times: fc.oneof({ weight: 4, arbitrary: fc.constant(1) }, fc.integer({ min: 0, max: 70 })),
@@ -111,7 +116,7 @@ function scenarios(kind) {
       optional: fc.constant(optional),
       compression: fc.constantFrom("zstd", "snappy", "gzip", "none"),
       groups: fc.array(
-        fc.record({ runs: fc.array(run, { maxLength: 50, size: "max" }), laps: fc.constantFrom(1, 1, 9) }),
+        fc.record({ runs: fc.array(run, { maxLength: 50, size: "max" }), repeats: fc.constantFrom(1, 1, 9) }),
         { maxLength: 3 },
       ),
       probe: value,
@@ -123,8 +128,8 @@ function scenarios(kind) {
 function write(kind, { optional, compression, groups }) {
   const file = openTable([createColumn("v", kind.type, optional)], { compression });
   const committed = [];
-  for (const { runs, laps } of groups) {
-    for (const { value, times, rolledBack } of Array(laps).fill(runs).flat()) {
+  for (const { runs, repeats } of groups) {
+    for (const { value, times, rolledBack } of Array(repeats).fill(runs).flat()) {
       for (let time = 0; time < times; time++) {
         file.add(value);
         committed.push(value);
@@ -136,8 +141,8 @@ function write(kind, { optional, compression, groups }) {
   return { ...file.finish(), committed };
 }
 
-test.each(KINDS)("DuckDB reads back $sqlType, whole and under filters", async (kind) => {
-  const holds = async (scenario) => {
+test.each(KINDS)("DuckDB reads back $sqlType, in full and with filters", async (kind) => {
+  const property = async (scenario) => {
     const { path, bytes, totals, committed } = write(kind, scenario);
     expect(totals).toEqual({ rows: committed.length, bytes: bytes.length });
     expect(rowsInFooter(bytes)).toBe(committed.length);
@@ -165,5 +170,5 @@ test.each(KINDS)("DuckDB reads back $sqlType, whole and under filters", async (k
     const found = await query(counts.join(" UNION ALL "));
     expect(Object.fromEntries(found.map(({ filter, n }) => [filter, n]))).toEqual(expected);
   };
-  await fc.assert(fc.asyncProperty(scenarios(kind), holds), { seed: 20_261_231, numRuns: 25 });
+  await fc.assert(fc.asyncProperty(scenarios(kind), property), { seed: 20_261_231, numRuns: 25 });
 });

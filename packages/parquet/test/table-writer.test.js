@@ -2,12 +2,12 @@ import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { createColumn } from "#parquet";
 import { query } from "../../../test/support/duckdb.js";
-import { chunksOf, openTable, readColumn, rowsInFooter, writeValues } from "./tables.js";
+import { readChunkMetadata, openTable, readColumn, rowsInFooter, writeValues } from "./tables.js";
 
 const STRING = { kind: "string" };
 const INT64 = { kind: "int64" };
 const CODECS = ["zstd", "snappy", "gzip", "none"];
-const digest = (text) => createHash("sha256").update(text).digest("hex");
+const sha256 = (text) => createHash("sha256").update(text).digest("hex");
 const series = (length, value) => Array.from({ length }, (_, index) => value(index));
 const scramble = (index) => Math.imul(index ^ (Math.imul(index, 0x9e3779b1) >>> 13), 0x85ebca6b) >>> 8;
 
@@ -35,21 +35,21 @@ describe("a rolled-back value", () => {
     expect(file.table.bufferedBytes).toBeGreaterThan(5000);
     file.table.flush();
     expect(file.table.bufferedBytes).toBe(0);
-    expect(await chunksOf(file.finish().path)).toEqual([]);
+    expect(await readChunkMetadata(file.finish().path)).toEqual([]);
   });
 });
 
 describe("the hash column", () => {
   test.each(CODECS)("is filled in, with its bounds, in every row group under %s", async (compression) => {
-    const hash = digest(compression);
+    const hash = sha256(compression);
     const file = openTable([createColumn("v", STRING, false)], { compression, hashColumn: "sha" });
     for (let row = 0; row < 9000; row++) {
-      file.add(row < 3000 ? "?".repeat(64) : digest(`${row}`));
+      file.add(row < 3000 ? "?".repeat(64) : sha256(`${row}`));
       if (row % 3000 === 2999) file.table.flush();
     }
     const { path } = file.finish({ hash, metadata: { "headrace.load": "é" } });
     expect(await query(`SELECT count(*) AS n FROM '${path}' WHERE sha = '${hash}'`)).toEqual([{ n: "9000" }]);
-    const chunks = await chunksOf(path);
+    const chunks = await readChunkMetadata(path);
     const bounds = chunks.map((chunk) => [chunk.stats_min_value, chunk.stats_max_value]);
     expect([bounds[0], bounds[2], bounds[4]]).toEqual(Array(3).fill([hash, hash]));
     expect(bounds[1]).toEqual(["?".repeat(64), "?".repeat(64)]);
@@ -78,15 +78,15 @@ test.each([
   const values = series(330_000, (row) => (row % 11 === 0 || row > 329_000 ? null : value(row)));
   const { path } = writeValues(type, values);
   const [{ found }] = await query(`SELECT sha256(string_agg(coalesce(v::VARCHAR, ''), ',')) AS found FROM '${path}'`);
-  expect(found).toBe(digest(values.join()));
-  expect((await chunksOf(path))[0].encodings.split(", ").at(-1)).toBe(encoding);
+  expect(found).toBe(sha256(values.join()));
+  expect((await readChunkMetadata(path))[0].encodings.split(", ").at(-1)).toBe(encoding);
 });
 
 test("writes a value that is larger than a page, with short bounds around it", async () => {
   const values = [`a${"€".repeat(700_000)}`, "b", `z${"\ud7ff".repeat(500_000)}`];
   const { path } = writeValues(STRING, values);
-  expect(await readColumn(path, "sha256(v)")).toEqual(values.map(digest));
-  expect(await chunksOf(path)).toMatchObject([
+  expect(await readColumn(path, "sha256(v)")).toEqual(values.map(sha256));
+  expect(await readChunkMetadata(path)).toMatchObject([
     {
       stats_min_value: `a${"€".repeat(21)}`,
       stats_max_value: `z${"\ud7ff".repeat(20)}\ue000`,
@@ -109,7 +109,7 @@ test("stores once a long value that very many rows inherit, though deduplication
 });
 
 test.each([0, -0])("bounds a double column of %d by both zeros", async (zero) => {
-  const [chunk] = await chunksOf(writeValues({ kind: "double" }, [zero]).path);
+  const [chunk] = await readChunkMetadata(writeValues({ kind: "double" }, [zero]).path);
   expect([chunk.stats_min_value, chunk.stats_max_value]).toEqual(["-0.0", "0.0"]);
 });
 
@@ -126,7 +126,7 @@ test("writes 2,000 columns in several row groups", async () => {
     file.add(...series(2000, (index) => index + group));
     file.table.flush();
   }
-  const { path, bytes } = file.finish({ hash: digest("") });
+  const { path, bytes } = file.finish({ hash: sha256("") });
   expect(rowsInFooter(bytes)).toBe(3);
   expect(await query(`SELECT c0, c1999 FROM '${path}' WHERE c7 > 8 AND sha = sha256('')`)).toEqual([
     { c0: "2", c1999: "2001" },

@@ -2,14 +2,14 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
-import { createColumn, DoubleColumn, footerRows, TableWriter, TextColumn } from "#parquet";
+import { createColumn, DoubleColumn, readFooterRowCount, TableWriter, TextColumn } from "#parquet";
 import { query } from "../../../test/support/duckdb.js";
 
 const folder = mkdtempSync(join(tmpdir(), "headrace-parquet-"));
 let files = 0;
 afterAll(() => rmSync(folder, { recursive: true }));
 
-/** A table that is written to memory. `finish` closes it and saves it as a file. */
+/** Opens a table that is written to memory. `finish` closes it and saves it as a file. */
 export function openTable(columns, options = {}) {
   const pieces = [];
   const sink = {
@@ -26,14 +26,14 @@ export function openTable(columns, options = {}) {
     /** Fills the next slot without committing it. */
     stage(...values) {
       table.reserve(table.rows);
-      columns.forEach((column, index) => put(column, table.rows, values[index]));
+      columns.forEach((column, index) => setValue(column, table.rows, values[index]));
     },
     add(...values) {
       this.stage(...values);
       table.rows++;
     },
-    finish(closing) {
-      const totals = table.close(closing);
+    finish(closeOptions) {
+      const totals = table.close(closeOptions);
       const bytes = Buffer.concat(pieces);
       const path = join(folder, `${files++}.parquet`);
       writeFileSync(path, bytes);
@@ -42,7 +42,7 @@ export function openTable(columns, options = {}) {
   };
 }
 
-/** A file of one optional column, `v`. */
+/** Writes a file with one optional column, `v`. */
 export function writeValues(type, values, options) {
   const file = openTable([createColumn("v", type, true)], options);
   for (const value of values) file.add(value);
@@ -50,7 +50,7 @@ export function writeValues(type, values, options) {
 }
 
 /** Takes null, a string, a double, or an integer as a number or a BigInt. */
-export function put(column, row, value) {
+export function setValue(column, row, value) {
   if (value === null) column.setNull(row);
   else if (column instanceof TextColumn) column.set(row, internBytes(column, value));
   else if (column instanceof DoubleColumn || Number.isSafeInteger(Number(value))) column.set(row, Number(value));
@@ -59,16 +59,18 @@ export function put(column, row, value) {
 
 let noise = 0;
 
-/** As a scanner does: from the middle of a buffer whose other bytes keep changing. */
+/** Interns a text as a scanner would, from the middle of a buffer whose other bytes differ on each call. */
 export function internBytes(column, text) {
   const buffer = Buffer.allocUnsafe(3 + Buffer.byteLength(text) + 16).fill(noise++ & 255);
   const length = buffer.write(text, 3);
   return column.intern(new DataView(buffer.buffer, buffer.byteOffset, buffer.length), 3, 3 + length);
 }
 
-export const rowsInFooter = (bytes) => footerRows((at, length) => bytes.subarray(at, at + length), bytes.length);
+export const rowsInFooter = (bytes) =>
+  readFooterRowCount((at, length) => bytes.subarray(at, at + length), bytes.length);
 
-export const chunksOf = (path) => query(`SELECT * FROM parquet_metadata('${path}') ORDER BY row_group_id, column_id`);
+export const readChunkMetadata = (path) =>
+  query(`SELECT * FROM parquet_metadata('${path}') ORDER BY row_group_id, column_id`);
 
 export async function readColumn(path, expression = "v") {
   return (await query(`SELECT ${expression} AS value FROM '${path}'`)).map((row) => row.value);
