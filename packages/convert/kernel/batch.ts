@@ -1,33 +1,33 @@
-// The records that one call has accepted, and the one that is being read. A record that is deferred leaves no trace:
-// only `endRecord` makes its rows and notes count.
+// The state of one batch: the records accepted so far, and the one being read. Rows and repairs count only after
+// `endRecord`, so a deferred record leaves no trace. A function that returns false defers the record.
 
+import { copyBytes } from "./bytes";
 import { Flag, Note } from "./codes";
-import { Column, Table } from "./plan";
-import { copyBytes } from "./words";
+import { ColumnPlan, TablePlan } from "./plan";
 
-/** Holds a batch's texts that are not in the input as they stand: unescaped, copied or repaired. */
+/** The arena holds a batch's texts that are not in the input as such: unescaped, copied or repaired ones. */
 const ARENA_BYTES: usize = 2 << 20;
-/** Holds the values of a batch's notes, end to end, so that the audit can take them in one copy. */
-const NOTED_BYTES: usize = 2 << 20;
+/** The raw values of a batch's repairs are stored end to end, so that the audit can copy them all at once. */
+const RAW_VALUE_BYTES: usize = 2 << 20;
 
 @unmanaged
-export class Batch {
-  /** The file's table, then those nested in it, each after its parent. */
-  tables: Table = changetype<Table>(0);
-  /** The rows that a column can stage. */
+class Batch {
+  /** The first of a linked list of tables. The root comes first, and each child table comes after its parent. */
+  tables: TablePlan = changetype<TablePlan>(0);
+  /** The number of rows that fit in each staging area. */
   capacity: i32 = 0;
-  /** The contract's limits. A record past one is deferred, to be refused with a message. */
-  mostBytes: usize = 0;
-  mostRows: i32 = 0;
-  mostDepth: i32 = 0;
-  mostKeys: i32 = 0;
+  /** The contract's limits. A record that exceeds one is deferred, and the TypeScript reader reports it. */
+  maxRecordBytes: usize = 0;
+  maxRowsPerRecord: i32 = 0;
+  maxDepth: i32 = 0;
+  maxKeys: i32 = 0;
 
-  /** Where the batch starts: in memory, and in the file. */
+  /** The batch's start, as an address in memory and as a position in the file. */
   start: usize = 0;
   firstRecord: i64 = 0;
   firstLine: i64 = 0;
   firstByte: i64 = 0;
-  /** What has been accepted: how many records and how many of them repaired, up to where, and over how many line ends. */
+  /** The accepted records: their count, how many were repaired, where they end, their lines and their repair log. */
   records: i32 = 0;
   repaired: i32 = 0;
   end: usize = 0;
@@ -35,14 +35,14 @@ export class Batch {
   notes: usize = 0;
   noteCount: i32 = 0;
 
-  /** The record being read. */
+  /** The state of the record being read. */
   recordStart: usize = 0;
   recordLine: i32 = 0;
   recordRows: i32 = 0;
   line: i32 = 0;
   nextNote: i32 = 0;
-  noted: usize = 0;
-  notedFree: usize = 0;
+  rawValues: usize = 0;
+  rawValuesFree: usize = 0;
 
   arena: usize = 0;
   arenaFree: usize = 0;
@@ -52,7 +52,7 @@ export const batch = changetype<Batch>(memory.data(offsetof<Batch>()));
 
 export function setUpBatch(): void {
   batch.arena = heap.alloc(ARENA_BYTES + 64);
-  batch.noted = heap.alloc(NOTED_BYTES + 64);
+  batch.rawValues = heap.alloc(RAW_VALUE_BYTES + 64);
   batch.notes = heap.alloc(8 * Note.Most * Note.Columns + 64);
 }
 
@@ -63,11 +63,11 @@ export function beginBatch(start: usize, record: f64, line: f64, byte: f64): voi
   batch.firstByte = i64(byte);
   batch.records = batch.repaired = batch.lines = batch.line = batch.noteCount = batch.nextNote = 0;
   batch.arenaFree = batch.arena;
-  batch.notedFree = batch.noted;
-  for (let table: Table | null = batch.tables; table; table = table.nextTable) table.rows = table.next = 0;
+  batch.rawValuesFree = batch.rawValues;
+  for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) table.rows = table.next = 0;
 }
 
-/** Room in the arena for some text and a zero after it; or 0 if there is none. */
+/** Reserves room in the arena for a text and a zero byte after it. Returns its address, or 0 if there is no room. */
 export function reserve(length: usize): usize {
   const start = batch.arenaFree;
   if (start + length + 1 > batch.arena + ARENA_BYTES) return 0;
@@ -83,16 +83,16 @@ export function beginRecord(start: usize): bool {
   return beginRow(batch.tables);
 }
 
-function beginRow(table: Table): bool {
-  if (table.next === batch.capacity || ++batch.recordRows > batch.mostRows) return false;
+function beginRow(table: TablePlan): bool {
+  if (table.next === batch.capacity || ++batch.recordRows > batch.maxRowsPerRecord) return false;
   store<i64>(table.recordNumbers + 8 * table.next++, batch.firstRecord + batch.records);
   table.serial++;
   table.filled = 0;
-  table.blocked = false;
+  table.pathBlocked = false;
   return true;
 }
 
-export function beginElement(table: Table, position: i32): bool {
+export function beginElement(table: TablePlan, position: i32): bool {
   const row = table.next;
   if (!beginRow(table)) return false;
   store<i64>(table.positions + 8 * row, position);
@@ -100,11 +100,11 @@ export function beginElement(table: Table, position: i32): bool {
   return true;
 }
 
-/** Fills a column in its table's latest row. Fails if another place has filled it. */
-export function fill(column: Column, value: i64, isNull: bool): bool {
+/** Sets a column in its table's latest row. Fails if another of the column's source fields has already set it. */
+export function fill(column: ColumnPlan, value: i64, isNull: bool): bool {
   const table = column.table;
-  if (column.filledIn === table.serial) return false;
-  column.filledIn = table.serial;
+  if (column.filledSerial === table.serial) return false;
+  column.filledSerial = table.serial;
   table.filled++;
   const row = table.next - 1;
   store<i64>(column.staged + 8 * row, value);
@@ -112,41 +112,41 @@ export function fill(column: Column, value: i64, isNull: bool): bool {
   return true;
 }
 
-/** Makes null what a row was not given, if that is all that there is to it. */
-export function fillRest(table: Table): bool {
-  if (table.blocked) return false;
+/** Sets a row's missing columns to null. Fails if a path was blocked, or if a missing value needs more than that. */
+export function fillMissing(table: TablePlan): bool {
+  if (table.pathBlocked) return false;
   for (let column = table.columns; column; column = column!.nextColumn) {
-    if (column.filledIn === table.serial) continue;
+    if (column.filledSerial === table.serial) continue;
     if (!(column.flags & Flag.Nullable)) return false;
     fill(column, 0, true);
   }
   for (let child = table.children; child; child = child!.nextChild) {
-    if (child.filledIn !== table.serial && !child.optional) return false;
+    if (child.filledSerial !== table.serial && !child.optional) return false;
   }
   return true;
 }
 
-/** Notes each of the repairs in a set of them. */
-export function note(column: Column, repairs: i32, start: usize, end: usize): bool {
+/** Adds an entry to the repair log for each bit of `repairs`. */
+export function logRepairs(column: ColumnPlan, repairs: i32, start: usize, end: usize): bool {
   for (let rest = repairs; rest !== 0; rest &= rest - 1) {
-    const copy = batch.notedFree;
-    batch.notedFree += end - start;
-    if (batch.nextNote === Note.Most || batch.notedFree > batch.noted + NOTED_BYTES) return false;
+    const copy = batch.rawValuesFree;
+    batch.rawValuesFree += end - start;
+    if (batch.nextNote === Note.Most || batch.rawValuesFree > batch.rawValues + RAW_VALUE_BYTES) return false;
     copyBytes(copy, start, end - start);
     const at = batch.notes + 8 * batch.nextNote++;
     store<i64>(at, batch.firstRecord + batch.records, 8 * Note.Most * Note.Record);
     store<i64>(at, batch.firstLine + batch.recordLine, 8 * Note.Most * Note.Line);
     store<i64>(at, batch.firstByte + i64(batch.recordStart - batch.start), 8 * Note.Most * Note.Byte);
-    store<i64>(at, i64(copy) | (i64(batch.notedFree) << 32), 8 * Note.Most * Note.Value);
+    store<i64>(at, i64(copy) | (i64(batch.rawValuesFree) << 32), 8 * Note.Most * Note.Value);
     store<i32>(at, 4 * column.id + ctz(rest), 8 * Note.Most * Note.Remark);
   }
   return true;
 }
 
-/** Accepts the record, whose text ends at `end`. The next one is sought from `next`. */
+/** Accepts the record, whose text ends at `end`. The search for the next record starts at `next`. */
 export function endRecord(end: usize, next: usize): bool {
-  if (end - batch.recordStart > batch.mostBytes) return false;
-  for (let table: Table | null = batch.tables; table; table = table.nextTable) {
+  if (end - batch.recordStart > batch.maxRecordBytes) return false;
+  for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) {
     inherit(table);
     table.rows = table.next;
   }
@@ -158,8 +158,8 @@ export function endRecord(end: usize, next: usize): bool {
   return true;
 }
 
-/** Waits for the end of the record, as a parent's fields may come after its children. */
-function inherit(table: Table): void {
+/** Copies the inherited columns. It runs at the record's end, because a parent's fields may follow its children. */
+function inherit(table: TablePlan): void {
   const nulls = 8 * batch.capacity;
   for (let inherited = table.inherited; inherited; inherited = inherited!.nextInherited) {
     for (let row = table.rows; row < table.next; row++) {

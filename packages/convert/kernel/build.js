@@ -3,18 +3,18 @@ import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const output = join(import.meta.dirname, "../../../dist/packages/convert/kernel/kernel.wasm");
-const changed = (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
-// It takes seconds, and most builds are for other changes.
-if (readdirSync(import.meta.dirname).every((name) => changed(join(import.meta.dirname, name)) < changed(output)))
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
+// Compiling takes seconds, so it is skipped if no file of the kernel has changed.
+if (readdirSync(import.meta.dirname).every((name) => changedAt(join(import.meta.dirname, name)) < changedAt(output)))
   process.exit();
 
 const { default: asc } = await import("assemblyscript/asc");
 const { default: binaryen } = await import("assemblyscript/binaryen");
 const options = [
   ["--baseDir", import.meta.dirname, "--outFile", "kernel.wasm"],
-  // Nothing is ever freed but all at once, and nothing throws.
+  // The kernel only frees its memory all at once, and never throws.
   ["--runtime", "stub", "--noAssert", "--use", "abort="],
-  // Enough for most plans. Growing would cost every typed array in the thread a check on each access.
+  // This is enough for most plans. Once memory grows, V8 adds a check to every typed array access in the thread.
   ["--initialMemory", "256"],
   // Function names are kept, for profiles.
   ["--debug", "-O3"],
@@ -29,7 +29,8 @@ const { error } = await asc.main(["index.ts", ...options.flat()], {
 });
 if (error) throw error;
 
-// The compiler inlines only what is marked with a decorator that TypeScript refuses. This makes the scan a tenth faster.
+// AssemblyScript inlines only functions with a decorator that TypeScript rejects, so Binaryen does the inlining. It
+// makes the scan about 10% faster.
 binaryen.setDebugInfo(true);
 const module = binaryen.readBinary(compiled);
 const { BulkMemory, BulkMemoryOpt, MutableGlobals, NontrappingFPToInt, SignExt } = binaryen.Features;

@@ -1,4 +1,4 @@
-// The constants that the kernel and the TypeScript around it share. Both compilers turn them into literals.
+// The constants that the kernel shares with its TypeScript host. Both compilers inline them as literals.
 
 export const enum Byte {
   Tab = 0x09,
@@ -29,29 +29,29 @@ export const enum Byte {
   Z = 0x7a,
   OpenObject = 0x7b,
   CloseObject = 0x7d,
-  /** Setting this bit puts an ASCII letter in lower case, which is the case of the letters above. */
+  /** Setting this bit makes an ASCII letter lower case. The letters above are all lower case. */
   Lower = 1 << 5,
 }
 
-/** Where a value's text came from. The first three are text; the others are JSON's own values, as their source text. */
+/** Where a value came from. The first three are text, and the rest are other JSON values as their source text. */
 export const enum Origin {
   Cell,
   QuotedCell,
   JsonString,
   JsonNumber,
   JsonBoolean,
-  /** An object or an array; or any value, for a json column. */
+  /** An object or an array, or any JSON value if the column's type is json. */
   JsonSource,
 }
 
-/** How the kernel reads a column's values. What it cannot read so, it asks the column's converter about. */
+/** How the kernel parses a column's values. It passes any value that it cannot parse to the column's converter. */
 export const enum Kind {
   Text,
   Exact,
   Double,
   Date,
   Timestamp,
-  /** Always asked about, and the answers remembered: booleans, and whatever has rules beyond bounds on a number. */
+  /** Always passed to the converter, and cached: booleans, and columns with any rule but a minimum or maximum. */
   Asked,
 }
 
@@ -59,20 +59,22 @@ export const enum Kind {
 export const enum Flag {
   TrimsCells = 1,
   TrimsQuoted = 2,
-  /** A missing value is simply null. */
+  /** A missing value becomes null, and no rule applies to it. */
   Nullable = 4,
   EmptyCellIsNull = 8,
   EmptyStringIsNull = 16,
+  /** The column can come from more than one source field. */
   Aliased = 32,
   Json = 64,
   DecimalComma = 128,
+  /** A dot before three digits could be a thousands separator. */
   DotsInDoubt = 256,
   Zoned = 512,
   /** A string or json column. */
   Textual = 1024,
 }
 
-/** Repairs, as bits, in the order that they are audited. */
+/** The repairs to a value, as bits, in the order in which they are audited. */
 export const enum Repair {
   Case = 1,
   Thousands = 2,
@@ -80,7 +82,7 @@ export const enum Repair {
   Trim = 8,
 }
 
-/** A step of a date pattern. Those up to `Fraction` are digits. */
+/** The kinds of step in a date pattern. Those up to and including `Fraction` are made of digits. */
 export const enum Part {
   Year,
   ShortYear,
@@ -97,22 +99,22 @@ export const enum Part {
   Meridiem,
 }
 
-/** A note records one repair. A batch's notes are staged like a table, in these columns of `Most` rows of 8 bytes. */
+/** The columns of a batch's repair log, which has a row for each repair. Each has `Most` slots of 8 bytes. */
 export const enum Note {
   Record,
   Line,
   Byte,
-  /** The text as it came. */
+  /** The raw text, before the repair. */
   Value,
-  /** Four times the column's id, plus the place of the repair's bit. */
+  /** Four times the column's id, plus the index of the repair's bit. */
   Remark,
   Columns,
   Most = 1 << 16,
 }
 
-/** Answers from the host. */
+/** The special values that the functions of host.ts can return. */
 export const enum Answer {
   Defer = -1,
-  /** To `askOffset`: the time has no single offset. */
+  /** From `askOffset`: the local time is ambiguous or does not exist. */
   NoOffset = 1 << 30,
 }

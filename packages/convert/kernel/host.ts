@@ -1,19 +1,19 @@
-// What the kernel asks of the TypeScript around it. src/lane/answers.ts answers.
+// The functions that the kernel imports from its TypeScript host. This file's name is their module name.
 
 /**
- * Has the column's converter read a value into the 8 bytes at `into`, which hold the place of its text until then.
- * Returns its repairs, or `Answer.Defer`.
+ * Runs the column's converter on a value. The result replaces the text's span in the 8 bytes at `into`. Returns the
+ * repairs that were made, or `Answer.Defer`.
  */
 export declare function askValue(column: i32, start: usize, end: usize, origin: i32, into: usize): i32;
 
-/** The offset of a wall-clock second in the column's zone. */
+/** Returns the UTC offset of a wall-clock time, given in seconds, in the column's time zone. */
 export declare function askOffset(column: i32, wall: f64): i32;
 
-/** Whether that offset holds for the whole of its day. */
+/** Returns whether the offset is the same throughout that day. */
 export declare function askSteady(column: i32, wall: f64): bool;
 
 /**
- * The shape beneath `shape` for a key, given with its quotes, or for an array index if `start` is 0 and `end` is it.
- * Returns 0 for a field to pass over, or `Answer.Defer`.
+ * Returns the child of `shape` for a key, which is given with its quotes. If `start` is 0, `end` is an array index
+ * instead. Returns 0 if the field should be skipped, or `Answer.Defer`.
  */
 export declare function askKey(shape: i32, start: usize, end: usize): i32;

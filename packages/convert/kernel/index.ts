@@ -1,48 +1,62 @@
 /**
- * The fast path, in AssemblyScript: it reads a batch of ordinary records straight into typed columns.
+ * The fast path, written in AssemblyScript. It reads a batch of ordinary records straight into typed columns.
  *
- * It accepts a record or defers it, and never rejects one. What it accepts, the TypeScript readers would load too, with the
- * same values and repairs; what it defers, they read, and they alone own the faults and their messages.
+ * The kernel accepts a record or defers it, and never rejects one. The TypeScript readers would load any record that it
+ * accepts, with the same values and repairs. They read the records that it defers, and only they report errors.
  *
- * These are the functions that build its plan, and that read a batch. src/lane/kernel.ts has their types for the host.
+ * The host calls these exports to build a plan for a file and to read batches, and declares their types again itself.
  */
 import { batch, setUpBatch } from "./batch";
-import { Dialect, PRINT_BYTES, print } from "./csv";
+import { CsvDialect, fingerprint, NAME_FILTER_BYTES } from "./csv";
 import { setUpMemos } from "./memo";
-import { Column, Inherited, Shape, Staged, Step, Table, Text, Use } from "./plan";
+import {
+  ColumnPlan,
+  InheritedColumn,
+  ShapePlan,
+  StagingArea,
+  PatternStep,
+  TablePlan,
+  TextSpan,
+  ColumnRef,
+} from "./plan";
 
 export { beginBatch, reserve } from "./batch";
 export { readRows } from "./csv";
 export { readElements, readLines } from "./json";
 
-/** Forgets the last plan. Memory may grow until the next batch is read, and then no more. */
+/** Discards the previous plan. Memory may grow while the new plan is built, but not once batches are read. */
 export function beginPlan(
   capacity: i32,
   memoBytes: usize,
-  mostBytes: usize,
-  mostRows: i32,
-  mostDepth: i32,
-  mostKeys: i32,
+  maxRecordBytes: usize,
+  maxRowsPerRecord: i32,
+  maxDepth: i32,
+  maxKeys: i32,
 ): void {
   // @ts-expect-error The runtime has it, and its declarations do not.
   heap.reset();
   setUpBatch();
   setUpMemos(memoBytes);
   batch.capacity = capacity;
-  batch.mostBytes = mostBytes;
-  batch.mostRows = mostRows;
-  batch.mostDepth = mostDepth;
-  batch.mostKeys = mostKeys;
+  batch.maxRecordBytes = maxRecordBytes;
+  batch.maxRowsPerRecord = maxRowsPerRecord;
+  batch.maxDepth = maxDepth;
+  batch.maxKeys = maxKeys;
 }
 
-/** Room for some bytes, and for reading past them. */
+/** Allocates memory, with padding for reads that run past its end. */
 export function allocate(bytes: usize): usize {
   return heap.alloc(bytes + 64);
 }
 
-/** Tables are added each after its parent. */
-export function addTable(parent: Table | null, optional: bool, recordNumbers: Staged, positions: Staged): Table {
-  const table = new Table();
+/** A table must be added after its parent. */
+export function addTable(
+  parent: TablePlan | null,
+  optional: bool,
+  recordNumbers: StagingArea,
+  positions: StagingArea,
+): TablePlan {
+  const table = new TablePlan();
   table.parent = parent;
   table.optional = optional;
   table.recordNumbers = recordNumbers;
@@ -54,32 +68,32 @@ export function addTable(parent: Table | null, optional: bool, recordNumbers: St
   table.parentRows = allocate(4 * batch.capacity);
   table.nextChild = parent.children;
   parent.children = table;
-  parent.wants++;
+  parent.fieldCount++;
   table.nextTable = parent.nextTable;
   parent.nextTable = table;
   return table;
 }
 
-export function addInherited(table: Table, from: Staged, to: Staged): void {
-  const inherited = new Inherited();
+export function addInherited(table: TablePlan, from: StagingArea, to: StagingArea): void {
+  const inherited = new InheritedColumn();
   inherited.from = from;
   inherited.to = to;
   inherited.nextInherited = table.inherited;
   table.inherited = inherited;
 }
 
-/** Captured columns are added last first, so that their repairs are noted in order. */
+/** Columns captured from the file's path must be added in reverse, so that their repairs are logged in order. */
 export function addColumn(
-  table: Table,
+  table: TablePlan,
   id: i32,
-  staged: Staged,
+  staged: StagingArea,
   kind: i32,
   flags: i32,
   scale: i32,
   min: i64,
   max: i64,
-): Column {
-  const column = new Column();
+): ColumnPlan {
+  const column = new ColumnPlan();
   column.id = id;
   column.table = table;
   column.staged = staged;
@@ -90,38 +104,38 @@ export function addColumn(
   column.max = max;
   column.nextColumn = table.columns;
   table.columns = column;
-  table.wants++;
+  table.fieldCount++;
   return column;
 }
 
-export function addNull(column: Column, start: usize, end: usize): void {
-  column.nulls = textOf(start, end, column.nulls);
-  column.longestNull = max(column.longestNull, end - start);
+export function addNull(column: ColumnPlan, start: usize, end: usize): void {
+  column.nulls = newTextSpan(start, end, column.nulls);
+  column.maxNullLength = max(column.maxNullLength, end - start);
 }
 
-export function setCaptured(column: Column, start: usize, end: usize): void {
-  column.captured = textOf(start, end, null);
+export function setCaptured(column: ColumnPlan, start: usize, end: usize): void {
+  column.captured = newTextSpan(start, end, null);
 }
 
-/** A pattern's steps are added last first. */
-export function addStep(column: Column, part: i32, fewest: i32, most: i32): void {
-  const step = new Step();
+/** A pattern's steps must be added in reverse order. */
+export function addStep(column: ColumnPlan, part: i32, minDigits: i32, maxDigits: i32): void {
+  const step = new PatternStep();
   step.part = part;
-  step.fewest = fewest;
-  step.most = most;
+  step.minDigits = minDigits;
+  step.maxDigits = maxDigits;
   step.nextStep = column.pattern;
   column.pattern = step;
 }
 
 export function addShape(
   id: i32,
-  leaf: Column | null,
+  leaf: ColumnPlan | null,
   hasKeys: bool,
   indexes: i32,
-  table: Table | null,
-  inside: Shape | null,
-): Shape {
-  const shape = new Shape();
+  table: TablePlan | null,
+  inside: ShapePlan | null,
+): ShapePlan {
+  const shape = new ShapePlan();
   shape.id = id;
   shape.leaf = leaf;
   shape.hasChildren = hasKeys || indexes > 0;
@@ -132,12 +146,12 @@ export function addShape(
   return shape;
 }
 
-/** A shape's columns are added last first. */
-export function addUse(shape: Shape, column: Column): void {
-  const use = new Use();
-  use.column = column;
-  use.nextUse = shape.uses;
-  shape.uses = use;
+/** A shape's columns must be added in reverse order. */
+export function addUse(shape: ShapePlan, column: ColumnPlan): void {
+  const ref = new ColumnRef();
+  ref.column = column;
+  ref.nextRef = shape.columns;
+  shape.columns = ref;
 }
 
 export function addDialect(
@@ -148,8 +162,8 @@ export function addDialect(
   quote: i32,
   escape: i32,
   comment: i32,
-): Dialect {
-  const dialect = new Dialect();
+): CsvDialect {
+  const dialect = new CsvDialect();
   dialect.cells = cells;
   dialect.width = width;
   dialect.delimiter = delimiter;
@@ -157,20 +171,20 @@ export function addDialect(
   dialect.quote = quote;
   dialect.escape = escape;
   dialect.comment = comment;
-  dialect.prints = allocate(PRINT_BYTES);
-  memory.fill(dialect.prints, 0, PRINT_BYTES);
+  dialect.nameFilter = allocate(NAME_FILTER_BYTES);
+  memory.fill(dialect.nameFilter, 0, NAME_FILTER_BYTES);
   return dialect;
 }
 
-/** A row is deferred if one of its first `cells` cells looks like this name. */
-export function addName(dialect: Dialect, start: usize, end: usize, cells: i32): void {
-  const mark = print(start, end);
-  const at = dialect.prints + (mark >> 3);
-  store<u8>(at, i32(load<u8>(at)) | (1 << i32(mark & 7)));
-  dialect.cellsPrinted = cells;
+/** Adds a header name. A row is deferred as a possible header if one of its first `cells` cells resembles it. */
+export function addName(dialect: CsvDialect, start: usize, end: usize, cells: i32): void {
+  const hash = fingerprint(start, end);
+  const at = dialect.nameFilter + (hash >> 3);
+  store<u8>(at, i32(load<u8>(at)) | (1 << i32(hash & 7)));
+  dialect.cellsToCheck = cells;
 }
 
-// What the last batch holds.
+// The results of the last batch.
 
 export function records(): i32 {
   return batch.records;
@@ -188,7 +202,7 @@ export function linesRead(): i32 {
   return batch.lines;
 }
 
-export function rowsOf(table: Table): i32 {
+export function rowsOf(table: TablePlan): i32 {
   return table.rows;
 }
 
@@ -200,8 +214,8 @@ export function noteCount(): i32 {
   return batch.noteCount;
 }
 
-function textOf(start: usize, end: usize, next: Text | null): Text {
-  const text = new Text();
+function newTextSpan(start: usize, end: usize, next: TextSpan | null): TextSpan {
+  const text = new TextSpan();
   text.start = start;
   text.end = end;
   text.nextText = next;

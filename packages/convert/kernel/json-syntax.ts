@@ -1,10 +1,10 @@
-// The grammar of RFC 8259, as in src/json/lexer.ts. Each function takes the position where a thing starts and returns the
-// position after it, or 0 if it is not there. The first bytes of memory are zeros, which fit nowhere, so a failure
-// carries itself on.
+// JSON's grammar (RFC 8259), as in the TypeScript lexer. Each `skip` function returns the position after its token, or
+// 0 if the token is not there. Memory starts with zeros, which match no token, so a failure carries through later
+// calls.
 
 import { batch, reserve } from "./batch";
+import { byteAt, copyBytes, findSpecial, isBlank, isDigit } from "./bytes";
 import { Byte } from "./codes";
-import { byteAt, copyBytes, findStop, isBlank, isDigit } from "./words";
 
 @unmanaged
 class Lexer {
@@ -12,24 +12,24 @@ class Lexer {
   multiline: bool = false;
   /** Whether the last string had an escape. */
   escaped: bool = false;
-  /** Set at half a surrogate pair, which is valid JSON and no text. */
-  halfAPair: bool = false;
-  /** Where `unescape` ended. */
+  /** Set when a string has a lone surrogate, which is valid JSON but not valid text. */
+  loneSurrogate: bool = false;
+  /** The end of the text that `unescape` last wrote. */
   unescapedEnd: usize = 0;
 }
 
 export const lexer = changetype<Lexer>(memory.data(offsetof<Lexer>()));
 
-// Four letters as a little-endian word.
+// Each of these is four letters as a little-endian word.
 const TRUE = 0x65757274;
 const ALSE = 0x65736c61;
 const NULL = 0x6c6c756e;
 
-export function space(at: usize): usize {
-  return byteAt(at) > Byte.Space ? at : moreSpace(at);
+export function skipSpace(at: usize): usize {
+  return byteAt(at) > Byte.Space ? at : skipMoreSpace(at);
 }
 
-function moreSpace(from: usize): usize {
+function skipMoreSpace(from: usize): usize {
   let at = from;
   for (
     let byte = byteAt(at);
@@ -41,24 +41,24 @@ function moreSpace(from: usize): usize {
   return at;
 }
 
-/** Past this punctuation, and the white space around it. */
-export function past(from: usize, punctuation: i32): usize {
-  const at = space(from);
-  return byteAt(at) === punctuation ? space(at + 1) : 0;
+/** Skips one punctuation character and the white space around it. */
+export function skipPunctuation(from: usize, punctuation: i32): usize {
+  const at = skipSpace(from);
+  return byteAt(at) === punctuation ? skipSpace(at + 1) : 0;
 }
 
 export function skipString(open: usize): usize {
   if (byteAt(open) !== Byte.Quote) return 0;
-  let at = findStop(open + 1, Byte.Quote, Byte.Backslash);
+  let at = findSpecial(open + 1, Byte.Quote, Byte.Backslash);
   lexer.escaped = byteAt(at) === Byte.Backslash;
   while (byteAt(at) === Byte.Backslash) {
     at = skipEscape(at);
-    if (at !== 0) at = findStop(at, Byte.Quote, Byte.Backslash);
+    if (at !== 0) at = findSpecial(at, Byte.Quote, Byte.Backslash);
   }
   return byteAt(at) === Byte.Quote ? at + 1 : 0;
 }
 
-/** A number, true, false or null. */
+/** Skips a number, true, false or null. */
 export function skipScalar(start: usize): usize {
   let at = start + usize(byteAt(start) === Byte.Minus);
   if (!isDigit(byteAt(at))) {
@@ -72,38 +72,38 @@ export function skipScalar(start: usize): usize {
   return skipDigits(byteAt(at + 1) === Byte.Plus || byteAt(at + 1) === Byte.Minus ? at + 2 : at + 1);
 }
 
-/** Any value. `depth` counts the containers around it. */
-export function skip(start: usize, depth: i32): usize {
+/** Skips any value. `depth` is the number of objects and arrays around it. */
+export function skipValue(start: usize, depth: i32): usize {
   const first = byteAt(start);
   if (first === Byte.Quote) return skipString(start);
   if (first !== Byte.OpenObject && first !== Byte.OpenArray) return skipScalar(start);
-  if (depth >= batch.mostDepth) return 0;
+  if (depth >= batch.maxDepth) return 0;
   const isObject = first === Byte.OpenObject;
   const close = isObject ? Byte.CloseObject : Byte.CloseArray;
-  let at = space(start + 1);
+  let at = skipSpace(start + 1);
   if (byteAt(at) === close) return at + 1;
   for (let keys = 1; at !== 0; keys++) {
-    if (isObject) at = keys > batch.mostKeys ? 0 : past(skipString(at), Byte.Colon);
-    at = space(skip(at, depth + 1));
+    if (isObject) at = keys > batch.maxKeys ? 0 : skipPunctuation(skipString(at), Byte.Colon);
+    at = skipSpace(skipValue(at, depth + 1));
     if (byteAt(at) === close) return at + 1;
-    at = past(at, Byte.Comma);
+    at = skipPunctuation(at, Byte.Comma);
   }
   return 0;
 }
 
-/** Decodes the inside of a checked string, with no half pairs, into the arena. Returns where it starts there, or 0. */
+/** Unescapes a valid string with no lone surrogate into the arena. Returns its address, or 0 if there is no room. */
 export function unescape(start: usize, end: usize): usize {
   const text = reserve(end - start + 8);
   if (text === 0) return 0;
   let to = text;
   for (let at = start; at < end; ) {
-    const run = findStop(at, Byte.Quote, Byte.Backslash) - at;
+    const run = findSpecial(at, Byte.Quote, Byte.Backslash) - at;
     copyBytes(to, at, run);
     to += run;
     at += run;
     if (at === end) break;
     const next = skipEscape(at);
-    let point = byteAt(at + 1) === Byte.U ? codeUnit(at + 2) : escaped(byteAt(at + 1));
+    let point = byteAt(at + 1) === Byte.U ? codeUnit(at + 2) : unescapedByte(byteAt(at + 1));
     if (next - at === 12) point = 0x10000 + ((point & 0x3ff) << 10) + (codeUnit(at + 8) & 0x3ff);
     to = putUtf8(to, point);
     at = next;
@@ -113,9 +113,9 @@ export function unescape(start: usize, end: usize): usize {
   return text;
 }
 
-/** A surrogate pair is one escape. */
+/** A surrogate pair counts as one escape. */
 function skipEscape(at: usize): usize {
-  if (byteAt(at + 1) !== Byte.U) return escaped(byteAt(at + 1)) < 0 ? 0 : at + 2;
+  if (byteAt(at + 1) !== Byte.U) return unescapedByte(byteAt(at + 1)) < 0 ? 0 : at + 2;
   const unit = codeUnit(at + 2);
   if (unit < 0) return 0;
   if (unit >> 11 !== 0xd800 >> 11) return at + 6;
@@ -124,12 +124,12 @@ function skipEscape(at: usize): usize {
     byteAt(at + 6) === Byte.Backslash &&
     byteAt(at + 7) === Byte.U &&
     codeUnit(at + 8) >> 10 === 0xdc00 >> 10;
-  if (!isPair) lexer.halfAPair = true;
+  if (!isPair) lexer.loneSurrogate = true;
   return isPair ? at + 12 : at + 6;
 }
 
-/** What a backslash and this letter stand for, or -1. */
-function escaped(letter: i32): i32 {
+/** Returns the byte that a backslash and this letter stand for, or -1. */
+function unescapedByte(letter: i32): i32 {
   if (letter === Byte.Quote || letter === Byte.Backslash || letter === Byte.Slash) return letter;
   if (letter === Byte.N) return Byte.Lf;
   if (letter === Byte.R) return Byte.Cr;
@@ -137,7 +137,7 @@ function escaped(letter: i32): i32 {
   return letter === Byte.B ? 0x08 : letter === Byte.F ? 0x0c : -1;
 }
 
-/** Four hexadecimal digits, or -1. */
+/** Parses four hexadecimal digits, or returns -1. */
 function codeUnit(at: usize): i32 {
   let unit = 0;
   for (let i = 0; i < 4; i++) {
@@ -150,10 +150,10 @@ function codeUnit(at: usize): i32 {
 }
 
 function putUtf8(to: usize, point: i32): usize {
-  const following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  store<u8>(to, following === 0 ? point : (0xff80 >> following) | (point >> (6 * following)));
-  for (let i = 1; i <= following; i++) store<u8>(to + i, 0x80 | ((point >> (6 * (following - i))) & 0x3f));
-  return to + following + 1;
+  const continuations = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  store<u8>(to, continuations === 0 ? point : (0xff80 >> continuations) | (point >> (6 * continuations)));
+  for (let i = 1; i <= continuations; i++) store<u8>(to + i, 0x80 | ((point >> (6 * (continuations - i))) & 0x3f));
+  return to + continuations + 1;
 }
 
 function skipDigits(start: usize): usize {

@@ -1,25 +1,26 @@
-// The host's answers, remembered by who asked and about which bytes. When there is no more room, it is asked each time.
+// A cache of the host's answers, keyed by an owner (a column or a shape) and some bytes. Once it is full, the host is
+// called each time for whatever is not in it.
 
-import { copyBytes, firstBytes, sameBytes } from "./words";
+import { copyBytes, firstBytes, sameBytes } from "./bytes";
 
 const BUCKET_BITS = 12;
-const LONGEST: usize = 200;
+const MAX_KEY_BYTES: usize = 200;
 
-/** Its bytes follow it. */
+/** One cached answer. The bytes of its key follow it in memory. */
 @unmanaged
 export class Memo {
   answer: i64 = 0;
-  /** For a value, its repairs; for a lead, the line ends in it. */
+  /** The repairs of a value, or the number of line ends in a JSON key prefix. */
   detail: i32 = 0;
-  asker: usize = 0;
+  owner: usize = 0;
   length: usize = 0;
   nextInBucket: Memo | null = null;
-  /** For the lead to a JSON value: the lead that came after it, last time. */
-  following: usize = 0;
+  /** For a JSON key prefix, the prefix that followed it last time. */
+  nextPrefix: usize = 0;
 }
 
-/** Stands for an answer that there was no room for, until the next. */
-export const unremembered = changetype<Memo>(memory.data(offsetof<Memo>(), 8));
+/** Holds an answer that could not be cached, until the next such answer. */
+export const uncachedMemo = changetype<Memo>(memory.data(offsetof<Memo>(), 8));
 
 let buckets: usize = 0;
 let free: usize = 0;
@@ -32,39 +33,39 @@ export function setUpMemos(bytes: usize): void {
   freeEnd = free + bytes;
 }
 
-export function bytesOf(memo: Memo): usize {
+export function memoKey(memo: Memo): usize {
   return changetype<usize>(memo) + offsetof<Memo>();
 }
 
-export function recall(asker: usize, start: usize, length: usize): Memo | null {
+export function findMemo(owner: usize, start: usize, length: usize): Memo | null {
   if (length === 0) return null;
-  let memo = load<Memo | null>(bucketOf(asker, start, length));
-  while (memo && !(memo.asker === asker && memo.length === length && sameBytes(bytesOf(memo), start, length))) {
+  let memo = load<Memo | null>(bucketOf(owner, start, length));
+  while (memo && !(memo.owner === owner && memo.length === length && sameBytes(memoKey(memo), start, length))) {
     memo = memo.nextInBucket;
   }
   return memo;
 }
 
-export function remember(asker: usize, start: usize, length: usize, answer: i64, detail: i32): Memo {
+export function addMemo(owner: usize, start: usize, length: usize, answer: i64, detail: i32): Memo {
   const size = (offsetof<Memo>() + length + 7) & ~7;
-  const fits = length > 0 && length <= LONGEST && free + size <= freeEnd;
-  const memo = fits ? changetype<Memo>(free) : unremembered;
+  const fits = length > 0 && length <= MAX_KEY_BYTES && free + size <= freeEnd;
+  const memo = fits ? changetype<Memo>(free) : uncachedMemo;
   memo.answer = answer;
   memo.detail = detail;
   memo.length = length;
   if (!fits) return memo;
-  const bucket = bucketOf(asker, start, length);
+  const bucket = bucketOf(owner, start, length);
   free += size;
-  memo.asker = asker;
-  memo.following = 0;
+  memo.owner = owner;
+  memo.nextPrefix = 0;
   memo.nextInBucket = load<Memo | null>(bucket);
-  copyBytes(bytesOf(memo), start, length);
+  copyBytes(memoKey(memo), start, length);
   store<Memo>(bucket, memo);
   return memo;
 }
 
-function bucketOf(asker: usize, start: usize, length: usize): usize {
+function bucketOf(owner: usize, start: usize, length: usize): usize {
   const ends = length <= 8 ? firstBytes(start, length) : load<u64>(start) + rotl(load<u64>(start + length - 8), 29);
-  const hash = (u32(ends >> 32) * 0x85ebca6b + u32(ends) + u32(asker)) * 0x9e3779b1;
+  const hash = (u32(ends >> 32) * 0x85ebca6b + u32(ends) + u32(owner)) * 0x9e3779b1;
   return buckets + 4 * usize(((hash ^ (hash >> 15)) * 0x9e3779b1) >> (32 - BUCKET_BITS));
 }

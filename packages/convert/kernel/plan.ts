@@ -1,109 +1,109 @@
-// What the kernel knows of a contract: plain structs, which src/lane/plan.ts builds once for each file. Lists are linked.
+// The plan: a contract as plain structs and linked lists, which the host builds once for each file.
 
 import { Kind, Part } from "./codes";
 
-/** Where a batch's values for one column go: 8 bytes a row, then a byte a row that is 1 for null. */
-export type Staged = usize;
+/** The address of one column's values in a batch: 8 bytes per row, followed by one byte per row that is 1 for null. */
+export type StagingArea = usize;
 
 @unmanaged
-export class Table {
-  parent: Table | null = null;
-  nextTable: Table | null = null;
+export class TablePlan {
+  parent: TablePlan | null = null;
+  nextTable: TablePlan | null = null;
   optional: bool = false;
-  recordNumbers: Staged = 0;
-  positions: Staged = 0;
-  /** For each row, its parent's row. */
+  recordNumbers: StagingArea = 0;
+  positions: StagingArea = 0;
+  /** The address of an array that holds each row's parent row. */
   parentRows: usize = 0;
-  columns: Column | null = null;
-  inherited: Inherited | null = null;
-  children: Table | null = null;
-  nextChild: Table | null = null;
-  /** Its columns and child tables: all that a row must be given. */
-  wants: i32 = 0;
+  columns: ColumnPlan | null = null;
+  inherited: InheritedColumn | null = null;
+  children: TablePlan | null = null;
+  nextChild: TablePlan | null = null;
+  /** The number of its columns and child tables. A row is complete when `filled` reaches it. */
+  fieldCount: i32 = 0;
 
-  /** The rows of the batch's whole records, and one past the row being filled. */
+  /** `rows` counts the rows of accepted records, and `next` is one past the row being filled. */
   rows: i32 = 0;
   next: i32 = 0;
-  /** Counts every row that was ever started, to tell which row a column was last filled in. */
+  /** A serial number for the current row. Comparing it with `filledSerial` shows if a column is set in this row. */
   serial: u64 = 0;
   filled: i32 = 0;
-  /** In this row, some path ran into a value that it could not go on through. */
-  blocked: bool = false;
-  /** The parent's `serial` when this table's array was last met. */
-  filledIn: u64 = 0;
+  /** True if a field's path in this row met the wrong kind of value, such as a string where an object should be. */
+  pathBlocked: bool = false;
+  /** The parent's `serial` when this table's array was last found. */
+  filledSerial: u64 = 0;
 }
 
 @unmanaged
-export class Column {
+export class ColumnPlan {
   id: i32 = 0;
   kind: Kind = Kind.Text;
   flags: i32 = 0;
-  table: Table = changetype<Table>(0);
-  staged: Staged = 0;
-  filledIn: u64 = 0;
-  nextColumn: Column | null = null;
+  table: TablePlan = changetype<TablePlan>(0);
+  staged: StagingArea = 0;
+  filledSerial: u64 = 0;
+  nextColumn: ColumnPlan | null = null;
   scale: i32 = 0;
-  /** For a double, the bits of its bounds. */
+  /** The allowed range. For a double column, these hold the bits of doubles. */
   min: i64 = 0;
   max: i64 = 0;
-  /** The texts that mean missing, besides the empty one. */
-  nulls: Text | null = null;
-  longestNull: usize = 0;
-  /** Its value in the file's name. */
-  captured: Text | null = null;
-  /** Null for ISO 8601. */
-  pattern: Step | null = null;
-  steadyDay: i64 = i64.MIN_VALUE;
-  steadyOffset: i32 = 0;
-  /** How many more answers may be remembered. */
-  memoRoom: i32 = 1000;
+  /** The texts that mean null, apart from the empty text. */
+  nulls: TextSpan | null = null;
+  maxNullLength: usize = 0;
+  /** The column's value, if it is captured from the file's path. */
+  captured: TextSpan | null = null;
+  /** The first step of the date pattern, or null for ISO 8601. */
+  pattern: PatternStep | null = null;
+  cachedDay: i64 = i64.MIN_VALUE;
+  cachedOffset: i32 = 0;
+  /** How many more of the converter's results may be cached. */
+  memosLeft: i32 = 1000;
 }
 
 @unmanaged
-export class Text {
+export class TextSpan {
   start: usize = 0;
   end: usize = 0;
-  nextText: Text | null = null;
+  nextText: TextSpan | null = null;
 }
 
 @unmanaged
-export class Step {
+export class PatternStep {
   part: Part = Part.Literal;
-  /** The digits of a number. A literal is the one byte in `fewest`. */
-  fewest: i32 = 0;
-  most: i32 = 0;
-  nextStep: Step | null = null;
+  /** How many digits a numeric part may have. A literal step keeps its one byte in `minDigits`. */
+  minDigits: i32 = 0;
+  maxDigits: i32 = 0;
+  nextStep: PatternStep | null = null;
 }
 
 @unmanaged
-export class Inherited {
-  from: Staged = 0;
-  to: Staged = 0;
-  nextInherited: Inherited | null = null;
+export class InheritedColumn {
+  from: StagingArea = 0;
+  to: StagingArea = 0;
+  nextInherited: InheritedColumn | null = null;
 }
 
-/** A column that takes the value at some place. */
+/** An element of a shape's list of columns. */
 @unmanaged
-export class Use {
-  column: Column = changetype<Column>(0);
-  nextUse: Use | null = null;
+export class ColumnRef {
+  column: ColumnPlan = changetype<ColumnPlan>(0);
+  nextRef: ColumnRef | null = null;
 }
 
-/** A place in a JSON record, as in src/json/shape.ts; or a CSV cell, whose `inside` is the JSON that it holds. */
+/** A node in the tree of JSON paths that the contract reads. A CSV cell is one too, with its JSON as `inside`. */
 @unmanaged
-export class Shape {
+export class ShapePlan {
   id: i32 = 0;
-  uses: Use | null = null;
-  /** The one column that takes the value, when there is nothing else to do with it. */
-  leaf: Column | null = null;
+  columns: ColumnRef | null = null;
+  /** The column for this value, if there is exactly one and nothing is read from inside the value. */
+  leaf: ColumnPlan | null = null;
   hasChildren: bool = false;
-  /** Whether any child is a key that no array has, and one past the greatest index among the others. */
+  /** `hasKeys` is true if any child is not an array index. `indexes` is one more than the highest index. */
   hasKeys: bool = false;
   indexes: i32 = 0;
-  /** The table that has a row for each element, whose shape is `inside`. */
-  table: Table | null = null;
-  inside: Shape | null = null;
-  /** The memo of the lead that came first in this object, last time; and the object that this key was last seen in. */
-  firstLead: usize = 0;
-  seenIn: u64 = 0;
+  /** The child table that gets a row for each element of this array. `inside` is the shape of an element. */
+  table: TablePlan | null = null;
+  inside: ShapePlan | null = null;
+  /** The memo of this object's first key prefix last time, and the number of the last object that had this key. */
+  firstPrefix: usize = 0;
+  lastObject: u64 = 0;
 }

@@ -1,14 +1,14 @@
-// Dates and times in their commonest ISO 8601 forms, and in patterns of numbers. Anything else is left to the converter.
+// Parses the common ISO 8601 forms, and date patterns made of numbers. Anything else goes to the converter.
 
+import { byteAt, isDigit } from "./bytes";
 import { Answer, Byte, Flag, Kind, Part } from "./codes";
 import { askOffset, askSteady } from "./host";
-import { UNREAD } from "./numbers";
-import { Column, Step } from "./plan";
-import { byteAt, isDigit } from "./words";
+import { UNPARSED } from "./numbers";
+import { ColumnPlan, PatternStep } from "./plan";
 
-const DAY: i64 = 86_400;
+const SECONDS_PER_DAY: i64 = 86_400;
 
-// The value being read. A part that is not made of digits is negative.
+// The parts of the value being parsed. A part is negative if its text was not digits.
 let year = 0;
 let month = 0;
 let day = 0;
@@ -18,28 +18,28 @@ let second = 0;
 let micros = 0;
 let offset = 0;
 
-/** Days or microseconds since 1970. */
-export function readTime(column: Column, start: usize, end: usize): i64 {
+/** Returns a date as days since 1970, or a timestamp as microseconds. */
+export function readTime(column: ColumnPlan, start: usize, end: usize): i64 {
   hour = minute = second = micros = 0;
   offset = Answer.NoOffset;
   const pattern = column.pattern;
   const after = pattern ? readPattern(pattern, start) : readIso(start, column.kind === Kind.Timestamp);
-  if (after !== end || !exists()) return UNREAD;
+  if (after !== end || !isValidTime()) return UNPARSED;
   const days = daysSince1970();
   if (column.kind === Kind.Date) return days;
-  const wall = days * DAY + (hour * 3600 + minute * 60 + second);
+  const wall = days * SECONDS_PER_DAY + (hour * 3600 + minute * 60 + second);
   if (offset === Answer.NoOffset && column.flags & Flag.Zoned) offset = zoneOffset(column, days, wall);
-  return offset === Answer.NoOffset ? UNREAD : (wall - offset) * 1_000_000 + micros;
+  return offset === Answer.NoOffset ? UNPARSED : (wall - offset) * 1_000_000 + micros;
 }
 
-function zoneOffset(column: Column, days: i64, wall: i64): i32 {
-  if (days === column.steadyDay) return column.steadyOffset;
-  column.steadyOffset = askOffset(column.id, f64(wall));
-  column.steadyDay = askSteady(column.id, f64(wall)) ? days : i64.MIN_VALUE;
-  return column.steadyOffset;
+function zoneOffset(column: ColumnPlan, days: i64, wall: i64): i32 {
+  if (days === column.cachedDay) return column.cachedOffset;
+  column.cachedOffset = askOffset(column.id, f64(wall));
+  column.cachedDay = askSteady(column.id, f64(wall)) ? days : i64.MIN_VALUE;
+  return column.cachedOffset;
 }
 
-// Each of these returns the position after what it read, or 0.
+// Each `read` function below returns the position after what it parsed, or 0 if it failed.
 
 function readIso(start: usize, withTime: bool): usize {
   const century = twoDigits(start);
@@ -63,27 +63,27 @@ function readIso(start: usize, withTime: bool): usize {
   return max(at, readOffset(at));
 }
 
-function readPattern(first: Step, start: usize): usize {
+function readPattern(first: PatternStep, start: usize): usize {
   let at = start;
-  for (let step: Step | null = first; step && at !== 0; step = step.nextStep) {
+  for (let step: PatternStep | null = first; step && at !== 0; step = step.nextStep) {
     const part = step.part;
-    if (part === Part.Literal) at = byteAt(at) === step.fewest ? at + 1 : 0;
-    else if (part === Part.Fraction) at = readFraction(at, step.most);
+    if (part === Part.Literal) at = byteAt(at) === step.minDigits ? at + 1 : 0;
+    else if (part === Part.Fraction) at = readFraction(at, step.maxDigits);
     else if (part === Part.Offset) at = readOffset(at);
     else {
       let value = 0;
       let taken = 0;
-      for (; taken < step.most && isDigit(byteAt(at)); taken++) value = value * 10 + byteAt(at++) - Byte.Zero;
-      if (taken < step.fewest) return 0;
+      for (; taken < step.maxDigits && isDigit(byteAt(at)); taken++) value = value * 10 + byteAt(at++) - Byte.Zero;
+      if (taken < step.minDigits) return 0;
       setPart(part, value);
     }
   }
   return at;
 }
 
-function readFraction(start: usize, mostDigits: i32): usize {
+function readFraction(start: usize, maxDigits: i32): usize {
   let taken = 0;
-  for (; taken < mostDigits && isDigit(byteAt(start + taken)); taken++) {
+  for (; taken < maxDigits && isDigit(byteAt(start + taken)); taken++) {
     const digit = byteAt(start + taken) - Byte.Zero;
     if (taken < 6) micros = micros * 10 + digit;
     else if (digit !== 0) return 0;
@@ -123,12 +123,12 @@ function twoDigits(at: usize): i32 {
   return select(i32(tens * 10 + ones), -1, max(tens, ones) < 10);
 }
 
-function exists(): bool {
+function isValidTime(): bool {
   if (year < 1 || u32(month - 1) > 11 || day < 1 || u32(hour) > 23 || u32(minute) > 59 || u32(second) > 59)
     return false;
   if (day <= 28) return true;
   if (month === 2) return day === 29 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
-  // Long and short months take turns, starting again in August.
+  // Months alternate between 31 and 30 days, and the pattern restarts in August.
   return day <= 30 + ((month + (month >> 3)) & 1);
 }
 

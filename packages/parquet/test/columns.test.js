@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { createColumn } from "#parquet";
 import { query } from "../../../test/support/duckdb.js";
-import { internBytes, openTable, setValue, readColumn } from "./tables.js";
+import { internBytes, openTable, readColumn, setValue } from "./tables.js";
 
 const STRING = { kind: "string" };
 const textOf = ({ entries }, id) =>

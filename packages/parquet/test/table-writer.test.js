@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { createColumn } from "#parquet";
 import { query } from "../../../test/support/duckdb.js";
-import { readChunkMetadata, openTable, readColumn, rowsInFooter, writeValues } from "./tables.js";
+import { openTable, readChunkMetadata, readColumn, rowsInFooter, writeValues } from "./tables.js";
 
 const STRING = { kind: "string" };
 const INT64 = { kind: "int64" };

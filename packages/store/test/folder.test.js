@@ -6,7 +6,7 @@ import { buffer } from "node:stream/consumers";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { openStore } from "#store";
 import { deleteIfUnchanged } from "../src/folder/delete.ts";
-import { toArray, testStoreBehaviour, bytes, storeError, MB, scratchFolder } from "./suite.js";
+import { bytes, MB, scratchFolder, storeError, testStoreBehaviour, toArray } from "./suite.js";
 
 describe("a folder", () => testStoreBehaviour("folder", () => join(scratchFolder(), "not/yet/made")));
 

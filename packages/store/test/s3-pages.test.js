@@ -4,7 +4,7 @@ import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { openStore } from "#store";
 import { startFaultyProxy } from "../../../test/support/faulty-proxy.js";
 import { partBytes, splitIntoParts } from "../src/s3/upload.ts";
-import { toArray, inChunks, MB, sha256 } from "./suite.js";
+import { inChunks, MB, sha256, toArray } from "./suite.js";
 
 const xml = (tag, fields) =>
   `<${tag}>${Object.entries(fields)

@@ -5,7 +5,7 @@ import { expect, test, vi } from "vitest";
 import { openStore } from "#store";
 import { faults } from "../../../test/support/faulty-proxy.js";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
-import { toArray, bytes, storeError, MB, sha256 } from "./suite.js";
+import { bytes, MB, sha256, storeError, toArray } from "./suite.js";
 import { useProxiedStore } from "./proxied-store.js";
 
 const DATA = randomBytes(100_000);

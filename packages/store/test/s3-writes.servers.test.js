@@ -2,7 +2,7 @@ import { expect, test, vi } from "vitest";
 import { openStore } from "#store";
 import { faults } from "../../../test/support/faulty-proxy.js";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
-import { toArray, bytes, storeError, inChunks, MB, sha256 } from "./suite.js";
+import { bytes, inChunks, MB, sha256, storeError, toArray } from "./suite.js";
 import { method, useProxiedStore } from "./proxied-store.js";
 
 const PUT = { when: method("PUT") };
