@@ -1,6 +1,7 @@
-// Nothing heavy is imported here or at the top of a command's file: a command loads what it needs when it runs.
-import { findPackageJSON } from "node:module";
+// This file and the top of each command's file import nothing heavy, so that `--help` stays fast. A command imports
+// what it needs when it runs.
 import { readFileSync } from "node:fs";
+import { findPackageJSON } from "node:module";
 import { Command, CommanderError } from "commander";
 import { backfillCommand } from "./commands/backfill.ts";
 import { checkCommand } from "./commands/check.ts";
@@ -11,8 +12,8 @@ import { filesCommand } from "./commands/files.ts";
 import { initCommand } from "./commands/init.ts";
 import { pauseCommands } from "./commands/pause.ts";
 import { produceCommand } from "./commands/produce.ts";
-import { pruneCommand } from "./commands/prune.ts";
 import { promoteCommand } from "./commands/promote.ts";
+import { pruneCommand } from "./commands/prune.ts";
 import { rejectsCommand } from "./commands/rejects.ts";
 import { reloadCommand } from "./commands/reload.ts";
 import { retractCommand } from "./commands/retract.ts";
@@ -22,7 +23,7 @@ import { sqlCommand } from "./commands/sql.ts";
 import { statusCommand } from "./commands/status.ts";
 import { verifyCommand } from "./commands/verify.ts";
 import { workCommand } from "./commands/work.ts";
-import { exit, EXIT, explain, guardProcess, isUsersToMend, stoppedWith } from "./process.ts";
+import { exit, EXIT, exitCodeFor, installSignalHandlers, interruptedExitCode, printError } from "./process.ts";
 
 const { version, description } = JSON.parse(readFileSync(findPackageJSON(import.meta.url)!, "utf8"));
 
@@ -30,7 +31,7 @@ const program = new Command("headrace")
   .description(`${description}.`)
   .version(version)
   .exitOverride()
-  .configureOutput({ outputError: (text) => explain(text.replace(/^error: /, "").trimEnd()) })
+  .configureOutput({ outputError: (text) => printError(text.replace(/^error: /, "").trimEnd()) })
   .addHelpText(
     "after",
     `
@@ -40,9 +41,9 @@ Examples:
   headrace run --contract orders.yaml --input drop --output lake
   headrace produce && headrace work --until-empty
 
-Exit status: 0 all is well; 1 a file was quarantined or failed; 2 bad usage, config or contract.`,
+Exit status: 0 success; 1 a file was quarantined or failed; 2 bad usage, config or contract.`,
   );
-for (const add of [
+for (const register of [
   initCommand,
   runCommand,
   checkCommand,
@@ -64,20 +65,19 @@ for (const add of [
   consoleCommand,
   doctorCommand,
 ])
-  add(program);
+  register(program);
 
-guardProcess();
+installSignalHandlers();
 try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
-  else if (stoppedWith()) process.exitCode = stoppedWith();
-  else if (
-    error instanceof Error &&
-    ["UsageError", "StoreError", "LedgerError", "LoadError", "QueueError", "DraftError"].includes(error.name)
-  ) {
-    explain(error.message);
-    process.exitCode = isUsersToMend(error) ? EXIT.usage : EXIT.trouble;
-  } else throw error;
+  else if (interruptedExitCode()) process.exitCode = interruptedExitCode();
+  else {
+    const code = await exitCodeFor(error);
+    if (code === undefined) throw error;
+    printError((error as Error).message);
+    process.exitCode = code;
+  }
 }
 await exit();

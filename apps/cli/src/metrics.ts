@@ -1,33 +1,30 @@
 import { type Command, Option } from "commander";
 import type { Emit } from "#telemetry";
 import type { Metrics, MetricsOptions } from "#telemetry/metrics";
-import { upTo } from "./options.ts";
+import { integerUpTo } from "./options.ts";
 
 export interface MetricsFlags {
   metricsPort?: number;
   metricsHost: string;
 }
 
-export function withMetrics(target: Command): Command {
-  return target
-    .option("--metrics-port <port>", "serve /metrics, /healthz and /readyz", upTo(65_535))
-    .addOption(
-      new Option("--metrics-host <address>", "the address to serve them on")
-        .env("HEADRACE_METRICS_HOST")
-        .default("127.0.0.1"),
-    );
+export function withMetricsFlags(command: Command): Command {
+  const host = new Option("--metrics-host <address>", "the address to serve them on");
+  return command
+    .option("--metrics-port <port>", "serve /metrics, /healthz and /readyz", integerUpTo(65_535))
+    .addOption(host.env("HEADRACE_METRICS_HOST").default("127.0.0.1"));
 }
 
-/** Undefined without `--metrics-port`. */
+/** With `--metrics-port`, starts the metrics server, and `emit` feeds both it and the log. Otherwise `emit` only logs. */
 export async function openMetrics(
   { metricsPort: port, metricsHost }: MetricsFlags,
   role: MetricsOptions["role"],
   datasets: readonly { readonly name: string }[],
-  emit: Emit,
-): Promise<Metrics | undefined> {
-  if (port === undefined) return undefined;
+  log: Emit,
+): Promise<Partial<Metrics> & { emit: Emit }> {
+  if (port === undefined) return { emit: log };
   const { serveMetrics } = await import("#telemetry/metrics");
-  // To Node, an empty host means every interface.
+  // Given an empty host, Node would listen on every interface.
   const host = metricsHost || "127.0.0.1";
-  return serveMetrics({ role, host, port, datasets: datasets.map(({ name }) => name) }, emit);
+  return serveMetrics({ role, host, port, datasets: datasets.map(({ name }) => name) }, log);
 }

@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
+// The flags that several commands share, and the parsers of flag values.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Config, parseDuration, UsageError } from "#contract";
+import { parseDuration, UsageError } from "#contract";
 import { type Level, LEVELS } from "#telemetry";
 
 export interface OutputFlags {
@@ -16,59 +16,53 @@ export interface ConfigFlags extends OutputFlags {
   output?: string;
 }
 
+export interface QueueFlags extends ConfigFlags {
+  queue: boolean;
+}
+
 /** Adds a command with the flags that all commands share. */
-export function command(parent: Command, name: string, examples: readonly string[]): Command {
+export function addCommand(parent: Command, name: string, examples: readonly string[]): Command {
   return parent
     .command(name)
     .option("--config <file>", "the config (default: ./headrace.yaml)")
-    .option("--dataset <name>", "only this dataset; may be repeated", repeated)
-    .option("--json", "print one JSON object a line")
-    .addOption(new Option("--log-level <level>", "the least that is logged on stderr").choices(LEVELS).default("info"))
-    .addHelpText("after", `\nExamples:\n${examples.map((example) => `  headrace ${example}`).join("\n")}`);
+    .option("--dataset <name>", "only this dataset; may be repeated", collectValues)
+    .option("--json", "print one JSON object per line")
+    .addOption(new Option("--log-level <level>", "the lowest level to log on stderr").choices(LEVELS).default("info"))
+    .addHelpText("after", examplesHelp(examples));
 }
 
-export const WITHOUT_CONFIG = "--contract, --input and --output";
+export function examplesHelp(examples: readonly string[]): string {
+  return `\nExamples:\n${examples.map((example) => `  headrace ${example}`).join("\n")}`;
+}
 
-/** The three flags that stand in for a config. */
-export function withoutConfig(target: Command): Command {
-  return target
+export const DATASET_FLAGS = "--contract, --input and --output";
+
+/** Adds a command that also takes the three flags that describe one dataset, so that no config file is needed. */
+export function addDatasetCommand(parent: Command, name: string, examples: readonly string[]): Command {
+  return addCommand(parent, name, examples)
     .addOption(new Option("--contract <file>", "with --input and --output, in place of a config").conflicts("config"))
     .option("--input <location>", "a folder or an s3:// prefix to read")
     .option("--output <location>", "a folder or an s3:// prefix to write");
 }
 
-/** `otherWay` names the flags with which this command can do without a config. */
-export async function loadConfig({ config, contract, input, output }: ConfigFlags, otherWay?: string): Promise<Config> {
-  const { configFromFlags, readConfig } = await import("#contract/parse");
-  if (contract !== undefined && input !== undefined && output !== undefined) {
-    return configFromFlags({ contract, input, output }, process.env);
-  }
-  const missing = Object.entries({ contract, input, output }).filter(([, value]) => value === undefined);
-  if (missing.length < 3) {
-    const names = missing.map(([name]) => `--${name}`).join(" and ");
-    throw new UsageError(`${WITHOUT_CONFIG} stand in for a config together: add ${names}.`);
-  }
-  if (config === undefined && !existsSync("headrace.yaml")) {
-    throw new UsageError(
-      `This folder has no headrace.yaml. Give --config FILE${otherWay ? `, or ${otherWay}` : ""}. "headrace init FILE" writes one.`,
-    );
-  }
-  return readConfig(config ?? "headrace.yaml", process.env);
+/** Adds a command that works both with a fleet's queue and on storage alone. */
+export function addQueueCommand(parent: Command, name: string, examples: readonly string[]): Command {
+  return addDatasetCommand(parent, name, examples).option("--no-queue", "use storage alone, without Redis");
 }
 
-export function shellWord(word: string): string {
+export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** The flags that lead another command to the same data, for a hint that can be pasted. */
-export function sameData({ config, contract, input, output }: ConfigFlags): string {
+/** Repeats this command's config flags, so that a suggested command can be pasted and works on the same data. */
+export function repeatConfigFlags({ config, contract, input, output }: ConfigFlags): string {
   return Object.entries({ config, contract, input, output })
-    .map(([name, value]) => (value === undefined ? "" : ` --${name} ${shellWord(value)}`))
+    .map(([name, value]) => (value === undefined ? "" : ` --${name} ${shellQuote(value)}`))
     .join("");
 }
 
-/** Lets commander name the flag whose value was refused. */
-export function parsedBy<T>(parse: (text: string) => T): (text: string) => T {
+/** Wraps one of our parsers, so that commander names the flag whose value is invalid. */
+export function flagParser<T>(parse: (text: string) => T): (text: string) => T {
   return (text) => {
     try {
       return parse(text);
@@ -78,26 +72,27 @@ export function parsedBy<T>(parse: (text: string) => T): (text: string) => T {
   };
 }
 
-export function repeated(value: string, earlier: readonly string[] = []): string[] {
+/** The parser of a flag that may be repeated. */
+export function collectValues(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
 
-export function upTo(most: number): (text: string) => number {
+export function integerUpTo(max: number): (text: string) => number {
   return (text) => {
-    if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
+    if (/^[1-9]\d*$/.test(text) && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from 1 to ${max}.`);
   };
 }
 
-/** A duration that a timer can hold. */
-export const interval = parsedBy((text) => {
+/** Parses a duration to milliseconds. The limit is the longest delay that Node's timers accept. */
+export const parseInterval = flagParser((text) => {
   const ms = parseDuration(text);
-  if (ms > parseDuration("24d")) throw new UsageError("The longest is 24d.");
+  if (ms > parseDuration("24d")) throw new UsageError("The maximum is 24d.");
   return ms;
 });
 
-/** A date (midnight UTC), a time with its offset, or so long ago. */
-export const moment = parsedBy((text) => {
+/** Parses a date (midnight UTC), a time with its offset, or a duration before now, to epoch milliseconds. */
+export const parseTime = flagParser((text) => {
   if (!/^\d{4}-/.test(text)) return Date.now() - parseDuration(text);
   const day = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/.exec(text)?.[1];
   // `Date.parse` would read 30 February as a day in March.

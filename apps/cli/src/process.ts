@@ -1,68 +1,86 @@
+// Signals, error messages and exit codes.
 import { constants } from "node:os";
-import type { StoreError } from "#store";
-import { visible } from "./terminal/text.ts";
+import { UsageError } from "#contract";
+import { escapeLines } from "./terminal/text.ts";
 
-export const EXIT = { trouble: 1, usage: 2 } as const;
+export const EXIT = { failure: 1, usage: 2 } as const;
 
-const stopper = new AbortController();
-let heeded = false;
-let stoppedStatus: number | undefined;
+/** npm and npx forward a Ctrl-C, so one key press can arrive twice. Signals this close together count as one. */
+const SIGNAL_DEBOUNCE_MS = 500;
 
-function stop(status: number): void {
-  stoppedStatus ??= status;
-  stopper.abort();
+const stopController = new AbortController();
+let stopsGracefully = false;
+let stopExitCode: number | undefined;
+
+function requestStop(exitCode: number): void {
+  stopExitCode ??= exitCode;
+  stopController.abort();
 }
 
-/** For a command with something to wind up: from now on Ctrl-C, SIGTERM and a closed stdout abort this signal. */
+/** Opts the command in to a graceful stop: after this call, Ctrl-C, SIGTERM and a closed stdout abort the signal. */
 export function stopSignal(): AbortSignal {
-  heeded = true;
-  return stopper.signal;
+  stopsGracefully = true;
+  return stopController.signal;
 }
 
-/** The exit status of a command that was stopped before its end. */
-export function stoppedWith(): number | undefined {
-  return stoppedStatus;
+/** Undefined unless the command was stopped before it finished. */
+export function interruptedExitCode(): number | undefined {
+  return stopExitCode;
 }
 
-/** A second signal, or one that no command heeds, ends the process at once, which is as safe as any other death. */
-export function guardProcess(): void {
-  let askedAt = Infinity;
+/**
+ * A second signal ends the process at once, and so does the first if the command has not called `stopSignal`. That is
+ * safe, because the commit protocol survives a crash at any point.
+ */
+export function installSignalHandlers(): void {
+  let firstSignalAt = Infinity;
   for (const signal of ["SIGINT", "SIGTERM"] as const) {
     process.on(signal, () => {
-      const status = 128 + constants.signals[signal];
-      // npm and npx pass a Ctrl-C on, so one key press can arrive twice.
-      if (!heeded || performance.now() - askedAt > 500) process.exit(status);
-      askedAt = Math.min(askedAt, performance.now());
-      stop(status);
+      const exitCode = 128 + constants.signals[signal];
+      if (!stopsGracefully || performance.now() - firstSignalAt > SIGNAL_DEBOUNCE_MS) process.exit(exitCode);
+      firstSignalAt = Math.min(firstSignalAt, performance.now());
+      requestStop(exitCode);
     });
   }
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (stopper.signal.aborted) return;
-    if (error.code === "EPIPE") return stop(128 + constants.signals.SIGPIPE);
-    explain(`Cannot write to stdout: ${error.message}`);
-    stop((process.exitCode = EXIT.trouble));
+    if (stopController.signal.aborted) return;
+    if (error.code === "EPIPE") return requestStop(128 + constants.signals.SIGPIPE);
+    printError(`Cannot write to stdout: ${error.message}`);
+    requestStop((process.exitCode = EXIT.failure));
   });
   process.stderr.on("error", () => {});
 }
 
-export function explain(message: string): void {
-  process.stderr.write(`headrace: ${message.split("\n").map(visible).join("\n")}\n`);
+export function printError(message: string): void {
+  process.stderr.write(`headrace: ${escapeLines(message)}\n`);
 }
 
-/** An outage that strikes a command on its way is no bad usage: the same command may work a minute later. */
-export function isUsersToMend(error: Error): boolean {
-  if (error.name !== "StoreError") return error.name === "UsageError";
-  const { kind, atStartUp } = error as StoreError;
-  return atStartUp || kind === "misconfigured" || kind === "denied" || kind === "permanent";
+/**
+ * The exit code for an error whose message is written for users, or undefined for any other error, which is a bug.
+ * Each package is imported only if the ones before it did not match. The queue is last, as it loads the Redis client.
+ */
+export async function exitCodeFor(error: unknown): Promise<number | undefined> {
+  if (error instanceof UsageError) return EXIT.usage;
+  if (error instanceof (await import("#store")).StoreError) {
+    // An outage in the middle of a command is not bad usage: the same command may work a minute later.
+    const isSetupError = error.atStartUp || ["misconfigured", "denied", "permanent"].includes(error.kind);
+    return isSetupError ? EXIT.usage : EXIT.failure;
+  }
+  const isExpected =
+    error instanceof (await import("#ledger")).LedgerError ||
+    error instanceof (await import("#load")).LoadError ||
+    error instanceof (await import("#draft")).DraftError ||
+    error instanceof (await import("#queue")).QueueError;
+  return isExpected ? EXIT.failure : undefined;
 }
 
-/** For a dataset that the command had to go on without. */
-export function giveUp(dataset: string, error: Error): void {
-  explain(`${dataset}: ${error.message}`);
-  process.exitCode = error.name === "UsageError" ? EXIT.usage : process.exitCode || EXIT.trouble;
+/** Reports a dataset that failed while the command continues with the others, and sets the exit code. */
+export function reportDatasetError(dataset: string, error: Error): void {
+  printError(`${dataset}: ${error.message}`);
+  process.exitCode = error instanceof UsageError ? EXIT.usage : process.exitCode || EXIT.failure;
 }
 
-/** Ends the process once its output is written, even if a connection to a dead server is still trying. */
+/** Ends the process once its output is flushed, even if a client is still reconnecting to a dead server. */
 export async function exit(): Promise<never> {
   await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
   process.exit();

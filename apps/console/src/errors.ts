@@ -1,9 +1,14 @@
 import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
 import type { z } from "zod";
+import { UsageError } from "#contract";
+import { LedgerError } from "#ledger";
+import { LoadError } from "#load";
+import { QueueError } from "#queue";
+import { StoreError } from "#store";
 import type { Emit } from "#telemetry";
 
-/** A request that is not served, with the status that says why. */
-export class Refusal extends Error {
+/** Thrown by a guard or a route to fail the request with this status and message. */
+export class HttpError extends Error {
   readonly statusCode: number;
 
   constructor(statusCode: number, message: string) {
@@ -12,34 +17,38 @@ export class Refusal extends Error {
   }
 }
 
-/** The errors whose messages are written for people. */
-const STATUS_OF: Readonly<Record<string, number>> = {
-  UsageError: 400,
-  LoadError: 409,
-  LedgerError: 500,
-  StoreError: 503,
-  QueueError: 503,
-};
-
-export function parse<Shape>(schema: z.ZodType<Shape>, input: unknown): Shape {
-  const { data, error } = schema.safeParse(input);
-  if (!error) return data;
-  throw new Refusal(400, error.issues.map(({ path, message }) => [...path, message].join(": ")).join(". "));
+/** The status for an error whose message is written for users, or undefined for any other error, which is a bug. */
+function statusFor(error: FastifyError): number | undefined {
+  // `HttpError` and Fastify's own errors carry their status.
+  if (error.statusCode !== undefined) return error.statusCode;
+  if (error instanceof UsageError) return 400;
+  if (error instanceof LoadError) return 409;
+  if (error instanceof LedgerError) return 500;
+  return error instanceof StoreError || error instanceof QueueError ? 503 : undefined;
 }
 
-export function about({ ip, method, routeOptions }: FastifyRequest): { client: string; route: string } {
+/** Checks a query or a body against its schema, and fails the request with 400 if it does not match. */
+export function validate<Shape>(schema: z.ZodType<Shape>, input: unknown): Shape {
+  const { data, error } = schema.safeParse(input);
+  if (!error) return data;
+  throw new HttpError(400, error.issues.map(({ path, message }) => [...path, message].join(": ")).join(". "));
+}
+
+export function requestLogFields({ ip, method, routeOptions }: FastifyRequest): { client: string; route: string } {
   return { client: ip, route: `${method} ${routeOptions.url ?? "(unknown)"}` };
 }
 
-/** Every failure is `{ "error": { "message" } }`. */
-export function answerErrors(app: FastifyInstance, emit: Emit): void {
-  app.setErrorHandler(({ name, message, statusCode }: FastifyError, request, reply) => {
-    const known = statusCode ?? STATUS_OF[name];
-    const status = known ?? 500;
-    if (status === 401 || status === 403) emit({ event: "console_refused", ...about(request), status, message });
-    if (status >= 500 && name !== "AbortError") emit({ event: "console_failed", ...about(request), status, message });
+/** Logs failures and denied requests. Every error response has the body `{ "error": { "message" } }`. */
+export function installErrorHandler(app: FastifyInstance, emit: Emit): void {
+  app.setErrorHandler((error: FastifyError, request, reply) => {
+    const knownStatus = statusFor(error);
+    const status = knownStatus ?? 500;
+    const fields = { ...requestLogFields(request), status, message: error.message };
+    if (status === 401 || status === 403) emit({ event: "console_refused", ...fields });
+    // A cancelled request is not a failure. Node and the AWS SDK throw different classes for it, with one standard name.
+    if (status >= 500 && error.name !== "AbortError") emit({ event: "console_failed", ...fields });
     if (status === 401) reply.header("www-authenticate", "Bearer");
-    const error = { message: known ? message : "The console failed. Its log says why." };
-    return reply.code(status).type("application/json").removeHeader("content-disposition").send({ error });
+    const message = knownStatus ? error.message : "The console failed. Its log says why.";
+    return reply.code(status).type("application/json").removeHeader("content-disposition").send({ error: { message } });
   });
 }

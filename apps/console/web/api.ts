@@ -1,9 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
-import { Shared } from "./shared.ts";
-import { dropToken, token } from "./token.ts";
+import { Observable } from "./observable.ts";
+import { clearToken, token } from "./session.ts";
 
 class ApiError extends Error {
-  /** 0 when there was no answer. */
+  /** The HTTP status, or 0 if the server did not respond. */
   readonly status: number;
 
   constructor(status: number, message: string) {
@@ -12,11 +12,11 @@ class ApiError extends Error {
   }
 }
 
-/** Raised after each change, so that every view asks again. */
-const changes = new Shared(0);
+/** Incremented after each change, which makes every `useApi` hook fetch again. */
+const dataVersion = new Observable(0);
 
-export function reloadAll(): void {
-  changes.set(changes.value + 1);
+export function refetchAll(): void {
+  dataVersion.set(dataVersion.value + 1);
 }
 
 async function request(path: string, init: RequestInit = {}, headers: Record<string, string> = {}): Promise<Response> {
@@ -25,21 +25,21 @@ async function request(path: string, init: RequestInit = {}, headers: Record<str
     throw new ApiError(0, "The console does not answer. Is headrace console still running?");
   });
   if (response.ok) return response;
-  if (response.status === 401) dropToken();
+  if (response.status === 401) clearToken();
   const body = await response.json().catch(() => null);
-  throw new ApiError(response.status, body?.error?.message ?? `The answer had the status ${response.status}.`);
+  throw new ApiError(response.status, body?.error?.message ?? `The server responded with status ${response.status}.`);
 }
 
-export async function get<Answer>(path: string, signal?: AbortSignal): Promise<Answer> {
+export async function getJson<Data>(path: string, signal?: AbortSignal): Promise<Data> {
   return (await request(path, { signal })).json();
 }
 
-export async function change<Answer>(path: string, body: object = {}): Promise<Answer> {
+export async function postJson<Data>(path: string, body: object = {}): Promise<Data> {
   const init = { method: "POST", body: JSON.stringify(body) };
-  return (await request(path, init, { "content-type": "application/json" }).finally(reloadAll)).json();
+  return (await request(path, init, { "content-type": "application/json" }).finally(refetchAll)).json();
 }
 
-export async function upload<Answer>(path: string, body: FormData): Promise<Answer> {
+export async function postForm<Data>(path: string, body: FormData): Promise<Data> {
   return (await request(path, { method: "POST", body })).json();
 }
 
@@ -50,43 +50,45 @@ export async function download(path: string, name: string): Promise<void> {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export interface Asked<Answer> {
+export interface ApiState<Data> {
+  /** The path that `data` or `error` came from. */
   readonly path?: string;
-  readonly data?: Answer;
+  readonly data?: Data;
   readonly error?: ApiError;
-  /** What is shown is the answer to an earlier question. */
+  /** True while the requested path is still loading, so `data` and `error` belong to an earlier one. */
   readonly isStale: boolean;
 }
 
-/** `pace` says after how many milliseconds to ask again, if at all. A hidden tab asks nothing. */
-export function useApi<Answer>(path: string, pace?: (answer?: Answer) => number | undefined): Asked<Answer> {
-  const [state, setState] = useState<Omit<Asked<Answer>, "isStale">>({});
-  const version = changes.use();
+/** Fetches a path. `pollMs` returns the delay before the next fetch, or undefined to stop. A hidden tab does not poll. */
+export function useApi<Data>(path: string, pollMs?: (data?: Data) => number | undefined): ApiState<Data> {
+  const [state, setState] = useState<Omit<ApiState<Data>, "isStale">>({});
+  const version = dataVersion.use();
   useEffect(() => {
-    const stop = new AbortController();
-    const { signal } = stop;
+    const controller = new AbortController();
+    const { signal } = controller;
     let timer: number | undefined;
-    async function ask(): Promise<void> {
-      const next = await get<Answer>(path, signal).then(
+    async function fetchNow(): Promise<void> {
+      const next = await getJson<Data>(path, signal).then(
         (data) => ({ data, error: undefined }),
         (error: ApiError) => ({ data: undefined, error }),
       );
       if (signal.aborted) return;
       setState({ path, ...next });
-      const ms = pace?.(next.data);
-      if (ms !== undefined) timer = window.setTimeout(askWhenSeen, ms);
+      const ms = pollMs?.(next.data);
+      if (ms !== undefined) timer = window.setTimeout(fetchWhenVisible, ms);
     }
-    function askWhenSeen(): void {
-      if (document.hidden) document.addEventListener("visibilitychange", askWhenSeen, { once: true, signal });
-      else void ask();
+    function fetchWhenVisible(): void {
+      if (document.hidden) document.addEventListener("visibilitychange", fetchWhenVisible, { once: true, signal });
+      else void fetchNow();
     }
-    void ask();
+    void fetchNow();
     return () => {
-      stop.abort();
+      controller.abort();
       clearTimeout(timer);
     };
   }, [path, version]);
   return { ...state, isStale: state.path !== path };
 }
 
-export const LIVE = (): number => 10_000;
+/** The default `pollMs`, for a view that keeps itself up to date. */
+export const POLL = (): number => 10_000;

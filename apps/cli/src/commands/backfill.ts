@@ -1,25 +1,28 @@
 import type { Command } from "commander";
-import { loadHere, type RunFlags, withRunFlags } from "../load-here.ts";
-import { command, sameData } from "../options.ts";
+import { repeatConfigFlags } from "../options.ts";
 import { EXIT } from "../process.ts";
-import { describeGap } from "../terminal/gap.ts";
 import { note, print } from "../terminal/output.ts";
+import { describeVersionGap } from "./promote.ts";
+import { addRunCommand, loadLocally, type RunFlags } from "./run.ts";
 
 export function backfillCommand(program: Command): void {
-  withRunFlags(command(program, "backfill", ["backfill", "backfill --dataset orders --retry"]))
+  addRunCommand(program, "backfill", ["backfill", "backfill --dataset orders --retry"])
     .description("load the sources of earlier versions, from the archive, into the contract's version")
     .action(action);
 }
 
 async function action(flags: RunFlags): Promise<void> {
   const { readGap } = await import("#ops");
-  const { datasets, files } = await loadHere("backfill", flags);
+  const { datasets, files } = await loadLocally("backfill", flags);
   if (!flags.json && files === 0 && !process.exitCode) print("There is nothing to backfill.");
   for (const dataset of datasets.filter(({ contract }) => contract.version > 1)) {
     const gap = await readGap(dataset);
-    if (!flags.json) print(describeGap(gap));
+    if (!flags.json) print(describeVersionGap(gap));
     if (gap.version_gap === 0) continue;
-    process.exitCode ||= EXIT.trouble;
-    if (!flags.json) note(`To go on without them: headrace promote --dataset ${dataset.name}${sameData(flags)}`);
+    process.exitCode ||= EXIT.failure;
+    if (!flags.json)
+      note(
+        `To promote the version without them: headrace promote --dataset ${dataset.name}${repeatConfigFlags(flags)}`,
+      );
   }
 }

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { type ContractFile, UsageError } from "#contract";
-import { command, type ConfigFlags, loadConfig, upTo } from "../options.ts";
+import { loadConfig } from "../context.ts";
+import { addCommand, type ConfigFlags, integerUpTo } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
 import { CheckReport, describeComparison } from "../terminal/check.ts";
 import { print, printJson } from "../terminal/output.ts";
@@ -11,48 +12,49 @@ interface Flags extends ConfigFlags {
 }
 
 export function checkCommand(program: Command): void {
-  command(program, "check", [
+  addCommand(program, "check", [
     "check orders.csv --contract orders.yaml",
     "check drop/*.json --dataset orders --json",
     "check --contract orders.yaml --against deployed/orders.yaml",
   ])
-    .description("try local files against a contract, and write nothing")
-    .argument("[file...]", "the files to try")
-    .addOption(new Option("--contract <file>", "in place of a dataset's contract").conflicts(["config", "dataset"]))
+    .description("check local files against a contract, and write nothing")
+    .argument("[file...]", "the files to check")
+    .addOption(
+      new Option("--contract <file>", "use this contract in place of a dataset's").conflicts(["config", "dataset"]),
+    )
     .option("--against <old>", "say whether the change from this contract needs a revision or a version")
-    .option("--rows <n>", "the rows to preview of each table", upTo(1000), 5)
+    .option("--rows <n>", "how many rows of each table to preview", integerUpTo(1000), 5)
     .action(action);
 }
 
 async function action(files: string[], flags: Flags): Promise<void> {
   const { against, json } = flags;
   if (files.length === 0 && against === undefined)
-    throw new UsageError("Name the files to try, or give --against OLD.");
+    throw new UsageError("Name the files to check, or give --against OLD.");
   const [{ check, compareContracts }, { readContract }] = await Promise.all([
     import("#ops/check"),
     import("#contract/parse"),
   ]);
-  const contractFile = flags.contract === undefined ? await configured(flags) : await readContract(flags.contract);
+  const contractFile = flags.contract === undefined ? await loadContract(flags) : await readContract(flags.contract);
   const comparison = against === undefined ? null : compareContracts(await readContract(against), contractFile);
 
   const report = new CheckReport();
-  for await (const checked of check(files, contractFile, {
-    signal: stopSignal(),
-    rows: json ? undefined : flags.rows,
-  })) {
-    if ("error" in checked.result) process.exitCode = EXIT.trouble;
+  const options = { signal: stopSignal(), rows: json ? undefined : flags.rows };
+  for await (const checked of check(files, contractFile, options)) {
+    if ("error" in checked.result) process.exitCode = EXIT.failure;
     if (json) printJson(checked.result);
     else print(report.describe(checked));
   }
-  if (!json && files.length > 0) print(report.verdict());
+  if (!json && files.length > 0) print(report.summary());
 
   if (comparison === null) return;
-  if (comparison.set !== null) process.exitCode = EXIT.trouble;
+  if (comparison.set !== null) process.exitCode = EXIT.failure;
   if (json) printJson({ dataset: contractFile.contract.dataset, against, ...comparison });
   else print(describeComparison(comparison, against!));
 }
 
-async function configured(flags: ConfigFlags): Promise<ContractFile> {
+/** Finds the contract in the config, from which the flags must select exactly one dataset. */
+async function loadContract(flags: ConfigFlags): Promise<ContractFile> {
   const { selectDatasets } = await import("#ops");
   const datasets = selectDatasets(await loadConfig(flags, "--contract FILE"), flags.dataset);
   if (datasets.length === 1) return datasets[0]!.contractFile;

@@ -1,16 +1,15 @@
 import type { Command } from "commander";
 import { type Budget, parseBudget, UsageError } from "#contract";
 import type { Entry, Selection } from "#ops/dead-letters";
-import { type DeskFlags, open, withOrWithoutQueue } from "../desk.ts";
-import { command, moment, parsedBy, sameData } from "../options.ts";
+import { openContext } from "../context.ts";
+import { addQueueCommand, flagParser, parseTime, type QueueFlags, repeatConfigFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
-import { printDetails, printList } from "../terminal/dead-letters.ts";
-import { note, openEvents, print, printJson } from "../terminal/output.ts";
-import { withProgress } from "../terminal/progress.ts";
-import { Report } from "../terminal/report.ts";
+import { printDeadLetter, printDeadLetters } from "../terminal/details.ts";
+import { note, openEventLog, print, printJson, withProgress } from "../terminal/output.ts";
+import { RunReport } from "../terminal/run-report.ts";
 import { plural } from "../terminal/text.ts";
 
-interface Flags extends DeskFlags {
+interface Flags extends QueueFlags {
   code?: string;
   since?: number;
   all?: boolean;
@@ -19,110 +18,116 @@ interface Flags extends DeskFlags {
   undo?: boolean;
 }
 
-const deadLetters = (): Promise<typeof import("#ops/dead-letters")> => import("#ops/dead-letters");
+const importOps = (): Promise<typeof import("#ops/dead-letters")> => import("#ops/dead-letters");
 
 export function dlqCommand(program: Command): void {
   const dlq = program.command("dlq").description("list, show, replay or ignore the files that did not load");
-  const plain = (name: string, ...examples: string[]): Command => withOrWithoutQueue(command(dlq, name, examples));
-  const filtered = (name: string, ...examples: string[]): Command =>
-    plain(name, ...examples)
+  const subcommand = (name: string, ...examples: string[]): Command => addQueueCommand(dlq, name, examples);
+  const withFilters = (name: string, ...examples: string[]): Command =>
+    subcommand(name, ...examples)
       .option("--code <code>", "only those with this code, such as bad_header")
-      .option("--since <when>", "only those that failed since then: 2h, 2026-03-14 or 2026-03-14T09:00Z", moment);
-  const changing = (name: string, ...examples: string[]): Command =>
-    filtered(name, ...examples)
+      .option("--since <when>", "only those that failed since then: 2h, 2026-03-14 or 2026-03-14T09:00Z", parseTime);
+  const withSelection = (name: string, ...examples: string[]): Command =>
+    withFilters(name, ...examples)
       .argument("[id...]", "ids, or their first characters")
       .option("--all", "every dead letter")
-      .option("--dry-run", "list what would be chosen, and change nothing");
+      .option("--dry-run", "list what would be selected, and change nothing");
 
-  filtered("list", "dlq list", "dlq list --dataset orders --since 2h --json")
+  withFilters("list", "dlq list", "dlq list --dataset orders --since 2h --json")
     .description("list dead letters, oldest first")
     .action(list);
-  plain("show", "dlq show 3f9a1c")
+  subcommand("show", "dlq show 3f9a1c")
     .description("show why a file did not load, with its bad records")
     .argument("<id>", "an id, or its first characters")
     .action(show);
-  changing("replay", "dlq replay --code too_many_bad_records --dry-run", "dlq replay 3f9a1c --max-bad 5%")
+  withSelection("replay", "dlq replay --code too_many_bad_records --dry-run", "dlq replay 3f9a1c --max-bad 5%")
     .description("try dead letters again, under the newest revision of the contract")
-    .option("--max-bad <budget>", "bad records to allow in the named files: 10 or 5%", parsedBy(parseBudget))
+    .option("--max-bad <budget>", "bad records to allow in the named files: 10 or 5%", flagParser(parseBudget))
     .action(replay);
-  changing(
+  withSelection(
     "ignore",
     "dlq ignore 3f9a1c",
     "dlq ignore --dataset orders --code empty_file",
     "dlq ignore --undo --since 1h",
   )
     .description("give up on dead letters; their sources are not loaded")
-    .option("--undo", "take that back, for these ids or for all that was ignored --since then")
+    .option("--undo", "stop ignoring these ids, or everything that was ignored --since a time")
     .action((ids: string[], flags: Flags) => (flags.undo ? unignore : ignore)(ids, flags));
 }
 
 async function list(flags: Flags): Promise<void> {
-  const { listDeadLetters } = await deadLetters();
-  const entries = await listDeadLetters(await open(flags), flags);
-  await printEntries(entries, flags);
+  const { listDeadLetters } = await importOps();
+  const letters = await listDeadLetters(await openContext(flags), flags);
+  await printLetters(letters, flags);
   if (flags.json) return;
-  if (entries.length === 0) print("No dead letters.");
-  else note(`${plural(entries.length, "dead letter")}. For one's bad records: headrace dlq show ID${sameData(flags)}`);
+  if (letters.length === 0) print("No dead letters.");
+  else
+    note(
+      `${plural(letters.length, "dead letter")}. To see the bad records of one: headrace dlq show ID${repeatConfigFlags(flags)}`,
+    );
 }
 
 async function show(id: string, flags: Flags): Promise<void> {
-  const { listDeadLetters, showDeadLetter } = await deadLetters();
-  const [entry] = await listDeadLetters(await open(flags), { ids: [id] });
-  (flags.json ? printJson : printDetails)(await showDeadLetter(entry!));
+  const { listDeadLetters, showDeadLetter } = await importOps();
+  const [letter] = await listDeadLetters(await openContext(flags), { ids: [id] });
+  (flags.json ? printJson : printDeadLetter)(await showDeadLetter(letter!));
 }
 
 async function replay(ids: string[], flags: Flags): Promise<void> {
-  const selection = selectionOf(ids, flags);
-  const [ops, { Progress }, desk] = await Promise.all([deadLetters(), import("#ops"), open(flags)]);
-  const report = new Report(flags.json);
+  const selection = parseSelection(ids, flags);
+  const [ops, { Progress }, context] = await Promise.all([importOps(), import("#ops"), openContext(flags)]);
+  const report = new RunReport(flags.json);
   const progress = new Progress();
-  const emit = await openEvents(flags, ["source_settled"]);
+  const emit = await openEventLog(flags, ["source_settled"]);
   const options = { ...flags, signal: stopSignal(), emit, progress, onResult: report.add };
-  const start = (): ReturnType<typeof ops.replay> => ops.replay(desk, selection, options);
-  const { replayed, corrected } = await (desk.queues ? start() : withProgress(progress, start));
+  const start = (): ReturnType<typeof ops.replay> => ops.replay(context, selection, options);
+  const { replayed, corrected } = await (context.queues ? start() : withProgress(progress, start));
 
-  if (desk.queues || flags.dryRun || replayed.length === 0) {
-    const verb = flags.dryRun ? "Would replay" : desk.queues ? "Enqueued" : "Replayed";
-    await printChosen(verb, replayed, flags);
+  if (context.queues || flags.dryRun || replayed.length === 0) {
+    const verb = flags.dryRun ? "Would replay" : context.queues ? "Enqueued" : "Replayed";
+    await printSelected(verb, replayed, flags);
   }
-  report.summarise();
-  if (desk.queues && !flags.dryRun && replayed.length > 0) {
-    note(`The jobs are on ${desk.queues.address}. If no worker runs: headrace work --until-empty${sameData(flags)}`);
+  report.printSummary();
+  if (context.queues && !flags.dryRun && replayed.length > 0) {
+    note(
+      `The jobs are on ${context.queues.address}. If no worker runs: headrace work --until-empty${repeatConfigFlags(flags)}`,
+    );
   }
   for (const { job, url } of corrected) {
-    note(`Passed over ${url}, as a later version of it has loaded. To load it too, name its id: ${job.id}`);
+    note(`Skipped ${url}, because a later version of it has loaded. To load it too, name its id: ${job.id}`);
   }
 }
 
 async function ignore(ids: string[], flags: Flags): Promise<void> {
-  const selection = selectionOf(ids, flags);
-  const { ignoreDeadLetters } = await deadLetters();
-  const ignored = await ignoreDeadLetters(await open(flags), selection, flags);
-  await printChosen(flags.dryRun ? "Would ignore" : "Ignored", ignored, flags);
+  const selection = parseSelection(ids, flags);
+  const { ignoreDeadLetters } = await importOps();
+  const ignored = await ignoreDeadLetters(await openContext(flags), selection, flags);
+  await printSelected(flags.dryRun ? "Would ignore" : "Ignored", ignored, flags);
 }
 
 async function unignore(ids: string[], flags: Flags): Promise<void> {
-  const selection = selectionOf(ids, flags);
-  const freed = await (await deadLetters()).unignore(await open(flags), selection, flags);
-  if (flags.json) return freed.forEach(printJson);
-  for (const { id, dataset } of freed) print(`${id}  ${dataset}`);
-  print(`${flags.dryRun ? "Would stop" : "Stopped"} ignoring ${plural(freed.length, "file")}.`);
-  if (!flags.dryRun && freed.length > 0) note("Quarantined files are dead letters again, and the others are pending.");
+  const selection = parseSelection(ids, flags);
+  const restored = await (await importOps()).unignore(await openContext(flags), selection, flags);
+  if (flags.json) return restored.forEach(printJson);
+  for (const { id, dataset } of restored) print(`${id}  ${dataset}`);
+  print(`${flags.dryRun ? "Would stop" : "Stopped"} ignoring ${plural(restored.length, "file")}.`);
+  if (!flags.dryRun && restored.length > 0)
+    note("Quarantined files are dead letters again, and the others are pending.");
 }
 
-function selectionOf(ids: string[], { code, since, all }: Flags): Selection {
-  const narrowed = ids.length > 0 || code !== undefined || since !== undefined;
-  if (!narrowed && !all) throw new UsageError("Say which dead letters: give their ids, --code, --since or --all.");
+function parseSelection(ids: string[], { code, since, all }: Flags): Selection {
+  const hasFilter = ids.length > 0 || code !== undefined || since !== undefined;
+  if (!hasFilter && !all) throw new UsageError("Say which dead letters: give their ids, --code, --since or --all.");
   if (ids.length > 0 && all) throw new UsageError("Give ids or --all, not both.");
   return { ids, code, since };
 }
 
-async function printEntries(entries: readonly Entry[], { json }: Flags): Promise<void> {
-  if (json) entries.map((await deadLetters()).summarise).forEach(printJson);
-  else printList(entries);
+async function printLetters(letters: readonly Entry[], { json }: Flags): Promise<void> {
+  if (json) letters.map((await importOps()).summarise).forEach(printJson);
+  else printDeadLetters(letters);
 }
 
-async function printChosen(verb: string, entries: readonly Entry[], flags: Flags): Promise<void> {
-  await printEntries(entries, flags);
-  if (!flags.json) print(`${verb} ${plural(entries.length, "dead letter")}.`);
+async function printSelected(verb: string, letters: readonly Entry[], flags: Flags): Promise<void> {
+  await printLetters(letters, flags);
+  if (!flags.json) print(`${verb} ${plural(letters.length, "dead letter")}.`);
 }

@@ -1,16 +1,16 @@
 import type { Command } from "commander";
-import { command, type ConfigFlags, withoutConfig } from "../options.ts";
+import { noteSnapshotCaveats, openSnapshots } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
-import { noteSurprises, readDatasets } from "../readings.ts";
 import { note, print, printJson } from "../terminal/output.ts";
-import { place, plural, visible } from "../terminal/text.ts";
+import { displayPath, escapeControls, escapeLines, plural } from "../terminal/text.ts";
 
 interface Flags extends ConfigFlags {
   publish?: boolean;
 }
 
 export function filesCommand(program: Command): void {
-  withoutConfig(command(program, "files", ["files orders", "files shop.order_items --publish"]))
+  addDatasetCommand(program, "files", ["files orders", "files shop.order_items --publish"])
     .description("print the current Parquet files of a table")
     .argument("<table>", "a table, or dataset.table")
     .option("--publish", "store the list for Athena, Trino and BigQuery, and print the table's DDL")
@@ -20,16 +20,16 @@ export function filesCommand(program: Command): void {
 async function action(name: string, flags: Flags): Promise<void> {
   const options = { signal: stopSignal() };
   const { publishFiles, tableFiles } = await import("#ops/reading");
-  const found = tableFiles(await readDatasets(flags, options), name);
-  noteSurprises(found.reading);
+  const table = tableFiles(await openSnapshots(flags, options), name);
+  noteSnapshotCaveats(table.reading);
   if (!flags.publish) {
-    for (const file of found.files) print(visible(flags.json ? JSON.stringify(file) : file.url));
+    for (const file of table.files) print(escapeControls(flags.json ? JSON.stringify(file) : file.url));
     return;
   }
-  const published = await publishFiles(found, options);
+  const published = await publishFiles(table, options);
   if (flags.json) return printJson(published);
   const { ddl, files, manifest } = published;
   const text = `-- Athena and Trino\n${ddl.athena}\n\n-- BigQuery: fill in the connection\n${ddl.bigquery}`;
-  print(text.split("\n").map(visible).join("\n"));
-  note(`Listed ${plural(files, "file")} in ${place(manifest)}. Publish again whenever the loads change.`);
+  print(escapeLines(text));
+  note(`Listed ${plural(files, "file")} in ${displayPath(manifest)}. Publish again whenever the loads change.`);
 }

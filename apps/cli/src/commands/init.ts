@@ -1,7 +1,19 @@
+import { resolve } from "node:path";
 import { type Command, Option } from "commander";
+import type { Initialised } from "#ops/init";
+import { examplesHelp, shellQuote } from "../options.ts";
 import { stopSignal } from "../process.ts";
-import { describeInit, initJson } from "../terminal/init.ts";
 import { note, print, printJson } from "../terminal/output.ts";
+import {
+  displayPath,
+  escapeControls,
+  escapeLines,
+  formatCount,
+  formatTable,
+  paint,
+  plural,
+  wrap,
+} from "../terminal/text.ts";
 
 interface Flags {
   config?: string;
@@ -12,6 +24,11 @@ interface Flags {
 }
 
 export function initCommand(program: Command): void {
+  const examples = [
+    "init drop/*.csv",
+    "init export.csv --encoding windows-1252 --dataset freight",
+    "init events.ndjson.gz --stdout",
+  ];
   program
     .command("init")
     .description("draft a contract from sample files, and a config if there is none")
@@ -21,25 +38,62 @@ export function initCommand(program: Command): void {
     .option("--config <file>", "the config to write (default: ./headrace.yaml)")
     .addOption(new Option("--stdout", "print the contract, and write nothing").conflicts(["json", "config"]))
     .option("--json", "print what was written as one JSON object")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  headrace init drop/*.csv
-  headrace init export.csv --encoding windows-1252 --dataset freight
-  headrace init events.ndjson.gz --stdout`,
-    )
+    .addHelpText("after", examplesHelp(examples))
     .action(action);
 }
 
 async function action(files: string[], flags: Flags): Promise<void> {
   const { draftFrom, init } = await import("#ops/init");
   const options = { ...flags, signal: stopSignal() };
-  const patience = setTimeout(() => note("Reading every record, which takes a while for large samples…"), 3000);
-  if (!process.stderr.isTTY) clearTimeout(patience);
+  const slowNotice = setTimeout(() => note("Reading every record, which takes a while for large samples…"), 3000);
+  if (!process.stderr.isTTY) clearTimeout(slowNotice);
   if (flags.stdout) return print((await draftFrom(files, options)).text.trimEnd());
   const config = flags.config ?? "headrace.yaml";
-  const done = await init(files, config, options);
-  if (flags.json) printJson(initJson(done, config));
-  else print(describeInit(done, files, flags.config));
+  const result = await init(files, config, options);
+  if (flags.json) printJson(initJson(result, config));
+  else print(describeInit(result, files, flags.config));
+}
+
+function initJson({ draft, contractPath, input, entry }: Initialised, config: string): object {
+  const { contract, counts, tables, questions } = draft;
+  const written = { contract: contractPath, config: entry === null ? resolve(config) : null, input: input.folder };
+  return { dataset: contract.dataset, ...written, counts, tables, questions };
+}
+
+function describeInit(result: Initialised, files: readonly string[], configFlag: string | undefined): string {
+  const { draft, contractPath, input, entry } = result;
+  const config = escapeControls(configFlag ?? "headrace.yaml");
+  const { loaded, filtered, skipped } = draft.counts;
+  const rest = filtered + skipped > 0 ? `, and skips ${plural(filtered + skipped, "other line")}` : "";
+  const tables = draft.tables.map(({ name, columns, rows }) => [name, columns, rows]);
+  const blocks = [
+    paint("bold", `The draft loads every record (${formatCount(loaded)})${rest}.`),
+    formatTable(["Table", "columns", "rows"], tables),
+  ];
+  blocks.push(...draft.doubts.map((doubt) => paint("yellow", wrap(escapeControls(doubt), 0))));
+
+  const written = [[paint("cyan", displayPath(contractPath)), "the contract"]];
+  if (entry === null) written.push([paint("cyan", config), "where files come from and go"]);
+  if (input.links.length > 0) {
+    written.push([paint("cyan", `${displayPath(input.folder)}/`), "links to the samples; later files go here"]);
+  }
+  blocks.push(formatTable(["Wrote", ""], written));
+
+  if (draft.questions.length > 0) {
+    const rows = draft.questions.map(({ column, question }) => [paint("yellow", escapeControls(column)), question]);
+    const advice = "These stay strings until you pick a line in the contract. That is easiest before the first run.";
+    blocks.push(`${formatTable(["To decide", ""], rows)}\n${wrap(advice, 0)}`);
+  }
+  if (entry !== null) {
+    blocks.push(`${config} is left as it was. Add this under its datasets:\n\n${escapeLines(entry)}`);
+  }
+  const runFlags = configFlag === undefined ? "" : ` --config ${shellQuote(configFlag)}`;
+  const checkFlags = entry === null ? runFlags : ` --contract ${shellQuote(displayPath(contractPath))}`;
+  // A file name that starts with a dash would be read as a flag.
+  const sample = shellQuote(files[0]!.replace(/^-/, "./-"));
+  const next = [`headrace check ${sample}${checkFlags}`, `headrace run${runFlags}`].map((line) =>
+    paint("bold", escapeControls(line)),
+  );
+  blocks.push(`Next, preview the tables and then load them:\n  ${next.join("\n  ")}`);
+  return blocks.join("\n\n");
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { chosenDatasets } from "../datasets.ts";
-import { command, type ConfigFlags, withoutConfig } from "../options.ts";
-import { describeGap } from "../terminal/gap.ts";
+import type { Gap } from "#ops";
+import { openSelectedDatasets } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { plural } from "../terminal/text.ts";
 
@@ -10,16 +10,23 @@ interface Flags extends ConfigFlags {
 }
 
 export function promoteCommand(program: Command): void {
-  withoutConfig(command(program, "promote", ["promote --dataset orders", "promote --dataset orders --undo"]))
-    .description("make the contract's version current, although it lacks sources")
-    .option("--undo", "take the promotion back")
+  addDatasetCommand(program, "promote", ["promote --dataset orders", "promote --dataset orders --undo"])
+    .description("make the contract's version current, even if it is missing sources")
+    .option("--undo", "undo the promotion")
     .action(action);
 }
 
 async function action(flags: Flags): Promise<void> {
-  const [datasets, ops] = await Promise.all([chosenDatasets(flags), import("#ops")]);
+  const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops")]);
   const promotion = await (flags.undo ? ops.undoPromotion : ops.promote)(datasets);
   if (flags.json) return printJson(promotion);
   const lost = promotion.accepted > 0 ? ` It lacks ${plural(promotion.accepted, "source")} that they had before.` : "";
-  print(describeGap(promotion) + lost);
+  print(describeVersionGap(promotion) + lost);
+}
+
+export function describeVersionGap({ dataset, version, current_version, version_gap }: Gap): string {
+  const seen = `Readers of ${dataset} see version ${current_version}`;
+  return current_version === version
+    ? `${seen}.`
+    : `${seen}. Version ${version} lacks ${plural(version_gap, "source")}.`;
 }

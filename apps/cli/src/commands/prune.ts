@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { ofEach, openKeeping } from "../keeping.ts";
-import { command, type ConfigFlags, withoutConfig } from "../options.ts";
+import { acrossDatasets, openSelectedDatasets } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
 import { DeletionReport } from "../terminal/deletions.ts";
 import { print } from "../terminal/output.ts";
@@ -10,7 +10,7 @@ interface Flags extends ConfigFlags {
 }
 
 export function pruneCommand(program: Command): void {
-  withoutConfig(command(program, "prune", ["prune", "prune --dataset orders --delete"]))
+  addDatasetCommand(program, "prune", ["prune", "prune --dataset orders --delete"])
     .description("list the originals, audits and quarantined values that are older than `keep`, or delete them")
     .option("--delete", "delete them for good, in every version that the bucket holds")
     .action(action);
@@ -18,17 +18,18 @@ export function pruneCommand(program: Command): void {
 
 async function action(flags: Flags): Promise<void> {
   const signal = stopSignal();
-  const { datasets, prune } = await openKeeping(flags);
+  const [datasets, { prune }] = await Promise.all([openSelectedDatasets(flags), import("#ops/keeping")]);
   const report = new DeletionReport(flags);
   const options = { delete: flags.delete, signal };
-  for await (const deletion of ofEach(datasets, signal, (dataset) => prune(dataset, options))) report.add(deletion);
+  for await (const deletion of acrossDatasets(datasets, signal, (dataset) => prune(dataset, options)))
+    report.add(deletion);
   if (flags.json) return;
   if (report.objects > 0) {
     print(
       flags.delete ? `\nDeleted ${report.total}.` : `\nNothing was deleted. Add --delete to delete ${report.total}.`,
     );
   } else if (!process.exitCode) {
-    const keeps = datasets.some(({ settings: { keep } }) => (keep.originalsMs ?? keep.auditMs) !== null);
-    print(`Nothing to delete.${keeps ? "" : " No dataset has `keep`, so all is kept for ever."}`);
+    const hasRetention = datasets.some(({ settings: { keep } }) => (keep.originalsMs ?? keep.auditMs) !== null);
+    print(`Nothing to delete.${hasRetention ? "" : " No dataset has `keep`, so everything is kept indefinitely."}`);
   }
 }

@@ -3,10 +3,11 @@ import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { UsageError } from "#contract";
 import type { Rejects } from "#ops/rejects";
-import { command, type ConfigFlags, loadConfig, WITHOUT_CONFIG, withoutConfig } from "../options.ts";
+import { loadConfig } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags, DATASET_FLAGS } from "../options.ts";
 import { stopSignal } from "../process.ts";
 import { note } from "../terminal/output.ts";
-import { visible } from "../terminal/text.ts";
+import { escapeControls } from "../terminal/text.ts";
 
 interface Flags extends ConfigFlags {
   out?: string;
@@ -15,38 +16,46 @@ interface Flags extends ConfigFlags {
 
 export function rejectsCommand(program: Command): void {
   const examples = ["rejects 3f9a1c --out rejects.csv", "rejects 3f9a1c --table lines", "rejects 3f9a1c --json"];
-  withoutConfig(command(program, "rejects", examples))
-    .description("give back the bad records of a load or a quarantined file, to be fixed and delivered again")
+  addDatasetCommand(program, "rejects", examples)
+    .description("export the bad records of a load or a quarantined file, to be fixed and delivered again")
     .argument("<load|id>", "a load's hash or a dead letter's id, or its first characters")
     .option("--out <file>", "write to this file in place of stdout")
-    .option("--table <name>", "for a batch: the table whose file is meant")
+    .option("--table <name>", "for a batch: the table whose bad records to export")
     .action(action);
 }
 
-async function action(start: string, flags: Flags): Promise<void> {
+async function action(idPrefix: string, flags: Flags): Promise<void> {
   const { json, out, table } = flags;
   const signal = stopSignal();
-  const [config, { withRejects }] = await Promise.all([loadConfig(flags, WITHOUT_CONFIG), import("#ops/rejects")]);
-  await withRejects(config, start, { datasets: flags.dataset, table, signal }, async (rejects) => {
-    if (!rejects) return note(`${start} has no bad records${table ? ` in ${table}` : ""}, so nothing was written.`);
-    const isShown = out === undefined && process.stdout.isTTY;
-    const chunks = json ? asJson(rejects) : isShown ? forTerminal(rejects.file({ encoding: "utf-8" })) : rejects.file();
+  const [config, { withRejects }] = await Promise.all([loadConfig(flags, DATASET_FLAGS), import("#ops/rejects")]);
+  await withRejects(config, idPrefix, { datasets: flags.dataset, table, signal }, async (rejects) => {
+    if (!rejects) return note(`${idPrefix} has no bad records${table ? ` in ${table}` : ""}, so nothing was written.`);
+    const toTty = out === undefined && process.stdout.isTTY;
+    const chunks = json
+      ? jsonLines(rejects)
+      : toTty
+        ? forTerminal(rejects.file({ encoding: "utf-8" }))
+        : rejects.file();
     if (out === undefined) await pipeline(chunks, process.stdout, { signal, end: false });
-    else await save(chunks, out, signal);
+    else await writeToFile(chunks, out, signal);
     if (!json) note(rejects.advice);
   });
 }
 
-async function save(chunks: AsyncIterable<string | Uint8Array>, path: string, signal: AbortSignal): Promise<void> {
+async function writeToFile(
+  chunks: AsyncIterable<string | Uint8Array>,
+  path: string,
+  signal: AbortSignal,
+): Promise<void> {
   await pipeline(chunks, createWriteStream(path), { signal }).catch((error: Error) => {
     throw "syscall" in error ? new UsageError(`Cannot write ${path}: ${error.message}`) : error;
   });
 }
 
-async function* asJson(rejects: Rejects): AsyncGenerator<string> {
-  for await (const reject of rejects.records()) yield `${visible(JSON.stringify(reject))}\n`;
+async function* jsonLines(rejects: Rejects): AsyncGenerator<string> {
+  for await (const reject of rejects.records()) yield `${escapeControls(JSON.stringify(reject))}\n`;
 }
 
 async function* forTerminal(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  for await (const chunk of chunks) yield Buffer.from(chunk).toString().split(/\r?\n/).map(visible).join("\n");
+  for await (const chunk of chunks) yield Buffer.from(chunk).toString().split(/\r?\n/).map(escapeControls).join("\n");
 }

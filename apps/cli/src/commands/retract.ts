@@ -1,12 +1,12 @@
 import { createInterface } from "node:readline/promises";
 import { type Command, Option } from "commander";
 import type { ErasurePlan, Retraction } from "#ops/keeping";
-import { openKeeping } from "../keeping.ts";
-import { command, type ConfigFlags, sameData, withoutConfig } from "../options.ts";
+import { openSelectedDatasets } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags, repeatConfigFlags } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
 import { DeletionReport } from "../terminal/deletions.ts";
 import { note, print, printJson } from "../terminal/output.ts";
-import { paint, place, plural } from "../terminal/text.ts";
+import { displayPath, paint, plural } from "../terminal/text.ts";
 
 interface Flags extends ConfigFlags {
   undo?: boolean;
@@ -17,7 +17,7 @@ interface Flags extends ConfigFlags {
 
 export function retractCommand(program: Command): void {
   const examples = ["retract 9f86d081", "retract 9f86d081 --undo", "retract 9f86d081 --erase --dry-run"];
-  withoutConfig(command(program, "retract", examples))
+  addDatasetCommand(program, "retract", examples)
     .description("withdraw a wrong load, in every version")
     .argument("<load...>", "a load's hash, or its first characters")
     .addOption(new Option("--undo", "restore a load that was retracted").conflicts("erase"))
@@ -27,34 +27,35 @@ export function retractCommand(program: Command): void {
     .action(action);
 }
 
-async function action(starts: string[], flags: Flags): Promise<void> {
+async function action(hashPrefixes: string[], flags: Flags): Promise<void> {
   const options = { dryRun: flags.dryRun, signal: stopSignal() };
-  const { datasets, findLoads, planErasure, retract, undoRetraction } = await openKeeping(flags);
-  const loads = await findLoads(datasets, starts, options);
+  const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops/keeping")]);
+  const loads = await ops.findLoads(datasets, hashPrefixes, options);
   if (flags.erase) {
     const plans: ErasurePlan[] = [];
-    for (const named of loads) plans.push(await planErasure(named, options));
+    for (const load of loads) plans.push(await ops.planErasure(load, options));
     return erase(plans, flags, options.signal);
   }
-  for (const named of loads) printRetraction(await (flags.undo ? undoRetraction : retract)(named, options), flags);
+  const apply = flags.undo ? ops.undoRetraction : ops.retract;
+  for (const load of loads) printRetraction(await apply(load, options), flags);
   if (flags.json || flags.dryRun || flags.undo) return;
   note(
     "`files` and `sql` now leave it out. Its files stay, so a plain glob or a list published earlier still has them.",
   );
-  note(`To restore it: headrace retract ${starts.join(" ")} --undo${sameData(flags)}`);
+  note(`To restore it: headrace retract ${hashPrefixes.join(" ")} --undo${repeatConfigFlags(flags)}`);
 }
 
 async function erase(plans: readonly ErasurePlan[], flags: Flags, signal: AbortSignal): Promise<void> {
-  const asks = process.stdin.isTTY && process.stdout.isTTY && !flags.yes && !flags.json;
-  if (flags.dryRun || asks) {
+  const needsConfirmation = process.stdin.isTTY && process.stdout.isTTY && !flags.yes && !flags.json;
+  if (flags.dryRun || needsConfirmation) {
     const planned = new DeletionReport(flags);
     for (const { retraction, deletions } of plans) {
       printRetraction(retraction, { ...flags, dryRun: true });
       for (const deletion of deletions) planned.add(deletion);
     }
     const question = `Erase ${plural(plans.length, "load")} and delete ${planned.total}? This cannot be undone.`;
-    if (flags.dryRun || !(await confirms(question, signal))) {
-      if (!flags.dryRun) process.exitCode = EXIT.trouble;
+    if (flags.dryRun || !(await confirmErasure(question, signal))) {
+      if (!flags.dryRun) process.exitCode = EXIT.failure;
       return note("Nothing was changed.");
     }
   }
@@ -62,12 +63,12 @@ async function erase(plans: readonly ErasurePlan[], flags: Flags, signal: AbortS
   for (const plan of plans) {
     for await (const deletion of plan.erase({ signal })) report.add(deletion);
     printRetraction(plan.retraction, flags);
-    for (const url of plan.inInput) note(`${place(url)} is still in the input. It will not be loaded again.`);
+    for (const url of plan.inInput) note(`${displayPath(url)} is still in the input. It will not be loaded again.`);
   }
   if (!flags.json) print(`\nDeleted ${report.total}.`);
 }
 
-async function confirms(question: string, signal: AbortSignal): Promise<boolean> {
+async function confirmErasure(question: string, signal: AbortSignal): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   const answer = await terminal.question(`\n${question} Type "erase": `, { signal }).catch(() => "");
   terminal.close();
@@ -77,8 +78,8 @@ async function confirms(question: string, signal: AbortSignal): Promise<boolean>
 function printRetraction(retraction: Retraction, { json, dryRun, undo }: Flags): void {
   if (json) return printJson(dryRun ? { ...retraction, dry_run: true } : retraction);
   const { dataset, load, status, sources } = retraction;
-  const unchanged = undo ? "not retracted:" : "already withdrawn:";
+  const unchanged = undo ? "not retracted:" : "already retracted:";
   const verb = status === "unchanged" ? unchanged : dryRun ? `would be ${status}:` : status;
   print(`${paint("bold", verb)} ${dataset} ${load}`);
-  for (const source of sources) print(`  from ${place(source)}`);
+  for (const source of sources) print(`  from ${displayPath(source)}`);
 }

@@ -1,18 +1,63 @@
 import type { Command } from "commander";
-import { loadHere, type RunFlags, withRunFlags } from "../load-here.ts";
-import { command } from "../options.ts";
-import { note } from "../terminal/output.ts";
+import type { Dataset } from "#load";
+import { openSelectedDatasets } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags, integerUpTo, repeatConfigFlags } from "../options.ts";
+import { reportDatasetError, stopSignal } from "../process.ts";
+import { note, openEventLog, withProgress } from "../terminal/output.ts";
+import { RunReport } from "../terminal/run-report.ts";
+
+export interface RunFlags extends ConfigFlags {
+  concurrency?: number;
+  retry?: boolean;
+}
 
 export function runCommand(program: Command): void {
   const examples = ["run", "run --contract orders.yaml --input drop --output lake", "run --dataset orders --retry"];
-  withRunFlags(command(program, "run", examples))
-    .description("load all that is pending, in this process, with no queue")
+  addRunCommand(program, "run", examples)
+    .description("load every pending file, in this process, with no queue")
     .action(action);
 }
 
 async function action(flags: RunFlags): Promise<void> {
-  const { datasets, files } = await loadHere("run", flags);
+  const { datasets, files } = await loadLocally("run", flags);
   if (!flags.json && files === 0 && !process.exitCode) {
     note(`No files in ${datasets.map(({ input }) => input.location).join(", ")}.`);
   }
+}
+
+/** Adds a command that loads in this process. */
+export function addRunCommand(program: Command, name: string, examples: readonly string[]): Command {
+  return addDatasetCommand(program, name, examples)
+    .option(
+      "--concurrency <n>",
+      "files to process at once (default: enough to keep every core busy)",
+      integerUpTo(1000),
+    )
+    .option("--retry", "also retry quarantined files");
+}
+
+/** Loads in this process and prints the results. `name` is the name of both the command and its function in `ops`. */
+export async function loadLocally(
+  name: "run" | "backfill",
+  flags: RunFlags,
+): Promise<{ datasets: Dataset[]; files: number }> {
+  const signal = stopSignal();
+  const report = new RunReport(flags.json);
+  const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops")]);
+  const progress = new ops.Progress();
+  const emit = await openEventLog(flags, ["source_settled"]);
+  try {
+    const options = { ...flags, signal, emit, progress, onResult: report.add };
+    for (const { dataset, error } of await withProgress(progress, () => ops[name](datasets, options))) {
+      reportDatasetError(dataset, error);
+    }
+  } finally {
+    report.printSummary();
+    if (signal.aborted && !flags.json) note(`Stopped early. The next ${name} continues from here.`);
+  }
+  if (!flags.json && report.fileCount("quarantined") > 0) {
+    note(`To see a file's bad records: headrace dlq show ID${repeatConfigFlags(flags)}`);
+    note(`To try again under a new revision of the contract: headrace ${name} --retry${repeatConfigFlags(flags)}`);
+  }
+  return { datasets, files: report.fileCount() };
 }

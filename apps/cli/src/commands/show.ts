@@ -1,34 +1,34 @@
 import type { Command } from "commander";
-import { type DeskFlags, open, withOrWithoutQueue } from "../desk.ts";
-import { command, sameData, upTo } from "../options.ts";
-import { EXIT, explain } from "../process.ts";
-import { printDelivery } from "../terminal/delivery.ts";
+import { openContext } from "../context.ts";
+import { addQueueCommand, integerUpTo, type QueueFlags, repeatConfigFlags } from "../options.ts";
+import { EXIT, printError } from "../process.ts";
+import { printDelivery } from "../terminal/details.ts";
 import { note, print, printJson } from "../terminal/output.ts";
 
-interface Flags extends DeskFlags {
+interface Flags extends QueueFlags {
   limit: number;
 }
 
 export function showCommand(program: Command): void {
   const examples = ["show s3://lake/raw/orders/a.csv", "show a.csv --dataset orders", "show 9f86d081884c --json"];
-  withOrWithoutQueue(command(program, "show", examples))
+  addQueueCommand(program, "show", examples)
     .description("show what happened to a file")
     .argument("<name>", "a key, URL, path or batch; or the hash of a load or a file, or its first 6 digits or more")
-    .option("--limit <n>", "the newest so many deliveries", upTo(1_000_000), 20)
+    .option("--limit <n>", "how many of the newest deliveries to show", integerUpTo(1_000_000), 20)
     .action(action);
 }
 
 async function action(name: string, flags: Flags): Promise<void> {
-  const [{ isHash, show }, desk] = await Promise.all([import("#ops"), open(flags)]);
-  let { deliveries, earlier } = await show(desk, name, flags);
+  const [{ isHash, show }, context] = await Promise.all([import("#ops"), openContext(flags)]);
+  let { deliveries, earlier } = await show(context, name, flags);
   if (deliveries.length === 0 && isHash(name)) {
-    note("No load has this hash, so every receipt and quarantine record is read for a file that has.");
-    ({ deliveries, earlier } = await show(desk, name, { ...flags, deep: true }));
+    note("No load has this hash, so every receipt and quarantine record is searched for a file with it.");
+    ({ deliveries, earlier } = await show(context, name, { ...flags, deep: true }));
   }
   if (deliveries.length === 0) {
-    const inputs = desk.datasets.map(({ input }) => input.location).join(", ");
-    explain(`Nothing is known of ${name}. Give a hash, or the whole key of a file below ${inputs}.`);
-    process.exitCode = EXIT.trouble;
+    const inputs = context.datasets.map(({ input }) => input.location).join(", ");
+    printError(`Nothing is known of ${name}. Give a hash, or the whole key of a file below ${inputs}.`);
+    process.exitCode = EXIT.failure;
   }
 
   if (earlier > 0) note(`To see the earlier deliveries too, add --limit ${earlier + deliveries.length}.`);
@@ -39,6 +39,7 @@ async function action(name: string, flags: Flags): Promise<void> {
       printDelivery(delivery);
     }
   }
-  const refused = deliveries.findLast(({ status }) => status === "quarantined");
-  if (refused && !flags.json) note(`For the bad records: headrace dlq show ${refused.id}${sameData(flags)}`);
+  const quarantined = deliveries.findLast(({ status }) => status === "quarantined");
+  if (quarantined && !flags.json)
+    note(`For the bad records: headrace dlq show ${quarantined.id}${repeatConfigFlags(flags)}`);
 }

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { UsageError } from "#contract";
-import { command, type ConfigFlags, withoutConfig } from "../options.ts";
+import { noteSnapshotCaveats, openSnapshots } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
-import { noteSurprises, readDatasets } from "../readings.ts";
 
 interface Flags extends ConfigFlags {
   csv?: boolean;
@@ -14,11 +14,11 @@ export function sqlCommand(program: Command): void {
     'sql "SELECT region, sum(order_total) FROM orders GROUP BY ALL"',
     'sql "SELECT order_id, source FROM orders JOIN orders.loads USING (source_file_sha256)" --csv',
   ];
-  withoutConfig(command(program, "sql", examples))
+  addDatasetCommand(program, "sql", examples)
     .description("query the current loads with DuckDB")
     .argument("<query>", "SQL over a view of each table, and the views loads and audit")
     .addOption(new Option("--csv", "print CSV that is safe to open in a spreadsheet").conflicts("json"))
-    // A query may start with a comment, which looks like a flag.
+    // A query may start with a `--` comment, which looks like a flag.
     .allowUnknownOption()
     .action(action);
 }
@@ -27,9 +27,12 @@ async function action(sql: string, flags: Flags): Promise<void> {
   if (sql.replace(/^\s*--.*/gm, "").trim() === "")
     throw new UsageError('The query is empty. To see what there is: headrace sql "SHOW TABLES"');
   const options = { signal: stopSignal() };
-  const [{ query }, { printAnswer }] = await Promise.all([import("#ops/reading"), import("../terminal/answer.ts")]);
-  const readings = await readDatasets(flags, options);
-  readings.forEach(noteSurprises);
+  const [{ query }, { printQueryResult }] = await Promise.all([
+    import("#ops/reading"),
+    import("../terminal/query-result.ts"),
+  ]);
+  const snapshots = await openSnapshots(flags, options);
+  snapshots.forEach(noteSnapshotCaveats);
   const format = flags.json ? "json" : flags.csv ? "csv" : "table";
-  await query(readings, sql, (answer) => printAnswer(answer, format, options.signal), options);
+  await query(snapshots, sql, (result) => printQueryResult(result, format, options.signal), options);
 }

@@ -1,47 +1,46 @@
 import type { Command } from "commander";
 import { UsageError } from "#contract";
 import type { Broken, Status } from "#ops";
-import { type DeskFlags, open, withOrWithoutQueue } from "../desk.ts";
-import { type MetricsFlags, openMetrics, withMetrics } from "../metrics.ts";
-import { command, interval, sameData } from "../options.ts";
-import { EXIT, giveUp, stopSignal } from "../process.ts";
-import { note, openEvents, printJson } from "../terminal/output.ts";
+import { openContext } from "../context.ts";
+import { type MetricsFlags, openMetrics, withMetricsFlags } from "../metrics.ts";
+import { addQueueCommand, parseInterval, type QueueFlags, repeatConfigFlags } from "../options.ts";
+import { EXIT, reportDatasetError, stopSignal } from "../process.ts";
+import { note, openEventLog, printJson } from "../terminal/output.ts";
 
-interface Flags extends DeskFlags, MetricsFlags {
+interface Flags extends QueueFlags, MetricsFlags {
   every?: number;
 }
 
 export function statusCommand(program: Command): void {
   const examples = ["status", "status --dataset orders --json", "status --every 1m --metrics-port 9464"];
-  withMetrics(withOrWithoutQueue(command(program, "status", examples)))
+  withMetricsFlags(addQueueCommand(program, "status", examples))
     .description("show each dataset's backlog, dead letters and freshness; exit 1 if one is unhealthy")
-    .option("--every <duration>", "keep going, and look this often", interval)
-    .action((flags: Flags) => (flags.every === undefined ? once(flags) : keepWatching(flags, flags.every)));
+    .option("--every <duration>", "keep running, and check at this interval", parseInterval)
+    .action((flags: Flags) => (flags.every === undefined ? checkOnce(flags) : checkRepeatedly(flags, flags.every)));
 }
 
-async function once(flags: Flags): Promise<void> {
+async function checkOnce(flags: Flags): Promise<void> {
   if (flags.metricsPort !== undefined) throw new UsageError("--metrics-port needs --every.");
   const { status } = await import("#ops");
-  const reports = await status(await open(flags));
+  const reports = await status(await openContext(flags));
   await printReports(reports, flags);
 
   if (!flags.json && reports.some((report) => "healthy" in report && report.dead_letters > 0)) {
-    note(`For the dead letters: headrace dlq list${sameData(flags)}`);
+    note(`For the dead letters: headrace dlq list${repeatConfigFlags(flags)}`);
   }
   for (const report of reports) {
-    if ("error" in report) giveUp(report.dataset, report.error);
-    else if (!report.healthy) process.exitCode ||= EXIT.trouble;
+    if ("error" in report) reportDatasetError(report.dataset, report.error);
+    else if (!report.healthy) process.exitCode ||= EXIT.failure;
   }
 }
 
-async function keepWatching(flags: Flags, everyMs: number): Promise<void> {
+async function checkRepeatedly(flags: Flags, everyMs: number): Promise<void> {
   const signal = stopSignal();
-  const [{ watch }, log] = await Promise.all([import("#ops"), openEvents(flags)]);
-  const metrics = await openMetrics(flags, "monitor", [], log);
-  const emit = metrics?.emit ?? log;
+  const [{ watch }, log] = await Promise.all([import("#ops"), openEventLog(flags)]);
+  const { emit, report: updateMetrics } = await openMetrics(flags, "monitor", [], log);
   try {
-    for await (const reports of watch(await open(flags, emit), everyMs, { signal, emit })) {
-      metrics?.report(reports);
+    for await (const reports of watch(await openContext(flags, emit), everyMs, { signal, emit })) {
+      updateMetrics?.(reports);
       await printReports(reports, flags);
       for (const { dataset, error } of reports.filter((report) => "error" in report)) {
         emit({ event: "dataset_failed", dataset, message: error.message });

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import type { Problem, Verdict } from "#ops/keeping";
-import { ofEach, openKeeping } from "../keeping.ts";
-import { command, type ConfigFlags, moment, sameData, withoutConfig } from "../options.ts";
+import { acrossDatasets, openSelectedDatasets } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags, parseTime, repeatConfigFlags } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
 import { note, print, printJson } from "../terminal/output.ts";
-import { count, paint, place, plural, visible, wrap } from "../terminal/text.ts";
+import { describeCounts, displayPath, escapeControls, paint, plural, wrap } from "../terminal/text.ts";
 
 interface Flags extends ConfigFlags {
   repair?: boolean;
@@ -12,47 +12,50 @@ interface Flags extends ConfigFlags {
 }
 
 export function verifyCommand(program: Command): void {
-  withoutConfig(command(program, "verify", ["verify", "verify --since 2d", "verify --dataset orders --repair"]))
+  addDatasetCommand(program, "verify", ["verify", "verify --since 2d", "verify --dataset orders --repair"])
     .description("check every byte of the output against its manifests and receipts")
     .option("--repair", "rebuild what is missing or damaged, from the input or the archive")
-    .option("--since <when>", "only loads since 2h ago, 2026-03-14 or 2026-03-14T09:00Z", moment)
+    .option("--since <when>", "only loads since 2h ago, 2026-03-14 or 2026-03-14T09:00Z", parseTime)
     .action(action);
 }
 
 async function action(flags: Flags): Promise<void> {
   const { repair, since, json } = flags;
   const signal = stopSignal();
-  const { datasets, verify } = await openKeeping(flags);
+  const [datasets, { verify }] = await Promise.all([openSelectedDatasets(flags), import("#ops/keeping")]);
   const totals = { ok: 0, repaired: 0, damaged: 0, failed: 0 };
   let canRepair = false;
-  for await (const verdict of ofEach(datasets, signal, (dataset) => verify(dataset, { repair, since, signal }))) {
-    totals[verdict.status]++;
-    canRepair ||= verdict.problems.some((problem) => adviceFor(problem) === undefined);
-    if (json) printJson(verdict);
-    else if (verdict.status !== "ok") printVerdict(verdict);
+  const options = { repair, since, signal };
+  for await (const result of acrossDatasets(datasets, signal, (dataset) => verify(dataset, options))) {
+    totals[result.status]++;
+    canRepair ||= result.problems.some((problem) => manualFix(problem) === undefined);
+    if (json) printJson(result);
+    else if (result.status !== "ok") printResult(result);
   }
-  if (totals.damaged + totals.failed > 0) process.exitCode ||= EXIT.trouble;
+  if (totals.damaged + totals.failed > 0) process.exitCode ||= EXIT.failure;
   if (json) return;
-  const parts = Object.entries(totals).flatMap(([status, loads]) => (loads > 0 ? `${count(loads)} ${status}` : []));
-  const all = Object.values(totals).reduce((sum, loads) => sum + loads);
-  print(all === 0 ? "No load was found to check." : `Checked ${plural(all, "load")}: ${parts.join(", ")}.`);
-  if (canRepair && !repair) note(`To rebuild what is missing or damaged: headrace verify --repair${sameData(flags)}`);
+  const checked = Object.values(totals).reduce((sum, loads) => sum + loads);
+  print(
+    checked === 0 ? "No load was found to check." : `Checked ${plural(checked, "load")}: ${describeCounts(totals)}.`,
+  );
+  if (canRepair && !repair)
+    note(`To rebuild what is missing or damaged: headrace verify --repair${repeatConfigFlags(flags)}`);
 }
 
-function printVerdict({ dataset, version, load, status, problems, mended = [], error }: Verdict): void {
+function printResult({ dataset, version, load, status, problems, mended = [], error }: Verdict): void {
   print(`${paint(status === "repaired" ? "green" : "red", status)} ${dataset} v${version} ${load.slice(0, 12)}`);
-  for (const { code, url } of mended) print(`  was ${code}: ${place(url)}`);
+  for (const { code, url } of mended) print(`  was ${code}: ${displayPath(url)}`);
   for (const problem of problems) {
-    print(`  ${problem.code}: ${place(problem.url)}`);
-    const advice = adviceFor(problem);
+    print(`  ${problem.code}: ${displayPath(problem.url)}`);
+    const advice = manualFix(problem);
     if (advice) print(`    ${wrap(advice, 4)}`);
   }
-  if (error) print(`  ${wrap(visible(error.message), 2)}`);
+  if (error) print(`  ${wrap(escapeControls(error.message), 2)}`);
   print();
 }
 
-/** For what `--repair` cannot mend. */
-function adviceFor({ code, what }: Problem): string | undefined {
+/** Says what to do about a problem that `--repair` cannot fix. It is undefined for one that `--repair` can. */
+function manualFix({ code, what }: Problem): string | undefined {
   if (code === "stray") return "Its manifest does not name this file, and a glob would read it. Move it away.";
   if (code === "no_receipt")
     return "No source leads to it, so it is not current. Restore its receipt, or load its file again.";

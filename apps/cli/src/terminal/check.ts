@@ -1,76 +1,92 @@
+// Formats the output of `check`: each file's status, its table previews, and the causes of its bad records.
 import type { Counts } from "#convert";
 import type { Result } from "#load";
-import type { Checked, Comparison, Findings } from "#ops/check";
-import { describeCause, describeExcerpts } from "./causes.ts";
-import { describePreview } from "./preview.ts";
-import { count, paint, place, plural, visible, wrap } from "./text.ts";
+import type { Cause, Checked, Comparison, Excerpt, Findings, Preview } from "#ops/check";
+import {
+  alignRows,
+  columnWidths,
+  describeCounts,
+  displayPath,
+  displayWidth,
+  escapeControls,
+  formatCount,
+  paint,
+  plural,
+  tableWidth,
+  terminalWidth,
+  type TextRow,
+  truncate,
+  wrap,
+} from "./text.ts";
 
-const CAUSES_SHOWN = 10;
+const MAX_CAUSES_SHOWN = 10;
+const PREVIEW_INDENT = "  ";
+const MAX_VALUE_WIDTH = 40;
+const MAX_NAME_WIDTH = 32;
 
-/** Says what `check` found, a file at a time. Tables are previewed for the first file that has rows. */
+/** Describes one file at a time, and keeps the totals. Tables are previewed only for the first file that has rows. */
 export class CheckReport {
-  readonly #files = { valid: 0, quarantined: 0, failed: 0, passedOver: 0 };
+  readonly #files = { valid: 0, quarantined: 0, failed: 0, skipped: 0 };
   #records = 0;
-  #bad = 0;
+  #badRecords = 0;
   #previewed = false;
 
   describe({ result, findings }: Checked): string {
     const { status } = result;
-    this.#files[status === "valid" || status === "quarantined" || status === "failed" ? status : "passedOver"]++;
+    this.#files[status === "valid" || status === "quarantined" || status === "failed" ? status : "skipped"]++;
     if (result.status === "valid") {
       this.#records += result.counts.loaded;
-      this.#bad += result.counts.quarantined;
+      this.#badRecords += result.counts.quarantined;
     }
-    const blocks = [headOf(result, findings)];
+    const blocks = [describeFile(result, findings)];
     if (findings !== null) {
       const isAllBad = findings.causes.length > 0 && findings.counts?.loaded === 0;
       if (!this.#previewed && !isAllBad) blocks.push(...findings.previews.map(describePreview));
       this.#previewed ||= findings.previews.some(({ rows }) => rows > 0);
-      blocks.push(...problemsOf(result, findings));
+      blocks.push(...describeCauses(result, findings));
     }
     return `${blocks.map((lines) => lines.join("\n")).join("\n\n")}\n`;
   }
 
-  verdict(): string {
-    const { valid, quarantined, failed, passedOver } = this.#files;
+  summary(): string {
+    const { valid, quarantined, failed, skipped } = this.#files;
     const sentences = [
       valid > 0 && `${plural(valid, "file")} would load, with ${plural(this.#records, "record")}.`,
-      this.#bad > 0 && paint("yellow", `${plural(this.#bad, "bad record")} would go to the audit.`),
+      this.#badRecords > 0 && paint("yellow", `${plural(this.#badRecords, "bad record")} would go to the audit.`),
       quarantined > 0 && paint("red", `${plural(quarantined, "file")} would be quarantined.`),
       failed > 0 && paint("red", `${plural(failed, "file")} could not be checked.`),
-      passedOver > 0 && paint("yellow", `${plural(passedOver, "file")} would be passed over.`),
+      skipped > 0 && paint("yellow", `${plural(skipped, "file")} would be skipped.`),
     ];
     return wrap(paint("bold", sentences.filter(Boolean).join(" ")), 0);
   }
 }
 
-function headOf(result: Result, findings: Findings | null): string[] {
+function describeFile(result: Result, findings: Findings | null): string[] {
   const colour = result.status === "valid" ? "green" : "error" in result ? "red" : "yellow";
-  const lines = [`${paint(colour, result.status)}  ${paint("bold", place(result.source))}`];
-  if ("reason" in result) lines.push(wrap(`  ${visible(result.reason)}`, 2));
+  const lines = [`${paint(colour, result.status)}  ${paint("bold", displayPath(result.source))}`];
+  if ("reason" in result) lines.push(wrap(`  ${escapeControls(result.reason)}`, 2));
   if ("error" in result) {
     const { code, message } = result.error;
     // This message goes on to the first problem, and may have been written before the file's end was reached.
     const allowed = code === "too_many_bad_records" && /max_bad allows \S+\./.exec(message)?.[0];
-    const cause = allowed ? `Too many records are bad: ${allowed}` : visible(message);
+    const cause = allowed ? `Too many records are bad: ${allowed}` : escapeControls(message);
     lines.push(wrap(`  ${cause} ${paint("dim", `(${code})`)}`, 2));
   }
   if (findings?.excerpt) lines.push(...describeExcerpts([findings.excerpt]));
-  if (findings?.counts) lines.push(wrap(`  ${describeCounts(findings.counts)}`, 2));
-  if (findings?.unknownFields.length) {
-    lines.push(wrap(`  ${paint("yellow", "No column reads:")} ${visible(findings.unknownFields.join(", "))}`, 4));
-  }
+  if (findings?.counts) lines.push(wrap(`  ${describeOutcomes(findings.counts)}`, 2));
+  const unknown = escapeControls(findings?.unknownFields.join(", ") ?? "");
+  if (findings?.unknownFields.length) lines.push(wrap(`  ${paint("yellow", "No column reads:")} ${unknown}`, 4));
   return lines;
 }
 
-function describeCounts({ read, loaded, repaired, quarantined, duplicates, filtered, skipped }: Counts): string {
-  const others = Object.entries({ bad: quarantined, duplicates, filtered, skipped }).filter(([, value]) => value > 0);
-  const good = `${count(loaded)} good${repaired > 0 ? ` (${count(repaired)} repaired)` : ""}`;
-  return `${count(read)} read: ${[good, ...others.map(([name, value]) => `${count(value)} ${name}`)].join(", ")}`;
+function describeOutcomes({ read, loaded, repaired, quarantined, duplicates, filtered, skipped }: Counts): string {
+  const others = describeCounts({ bad: quarantined, duplicates, filtered, skipped });
+  const good = `${formatCount(loaded)} good${repaired > 0 ? ` (${formatCount(repaired)} repaired)` : ""}`;
+  return `${formatCount(read)} read: ${good}${others && `, ${others}`}`;
 }
 
-function problemsOf(result: Result, { causes, isPartial, counts }: Findings): string[][] {
-  const more = causes.length - CAUSES_SHOWN;
+function describeCauses(result: Result, { causes, isPartial, counts }: Findings): string[][] {
+  const more = causes.length - MAX_CAUSES_SHOWN;
   const isOverBudget = "error" in result && result.error.code === "too_many_bad_records";
   const remarks = [
     more > 0 && `And ${plural(more, "rarer cause")}.`,
@@ -79,18 +95,80 @@ function problemsOf(result: Result, { causes, isPartial, counts }: Findings): st
       Boolean(counts?.loaded) &&
       `To load the good records and send the bad to the audit, set ${paint("green", `max_bad: ${counts!.quarantined}`)} or more.`,
   ].filter(Boolean);
-  const blocks = causes.slice(0, CAUSES_SHOWN).map(describeCause);
+  const blocks = causes.slice(0, MAX_CAUSES_SHOWN).map(describeCause);
   return remarks.length > 0 ? [...blocks, [wrap(`  ${remarks.join(" ")}`, 2)]] : blocks;
 }
 
 export function describeComparison({ needs, reasons, set }: Comparison, against: string): string {
-  const from = `The change from ${visible(against)} needs`;
+  const from = `The change from ${escapeControls(against)} needs`;
   if (needs === "nothing") return paint("bold", `${from} nothing: the two contracts say the same.`);
   const state = set === null ? paint("green", "and has one.") : paint("red", `so set ${set}`);
   const effect =
     needs === "revision"
-      ? "It holds for files that are not loaded yet, and the tables stay as they are."
+      ? "It applies to files that are not loaded yet, and the tables stay as they are."
       : "A version is a new output tree, into which the files are loaded again.";
-  const why = reasons.map((reason) => wrap(`  - ${visible(reason)}`, 4));
+  const why = reasons.map((reason) => wrap(`  - ${escapeControls(reason)}`, 4));
   return [wrap(paint("bold", `${from} a new ${needs}, ${state}`), 0), ...why, wrap(paint("dim", effect), 0)].join("\n");
+}
+
+function describeCause({ table, column, code, message, count: times, examples, remedy }: Cause): string[] {
+  const subject = escapeControls(column === null ? table : `${table}.${column}`);
+  const title = `${paint("yellow", `${formatCount(times)} × ${code}`)} in ${paint("bold", subject)}`;
+  const lines = [wrap(`  ${title}: ${escapeControls(message)}`, 4), ...describeExcerpts(examples)];
+  if (remedy === null) return lines;
+  const owners = { column: escapeControls(column ?? ""), table: `the table ${table}`, contract: "the contract" };
+  const lead = `To load ${times === 1 ? "it" : "them"}, give ${owners[remedy.on]}`;
+  lines.push(`    ${lead}${remedy.choices.length > 1 ? " one of" : ""}:`);
+  for (const { keys, needs } of remedy.choices) {
+    lines.push(`      ${paint("green", escapeControls(keys))}  ${paint("dim", `# a new ${needs}`)}`);
+  }
+  return lines;
+}
+
+/** Shows source lines with the bad value underlined. A long line is truncated on both sides of that value. */
+function describeExcerpts(excerpts: readonly Excerpt[]): string[] {
+  const gutterWidth = Math.max(...excerpts.map(({ line }) => String(line).length));
+  const gutter = (label: string): string => paint("dim", `    ${label.padStart(gutterWidth)} │ `);
+  const available = terminalWidth() - gutterWidth - "     │ ".length;
+  return excerpts.flatMap(({ line, ...parts }) => {
+    const prefix = gutter(String(line));
+    if (parts.marked === null) return prefix + truncate(escapeControls(parts.before), available);
+    const marked = truncate(escapeControls(parts.marked), Math.floor(available / 2));
+    const remaining = available - displayWidth(marked);
+    const afterWidth = Math.min(displayWidth(escapeControls(parts.after)), Math.floor(remaining / 3));
+    const before = truncate(escapeControls(parts.before), remaining - afterWidth, "end");
+    const after = truncate(escapeControls(parts.after), remaining - displayWidth(before));
+    const underline = " ".repeat(displayWidth(before)) + paint("red", "^".repeat(Math.max(1, displayWidth(marked))));
+    return [prefix + before + paint("red", marked) + after, gutter("") + underline];
+  });
+}
+
+/** Shows a table's first rows. A table that is too wide gets one column per line, with as many values as fit. */
+function describePreview({ table, rows, columns, totals }: Preview): string[] {
+  const available = terminalWidth() - PREVIEW_INDENT.length;
+  const fits = (grid: readonly TextRow[]): boolean => tableWidth(columnWidths(grid)) <= available;
+
+  const cellsByColumn = columns.map((column) => previewCells(column, MAX_VALUE_WIDTH));
+  let grid = (cellsByColumn[0] ?? []).map((_, row) => cellsByColumn.map((cells) => cells[row]!));
+  let alignRight = columns.map(({ type }) => /^(?:int|decimal|double)/.test(type));
+  if (!fits(grid)) {
+    const maxWidth = Math.min(MAX_VALUE_WIDTH, Math.max(24, Math.floor(available / 4)));
+    grid = columns.map((column) => previewCells(column, maxWidth));
+    alignRight = [];
+    // The name, the type and one value are always shown.
+    while (grid[0]!.length > 3 && !fits(grid)) for (const cells of grid) cells.pop();
+  }
+  const sums = Object.entries(totals).map(([name, total]) => `, ${escapeControls(name)} totals ${total}`);
+  const title = `${paint("cyan", table)}  ${paint("dim", plural(rows, "row") + sums.join(""))}`;
+  return [title, ...alignRows(grid, alignRight)].map((line) => PREVIEW_INDENT + line);
+}
+
+/** A column's name, type and values. Only text is truncated: a number or a time is shown whole. */
+function previewCells({ name, type, values }: Preview["columns"][number], maxWidth: number): string[] {
+  const cells = values.map((value) => {
+    if (value === null) return paint("dim", "null");
+    if (type !== "string" && type !== "json") return value;
+    return truncate(escapeControls(value.slice(0, 4 * maxWidth)) || '""', maxWidth);
+  });
+  return [paint("bold", truncate(escapeControls(name), MAX_NAME_WIDTH)), paint("dim", type), ...cells];
 }

@@ -1,8 +1,8 @@
 import type { Deletion } from "#ops/keeping";
 import { print, printJson } from "./output.ts";
-import { paint, place, plural, size, visible } from "./text.ts";
+import { displayPath, escapeControls, formatBytes, paint, plural } from "./text.ts";
 
-/** Prints each object as it goes, and keeps the total. */
+/** Prints each object that `prune` or `retract --erase` deletes, or would delete, and keeps the total. */
 export class DeletionReport {
   objects = 0;
   #bytes = 0;
@@ -18,11 +18,11 @@ export class DeletionReport {
     this.#bytes += bytes;
     if (this.#json) return printJson(deletion);
     const version =
-      version_id === null || version_id === "null" ? "" : paint("dim", `  version ${visible(version_id)}`);
-    print(`${deleted ? "deleted" : "to delete"}  ${`${why} ${what}`.padEnd(16)}  ${place(url)}${version}`);
+      version_id === null || version_id === "null" ? "" : paint("dim", `  version ${escapeControls(version_id)}`);
+    print(`${deleted ? "deleted" : "to delete"}  ${`${why} ${what}`.padEnd(16)}  ${displayPath(url)}${version}`);
   }
 
   get total(): string {
-    return `${plural(this.objects, "object")} (${size(this.#bytes)})`;
+    return `${plural(this.objects, "object")} (${formatBytes(this.#bytes)})`;
   }
 }

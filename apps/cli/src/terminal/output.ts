@@ -1,7 +1,11 @@
+// Writes results to stdout, and notes, log lines and the progress bar to stderr. Each write erases the bar first.
+import type { Progress } from "#ops";
 import { describe, type Emit, type Event, LEVELS, openLog } from "#telemetry";
 import type { OutputFlags } from "../options.ts";
-import { eraseProgress } from "./progress.ts";
-import { paint, place, visible } from "./text.ts";
+import { displayPath, escapeControls, formatBytes, formatCount, paint } from "./text.ts";
+
+const MAX_BAR_WIDTH = 24;
+let isBarDrawn = false;
 
 export function print(text = ""): void {
   eraseProgress();
@@ -9,40 +13,74 @@ export function print(text = ""): void {
 }
 
 export function printJson(value: object): void {
-  print(visible(JSON.stringify(value)));
+  print(escapeControls(JSON.stringify(value)));
 }
 
-/** A remark on the results that is not one of them, so it stays out of a pipe. */
+/** Prints a hint or a remark. It goes to stderr, so that a pipe receives only results. */
 export function note(text: string): void {
   eraseProgress();
-  process.stderr.write(`${paint("dim", visible(text), { stream: process.stderr })}\n`);
+  process.stderr.write(`${paint("dim", escapeControls(text), { stream: process.stderr })}\n`);
 }
 
-/** Logs are JSON lines, except on a terminal. There, the events that a command shows in its own way are left out. */
-export async function openEvents({ logLevel }: OutputFlags, shown: readonly Event["event"][] = []): Promise<Emit> {
+/** Logs events as JSON lines, or as text on a terminal. The text omits `hidden`, which the command prints itself. */
+export async function openEventLog({ logLevel }: OutputFlags, hidden: readonly Event["event"][] = []): Promise<Emit> {
   if (!process.stderr.isTTY) return openLog(logLevel);
   return (event) => {
     const [level, headline] = describe(event);
-    if (LEVELS.indexOf(level) < LEVELS.indexOf(logLevel) || shown.includes(event.event)) return;
+    if (LEVELS.indexOf(level) < LEVELS.indexOf(logLevel) || hidden.includes(event.event)) return;
     const colour = ({ debug: "dim", info: "green", warn: "yellow", error: "red" } as const)[level];
     const options = { stream: process.stderr };
     const time = paint("dim", new Date().toTimeString().slice(0, 8), options);
     eraseProgress();
-    process.stderr.write(`${time} ${paint(colour, headline, options)}  ${details(event)}\n`);
+    process.stderr.write(`${time} ${paint(colour, headline, options)}  ${describeEventFields(event)}\n`);
   };
 }
 
-function details(event: Event): string {
+function describeEventFields(event: Event): string {
   if (!("source" in event)) {
     return Object.entries(event)
       .filter(([name]) => name !== "event")
-      .map(([name, value]) => visible(`${name}=${value}`))
+      .map(([name, value]) => escapeControls(`${name}=${value}`))
       .join(" ");
   }
-  const parts = [place(event.source)];
+  const parts = [displayPath(event.source)];
   if ("counts" in event) parts.push(`records=${event.counts.loaded} ms=${event.ms}`);
   if ("attempt" in event) parts.push(`attempt=${event.attempt}/${event.attempts}`);
   if ("id" in event) parts.push(`id=${event.id}`);
-  else if ("message" in event) parts.push(visible(event.message));
+  else if ("message" in event) parts.push(escapeControls(event.message));
   return parts.join("  ");
+}
+
+/** Clears the bar's line for other output. The next frame draws the bar again. */
+function eraseProgress(): void {
+  if (isBarDrawn) process.stderr.write("\r\x1b[K");
+  isBarDrawn = false;
+}
+
+/** Keeps a progress bar on the last line while `work` runs, if stderr is a terminal. */
+export async function withProgress<T>(progress: Progress, work: () => Promise<T>): Promise<T> {
+  if (!process.stderr.isTTY || process.env["TERM"] === "dumb") return work();
+  const startedAt = performance.now();
+  const timer = setInterval(() => drawProgress(progress, (performance.now() - startedAt) / 1000), 100);
+  try {
+    return await work();
+  } finally {
+    clearInterval(timer);
+    eraseProgress();
+  }
+}
+
+function drawProgress({ files, filesDone, bytes, bytesDone, listed }: Progress, seconds: number): void {
+  const more = listed ? "" : "+";
+  const text =
+    `${formatCount(filesDone)}/${formatCount(files)}${more} files  ` +
+    `${formatBytes(bytesDone)} of ${formatBytes(bytes)}${more}  ${formatBytes(bytesDone / seconds)}/s`;
+  // The bar must fit on one line, because only the last line can be erased.
+  const available = (process.stderr.columns || 80) - 1;
+  const width = Math.max(0, Math.min(MAX_BAR_WIDTH, available - text.length - 2));
+  const filled = Math.floor((width * (bytesDone + filesDone)) / Math.max(1, bytes + files));
+  const options = { stream: process.stderr };
+  const bar = paint("cyan", "━".repeat(filled), options) + paint("dim", "─".repeat(width - filled), options);
+  process.stderr.write(`\r${bar}${`  ${text}`.slice(0, available - width)}\x1b[K`);
+  isBarDrawn = true;
 }

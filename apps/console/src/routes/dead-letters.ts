@@ -4,19 +4,19 @@ import { parseBudget, UsageError } from "#contract";
 import type { Result } from "#load";
 import { diagnose, quarantineRecord } from "#ops/browse";
 import { type Entry, ignoreDeadLetters, replay } from "#ops/dead-letters";
-import { parse, Refusal } from "../errors.ts";
-import type { Workplace } from "../workplace.ts";
-import { listing, text } from "./query.ts";
+import type { ConsoleContext } from "../context.ts";
+import { HttpError, validate } from "../errors.ts";
+import { listingParams, stringParam } from "./params.ts";
 
-export interface Replayed {
+export interface ReplayResponse {
   readonly replayed: readonly string[];
-  /** Passed over, as a later version of each has loaded. */
+  /** The ids that were skipped, because a later version of each file has loaded. */
   readonly corrected: readonly string[];
-  /** Null when they were enqueued, and otherwise how many ended with each status. */
+  /** How many files ended with each status, or null if the files were enqueued for the workers. */
   readonly outcomes: Partial<Record<Result["status"], number>> | null;
 }
 
-const choice = z
+const selectionSchema = z
   .strictObject({
     ids: z.array(z.string()).min(1).max(1000).optional(),
     code: z.string().min(1).optional(),
@@ -26,68 +26,74 @@ const choice = z
   })
   .refine(({ ids, code, all }) => ids ?? code ?? all, "Choose dead letters by ids, code or all.");
 
-export type Choice = z.input<typeof choice>;
+export type DeadLetterSelection = z.input<typeof selectionSchema>;
 
-interface WithId {
+interface DeadLetterRoute {
   Params: { id: string };
 }
 
-const idsOf = (entries: readonly Entry[]): string[] => entries.map(({ job }) => job.id);
+const jobIds = (letters: readonly Entry[]): string[] => letters.map(({ job }) => job.id);
 
-export function deadLetterRoutes(api: FastifyInstance, place: Workplace): void {
-  const { catalogue } = place;
-  const { signal, emit } = place.options;
+export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext): void {
+  const { listings } = context;
+  const { signal, emit } = context.options;
 
-  function find(id: string): Promise<Entry> {
-    return catalogue.deadLetter(id).catch((error: unknown) => {
-      throw error instanceof UsageError ? new Refusal(404, error.message) : error;
+  function findDeadLetter(id: string): Promise<Entry> {
+    return listings.deadLetter(id).catch((error: unknown) => {
+      throw error instanceof UsageError ? new HttpError(404, error.message) : error;
     });
   }
 
-  function log(request: FastifyRequest, entries: readonly Entry[], change: { action: string; max_bad?: string }): void {
-    for (const [dataset, own] of Map.groupBy(entries, ({ job }) => job.dataset)) {
-      place.logChange(request, { ...change, dataset, ids: idsOf(own) });
+  function logChanges(
+    request: FastifyRequest,
+    letters: readonly Entry[],
+    change: { action: string; max_bad?: string },
+  ): void {
+    for (const [dataset, group] of Map.groupBy(letters, ({ job }) => job.dataset)) {
+      context.logChange(request, { ...change, dataset, ids: jobIds(group) });
     }
   }
 
-  const list = z.strictObject({ ...listing, code: text });
+  const listQuery = z.strictObject({ ...listingParams, code: stringParam });
   api.get("/dead-letters", ({ query }) => {
-    const asked = parse(list, query);
-    if (asked.dataset) place.dataset(asked.dataset);
-    return catalogue.deadLetters(asked);
+    const filter = validate(listQuery, query);
+    if (filter.dataset) context.dataset(filter.dataset);
+    return listings.deadLetters(filter);
   });
 
-  api.get<WithId>("/dead-letters/:id", async ({ params }, reply) =>
-    diagnose(await find(params.id), place.signalOf(reply)),
+  api.get<DeadLetterRoute>("/dead-letters/:id", async ({ params }, reply) =>
+    diagnose(await findDeadLetter(params.id), context.requestSignal(reply)),
   );
 
-  api.get<WithId>("/dead-letters/:id/record", async ({ params }, reply) => {
-    const record = await quarantineRecord(await find(params.id));
+  api.get<DeadLetterRoute>("/dead-letters/:id/record", async ({ params }, reply) => {
+    const record = await quarantineRecord(await findDeadLetter(params.id));
     return reply
       .header("content-disposition", "attachment")
       .type("application/json")
       .send(`${JSON.stringify(record, null, 2)}\n`);
   });
 
-  const replaying = choice.safeExtend({ max_bad: z.string().optional() });
-  api.post("/dead-letters/replay", async (request): Promise<Replayed> => {
-    const { dataset, max_bad, ...selection } = parse(replaying, request.body);
+  const replayBody = selectionSchema.safeExtend({ max_bad: z.string().optional() });
+  api.post("/dead-letters/replay", async (request): Promise<ReplayResponse> => {
+    const { dataset, max_bad, ...selection } = validate(replayBody, request.body);
     const maxBad = max_bad === undefined ? undefined : parseBudget(max_bad);
-    const desk = place.deskToChange(dataset);
-    const outcomes: NonNullable<Replayed["outcomes"]> = {};
+    const ops = context.opsForWriting(dataset);
+    const outcomes: NonNullable<ReplayResponse["outcomes"]> = {};
     const onResult = ({ status }: Result): void => void (outcomes[status] = (outcomes[status] ?? 0) + 1);
-    // It goes on if the client leaves: a closed tab is no decision.
-    const { replayed, corrected } = await place.seeThrough(replay(desk, selection, { maxBad, signal, emit, onResult }));
-    log(request, replayed, { action: "replay", ...(max_bad && { max_bad }) });
-    catalogue.changed(replayed);
-    return { replayed: idsOf(replayed), corrected: idsOf(corrected), outcomes: desk.queues ? null : outcomes };
+    // The replay continues if the client disconnects, because closing a tab does not mean "cancel".
+    const { replayed, corrected } = await context.trackUntilDone(
+      replay(ops, selection, { maxBad, signal, emit, onResult }),
+    );
+    logChanges(request, replayed, { action: "replay", ...(max_bad && { max_bad }) });
+    listings.changed(replayed);
+    return { replayed: jobIds(replayed), corrected: jobIds(corrected), outcomes: ops.queues ? null : outcomes };
   });
 
   api.post("/dead-letters/ignore", async (request) => {
-    const { dataset, ...selection } = parse(choice, request.body);
-    const ignored = await ignoreDeadLetters(place.deskToChange(dataset), selection);
-    log(request, ignored, { action: "ignore" });
-    catalogue.changed(ignored);
-    return { ignored: idsOf(ignored) };
+    const { dataset, ...selection } = validate(selectionSchema, request.body);
+    const ignored = await ignoreDeadLetters(context.opsForWriting(dataset), selection);
+    logChanges(request, ignored, { action: "ignore" });
+    listings.changed(ignored);
+    return { ignored: jobIds(ignored) };
   });
 }

@@ -4,50 +4,50 @@ import { z } from "zod";
 import { show } from "#ops";
 import { auditPage } from "#ops/browse";
 import { withRejects } from "#ops/rejects";
-import { parse, Refusal } from "../errors.ts";
-import type { Workplace } from "../workplace.ts";
-import { flag, listing, type Named, paging, text } from "./query.ts";
+import type { ConsoleContext } from "../context.ts";
+import { HttpError, validate } from "../errors.ts";
+import { booleanParam, type DatasetRoute, listingParams, pagingParams, stringParam } from "./params.ts";
 
-export function loadRoutes(api: FastifyInstance, place: Workplace): void {
-  const list = z.strictObject({ ...listing, q: text });
+export function loadRoutes(api: FastifyInstance, context: ConsoleContext): void {
+  const listQuery = z.strictObject({ ...listingParams, q: stringParam });
   api.get("/loads", ({ query }) => {
-    const asked = parse(list, query);
-    if (asked.dataset) place.dataset(asked.dataset);
-    return place.catalogue.loads(asked);
+    const filter = validate(listQuery, query);
+    if (filter.dataset) context.dataset(filter.dataset);
+    return context.listings.loads(filter);
   });
 
-  const history = z.strictObject({
+  const historyQuery = z.strictObject({
     name: z.string().min(1).max(2048),
-    dataset: text,
-    deep: flag,
+    dataset: stringParam,
+    deep: booleanParam,
     limit: z.coerce.number().int().min(1).max(1000).default(10),
   });
   api.get("/history", ({ query }, reply) => {
-    const { name, dataset, ...options } = parse(history, query);
-    return show(place.deskToRead(dataset), name, { ...options, signal: place.signalOf(reply) });
+    const { name, dataset, ...options } = validate(historyQuery, query);
+    return show(context.opsForReading(dataset), name, { ...options, signal: context.requestSignal(reply) });
   });
 
-  const audit = z.strictObject({
+  const auditQuery = z.strictObject({
     load: z.string().regex(/^[0-9a-f]{64}$/),
     version: z.coerce.number().int().min(0),
-    ...paging,
+    ...pagingParams,
   });
-  api.get<Named>("/datasets/:name/audit", ({ params, query }) => {
-    const { load, version, ...page } = parse(audit, query);
-    return auditPage(place.dataset(params.name), { load, version }, page);
+  api.get<DatasetRoute>("/datasets/:name/audit", ({ params, query }) => {
+    const { load, version, ...page } = validate(auditQuery, query);
+    return auditPage(context.dataset(params.name), { load, version }, page);
   });
 
-  const rejectsOf = z.strictObject({ of: z.string(), table: text });
-  api.get<Named>("/datasets/:name/rejects", async ({ params, query }, reply) => {
-    const { of, table } = parse(rejectsOf, query);
-    const options = { datasets: [place.dataset(params.name).name], table, signal: place.signalOf(reply) };
-    const sent = withRejects(place.config, of, options, async (rejects) => {
-      if (!rejects) throw new Refusal(404, `It has no bad records${table ? ` in ${table}` : ""}.`);
+  const rejectsQuery = z.strictObject({ of: z.string(), table: stringParam });
+  api.get<DatasetRoute>("/datasets/:name/rejects", async ({ params, query }, reply) => {
+    const { of, table } = validate(rejectsQuery, query);
+    const options = { datasets: [context.dataset(params.name).name], table, signal: context.requestSignal(reply) };
+    const sent = withRejects(context.config, of, options, async (rejects) => {
+      if (!rejects) throw new HttpError(404, `It has no bad records${table ? ` in ${table}` : ""}.`);
       const file = Readable.from(rejects.file());
-      // The records are only lent, so this waits until the last has gone out.
+      // The records can be read only until this callback returns, so it waits until the whole response is sent.
       await reply.header("content-disposition", "attachment").type("application/octet-stream").send(file);
     });
-    await place.seeThrough(sent);
+    await context.trackUntilDone(sent);
     return reply;
   });
 }

@@ -1,44 +1,49 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import type { Status } from "#ops";
-import { type Dated, RANGES, type Range } from "#ops/browse";
-import { parse } from "../errors.ts";
-import type { Workplace } from "../workplace.ts";
-import { flag } from "./query.ts";
+import { type Dated, type Range, RANGES } from "#ops/browse";
+import type { ConsoleContext } from "../context.ts";
+import { validate } from "../errors.ts";
+import { booleanParam } from "./params.ts";
 
 export interface Session {
   readonly read_only: boolean;
   /** Null when storage alone is used. */
   readonly queue: { readonly address: string; readonly reachable: boolean } | null;
   readonly datasets: readonly string[];
-  /** Why the config, as it is now, cannot be read. */
+  /** Why the config on disk is invalid, or null if it is valid. */
   readonly config_error: string | null;
 }
 
-export type Report =
+export type StatusReport =
   Status | { readonly dataset: string; readonly healthy: false; readonly error: { message: string } };
-export type Reports = Dated<{ readonly datasets: readonly Report[] }>;
+export type StatusResponse = Dated<{ readonly datasets: readonly StatusReport[] }>;
 
-export function overviewRoutes(api: FastifyInstance, place: Workplace): void {
+export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): void {
   api.get("/session", (): Session => {
-    const { queues } = place.options.desk;
-    const desk = place.deskToRead();
+    const { queues } = context.options.ops;
+    const ops = context.opsForReading();
     return {
-      read_only: place.options.readOnly ?? false,
-      queue: queues && { address: queues.address, reachable: desk.queues !== null },
-      datasets: desk.datasets.map(({ name }) => name),
-      config_error: place.configError,
+      read_only: context.options.readOnly ?? false,
+      queue: queues && { address: queues.address, reachable: ops.queues !== null },
+      datasets: ops.datasets.map(({ name }) => name),
+      config_error: context.configError,
     };
   });
 
-  api.get("/status", async ({ query }): Promise<Reports> => {
-    const { as_of, datasets } = await place.catalogue.statuses(parse(z.strictObject({ fresh: flag }), query));
+  api.get("/status", async ({ query }): Promise<StatusResponse> => {
+    const { as_of, datasets } = await context.listings.statuses(
+      validate(z.strictObject({ fresh: booleanParam }), query),
+    );
     const reports = datasets.map(
-      (it): Report => ("error" in it ? { ...it, healthy: false, error: { message: it.error.message } } : it),
+      (row): StatusReport => ("error" in row ? { ...row, healthy: false, error: { message: row.error.message } } : row),
     );
     return { as_of, datasets: reports };
   });
 
-  const activity = z.strictObject({ range: z.enum(Object.keys(RANGES) as Range[]).default("24h"), fresh: flag });
-  api.get("/activity", ({ query }) => place.catalogue.activity(parse(activity, query)));
+  const activityQuery = z.strictObject({
+    range: z.enum(Object.keys(RANGES) as Range[]).default("24h"),
+    fresh: booleanParam,
+  });
+  api.get("/activity", ({ query }) => context.listings.activity(validate(activityQuery, query)));
 }

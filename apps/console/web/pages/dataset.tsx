@@ -3,68 +3,63 @@ import type { Column, Table as ContractTable } from "#contract";
 import type { Revision } from "#ops/browse";
 import type { DatasetDetails } from "../../src/routes/datasets.ts";
 import { useApi } from "../api.ts";
-import { visible } from "../format.ts";
-import { Card, Heading, Table, Tabs } from "../parts/frame.tsx";
-import { Ago, Badge } from "../parts/labels.tsx";
-import { PauseOrResume } from "../parts/pause.tsx";
-import { Loaded } from "../parts/states.tsx";
-import { link } from "../router.ts";
+import { Badge, TimeAgo } from "../components/labels.tsx";
+import { ApiContent, Card, PageHeader, Table, Tabs } from "../components/layout.tsx";
+import { PauseButton } from "../components/operations.tsx";
+import { escapeControls } from "../format.ts";
+import { buildUrl } from "../router.ts";
 import { PauseBadge } from "./datasets.tsx";
-import { Trial } from "./trial.tsx";
+import { UploadCheck } from "./upload-check.tsx";
 
 const TABS = { "": "Contract", revisions: "Revisions", try: "Try a file" };
 
-export function Dataset({ name, tab }: { name: string; tab: string }): VNode {
-  const asked = useApi<DatasetDetails>(`/datasets/${name}`);
-  const tabs = Object.entries(TABS).map(([path, title]) => ({
-    title,
-    href: `/datasets/${name}${path && "/"}${path}`,
-    isOn: path === tab,
-  }));
+export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode {
+  const response = useApi<DatasetDetails>(`/datasets/${name}`);
+  const tabUrl = (path: string): string => `/datasets/${name}${path && "/"}${path}`;
   return (
-    <Loaded asked={asked}>
+    <ApiContent state={response}>
       {({ contract, input, paused_at, revisions }) => (
         <>
-          <Heading
+          <PageHeader
             title={name}
-            up={["Datasets", "/datasets"]}
-            lead={
+            back={["Datasets", "/datasets"]}
+            subtitle={
               <>
                 <PauseBadge since={paused_at} /> Version {contract.version}, revision {contract.revision}, from{" "}
-                <code>{visible(input)}</code>
+                <code>{escapeControls(input)}</code>
               </>
             }
           >
-            <a class="button" href={link("/loads", { dataset: name })}>
+            <a class="button" href={buildUrl("/loads", { dataset: name })}>
               Loads
             </a>
-            <a class="button" href={link("/dead-letters", { dataset: name })}>
+            <a class="button" href={buildUrl("/dead-letters", { dataset: name })}>
               Dead letters
             </a>
-            <PauseOrResume name={name} isPaused={paused_at !== null} />
-          </Heading>
-          <Tabs name="Parts of the dataset" tabs={tabs} />
+            <PauseButton name={name} isPaused={paused_at !== null} />
+          </PageHeader>
+          <Tabs label="Parts of the dataset" titles={TABS} active={tab} urlFor={tabUrl} />
           {tab === "try" ? (
-            <Trial contract={contract} />
+            <UploadCheck contract={contract} />
           ) : tab === "revisions" ? (
             revisions.map((revision, index) => <RevisionCard key={index} {...revision} />)
           ) : (
             <>
               {contract.tables.map((table) => (
-                <Columns key={table.name} table={table} />
+                <TableCard key={table.name} table={table} />
               ))}
               <Card title="As written">
-                <Lines text={revisions.find(({ configured }) => configured)!.text} />
+                <ContractText text={revisions.find(({ configured }) => configured)!.text} />
               </Card>
             </>
           )}
         </>
       )}
-    </Loaded>
+    </ApiContent>
   );
 }
 
-function rulesOf(column: Column): string {
+function describeRules(column: Column): string {
   const { places, fromPath, name, min, max, pattern, format, timezone } = column;
   const from = fromPath ? `{${fromPath}} in the key` : places.map(({ text }) => text).join(" or ");
   const rules = {
@@ -81,13 +76,13 @@ function rulesOf(column: Column): string {
     .join("; ");
 }
 
-function Columns({ table: { name, columns, key, nested } }: { table: ContractTable }): VNode {
+function TableCard({ table: { name, columns, key, nested } }: { table: ContractTable }): VNode {
   const notes = [
     nested && `One row for each of ${nested.each.text} in ${nested.parent}.`,
     key.length > 0 && `Key: ${key.join(", ")}.`,
   ];
   return (
-    <Card title={name} aside={<span class="note">{notes.filter(Boolean).join(" ")}</span>}>
+    <Card title={name} actions={<span class="muted">{notes.filter(Boolean).join(" ")}</span>}>
       <Table headings={["Column", "Type", "Value", "Main rules"]}>
         {columns.map((column) => (
           <tr key={column.name}>
@@ -100,8 +95,8 @@ function Columns({ table: { name, columns, key, nested } }: { table: ContractTab
                 {column.type === "decimal" && `(${column.precision},${column.scale})`}
               </code>
             </td>
-            <td class="note">{column.optional ? "optional" : "required"}</td>
-            <td class="wide">{visible(rulesOf(column))}</td>
+            <td class="muted">{column.optional ? "optional" : "required"}</td>
+            <td class="wide">{escapeControls(describeRules(column))}</td>
           </tr>
         ))}
       </Table>
@@ -117,11 +112,11 @@ function RevisionCard({ version, revision, registered_at, configured, text, diff
           Version {version}, revision {revision} {configured && <Badge tone="good">In the config</Badge>}
         </>
       }
-      aside={
-        <span class="note">
+      actions={
+        <span class="muted">
           {registered_at ? (
             <>
-              Registered <Ago time={registered_at} />
+              Registered <TimeAgo time={registered_at} />
             </>
           ) : (
             "Not registered until it is first used"
@@ -135,25 +130,24 @@ function RevisionCard({ version, revision, registered_at, configured, text, diff
         </p>
       )}
       {difference?.needs === "version" && <p class="advice">A new version, because {difference.reasons.join("; ")}.</p>}
-      <Lines text={text} lines={difference?.lines} />
+      <ContractText text={text} lines={difference?.lines} />
     </Card>
   );
 }
 
-function Lines({ text, lines }: { text: string; lines?: NonNullable<Revision["difference"]>["lines"] }): VNode {
-  const all =
-    lines ??
-    text
-      .trimEnd()
-      .split(/\r?\n/)
-      .map((line) => ({ change: null, text: line }));
+type DiffLines = NonNullable<Revision["difference"]>["lines"];
+
+/** Shows a contract's YAML, or its diff from the previous revision if `lines` is given. */
+function ContractText({ text, lines }: { text: string; lines?: DiffLines }): VNode {
+  const sourceLines = text.trimEnd().split(/\r?\n/);
+  const shown = lines ?? sourceLines.map((line) => ({ change: null, text: line }));
   return (
-    <pre class="lines" tabIndex={0}>
-      {all.map(({ change, text: line }, index) => {
+    <pre class="contract-text" tabIndex={0}>
+      {shown.map(({ change, text: line }, index) => {
         const Tag = change === "added" ? "ins" : change === "removed" ? "del" : "span";
         return (
           <Tag key={index}>
-            {visible(line)}
+            {escapeControls(line)}
             {"\n"}
           </Tag>
         );

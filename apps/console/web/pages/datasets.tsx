@@ -1,18 +1,17 @@
 import type { VNode } from "preact";
 import type { DatasetSummary } from "../../src/routes/datasets.ts";
-import { LIVE, useApi } from "../api.ts";
-import { visible } from "../format.ts";
-import { Heading, Table } from "../parts/frame.tsx";
-import { Ago, Badge } from "../parts/labels.tsx";
-import { PauseOrResume } from "../parts/pause.tsx";
-import { Loaded } from "../parts/states.tsx";
+import { POLL, useApi } from "../api.ts";
+import { Badge, TimeAgo } from "../components/labels.tsx";
+import { ApiContent, PageHeader, Table } from "../components/layout.tsx";
+import { PauseButton } from "../components/operations.tsx";
+import { escapeControls } from "../format.ts";
 
-export function Datasets(): VNode {
-  const asked = useApi<{ datasets: DatasetSummary[] }>("/datasets", LIVE);
+export function DatasetsPage(): VNode {
+  const response = useApi<{ datasets: DatasetSummary[] }>("/datasets", POLL);
   return (
     <>
-      <Heading title="Datasets" lead="Each feed, and the contract that its files must meet." />
-      <Loaded asked={asked}>
+      <PageHeader title="Datasets" subtitle="Each feed, and the contract that its files must meet." />
+      <ApiContent state={response}>
         {({ datasets }) => (
           <section class="card">
             <Table headings={["Dataset", "State", "Contract", "Tables", ""]}>
@@ -22,7 +21,7 @@ export function Datasets(): VNode {
                     <a class="name" href={`/datasets/${name}`}>
                       {name}
                     </a>
-                    <small>{visible(input)}</small>
+                    <small>{escapeControls(input)}</small>
                   </td>
                   <td>
                     <PauseBadge since={paused_at} />
@@ -30,16 +29,16 @@ export function Datasets(): VNode {
                   <td>
                     Version {contract.version}, revision {contract.revision}
                   </td>
-                  <td class="cell">{contract.tables.map((table) => table.name).join(", ")}</td>
+                  <td class="wrap">{contract.tables.map((table) => table.name).join(", ")}</td>
                   <td class="number">
-                    <PauseOrResume name={name} isPaused={paused_at !== null} />
+                    <PauseButton name={name} isPaused={paused_at !== null} />
                   </td>
                 </tr>
               ))}
             </Table>
           </section>
         )}
-      </Loaded>
+      </ApiContent>
     </>
   );
 }
@@ -47,7 +46,7 @@ export function Datasets(): VNode {
 export function PauseBadge({ since }: { since: string | null }): VNode {
   return since ? (
     <Badge tone="warn">
-      Paused <Ago time={since} />
+      Paused <TimeAgo time={since} />
     </Badge>
   ) : (
     <Badge tone="good">Active</Badge>

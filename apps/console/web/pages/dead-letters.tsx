@@ -1,121 +1,114 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { CauseCount, Dated, LetterPage } from "#ops/browse";
-import { adviceOn } from "../advice.ts";
-import { LIVE, useApi } from "../api.ts";
-import { count, sum, visible } from "../format.ts";
-import { Card, Heading, Table } from "../parts/frame.tsx";
-import { Ago, Badge } from "../parts/labels.tsx";
-import { AsOf, DatasetFilter, Pager } from "../parts/lists.tsx";
-import { Resolve } from "../parts/resolve.tsx";
-import { Empty, Loaded } from "../parts/states.tsx";
-import { link, linkHere, param } from "../router.ts";
+import { adviceFor } from "../advice.ts";
+import { POLL, useApi } from "../api.ts";
+import { Badge, TimeAgo } from "../components/labels.tsx";
+import { ApiContent, Card, EmptyState, PageHeader, Table } from "../components/layout.tsx";
+import { DatasetFilter, ListingAge, Pager } from "../components/lists.tsx";
+import { DeadLetterActions } from "../components/operations.tsx";
+import { escapeControls, formatCount, sumBy } from "../format.ts";
+import { buildUrl, currentUrlWith, queryParam, queryParams } from "../router.ts";
 import { useSession } from "../session.ts";
 
-export function DeadLetters(): VNode {
-  const [dataset, code] = [param("dataset"), param("code")];
-  const asked = useApi<Dated<LetterPage>>(link("/dead-letters", { dataset, code, offset: param("offset") }), LIVE);
+export function DeadLettersPage(): VNode {
+  const { dataset, code, offset } = queryParams("dataset", "code", "offset");
+  const response = useApi<Dated<LetterPage>>(buildUrl("/dead-letters", { dataset, code, offset }), POLL);
   return (
     <>
-      <Heading title="Dead letters" lead="Files that did not load, and wait for a decision.">
+      <PageHeader title="Dead letters" subtitle="Files that did not load, and wait for a decision.">
         <DatasetFilter />
-      </Heading>
-      <Loaded asked={asked}>
+      </PageHeader>
+      <ApiContent state={response}>
         {(page) => (
           <>
             {page.causes.length === 0 ? (
-              <Empty title={dataset ? `No dead letters in ${dataset}` : "No dead letters"}>
+              <EmptyState title={dataset ? `No dead letters in ${dataset}` : "No dead letters"}>
                 A file comes here when its contract refuses it, or when its attempts run out.
-              </Empty>
+              </EmptyState>
             ) : (
               <div class="split">
-                <Causes causes={page.causes} />
-                <Letters key={asked.path} page={page} isStale={asked.isStale} />
+                <CauseMenu causes={page.causes} />
+                <DeadLetterTable key={response.path} page={page} isStale={response.isStale} />
               </div>
             )}
-            <AsOf time={page.as_of} paths={["/dead-letters"]} />
+            <ListingAge time={page.as_of} paths={["/dead-letters"]} />
           </>
         )}
-      </Loaded>
+      </ApiContent>
     </>
   );
 }
 
-function Causes({ causes }: { causes: readonly CauseCount[] }): VNode {
+function CauseMenu({ causes }: { causes: readonly CauseCount[] }): VNode {
+  const total = sumBy(causes, (cause) => cause.count);
+  const selected = queryParam("code");
   const item = (code: string, title: string, files: number, note?: string): VNode => (
-    <a key={code} href={linkHere({ code, offset: 0 })} aria-current={param("code") === code ? "page" : undefined}>
+    <a key={code} href={currentUrlWith({ code, offset: 0 })} aria-current={code === selected ? "page" : undefined}>
       <span>
         {title}
         {note && <small>{note}</small>}
       </span>
-      <b>{count(files)}</b>
+      <b>{formatCount(files)}</b>
     </a>
   );
   return (
     <nav class="menu" aria-label="Causes">
-      {item(
-        "",
-        "All causes",
-        sum(causes, (cause) => cause.count),
-      )}
-      {causes.map((cause) => item(cause.code, adviceOn(cause.code).title, cause.count, cause.datasets.join(", ")))}
+      {item("", "All causes", total)}
+      {causes.map((cause) => item(cause.code, adviceFor(cause.code).title, cause.count, cause.datasets.join(", ")))}
     </nav>
   );
 }
 
-function Letters({ page, isStale }: { page: Dated<LetterPage>; isStale: boolean }): VNode {
-  const [dataset, code] = [param("dataset") || undefined, param("code") || undefined];
-  const [ticked, setTicked] = useState<readonly string[]>([]);
+function DeadLetterTable({ page, isStale }: { page: Dated<LetterPage>; isStale: boolean }): VNode {
+  const [dataset, code] = [queryParam("dataset") || undefined, queryParam("code") || undefined];
+  const [checkedIds, setCheckedIds] = useState<readonly string[]>([]);
   const { read_only } = useSession();
-  const shown = page.items.map(({ id }) => id);
-  const ids = ticked.filter((id) => shown.includes(id));
-  if (page.total === 0) return <Empty title="None is left with this cause">Choose another from the list.</Empty>;
+  const pageIds = page.items.map(({ id }) => id);
+  const ids = checkedIds.filter((id) => pageIds.includes(id));
+  if (page.total === 0)
+    return <EmptyState title="No dead letters have this cause">Choose another from the list.</EmptyState>;
 
-  const tick = (label: string, own: readonly string[]): VNode | false =>
+  const checkbox = (label: string, rowIds: readonly string[]): VNode | false =>
     !read_only && (
       <input
         type="checkbox"
         aria-label={label}
-        checked={own.length > 0 && own.every((id) => ids.includes(id))}
+        checked={rowIds.length > 0 && rowIds.every((id) => ids.includes(id))}
         onChange={({ currentTarget }) =>
-          setTicked([...ids.filter((id) => !own.includes(id)), ...(currentTarget.checked ? own : [])])
+          setCheckedIds([...ids.filter((id) => !rowIds.includes(id)), ...(currentTarget.checked ? rowIds : [])])
         }
       />
     );
-  // What fails after this page was drawn has not been seen, so it is not among "all".
+  // "All" excludes files that fail after this page was rendered, because the operator has not seen them.
   const until = page.causes
     .map((cause) => cause.last_failed_at)
     .sort()
     .at(-1);
-  const actions =
-    ids.length > 0 ? (
-      <Resolve
-        choice={{ ids, dataset }}
-        files={ids.length}
-        which={` ${ids.length} selected`}
-        onDone={() => setTicked([])}
-      />
-    ) : (
-      <Resolve choice={{ all: true, dataset, code, until }} files={page.total} which={` all ${count(page.total)}`} />
-    );
+  const all = { all: true, dataset, code, until } as const;
+  const target =
+    ids.length > 0
+      ? { selection: { ids, dataset }, files: ids.length, suffix: ` ${ids.length} selected` }
+      : { selection: all, files: page.total, suffix: ` all ${formatCount(page.total)}` };
+  const actions = <DeadLetterActions {...target} onDone={() => setCheckedIds([])} />;
   return (
-    <Card title={code ? adviceOn(code).title : "All causes"} aside={!isStale && actions}>
-      {code && <p class="advice">{adviceOn(code).todo}</p>}
-      <Table headings={[tick("Select this page", shown), "File", "Dataset", "Attempts#", "Failed#"]}>
+    <Card title={code ? adviceFor(code).title : "All causes"} actions={!isStale && actions}>
+      {code && <p class="advice">{adviceFor(code).action}</p>}
+      <Table headings={[checkbox("Select this page", pageIds), "File", "Dataset", "Attempts#", "Failed#"]}>
         {page.items.map((letter) => (
           <tr key={letter.id}>
-            <td class="tick">{tick(`Select ${visible(letter.key)}`, [letter.id])}</td>
+            <td class="checkbox">{checkbox(`Select ${escapeControls(letter.key)}`, [letter.id])}</td>
             <td class="wide">
               <a class="name" href={`/dead-letters/${letter.id}`}>
-                {visible(letter.key)}
+                {escapeControls(letter.key)}
               </a>{" "}
               {letter.corrected && <Badge tone="plain">A later version loaded</Badge>}
-              <small>{visible(letter.message)}</small>
+              <small>{escapeControls(letter.message)}</small>
             </td>
             <td>{letter.dataset}</td>
             <td class="number">{letter.attempts}</td>
             <td class="number">
-              <Ago time={letter.failed_at} />
+              <TimeAgo time={letter.failed_at} />
             </td>
           </tr>
         ))}

@@ -1,28 +1,27 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { Dated, LoadRow, Page } from "#ops/browse";
-import { LIVE, useApi } from "../api.ts";
-import { count, size, visible } from "../format.ts";
-import { Heading, Table } from "../parts/frame.tsx";
-import { Ago, StatusBadge } from "../parts/labels.tsx";
-import { AsOf, DatasetFilter, Pager } from "../parts/lists.tsx";
-import { Empty, Loaded } from "../parts/states.tsx";
-import { go, historyLink, link, linkHere, param } from "../router.ts";
+import { POLL, useApi } from "../api.ts";
+import { StatusBadge, TimeAgo } from "../components/labels.tsx";
+import { ApiContent, EmptyState, PageHeader, Table } from "../components/layout.tsx";
+import { DatasetFilter, ListingAge, Pager } from "../components/lists.tsx";
+import { escapeControls, formatBytes, formatCount } from "../format.ts";
+import { buildUrl, currentUrlWith, historyUrl, navigate, queryParams } from "../router.ts";
 
-export function Loads(): VNode {
-  const [dataset, q] = [param("dataset"), param("q")];
-  const asked = useApi<Dated<Page<LoadRow>>>(link("/loads", { dataset, q, offset: param("offset") }), LIVE);
+export function LoadsPage(): VNode {
+  const { dataset, q, offset } = queryParams("dataset", "q", "offset");
+  const response = useApi<Dated<Page<LoadRow>>>(buildUrl("/loads", { dataset, q, offset }), POLL);
+  const subtitle = q
+    ? `Files that match “${escapeControls(q)}”, loaded or refused.`
+    : "Every file that has loaded, newest first.";
   const field = useRef<HTMLInputElement>(null);
   function search(event: Event): void {
     event.preventDefault();
-    go(linkHere({ q: field.current!.value.trim(), offset: 0 }));
+    navigate(currentUrlWith({ q: field.current!.value.trim(), offset: 0 }));
   }
   return (
     <>
-      <Heading
-        title="Loads"
-        lead={q ? `Files that match “${visible(q)}”, loaded or refused.` : "Every file that has loaded, newest first."}
-      >
+      <PageHeader title="Loads" subtitle={subtitle}>
         <form role="search" class="controls" onSubmit={search}>
           <input
             key={q}
@@ -35,42 +34,42 @@ export function Loads(): VNode {
           <button type="submit">Search</button>
         </form>
         <DatasetFilter />
-      </Heading>
-      <Loaded asked={asked}>
+      </PageHeader>
+      <ApiContent state={response}>
         {(page) => (
           <>
-            {page.total > 0 ? <Rows page={page} /> : <None dataset={dataset} q={q} />}
-            <AsOf time={page.as_of} paths={["/loads"]} />
+            {page.total > 0 ? <LoadsTable page={page} /> : <NoLoads dataset={dataset} q={q} />}
+            <ListingAge time={page.as_of} paths={["/loads"]} />
           </>
         )}
-      </Loaded>
+      </ApiContent>
     </>
   );
 }
 
-function None({ dataset, q }: { dataset: string; q: string }): VNode {
+function NoLoads({ dataset, q }: { dataset: string; q: string }): VNode {
   return q ? (
-    <Empty title="No file matches">
-      With a whole key or a hash, <a href={link("/loads/history", { dataset, name: q, deep: true })}>search further</a>:
-      files that are still pending, older versions of the contract, and the hashes inside every record. That takes
-      longer.
-    </Empty>
+    <EmptyState title="No file matches">
+      With a whole key or a hash,{" "}
+      <a href={buildUrl("/loads/history", { dataset, name: q, deep: true })}>search further</a>: files that are still
+      pending, older versions of the contract, and the hashes inside every record. That takes longer.
+    </EmptyState>
   ) : (
-    <Empty title="Nothing has loaded yet">
+    <EmptyState title="Nothing has loaded yet">
       Put a file in the input, and start <code>headrace run</code>, or a producer and a worker.
-    </Empty>
+    </EmptyState>
   );
 }
 
-function Rows({ page }: { page: Page<LoadRow> }): VNode {
+function LoadsTable({ page }: { page: Page<LoadRow> }): VNode {
   return (
     <section class="card">
       <Table headings={["File", "Dataset", "Status", "Load", "Records#", "Bad#", "Size#", "When#"]}>
         {page.items.map(({ id, dataset, key, status, load, read, quarantined, bytes, at }) => (
           <tr key={id}>
             <td class="wide">
-              <a class="name" href={historyLink(dataset, key)}>
-                {visible(key)}
+              <a class="name" href={historyUrl(dataset, key)}>
+                {escapeControls(key)}
               </a>
             </td>
             <td>{dataset}</td>
@@ -78,13 +77,15 @@ function Rows({ page }: { page: Page<LoadRow> }): VNode {
               <StatusBadge status={status} />
             </td>
             <td>
-              <code class="note">{load?.slice(0, 12)}</code>
+              <code class="muted">{load?.slice(0, 12)}</code>
             </td>
-            <td class="number">{read !== null && count(read)}</td>
-            <td class={`number ${quarantined ? "alarm" : "note"}`}>{quarantined !== null && count(quarantined)}</td>
-            <td class="number">{bytes !== null && size(bytes)}</td>
+            <td class="number">{read !== null && formatCount(read)}</td>
+            <td class={`number ${quarantined ? "error-text" : "muted"}`}>
+              {quarantined !== null && formatCount(quarantined)}
+            </td>
+            <td class="number">{bytes !== null && formatBytes(bytes)}</td>
             <td class="number">
-              <Ago time={at} />
+              <TimeAgo time={at} />
             </td>
           </tr>
         ))}

@@ -1,46 +1,41 @@
 import type { VNode } from "preact";
 import type { Status } from "#ops";
 import type { Activity, Range } from "#ops/browse";
-import type { Report, Reports } from "../../src/routes/overview.ts";
-import { LIVE, useApi } from "../api.ts";
-import { adviceOn } from "../advice.ts";
-import { age, count, plural, size, span, visible } from "../format.ts";
-import { Chart } from "../parts/chart.tsx";
-import { Heading, Tabs } from "../parts/frame.tsx";
-import { Ago, Badge, Figure } from "../parts/labels.tsx";
-import { AsOf } from "../parts/lists.tsx";
-import { Loaded } from "../parts/states.tsx";
-import { link, linkHere, param } from "../router.ts";
+import type { StatusReport, StatusResponse } from "../../src/routes/overview.ts";
+import { adviceFor } from "../advice.ts";
+import { POLL, useApi } from "../api.ts";
+import { Chart } from "../components/chart.tsx";
+import { Badge, Stat, TimeAgo } from "../components/labels.tsx";
+import { ApiContent, PageHeader, Tabs } from "../components/layout.tsx";
+import { ListingAge } from "../components/lists.tsx";
+import { escapeControls, formatAge, formatBytes, formatCount, plural, span } from "../format.ts";
+import { buildUrl, currentUrlWith, queryParam } from "../router.ts";
 
-const RANGES: Record<Range, string> = { "1h": "Hour", "24h": "Day", "7d": "Week", "30d": "Month" };
+const RANGE_LABELS: Record<Range, string> = { "1h": "Hour", "24h": "Day", "7d": "Week", "30d": "Month" };
 
-const isPaused = (report: Report): boolean => "paused_at" in report && report.paused_at !== null;
-const urgency = (report: Report): number => (report.healthy ? Number(isPaused(report)) : 2);
+const isPaused = (report: StatusReport): boolean => "paused_at" in report && report.paused_at !== null;
+const urgency = (report: StatusReport): number => (report.healthy ? Number(isPaused(report)) : 2);
 
-function verdict(reports: readonly Report[]): string {
-  const unwell = reports.filter(({ healthy }) => !healthy).length;
+function summariseHealth(reports: readonly StatusReport[]): string {
+  const unhealthy = reports.filter(({ healthy }) => !healthy).length;
   const paused = reports.filter(isPaused).length;
   const all = plural(reports.length, "dataset");
-  const health =
-    unwell > 0 ? `${unwell} of ${all} ${unwell === 1 ? "needs" : "need"} attention.` : `All is well in ${all}.`;
+  const verb = unhealthy === 1 ? "needs" : "need";
+  const health = unhealthy > 0 ? `${unhealthy} of ${all} ${verb} attention.` : `All is well in ${all}.`;
   return paused > 0 ? `${health} ${paused} ${paused === 1 ? "is" : "are"} paused.` : health;
 }
 
-export function Overview(): VNode {
-  const range = param("range") || "24h";
-  const status = useApi<Reports>("/status", LIVE);
-  const activity = useApi<{ datasets: Activity[] }>(link("/activity", { range }), LIVE);
-  const tabs = Object.entries(RANGES).map(([name, title]) => ({
-    title,
-    href: linkHere({ range: name }),
-    isOn: name === range,
-  }));
+export function OverviewPage(): VNode {
+  const range = queryParam("range") || "24h";
+  const status = useApi<StatusResponse>("/status", POLL);
+  const activity = useApi<{ datasets: Activity[] }>(buildUrl("/activity", { range }), POLL);
+  const rangeUrl = (key: string): string => currentUrlWith({ range: key });
   return (
     <>
-      <Heading title="Overview" lead={status.data && verdict(status.data.datasets)}>
-        <Tabs name="Period of the charts" tabs={tabs} />
-      </Heading>
-      <Loaded asked={status}>
+      <PageHeader title="Overview" subtitle={status.data && summariseHealth(status.data.datasets)}>
+        <Tabs label="Period of the charts" titles={RANGE_LABELS} active={range} urlFor={rangeUrl} />
+      </PageHeader>
+      <ApiContent state={status}>
         {({ datasets, as_of }) => (
           <>
             {datasets
@@ -48,29 +43,29 @@ export function Overview(): VNode {
               .map((report) => {
                 const periods = activity.data?.datasets.find(({ dataset }) => dataset === report.dataset)?.periods;
                 return (
-                  <section key={report.dataset} class={`card dataset ${["", "paused", "unwell"][urgency(report)]}`}>
+                  <section key={report.dataset} class={`card dataset ${["", "paused", "unhealthy"][urgency(report)]}`}>
                     <div>
-                      <Title report={report} />
+                      <DatasetTitle report={report} />
                       {"error" in report ? (
-                        <p class="callout bad">{visible(report.error.message)}</p>
+                        <p class="callout bad">{escapeControls(report.error.message)}</p>
                       ) : (
-                        <Standing {...report} />
+                        <StatusStats {...report} />
                       )}
                     </div>
-                    {periods ? <Chart periods={periods} /> : <p class="note">{activity.error?.message}</p>}
-                    {"troubles" in report && !report.healthy && <Troubles {...report} />}
+                    {periods ? <Chart periods={periods} /> : <p class="muted">{activity.error?.message}</p>}
+                    {"troubles" in report && !report.healthy && <HealthIssues {...report} />}
                   </section>
                 );
               })}
-            <AsOf time={as_of} paths={["/status", "/activity"]} />
+            <ListingAge time={as_of} paths={["/status", "/activity"]} />
           </>
         )}
-      </Loaded>
+      </ApiContent>
     </>
   );
 }
 
-function Title({ report }: { report: Report }): VNode {
+function DatasetTitle({ report }: { report: StatusReport }): VNode {
   return (
     <h2>
       <a href={`/datasets/${report.dataset}`}>{report.dataset}</a>
@@ -80,44 +75,44 @@ function Title({ report }: { report: Report }): VNode {
   );
 }
 
-function Standing(status: Status): VNode {
+function StatusStats(status: Status): VNode {
   const { dataset, last_load_at, expect_every_seconds: every, backlog, oldest_pending_at, waiting, unmatched } = status;
-  const has = (code: string): "bad" | false => status.troubles.some((trouble) => trouble.code === code) && "bad";
+  const toneFor = (code: string): "bad" | false => status.troubles.some((issue) => issue.code === code) && "bad";
   const notes = [
-    oldest_pending_at && `${size(status.backlog_bytes)}, oldest ${age(oldest_pending_at)}`,
-    status.queued && `${count(status.queued)} queued`,
-    waiting && `${count(waiting)} waiting`,
-    unmatched && `${count(unmatched)} unmatched`,
+    oldest_pending_at && `${formatBytes(status.backlog_bytes)}, oldest ${formatAge(oldest_pending_at)}`,
+    status.queued && `${formatCount(status.queued)} queued`,
+    waiting && `${formatCount(waiting)} waiting`,
+    unmatched && `${formatCount(unmatched)} unmatched`,
   ];
   return (
-    <dl class="figures">
-      <Figure name="Last load" tone={has("stale")} note={every && `expected every ${span(every * 1000)}`}>
+    <dl class="stats">
+      <Stat name="Last load" tone={toneFor("stale")} note={every && `expected every ${span(every * 1000)}`}>
         {last_load_at ? (
-          <a href={link("/loads", { dataset })}>
-            <Ago time={last_load_at} />
+          <a href={buildUrl("/loads", { dataset })}>
+            <TimeAgo time={last_load_at} />
           </a>
         ) : (
           "Never"
         )}
-      </Figure>
-      <Figure name="Backlog" tone={has("old_backlog")} note={notes.filter(Boolean).join(", ")}>
-        {count(backlog)}
-      </Figure>
-      <Figure name="Dead letters" tone={has("dead_letters")}>
-        <a href={link("/dead-letters", { dataset })}>{count(status.dead_letters)}</a>
-      </Figure>
+      </Stat>
+      <Stat name="Backlog" tone={toneFor("old_backlog")} note={notes.filter(Boolean).join(", ")}>
+        {formatCount(backlog)}
+      </Stat>
+      <Stat name="Dead letters" tone={toneFor("dead_letters")}>
+        <a href={buildUrl("/dead-letters", { dataset })}>{formatCount(status.dead_letters)}</a>
+      </Stat>
     </dl>
   );
 }
 
-function Troubles({ dataset, troubles, dead_letters_by_code }: Status): VNode {
+function HealthIssues({ dataset, troubles, dead_letters_by_code }: Status): VNode {
   return (
-    <ul class="troubles">
+    <ul class="health-issues">
       {troubles.map(({ code, message }) => code !== "dead_letters" && <li key={code}>{message}</li>)}
       {Object.entries(dead_letters_by_code).map(([code, files]) => (
         <li key={code}>
-          <a href={link("/dead-letters", { dataset, code })}>
-            {adviceOn(code).title}: {plural(files, "file")}
+          <a href={buildUrl("/dead-letters", { dataset, code })}>
+            {adviceFor(code).title}: {plural(files, "file")}
           </a>
         </li>
       ))}

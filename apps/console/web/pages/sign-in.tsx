@@ -1,24 +1,24 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { keepToken, wasRefused } from "../token.ts";
+import { saveToken, tokenWasRefused } from "../session.ts";
 
-export function Unlock(): VNode {
+export function SignInPage(): VNode {
   const field = useRef<HTMLInputElement>(null);
   function submit(event: Event): void {
     event.preventDefault();
-    // The whole link will do as well.
-    keepToken(field.current!.value.trim().replace(/^.*#token=/, ""));
+    // The user may paste the whole link in place of the token.
+    saveToken(field.current!.value.trim().replace(/^.*#token=/, ""));
   }
   return (
-    <main class="unlock">
+    <main class="sign-in">
       <form class="card" onSubmit={submit}>
         <img src="/icon.svg" alt="" width="40" height="40" />
         <h1>Headrace console</h1>
-        <p class="lead">
+        <p class="subtitle">
           Open the link that <code>headrace console</code> printed, or give the token that is in{" "}
           <code>HEADRACE_CONSOLE_TOKEN</code>.
         </p>
-        {wasRefused.use() && (
+        {tokenWasRefused.use() && (
           <p class="callout bad" role="alert">
             That token was refused. A random one changes at each start.
           </p>

@@ -1,0 +1,84 @@
+// Opens what a command works on, as its flags describe it: the config, the datasets and the queues.
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { type Config, UsageError } from "#contract";
+import type { Dataset } from "#load";
+import type { Desk } from "#ops/dead-letters";
+import type { Reading } from "#ops/reading";
+import type { Abortable } from "#store";
+import type { Emit } from "#telemetry";
+import { type ConfigFlags, DATASET_FLAGS, type QueueFlags } from "./options.ts";
+import { reportDatasetError } from "./process.ts";
+import { note, openEventLog } from "./terminal/output.ts";
+
+/** `alternative` names the flags that this command accepts in place of a config, for the error when there is none. */
+export async function loadConfig(flags: ConfigFlags, alternative?: string): Promise<Config> {
+  const { config, contract, input, output } = flags;
+  const { configFromFlags, readConfig } = await import("#contract/parse");
+  if (contract !== undefined && input !== undefined && output !== undefined) {
+    return configFromFlags({ contract, input, output }, process.env);
+  }
+  const missing = Object.entries({ contract, input, output }).filter(([, value]) => value === undefined);
+  if (missing.length < 3) {
+    const names = missing.map(([name]) => `--${name}`).join(" and ");
+    throw new UsageError(`${DATASET_FLAGS} replace a config only when all are given: add ${names}.`);
+  }
+  if (config === undefined && !existsSync("headrace.yaml")) {
+    const choices = `--config FILE${alternative ? `, or ${alternative}` : ""}`;
+    throw new UsageError(`This folder has no headrace.yaml. Give ${choices}. "headrace init FILE" writes one.`);
+  }
+  return readConfig(config ?? "headrace.yaml", process.env);
+}
+
+/** Opens the datasets that the flags select, for a command that needs no Redis. */
+export async function openSelectedDatasets(flags: ConfigFlags): Promise<Dataset[]> {
+  const [config, { openDatasets }] = await Promise.all([loadConfig(flags, DATASET_FLAGS), import("#ops")]);
+  return openDatasets(config, flags.dataset);
+}
+
+/** Opens the selected datasets and their queues. A dataset given by `--contract` has no config, and so no queue. */
+export async function openContext(flags: QueueFlags, events?: Emit): Promise<Desk> {
+  const [config, { openDesk }, emit] = await Promise.all([
+    loadConfig(flags, DATASET_FLAGS),
+    import("#ops/dead-letters"),
+    events ?? openEventLog(flags),
+  ]);
+  const queue = flags.queue && flags.contract === undefined;
+  const context = await openDesk(config, { datasets: flags.dataset, queue, emit });
+  if (queue && !context.queues) note("No queue is configured and no local Redis answers, so storage alone is used.");
+  return context;
+}
+
+export async function openSnapshots(flags: ConfigFlags, options: Abortable): Promise<Reading[]> {
+  const [datasets, { openReadings }] = await Promise.all([openSelectedDatasets(flags), import("#ops/reading")]);
+  return openReadings(datasets, options);
+}
+
+/** Tells the user when a query's result may differ from what the config suggests, and why. */
+export function noteSnapshotCaveats({ dataset, contract, loads }: Reading): void {
+  if (contract.version !== dataset.contract.version) {
+    const versions = `version ${contract.version} is current, and not the config's ${dataset.contract.version}`;
+    note(`${dataset.name}: ${versions}. See headrace status.`);
+  } else if (!isDeepStrictEqual(contract, dataset.contract)) {
+    note(
+      `${dataset.name} is read by its stored contract, which differs from the config's. headrace run stores a new one.`,
+    );
+  } else if (loads.length === 0)
+    note(`${dataset.name} has no current load in ${dataset.ledger.tableFiles.store.location}.`);
+}
+
+/** Yields the results of `work` for each dataset in turn. A dataset that fails is reported, and the others continue. */
+export async function* acrossDatasets<T>(
+  datasets: readonly Dataset[],
+  signal: AbortSignal,
+  work: (dataset: Dataset) => AsyncIterable<T>,
+): AsyncGenerator<T> {
+  for (const dataset of datasets) {
+    try {
+      yield* work(dataset);
+    } catch (error) {
+      signal.throwIfAborted();
+      reportDatasetError(dataset.name, error as Error);
+    }
+  }
+}

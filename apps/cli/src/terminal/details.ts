@@ -1,0 +1,86 @@
+// Prints dead letters for `dlq` and deliveries for `show`, mostly as lists of labelled fields.
+import type { Delivery } from "#ops";
+import type { Details, Entry } from "#ops/dead-letters";
+import { print } from "./output.ts";
+import { describeProblem } from "./run-report.ts";
+import { describeCounts, displayPath, escapeControls, formatBytes, paint, plural, wrap } from "./text.ts";
+
+/** The caller must have escaped the text. */
+type LabelledField = readonly [label: string, text: string];
+
+const LABEL_WIDTH = 10;
+
+export function printDeadLetters(letters: readonly Entry[]): void {
+  for (const { job, url, code, message, attempts, failedAt, quarantine } of letters) {
+    const failed = `${formatTime(failedAt)}, ${plural(attempts, "attempt")}`;
+    print(`${paint("cyan", job.id)}  ${job.dataset}  ${paint("dim", failed)}`);
+    print(`  ${paint("bold", displayPath(url))}${quarantine?.corrected ? "  (a later version has loaded)" : ""}`);
+    print(`${wrap(`  ${describeError({ code, message })}`, 2)}\n`);
+  }
+}
+
+export function printDeadLetter(letter: Details): void {
+  const records = describeCounts(letter.counts);
+  const fields = {
+    Id: paint("cyan", letter.id),
+    Source: paint("bold", displayPath(letter.source)),
+    Contract: `${letter.dataset}, version ${letter.version}, revision ${letter.revision}`,
+    Failed: `${formatTime(letter.failed_at)}, after ${plural(letter.attempts, "attempt")}`,
+    Cause: describeError(letter),
+    ...(records && { Records: records }),
+    ...(letter.corrected && { Since: "A later version of this file has loaded." }),
+  };
+  printFields(Object.entries(fields));
+
+  for (const problem of letter.problems) {
+    print(`\n${wrap(describeProblem(problem), 2)}`);
+    if (typeof problem.value === "string") print(`  ${paint("dim", "value ")}  ${escapeControls(problem.value)}`);
+    if (problem.raw) print(`  ${paint("dim", "record")}  ${escapeControls(problem.raw)}`);
+  }
+}
+
+export function printDelivery(delivery: Delivery): void {
+  const { status, manifest, error, reason } = delivery;
+  const colour = error ? "red" : manifest && status !== "retracted" && status !== "erased" ? "green" : "yellow";
+  print(`${paint("bold", displayPath(delivery.source))}  ${paint(colour, status)}`);
+
+  const objectVersion = delivery.version_id === null ? "" : `, version id ${escapeControls(delivery.version_id)}`;
+  const fields: LabelledField[] = [
+    ["Dataset", `${delivery.dataset}, version ${delivery.version}`],
+    ["Id", paint("cyan", delivery.id)],
+    ["Arrived", `${formatTime(delivery.delivered_at)}, ${formatBytes(delivery.bytes)}${objectVersion}`],
+  ];
+  for (const { failed_at, revision, error } of delivery.refusals) {
+    fields.push(["Refused", `${formatTime(failed_at)}, by revision ${revision}: ${describeError(error)}`]);
+  }
+  if (reason) fields.push(["Because", escapeControls(reason)]);
+  if (manifest) fields.push(...loadFields(delivery, manifest));
+  if (error && status !== "quarantined") fields.push(["Failed", describeError(error)]);
+  for (const { kind, decided_at } of delivery.decisions) fields.push(["Decided", `${formatTime(decided_at)}: ${kind}`]);
+  printFields(fields);
+}
+
+function loadFields(delivery: Delivery, manifest: NonNullable<Delivery["manifest"]>): LabelledField[] {
+  const { status, output = "", published, originals = [] } = delivery;
+  const from = status === "duplicate" ? `, from ${displayPath(manifest.sources[0]!.url)}` : "";
+  const tables = Object.entries(manifest.tables).map(([name, { rows }]) => `${name}: ${plural(rows, "row")}`);
+  return [
+    ["Loaded", `${formatTime(manifest.completed_at)}, by revision ${manifest.revision}${from}`],
+    ["Records", describeCounts(manifest.counts) || "none"],
+    ["Tables", tables.join(", ")],
+    ["Output", displayPath(output) + (published ? "" : paint("red", "  (no longer there)"))],
+    ...originals.map((url): LabelledField => ["Archived", displayPath(url)]),
+  ];
+}
+
+function printFields(fields: readonly LabelledField[]): void {
+  for (const [label, text] of fields) print(wrap(paint("dim", label.padEnd(LABEL_WIDTH)) + text, LABEL_WIDTH));
+}
+
+function describeError({ code, message }: { code: string; message: string }): string {
+  return `${paint("red", code)}  ${escapeControls(message)}`;
+}
+
+function formatTime(time: string | number): string {
+  return `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}

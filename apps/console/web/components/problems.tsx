@@ -1,0 +1,76 @@
+import type { VNode } from "preact";
+import type { Counts } from "#convert";
+import type { Cause, Excerpt } from "#ops/check";
+import { escapeControls, formatCount, formatPercent } from "../format.ts";
+import { Stat } from "./labels.tsx";
+
+/** How many characters of a long line are kept before the marked value, which must be visible without scrolling. */
+const MAX_PREFIX_LENGTH = 90;
+
+export function SourceLine({ excerpt: { line, before, marked, after } }: { excerpt: Excerpt }): VNode {
+  const prefix = marked !== null && before.length > MAX_PREFIX_LENGTH ? `…${before.slice(-MAX_PREFIX_LENGTH)}` : before;
+  return (
+    <div class="source-line">
+      <span class="gutter" title={`Line ${line}`}>
+        {line}
+      </span>
+      <code>
+        {escapeControls(prefix)}
+        {marked !== null && <mark>{escapeControls(marked)}</mark>}
+        {escapeControls(after)}
+      </code>
+    </div>
+  );
+}
+
+export function fieldName({ table, column }: { table: string; column: string | null }): string {
+  return escapeControls(column === null ? table : `${table}.${column}`);
+}
+
+export function CauseList(props: { causes: readonly Cause[]; showExamples?: boolean }): VNode {
+  return <ul class="items">{props.causes.map((cause) => describeCause(cause, props.showExamples))}</ul>;
+}
+
+function describeCause(cause: Cause, showExamples = false): VNode {
+  const { remedy, code, message, examples } = cause;
+  const owner = remedy && (remedy.on === "contract" ? "the contract" : `the ${remedy.on}`);
+  return (
+    <li>
+      <p>
+        <strong>
+          {formatCount(cause.count)} × {fieldName(cause)}
+        </strong>{" "}
+        <code class="tag">{code}</code> {escapeControls(message)}
+      </p>
+      {showExamples && examples.map((excerpt, index) => <SourceLine key={index} excerpt={excerpt} />)}
+      {remedy?.choices.map(({ keys, needs }, index) => (
+        <p key={keys} class="remedy">
+          {index === 0 ? `To accept this, give ${owner}` : "Or"} <code>{escapeControls(keys)}</code> in a new {needs}.
+        </p>
+      ))}
+    </li>
+  );
+}
+
+/** Shows the count of each outcome. `goodLabel` names the valid records, which load only if their whole file does. */
+export function RecordCounts({ counts, goodLabel = "Loaded" }: { counts: Counts; goodLabel?: string }): VNode {
+  const { read, loaded, quarantined, repaired, duplicates, filtered, skipped } = counts;
+  const rest = Object.entries({ Repaired: repaired, Duplicates: duplicates, Filtered: filtered, Skipped: skipped });
+  return (
+    <dl class="stats">
+      <Stat name="Read">{formatCount(read)}</Stat>
+      <Stat name={goodLabel}>{formatCount(loaded)}</Stat>
+      <Stat name="Bad" tone={quarantined > 0 && "bad"}>
+        {formatCount(quarantined)} {quarantined > 0 && <small>{formatPercent(quarantined, read)}</small>}
+      </Stat>
+      {rest.map(
+        ([name, value]) =>
+          value > 0 && (
+            <Stat key={name} name={name}>
+              {formatCount(value)}
+            </Stat>
+          ),
+      )}
+    </dl>
+  );
+}
