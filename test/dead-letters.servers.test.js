@@ -105,7 +105,7 @@ test("with no Redis, replay loads in the command's own process, and passes over 
   write({ "tickets.yaml": WITH_HELD });
   const replay = await headrace("dlq", "replay", "--all", ...flags, "--json");
   expect(replay).toMatchObject({ code: 0, lines: [{ source: `${folder}/in/a.csv`, status: "loaded" }] });
-  expect(replay.stderr).toMatch(/Passed over .*b.csv/);
+  expect(replay.stderr).toMatch(/Skipped .*b.csv/);
   expect(await loadedIds(`${folder}/out`)).toEqual([1, 2]);
   expect((await headrace("dlq", "list", "--no-queue", "--json")).lines).toMatchObject([
     { source: `${folder}/in/b.csv` },

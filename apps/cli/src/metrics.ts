@@ -15,7 +15,7 @@ export function withMetricsFlags(command: Command): Command {
     .addOption(host.env("HEADRACE_METRICS_HOST").default("127.0.0.1"));
 }
 
-/** With `--metrics-port`, starts the metrics server, and `emit` feeds both it and the log. Otherwise `emit` only logs. */
+/** With `--metrics-port`, starts the metrics server, and `emit` feeds it and the log. Otherwise `emit` only logs. */
 export async function openMetrics(
   { metricsPort: port, metricsHost }: MetricsFlags,
   role: MetricsOptions["role"],

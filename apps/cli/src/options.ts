@@ -50,17 +50,6 @@ export function addQueueCommand(parent: Command, name: string, examples: readonl
   return addDatasetCommand(parent, name, examples).option("--no-queue", "use storage alone, without Redis");
 }
 
-export function shellQuote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
-/** Repeats this command's config flags, so that a suggested command can be pasted and works on the same data. */
-export function repeatConfigFlags({ config, contract, input, output }: ConfigFlags): string {
-  return Object.entries({ config, contract, input, output })
-    .map(([name, value]) => (value === undefined ? "" : ` --${name} ${shellQuote(value)}`))
-    .join("");
-}
-
 /** Wraps one of our parsers, so that commander names the flag whose value is invalid. */
 export function flagParser<T>(parse: (text: string) => T): (text: string) => T {
   return (text) => {

@@ -72,7 +72,7 @@ export function guardApi(api: FastifyInstance, { token, allowedHosts, readOnly }
   });
 }
 
-/** A browser sends `Sec-Fetch-Site` only over TLS or to loopback, so `Origin` is the fallback. A script sends neither. */
+/** Browsers send `Sec-Fetch-Site` only over TLS or to loopback, so `Origin` is the fallback. Scripts send neither. */
 function isCrossSite({ headers, host }: FastifyRequest, allowedHosts: ReadonlySet<string>): boolean {
   const site = headers["sec-fetch-site"];
   if (site !== undefined) return site !== "same-origin" && site !== "none";

@@ -59,7 +59,7 @@ export interface ApiState<Data> {
   readonly isStale: boolean;
 }
 
-/** Fetches a path. `pollMs` returns the delay before the next fetch, or undefined to stop. A hidden tab does not poll. */
+/** Fetches a path. `pollMs` returns the delay before the next fetch, or undefined to stop. Hidden tabs do not poll. */
 export function useApi<Data>(path: string, pollMs?: (data?: Data) => number | undefined): ApiState<Data> {
   const [state, setState] = useState<Omit<ApiState<Data>, "isStale">>({});
   const version = dataVersion.use();

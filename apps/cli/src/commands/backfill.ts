@@ -1,7 +1,6 @@
 import type { Command } from "commander";
-import { repeatConfigFlags } from "../options.ts";
 import { EXIT } from "../process.ts";
-import { note, print } from "../terminal/output.ts";
+import { print, suggest } from "../terminal/output.ts";
 import { describeVersionGap } from "./promote.ts";
 import { addRunCommand, loadLocally, type RunFlags } from "./run.ts";
 
@@ -20,9 +19,6 @@ async function action(flags: RunFlags): Promise<void> {
     if (!flags.json) print(describeVersionGap(gap));
     if (gap.version_gap === 0) continue;
     process.exitCode ||= EXIT.failure;
-    if (!flags.json)
-      note(
-        `To promote the version without them: headrace promote --dataset ${dataset.name}${repeatConfigFlags(flags)}`,
-      );
+    if (!flags.json) suggest("To promote the version without them", `promote --dataset ${dataset.name}`, flags);
   }
 }

@@ -2,10 +2,10 @@ import type { Command } from "commander";
 import { type Budget, parseBudget, UsageError } from "#contract";
 import type { Entry, Selection } from "#ops/dead-letters";
 import { openContext } from "../context.ts";
-import { addQueueCommand, flagParser, parseTime, type QueueFlags, repeatConfigFlags } from "../options.ts";
+import { addQueueCommand, flagParser, parseTime, type QueueFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
 import { printDeadLetter, printDeadLetters } from "../terminal/details.ts";
-import { note, openEventLog, print, printJson, withProgress } from "../terminal/output.ts";
+import { note, openEventLog, print, printJson, suggest, withProgress } from "../terminal/output.ts";
 import { RunReport } from "../terminal/run-report.ts";
 import { plural } from "../terminal/text.ts";
 
@@ -44,12 +44,12 @@ export function dlqCommand(program: Command): void {
     .description("try dead letters again, under the newest revision of the contract")
     .option("--max-bad <budget>", "bad records to allow in the named files: 10 or 5%", flagParser(parseBudget))
     .action(replay);
-  withSelection(
-    "ignore",
+  const examples = [
     "dlq ignore 3f9a1c",
     "dlq ignore --dataset orders --code empty_file",
     "dlq ignore --undo --since 1h",
-  )
+  ];
+  withSelection("ignore", ...examples)
     .description("give up on dead letters; their sources are not loaded")
     .option("--undo", "stop ignoring these ids, or everything that was ignored --since a time")
     .action((ids: string[], flags: Flags) => (flags.undo ? unignore : ignore)(ids, flags));
@@ -61,10 +61,7 @@ async function list(flags: Flags): Promise<void> {
   await printLetters(letters, flags);
   if (flags.json) return;
   if (letters.length === 0) print("No dead letters.");
-  else
-    note(
-      `${plural(letters.length, "dead letter")}. To see the bad records of one: headrace dlq show ID${repeatConfigFlags(flags)}`,
-    );
+  else suggest(`${plural(letters.length, "dead letter")}. To see the bad records of one`, "dlq show ID", flags);
 }
 
 async function show(id: string, flags: Flags): Promise<void> {
@@ -89,9 +86,7 @@ async function replay(ids: string[], flags: Flags): Promise<void> {
   }
   report.printSummary();
   if (context.queues && !flags.dryRun && replayed.length > 0) {
-    note(
-      `The jobs are on ${context.queues.address}. If no worker runs: headrace work --until-empty${repeatConfigFlags(flags)}`,
-    );
+    suggest(`The jobs are on ${context.queues.address}. If no worker runs`, "work --until-empty", flags);
   }
   for (const { job, url } of corrected) {
     note(`Skipped ${url}, because a later version of it has loaded. To load it too, name its id: ${job.id}`);

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { Initialised } from "#ops/init";
-import { examplesHelp, shellQuote } from "../options.ts";
+import { examplesHelp } from "../options.ts";
 import { stopSignal } from "../process.ts";
-import { note, print, printJson } from "../terminal/output.ts";
+import { note, print, printJson, shellQuote } from "../terminal/output.ts";
 import {
   displayPath,
   escapeControls,
@@ -91,9 +91,9 @@ function describeInit(result: Initialised, files: readonly string[], configFlag:
   const checkFlags = entry === null ? runFlags : ` --contract ${shellQuote(displayPath(contractPath))}`;
   // A file name that starts with a dash would be read as a flag.
   const sample = shellQuote(files[0]!.replace(/^-/, "./-"));
-  const next = [`headrace check ${sample}${checkFlags}`, `headrace run${runFlags}`].map((line) =>
-    paint("bold", escapeControls(line)),
+  const next = [`check ${sample}${checkFlags}`, `run${runFlags}`].map((args) => `headrace ${escapeControls(args)}`);
+  blocks.push(
+    `Next, preview the tables and then load them:\n  ${next.map((line) => paint("bold", line)).join("\n  ")}`,
   );
-  blocks.push(`Next, preview the tables and then load them:\n  ${next.join("\n  ")}`);
   return blocks.join("\n\n");
 }

@@ -55,21 +55,16 @@ async function action(flags: Flags): Promise<void> {
 
 function asJson(report: Report): object {
   if ("error" in report) return { dataset: report.dataset, error: { message: report.error.message } };
-  const { deferred, ...counts } = report.produced;
-  return {
-    dataset: report.dataset,
-    ...counts,
-    ...(deferred > 0 && { deferred }),
-    ...(report.paused && { paused: true }),
-  };
+  const { dataset, produced, paused } = report;
+  const { deferred, ...counts } = produced;
+  return { dataset, ...counts, ...(deferred > 0 && { deferred }), ...(paused && { paused: true }) };
 }
 
 function printTable(reports: readonly Report[]): void {
   const passes = reports.filter((report) => "produced" in report);
   const rows = passes.map(({ dataset, produced }) => [dataset, ...COLUMNS.map((name) => produced[name])]);
   if (rows.length > 0) print(formatTable(["Dataset", ...COLUMNS], rows));
-  for (const { dataset, paused } of passes)
-    if (paused) note(`${dataset} is paused, so none of its sources were enqueued.`);
+  for (const { dataset, paused } of passes) if (paused) note(`${dataset} is paused, so no jobs were enqueued for it.`);
   const deferred = passes.reduce((sum, { produced }) => sum + produced.deferred, 0);
   if (deferred > 0) note(`The queue is full, so ${plural(deferred, "source")} must wait for a later pass.`);
 }

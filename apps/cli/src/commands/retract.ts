@@ -2,10 +2,10 @@ import { createInterface } from "node:readline/promises";
 import { type Command, Option } from "commander";
 import type { ErasurePlan, Retraction } from "#ops/keeping";
 import { openSelectedDatasets } from "../context.ts";
-import { addDatasetCommand, type ConfigFlags, repeatConfigFlags } from "../options.ts";
+import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
 import { DeletionReport } from "../terminal/deletions.ts";
-import { note, print, printJson } from "../terminal/output.ts";
+import { note, print, printJson, suggest } from "../terminal/output.ts";
 import { displayPath, paint, plural } from "../terminal/text.ts";
 
 interface Flags extends ConfigFlags {
@@ -42,7 +42,7 @@ async function action(hashPrefixes: string[], flags: Flags): Promise<void> {
   note(
     "`files` and `sql` now leave it out. Its files stay, so a plain glob or a list published earlier still has them.",
   );
-  note(`To restore it: headrace retract ${hashPrefixes.join(" ")} --undo${repeatConfigFlags(flags)}`);
+  suggest("To restore it", `retract ${hashPrefixes.join(" ")} --undo`, flags);
 }
 
 async function erase(plans: readonly ErasurePlan[], flags: Flags, signal: AbortSignal): Promise<void> {

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { Dataset } from "#load";
 import { openSelectedDatasets } from "../context.ts";
-import { addDatasetCommand, type ConfigFlags, integerUpTo, repeatConfigFlags } from "../options.ts";
+import { addDatasetCommand, type ConfigFlags, integerUpTo } from "../options.ts";
 import { reportDatasetError, stopSignal } from "../process.ts";
-import { note, openEventLog, withProgress } from "../terminal/output.ts";
+import { note, openEventLog, suggest, withProgress } from "../terminal/output.ts";
 import { RunReport } from "../terminal/run-report.ts";
 
 export interface RunFlags extends ConfigFlags {
@@ -56,8 +56,8 @@ export async function loadLocally(
     if (signal.aborted && !flags.json) note(`Stopped early. The next ${name} continues from here.`);
   }
   if (!flags.json && report.fileCount("quarantined") > 0) {
-    note(`To see a file's bad records: headrace dlq show ID${repeatConfigFlags(flags)}`);
-    note(`To try again under a new revision of the contract: headrace ${name} --retry${repeatConfigFlags(flags)}`);
+    suggest("To see a file's bad records", "dlq show ID", flags);
+    suggest("To try again under a new revision of the contract", `${name} --retry`, flags);
   }
   return { datasets, files: report.fileCount() };
 }

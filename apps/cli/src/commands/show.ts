@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { openContext } from "../context.ts";
-import { addQueueCommand, integerUpTo, type QueueFlags, repeatConfigFlags } from "../options.ts";
+import { addQueueCommand, integerUpTo, type QueueFlags } from "../options.ts";
 import { EXIT, printError } from "../process.ts";
 import { printDelivery } from "../terminal/details.ts";
-import { note, print, printJson } from "../terminal/output.ts";
+import { note, print, printJson, suggest } from "../terminal/output.ts";
 
 interface Flags extends QueueFlags {
   limit: number;
@@ -40,6 +40,5 @@ async function action(name: string, flags: Flags): Promise<void> {
     }
   }
   const quarantined = deliveries.findLast(({ status }) => status === "quarantined");
-  if (quarantined && !flags.json)
-    note(`For the bad records: headrace dlq show ${quarantined.id}${repeatConfigFlags(flags)}`);
+  if (quarantined && !flags.json) suggest("For the bad records", `dlq show ${quarantined.id}`, flags);
 }

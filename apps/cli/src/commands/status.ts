@@ -3,9 +3,9 @@ import { UsageError } from "#contract";
 import type { Broken, Status } from "#ops";
 import { openContext } from "../context.ts";
 import { type MetricsFlags, openMetrics, withMetricsFlags } from "../metrics.ts";
-import { addQueueCommand, parseInterval, type QueueFlags, repeatConfigFlags } from "../options.ts";
+import { addQueueCommand, parseInterval, type QueueFlags } from "../options.ts";
 import { EXIT, reportDatasetError, stopSignal } from "../process.ts";
-import { note, openEventLog, printJson } from "../terminal/output.ts";
+import { openEventLog, printJson, suggest } from "../terminal/output.ts";
 
 interface Flags extends QueueFlags, MetricsFlags {
   every?: number;
@@ -26,7 +26,7 @@ async function checkOnce(flags: Flags): Promise<void> {
   await printReports(reports, flags);
 
   if (!flags.json && reports.some((report) => "healthy" in report && report.dead_letters > 0)) {
-    note(`For the dead letters: headrace dlq list${repeatConfigFlags(flags)}`);
+    suggest("For the dead letters", "dlq list", flags);
   }
   for (const report of reports) {
     if ("error" in report) reportDatasetError(report.dataset, report.error);

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { Problem, Verdict } from "#ops/keeping";
 import { acrossDatasets, openSelectedDatasets } from "../context.ts";
-import { addDatasetCommand, type ConfigFlags, parseTime, repeatConfigFlags } from "../options.ts";
+import { addDatasetCommand, type ConfigFlags, parseTime } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
-import { note, print, printJson } from "../terminal/output.ts";
+import { print, printJson, suggest } from "../terminal/output.ts";
 import { describeCounts, displayPath, escapeControls, paint, plural, wrap } from "../terminal/text.ts";
 
 interface Flags extends ConfigFlags {
@@ -38,8 +38,7 @@ async function action(flags: Flags): Promise<void> {
   print(
     checked === 0 ? "No load was found to check." : `Checked ${plural(checked, "load")}: ${describeCounts(totals)}.`,
   );
-  if (canRepair && !repair)
-    note(`To rebuild what is missing or damaged: headrace verify --repair${repeatConfigFlags(flags)}`);
+  if (canRepair && !repair) suggest("To rebuild what is missing or damaged", "verify --repair", flags);
 }
 
 function printResult({ dataset, version, load, status, problems, mended = [], error }: Verdict): void {

@@ -2,6 +2,7 @@
 import type { Counts } from "#convert";
 import type { Result } from "#load";
 import type { Cause, Checked, Comparison, Excerpt, Findings, Preview } from "#ops/check";
+import { describeFileError, type ResultError } from "./run-report.ts";
 import {
   alignRows,
   columnWidths,
@@ -66,11 +67,11 @@ function describeFile(result: Result, findings: Findings | null): string[] {
   const lines = [`${paint(colour, result.status)}  ${paint("bold", displayPath(result.source))}`];
   if ("reason" in result) lines.push(wrap(`  ${escapeControls(result.reason)}`, 2));
   if ("error" in result) {
-    const { code, message } = result.error;
-    // This message goes on to the first problem, and may have been written before the file's end was reached.
-    const allowed = code === "too_many_bad_records" && /max_bad allows \S+\./.exec(message)?.[0];
-    const cause = allowed ? `Too many records are bad: ${allowed}` : escapeControls(message);
-    lines.push(wrap(`  ${cause} ${paint("dim", `(${code})`)}`, 2));
+    const { code, message, limit }: ResultError = result.error;
+    // The counts in this code's message may cover only part of the file. The counts of the whole file follow below.
+    const isOverBudget = code === "too_many_bad_records";
+    const cause = isOverBudget ? `Too many records are bad: max_bad allows ${limit}.` : message;
+    lines.push(describeFileError(code, cause));
   }
   if (findings?.excerpt) lines.push(...describeExcerpts([findings.excerpt]));
   if (findings?.counts) lines.push(wrap(`  ${describeOutcomes(findings.counts)}`, 2));

@@ -1,7 +1,7 @@
 // Writes results to stdout, and notes, log lines and the progress bar to stderr. Each write erases the bar first.
 import type { Progress } from "#ops";
 import { describe, type Emit, type Event, LEVELS, openLog } from "#telemetry";
-import type { OutputFlags } from "../options.ts";
+import type { ConfigFlags, OutputFlags } from "../options.ts";
 import { displayPath, escapeControls, formatBytes, formatCount, paint } from "./text.ts";
 
 const MAX_BAR_WIDTH = 24;
@@ -22,6 +22,17 @@ export function note(text: string): void {
   process.stderr.write(`${paint("dim", escapeControls(text), { stream: process.stderr })}\n`);
 }
 
+/** Suggests a next command. It repeats this command's config flags, so it can be pasted and works on the same data. */
+export function suggest(purpose: string, command: string, { config, contract, input, output }: ConfigFlags): void {
+  const given = Object.entries({ config, contract, input, output }).filter(([, value]) => value !== undefined);
+  const flags = given.map(([name, value]) => ` --${name} ${shellQuote(value!)}`);
+  note(`${purpose}: headrace ${command}${flags.join("")}`);
+}
+
+export function shellQuote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 /** Logs events as JSON lines, or as text on a terminal. The text omits `hidden`, which the command prints itself. */
 export async function openEventLog({ logLevel }: OutputFlags, hidden: readonly Event["event"][] = []): Promise<Emit> {
   if (!process.stderr.isTTY) return openLog(logLevel);
@@ -38,10 +49,8 @@ export async function openEventLog({ logLevel }: OutputFlags, hidden: readonly E
 
 function describeEventFields(event: Event): string {
   if (!("source" in event)) {
-    return Object.entries(event)
-      .filter(([name]) => name !== "event")
-      .map(([name, value]) => escapeControls(`${name}=${value}`))
-      .join(" ");
+    const fields = Object.entries(event).filter(([name]) => name !== "event");
+    return fields.map(([name, value]) => escapeControls(`${name}=${value}`)).join(" ");
   }
   const parts = [displayPath(event.source)];
   if ("counts" in event) parts.push(`records=${event.counts.loaded} ms=${event.ms}`);

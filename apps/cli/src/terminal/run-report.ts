@@ -1,10 +1,11 @@
-import type { Problem } from "#convert";
+import type { FileProblem, Problem } from "#convert";
 import type { Result } from "#load";
 import { EXIT } from "../process.ts";
 import { print, printJson } from "./output.ts";
 import { displayPath, escapeControls, formatTable, paint, plural, wrap } from "./text.ts";
 
 type ResultStatus = Result["status"];
+export type ResultError = { code: string } & Omit<FileProblem, "code">;
 
 const COLOURS = {
   loaded: "green",
@@ -110,16 +111,19 @@ function describeResult(result: Result): string[] {
   const title = `${paint(COLOURS[result.status], result.status)}  ${paint("bold", displayPath(result.source))}`;
   if ("reason" in result) return [`${title}  ${paint("dim", escapeControls(result.reason))}`];
   if (!("error" in result)) return [title];
-  const { code, message } = result.error;
-  // Past its first sentence, this message only repeats the first problem.
-  const cause = code === "too_many_bad_records" ? message.replace(/(?<=\.) .*/s, "") : message;
-  const lines = [title, wrap(`  ${escapeControls(cause)} ${paint("dim", `(${code})`)}`, 2)];
+  const { code, message, summary }: ResultError = result.error;
+  // After its summary, this code's message only repeats the first of the problems that are listed below.
+  const lines = [title, describeFileError(code, code === "too_many_bad_records" ? (summary ?? message) : message)];
   if (result.status === "failed") return lines;
   const shown = result.problems.slice(0, MAX_PROBLEMS_SHOWN);
   lines.push(...shown.map((problem) => wrap(`    ${describeProblem(problem)}`, 6)));
   if (result.problems.length > MAX_PROBLEMS_SHOWN) lines.push(paint("dim", "    and more"));
   if (result.id) lines.push(paint("dim", `  id ${result.id}`));
   return lines;
+}
+
+export function describeFileError(code: string, message: string): string {
+  return wrap(`  ${escapeControls(message)} ${paint("dim", `(${code})`)}`, 2);
 }
 
 export function describeProblem({ line, table, column, code, message }: Omit<Problem, "value" | "raw">): string {

@@ -50,7 +50,7 @@ export function displayWidth(text: string): number {
   return stringWidth(plain);
 }
 
-/** Keeps as much of the text's start or end as fits, with an ellipsis at the cut. The text must have no colour codes. */
+/** Keeps as much of the text's start or end as fits, with an ellipsis at the cut. It must have no colour codes. */
 export function truncate(text: string, maxWidth: number, keep: "start" | "end" = "start"): string {
   if (displayWidth(text) <= maxWidth) return text;
   const graphemes = (segmenter ??= new Intl.Segmenter()).segment(text);
@@ -87,7 +87,7 @@ export function tableWidth(widths: readonly number[]): number {
   return widths.reduce((sum, width) => sum + width + COLUMN_GAP.length, -COLUMN_GAP.length);
 }
 
-/** Pads each cell to its column's width. A cell that is too wide is kept whole, and the last gets no trailing padding. */
+/** Pads each cell to its column's width. A wider cell is kept whole, and the last cell gets no trailing padding. */
 export function alignRow(row: TextRow, widths: readonly number[], alignRight: readonly boolean[] = []): string {
   const cells = row.map((cell, column) => {
     const padding = " ".repeat(Math.max(0, widths[column]! - displayWidth(cell)));

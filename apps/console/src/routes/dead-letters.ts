@@ -44,13 +44,9 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
     });
   }
 
-  function logChanges(
-    request: FastifyRequest,
-    letters: readonly Entry[],
-    change: { action: string; max_bad?: string },
-  ): void {
+  function logChanges(request: FastifyRequest, letters: readonly Entry[], action: string, max_bad?: string): void {
     for (const [dataset, group] of Map.groupBy(letters, ({ job }) => job.dataset)) {
-      context.logChange(request, { ...change, dataset, ids: jobIds(group) });
+      context.logChange(request, { action, ...(max_bad && { max_bad }), dataset, ids: jobIds(group) });
     }
   }
 
@@ -81,10 +77,9 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
     const outcomes: NonNullable<ReplayResponse["outcomes"]> = {};
     const onResult = ({ status }: Result): void => void (outcomes[status] = (outcomes[status] ?? 0) + 1);
     // The replay continues if the client disconnects, because closing a tab does not mean "cancel".
-    const { replayed, corrected } = await context.trackUntilDone(
-      replay(ops, selection, { maxBad, signal, emit, onResult }),
-    );
-    logChanges(request, replayed, { action: "replay", ...(max_bad && { max_bad }) });
+    const replaying = replay(ops, selection, { maxBad, signal, emit, onResult });
+    const { replayed, corrected } = await context.trackUntilDone(replaying);
+    logChanges(request, replayed, "replay", max_bad);
     listings.changed(replayed);
     return { replayed: jobIds(replayed), corrected: jobIds(corrected), outcomes: ops.queues ? null : outcomes };
   });
@@ -92,7 +87,7 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
   api.post("/dead-letters/ignore", async (request) => {
     const { dataset, ...selection } = validate(selectionSchema, request.body);
     const ignored = await ignoreDeadLetters(context.opsForWriting(dataset), selection);
-    logChanges(request, ignored, { action: "ignore" });
+    logChanges(request, ignored, "ignore");
     listings.changed(ignored);
     return { ignored: jobIds(ignored) };
   });

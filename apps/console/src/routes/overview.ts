@@ -35,10 +35,9 @@ export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): v
     const { as_of, datasets } = await context.listings.statuses(
       validate(z.strictObject({ fresh: booleanParam }), query),
     );
-    const reports = datasets.map(
-      (row): StatusReport => ("error" in row ? { ...row, healthy: false, error: { message: row.error.message } } : row),
-    );
-    return { as_of, datasets: reports };
+    const toJson = (row: (typeof datasets)[number]): StatusReport =>
+      "error" in row ? { ...row, healthy: false, error: { message: row.error.message } } : row;
+    return { as_of, datasets: datasets.map(toJson) };
   });
 
   const activityQuery = z.strictObject({
