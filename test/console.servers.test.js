@@ -10,8 +10,8 @@ import { ticketsContract, ticketsCsv, ticketsProject } from "./support/tickets.j
 const MARKUP_KEY = `"><img src=x onerror=alert(1)> #&%41.csv`;
 const MARKUP_VALUE = "<script>alert(2)</script><img src=x>";
 
-/** A fleet that has been over these files once, with its worker still running, and a page at its console. */
-async function fleetWith(files) {
+/** Runs these files through the queue once, leaves a worker running, and starts the console and a browser page. */
+async function startFleetAndBrowser(files) {
   const [Bucket, redis, browser] = await Promise.all([
     freshBucket({ versioned: true }),
     privateRedis(),
@@ -19,55 +19,70 @@ async function fleetWith(files) {
   ]);
   onTestFinished(() => browser.close());
   for (const [key, Body] of Object.entries(files)) await s3.putObject({ Bucket, Key: `in/${key}`, Body });
-  const space = workspace(
+  const project = workspace(
     ticketsProject({ input: `s3://${Bucket}/in`, output: `s3://${Bucket}/out`, queue: { url: redis.url } }),
   );
-  await space.headrace("produce");
-  await space.headrace("work", "--until-empty");
-  space.start("work");
-  const served = await startConsole(space);
+  await project.headrace("produce");
+  await project.headrace("work", "--until-empty");
+  const workerStarted = project.start("work").logged(({ event }) => event === "worker_started");
+  const [server] = await Promise.all([startConsole(project), workerStarted]);
 
   const page = await (await browser.newContext()).newPage();
   page.setDefaultTimeout(60_000);
-  /** A script that ran or broke, a breach of the policy, or a request to anywhere but the console. */
-  const mishaps = [];
-  page.on("dialog", (dialog) => mishaps.push(dialog.message()));
-  page.on("pageerror", (error) => mishaps.push(error.message));
-  page.on("console", (message) => /Security Policy|Trusted/.test(message.text()) && mishaps.push(message.text()));
+  /** Dialogs opened by injected scripts, script errors, Content Security Policy violations and requests to other hosts. */
+  const violations = [];
+  page.on("dialog", (dialog) => violations.push(dialog.message()));
+  page.on("pageerror", (error) => violations.push(error.message));
+  page.on("console", (message) => /Security Policy|Trusted/.test(message.text()) && violations.push(message.text()));
   page.on("request", (request) => {
-    const isOwn =
+    const isToConsole =
       request
         .url()
         .replace(/^blob:/, "")
-        .startsWith(served.url) && !request.url().includes(served.token);
-    if (!isOwn && !request.isNavigationRequest()) mishaps.push(request.url());
+        .startsWith(server.url) && !request.url().includes(server.token);
+    if (!isToConsole && !request.isNavigationRequest()) violations.push(request.url());
   });
-  return { ...served, space, redis, page, mishaps };
+  return { ...server, project, redis, page, violations };
+}
+
+/**
+ * A notice disappears after a few seconds, so polling could miss it. This starts an observer in the page, and resolves
+ * to a function that waits until the observer has seen the phrase.
+ */
+async function watchForNotice(page, phrase) {
+  const observeInPage = (wanted) => ({
+    seen: new Promise((resolve) => {
+      const observer = new MutationObserver(() => document.body.textContent.includes(wanted) && resolve());
+      observer.observe(document.body, { childList: true, characterData: true, subtree: true });
+    }),
+  });
+  const watcher = await page.evaluateHandle(observeInPage, phrase);
+  return () => watcher.evaluate(({ seen }) => seen);
 }
 
 describeWithServers("the console in a browser", () => {
-  // Installing Chromium may take longer than a test is given.
+  // Installing Chromium may take longer than a test's timeout.
   beforeAll(() => void tools.chromium(), 900_000);
 
-  test("finds a quarantined file, reads its bad line, replays it after a revision and sees it loaded", async () => {
-    const { page, link, url, api, space, redis, mishaps } = await fleetWith({
+  test("shows a quarantined file's bad line, replays it, escapes markup, and survives a Redis outage", async () => {
+    const { page, link, url, api, project, redis, violations } = await startFleetAndBrowser({
       "good.csv": ticketsCsv([1]),
       "new-status.csv": "id,status\n2,open\n3,held\n",
       [MARKUP_KEY]: `id,status\n4,open\n5,${MARKUP_VALUE}\u202e\n`,
     });
     const follow = (name) => page.getByRole("link", { name }).first().click();
     const press = (name) => page.getByRole("button", { name, exact: true }).press("Enter");
-    const see = (words) => page.getByText(words).first().waitFor();
+    const see = (phrase) => page.getByText(phrase).first().waitFor();
     async function confirm(label, verb = label) {
       await press(label);
       await page.getByRole("dialog").getByRole("button", { name: verb }).press("Enter");
     }
-    async function downloaded(label) {
+    async function readDownload(label) {
       const [download] = await Promise.all([page.waitForEvent("download"), press(label)]);
       return text(await download.createReadStream());
     }
-    async function seeAsText(words) {
-      await see(words);
+    async function seeAsText(phrase) {
+      await see(phrase);
       expect(await page.locator("main img, main script").count()).toBe(0);
     }
 
@@ -84,19 +99,19 @@ describeWithServers("the console in a browser", () => {
     expect(await page.locator(".source-line").textContent()).toBe("33,held");
     expect(await page.locator(".source-line mark").textContent()).toBe("held");
     await see("enum: [open, closed, held]");
-    expect(JSON.parse(await downloaded("Download record")).problems).toMatchObject([{ line: 3, raw: "3,held" }]);
+    expect(JSON.parse(await readDownload("Download record")).problems).toMatchObject([{ line: 3, raw: "3,held" }]);
 
     const tab = await page.context().newPage();
     await tab.goto(page.url());
     await tab.getByRole("heading", { name: "new-status.csv" }).waitFor();
     await tab.close();
 
-    space.write({ "tickets.yaml": ticketsContract({ revision: 1, statuses: ["open", "closed", "held"] }) });
+    project.write({ "tickets.yaml": ticketsContract({ revision: 1, statuses: ["open", "closed", "held"] }) });
     await confirm("Replay");
     await see("Loaded 2 records under revision 1");
     await see("Refused under revision 0");
 
-    // Markup in a key and in a cell, on every page that shows either.
+    // Markup in a key or in a cell is shown as text, on every page that shows either.
     await follow(/^Dead letters/);
     await seeAsText(MARKUP_KEY);
     await follow(MARKUP_KEY);
@@ -107,7 +122,7 @@ describeWithServers("the console in a browser", () => {
     await page.keyboard.press("Enter");
     await follow("Audit rows (1)");
     await seeAsText(MARKUP_VALUE);
-    expect(await downloaded("Download rejects")).toContain(`5,${MARKUP_VALUE}`);
+    expect(await readDownload("Download rejects")).toContain(`5,${MARKUP_VALUE}`);
     await follow("Manifest");
     await seeAsText("onerror=alert(1)> #&%41.csv");
     await api("/loads?fresh=true");
@@ -125,15 +140,16 @@ describeWithServers("the console in a browser", () => {
     await press("Try it");
     await seeAsText(MARKUP_VALUE);
 
-    // Without Redis it still shows storage and pauses, and does not load behind the queue's back.
+    // Without Redis the console still reads storage and can pause a dataset, but refuses a replay, which needs the queue.
     await redis.kill();
     await expect.poll(async () => (await api("/session")).queue.reachable, { timeout: 60_000 }).toBe(false);
     expect(await api("/dead-letters/replay", { all: true })).toMatchObject({ http: 503 });
+    const waitForNotice = await watchForNotice(page, "Paused tickets.");
     await confirm("Pause");
-    await see("Paused tickets.");
+    await waitForNotice();
     await page.goto(url);
     await see("does not answer");
     await see("1 is paused");
-    expect(mishaps).toEqual([]);
+    expect(violations).toEqual([]);
   });
 });

@@ -1,53 +1,54 @@
-// Each fixture was written by a release, with scripts/keep-store.js. Once it is released it is never written again.
+// Every release must open the stores of all earlier ones. Each fixture is a store that one release wrote with
+// scripts/keep-store.js, and it must not be regenerated after that release.
 import fs from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { workspace } from "./support/headrace.js";
 
 const STORES = `${import.meta.dirname}/fixtures/stores`;
-const ROWS = `SELECT
+const CURRENT_ROWS_SQL = `SELECT
   (SELECT string_agg(id, ' ' ORDER BY id) FROM tickets) AS tickets,
   (SELECT string_agg(qty, ' ' ORDER BY qty) FROM items) AS items,
   (SELECT string_agg(units, ' ') FROM stock) AS stock`;
 
-describe.for(fs.readdirSync(STORES))("the store %s", (name) => {
+describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
   const stored = Object.entries(JSON.parse(gunzipSync(fs.readFileSync(`${STORES}/${name}`))));
   const files = Object.fromEntries(stored.map(([key, bytes]) => [key, Buffer.from(bytes, "base64")]));
   const keys = Object.keys(files);
 
-  function open() {
-    const place = workspace({ ...files, "in/tickets/.keep": "", "in/shop/.keep": "", "in/stock/.keep": "" });
-    return { ...place, json: async (...args) => (await place.headrace(...args, "--json")).lines };
+  function restoreStore() {
+    const project = workspace({ ...files, "in/tickets/.keep": "", "in/shop/.keep": "", "in/stock/.keep": "" });
+    return { ...project, json: async (...args) => (await project.headrace(...args, "--json")).lines };
   }
 
-  test("holds every kind of record", () => {
-    const field = (folder, name) =>
-      new Set(keys.filter((key) => key.includes(`/${folder}/`)).map((key) => JSON.parse(files[key])[name]));
+  test("contains every kind of ledger record", () => {
+    const valuesOfField = (folder, field) =>
+      new Set(keys.filter((key) => key.includes(`/${folder}/`)).map((key) => JSON.parse(files[key])[field]));
     expect(new Set(keys.flatMap((key) => /^out\/_headrace\/\w+\/(\w+)\//.exec(key)?.[1] ?? []))).toEqual(
       new Set(["contracts", "claims", "receipts", "quarantine", "values", "decisions", "expiries"]),
     );
-    expect(field("receipts", "outcome")).toEqual(new Set(["loaded", "duplicate", "erased"]));
-    expect(field("expiries", "what")).toEqual(new Set(["originals", "audit"]));
-    expect(field("decisions", "kind")).toEqual(
+    expect(valuesOfField("receipts", "outcome")).toEqual(new Set(["loaded", "duplicate", "erased"]));
+    expect(valuesOfField("expiries", "what")).toEqual(new Set(["originals", "audit"]));
+    expect(valuesOfField("decisions", "kind")).toEqual(
       new Set(["ignore", "retract", "undo", "erase", "reload", "pause", "promote"]),
     );
   });
 
-  test("is sound, gives its current rows, and can be rebuilt from its archive", async () => {
-    const { json, folder } = open();
-    const statuses = async (...args) => (await json("verify", ...args)).map(({ status }) => status);
-    expect(await statuses()).toEqual(Array(11).fill("ok"));
+  test("passes verify, can be repaired from its archive, and returns its current rows", async () => {
+    const { json, folder } = restoreStore();
+    const verifyStatuses = async (...args) => (await json("verify", ...args)).map(({ status }) => status);
+    expect(await verifyStatuses()).toEqual(Array(11).fill("ok"));
     expect(await json("prune")).toEqual([]);
 
     const [{ load: expired }] = await json("show", "expired.csv", "--no-queue");
-    const lost = keys.filter((key) => /^out\/(_audit\/)?(tickets|shop)\//.test(key) && !key.includes(expired));
-    for (const key of lost) fs.rmSync(`${folder}/${key}`);
-    expect((await statuses("--repair")).filter((status) => status !== "ok")).toEqual(Array(7).fill("repaired"));
-    expect(await json("sql", ROWS)).toEqual([{ tickets: "1 2 10 21 30 31", items: "2 3", stock: "10" }]);
+    const deletedKeys = keys.filter((key) => /^out\/(_audit\/)?(tickets|shop)\//.test(key) && !key.includes(expired));
+    for (const key of deletedKeys) fs.rmSync(`${folder}/${key}`);
+    expect((await verifyStatuses("--repair")).filter((status) => status !== "ok")).toEqual(Array(7).fill("repaired"));
+    expect(await json("sql", CURRENT_ROWS_SQL)).toEqual([{ tickets: "1 2 10 21 30 31", items: "2 3", stock: "10" }]);
   });
 
-  test("is loaded into from where it was left", async () => {
-    const { json, write } = open();
+  test("accepts new files, and keeps its duplicates, erasures, pauses, claims and dead letters", async () => {
+    const { json, write } = restoreStore();
     write({
       "in/tickets/again.csv": "id,status\n2,open\n3,lost\n",
       "in/tickets/back.csv": "id,status\n22,open\n",
@@ -63,13 +64,13 @@ describe.for(fs.readdirSync(STORES))("the store %s", (name) => {
       "new.csv": { status: "loaded" },
       "orders.csv": { reason: expect.stringContaining("paused") },
     });
-    // The snapshot 11 was only in a claim, whose source has gone.
-    expect(await json("sql", ROWS)).toEqual([{ tickets: "1 2 7 10 21 30 31", items: "2 3", stock: "11" }]);
+    // The run also published the snapshot with 11 units, which existed only as a claim because its source was deleted.
+    expect(await json("sql", CURRENT_ROWS_SQL)).toEqual([{ tickets: "1 2 7 10 21 30 31", items: "2 3", stock: "11" }]);
     expect(await json("rejects", results["again.csv"].load)).toMatchObject([{ raw: "3,lost" }]);
 
-    const letters = await json("dlq", "list", "--no-queue");
-    expect(letters).toMatchObject([{ code: "too_many_bad_records" }]);
-    const [{ problems }] = await json("dlq", "show", letters[0].id, "--no-queue");
+    const deadLetters = await json("dlq", "list", "--no-queue");
+    expect(deadLetters).toMatchObject([{ code: "too_many_bad_records" }]);
+    const [{ problems }] = await json("dlq", "show", deadLetters[0].id, "--no-queue");
     expect(problems).toMatchObject([{ raw: "4,lost" }, { raw: "5,lost" }]);
   });
 });

@@ -5,68 +5,77 @@ import { connect } from "node:net";
 import { pipeline } from "node:stream";
 import { createServer } from "node:tls";
 import { gzipSync } from "node:zlib";
-import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
-import { faults, startFaultyProxy } from "./support/faulty-proxy.js";
+import { faults } from "./support/faulty-proxy.js";
 import { headrace, start, workspace } from "./support/headrace.js";
 import {
+  connectRedis,
   describeWithServers,
   freshBucket,
   freshQueueName,
   privateRedis,
   redisUrl,
   s3,
-  s3Env,
+  startS3Proxy,
 } from "./support/servers.js";
-import { loadedIds, range, ticketsContract, ticketsCsv, ticketsProject } from "./support/tickets.js";
+import { loadedIds, oneFilePerTicket, range, ticketsContract, ticketsCsv, ticketsProject } from "./support/tickets.js";
 
-const AWKWARD = ["a b", "a+b", "100%", "%41", "q?x=1&y#z", "naïve/日本語 🙂", 'it\'s "so"', "a:b", "<x>", "deep/er/0"];
+const SPECIAL_KEYS = [
+  "a b",
+  "a+b",
+  "100%",
+  "%41",
+  "q?x=1&y#z",
+  "naïve/日本語 🙂",
+  'it\'s "so"',
+  "a:b",
+  "<x>",
+  "deep/er/0",
+];
 
-const sharedQueue = (more) => ({ url: redisUrl, name: freshQueueName(), ...more });
-const oneFileEach = (ids, folder = "in") =>
-  Object.fromEntries(ids.map((id) => [`${folder}/${id}.csv`, ticketsCsv([id])]));
+const queueOnSharedRedis = (settings) => ({ url: redisUrl, name: freshQueueName(), ...settings });
 const isEvent = (name) => (line) => line.event === name;
+const isSourceRead = ({ method, path }) => method === "GET" && /\/raw\/./.test(path);
 
-async function download(Bucket, Prefix, write) {
+async function downloadParquet(Bucket, Prefix, write) {
   for (const { Key } of (await s3.listObjectsV2({ Bucket, Prefix })).Contents) {
     if (!Key.endsWith(".parquet")) continue;
     write({ [Key]: await (await s3.getObject({ Bucket, Key })).Body.transformToByteArray() });
   }
 }
 
-/** One file in a bucket, enqueued, and workers that reach the bucket through a proxy. */
-async function behindProxy(queue) {
-  const Bucket = await freshBucket();
+/** Uploads one file and enqueues it. Workers from `startWorker` reach the bucket through `proxy`. */
+async function enqueueOneFile(queueSettings) {
+  const [Bucket, proxy] = await Promise.all([freshBucket(), startS3Proxy()]);
   await s3.putObject({ Bucket, Key: "raw/a.csv", Body: ticketsCsv(range(1, 50)) });
-  const config = { input: `s3://${Bucket}/raw`, queue: sharedQueue(queue) };
-  const space = workspace(ticketsProject(config));
-  async function setLock(lock) {
-    space.write(ticketsProject({ ...config, queue: { ...config.queue, lock } }));
-    // Or no worker would look for stalled jobs until the old lock's time had passed.
-    const redis = new Redis(redisUrl);
-    await redis.del(`{${config.queue.name}}:${config.queue.name}:stalled-check`);
-    redis.disconnect();
+  const config = { input: `s3://${Bucket}/raw`, queue: queueOnSharedRedis(queueSettings) };
+  const project = workspace(ticketsProject(config));
+  await project.headrace("produce");
+
+  async function setLockDuration(lock) {
+    project.write(ticketsProject({ ...config, queue: { ...config.queue, lock } }));
+    // While this BullMQ key exists, no worker looks for stalled jobs, and it lasts as long as the previous lock.
+    await connectRedis(redisUrl).del(`{${config.queue.name}}:${config.queue.name}:stalled-check`);
   }
-  await space.headrace("produce");
-  const proxy = await startFaultyProxy(s3Env.AWS_ENDPOINT_URL_S3);
-  onTestFinished(() => proxy.close());
-  const env = { AWS_ENDPOINT_URL_S3: proxy.url };
-  const spoilReads = (fault) => proxy.inject(fault, { when: ({ path }) => path.endsWith("a.csv"), times: Infinity });
   return {
-    ...space,
+    ...project,
     proxy,
-    spoilReads,
-    setLock,
-    startWorker: (...args) => start(["work", ...args], { cwd: space.folder, env }),
+    setLockDuration,
+    injectIntoReads: (fault) => proxy.inject(fault, { when: isSourceRead, times: Infinity }),
+    startWorker: (...args) => start(["work", ...args], { cwd: project.folder, env: proxy.env }),
   };
 }
 
 describeWithServers("the fleet", () => {
-  test("two workers load a versioned bucket once, and nothing is enqueued again, even after a wipe", async () => {
-    const [Bucket, { url }] = await Promise.all([freshBucket({ versioned: true }), privateRedis()]);
+  test("two workers load every object version once, and nothing is enqueued again, even after a wipe of Redis", async () => {
+    const [Bucket, { url }, proxy] = await Promise.all([
+      freshBucket({ versioned: true }),
+      privateRedis(),
+      startS3Proxy(),
+    ]);
     const put = (key, Body) => s3.putObject({ Bucket, Key: `raw/${key}`, Body });
     const rows = (file) => ticketsCsv(range(file * 100, 100));
-    for (const [index, name] of AWKWARD.entries()) await put(`${name}.csv`, rows(index));
+    for (const [index, name] of SPECIAL_KEYS.entries()) await put(`${name}.csv`, rows(index));
     await put("a b.csv", rows(10));
     await put("packed.csv.gz", gzipSync(rows(11)));
     await put("copy.csv", rows(11));
@@ -76,49 +85,53 @@ describeWithServers("the fleet", () => {
     await s3.putObject({ Bucket, Key: "raw_old/a.csv", Body: rows(92) });
 
     const config = { input: `s3://${Bucket}/raw`, output: `s3://${Bucket}/lake`, queue: { url } };
-    const { start, headrace, write, folder } = workspace(ticketsProject(config));
+    const { headrace, write, folder } = workspace(ticketsProject(config));
     const produce = async () => (await headrace("produce", "--json")).lines;
-    const workers = [1, 2].map(() => start("work", "--concurrency", "1", "--json"));
+    // Each worker takes one job at a time, so two simultaneous reads mean that both workers have got a job.
+    proxy.inject(faults.barrier(2), { when: isSourceRead, times: 2 });
+    const workers = [1, 2].map(() => start(["work", "--concurrency", "1", "--json"], { cwd: folder, env: proxy.env }));
     await Promise.all(workers.map(({ logged }) => logged(isEvent("worker_started"))));
-    const pass = { dataset: "tickets", listed: 14, quarantined: 0, waiting: 0, unmatched: 1 };
-    expect(await produce()).toEqual([{ ...pass, enqueued: 13, finished: 0 }]);
+    const counts = { dataset: "tickets", listed: 14, quarantined: 0, waiting: 0, unmatched: 1 };
+    expect(await produce()).toEqual([{ ...counts, enqueued: 13, finished: 0 }]);
 
-    const redis = new Redis(url);
-    onTestFinished(() => redis.disconnect());
+    const redis = connectRedis(url);
     await expect.poll(() => redis.keys("{headrace}:headrace:j*"), { timeout: 100_000 }).toEqual([]);
     for (const { child } of workers) child.kill("SIGTERM");
-    const ends = await Promise.all(workers.map(({ ended }) => ended));
-    for (const { code, lines } of ends) expect([code, lines.length > 0]).toEqual([0, true]);
-    const statuses = ends.flatMap(({ lines }) => lines.map(({ status }) => status));
+    const results = await Promise.all(workers.map(({ ended }) => ended));
+    for (const { code, lines } of results) expect([code, lines.length > 0]).toEqual([0, true]);
+    const statuses = results.flatMap(({ lines }) => lines.map(({ status }) => status));
     expect(Object.groupBy(statuses, String)).toEqual({ duplicate: ["duplicate"], loaded: Array(12).fill("loaded") });
-    await download(Bucket, "lake/tickets/", write);
+    await downloadParquet(Bucket, "lake/tickets/", write);
     expect(await loadedIds(`${folder}/lake`)).toEqual(range(0, 1200));
 
-    expect(await produce()).toEqual([{ ...pass, enqueued: 0, finished: 13 }]);
+    expect(await produce()).toEqual([{ ...counts, enqueued: 0, finished: 13 }]);
     await redis.flushall();
-    expect(await produce()).toEqual([{ ...pass, enqueued: 0, finished: 13 }]);
+    expect(await produce()).toEqual([{ ...counts, enqueued: 0, finished: 13 }]);
   });
 
-  test("on SIGTERM a worker hands back its job and exits 0; after SIGKILL the job is found again", async () => {
-    const { startWorker, spoilReads, proxy, setLock, headrace, folder } = await behindProxy({ attempts: 1 });
-    const ends = [];
+  test("a worker returns its job to the queue on SIGTERM, and another worker recovers the job after SIGKILL", async () => {
+    const { startWorker, injectIntoReads, proxy, setLockDuration, headrace, folder } = await enqueueOneFile({
+      attempts: 1,
+    });
+    const results = [];
     for (const signal of ["SIGTERM", "SIGKILL"]) {
       const { child, ended } = startWorker("--grace", "1ms");
       proxy.heal();
-      spoilReads(() => child.kill(signal));
-      ends.push(await ended);
-      await setLock("1s");
+      // The proxy never answers the read, so the signal always arrives in the middle of the job.
+      injectIntoReads(() => child.kill(signal));
+      results.push(await ended);
+      await setLockDuration("1s");
     }
-    expect(ends.map(({ code }) => code)).toEqual([0, "SIGKILL"]);
-    expect(ends[0].logs.map(({ event }) => event)).toContain("job_handed_back");
+    expect(results.map(({ code }) => code)).toEqual([0, "SIGKILL"]);
+    expect(results[0].logs.map(({ event }) => event)).toContain("job_handed_back");
     const { logs } = await headrace("work", "--until-empty");
     expect(logs.map(({ event }) => event)).toContain("job_isolated");
     expect(await loadedIds(`${folder}/out`)).toEqual(range(1, 50));
   });
 
-  test("a job waits out an outage of S3", async () => {
-    const { startWorker, spoilReads, proxy, folder } = await behindProxy({ backoff: "50ms" });
-    spoilReads(faults.error(503, "SlowDown"));
+  test("a job is retried until an S3 outage ends", async () => {
+    const { startWorker, injectIntoReads, proxy, folder } = await enqueueOneFile({ backoff: "50ms" });
+    injectIntoReads(faults.error(503, "SlowDown"));
     const worker = startWorker("--until-empty");
     expect(await worker.logged(isEvent("job_retried"))).toMatchObject({ attempt: 1, attempts: 8 });
     proxy.heal();
@@ -126,12 +139,10 @@ describeWithServers("the fleet", () => {
     expect(await loadedIds(`${folder}/out`)).toEqual(range(1, 50));
   });
 
-  test("an outage that strikes a command on its way exits 1, and only one at start-up exits 2", async () => {
-    const proxy = await startFaultyProxy(s3Env.AWS_ENDPOINT_URL_S3);
-    onTestFinished(() => proxy.close());
+  test("an S3 outage exits 1 in the middle of a command, and 2 at start-up", async () => {
+    const proxy = await startS3Proxy();
     const { folder } = workspace(ticketsProject({ output: `s3://${await freshBucket()}/lake` }));
-    const list = () =>
-      headrace(["dlq", "list", "--no-queue"], { cwd: folder, env: { AWS_ENDPOINT_URL_S3: proxy.url } });
+    const list = () => headrace(["dlq", "list", "--no-queue"], { cwd: folder, env: proxy.env });
     const outage = faults.error(503, "SlowDown");
     proxy.inject(outage, { when: ({ query }) => query.get("prefix")?.includes("_headrace"), times: Infinity });
     expect(await list()).toMatchObject({ code: 1, stderr: expect.stringMatching(/^headrace: .*503.*\n$/) });
@@ -139,51 +150,61 @@ describeWithServers("the fleet", () => {
     expect((await list()).code).toBe(2);
   });
 
-  test("reaches Redis over TLS with a password, which it never shows", async () => {
-    const plain = new URL((await privateRedis()).url);
-    const admin = new Redis(plain.href);
-    await admin.config("SET", "requirepass", "hunter2");
-    admin.disconnect();
-    const { folder, write } = workspace(oneFileEach([1]));
-    const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key.pem -out cert.pem -subj /CN=test";
-    const names = ["-addext", "subjectAltName=IP:127.0.0.1"];
-    execFileSync("openssl", [...request.split(" "), ...names], { cwd: folder, stdio: "ignore" });
+  test("connects to Redis over TLS with a password, and never prints the password", async () => {
+    const plainUrl = new URL((await privateRedis()).url);
+    await connectRedis(plainUrl.href).config("SET", "requirepass", "hunter2");
+    const { folder, write } = workspace(oneFilePerTicket([1]));
+    const request =
+      "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -keyout key.pem -out cert.pem -subj /CN=test";
+    const altNames = ["-addext", "subjectAltName=IP:127.0.0.1"];
+    execFileSync("openssl", [...request.split(" "), ...altNames], { cwd: folder, stdio: "ignore" });
     const [key, cert] = ["key", "cert"].map((name) => fs.readFileSync(`${folder}/${name}.pem`));
-    const front = createServer({ key, cert }, (socket) =>
-      pipeline(socket, connect(Number(plain.port), plain.hostname), socket, () => {}),
+    const tlsServer = createServer({ key, cert }, (socket) =>
+      pipeline(socket, connect(Number(plainUrl.port), plainUrl.hostname), socket, () => {}),
     );
-    await once(front.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void front.close());
-    write(ticketsProject({ queue: { url: `rediss://:hunter2@127.0.0.1:${front.address().port}` } }));
+    await once(tlsServer.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void tlsServer.close());
+    write(ticketsProject({ queue: { url: `rediss://:hunter2@127.0.0.1:${tlsServer.address().port}` } }));
 
-    const trusting = { cwd: folder, env: { NODE_EXTRA_CA_CERTS: `${folder}/cert.pem` } };
-    const ends = [
+    const withTrustedCertificate = { cwd: folder, env: { NODE_EXTRA_CA_CERTS: `${folder}/cert.pem` } };
+    const results = [
       await headrace(["produce"], { cwd: folder }),
-      await headrace(["produce"], trusting),
-      await headrace(["work", "--until-empty", "--log-level", "debug"], trusting),
+      await headrace(["produce"], withTrustedCertificate),
+      await headrace(["work", "--until-empty", "--log-level", "debug"], withTrustedCertificate),
     ];
-    expect(ends).toMatchObject([
+    expect(results).toMatchObject([
       { code: 2, stderr: expect.stringContaining("is not trusted") },
       { code: 0 },
       { code: 0 },
     ]);
-    expect(JSON.stringify(ends)).not.toContain("hunter2");
+    expect(JSON.stringify(results)).not.toContain("hunter2");
     expect(await loadedIds(`${folder}/out`)).toEqual([1]);
   });
 });
 
 describeWithServers("the producer", () => {
-  test("run twice at once adds each job once, up to its depth, and goes on past a broken dataset", async () => {
+  test("adds each job once when two run at the same time, stops at --depth, and skips a broken dataset", async () => {
+    const [Bucket, proxy] = await Promise.all([freshBucket(), startS3Proxy()]);
+    const files = Object.entries(oneFilePerTicket(range(10, 10)));
+    await Promise.all(files.map(([Key, Body]) => s3.putObject({ Bucket, Key, Body })));
     const datasets = [
       { contract: "other.yaml", input: "nowhere" },
-      { contract: "tickets.yaml", input: "in" },
+      { contract: "tickets.yaml", input: `s3://${Bucket}/in` },
     ];
-    const files = { "other.yaml": ticketsContract({ dataset: "other" }), ...oneFileEach(range(10, 10)) };
-    const { headrace } = workspace({ ...ticketsProject({ datasets, queue: sharedQueue() }), ...files });
-    for (const { code, lines } of await Promise.all([1, 2].map(() => headrace("produce", "--depth", "8", "--json")))) {
+    const { headrace, folder } = workspace({
+      ...ticketsProject({ datasets, queue: queueOnSharedRedis() }),
+      "other.yaml": ticketsContract({ dataset: "other" }),
+    });
+
+    // A producer reads the queue before it lists the input. Holding both listings makes both see an empty queue, and
+    // so add the same jobs. The listing of one key is only the start-up check.
+    const isInputListing = ({ query }) => query.has("versions") && query.get("max-keys") !== "1";
+    proxy.inject(faults.barrier(2), { when: isInputListing, times: 2 });
+    const produce = () => start(["produce", "--depth", "8", "--json"], { cwd: folder, env: proxy.env }).ended;
+    for (const { code, lines } of await Promise.all([produce(), produce()])) {
       expect(code).toBe(1);
       expect(lines).toMatchObject([
-        { dataset: "tickets", listed: 10, deferred: 4 },
+        { dataset: "tickets", listed: 10, enqueued: 6, deferred: 4 },
         { dataset: "other", error: { message: expect.stringContaining("nowhere") } },
       ]);
     }
@@ -191,8 +212,8 @@ describeWithServers("the producer", () => {
     expect((await headrace("produce", "--dataset", "tickets", "--json")).lines).toMatchObject([{ enqueued: 4 }]);
   });
 
-  test("with --all waits for room, and has deleted loads rebuilt; with --every it finds new files", async () => {
-    const files = { ...ticketsProject({ queue: sharedQueue() }), ...oneFileEach([1, 2, 3]) };
+  test("with --all waits for room and enqueues deleted loads for a rebuild, and with --every finds new files", async () => {
+    const files = { ...ticketsProject({ queue: queueOnSharedRedis() }), ...oneFilePerTicket([1, 2, 3]) };
     const { headrace, start, write, folder } = workspace(files);
     await headrace("run");
     fs.rmSync(`${folder}/out/tickets`, { recursive: true });
@@ -201,8 +222,10 @@ describeWithServers("the producer", () => {
     await producer.logged(isEvent("queue_full"));
     const worker = start("work", "--concurrency", "1");
     await producer.logged(isEvent("dataset_produced"));
-    write(oneFileEach([4]));
-    await worker.logged(({ source }) => source?.endsWith("4.csv"));
+    write(oneFilePerTicket([4]));
+    for (const id of [1, 2, 3, 4]) {
+      await worker.logged(({ source, status }) => status === "loaded" && source.endsWith(`/${id}.csv`));
+    }
     for (const { child, ended } of [producer, worker]) {
       child.kill("SIGTERM");
       expect((await ended).code).toBe(0);

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { query } from "./support/duckdb.js";
-import { headrace as runIn, workspace } from "./support/headrace.js";
+import { headrace as runHeadrace, workspace } from "./support/headrace.js";
+import { heldTicketsCsv, ticketsContract, ticketsCsv } from "./support/tickets.js";
 
 const SALES = "Sale No,Price\n007,1.50\n008,2\n";
 const EXAMPLES = path.resolve(import.meta.dirname, "../examples");
@@ -10,15 +11,15 @@ const EXAMPLES = path.resolve(import.meta.dirname, "../examples");
 describe("init", () => {
   test.for([
     ["the current folder", ".", ["sales_1.csv"]],
-    ["a folder with other files, under an odd name", ".", ["${X} y/sales [1](2)!.csv"]],
-    ["the folder above, under a name that discovery passes over", "project", ["../_sales_1.csv"]],
-  ])("lets run load samples from %s", async ([, home, [sample]]) => {
-    const stranger = { [path.join(home, path.dirname(sample), "other.csv")]: "x\n1\n" };
-    const { folder } = workspace({ [path.join(home, sample)]: SALES, "project/.keep": "", ...stranger });
-    const cwd = path.join(folder, home);
-    const init = await runIn(["init", sample], { cwd });
+    ["a folder with other files, under a name with glob characters", ".", ["${X} y/sales [1](2)!.csv"]],
+    ["the folder above, under a name that discovery skips", "project", ["../_sales_1.csv"]],
+  ])("writes a config with which `run` loads samples from %s", async ([, workingFolder, [sample]]) => {
+    const unrelatedFile = { [path.join(workingFolder, path.dirname(sample), "other.csv")]: "x\n1\n" };
+    const { folder } = workspace({ [path.join(workingFolder, sample)]: SALES, "project/.keep": "", ...unrelatedFile });
+    const cwd = path.join(folder, workingFolder);
+    const init = await runHeadrace(["init", sample], { cwd });
     expect([init.code, init.stdout]).toEqual([0, expect.stringMatching(/headrace run\n$/)]);
-    const run = await runIn(["run", "--json"], { cwd });
+    const run = await runHeadrace(["run", "--json"], { cwd });
     expect([run.code, run.lines.map(({ status }) => status)]).toEqual([0, ["loaded"]]);
     expect(await query(`SELECT sale_no, price FROM '${cwd}/lake/sales/v1/*/sales.parquet'`)).toEqual([
       { sale_no: "007", price: "1.50" },
@@ -26,7 +27,7 @@ describe("init", () => {
     ]);
   });
 
-  test("changes no file that exists, and writes nothing for a sample that cannot load", async () => {
+  test("overwrites no existing file, and writes nothing for a sample that cannot load", async () => {
     const files = { "headrace.yaml": "mine", "drop/sales.csv": SALES, "drop/cut.csv": "a,b\n1,2\n3" };
     const { headrace, folder } = workspace(files);
     const [cut, printed] = await Promise.all([
@@ -47,7 +48,7 @@ describe("init", () => {
     const { headrace, folder } = workspace();
     await headrace("init", ...samples);
     expect((await headrace("run")).code).toBe(0);
-    const sum = (of, table) => `(SELECT sum(${of}) FROM '${folder}/lake/orders/v1/*/${table}.parquet')`;
+    const sum = (expression, table) => `(SELECT sum(${expression}) FROM '${folder}/lake/orders/v1/*/${table}.parquet')`;
     const balance = `${sum("order_total", "orders")} = ${sum("quantity * unit_price", "order_items")}`;
     expect(await query(`SELECT ${sum("1", "orders")} AS orders, ${balance} AS balanced`)).toEqual([
       { orders: "16", balanced: true },
@@ -56,9 +57,25 @@ describe("init", () => {
 });
 
 describe("check", () => {
-  const contract = (columns, more) => ({ dataset: "t", version: 1, ...more, tables: { t: { columns } } });
+  const contract = (columns, topLevelKeys) => ({
+    dataset: "t",
+    version: 1,
+    ...topLevelKeys,
+    tables: { t: { columns } },
+  });
 
-  test("previews exact values, as text", async () => {
+  test("reports which files would load, and writes nothing", async () => {
+    const files = { "tickets.yaml": ticketsContract(), "a.csv": ticketsCsv([1, 2]), "bad.csv": heldTicketsCsv([3]) };
+    const { headrace, folder } = workspace(files);
+    const both = await headrace("check", "a.csv", "bad.csv", "--contract", "tickets.yaml", "--json");
+    const statuses = Object.fromEntries(both.lines.map(({ source, status }) => [path.basename(source), status]));
+    expect([both.code, statuses]).toEqual([1, { "a.csv": "valid", "bad.csv": "quarantined" }]);
+    const good = await headrace("check", "a.csv", "--contract", "tickets.yaml");
+    expect([good.code, good.stdout]).toEqual([0, expect.stringContaining("1 file would load, with 2 records.")]);
+    expect(fs.readdirSync(folder).sort()).toEqual(Object.keys(files).sort());
+  });
+
+  test("previews exact values, and escapes control characters", async () => {
     const columns = { wide: { type: "decimal", precision: 38, scale: 9 }, at: "timestamp", id: "int64", s: "string" };
     const row = ["-12345678901234567890123456789.000000001", "1969-12-31T23:59:59.999999Z", "9007199254740993"];
     const { headrace } = workspace({
@@ -84,7 +101,7 @@ describe("check", () => {
     expect(stdout).toMatch(/3 │ "NA, 1.25",1.25\n +│ {12}\^{4}\n[^]*scale: 2 {2}# a new version/);
   });
 
-  test("says what a change of contract needs", async () => {
+  test("--against says whether a contract change needs a new revision or a new version", async () => {
     const { headrace } = workspace({
       "old.yaml": contract({ n: "int32" }),
       "same.yaml": contract({ n: { type: "int32" } }),

@@ -10,13 +10,13 @@ const run = promisify(execFile);
 
 test("the tarball loads the examples in another folder, without development packages or the AWS SDK", async () => {
   const { folder } = workspace();
-  // Other tests are using dist/, so packing must not build it again.
+  // Other tests are using dist/, so packing must not rebuild it.
   const { stdout: tarball } = await run("npm", ["pack", "--silent", "--ignore-scripts", "--pack-destination", folder], {
     cwd: ROOT,
   });
   await run("tar", ["-xzf", tarball.trim()], { cwd: folder });
 
-  // Links stand in for an install, which would need the network.
+  // The dependencies are symlinked, because installing them would need the network.
   const { bin, dependencies } = JSON.parse(fs.readFileSync(join(folder, "package/package.json"), "utf8"));
   for (const name of Object.keys(dependencies).filter((name) => !name.startsWith("@aws-sdk/"))) {
     const link = join(folder, "node_modules", name);
@@ -39,7 +39,7 @@ test("the tarball loads the examples in another folder, without development pack
   expect(results.map(({ status }) => status)).toEqual(fs.readdirSync(inputs[3]).map(() => "loaded"));
   expect(fs.readdirSync(results[0].output)).toContain("orders.parquet");
 
-  // DuckDB is optional, and was not linked.
+  // DuckDB is an optional dependency, so it was not linked.
   const sql = run(command, ["sql", "FROM orders", ...inputs, "--output", "lake"], { cwd: folder });
   await expect(sql).rejects.toMatchObject({
     code: 2,
@@ -47,9 +47,9 @@ test("the tarball loads the examples in another folder, without development pack
   });
 });
 
-test("too old a Node gets one line, with the same command on a newer one", async () => {
-  const pretend = "Object.defineProperty(process.versions, 'node', { value: '24.9.0' })";
-  const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(pretend)}` };
+test("on an old Node, it prints one line with the npx command that runs the same arguments on Node 24", async () => {
+  const fakeOldVersion = "Object.defineProperty(process.versions, 'node', { value: '24.9.0' })";
+  const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(fakeOldVersion)}` };
   const { code, stderr } = await headrace(["run", "--input", "Ann's files"], { env });
   expect(code).toBe(2);
   expect(stderr).toMatch(

@@ -1,25 +1,26 @@
 import fs from "node:fs";
-import { Redis } from "ioredis";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import YAML from "yaml";
 import { findOnPath } from "../infra/servers/install.js";
 import { query } from "./support/duckdb.js";
 import { workspace } from "./support/headrace.js";
 import { readSamples } from "./support/metrics.js";
 import { startLocalCluster } from "./support/pods.js";
-import { describeWithServers, s3 } from "./support/servers.js";
+import { connectRedis, describeWithServers, s3 } from "./support/servers.js";
 
-const read = (path) => fs.readFileSync(new URL(`../${path}`, import.meta.url), "utf8");
-const RULES = YAML.parse(read("k8s/components/prometheus/alerts.yaml")).spec.groups.flatMap(({ rules }) => rules);
-const SCALER = YAML.parseAllDocuments(read("k8s/components/keda/scaling.yaml"))[0].toJS().spec;
-const PATIENTLY = { timeout: 60_000, interval: 200 };
+const readText = (path) => fs.readFileSync(new URL(`../${path}`, import.meta.url), "utf8");
+const ALERT_RULES = YAML.parse(readText("k8s/components/prometheus/alerts.yaml")).spec.groups.flatMap(
+  ({ rules }) => rules,
+);
+const SCALER = YAML.parseAllDocuments(readText("k8s/components/keda/scaling.yaml"))[0].toJS().spec;
+const POLLING = { timeout: 60_000, interval: 200 };
 
-const payments = (...amounts) =>
+const paymentsCsv = (...amounts) =>
   `payment_id,paid_on,amount\n${amounts.map((amount) => `P${amount},2026-03-02,${amount}\n`).join("")}`;
 const series = (name, labels = "") => `headrace_${name}{dataset="payments"${labels}}`;
 
-/** What KEDA would make of the queue: it asks each key for its type, and then for its size. */
-async function kedaCount(redis) {
+/** Measures the queue as KEDA does: it reads the type of each key in the scaling formula, and then its size. */
+async function readKedaMetric(redis) {
   let sum = 0;
   for (const term of SCALER.advanced.scalingModifiers.formula.split(" + ")) {
     const { listName } = SCALER.triggers.find(({ name }) => name === term).metadata;
@@ -31,9 +32,9 @@ async function kedaCount(redis) {
 /** Starts a Deployment's container, and waits until its probes pass. */
 async function deploy(cluster, name) {
   const pod = await cluster.startPod(name);
-  const statusOf = async (probe) => (await pod.get(pod.container[probe].httpGet.path)).status;
+  const probeStatus = async (probe) => (await pod.get(pod.container[probe].httpGet.path)).status;
   for (const probe of ["startupProbe", "livenessProbe", "readinessProbe"]) {
-    await expect.poll(() => statusOf(probe), PATIENTLY).toBe(200);
+    await expect.poll(() => probeStatus(probe), POLLING).toBe(200);
   }
   const stop = () => {
     pod.child.kill("SIGTERM");
@@ -42,55 +43,54 @@ async function deploy(cluster, name) {
   return { ...pod, stop, scrape: () => readSamples(pod.get("/metrics")) };
 }
 
-describeWithServers("the manifests", () => {
-  test("point each alert to a section of the runbook", () => {
-    const headings = read("docs/runbook.md").match(/(?<=^## ).*/gm);
+describeWithServers("the Kubernetes manifests", () => {
+  test("link each alert to a section of the runbook that exists", () => {
+    const headings = readText("docs/runbook.md").match(/(?<=^## ).*/gm);
     const sections = headings.map((heading) => `docs/runbook.md#${heading.toLowerCase().replaceAll(" ", "-")}`);
-    for (const { annotations } of RULES) expect(sections).toContain(annotations.runbook);
+    for (const { annotations } of ALERT_RULES) expect(sections).toContain(annotations.runbook);
   });
 
   // Kustomize and MinIO's client come from conda-forge.
   test.runIf(process.env.CI || findOnPath("micromamba"))(
-    "run a fleet under its policies",
+    "run a working fleet in which each role has only its own S3 policy",
     { timeout: 300_000 },
     async () => {
       const cluster = await startLocalCluster();
       const Bucket = cluster.bucket;
-      const redis = new Redis(cluster.redis.url).on("error", () => {});
-      onTestFinished(() => redis.disconnect());
+      const redis = connectRedis(cluster.redis.url);
       const runJob = async (name, options) => (await cluster.startPod(name, options)).ended;
       const put = (name, Body) => s3.putObject({ Bucket, Key: `raw/payments/${name}`, Body });
-      const versions = async (Prefix) => (await s3.listObjectVersions({ Bucket, Prefix })).Versions ?? [];
+      const listVersions = async (Prefix) => (await s3.listObjectVersions({ Bucket, Prefix })).Versions ?? [];
 
       // The producer fills the queue, and KEDA sees it.
-      await put("good.csv", payments("19.99", "0.01"));
-      await put("bad.csv", payments("7.00", "s3cret"));
-      const { VersionId } = await put("gone.csv", payments("5.00"));
+      await put("good.csv", paymentsCsv("19.99", "0.01"));
+      await put("bad.csv", paymentsCsv("7.00", "s3cret"));
+      const { VersionId } = await put("gone.csv", paymentsCsv("5.00"));
       expect(await runJob("producer")).toMatchObject({ code: 0, lines: [{ enqueued: 3 }] });
-      expect(await kedaCount(redis)).toBe(3);
+      expect(await readKedaMetric(redis)).toBe(3);
       await s3.deleteObject({ Bucket, Key: "raw/payments/gone.csv", VersionId });
 
-      // A worker empties it, and is scaled away.
+      // A worker empties the queue, and is then stopped, as KEDA would stop it.
       let worker = await deploy(cluster, "worker");
-      await expect.poll(() => redis.exists("{headrace}:headrace-dead:wait"), PATIENTLY).toBe(1);
-      await expect.poll(() => kedaCount(redis), PATIENTLY).toBe(0);
-      const counted = await worker.scrape();
-      expect(counted).toMatchObject({
+      await expect.poll(() => redis.exists("{headrace}:headrace-dead:wait"), POLLING).toBe(1);
+      await expect.poll(() => readKedaMetric(redis), POLLING).toBe(0);
+      const counters = await worker.scrape();
+      expect(counters).toMatchObject({
         [series("files_total", ',status="loaded"')]: 1,
         [series("files_total", ',status="quarantined"')]: 1,
         [series("records_total", ',outcome="loaded"')]: 2,
-        [series("bytes_total")]: payments("19.99", "0.01").length,
+        [series("bytes_total")]: paymentsCsv("19.99", "0.01").length,
         [series("load_duration_seconds_count")]: 1,
         [series("sources_gone_total")]: 1,
       });
-      expect(Object.keys(counted).join()).not.toMatch(/s3cret|\.csv/);
+      expect(Object.keys(counters).join()).not.toMatch(/s3cret|\.csv/);
       expect((await worker.stop()).code).toBe(0);
 
-      // With neither running, the monitor serves every metric that an alert names.
+      // With no producer or worker running, the monitor serves every metric that the alerts use.
       const monitor = await deploy(cluster, "monitor");
       const gauges = await monitor.scrape();
-      const named = new Set(RULES.flatMap(({ expr }) => expr.match(/headrace_\w+/g)));
-      expect(Object.keys(gauges).map((key) => key.split("{")[0])).toEqual(expect.arrayContaining([...named]));
+      const alertMetrics = new Set(ALERT_RULES.flatMap(({ expr }) => expr.match(/headrace_\w+/g)));
+      expect(Object.keys(gauges).map((key) => key.split("{")[0])).toEqual(expect.arrayContaining([...alertMetrics]));
       expect(gauges).toMatchObject({
         [series("dataset_up")]: 1,
         [series("dead_letters")]: 1,
@@ -101,7 +101,7 @@ describeWithServers("the manifests", () => {
         expect(gauges[series(`last_${name}_age_seconds`)]).toBeLessThan(300);
       expect((await monitor.stop()).code).toBe(0);
 
-      // The console's policy lets it explain, show and decide.
+      // The console's policy lets it read dead letters, rejects and history, and record decisions.
       const { api, stop } = await deploy(cluster, "console");
       const [{ id }] = (await api("/dead-letters")).items;
       expect((await api(`/dead-letters/${id}`)).problems).toMatchObject([{ excerpt: { marked: "s3cret" } }]);
@@ -118,43 +118,46 @@ describeWithServers("the manifests", () => {
         lines: [{ code: "too_many_bad_records" }],
       });
       worker = await deploy(cluster, "worker");
-      await expect.poll(() => kedaCount(redis), PATIENTLY).toBe(0);
+      await expect.poll(() => readKedaMetric(redis), POLLING).toBe(0);
 
-      const output = await versions("processed/");
+      const output = await listVersions("processed/");
       const { folder, write } = workspace();
-      for (const { Key } of output.filter((it) => it.Key.endsWith("payments.parquet"))) {
+      for (const { Key } of output.filter(({ Key }) => Key.endsWith("payments.parquet"))) {
         write({ [Key]: await (await s3.getObject({ Bucket, Key })).Body.transformToByteArray() });
       }
       expect(await query(`SELECT sum(amount)::TEXT AS sum FROM '${folder}/**/*.parquet'`)).toEqual([{ sum: "27.00" }]);
 
-      // The worker has deleted its claims and its sources. It can delete nothing else, and nor can the others.
-      expect([...(await versions("raw/")), ...output.filter(({ Key }) => Key.includes("/claims/"))]).toEqual([]);
-      const stored = [...output, ...(await versions("archive/"))];
-      const lasting = ["payments.parquet", "manifest.json", "_SUCCESS", "/receipts/", "/quarantine/", "/contracts/"];
+      // The worker has deleted its claims and its sources. No role can delete anything else, except that the pruner
+      // can delete what expires.
+      expect([...(await listVersions("raw/")), ...output.filter(({ Key }) => Key.includes("/claims/"))]).toEqual([]);
+      const stored = [...output, ...(await listVersions("archive/"))];
+      const permanent = ["payments.parquet", "manifest.json", "_SUCCESS", "/receipts/", "/quarantine/", "/contracts/"];
       const expiring = ["archive/", "/_audit/", "/values/"];
       for (const role of ["worker", "producer", "pruner", "console"]) {
         const user = await cluster.s3ClientForRole(role);
-        for (const kind of role === "pruner" ? lasting : [...lasting, ...expiring]) {
+        for (const kind of role === "pruner" ? permanent : [...permanent, ...expiring]) {
           const object = stored.find(({ Key }) => Key.includes(kind));
-          for (const which of [{}, { VersionId: object.VersionId }]) {
-            const deleting = user.deleteObject({ Bucket, Key: object.Key, ...which });
+          for (const versionSelector of [{}, { VersionId: object.VersionId }]) {
+            const deleting = user.deleteObject({ Bucket, Key: object.Key, ...versionSelector });
             await expect(deleting, `${role} deletes ${kind}`).rejects.toMatchObject({ name: "AccessDenied" });
           }
         }
       }
 
-      // Nothing is old enough for the pruner, until `keep` is cut.
+      // The pruner finds nothing old enough until `keep` is shortened.
       expect(await runJob("pruner")).toMatchObject({ code: 0, lines: [] });
       const pruned = await runJob("pruner", { editConfig: (text) => editConfig(text).replace(/90d|365d/g, "1ms") });
       expect(pruned.code, pruned.stderr).toBe(0);
-      const left = [...(await versions("processed/")), ...(await versions("archive/"))].map(({ Key }) => Key);
+      const remaining = [...(await listVersions("processed/")), ...(await listVersions("archive/"))].map(
+        ({ Key }) => Key,
+      );
       const keys = stored.map(({ Key }) => Key);
       const expired = keys.filter((key) => expiring.some((kind) => key.includes(kind)));
-      expect(keys.filter((key) => !left.includes(key))).toEqual(expired);
+      expect(keys.filter((key) => !remaining.includes(key))).toEqual(expired);
 
       // Without Redis a worker is alive, but not ready.
       await cluster.redis.kill();
-      await expect.poll(async () => (await worker.get("/readyz")).status, PATIENTLY).toBe(503);
+      await expect.poll(async () => (await worker.get("/readyz")).status, POLLING).toBe(503);
       expect((await worker.get("/healthz")).status).toBe(200);
     },
   );

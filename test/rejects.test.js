@@ -4,15 +4,15 @@ import { expect, test } from "vitest";
 import { workspace } from "./support/headrace.js";
 import { loadedIds, range, ticketsContract, ticketsCsv, ticketsProject } from "./support/tickets.js";
 
-const nameOf = ({ source }) => source.split("/").at(-1);
+const fileNameOf = ({ source }) => source.split("/").at(-1);
 
-test("a bad day: load the good 97%, send back the rest, and load it once it is fixed", async () => {
+test("exports the same bad records before and after a partial load, and the fixed export loads", async () => {
   const csv = ticketsCsv(range(1, 10_000), (id) => (id % 100 < 3 ? "=lost\x1b[2J" : "open"));
   const datasets = [{ contract: "tickets.yaml", input: "in", archive: { to: "archive" } }];
   const { headrace, write, folder } = workspace({ ...ticketsProject({ datasets }), "in/a.csv": csv });
   const [{ id }] = (await headrace("run", "--json")).lines;
 
-  // The file is judged by the revision that refused it, whatever the config says by now.
+  // The file is checked against the revision that quarantined it, even though the config has a newer one.
   write({ "tickets.yaml": ticketsContract({ revision: 1, statuses: ["open", "closed", "=lost\x1b[2J"] }) });
   const before = await headrace("rejects", id.slice(0, 6));
   const rows = parse(before.stdout);
@@ -39,7 +39,7 @@ test("a bad day: load the good 97%, send back the rest, and load it once it is f
   expect(await loadedIds(`${folder}/out`)).toEqual(range(1, 10_000));
 });
 
-test("when there is nothing to give back, it says why", async () => {
+test("says why when it has no bad records to export", async () => {
   const { headrace, folder } = workspace({
     ...ticketsProject(),
     "tickets.yaml": ticketsContract({ max_bad: 1, min_records: 1 }),
@@ -50,7 +50,7 @@ test("when there is nothing to give back, it says why", async () => {
     "in/header.csv": "x\n1\n",
   });
   const { lines } = await headrace("run", "--json");
-  const ids = Object.fromEntries(lines.map((line) => [nameOf(line), line.load ?? line.id]));
+  const ids = Object.fromEntries(lines.map((line) => [fileNameOf(line), line.load ?? line.id]));
   fs.rmSync(`${folder}/out/_audit`, { recursive: true });
   fs.rmSync(`${folder}/in/gone.csv`);
 
@@ -70,7 +70,7 @@ test("when there is nothing to give back, it says why", async () => {
   expect((await headrace("rejects", ids["few.csv"], "--json")).lines).toMatchObject([{ raw: "4,lost" }]);
 });
 
-test("each file of a batch has its own rejects", async () => {
+test("exports each file of a batch separately, chosen with --table", async () => {
   const tables = {
     orders: { file: "{batch}/orders.csv", columns: { id: "int64" } },
     lines: { file: "{batch}/lines.csv", columns: { order: "int64", qty: "int32" } },
@@ -89,7 +89,7 @@ test("each file of a batch has its own rejects", async () => {
   expect((await headrace("rejects", id, "--table", "orders")).stderr).toContain("no bad records in orders");
 });
 
-test("fixed rejects never take the place of a whole snapshot", async () => {
+test("a file of fixed rejects is quarantined rather than replacing a whole snapshot", async () => {
   const { headrace, write } = workspace({
     ...ticketsProject(),
     "tickets.yaml": ticketsContract({ delivery: "snapshot", max_bad: 1 }),

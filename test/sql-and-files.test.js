@@ -10,57 +10,60 @@ const contract = (changes, columns) => ({
   tables: { orders: { columns: { ...COLUMNS, ...columns } } },
   ...changes,
 });
-// DuckDB would take this folder's name for a glob, and its end for a partition.
-const config = (more) => ({ output: "it's [a]/id=1", datasets: [{ contract: "shop.yaml", input: "in", ...more }] });
+// Unless this output folder is escaped, DuckDB reads `[a]` as a glob and `id=1` as a Hive partition.
+const config = (datasetSettings) => ({
+  output: "it's [a]/id=1",
+  datasets: [{ contract: "shop.yaml", input: "in", ...datasetSettings }],
+});
 
-async function rows(space, sql) {
-  const { code, lines, stderr } = await space.headrace("sql", sql, "--json");
+async function queryRows(project, sql) {
+  const { code, lines, stderr } = await project.headrace("sql", sql, "--json");
   expect(code, stderr).toBe(0);
   return lines.map((line) => Object.values(line));
 }
 
 describe("sql and files", () => {
-  test("say so when an edit to the contract is not in force yet", async () => {
-    const space = workspace({ "headrace.yaml": config(), "shop.yaml": contract(), "in/a.csv": "id,total\na,1\n" });
-    await space.headrace("run");
-    expect((await space.headrace("files", "orders")).stderr).toBe("");
-    space.write({ "shop.yaml": contract({ delivery: "replace" }) });
-    expect((await space.headrace("files", "orders")).stderr).toContain("stored contract");
+  test("warn when the contract has an edit that no run has stored yet", async () => {
+    const project = workspace({ "headrace.yaml": config(), "shop.yaml": contract(), "in/a.csv": "id,total\na,1\n" });
+    await project.headrace("run");
+    expect((await project.headrace("files", "orders")).stderr).toBe("");
+    project.write({ "shop.yaml": contract({ delivery: "replace" }) });
+    expect((await project.headrace("files", "orders")).stderr).toContain("stored contract");
   });
 
-  test("a table's file that is cut or gone is damage, and no fault of the query", async () => {
-    const space = workspace({ "headrace.yaml": config(), "shop.yaml": contract(), "in/a.csv": "id,total\na,1\n" });
-    const [{ output }] = (await space.headrace("run", "--json")).lines;
+  test("report a truncated or missing Parquet file as damage to repair, not as an error in the query", async () => {
+    const project = workspace({ "headrace.yaml": config(), "shop.yaml": contract(), "in/a.csv": "id,total\na,1\n" });
+    const [{ output }] = (await project.headrace("run", "--json")).lines;
     for (const damage of [(path) => fs.writeFileSync(path, "cut short, long ago"), fs.rmSync]) {
       damage(join(output, "orders.parquet"));
       const stderr = expect.stringContaining("verify --repair");
-      expect(await space.headrace("sql", "FROM orders")).toMatchObject({ code: 1, stderr });
+      expect(await project.headrace("sql", "FROM orders")).toMatchObject({ code: 1, stderr });
     }
   });
 
   test("read the current loads of every revision as one table, with their sources and audit rows", async () => {
-    const space = workspace({
+    const project = workspace({
       "headrace.yaml": config(),
       "shop.yaml": contract({ delivery: "replace", max_bad: 1 }),
       "in/a.csv": "id,total\nwrong,1\nx,none\n",
       "in/b.csv": "id,total\nb,2.5\ny,bad\n",
     });
-    expect(await rows(space, "SELECT count(*), sum(total) FROM shop.orders, loads, audit")).toEqual([[0, null]]);
-    await space.headrace("run");
-    space.write({
+    expect(await queryRows(project, "SELECT count(*), sum(total) FROM shop.orders, loads, audit")).toEqual([[0, null]]);
+    await project.headrace("run");
+    project.write({
       "shop.yaml": contract({ delivery: "replace", revision: 1 }, { note: { type: "string", optional: true } }),
       "in/a.csv": "id,total,note\na,1.1,new\n",
       "in/copy.csv": "id,total,note\na,1.1,new\n",
     });
-    await space.headrace("run");
+    await project.headrace("run");
 
     const sources =
       "SELECT id, total, note, key, deliveries FROM orders JOIN loads USING (source_file_sha256) ORDER BY 1";
     const [joined, audit, listed, published] = await Promise.all([
-      rows(space, `-- A comment comes first.\n${sources}`),
-      rows(space, "SELECT key, line, value FROM shop.audit JOIN shop.loads USING (load)"),
-      space.headrace("files", "orders", "--json"),
-      space.headrace("files", "shop.orders", "--publish", "--json"),
+      queryRows(project, `-- A comment comes first.\n${sources}`),
+      queryRows(project, "SELECT key, line, value FROM shop.audit JOIN shop.loads USING (load)"),
+      project.headrace("files", "orders", "--json"),
+      project.headrace("files", "shop.orders", "--publish", "--json"),
     ]);
     expect(joined).toEqual([
       ["a", "1.10", "new", "a.csv", 2],
@@ -75,7 +78,7 @@ describe("sql and files", () => {
     expect(ddl.bigquery).toContain(`${listed.lines[1].load}/orders.parquet'`);
   });
 
-  test("print exact values, and keep text from acting on a spreadsheet or a terminal", async () => {
+  test("print exact values, and escape spreadsheet formulas and terminal control characters", async () => {
     const { folder } = workspace({ "headrace.yaml": config(), "shop.yaml": contract() });
     const sql = `SELECT 9007199254740993 AS big, -1.10 AS "2026", TIMESTAMPTZ '2026-03-14 10:30:00.25+01' AS "at",
       '=1+1' AS formula, 'a,"b"' || chr(27) AS text, '' AS empty, NULL AS nothing`;
@@ -92,51 +95,51 @@ describe("sql and files", () => {
     expect(table.stdout).toMatch(/^ +big +2026 {2}at.*\n9007199254740993 {2}-1.10 .* a,"b"\\u001b +null\n$/);
   });
 
-  test("never guess which table is meant, nor read one as empty", async () => {
+  test("refuse an ambiguous table name, and refuse a computed one rather than reading it as empty", async () => {
     const other = { dataset: "other", version: 1, tables: { orders: { columns: COLUMNS } } };
     const freight = { dataset: "freight", version: 1, tables: { loads: { columns: COLUMNS } } };
     const datasets = ["shop", "other", "freight"].map((name) => ({ contract: `${name}.yaml`, input: name }));
-    const space = workspace({
+    const project = workspace({
       "headrace.yaml": { output: "lake", datasets },
       "shop.yaml": contract(),
       "other.yaml": other,
       "freight.yaml": freight,
     });
-    const [files, bare, hidden, own] = await Promise.all([
-      space.headrace("files", "orders"),
-      space.headrace("sql", "FROM orders"),
-      space.headrace("sql", "SELECT count(*) FROM query_table('shop.ord' || 'ers')"),
-      rows(space, "SELECT count(total), count(revision) FROM loads, freight._loads"),
+    const [files, unqualified, computed, tableNamedLoads] = await Promise.all([
+      project.headrace("files", "orders"),
+      project.headrace("sql", "FROM orders"),
+      project.headrace("sql", "SELECT count(*) FROM query_table('shop.ord' || 'ers')"),
+      queryRows(project, "SELECT count(total), count(revision) FROM loads, freight._loads"),
     ]);
     expect(files).toMatchObject({ code: 2, stderr: expect.stringContaining("shop.orders, other.orders") });
-    expect(bare).toMatchObject({ code: 2, stdout: "" });
-    expect(hidden).toMatchObject({ code: 2, stderr: expect.stringContaining("spell out its name") });
-    expect(own).toEqual([[0, 0]]);
+    expect(unqualified).toMatchObject({ code: 2, stdout: "" });
+    expect(computed).toMatchObject({ code: 2, stderr: expect.stringContaining("spell out its name") });
+    expect(tableNamedLoads).toEqual([[0, 0]]);
   });
 });
 
-test("readers stay on a version until the next has been backfilled, or is promoted", async () => {
-  const space = workspace({
+test("`sql` reads the old version until `backfill` has completed the new one or `promote` selects it", async () => {
+  const project = workspace({
     "headrace.yaml": config({ archive: { to: "archive" } }),
     "shop.yaml": contract(),
     "in/a.csv": "id,total\n1,1\n",
     "in/b.csv": "id,total\n2,2\n",
   });
-  const standing = async () => (await space.headrace("status", "--no-queue", "--json")).lines[0];
-  await space.headrace("run");
-  const archive = join(space.folder, "archive");
-  const lost = fs.readdirSync(archive, { recursive: true }).find((name) => name.endsWith("b.csv.gz"));
-  fs.rmSync(join(archive, lost));
-  space.write({ "shop.yaml": contract({ version: 2 }, { id: "int32" }), "in/c.csv": "id,total\n3,3\n" });
-  await space.headrace("run");
-  expect(await standing()).toMatchObject({ version: 2, current_version: 1, version_gap: 2, healthy: false });
+  const readStatus = async () => (await project.headrace("status", "--no-queue", "--json")).lines[0];
+  await project.headrace("run");
+  const archive = join(project.folder, "archive");
+  const deletedOriginal = fs.readdirSync(archive, { recursive: true }).find((name) => name.endsWith("b.csv.gz"));
+  fs.rmSync(join(archive, deletedOriginal));
+  project.write({ "shop.yaml": contract({ version: 2 }, { id: "int32" }), "in/c.csv": "id,total\n3,3\n" });
+  await project.headrace("run");
+  expect(await readStatus()).toMatchObject({ version: 2, current_version: 1, version_gap: 2, healthy: false });
 
-  const { code, lines } = await space.headrace("backfill", "--json");
+  const { code, lines } = await project.headrace("backfill", "--json");
   const outcomes = Object.fromEntries(lines.map(({ source, status }) => [source.slice(-5), status]));
   expect({ code, ...outcomes }).toEqual({ code: 1, "a.csv": "loaded", "b.csv": "failed" });
-  expect(await rows(space, "SELECT id FROM orders ORDER BY 1")).toEqual([["1"], ["2"]]);
+  expect(await queryRows(project, "SELECT id FROM orders ORDER BY 1")).toEqual([["1"], ["2"]]);
 
-  expect((await space.headrace("promote", "--json")).lines).toMatchObject([{ current_version: 2, accepted: 1 }]);
-  expect(await rows(space, "SELECT id FROM orders ORDER BY 1")).toEqual([[1], [3]]);
-  expect((await space.headrace("promote", "--undo")).stdout).toContain("see version 1. Version 2 lacks 1 source.");
+  expect((await project.headrace("promote", "--json")).lines).toMatchObject([{ current_version: 2, accepted: 1 }]);
+  expect(await queryRows(project, "SELECT id FROM orders ORDER BY 1")).toEqual([[1], [3]]);
+  expect((await project.headrace("promote", "--undo")).stdout).toContain("see version 1. Version 2 lacks 1 source.");
 });

@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 let setUp;
 const project = { provide: vi.fn(), globTestFiles: () => ({ testFiles: ["fleet.servers.test.js"] }) };
 
-// A machine with no programs, no cache and no servers.
+// Each test simulates a machine with no programs, no cache and no servers.
 beforeEach(async () => {
   for (const name of ["PATH", "XDG_CACHE_HOME"]) vi.stubEnv(name, `${import.meta.dirname}/nowhere`);
   for (const name of ["CI", "HEADRACE_TEST_REDIS_URL", "HEADRACE_TEST_S3_ENDPOINT"]) vi.stubEnv(name, undefined);
@@ -14,22 +14,22 @@ afterEach(() => {
   vi.restoreAllMocks();
 });
 
-test("without servers, the run ends by saying what it left out and why", async () => {
+test("without servers, the test run ends by listing the skipped files and the reason", async () => {
   vi.stubEnv("REDIS_URL", "redis://127.0.0.1:1");
-  const said = vi.spyOn(console, "error").mockImplementation(() => {});
+  const printError = vi.spyOn(console, "error").mockImplementation(() => {});
   (await setUp(project))();
   expect(project.provide).toHaveBeenLastCalledWith("servers", null);
-  expect(said.mock.lastCall[0]).toMatch(
+  expect(printError.mock.lastCall[0]).toMatch(
     /NOT TESTED.*fleet\.servers\.test\.js.*redis-server is missing.*minio is missing/s,
   );
 });
 
-test("under CI, that is a failure", async () => {
+test("without servers, the test run fails if CI is set", async () => {
   vi.stubEnv("CI", "true");
   await expect(setUp(project)).rejects.toThrow("CI needs Redis and MinIO");
 });
 
-test("servers named in the test variables are used as they are", async () => {
+test("the servers in the HEADRACE_TEST_* variables are used, and none is started", async () => {
   vi.stubEnv("HEADRACE_TEST_REDIS_URL", "redis://127.0.0.1:2");
   vi.stubEnv("HEADRACE_TEST_S3_ENDPOINT", "http://127.0.0.1:3");
   vi.stubEnv("HEADRACE_TEST_S3_ACCESS_KEY", "user");

@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { workspace } from "./support/headrace.js";
 import { ticketsContract, ticketsProject } from "./support/tickets.js";
 
-test("an operator repairs, reloads, prunes and erases a load", async () => {
-  const keep = { originals: "1s", audit: "1s" };
+test("a load can be repaired, reloaded, pruned and erased, in that order", async () => {
+  // Starting a command takes longer than a millisecond, so whatever an earlier command stored has always expired.
+  const keep = { originals: "1ms", audit: "1ms" };
   const { headrace, write } = workspace({
     ...ticketsProject({ datasets: [{ contract: "tickets.yaml", input: "in", archive: { to: "archive" }, keep }] }),
     "tickets.yaml": ticketsContract({ max_bad: 2 }),
@@ -23,8 +24,7 @@ test("an operator repairs, reloads, prunes and erases a load", async () => {
   for (const name of [load, reloaded.load])
     expect((await json("rejects", name)).lines).toMatchObject([{ raw: "3,odd" }]);
 
-  // The two conversions since the load may have taken less than its second.
-  await expect.poll(async () => (await json("prune")).lines.length, { timeout: 60_000 }).toBe(3);
+  expect((await json("prune")).lines).toHaveLength(3);
   expect((await json("prune", "--delete")).lines).toMatchObject([
     { what: "audit" },
     { what: "audit" },
@@ -33,7 +33,7 @@ test("an operator repairs, reloads, prunes and erases a load", async () => {
   expect(await headrace("rejects", load)).toMatchObject({ code: 1, stderr: expect.stringContaining("has expired") });
 
   const planned = await json("retract", load, "--erase", "--dry-run");
-  const erased = await json("retract", load, "--erase");
+  const erased = await json("retract", load, "--erase", "--yes");
   const urls = ({ lines }) => lines.flatMap(({ url }) => url ?? []).toSorted((a, b) => a.localeCompare(b));
   expect([urls(erased).length, urls(erased)]).toEqual([6, urls(planned)]);
   expect((await json("show", "a.csv", "--no-queue")).lines).toMatchObject([{ status: "erased", published: false }]);

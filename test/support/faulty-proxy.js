@@ -70,7 +70,7 @@ export const faults = {
 /**
  * Resolves to a proxy for the endpoint `target`:
  * - `url` is its own endpoint, and `requests` holds `{ method, path, query, headers }` for each request so far;
- * - `inject(fault, { when, times })` applies a fault to the next `times` (default 1) requests for which `when(request)` is true;
+ * - `inject(fault, { when, times })` applies a fault to the next `times` requests that match `when(request)`;
  * - `heal()` removes all faults, `openReplies()` counts the unfinished replies, and `close()` stops the proxy.
  */
 export async function startFaultyProxy(target) {
