@@ -22,19 +22,20 @@ export function formatBudget(budget: Budget): number | string {
 
 /** Returns a positive number of milliseconds. */
 export function parseDuration(text: string): number {
-  return parseUnit(text, MILLISECONDS, "a duration: give a number above 0 and one of ms, s, m, h, d or w, such as 30s");
+  return parseQuantity(
+    text,
+    MILLISECONDS,
+    "a duration: give a number above 0 and one of ms, s, m, h, d or w, such as 30s",
+  );
 }
 
 /** Returns a positive number of bytes. */
 export function parseSize(text: string): number {
-  return parseUnit(
-    text.toLowerCase(),
-    BYTES,
-    "a size: give bytes, or a number and KB, MB, GB, TB, KiB, MiB, GiB or TiB",
-  );
+  const expected = "a size: give bytes, or a number and KB, MB, GB, TB, KiB, MiB, GiB or TiB";
+  return parseQuantity(text.toLowerCase(), BYTES, expected);
 }
 
-function parseUnit(text: string, units: ReadonlyMap<string, number>, expected: string): number {
+function parseQuantity(text: string, units: ReadonlyMap<string, number>, expected: string): number {
   const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/.exec(text) ?? [];
   const value = Math.round(Number(amount) * (units.get(unit) ?? Number.NaN));
   if (Number.isSafeInteger(value) && value > 0) return value;

@@ -1,11 +1,11 @@
+import { DEFAULT_LIMITS } from "#contract";
 import type { InputFile } from "#convert";
-import { payloadOf, Refusal } from "#convert/sampling";
-import { plainContract } from "./plain-contract.ts";
+import { FileError, payloadOf } from "#convert/sampling";
 
-/** A file to draft from. It is read several times, and `name` stands for it in messages. */
+/** A file to draft from. It is read several times, and messages call it by its `name`. */
 export type Sample = InputFile;
 
-/** No contract can load a sample as it is. The message says why, and what would settle it. */
+/** No contract can load a sample as it is. The message says why, and how to fix that. */
 export class DraftError extends Error {
   override readonly name = "DraftError";
 
@@ -14,59 +14,58 @@ export class DraftError extends Error {
   }
 }
 
-/** Enough to show a file's layout. */
+/** This is enough text to detect a file's layout. */
 const HEAD_LENGTH = 512 * 1024;
-const LONGEST_LINE = 4000;
+const MAX_LINE_LENGTH = 4000;
 
-/** A sample's text, in pieces. Bytes that are invalid in the encoding stop it, unless it is `lenient`. */
-export async function* textOf(sample: Sample, encoding: string, lenient = false): AsyncGenerator<string> {
+/** Streams a sample's text. Bytes that are invalid in the encoding cause a DraftError, unless `lenient` is set. */
+export async function* readText(sample: Sample, encoding: string, lenient = false): AsyncGenerator<string> {
   const decoder = new TextDecoder(encoding, { fatal: !lenient });
-  let first = true;
+  let isFirstChunk = true;
   try {
-    for await (const chunk of payloadOf(sample, plainContract().limits)) {
-      if (first && !lenient) checkStart(sample, Buffer.from(chunk.subarray(0, 4)), encoding);
-      first = false;
+    for await (const chunk of payloadOf(sample, DEFAULT_LIMITS)) {
+      if (isFirstChunk && !lenient) checkMagicBytes(sample, Buffer.from(chunk.subarray(0, 4)), encoding);
+      isFirstChunk = false;
       yield decoder.decode(chunk, { stream: true });
     }
     yield decoder.decode();
   } catch (error) {
-    if (error instanceof Refusal) throw new DraftError(sample, error.message);
+    if (error instanceof FileError) throw new DraftError(sample, error.message);
     if ((error as NodeJS.ErrnoException).code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
-    throw new DraftError(
-      sample,
-      `It is not ${encoding} text. Name its encoding: for a spreadsheet saved on Windows in western Europe or the Americas, that is --encoding windows-1252.`,
-    );
+    const hint =
+      "for a spreadsheet saved on Windows in western Europe or the Americas, that is --encoding windows-1252";
+    throw new DraftError(sample, `It is not ${encoding} text. Give its encoding: ${hint}.`);
   }
 }
 
-function checkStart(sample: Sample, start: Buffer, encoding: string): void {
+function checkMagicBytes(sample: Sample, start: Buffer, encoding: string): void {
   const hex = start.toString("hex");
   if (/^(1f8b|28b52ffd)/.test(hex)) throw new DraftError(sample, "It is compressed: end its name in .gz or .zst.");
   if (/^(504b0304|50415231|d0cf11e0)/.test(hex)) throw new DraftError(sample, "It is not text. Export CSV or JSON.");
-  const wide = /^(fffe|..00..00)/.test(hex) ? "utf-16le" : /^(feff|00..00)/.test(hex) ? "utf-16be" : null;
-  if (wide && !encoding.startsWith("utf-16")) throw new DraftError(sample, `It is UTF-16. Give --encoding ${wide}.`);
+  const utf16 = /^(fffe|..00..00)/.test(hex) ? "utf-16le" : /^(feff|00..00)/.test(hex) ? "utf-16be" : null;
+  if (utf16 && !encoding.startsWith("utf-16")) throw new DraftError(sample, `It is UTF-16. Give --encoding ${utf16}.`);
 }
 
-/** The start of a sample, in whole lines where it has more than one. */
-export async function headOf(sample: Sample, encoding: string): Promise<string> {
+/** Reads the start of a sample. If that has several lines, it ends at a line break. */
+export async function readHead(sample: Sample, encoding: string): Promise<string> {
   let head = "";
-  for await (const text of textOf(sample, encoding)) {
+  for await (const text of readText(sample, encoding)) {
     head += text;
-    if (head.length > HEAD_LENGTH)
-      return head.slice(0, Math.max(head.lastIndexOf("\n"), head.lastIndexOf("\r")) + 1 || undefined);
+    if (head.length <= HEAD_LENGTH) continue;
+    return head.slice(0, Math.max(head.lastIndexOf("\n"), head.lastIndexOf("\r")) + 1 || undefined);
   }
   return head;
 }
 
-/** The start of one line, counted from 1, of a file that may be damaged. */
-export async function sourceLine(sample: Sample, encoding: string, wanted: number): Promise<string> {
+/** Reads the start of one line, counted from 1, of a file that may be damaged. */
+export async function readSourceLine(sample: Sample, encoding: string, lineNumber: number): Promise<string> {
   let [line, found, afterCr] = [1, "", false];
-  for await (const text of textOf(sample, encoding, true)) {
+  for await (const text of readText(sample, encoding, true)) {
     const pieces = text.slice(afterCr && text.startsWith("\n") ? 1 : 0).split(/\r\n?|\n/);
     afterCr = text.endsWith("\r");
-    found += pieces[wanted - line] ?? "";
+    found += pieces[lineNumber - line] ?? "";
     line += pieces.length - 1;
-    if (line > wanted || found.length > LONGEST_LINE) break;
+    if (line > lineNumber || found.length > MAX_LINE_LENGTH) break;
   }
-  return found.slice(0, LONGEST_LINE);
+  return found.slice(0, MAX_LINE_LENGTH);
 }

@@ -1,46 +1,55 @@
-// A draft holds headers, keys and file names, which can be any text. All of it is written through this file.
+// Writes YAML safely. A draft contains headers, keys and file names, which can be any text, so all of them pass here.
 
-export type Value = string | number | boolean | readonly Value[] | Options;
-export interface Options {
-  readonly [key: string]: Value | undefined;
+export type YamlValue = string | number | boolean | readonly YamlValue[] | YamlMap;
+export interface YamlMap {
+  readonly [key: string]: YamlValue | undefined;
 }
 
-const PLAIN = /^[\p{L}_][\p{L}\p{N}_./-]*(?: [\p{L}\p{N}_./()€£$%-]+)*$/u;
-/** Text to Headrace, but not to the YAML parser of an editor. */
+const PLAIN_SCALAR = /^[\p{L}_][\p{L}\p{N}_./-]*(?: [\p{L}\p{N}_./()€£$%-]+)*$/u;
+/** Headrace reads these as text, but an editor's YAML parser does not, so they need quotes. */
 const KEYWORD = /^(?:null|true|false|yes|no|on|off|y|n)$/i;
 const UNPRINTABLE = /[\p{C}\p{Zl}\p{Zp}]/gu;
-const LONGEST_EXAMPLE = 40;
+const MAX_EXAMPLE_LENGTH = 40;
+const MAX_LISTED = 6;
 
-/** A value as YAML on one line. */
-export function flow(value: Value): string {
+/** Writes a value on one line, in YAML's flow style. It leaves out keys whose value is undefined. */
+export function inlineYaml(value: YamlValue): string {
   if (typeof value === "string") return scalar(value);
   if (typeof value !== "object") return String(value);
-  if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
-  const entries = Object.entries(value).flatMap(([key, one]) =>
-    one === undefined ? [] : `${scalar(key)}: ${flow(one)}`,
-  );
-  return `{ ${entries.join(", ")} }`;
+  if (Array.isArray(value)) return `[${value.map(inlineYaml).join(", ")}]`;
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return `{ ${entries.map(([key, item]) => `${scalar(key)}: ${inlineYaml(item!)}`).join(", ")} }`;
+}
+
+/** A field's path as dotted text, or as a list of keys if dots would be ambiguous. */
+export function fieldPathYaml(keys: readonly string[]): YamlValue {
+  return keys.some((key) => key === "" || key.includes(".")) ? keys : keys.join(".") || ".";
 }
 
 function scalar(text: string): string {
-  if (PLAIN.test(text) && !KEYWORD.test(text)) return text;
+  if (PLAIN_SCALAR.test(text) && !KEYWORD.test(text)) return text;
   const isPattern = text.includes("\\") && text.search(UNPRINTABLE) < 0;
-  return isPattern ? `'${text.replaceAll("'", "''")}'` : printable(JSON.stringify(text));
+  return isPattern ? `'${text.replaceAll("'", "''")}'` : escapeUnprintable(JSON.stringify(text));
 }
 
-/** A comment that cannot end before its line does. */
-export function comment(text: string): string {
-  return `# ${printable(text)}`;
+/** Escapes line breaks, so that no text can break out of the comment. */
+export function yamlComment(text: string): string {
+  return `# ${escapeUnprintable(text)}`;
 }
 
-/** A value from a sample, to be quoted in a comment. */
-export function example(text: string): string {
-  return JSON.stringify(text.length > LONGEST_EXAMPLE ? `${text.slice(0, LONGEST_EXAMPLE)}…` : text);
+/** Quotes and shortens a value from a sample, for use in a comment. */
+export function quoteExample(text: string): string {
+  return JSON.stringify(text.length > MAX_EXAMPLE_LENGTH ? `${text.slice(0, MAX_EXAMPLE_LENGTH)}…` : text);
 }
 
-function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (found) => {
-    const code = found.codePointAt(0)!.toString(16);
+export function shortList(names: readonly string[]): string {
+  const more = names.length - MAX_LISTED;
+  return names.slice(0, MAX_LISTED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+function escapeUnprintable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => {
+    const code = character.codePointAt(0)!.toString(16);
     return code.length > 4 ? `\\U${code.padStart(8, "0")}` : `\\u${code.padStart(4, "0")}`;
   });
 }

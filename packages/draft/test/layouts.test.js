@@ -1,9 +1,10 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import YAML from "yaml";
-import { draft, drafted } from "./drafted.js";
+import { DraftError } from "#draft";
+import { draft, draftAndLoad } from "./support.js";
 
-const AB = [
+const EXPECTED_ROWS = [
   { a: "x", b: "1" },
   { a: "y", b: "2" },
 ];
@@ -13,7 +14,7 @@ test.for(
     "titles above": { "a.csv": 'Report, "week 10\n\na,b\nx,1\ny,2\n' },
     "labelled values above": { "a.csv": "Made:,today\na,b\nx,1\ny,2\n" },
     "a spreadsheet's padding": { "a.csv": "\ufeffsep=;\r\nTitle;\r\n;\r\na;b\r\nx;1\r\ny;2\r\n;\r\n" },
-    "the header again": { "a.csv": "a,b\nx,1\n\nA,B\ny,2\n" },
+    "a repeated header": { "a.csv": "a,b\nx,1\n\nA,B\ny,2\n" },
     comments: { "a.csv": "# one\na,b\nx,1\n# two\ny,2\n" },
     "a count at the end": { "a.csv": "a|b\nx|1\ny|2\nEND 2\n" },
     footnotes: { "a.csv": 'a;b\nx;1\ny;2\n_____\n"1) Revised\nin May."\n© The office, 2023\n' },
@@ -22,10 +23,10 @@ test.for(
     "another suffix": { "a.txt": "a\tb\nx\t1\ny\t2" },
     "files that differ": { "a.csv.gz": gzipSync("B;A\n1;x\n"), "b.jsonl": '{"a":"y","b":2}', "c.csv": "" },
     "a wrapped array": { "a.json": '{"meta":{"n":2},"data":{"items":[{"a":"x","b":1},{"a":"y","b":2}]}}' },
-    "lines under .json": { "a.json": '{"a":"x","b":1}\n{"a":"y","b":2}\n' },
+    "NDJSON in a .json file": { "a.json": '{"a":"x","b":1}\n{"a":"y","b":2}\n' },
   }),
 )("%s", async ([, files]) => {
-  expect((await drafted(files)).tables).toEqual({ t: AB });
+  expect((await draftAndLoad(files)).tables).toEqual({ t: EXPECTED_ROWS });
 });
 
 test.for([
@@ -40,14 +41,14 @@ test.for([
   ['a\tb\n"Weird" Al\t1\n', [{ a: '"Weird" Al', b: "1" }]],
   ['a,b\n"[1]",1\n[x,2\n', ["[1]", "[x"].map((a, index) => ({ a, b: `${index + 1}` }))],
 ])("%j", async ([text, rows]) => {
-  expect((await drafted({ "a.csv": text })).tables.t).toEqual(rows);
+  expect((await draftAndLoad({ "a.csv": text })).tables.t).toEqual(rows);
 });
 
-test("arrays become tables, and what has no steady shape stays JSON", async () => {
+test("arrays become tables, and a value with no stable shape stays JSON", async () => {
   const order = (id, more) =>
     JSON.stringify({ id, buyer: { buyer_id: "b" }, seen: { [`2024-01-0${id}`]: 1 }, ...more });
   const lines = [order(1, { any: 1, items: [{ id: 7, tags: ["new"] }] }), order(2, { any: "x" })];
-  expect((await drafted({ "a.ndjson": lines.join("\n") })).tables).toEqual({
+  expect((await draftAndLoad({ "a.ndjson": lines.join("\n") })).tables).toEqual({
     t: [
       { id: "1", buyer_id: "b", seen: '{"2024-01-01":1}', any: "1" },
       { id: "2", buyer_id: "b", seen: '{"2024-01-02":1}', any: '"x"' },
@@ -59,13 +60,13 @@ test("arrays become tables, and what has no steady shape stays JSON", async () =
 
 test("a GeoJSON point has a longitude and a latitude", async () => {
   const feature = { properties: { magType: "ml" }, geometry: { coordinates: [-118.25, 34.5] } };
-  const { tables } = await drafted({ "a.geojson": JSON.stringify({ features: [feature] }) });
+  const { tables } = await draftAndLoad({ "a.geojson": JSON.stringify({ features: [feature] }) });
   expect(tables.t).toEqual([{ mag_type: "ml", longitude: "-118.25", latitude: "34.50" }]);
 });
 
-test("keys without end make a small draft that loses none of them", async () => {
+test("ever-changing keys give a small draft that loses none of them", async () => {
   const lines = Array.from({ length: 3000 }, (_, id) => `{"id":${id},"k${id}":1,"by":{"u${id}":{"n":1}}}\n`);
-  const { tables } = await drafted({ "a.ndjson": lines.join("") });
+  const { tables } = await draftAndLoad({ "a.ndjson": lines.join("") });
   expect(tables.t.at(-1)).toEqual({ id: "2999", by: '{"u2999":{"n":1}}', _extra: '{"k2999":1}' });
 });
 
@@ -96,11 +97,10 @@ test.for([
   ["a.json", '[{"a":1,"a":2}]', "comes twice"],
   ["a.json", "[[1]]", "not JSON objects"],
   ["a.json", "[]", "no fields"],
-])("%s of %j gets no draft", async ([name, content, why]) => {
-  await expect(draft({ [name]: content })).rejects.toMatchObject({
-    name: "DraftError",
-    message: expect.stringContaining(why),
-  });
+])("%s of %j gets no draft", async ([name, content, message]) => {
+  const drafting = draft({ [name]: content });
+  await expect(drafting).rejects.toThrow(DraftError);
+  await expect(drafting).rejects.toThrow(message);
 });
 
 test("a full row of totals loads, and the draft says how to leave it out", async () => {

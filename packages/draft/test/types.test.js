@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { drafted } from "./drafted.js";
+import { draftAndLoad } from "./support.js";
 
-async function column(name, cells, delimiter = ",") {
+async function loadColumn(name, cells, delimiter = ",") {
   const rows = cells.map((cell, index) => `r${index}${delimiter}"${cell}"\n`).join("");
-  const { contract, tables, text } = await drafted({ "a.csv": `row${delimiter}${name}\n${rows}` });
+  const { contract, tables, text } = await draftAndLoad({ "a.csv": `row${delimiter}${name}\n${rows}` });
   return { type: contract.tables[0].columns[1].type, values: tables.t.map((row) => row[name]), text };
 }
 
@@ -29,7 +29,7 @@ test.for([
   ["seen_utc", ["2024-03-04 09:00"], "timestamp", ["2024-03-04 09:00:00+00"]],
   ["created_at", ["1517966773840"], "timestamp", ["2018-02-07 01:26:13.84+00"]],
 ])("%s of %j is %s", async ([name, cells, type, values]) => {
-  expect(await column(name, cells)).toMatchObject({ type, values });
+  expect(await loadColumn(name, cells)).toMatchObject({ type, values });
 });
 
 test.for([
@@ -41,24 +41,28 @@ test.for([
   ["date", ["2024010112", "2024010113"], "long strings of digits"],
   ["zip", ["10115"], "codes"],
   ["country", ["NA", "NO"], "country: string"],
-  ["n", ["1", "2", "3", "4", "two"], 'numbers, but for "two"'],
+  ["n", ["1", "2", "3", "4", "two"], 'numbers, except for "two"'],
   ["n", ["1,250"], "thousands or a fraction?"],
   ["n", ["12.400", "980"], "thousands or a fraction?"],
   ["day", ["01/02/2024"], "# day: { type: date, format: MM/dd/yyyy }"],
   ["day", ["31/12/45"], "years from 1969 to 2068?"],
   ["at", ["2024-03-04 09:00:00"], "# at: { type: timestamp, timezone: UTC }"],
   ["at", ["2024-03-04T09:00:00.123456789Z"], "round to microseconds?"],
-])("%s of %j stays text: %s", async ([name, cells, said]) => {
-  expect(await column(name, cells)).toEqual({ type: "string", values: cells, text: expect.stringContaining(said) });
+])("%s of %j stays text: %s", async ([name, cells, comment]) => {
+  expect(await loadColumn(name, cells)).toEqual({
+    type: "string",
+    values: cells,
+    text: expect.stringContaining(comment),
+  });
 });
 
-test("1.250 among semicolons is settled by another column, or not at all", async () => {
-  expect(await column("n", ["1.250"], ";")).toMatchObject({ type: "string" });
-  expect((await drafted({ "a.csv": "n;m\n1.250;0,5\n" })).tables.t).toEqual([{ n: "1250", m: "0.50" }]);
-  expect((await drafted({ "a.csv": "n;m\n1.250;0.5\n" })).tables.t).toEqual([{ n: "1.250", m: "0.50" }]);
+test("1.250 in a file with semicolons stays text, unless another column shows the decimal mark", async () => {
+  expect(await loadColumn("n", ["1.250"], ";")).toMatchObject({ type: "string" });
+  expect((await draftAndLoad({ "a.csv": "n;m\n1.250;0,5\n" })).tables.t).toEqual([{ n: "1250", m: "0.50" }]);
+  expect((await draftAndLoad({ "a.csv": "n;m\n1.250;0.5\n" })).tables.t).toEqual([{ n: "1.250", m: "0.50" }]);
 });
 
 test("the last of many values still counts", async () => {
-  const { type, values } = await column("n", [...Array.from({ length: 20_000 }, () => "1"), "007"]);
+  const { type, values } = await loadColumn("n", [...Array.from({ length: 20_000 }, () => "1"), "007"]);
   expect([type, values.at(-1)]).toEqual(["string", "007"]);
 });

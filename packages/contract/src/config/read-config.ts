@@ -103,9 +103,7 @@ function checkReadyMarker(setting: Setting, marker: string, { contract }: Contra
   const [placeholder, example] = isBatched(contract) ? ["{batch}", "{batch}/_READY"] : ["{key}", "{key}.done"];
   const rest = marker.replace(placeholder, "");
   if (rest === marker || rest === "" || /[{}*]/.test(rest) || /^\.{0,2}\/|\/$/.test(marker)) {
-    setting.fail(
-      `must name an object below the input, with ${placeholder} once and no other pattern, as in "${example}"`,
-    );
+    setting.fail(`must be a key below the input, with ${placeholder} once and no other pattern, as in "${example}"`);
   }
 }
 

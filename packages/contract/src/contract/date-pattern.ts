@@ -92,13 +92,10 @@ function findFieldError(tokens: readonly DateToken[]): string | null {
 
 /** Adjacent numbers need fixed widths: under `Mdyyyy`, 1112026 is both 11 January and 1 November. */
 function findWidthError(tokens: readonly DateToken[]): string | null {
-  const isAmbiguous = tokens.some(
-    (token, index) =>
-      isNumeric(token) &&
-      token.width === 1 &&
-      token.field !== "fraction" &&
-      (isNumeric(tokens[index - 1]) || isNumeric(tokens[index + 1])),
-  );
+  const isAmbiguous = tokens.some((token, index) => {
+    const hasVariableWidth = isNumeric(token) && token.width === 1 && token.field !== "fraction";
+    return hasVariableWidth && (isNumeric(tokens[index - 1]) || isNumeric(tokens[index + 1]));
+  });
   return isAmbiguous ? "numbers with nothing between them need their full widths, as in yyyyMMdd" : null;
 }
 

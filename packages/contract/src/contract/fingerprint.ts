@@ -12,7 +12,7 @@ const FIELD_PATHS = [
   [...COLUMN, "aliases", "*"],
 ];
 
-/** Ignores comments, layout, quotes, anchors, shorthand and key order, but not the order of tables, columns or lists. */
+/** Ignores comments, layout, quotes, anchors, shorthand and key order. Table, column and list order do count. */
 export function fingerprint(root: YamlNode): string {
   return createHash("sha256")
     .update(JSON.stringify(canonicalForm(root, [])))

@@ -10,6 +10,9 @@ export const EXTRA_COLUMN = "_extra";
 /** The field in which `headrace rejects` gives a record's reasons. It is ignored if the record is sent again. */
 export const REASONS_FIELD = "_rejected_because";
 
+/** No contract may give a column one of these names. */
+export const RESERVED_NAMES = [HASH_COLUMN, RECORD_COLUMN, EXTRA_COLUMN, REASONS_FIELD];
+
 export type OutputType =
   | { readonly kind: Exclude<ColumnType, "decimal"> }
   | { readonly kind: "decimal"; readonly precision: number; readonly scale: number };
@@ -37,7 +40,7 @@ export function outputColumns(contract: Pick<Contract, "tables" | "unknownFields
 }
 
 /** The inherited, position and declared columns of a table. `tables` must include the table's ancestors. */
-export function dataColumns(table: Pick<Table, "nested" | "columns">, tables: readonly Table[]): OutputColumn[] {
+export function dataColumns(table: Table, tables: readonly Table[]): OutputColumn[] {
   const declared = table.columns.map(declaredColumn);
   if (table.nested === null) return declared;
   const { parent, inherit, position } = table.nested;

@@ -2,15 +2,8 @@ import { nonEmptyText } from "../yaml/schema-builders.ts";
 import { Setting } from "../yaml/setting.ts";
 import { suggestChoices } from "../yaml/suggestions.ts";
 import { parseYaml, readYamlText } from "../yaml/tree.ts";
-import {
-  type Column,
-  type Contract,
-  type ContractFile,
-  type CsvOptions,
-  DEFAULT_LIMITS,
-  type Limits,
-  type Table,
-} from "./contract.ts";
+import type { Column, Contract, ContractFile, CsvOptions, Limits, Table } from "./contract.ts";
+import { DEFAULT_LIMITS } from "./contract.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { parseTables } from "./parse-tables.ts";
 import { type ContractOptions, contractSchema } from "./schema.ts";

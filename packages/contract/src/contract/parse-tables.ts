@@ -2,21 +2,11 @@
 import { nonEmptyText } from "../yaml/schema-builders.ts";
 import type { Setting } from "../yaml/setting.ts";
 import { suggestChoices } from "../yaml/suggestions.ts";
-import type { Column, Nesting, Reference, Table } from "./contract.ts";
+import type { Nesting, Reference, Table } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
-import {
-  dataColumns,
-  EXTRA_COLUMN,
-  formatType,
-  HASH_COLUMN,
-  type OutputType,
-  REASONS_FIELD,
-  RECORD_COLUMN,
-} from "./output-columns.ts";
+import { dataColumns, formatType, type OutputType, REASONS_FIELD, RESERVED_NAMES } from "./output-columns.ts";
 import { checkDefaultBounds, type ColumnContext, parseColumn } from "./parse-column.ts";
 import { type ContractOptions, identifier, type TableOptions, tableSchema } from "./schema.ts";
-
-const RESERVED_NAMES = [HASH_COLUMN, RECORD_COLUMN, EXTRA_COLUMN, REASONS_FIELD];
 
 /** A table as the YAML declares it, before it is checked against the other tables. */
 interface DeclaredTable {
@@ -116,12 +106,13 @@ function parseTable(declared: DeclaredTable, earlier: readonly Table[], context:
     columns,
     key: options.key ?? [],
     onDuplicate: options.on_duplicate ?? "quarantine",
-    references: parseReferences(declared, columns, earlier),
+    references: [],
   };
+  const references = parseReferences(setting.at("references"), table, earlier);
   checkColumnNames(setting, table);
   if (table.nested === null) checkTopLevelPaths(setting, table);
   checkKey(declared, table, earlier);
-  return table;
+  return { ...table, references };
 }
 
 function parseNesting({ setting, options }: DeclaredTable, earlier: readonly Table[]): Nesting | null {
@@ -137,15 +128,12 @@ function parseNesting({ setting, options }: DeclaredTable, earlier: readonly Tab
   return { parent: parent.name, each, inherit, position };
 }
 
-function parseReferences(declared: DeclaredTable, columns: readonly Column[], earlier: readonly Table[]): Reference[] {
-  const entries = declared.setting.at("references").entries();
-  const pairs = entries.map(([name, setting]) => {
+function parseReferences(references: Setting, child: Table, earlier: readonly Table[]): Reference[] {
+  const pairs = references.entries().map(([name, setting]) => {
     const target = parseReferenceTarget(setting);
     const parent = earlier.find((table) => table.name === target.table)!;
-    if (declared.options.file === undefined || parent.file === null) {
-      setting.fail("a reference joins two tables that each have a file");
-    }
-    const type = formatType(findColumnType(setting, name, { name: declared.name, nested: null, columns }, []));
+    if (child.file === null || parent.file === null) setting.fail("a reference joins two tables that each have a file");
+    const type = formatType(findColumnType(setting, name, child, earlier));
     const targetType = formatType(findColumnType(setting, target.column, parent, earlier));
     if (type !== targetType) setting.fail(`the types must match, but this is ${type} and its target is ${targetType}`);
     if (type === "json") setting.fail("json values cannot be compared");
@@ -194,12 +182,7 @@ function checkKey({ setting, options }: DeclaredTable, table: Table, earlier: re
 }
 
 /** The type of a table's column. If there is no such column, `setting` fails. */
-function findColumnType(
-  setting: Setting,
-  name: string,
-  table: Pick<Table, "name" | "nested" | "columns">,
-  earlier: readonly Table[],
-): OutputType {
+function findColumnType(setting: Setting, name: string, table: Table, earlier: readonly Table[]): OutputType {
   const types = new Map(dataColumns(table, earlier).map((column) => [column.name, column.type]));
   const names = [...types.keys()];
   return types.get(name) ?? setting.fail(`${table.name} has no column ${name}. ${suggestChoices(name, names)}`);

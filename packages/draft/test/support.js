@@ -5,11 +5,11 @@ import { convert } from "#convert";
 import { draftContract } from "#draft";
 import { query } from "../../../test/support/duckdb.js";
 
-/** Small chunks, so that their ends fall inside characters, cells and tokens. */
-function samplesOf(files) {
+/** Streams each file in small chunks, so that chunk boundaries fall inside characters, cells and tokens. */
+function toSamples(files) {
   async function* chunks(bytes) {
     const step = bytes.length > 10_000 ? 65_536 : 61;
-    for (let at = 0; at < bytes.length; at += step) yield bytes.subarray(at, at + step);
+    for (let offset = 0; offset < bytes.length; offset += step) yield bytes.subarray(offset, offset + step);
   }
   return Object.entries(files).map(([name, content]) => ({
     name,
@@ -18,23 +18,23 @@ function samplesOf(files) {
 }
 
 export function draft(files, encoding = "utf-8") {
-  return draftContract(samplesOf(files), { dataset: "t", encoding });
+  return draftContract(toSamples(files), { dataset: "t", encoding });
 }
 
-/** Drafts, converts each file under the draft, and reads every table back with DuckDB, all its values as text. */
-export async function drafted(files, encoding) {
+/** Drafts a contract, converts each file with it, and reads every table back with DuckDB, with all values as text. */
+export async function draftAndLoad(files, encoding) {
   const { contract, text, questions } = await draft(files, encoding);
   const tables = Object.fromEntries(contract.tables.map(({ name }) => [name, []]));
   const unknownFields = [];
-  for (const file of samplesOf(files)) {
+  for (const file of toSamples(files)) {
     const scratch = fs.mkdtempSync(path.join(tmpdir(), "headrace-test-"));
     try {
       const request = { contract, files: [file], captures: {}, scratch, compression: "zstd", writer: "test" };
       const conversion = await convert(request);
       unknownFields.push(...conversion.unknownFields);
       for (const [name, table] of Object.entries(conversion.tables)) {
-        const own = "COLUMNS(* EXCLUDE (source_file_sha256))::VARCHAR";
-        const rows = await query(`SELECT ${own} FROM '${table.path}'`);
+        const columns = "COLUMNS(* EXCLUDE (source_file_sha256))::VARCHAR";
+        const rows = await query(`SELECT ${columns} FROM '${table.path}'`);
         for (const row of rows) delete row.source_record_number;
         tables[name].push(...rows);
       }

@@ -1,48 +1,48 @@
-// Whatever types a draft picks, every value of its samples must come back from the Parquet with its meaning.
+// Whatever types a draft picks, every value of its samples must come back from the Parquet with the same meaning.
 import { Decimal } from "decimal.js";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { drafted } from "./drafted.js";
+import { draftAndLoad } from "./support.js";
 
 const RUNS = { seed: Number(process.env.SEED ?? 7), numRuns: Number(process.env.RUNS ?? 60) };
-const MARKERS = ["", "NA", ":", "..", "-"];
+const NULL_MARKERS = ["", "NA", ":", "..", "-"];
 
 const words = fc.string({ unit: fc.constantFrom(..."abZé価 ,;|\t\"'\n#:{[\\.1".split("")), maxLength: 6 });
 const days = fc.date({ min: new Date("1900-01-01"), max: new Date("2100-01-01"), noInvalidDate: true });
 
-/** Kinds of column. Each value has its spelling, and what it means if the column is typed. */
-function kinds(mark) {
+/** Generators for each kind of column. A value has its raw text, and the result expected if the column gets a type. */
+function columnKinds(mark) {
   const decimal = (digits, places) => new Decimal(`${digits}e-${places}`).toFixed(places);
   const grouped = (plain) => plain.replace(".", "_").replace(/\B(?=(\d{3})+_)/g, mark === "." ? "," : ".");
   const digits = fc.oneof(fc.integer(), fc.bigInt({ min: -(10n ** 24n), max: 10n ** 24n }));
   const iso = days.map((day) => day.toISOString());
   return [
-    words.map((text) => ({ spelt: `w${text}x` })),
-    fc.nat(999).map((code) => ({ spelt: String(code).padStart(4, "0") })),
-    digits.map((number) => ({ spelt: String(number), meant: String(number) })),
+    words.map((text) => ({ raw: `w${text}x` })),
+    fc.nat(999).map((code) => ({ raw: String(code).padStart(4, "0") })),
+    digits.map((number) => ({ raw: String(number), expected: String(number) })),
     fc.tuple(digits, fc.constantFrom(1, 2, 5)).map((parts) => {
-      const meant = decimal(...parts);
-      return { spelt: meant.replace(".", mark), meant };
+      const expected = decimal(...parts);
+      return { raw: expected.replace(".", mark), expected };
     }),
-    digits.map((number) => ({ spelt: grouped(decimal(number, 2)).replace("_", mark), meant: decimal(number, 2) })),
-    fc.boolean().map((flag) => ({ spelt: flag ? "Yes" : "no", meant: String(flag) })),
-    iso.map((meant) => ({ spelt: meant, meant })),
+    digits.map((number) => ({ raw: grouped(decimal(number, 2)).replace("_", mark), expected: decimal(number, 2) })),
+    fc.boolean().map((flag) => ({ raw: flag ? "Yes" : "no", expected: String(flag) })),
+    iso.map((expected) => ({ raw: expected, expected })),
     ...["$3/$2/$1", "$2/$3/$1", "$1-$2-$3"].map((order) =>
-      iso.map((time) => ({ spelt: time.replace(/(\d+)-(\d+)-(\d+).*/, order), meant: time.slice(0, 10) })),
+      iso.map((time) => ({ raw: time.replace(/(\d+)-(\d+)-(\d+).*/, order), expected: time.slice(0, 10) })),
     ),
   ];
 }
 
-function expectMeaning(type, loaded, meant) {
-  if (type === "timestamp") expect(new Date(loaded).toISOString()).toBe(meant);
-  else if (["int64", "decimal", "double"].includes(type)) expect(new Decimal(loaded).eq(meant), loaded).toBe(true);
-  else expect(loaded).toBe(String(meant));
+function expectSameValue(type, loaded, expected) {
+  if (type === "timestamp") expect(new Date(loaded).toISOString()).toBe(expected);
+  else if (["int64", "decimal", "double"].includes(type)) expect(new Decimal(loaded).eq(expected), loaded).toBe(true);
+  else expect(loaded).toBe(String(expected));
 }
 
-const sheets = fc.tuple(fc.constantFrom(".", ","), fc.integer({ min: 1, max: 8 })).chain(([mark, length]) => {
-  const missing = fc.constantFrom(...MARKERS).map((spelt) => ({ spelt, meant: null }));
+const csvFiles = fc.tuple(fc.constantFrom(".", ","), fc.integer({ min: 1, max: 8 })).chain(([mark, length]) => {
+  const missing = fc.constantFrom(...NULL_MARKERS).map((raw) => ({ raw, expected: null }));
   const cells = (kind) => fc.array(fc.oneof(kind, kind, kind, missing), { minLength: length, maxLength: length });
-  const column = fc.record({ name: words, cells: fc.constantFrom(...kinds(mark)).chain(cells) });
+  const column = fc.record({ name: words, cells: fc.constantFrom(...columnKinds(mark)).chain(cells) });
   return fc.record({
     columns: fc.array(column, { minLength: 1, maxLength: 5 }),
     delimiter: fc.constantFrom(",", ";", "\t", "|"),
@@ -54,21 +54,21 @@ const sheets = fc.tuple(fc.constantFrom(".", ","), fc.integer({ min: 1, max: 8 }
 
 test("a draft loads its own CSV sample", () =>
   fc.assert(
-    fc.asyncProperty(sheets, async ({ columns, delimiter, end, title, notes }) => {
+    fc.asyncProperty(csvFiles, async ({ columns, delimiter, end, title, notes }) => {
       const quoted = (text) => (/[\n",;|\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
-      const rows = columns[0].cells.map((_, row) => [row + 1, ...columns.map(({ cells }) => cells[row].spelt)]);
+      const rows = columns[0].cells.map((_, row) => [row + 1, ...columns.map(({ cells }) => cells[row].raw)]);
       const header = ["row", ...columns.map(({ name }, index) => `h${name}${"abcde"[index]}`)];
       const lines = [header, ...rows].map((cells) => cells.map(quoted).join(delimiter));
-      const { contract, tables } = await drafted({ "a.csv": [...title, ...lines, ...notes].join(end) });
+      const { contract, tables } = await draftAndLoad({ "a.csv": [...title, ...lines, ...notes].join(end) });
 
       expect(tables.t).toHaveLength(rows.length);
       for (const [index, { cells }] of columns.entries()) {
         const { name, type } = contract.tables[0].columns[index + 1];
-        for (const [row, { spelt, meant }] of cells.entries()) {
+        for (const [row, { raw, expected }] of cells.entries()) {
           const loaded = tables.t[row][name];
-          if (type === "string") expect(loaded).toBe(spelt || null);
-          else if (meant === null) expect(loaded).toBeNull();
-          else expectMeaning(type, loaded, meant);
+          if (type === "string") expect(loaded).toBe(raw || null);
+          else if (expected === null) expect(loaded).toBeNull();
+          else expectSameValue(type, loaded, expected);
         }
       }
     }),
@@ -91,7 +91,7 @@ test("a draft loads its own JSON sample", () =>
   fc.assert(
     fc.asyncProperty(fc.array(object, { minLength: 1, maxLength: 4 }), fc.nat(2), async (objects, form) => {
       const records = objects.map((fields, row) => ({ row, ...fields }));
-      const { contract, tables, unknownFields } = await drafted(
+      const { contract, tables, unknownFields } = await draftAndLoad(
         [
           { "a.json": JSON.stringify(records, null, 1) },
           { "a.json": JSON.stringify({ data: records }) },
@@ -100,17 +100,20 @@ test("a draft loads its own JSON sample", () =>
       );
 
       expect(unknownFields).toEqual([]);
-      const at = (value, { keys }) => keys.reduce((inner, step) => inner?.[step], value) ?? null;
+      const valueAt = (value, { keys }) => keys.reduce((inner, step) => inner?.[step], value) ?? null;
       const sources = {};
       for (const { name: table, nested, columns } of contract.tables) {
-        sources[table] = nested ? sources[nested.parent].flatMap((parent) => at(parent, nested.each) ?? []) : records;
+        sources[table] = nested
+          ? sources[nested.parent].flatMap((parent) => valueAt(parent, nested.each) ?? [])
+          : records;
         expect(tables[table]).toHaveLength(sources[table].length);
         for (const [row, source] of sources[table].entries()) {
           for (const { name, type, places } of columns) {
-            const [loaded, meant] = [tables[table][row][name], at(source, places[0])];
-            if (type === "json") expect(JSON.parse(loaded)).toEqual(meant);
-            else if (meant === null || (type !== "string" && MARKERS.includes(meant))) expect(loaded).toBeNull();
-            else expectMeaning(type, loaded, meant);
+            const [loaded, expected] = [tables[table][row][name], valueAt(source, places[0])];
+            if (type === "json") expect(JSON.parse(loaded)).toEqual(expected);
+            else if (expected === null || (type !== "string" && NULL_MARKERS.includes(expected)))
+              expect(loaded).toBeNull();
+            else expectSameValue(type, loaded, expected);
           }
         }
       }

@@ -2,10 +2,10 @@ import { finished } from "node:stream/promises";
 import { CsvError, type Options, Parser } from "csv-parse";
 import { DraftError, type Sample } from "../sample.ts";
 
-/** How cells are quoted, in a contract's words. */
+/** How cells are quoted, as the contract's `csv.quote` and `csv.escape`. */
 export type Quoting = { readonly quote?: ""; readonly escape?: "\\" };
 
-const LONGEST_ROW = 16_000_000;
+const MAX_ROW_LENGTH = 16_000_000;
 
 export function parserOptions(delimiter: string, { quote, escape }: Quoting): Options {
   return {
@@ -21,39 +21,36 @@ export function parserOptions(delimiter: string, { quote, escape }: Quoting): Op
 
 export class QuoteError extends DraftError {
   constructor(sample: Sample, cause: string) {
-    super(
-      sample,
-      `${cause} No later row can be trusted, so mend the file: a quote inside a quoted cell is written "".`,
-    );
+    super(sample, `${cause} No later row can be trusted, so fix the file: write a quote in a quoted cell as "".`);
   }
 }
 
-/** Gives `take` each row with the line that it starts on, where the text's first is `firstLine`. */
+/** Calls `onRow` with each row and the line that it starts on. The text starts on `firstLine`. */
 export async function readRows(
   sample: Sample,
   text: AsyncIterable<string>,
   options: Options,
   firstLine: number,
-  take: (cells: string[], line: number) => void,
+  onRow: (cells: string[], line: number) => void,
 ): Promise<void> {
   const parser = new Parser(options);
   const rows: string[][] = [];
   const ended = finished(parser.on("data", (cells: string[]) => rows.push(cells))).catch((error: unknown) => error);
   let line = firstLine;
-  let unfinished = 0;
+  let lengthSinceLastRow = 0;
   const drain = (): void => {
     for (const cells of rows.splice(0)) {
-      take(cells, line++);
+      onRow(cells, line++);
       for (const cell of cells) if (cell.includes("\n") || cell.includes("\r")) line += cell.match(/\r\n?|\n/g)!.length;
-      unfinished = 0;
+      lengthSinceLastRow = 0;
     }
   };
   try {
     for await (const piece of text) {
-      if (await new Promise((written) => parser.write(piece, written))) break;
-      unfinished += piece.length;
+      if (await new Promise((resolve) => parser.write(piece, resolve))) break;
+      lengthSinceLastRow += piece.length;
       drain();
-      if (unfinished > LONGEST_ROW) {
+      if (lengthSinceLastRow > MAX_ROW_LENGTH) {
         throw new DraftError(sample, `The row at line ${line} is over 16 MB long. Does one of its quotes never close?`);
       }
     }
@@ -67,7 +64,7 @@ export async function readRows(
   }
 }
 
-/** The cells up to the last that holds something. */
-export function reach(cells: readonly string[]): number {
+/** Counts the cells up to and including the last one that is not empty. */
+export function filledWidth(cells: readonly string[]): number {
   return cells.findLastIndex((cell) => cell !== "" && cell !== "\x1a") + 1;
 }
