@@ -2,7 +2,7 @@ import { span } from "../../../packages/ops/src/status/health.ts";
 
 export { formatBytes, formatCount, plural } from "../../../packages/telemetry/src/format.ts";
 // Every key, value and message is escaped, so that its control characters cannot hide or reorder the text around it.
-export { visible as escapeControls } from "../../../packages/telemetry/src/visible.ts";
+export { escapeControls } from "../../../packages/telemetry/src/escape-controls.ts";
 export { span };
 
 const compactFormat = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });

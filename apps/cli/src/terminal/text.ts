@@ -7,7 +7,7 @@
  */
 import { createRequire } from "node:module";
 import { stripVTControlCharacters, styleText } from "node:util";
-import { visible as escapeControls } from "#telemetry";
+import { escapeControls } from "#telemetry";
 import { formatBytes, formatCount, plural } from "../../../../packages/telemetry/src/format.ts";
 
 export { escapeControls, formatBytes, formatCount, plural };
