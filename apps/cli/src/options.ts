@@ -1,11 +1,11 @@
 // The flags that several commands share, and the parsers of flag values.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration, UsageError } from "#contract";
-import { type Level, LEVELS } from "#telemetry";
+import { type LogLevel, LOG_LEVELS } from "#telemetry";
 
 export interface OutputFlags {
   json?: boolean;
-  logLevel: Level;
+  logLevel: LogLevel;
 }
 
 export interface ConfigFlags extends OutputFlags {
@@ -27,7 +27,9 @@ export function addCommand(parent: Command, name: string, examples: readonly str
     .option("--config <file>", "the config (default: ./headrace.yaml)")
     .option("--dataset <name>", "only this dataset; may be repeated", collectValues)
     .option("--json", "print one JSON object per line")
-    .addOption(new Option("--log-level <level>", "the lowest level to log on stderr").choices(LEVELS).default("info"))
+    .addOption(
+      new Option("--log-level <level>", "the lowest level to log on stderr").choices(LOG_LEVELS).default("info"),
+    )
     .addHelpText("after", examplesHelp(examples));
 }
 

@@ -5,7 +5,7 @@ import type { Dataset } from "#load";
 import { openDatasets } from "#ops";
 import { Catalogue } from "#ops/browse";
 import type { Desk } from "#ops/dead-letters";
-import type { Emit, Event } from "#telemetry";
+import type { Emit, TelemetryEvent } from "#telemetry";
 import { HttpError, requestLogFields } from "./errors.ts";
 
 export interface ConsoleContextOptions {
@@ -18,7 +18,7 @@ export interface ConsoleContextOptions {
   readonly emit: Emit;
 }
 
-type ChangeEventFields = Omit<Extract<Event, { event: "console_change" }>, "event" | "client" | "route">;
+type ChangeEventFields = Omit<Extract<TelemetryEvent, { event: "console_change" }>, "event" | "client" | "route">;
 
 /** The state that all routes share. It reads the config again for each request, as each command does when it starts. */
 export class ConsoleContext {

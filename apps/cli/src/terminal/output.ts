@@ -1,6 +1,6 @@
 // Writes results to stdout, and notes, log lines and the progress bar to stderr. Each write erases the bar first.
 import type { Progress } from "#ops";
-import { describe, type Emit, type Event, LEVELS, openLog } from "#telemetry";
+import { describeEvent, type Emit, type TelemetryEvent, LOG_LEVELS, openLog } from "#telemetry";
 import type { ConfigFlags, OutputFlags } from "../options.ts";
 import { displayPath, escapeControls, formatBytes, formatCount, paint } from "./text.ts";
 
@@ -34,11 +34,14 @@ export function shellQuote(word: string): string {
 }
 
 /** Logs events as JSON lines, or as text on a terminal. The text omits `hidden`, which the command prints itself. */
-export async function openEventLog({ logLevel }: OutputFlags, hidden: readonly Event["event"][] = []): Promise<Emit> {
+export async function openEventLog(
+  { logLevel }: OutputFlags,
+  hidden: readonly TelemetryEvent["event"][] = [],
+): Promise<Emit> {
   if (!process.stderr.isTTY) return openLog(logLevel);
   return (event) => {
-    const [level, headline] = describe(event);
-    if (LEVELS.indexOf(level) < LEVELS.indexOf(logLevel) || hidden.includes(event.event)) return;
+    const [level, headline] = describeEvent(event);
+    if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(logLevel) || hidden.includes(event.event)) return;
     const colour = ({ debug: "dim", info: "green", warn: "yellow", error: "red" } as const)[level];
     const options = { stream: process.stderr };
     const time = paint("dim", new Date().toTimeString().slice(0, 8), options);
@@ -47,7 +50,7 @@ export async function openEventLog({ logLevel }: OutputFlags, hidden: readonly E
   };
 }
 
-function describeEventFields(event: Event): string {
+function describeEventFields(event: TelemetryEvent): string {
   if (!("source" in event)) {
     const fields = Object.entries(event).filter(([name]) => name !== "event");
     return fields.map(([name, value]) => escapeControls(`${name}=${value}`)).join(" ");
