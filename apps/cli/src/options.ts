@@ -22,14 +22,13 @@ export interface QueueFlags extends ConfigFlags {
 
 /** Adds a command with the flags that all commands share. */
 export function addCommand(parent: Command, name: string, examples: readonly string[]): Command {
+  const logLevel = new Option("--log-level <level>", "the lowest level to log on stderr");
   return parent
     .command(name)
     .option("--config <file>", "the config (default: ./headrace.yaml)")
     .option("--dataset <name>", "only this dataset; may be repeated", collectValues)
     .option("--json", "print one JSON object per line")
-    .addOption(
-      new Option("--log-level <level>", "the lowest level to log on stderr").choices(LOG_LEVELS).default("info"),
-    )
+    .addOption(logLevel.choices(LOG_LEVELS).default("info"))
     .addHelpText("after", examplesHelp(examples));
 }
 

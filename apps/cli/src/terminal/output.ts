@@ -34,10 +34,7 @@ export function shellQuote(word: string): string {
 }
 
 /** Logs events as JSON lines, or as text on a terminal. The text omits `hidden`, which the command prints itself. */
-export async function openEventLog(
-  { logLevel }: OutputFlags,
-  hidden: readonly TelemetryEvent["event"][] = [],
-): Promise<Emit> {
+export async function openEventLog({ logLevel }: OutputFlags, hidden: TelemetryEvent["event"][] = []): Promise<Emit> {
   if (!process.stderr.isTTY) return openLog(logLevel);
   return (event) => {
     const [level, headline] = describeEvent(event);
