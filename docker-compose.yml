@@ -1,4 +1,4 @@
-# A whole fleet on one machine, loading the example feeds:
+# Runs a whole fleet on one machine, and loads the example feeds:
 #
 #     docker compose up --build --scale worker=4
 #
@@ -33,7 +33,7 @@ x-headrace: &headrace
 services:
   redis:
     image: ${REDIS_IMAGE:-redis:8-alpine}
-    # Storage holds the truth, so Redis keeps nothing on disk. It must not evict jobs, though.
+    # The queue can be rebuilt from storage, so Redis needs no persistence. It must never evict jobs, though.
     command: [redis-server, --save, "", --maxmemory-policy, noeviction]
     ports: ["127.0.0.1:${REDIS_PORT:-6379}:6379"]
     healthcheck: { test: [CMD, redis-cli, ping], interval: 2s, retries: 30 }
@@ -45,7 +45,7 @@ services:
     volumes: [lake:/data]
     ports: ["127.0.0.1:${MINIO_PORT:-9000}:9000", "127.0.0.1:${MINIO_CONSOLE_PORT:-9001}:9001"]
 
-  # Makes a versioned bucket, copies in the examples that it lacks, and exits.
+  # Creates a versioned bucket, uploads any example files that are not in it yet, and exits.
   bucket:
     image: *minio-image
     environment: *minio-login

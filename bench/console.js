@@ -1,4 +1,4 @@
-// How long the console's pages take in Chromium, on a large synthetic store, without Redis and with it.
+// Measures how long the console's pages take to load in Chromium on a large synthetic store, with and without Redis.
 //   npm run bench:console [-- LOADS DEAD_LETTERS]
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
@@ -8,11 +8,11 @@ import { join } from "node:path";
 import { startRedis } from "../infra/servers/index.js";
 import { launchBrowser } from "../test/support/browser.js";
 import { BIN, makeStore } from "./data/console-store.js";
-import { inTurn } from "./measure.js";
+import { measureInTurns } from "./measure.js";
 import { printRow, seconds } from "./report.js";
 
-const [loads = 100_000, letters = 10_000] = process.argv.slice(2).map(Number);
-const [allLoads, allLetters] = [loads, letters].map((count) => count.toLocaleString("en"));
+const [loads = 100_000, deadLetters = 10_000] = process.argv.slice(2).map(Number);
+const [loadsText, deadLettersText] = [loads, deadLetters].map((count) => count.toLocaleString("en"));
 const folder = fs.mkdtempSync(join(tmpdir(), "headrace-bench-"));
 const [redis, browser] = await Promise.all([startRedis(), launchBrowser()]);
 const options = { cwd: folder, env: { ...process.env, REDIS_URL: redis.url, HEADRACE_CONSOLE_TOKEN: "" } };
@@ -23,7 +23,7 @@ async function timed(work) {
   return { wall: (performance.now() - started) / 1000 };
 }
 
-/** Seconds for each page, from its address to what only the finished page shows. */
+/** Times each page, from the start of navigation until something appears that only the finished page has. */
 async function measurePages(...flags) {
   const child = spawn(process.execPath, [BIN, "console", "--port", "0", "--json", ...flags], options);
   try {
@@ -38,23 +38,23 @@ async function measurePages(...flags) {
     await page.goto(link);
     const pages = {
       Overview: ["", ".chart"],
-      "Dead letters": ["dead-letters", `text=1–25 of ${allLetters}`],
-      "Dead letters, last page": [`dead-letters?offset=${letters - 25}`, `text=–${allLetters} of`],
+      "Dead letters": ["dead-letters", `text=1–25 of ${deadLettersText}`],
+      "Dead letters, last page": [`dead-letters?offset=${deadLetters - 25}`, `text=–${deadLettersText} of`],
       "One dead letter": [`dead-letters/${id}`, "mark"],
-      Loads: ["loads", `text=1–25 of ${allLoads}`],
-      "Loads, last page": [`loads?offset=${loads - 25}`, `text=–${allLoads} of`],
+      Loads: ["loads", `text=1–25 of ${loadsText}`],
+      "Loads, last page": [`loads?offset=${loads - 25}`, `text=–${loadsText} of`],
       "Search for part of a key": ["loads?q=good-77", ".pager"],
       "One file's history": ["loads/history?dataset=tickets&name=good.csv", "text=Loaded 1 record"],
     };
     const visits = Object.values(pages).map(
-      ([path, sign]) =>
+      ([path, marker]) =>
         () =>
           timed(async () => {
             await page.goto(url + path, { waitUntil: "commit" });
-            await page.waitForFunction(shows, sign, { polling: 10 });
+            await page.waitForFunction(pageHasMarker, marker, { polling: 10 });
           }),
     );
-    const medians = await inTurn(5, visits);
+    const medians = await measureInTurns(5, visits);
     await page.close();
     const peak = /VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${child.pid}/status`, "utf8"))[1];
     return {
@@ -67,19 +67,21 @@ async function measurePages(...flags) {
   }
 }
 
-/** Runs in the page. */
-function shows(sign) {
-  return sign.startsWith("text=") ? document.body?.textContent.includes(sign.slice(5)) : document.querySelector(sign);
+/** Runs in the browser. The marker is a CSS selector, or `text=` and a phrase. */
+function pageHasMarker(marker) {
+  return marker.startsWith("text=")
+    ? document.body?.textContent.includes(marker.slice(5))
+    : document.querySelector(marker);
 }
 
 try {
-  await makeStore(folder, loads, letters);
-  const alone = await measurePages("--no-queue");
+  await makeStore(folder, loads, deadLetters);
+  const withoutRedis = await measurePages("--no-queue");
   // The producer copies the dead letters into Redis.
   spawnSync(process.execPath, [BIN, "produce"], options);
-  const queued = await measurePages();
-  for (const name of Object.keys(alone))
-    printRow({ Page: name, "Storage only": alone[name], "With Redis": queued[name] });
+  const withRedis = await measurePages();
+  for (const name of Object.keys(withoutRedis))
+    printRow({ Page: name, "Storage only": withoutRedis[name], "With Redis": withRedis[name] });
 } finally {
   await Promise.all([browser.close(), redis.stop()]);
   fs.rmSync(folder, { recursive: true, force: true });

@@ -1,11 +1,12 @@
-// Discovery over many finished objects, on a store that makes up its listings: requests, time and peak memory.
+// Measures the requests, time and peak memory of discovery over many finished objects, on a store with synthetic
+// listings.
 //   npm run bench:discovery [-- OBJECTS]
 // It fails above 3 requests per thousand objects or 400 MB, and on any request that is not a listing.
 import { parseContract } from "#contract/parse";
 import { Ledger, sourceOf } from "#ledger";
 import { discover, openDataset } from "#load";
 
-const PAGE = 1000;
+const PAGE_SIZE = 1000;
 const objects = Number(process.argv[2] ?? 1_000_000);
 const contractFile = parseContract("{ dataset: taps, version: 1, tables: { taps: { columns: { id: string } } } }", "");
 let requests = 0;
@@ -16,7 +17,7 @@ function versionOf(index) {
   return { key, id: versionId, versionId, etag: '"etag"', size: 10_000, modifiedAt: 1.77e12 + index, order: index };
 }
 
-/** The name that the ledger itself gives this object's receipt. */
+/** Returns the key under which the ledger itself would store this object's receipt. */
 async function receiptName(index) {
   let name;
   const version = versionOf(index);
@@ -34,12 +35,15 @@ async function receiptName(index) {
   return name;
 }
 
-/** Each page passes through one long text, as a reply does, so whatever keeps a slice of a name keeps its page. */
+/**
+ * Each page is joined into one string and split again, as a real response is parsed. Code that keeps a substring of a
+ * key then keeps the whole page in memory, as it would in production.
+ */
 async function* paged(count, itemAt, decode) {
-  for (let start = 0; start === 0 || start < count; start += PAGE) {
+  for (let start = 0; start === 0 || start < count; start += PAGE_SIZE) {
     requests++;
     const page = [];
-    for (let index = start; index < Math.min(count, start + PAGE); index++) page.push(await itemAt(index));
+    for (let index = start; index < Math.min(count, start + PAGE_SIZE); index++) page.push(await itemAt(index));
     if (page.length > 0) yield* page.join("\n").split("\n").map(decode);
   }
 }
@@ -60,7 +64,7 @@ const dataset = await openDataset({}, settings, async () => store);
 let finished = 0;
 for await (const { state } of discover(dataset)) if (state === "finished") finished++;
 const { maxRSS, userCPUTime, systemCPUTime } = process.resourceUsage();
-const figures = {
+const report = {
   objects,
   finished,
   requests,
@@ -68,5 +72,5 @@ const figures = {
   peak_mb: Math.round((maxRSS * 1024) / 1e6),
   cpu_seconds: Math.round((userCPUTime + systemCPUTime) / 1e5) / 10,
 };
-console.log(JSON.stringify(figures));
-if (finished !== objects || figures.requests_per_thousand > 3 || figures.peak_mb > 400) process.exitCode = 1;
+console.log(JSON.stringify(report));
+if (finished !== objects || report.requests_per_thousand > 3 || report.peak_mb > 400) process.exitCode = 1;

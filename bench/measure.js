@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 
 const GNU_TIME = process.platform === "darwin" ? "gtime" : "time";
 
-/** Runs a command to its end. Resolves to its CPU seconds on all threads, elapsed seconds, peak bytes and output. */
+/** Runs a command. Resolves to its CPU seconds on all threads, its elapsed seconds, its peak bytes and its stdout. */
 export async function measure(command, ...args) {
   const started = performance.now();
   const child = spawn(GNU_TIME, ["--format", "\n%U %S %M", command, ...args], { stdio: ["ignore", "pipe", "pipe"] });
@@ -17,10 +17,10 @@ export async function measure(command, ...args) {
 }
 
 /**
- * Runs the contenders in turn, `runs` times over, so that a slow spell of the machine falls on all alike. Resolves to
- * each one's last result, with medians for its times and memory.
+ * Runs the contenders in turn, `runs` times over, so that a slow period of the machine affects all of them equally.
+ * Resolves to each one's last result, with medians for its times and memory.
  */
-export async function inTurn(runs, contenders) {
+export async function measureInTurns(runs, contenders) {
   const results = contenders.map(() => []);
   for (let run = 0; run < runs; run++) {
     for (const [index, contender] of contenders.entries()) results[index].push(await contender());

@@ -1,11 +1,11 @@
 export const seconds = (value) => value.toFixed(2);
 export const megabytes = (bytes) => (bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0);
-export const times = (ratio) => `${ratio.toFixed(2)}×`;
-export const goal = (text, met) => (met ? text : `${text}: missed`);
+export const ratio = (value) => `${value.toFixed(2)}×`;
+export const markGoal = (text, isMet) => (isMet ? text : `${text}: missed`);
 
 let heading = "";
 
-/** Prints one row of a Markdown table as soon as it is known; other keys than the last row's start a new table. */
+/** Prints one row of a Markdown table. If its keys differ from the previous row's, it starts a new table. */
 export function printRow(cells) {
   const line = (values) => `| ${values.join(" | ")} |`;
   const names = Object.keys(cells);

@@ -1,26 +1,35 @@
-// The benchmark; docs/performance.md has the method. A missed goal is marked, and only wrong output fails the run.
+// Runs the benchmark that docs/performance.md describes. A missed goal is only marked, but wrong output fails the run.
 
 import { rmSync } from "node:fs";
 import { arch, availableParallelism, cpus } from "node:os";
 import { Argument, InvalidArgumentError, program } from "commander";
 import { forgetProduction } from "../infra/servers/index.js";
 import { query } from "../test/support/duckdb.js";
-import { WORK } from "./contenders.js";
-import { memory, race, rowPipeline, variant } from "./conversion.js";
-import { help, smallFiles, workers } from "./operation.js";
-import { RACES, VARIANTS } from "./workloads.js";
+import { WORK_FOLDER } from "./contenders.js";
+import {
+  compareWithCleanInput,
+  compareWithDuckdb,
+  compareWithParquetjs,
+  measureMemoryGrowth,
+} from "./conversion-trials.js";
+import { measureHelp, measureSmallFiles, measureWorkerScaling } from "./elapsed-time-trials.js";
+import { DUCKDB_WORKLOADS, TAP_VARIANTS } from "./workloads.js";
 
 const TRIALS = {
-  ...Object.fromEntries(RACES.map((workload) => [workload.name, (options) => race(workload, options)])),
-  ...Object.fromEntries(VARIANTS.map((workload) => [workload.name, (options) => variant(workload, options)])),
-  memory,
-  parquetjs: rowPipeline,
-  workers,
-  "small-files": smallFiles,
-  help,
+  ...Object.fromEntries(
+    DUCKDB_WORKLOADS.map((workload) => [workload.name, (options) => compareWithDuckdb(workload, options)]),
+  ),
+  ...Object.fromEntries(
+    TAP_VARIANTS.map((workload) => [workload.name, (options) => compareWithCleanInput(workload, options)]),
+  ),
+  memory: measureMemoryGrowth,
+  parquetjs: compareWithParquetjs,
+  workers: measureWorkerScaling,
+  "small-files": measureSmallFiles,
+  help: measureHelp,
 };
 
-function positive(text) {
+function parsePositive(text) {
   if (Number(text) > 0) return Number(text);
   throw new InvalidArgumentError("Give a number above 0.");
 }
@@ -28,8 +37,8 @@ function positive(text) {
 program
   .name("npm run bench --")
   .addArgument(new Argument("[trials...]", "what to measure; by default, everything").choices(Object.keys(TRIALS)))
-  .option("--scale <factor>", "multiplies the numbers of records and files", positive, 1)
-  .option("--runs <count>", "how many runs each median is taken from", positive, 3)
+  .option("--scale <factor>", "multiplies the numbers of records and files", parsePositive, 1)
+  .option("--runs <count>", "how many runs each median is taken from", parsePositive, 3)
   .parse();
 const { scale, runs } = program.opts();
 const scaled = (count) => Math.max(1, Math.round(scale * count));
@@ -42,5 +51,5 @@ console.log(`${machine}, Node ${process.version}, DuckDB ${version}; scale ${sca
 try {
   for (const name of program.args.length > 0 ? program.args : Object.keys(TRIALS)) await TRIALS[name]({ runs, scaled });
 } finally {
-  rmSync(WORK, { recursive: true, force: true });
+  rmSync(WORK_FOLDER, { recursive: true, force: true });
 }

@@ -1,18 +1,19 @@
-// What is converted, by which contract, and the SQL with which DuckDB makes the same tables.
+// Each workload has an input file, its contract, and the SQL with which DuckDB makes the same tables. A tap is one use
+// of a fare card on public transport.
 
-import { orderArray, orderCells, orderLines, untidyOrderLines } from "./data/orders.js";
-import { faultyTaps, localTaps, paddedTaps, plainTaps, quotedTaps, TAP_COLUMNS } from "./data/taps.js";
+import { orderArray, orderCsvLines, orderLines, untidyOrderLines } from "./data/orders.js";
+import { tapsWithBadRecords, localTaps, paddedTaps, plainTaps, quotedTaps, TAP_COLUMNS } from "./data/taps.js";
 import { WIDE_COLUMNS, wideLines } from "./data/wide.js";
 
 const contract = (tables, rest) => ({ dataset: "bench", version: 1, ...rest, tables });
-const typed = (columns) =>
+const sqlColumnTypes = (columns) =>
   `{${Object.entries(columns)
     .map(([name, type]) => `${name}: '${type}'`)
     .join()}}`;
 const csv = (path, columns) =>
-  `read_csv('${path}', header = true, auto_detect = false, quote = '"', escape = '"', columns = ${typed(columns)})`;
+  `read_csv('${path}', header = true, auto_detect = false, quote = '"', escape = '"', columns = ${sqlColumnTypes(columns)})`;
 
-/** DuckDB is handed the hash, which Headrace has to work out. */
+/** DuckDB is given the file's hash, whereas Headrace has to compute it. */
 const lineage = (sha256) => `'${sha256}' AS source_file_sha256, row_number() OVER () AS source_record_number`;
 
 const TAP_TYPES = {
@@ -76,7 +77,8 @@ const orderSql =
       generate_subscripts(items, 1)::INTEGER AS line_number, unnest(items, recursive := true) FROM parsed`,
     },
   });
-const json = (format) => (path) => `read_json('${path}', format = '${format}', columns = ${typed(ORDER_TYPES)})`;
+const json = (format) => (path) =>
+  `read_json('${path}', format = '${format}', columns = ${sqlColumnTypes(ORDER_TYPES)})`;
 
 function embedded(path) {
   const cells = csv(path, { ...ORDER_TYPES, customer: "VARCHAR", items: "VARCHAR" });
@@ -95,10 +97,10 @@ const ORDERS = {
   sql: orderSql(json("newline_delimited")),
 };
 
-const byName = (value) => Object.fromEntries(WIDE_COLUMNS.map((column) => [column.name, value(column)]));
+const mapWideColumns = (value) => Object.fromEntries(WIDE_COLUMNS.map((column) => [column.name, value(column)]));
 
-/** Each is timed against DuckDB; `goal` is the least ratio of DuckDB's CPU time to Headrace's. */
-export const RACES = [
+/** Each of these is timed against DuckDB. `goal` is the minimum ratio of DuckDB's CPU time to Headrace's. */
+export const DUCKDB_WORKLOADS = [
   TAPS,
   ORDERS,
   { ...ORDERS, name: "orders-array", file: "orders.json", generate: orderArray, sql: orderSql(json("array")) },
@@ -110,12 +112,12 @@ export const RACES = [
     generate: wideLines,
     records: 500_000,
     goal: 1,
-    contract: contract({ wide: { columns: byName(({ options }) => ({ ...options, optional: true })) } }),
+    contract: contract({ wide: { columns: mapWideColumns(({ options }) => ({ ...options, optional: true })) } }),
     sql: ({ path, sha256 }) => ({
       tables: {
         wide: `SELECT ${lineage(sha256)}, * FROM ${csv(
           path,
-          byName(({ sqlType }) => sqlType),
+          mapWideColumns(({ sqlType }) => sqlType),
         )}`,
       },
     }),
@@ -124,7 +126,7 @@ export const RACES = [
     ...ORDERS,
     name: "orders-in-csv",
     file: "orders.csv",
-    generate: orderCells,
+    generate: orderCsvLines,
     goal: 1,
     contract: contract(ORDER_TABLES, { csv: { embedded: { customer: "customer_json", items: "items_json" } } }),
     sql: orderSql(embedded),
@@ -132,10 +134,13 @@ export const RACES = [
   { ...ORDERS, name: "orders-untidy", file: "untidy.ndjson", generate: untidyOrderLines, goal: 1 },
 ];
 
-const { fare_cents: _, ...UNPRICED } = TAP_COLUMNS;
+const { fare_cents: _, ...TAP_COLUMNS_WITHOUT_FARE } = TAP_COLUMNS;
 
-/** Each is timed against the clean taps. `expected` selects its right rows from `clean`, DuckDB's reading of those. */
-export const VARIANTS = [
+/**
+ * Each of these is timed against the clean taps. `expected` is the SQL for its correct rows, selected from `clean`,
+ * which is the clean file as DuckDB reads it.
+ */
+export const TAP_VARIANTS = [
   {
     name: "taps-local",
     file: "local.csv",
@@ -143,7 +148,7 @@ export const VARIANTS = [
     contract: contract({
       taps: {
         columns: {
-          ...UNPRICED,
+          ...TAP_COLUMNS_WITHOUT_FARE,
           tapped_at: { type: "timestamp", format: "dd.MM.yyyy HH:mm:ss", timezone: "Europe/Berlin" },
           fare: { ...MONEY, decimal_mark: "," },
         },
@@ -155,7 +160,7 @@ export const VARIANTS = [
   {
     name: "taps-bad",
     file: "faulty.csv",
-    generate: faultyTaps,
+    generate: tapsWithBadRecords,
     contract: { ...TAPS.contract, max_bad: "2%" },
     expected: "FROM clean WHERE source_record_number % 100 <> 0",
   },

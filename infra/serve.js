@@ -14,8 +14,8 @@ export HEADRACE_TEST_S3_ACCESS_KEY=${s3Env.AWS_ACCESS_KEY_ID}
 export HEADRACE_TEST_S3_SECRET_KEY=${s3Env.AWS_SECRET_ACCESS_KEY}`);
 console.error("Redis and MinIO are up. Paste the lines above into another terminal; Ctrl-C stops the servers.");
 
-// Containers, unlike child processes, do not keep this process alive.
-const alive = setInterval(() => {}, 60_000);
+// If the servers run as containers, there is no child process to keep the event loop alive, so a timer does.
+const keepAlive = setInterval(() => {}, 60_000);
 await interrupted;
 await stop();
-clearInterval(alive);
+clearInterval(keepAlive);

@@ -1,4 +1,4 @@
-// Checks docker-compose.yml with the real Compose, which needs no engine for that.
+// Validates docker-compose.yml with Docker Compose itself. Validation does not need a Docker engine.
 import { spawnSync } from "node:child_process";
 import { ensureCondaProgram, findOnPath } from "../infra/servers/install.js";
 

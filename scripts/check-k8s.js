@@ -4,7 +4,7 @@ import { join } from "node:path";
 import YAML from "yaml";
 import { buildKustomization, K8S_FOLDER, runTool, tools } from "../infra/tools.js";
 
-/** Inside the project, so that the compiler finds its packages. */
+/** This folder is inside the project, so that the TypeScript compiler finds the Kubernetes types in node_modules. */
 const SCRATCH = join(K8S_FOLDER, "../.cache/check-k8s");
 
 const PACKAGE_OF_GROUP = {
@@ -13,15 +13,15 @@ const PACKAGE_OF_GROUP = {
 };
 
 /**
- * Each object becomes a literal of its API's type. The compiler then refuses a misspelt field, which the validators of
- * these packages let through, as well as a missing one and a wrong value.
+ * Writes an object as a TypeScript literal of its Kubernetes type. The compiler then rejects missing fields, wrong
+ * values and misspelled fields. The type packages' own validators would accept a misspelled field.
  */
 function asTypeScript(object) {
   const { apiVersion, kind } = object;
-  const from = `${PACKAGE_OF_GROUP[apiVersion.split("/")[0]] ?? "kubernetes-models"}/${apiVersion}/${kind}`;
-  // KEDA's published types are older than this field. The dry run can check it.
+  const typeModule = `${PACKAGE_OF_GROUP[apiVersion.split("/")[0]] ?? "kubernetes-models"}/${apiVersion}/${kind}`;
+  // KEDA's published types lack this field, so only `npm run check:k8s-server` can check it.
   const text = JSON.stringify(object, (name, value) => (name === "scalingModifiers" ? undefined : value), 2);
-  return `export const object: import("${from}").I${kind} = ${text};\n`;
+  return `export const object: import("${typeModule}").I${kind} = ${text};\n`;
 }
 
 async function checkOverlay(name) {

@@ -9,7 +9,7 @@ const ROOT = join(import.meta.dirname, "..");
 const interrupted = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupted.abort());
 
-const step = (text) => console.log(`\n== ${text}`);
+const printStep = (text) => console.log(`\n== ${text}`);
 
 async function headrace(...args) {
   const command = [
@@ -34,7 +34,7 @@ async function uploadExamples(s3, Bucket) {
   console.log(`${files.length} files are in s3://${Bucket}/raw/`);
 }
 
-/** Reads the result as a consumer would: a load counts once it has its `_SUCCESS`, and its manifest has the rows. */
+/** Reads the result as a consumer would: from the manifests of the loads that have a `_SUCCESS`. */
 async function printTables(s3, Bucket) {
   const { Contents = [] } = await s3.listObjectsV2({ Bucket, Prefix: "processed/" });
   const tables = {};
@@ -50,29 +50,29 @@ async function printTables(s3, Bucket) {
   console.table(tables);
 }
 
-async function demonstrate({ redisUrl, s3Env }) {
+async function runDemo({ redisUrl, s3Env }) {
   const s3 = await s3Client(s3Env);
   const bucket = await createBucket(s3, { versioned: true });
   Object.assign(process.env, s3Env, { REDIS_URL: redisUrl, HEADRACE_BUCKET: bucket });
 
-  step("Uploading the examples");
+  printStep("Uploading the examples");
   await uploadExamples(s3, bucket);
-  step("headrace produce");
+  printStep("headrace produce");
   await headrace("produce");
-  step("headrace work --until-empty, in two processes");
+  printStep("headrace work --until-empty, in two processes");
   await Promise.all([headrace("work", "--until-empty"), headrace("work", "--until-empty")]);
-  step("headrace produce, which now finds nothing to do");
+  printStep("headrace produce, which now finds nothing to do");
   await headrace("produce");
-  step(`The Parquet in s3://${bucket}/processed/`);
+  printStep(`The Parquet in s3://${bucket}/processed/`);
   await printTables(s3, bucket);
 }
 
 let servers;
 try {
   forgetProduction();
-  step("Starting Redis and MinIO");
+  printStep("Starting Redis and MinIO");
   servers = await startServers();
-  await demonstrate(servers);
+  await runDemo(servers);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

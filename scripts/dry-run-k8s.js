@@ -1,6 +1,6 @@
-// Has a real API server, started here on loopback, judge every overlay: a strict server-side dry run in which a warning
-// fails too, such as one of the restricted security profile. The arguments are files of CustomResourceDefinitions.
-// Without theirs, KEDA's and Prometheus's objects are left out.
+// Starts a real Kubernetes API server on loopback, and validates every overlay with a strict server-side dry run.
+// Warnings fail too, including those of the restricted security profile. The arguments are files of
+// CustomResourceDefinitions: KEDA's and Prometheus's objects are skipped unless their definitions are given.
 import { spawn } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import fs from "node:fs";
@@ -21,30 +21,30 @@ process.on("exit", () => {
 });
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
-function write(name, text) {
+function writeTemporary(name, text) {
   fs.writeFileSync(join(folder, name), text);
   return join(folder, name);
 }
 
-function serve([program, ...before], flags, env) {
+function startServer([program, ...leadingArgs], flags, env) {
   const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-  const server = spawn(program, [...before, ...args], { env: { PATH: process.env.PATH, ...env }, stdio: "pipe" });
+  const server = spawn(program, [...leadingArgs, ...args], { env: { PATH: process.env.PATH, ...env }, stdio: "pipe" });
   let log = "";
   server.stderr.on("data", (text) => (log = (log + text).slice(-2000)));
   server.on("close", () => {
-    console.error(`A server ended:\n${log}`);
+    console.error(`A server exited:\n${log}`);
     process.exit(1);
   });
   servers.push(server);
 }
 
-/** Resolves to a kubectl that knows of this cluster and no other. */
+/** Resolves to a `kubectl` function that ignores the user's kubeconfig, so it can reach only this cluster. */
 async function startCluster() {
   const [etcd, peer, api] = [await freePort(), await freePort(), await freePort()];
   const token = randomUUID();
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-  const key = write("accounts.pem", privateKey.export({ type: "pkcs1", format: "pem" }));
-  serve(
+  const key = writeTemporary("accounts.pem", privateKey.export({ type: "pkcs1", format: "pem" }));
+  startServer(
     tools.etcd(),
     {
       "data-dir": join(folder, "etcd"),
@@ -54,7 +54,7 @@ async function startCluster() {
     },
     { ETCD_UNSUPPORTED_ARCH: process.arch },
   );
-  serve(tools.apiServer(), {
+  startServer(tools.apiServer(), {
     "etcd-servers": `http://127.0.0.1:${etcd}`,
     "bind-address": "127.0.0.1",
     "advertise-address": "127.0.0.1",
@@ -65,11 +65,11 @@ async function startCluster() {
     "service-account-issuer": "headrace",
     "service-account-key-file": key,
     "service-account-signing-key-file": key,
-    "token-auth-file": write("tokens.csv", `${token},admin,admin,system:masters\n`),
+    "token-auth-file": writeTemporary("tokens.csv", `${token},admin,admin,system:masters\n`),
   });
 
   const connection = [
-    `--kubeconfig=${write("kubeconfig", "")}`,
+    `--kubeconfig=${writeTemporary("kubeconfig", "")}`,
     `--cache-dir=${join(folder, "cache")}`,
     `--server=https://127.0.0.1:${api}`,
     `--certificate-authority=${join(folder, "apiserver.crt")}`,
@@ -86,23 +86,26 @@ async function startCluster() {
   }
 }
 
-const asFile = (objects) => write("objects.yaml", objects.map((object) => YAML.stringify(object)).join("---\n"));
+const writeObjects = (objects) =>
+  writeTemporary("objects.yaml", objects.map((object) => YAML.stringify(object)).join("---\n"));
 
 const kubectl = await startCluster();
 for (const file of process.argv.slice(2)) {
   await kubectl("create", "--filename", file);
   await kubectl("wait", "--for", "condition=Established", "--filename", file);
 }
-const known = new Set((await kubectl("api-versions")).stdout.split("\n"));
+const apiVersions = new Set((await kubectl("api-versions")).stdout.split("\n"));
 
 for (const name of fs.readdirSync(join(K8S_FOLDER, "overlays"))) {
   const objects = await buildKustomization(`overlays/${name}`);
-  const { true: judged, false: leftOut = [] } = Object.groupBy(objects, ({ apiVersion }) => known.has(apiVersion));
-  // A dry run makes no namespace, and the other objects need one.
-  await kubectl("apply", "--filename", asFile(objects.filter(({ kind }) => kind === "Namespace")));
-  const strictly = ["--dry-run=server", "--validate=strict", "--warnings-as-errors"];
-  await kubectl("apply", ...strictly, "--filename", asFile(judged));
-  const others = leftOut.length === 0 ? "" : `; left out: ${leftOut.map(({ kind }) => kind).join(", ")}`;
-  console.log(`k8s/overlays/${name}: the API server accepts ${judged.length} objects${others}`);
+  const { true: supported, false: skipped = [] } = Object.groupBy(objects, ({ apiVersion }) =>
+    apiVersions.has(apiVersion),
+  );
+  // The other objects need their namespace to exist, so it is really created, without a dry run.
+  await kubectl("apply", "--filename", writeObjects(objects.filter(({ kind }) => kind === "Namespace")));
+  const dryRunFlags = ["--dry-run=server", "--validate=strict", "--warnings-as-errors"];
+  await kubectl("apply", ...dryRunFlags, "--filename", writeObjects(supported));
+  const skippedNote = skipped.length === 0 ? "" : `; skipped: ${skipped.map(({ kind }) => kind).join(", ")}`;
+  console.log(`k8s/overlays/${name}: the API server accepts ${supported.length} objects${skippedNote}`);
 }
 process.exit();

@@ -1,26 +1,26 @@
-// Writes a small store with this release, and keeps it in test/fixtures/stores/ for every later release to open.
-// It holds every kind of record: when a release adds a kind, add it here and to test/earlier-stores.test.js.
+// Writes a small store with this release, and saves it in test/fixtures/stores/ for every later release to open.
+// The store has every kind of ledger record. When a release adds a kind, add it here and to
+// test/earlier-stores.test.js.
 //   node scripts/keep-store.js
 import assert from "node:assert";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import manifest from "../package.json" with { type: "json" };
+import packageJson from "../package.json" with { type: "json" };
 import { ticketsContract } from "../test/support/tickets.js";
 
 const root = path.resolve(import.meta.dirname, "..");
 const folder = fs.mkdtempSync(path.join(tmpdir(), "store-"));
-const at = (name) => path.join(folder, name);
-let clock = Date.now() / 1000 - 3600;
+const pathOf = (name) => path.join(folder, name);
+let modifiedAt = Date.now() / 1000 - 3600;
 
 function write(files) {
   for (const [name, content] of Object.entries(files)) {
-    fs.mkdirSync(path.dirname(at(name)), { recursive: true });
-    fs.writeFileSync(at(name), content.constructor === Object ? JSON.stringify(content) : content);
-    fs.utimesSync(at(name), ++clock, clock);
+    fs.mkdirSync(path.dirname(pathOf(name)), { recursive: true });
+    fs.writeFileSync(pathOf(name), content.constructor === Object ? JSON.stringify(content) : content);
+    fs.utimesSync(pathOf(name), ++modifiedAt, modifiedAt);
   }
 }
 
@@ -38,14 +38,14 @@ function headrace(...args) {
     .map((line) => JSON.parse(line));
 }
 
-/** Gives each file's load by its name. */
+/** Writes and loads the files, and returns the hash of each one's load by file name. */
 function deliver(dataset, files) {
   write(Object.fromEntries(Object.entries(files).map(([name, content]) => [`in/${dataset}/${name}`, content])));
   const results = headrace("run", "--dataset", dataset);
   return Object.fromEntries(results.map(({ source, load }) => [path.basename(source), load]));
 }
 
-function configure(keep) {
+function writeConfig(keep) {
   const archive = { to: "archive" };
   const datasets = [
     { contract: "tickets.yaml", input: "in/tickets", archive, keep },
@@ -55,7 +55,7 @@ function configure(keep) {
   write({ "headrace.yaml": { output: "out", datasets } });
 }
 
-const shop = (version) => ({
+const shopContract = (version) => ({
   dataset: "shop",
   version,
   tables: {
@@ -63,7 +63,7 @@ const shop = (version) => ({
     items: { file: "{batch}/items.csv", references: { id: "orders.id" }, columns: { id: "int32", qty: "int32" } },
   },
 });
-const stock = (version) => ({
+const stockContract = (version) => ({
   dataset: "stock",
   version,
   path: "{day}.csv",
@@ -71,16 +71,19 @@ const stock = (version) => ({
   order_by: "day",
   tables: { stock: { columns: { day: { type: "int32", from_path: "day" }, units: "int32" } } },
 });
-write({ "tickets.yaml": ticketsContract({ max_bad: 1 }), "shop.yaml": shop(1), "stock.yaml": stock(1) });
+write({
+  "tickets.yaml": ticketsContract({ max_bad: 1 }),
+  "shop.yaml": shopContract(1),
+  "stock.yaml": stockContract(1),
+});
 
-// Expiries.
-configure({ originals: "1s", audit: "1s" });
+// Record the expiry of an original and an audit.
+writeConfig({ originals: "1ms", audit: "1ms" });
 deliver("tickets", { "expired.csv": "id,status\n10,open\n11,lost\n" });
-await sleep(1100);
 headrace("prune", "--delete");
-configure();
+writeConfig();
 
-// Loads, a duplicate, audits, quarantine, the archive, and the decisions about files.
+// Create loads, a duplicate, audits, quarantined files and archived originals, and record decisions about them.
 const loads = deliver("tickets", {
   "clean.csv": "id,status\n1,open\n",
   "copy.csv.gz": gzipSync("id,status\n1,open\n"),
@@ -95,34 +98,34 @@ const loads = deliver("tickets", {
 headrace("dlq", "ignore", "--code", "bad_header", "--no-queue");
 headrace("retract", loads["retracted.csv"], loads["restored.csv"]);
 headrace("retract", loads["restored.csv"], "--undo");
-headrace("retract", loads["erased.csv"], "--erase");
+headrace("retract", loads["erased.csv"], "--erase", "--yes");
 deliver("tickets", { "erased-again.csv": "id,status\n22,open\n" });
 write({ "tickets.yaml": ticketsContract({ max_bad: 1, revision: 1, statuses: ["open", "closed", "moved"] }) });
 headrace("reload", loads["reloaded.csv"]);
 
-// A batch, backfilled into a second version, and a pause.
+// Load a batch, backfill it into a second version, and pause its dataset.
 deliver("shop", { "mon/orders.csv": "id\n1\n", "mon/items.csv": "id,qty\n1,2\n1,3\n", "mon/_READY": "" });
-write({ "shop.yaml": shop(2) });
+write({ "shop.yaml": shopContract(2) });
 headrace("backfill", "--dataset", "shop");
 headrace("pause", "shop");
 
-// Ordered snapshots, and a version that is promoted without the newest.
+// Load ordered snapshots, and promote a version that lacks the newest one.
 deliver("stock", { "99.csv": "units\n99\n" });
-fs.rmSync(at("in/stock/99.csv"));
-write({ "stock.yaml": stock(2) });
+fs.rmSync(pathOf("in/stock/99.csv"));
+write({ "stock.yaml": stockContract(2) });
 deliver("stock", { "10.csv": "units\n10\n", "9.csv": "units\n9\n" });
 headrace("promote", "--dataset", "stock");
 
-// With a file where the tables belong, a load is committed and cannot be published, which leaves its claim.
-fs.rmSync(at("in/stock"), { recursive: true });
-fs.renameSync(at("out/stock"), at("aside"));
+// Leave a claim behind: a file blocks the dataset's output folder, so the load commits but cannot be published.
+fs.rmSync(pathOf("in/stock"), { recursive: true });
+fs.renameSync(pathOf("out/stock"), pathOf("aside"));
 write({ "out/stock": "" });
 deliver("stock", { "11.csv": "units\n11\n" });
-fs.rmSync(at("out/stock"));
-fs.renameSync(at("aside"), at("out/stock"));
-fs.rmSync(at("in"), { recursive: true });
+fs.rmSync(pathOf("out/stock"));
+fs.renameSync(pathOf("aside"), pathOf("out/stock"));
+fs.rmSync(pathOf("in"), { recursive: true });
 
-const names = fs.readdirSync(folder, { recursive: true }).filter((name) => fs.statSync(at(name)).isFile());
-const files = Object.fromEntries(names.map((name) => [name, fs.readFileSync(at(name), "base64")]));
-fs.writeFileSync(`${root}/test/fixtures/stores/${manifest.version}.json.gz`, gzipSync(JSON.stringify(files)));
+const names = fs.readdirSync(folder, { recursive: true }).filter((name) => fs.statSync(pathOf(name)).isFile());
+const files = Object.fromEntries(names.map((name) => [name, fs.readFileSync(pathOf(name), "base64")]));
+fs.writeFileSync(`${root}/test/fixtures/stores/${packageJson.version}.json.gz`, gzipSync(JSON.stringify(files)));
 fs.rmSync(folder, { recursive: true });

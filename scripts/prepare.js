@@ -1,4 +1,4 @@
-// Builds the package whenever npm installs or packs it from source, a git URL included.
+// Builds the package whenever npm installs or packs it from source, including from a git URL.
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 
@@ -13,7 +13,7 @@ if (env._PACOTE_NO_PREPARE_ && env.npm_config_global === "true" && env.npm_confi
 }
 
 try {
-  // A global install, like `npm pack`, brings no compiler.
+  // Neither a global install nor `npm pack` installs the compiler, which is a development dependency.
   if (!existsSync("node_modules"))
     run("npm ci --global=false --prefix . --include=dev --ignore-scripts --no-audit --no-fund");
   run("npm run --silent --global=false --prefix . build");

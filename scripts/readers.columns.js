@@ -1,21 +1,25 @@
-// The values for `readers.js`: every type, shaped so that every encoding is used.
+// The test data for `readers.js`. It covers every column type, with values chosen so that every Parquet encoding is
+// used.
 
-import { seeded } from "../bench/data/random.js";
+import { seededRandom } from "../bench/data/random.js";
 
-/** The first is long enough for several row groups. */
+/** The zstd file is long enough to have several row groups. */
 export const ROWS_BY_CODEC = { zstd: 250_000, snappy: 3000, gzip: 2000, none: 1000 };
 
-const { below, pick } = seeded(7);
-const bits = (count) =>
+const { below, pick } = seededRandom(7);
+const randomSignedBits = (count) =>
   BigInt.asIntN(
     count,
     [0, 1, 2, 3].reduce((sum) => (sum << 32n) | BigInt(below(2 ** 32)), 0n),
   );
 
-/** A kind gives a value's CSV `cell`, the exact `text` that is checksummed, and how Spark makes that text. */
-function kind(type, sparkType, rest = {}) {
+/**
+ * Describes a column type. `cell` formats a value for CSV, `text` formats it exactly for the checksum, `sparkText` is
+ * the Spark SQL that gives the same text, and `order` compares two values.
+ */
+function kind(type, sparkType, overrides = {}) {
   const order = (a, b) => (a < b ? -1 : Number(a > b));
-  return { options: { type }, sparkType, cell: String, text: String, sparkText: (name) => name, order, ...rest };
+  return { options: { type }, sparkType, cell: String, text: String, sparkText: (name) => name, order, ...overrides };
 }
 
 function decimal(precision, scale) {
@@ -28,8 +32,8 @@ function decimal(precision, scale) {
   });
 }
 
-const byBytes = { order: (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)) };
-const STRING = kind("string", "STRING", byBytes);
+const BYTE_ORDER = { order: (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)) };
+const STRING = kind("string", "STRING", BYTE_ORDER);
 const INT32 = kind("int32", "INT");
 const INT64 = kind("int64", "BIGINT");
 const DOUBLE = kind("double", "DOUBLE", {
@@ -60,15 +64,15 @@ export const COLUMNS = [
   column("distinct_strings", STRING, (row) => `id-${row}-${below(1000)}`, { optional: false }),
   column("long_strings", STRING, () => `x${"€".repeat(30)}${below(100)}`),
   column("no_strings", STRING, () => null),
-  column("documents", kind("json", "STRING", byBytes), () => `{"n":[${below(1e6)},null]}`),
+  column("documents", kind("json", "STRING", BYTE_ORDER), () => `{"n":[${below(1e6)},null]}`),
   column("small_int32", INT32, () => below(100_000) - 50_000),
-  column("any_int32", INT32, () => bits(32)),
+  column("any_int32", INT32, () => randomSignedBits(32)),
   column("few_int64", INT64, () => pick([-(2n ** 63n), -1n, 275n, 2n ** 63n - 1n])),
   column("constant_int64", INT64, () => 7, { optional: false }),
-  column("any_int64", INT64, () => bits(64)),
-  column("short_decimals", decimal(9, 2), () => bits(20)),
-  column("decimals", decimal(18, 4), () => bits(60)),
-  column("wide_decimals", decimal(38, 10), () => bits(pick([8, 70, 127]))),
+  column("any_int64", INT64, () => randomSignedBits(64)),
+  column("short_decimals", decimal(9, 2), () => randomSignedBits(20)),
+  column("decimals", decimal(18, 4), () => randomSignedBits(60)),
+  column("wide_decimals", decimal(38, 10), () => randomSignedBits(pick([8, 70, 127]))),
   column("doubles", DOUBLE, () => (below(1e9) - 5e8) / 7),
   column("few_doubles", DOUBLE, () => pick([0, 0.1, 1e300])),
   column("booleans", kind("boolean", "BOOLEAN"), () => below(3) === 0),

@@ -1,4 +1,4 @@
-"""Answers the questions of readers.js with pyarrow, one answer a line."""
+"""Runs the queries of readers.js with pyarrow, and prints one answer per line."""
 
 import json
 import operator
@@ -43,6 +43,6 @@ with open(sys.argv[1], encoding="utf-8") as file:
 assert parquet.read_metadata(plan["files"][0]).num_row_groups > 1, "the first file needs several row groups"
 # Arrow has no comparisons for its JSON extension type, so JSON is read as text.
 as_text = ds.ParquetFileFormat(arrow_extensions_enabled=False)
-for question in plan["questions"]:
-    print(answer(ds.dataset(plan["files"], format=as_text), **question))
+for query in plan["queries"]:
+    print(answer(ds.dataset(plan["files"], format=as_text), **query))
 print(parquet.read_table(plan["empty"]).num_rows)

@@ -29,7 +29,7 @@ async function startFleetAndBrowser(files) {
 
   const page = await (await browser.newContext()).newPage();
   page.setDefaultTimeout(60_000);
-  /** Dialogs opened by injected scripts, script errors, Content Security Policy violations and requests to other hosts. */
+  /** Collects dialogs, script errors, Content Security Policy violations and requests to other hosts. */
   const violations = [];
   page.on("dialog", (dialog) => violations.push(dialog.message()));
   page.on("pageerror", (error) => violations.push(error.message));
@@ -140,7 +140,8 @@ describeWithServers("the console in a browser", () => {
     await press("Try it");
     await seeAsText(MARKUP_VALUE);
 
-    // Without Redis the console still reads storage and can pause a dataset, but refuses a replay, which needs the queue.
+    // Without Redis the console still reads storage and can pause a dataset, but refuses a replay, which needs the
+    // queue.
     await redis.kill();
     await expect.poll(async () => (await api("/session")).queue.reachable, { timeout: 60_000 }).toBe(false);
     expect(await api("/dead-letters/replay", { all: true })).toMatchObject({ http: 503 });

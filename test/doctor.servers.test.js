@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { listVersions } from "./chaos/inspect.js";
+import { listVersions } from "./chaos/check-bucket.js";
 import { faults } from "./support/faulty-proxy.js";
 import { headrace, workspace } from "./support/headrace.js";
 import { connectRedis, describeWithServers, freshBucket, privateRedis, s3, startS3Proxy } from "./support/servers.js";

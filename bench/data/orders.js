@@ -1,11 +1,11 @@
-import { isoSeconds, money, quoted, seeded, START } from "./random.js";
+import { isoSeconds, money, quoted, seededRandom, START } from "./random.js";
 
 const FIRST_NAMES = ["Ada", "Björn", "Chen", "Dolores", "Emeka", "Fatima", "Giulia", "Hiro", "Inés", "Jamal", "Kai"];
 const LAST_NAMES = ["Okafor", "Müller", "Tanaka", "Silva", "Novak", "Haddad", "Larsen", "O'Neill", "Singh", "Rossi"];
 const REGIONS = ["north", "south", "east", "west", "central", "overseas"];
 const NOTES = ['Leave it "by the door"', "Ring twice\nthen wait", "Gift\tno invoice", "Flat 2\\B, côté cour"];
 
-/** Orders of one to five items, from 200,000 customers and 20,000 products. Money is in cents. */
+/** Generates orders of one to five items, from 200,000 customers and 20,000 products. Money is in cents. */
 function* orders(count, { below, digits }) {
   for (let index = 0; index < count; index++) {
     const customer = below(200_000);
@@ -28,53 +28,53 @@ function* orders(count, { below, digits }) {
   }
 }
 
-// Objects are put together as text, since JSON.stringify would drop the last zero of 12.30.
-const object = (fields) => `{${fields.map(([key, json]) => `"${key}":${json}`).join()}}`;
-const strings = (values) => Object.entries(values).map(([key, value]) => [key, JSON.stringify(value)]);
+// Objects are assembled as text, because JSON.stringify would write 12.30 as 12.3.
+const objectJson = (fields) => `{${fields.map(([key, json]) => `"${key}":${json}`).join()}}`;
+const jsonFields = (values) => Object.entries(values).map(([key, value]) => [key, JSON.stringify(value)]);
 
-function itemsJson({ items }, toObject = object) {
+function itemsJson({ items }, toObject = objectJson) {
   const fields = ({ sku, quantity, cents }) => Object.entries({ sku: `"${sku}"`, quantity, unit_price: money(cents) });
   return `[${items.map((item) => toObject(fields(item))).join()}]`;
 }
 
-function orderFields(order, toObject = object) {
+function orderFields(order, toObject = objectJson) {
   return Object.entries({
     order_id: `"${order.id}"`,
     created_at: `"${order.time}"`,
-    customer: toObject(strings(order.customer)),
+    customer: toObject(jsonFields(order.customer)),
     items: itemsJson(order, toObject),
     order_total: order.total,
   });
 }
 
 export function* orderLines(count) {
-  for (const order of orders(count, seeded(1))) yield `${object(orderFields(order))}\n`;
+  for (const order of orders(count, seededRandom(1))) yield `${objectJson(orderFields(order))}\n`;
 }
 
 export function* orderArray(count) {
-  let before = "[";
+  let separator = "[";
   for (const line of orderLines(count)) {
-    yield `${before}\n${line.trimEnd()}`;
-    before = ",";
+    yield `${separator}\n${line.trimEnd()}`;
+    separator = ",";
   }
   yield "\n]\n";
 }
 
-export function* orderCells(count) {
+export function* orderCsvLines(count) {
   yield "order_id,created_at,customer_json,items_json,order_total\n";
-  for (const order of orders(count, seeded(1))) {
+  for (const order of orders(count, seededRandom(1))) {
     yield `${[order.id, order.time, quoted(JSON.stringify(order.customer)), quoted(itemsJson(order)), order.total].join()}\n`;
   }
 }
 
-/** Keys in any order, escapes in the names, and about half the bytes in fields that no column reads. */
+/** Keys are shuffled, customer names have escapes, and about half the bytes are in fields that no column reads. */
 export function* untidyOrderLines(count) {
-  const random = seeded(2);
+  const random = seededRandom(2);
   const { below, digits, pick, shuffle } = random;
-  const shuffled = (fields) => object(shuffle(fields));
+  const shuffled = (fields) => objectJson(shuffle(fields));
   const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   for (const order of orders(count, random)) {
-    const unread = strings({
+    const unread = jsonFields({
       note: pick(NOTES),
       session: { id: digits(1e9, 12), agent: `Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/${below(150)}.0` },
       events: Array.from({ length: 2 + below(3) }, () => ({

@@ -1,5 +1,5 @@
 /** A seeded xorshift generator, so that every machine measures the same bytes. */
-export function seeded(seed) {
+export function seededRandom(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b1) || 1;
   const below = (limit) => {
     state ^= state << 13;
@@ -17,7 +17,7 @@ export function seeded(seed) {
   return { below, pick, digits, shuffle };
 }
 
-/** In April, so that a run's local times stay clear of the hours when Europe's clocks change. */
+/** The data starts in April, so that no local time falls on a European daylight-saving change. */
 export const START = Date.UTC(2026, 3, 1);
 
 export const isoSeconds = (millis) => `${new Date(millis).toISOString().slice(0, 19)}Z`;

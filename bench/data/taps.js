@@ -1,4 +1,4 @@
-import { isoSeconds, money, quoted, seeded, START } from "./random.js";
+import { isoSeconds, money, quoted, seededRandom, START } from "./random.js";
 
 const FARES = [...Array(6).fill(["ADULT", 290]), ["CHILD", 145], ["SENIOR", 135], ["STUDENT", 200], ["CONCESSION", 0]];
 
@@ -14,9 +14,9 @@ export const TAP_COLUMNS = {
 
 const HEADER = Object.keys(TAP_COLUMNS);
 
-/** Ten taps a second from two million cards, each reported up to half a minute late. */
+/** Generates ten fare-card taps a second from two million cards. Each is reported up to half a minute late. */
 function* taps(count, seed) {
-  const { below, digits, pick } = seeded(seed);
+  const { below, digits, pick } = seededRandom(seed);
   for (let index = 0; index < count; index++) {
     const [fareType, cents] = pick(FARES);
     const status = below(50) === 0 ? pick(["DECLINED", "EXPIRED"]) : "OK";
@@ -25,27 +25,29 @@ function* taps(count, seed) {
   }
 }
 
-/** Makes a generator of the same taps in one way of writing them. */
-function written(line, header = `${HEADER.join()}\n`) {
+/** Returns a generator of CSV lines. All formats have the same taps, so that their outputs can be compared. */
+function csvGenerator(formatLine, header = `${HEADER.join()}\n`) {
   return function* (count, seed = 0) {
     yield header;
     let record = 0;
-    for (const cells of taps(count, seed)) yield line(cells, ++record);
+    for (const cells of taps(count, seed)) yield formatLine(cells, ++record);
   };
 }
 
-export const plainTaps = written((cells) => `${cells.join()}\n`);
+export const plainTaps = csvGenerator((cells) => `${cells.join()}\n`);
 
 const quotedLine = (cells) => `${cells.map(quoted).join()}\r\n`;
-export const quotedTaps = written(quotedLine, quotedLine(HEADER));
+export const quotedTaps = csvGenerator(quotedLine, quotedLine(HEADER));
 
-export const paddedTaps = written((cells) => ` ${cells.join(" , ")} \n`);
+export const paddedTaps = csvGenerator((cells) => ` ${cells.join(" , ")} \n`);
 
-/** Every hundredth record has a fare that is no number. */
-export const faultyTaps = written((cells, record) => `${(record % 100 === 0 ? cells.with(6, "n/a") : cells).join()}\n`);
+/** Every hundredth record has a fare that is not a number. */
+export const tapsWithBadRecords = csvGenerator(
+  (cells, record) => `${(record % 100 === 0 ? cells.with(6, "n/a") : cells).join()}\n`,
+);
 
-/** As a German spreadsheet saves them: summer time in Berlin, and euros with a decimal comma. */
-export const localTaps = written(
+/** A German spreadsheet would save them like this: in Berlin summer time, and euros with a decimal comma. */
+export const localTaps = csvGenerator(
   (cells) => {
     const [year, month, day, time] = isoSeconds(Date.parse(cells[0]) + 7_200_000).split(/[-TZ]/);
     return `${[`${day}.${month}.${year} ${time}`, ...cells.slice(1, 6), money(cells[6]).replace(".", ",")].join(";")}\n`;

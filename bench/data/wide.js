@@ -1,15 +1,15 @@
-import { isoSeconds, money, seeded, START } from "./random.js";
+import { isoSeconds, money, seededRandom, START } from "./random.js";
 
-const DAY = 86_400_000;
+const DAY_MS = 86_400_000;
 
-/** Ten kinds of column, each ten times: its contract type, its DuckDB type, and a cell. */
+/** Each kind is used for ten columns, and has a contract type, a DuckDB type and a cell generator. */
 const KINDS = [
   [{ type: "int32" }, "INTEGER", ({ below }) => below(1000)],
   [{ type: "int64" }, "BIGINT", ({ below }) => below(2e9) - 1e9],
   [{ type: "decimal", scale: 2 }, "DECIMAL(18,2)", ({ below }) => money(below(1e6))],
   [{ type: "double" }, "DOUBLE", ({ below }) => below(1e8) / 1e4],
   [{ type: "boolean" }, "BOOLEAN", ({ below }) => below(2) === 0],
-  [{ type: "date" }, "DATE", ({ below }) => isoSeconds(START - DAY * below(1000)).slice(0, 10)],
+  [{ type: "date" }, "DATE", ({ below }) => isoSeconds(START - DAY_MS * below(1000)).slice(0, 10)],
   [{ type: "timestamp" }, "TIMESTAMPTZ", ({ below }) => isoSeconds(START - 1000 * below(3e7))],
   [{ type: "string" }, "VARCHAR", ({ pick }) => pick(["open", "closed", "pending", "archived"])],
   [{ type: "string" }, "VARCHAR", ({ below }) => `group-${below(500)}`],
@@ -23,7 +23,7 @@ export const WIDE_COLUMNS = Array.from({ length: 100 }, (_, index) => {
 
 /** One cell in ten is empty. */
 export function* wideLines(count) {
-  const random = seeded(3);
+  const random = seededRandom(3);
   yield `${WIDE_COLUMNS.map(({ name }) => name).join()}\n`;
   for (let index = 0; index < count; index++) {
     yield `${WIDE_COLUMNS.map(({ cell }) => (random.below(10) === 0 ? "" : cell(random))).join()}\n`;

@@ -1,4 +1,4 @@
-"""The taps through pyarrow's streaming CSV reader and its Parquet writer, with explicit types and no thread pool."""
+"""Converts the taps with pyarrow's streaming CSV reader and Parquet writer, using explicit types and no thread pool."""
 
 import sys
 

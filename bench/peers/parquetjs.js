@@ -1,4 +1,4 @@
-// The taps as Node programs usually convert them: an object for each row, from csv-parse into parquetjs.
+// Converts the taps the way Node programs usually do: csv-parse makes an object for each row, and parquetjs writes it.
 import { createReadStream } from "node:fs";
 import parquet from "@dsnp/parquetjs";
 import { parse } from "csv-parse";

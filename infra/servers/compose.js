@@ -6,19 +6,19 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { findOnPath } from "./install.js";
 
-const FILE = join(import.meta.dirname, "../../docker-compose.yml");
+const COMPOSE_FILE = join(import.meta.dirname, "../../docker-compose.yml");
 const run = promisify(execFile);
 
-/** Whether this machine has Compose, and an engine that answers. A client with no sign of an engine is not started. */
-export async function hasEngine() {
-  const signs = ["/var/run/docker.sock", join(homedir(), ".docker/contexts")];
-  if (!findOnPath("docker") || !(process.env.DOCKER_HOST || signs.some(existsSync))) return false;
-  const asked = [["info"], ["compose", "version"]].map((args) => run("docker", args, { timeout: 10_000 }));
-  return (await Promise.allSettled(asked)).every(({ status }) => status === "fulfilled");
+/** Whether Compose and a running Docker engine are available. `docker` is not run if no engine seems to be set up. */
+export async function hasDockerEngine() {
+  const enginePaths = ["/var/run/docker.sock", join(homedir(), ".docker/contexts")];
+  if (!findOnPath("docker") || !(process.env.DOCKER_HOST || enginePaths.some(existsSync))) return false;
+  const checks = [["info"], ["compose", "version"]].map((args) => run("docker", args, { timeout: 10_000 }));
+  return (await Promise.allSettled(checks)).every(({ status }) => status === "fulfilled");
 }
 
-/** One service of docker-compose.yml, in a project of its own. */
-export function asContainer(name, { port, user, password }) {
+/** Controls one service of docker-compose.yml, in a Compose project of its own. */
+export function containerServer(name, { port, user, password }) {
   const project = `headrace-test-${randomUUID().slice(0, 8)}`;
   const settings = {
     REDIS_PORT: port,
@@ -28,7 +28,7 @@ export function asContainer(name, { port, user, password }) {
     MINIO_ROOT_PASSWORD: password,
   };
   const compose = (...args) =>
-    run("docker", ["compose", "--file", FILE, "--project-name", project, ...args], {
+    run("docker", ["compose", "--file", COMPOSE_FILE, "--project-name", project, ...args], {
       env: { ...process.env, ...settings },
     });
   return {

@@ -1,20 +1,20 @@
-// Real servers for the tests and the demo. Only the HEADRACE_TEST_* variables can name existing ones: REDIS_URL and
-// the AWS variables may be production's.
+// Provides a real Redis and MinIO for the tests and the demo. Existing servers can be named only in the HEADRACE_TEST_*
+// variables, because REDIS_URL and the AWS variables may point to production.
 import { randomUUID } from "node:crypto";
 import { devNull } from "node:os";
-import { launch } from "./launch.js";
+import { launchServer } from "./launch.js";
 
-/** A new, empty Redis that nobody else uses. */
+/** Starts a new, empty Redis that nothing else uses. */
 export async function startRedis() {
-  const { port, start, kill, stop } = await launch("redis");
+  const { port, start, kill, stop } = await launchServer("redis");
   return { url: `redis://127.0.0.1:${port}`, start, kill, stop };
 }
 
-async function getRedis({ HEADRACE_TEST_REDIS_URL: url }) {
+async function findOrStartRedis({ HEADRACE_TEST_REDIS_URL: url }) {
   return url ? { url } : startRedis();
 }
 
-async function getS3(env) {
+async function findOrStartMinio(env) {
   if (env.HEADRACE_TEST_S3_ENDPOINT) {
     const {
       HEADRACE_TEST_S3_ENDPOINT: endpoint,
@@ -24,13 +24,13 @@ async function getS3(env) {
     if (user && password) return { endpoint, user, password };
     throw new Error("HEADRACE_TEST_S3_ENDPOINT needs HEADRACE_TEST_S3_ACCESS_KEY and HEADRACE_TEST_S3_SECRET_KEY.");
   }
-  const { port, user, password, stop } = await launch("minio");
+  const { port, user, password, stop } = await launchServer("minio");
   return { endpoint: `http://127.0.0.1:${port}`, user, password, stop };
 }
 
-/** Resolves to `{ redisUrl, s3Env, stop }`, where `s3Env` holds the AWS variables that lead to this MinIO. */
+/** Resolves to `{ redisUrl, s3Env, stop }`, where `s3Env` holds the AWS variables that point to this MinIO. */
 export async function startServers() {
-  const results = await Promise.allSettled([getRedis(process.env), getS3(process.env)]);
+  const results = await Promise.allSettled([findOrStartRedis(process.env), findOrStartMinio(process.env)]);
   const [redis, s3] = results.map(({ value }) => value);
   const stop = () => Promise.all([redis?.stop?.(), s3?.stop?.()]);
   if (!redis || !s3) {
@@ -52,14 +52,14 @@ export function awsVariables({ endpoint, user, password }) {
   };
 }
 
-/** Takes every way to a real account or queue out of this process's environment, and so out of its children's. */
+/** Removes the AWS variables and REDIS_URL, so that neither this process nor its children can reach production. */
 export function forgetProduction() {
   for (const name of Object.keys(process.env)) {
     if (name.startsWith("AWS_") || name === "REDIS_URL") delete process.env[name];
   }
 }
 
-/** The SDK's own client, for setting up and looking without going through Headrace. */
+/** Creates an AWS SDK client, for preparing and inspecting buckets without Headrace's own code. */
 export async function s3Client(s3Env) {
   const { S3 } = await import("@aws-sdk/client-s3");
   return new S3({
@@ -70,7 +70,7 @@ export async function s3Client(s3Env) {
   });
 }
 
-/** Makes an empty bucket, and resolves to its name. */
+/** Creates an empty bucket, and resolves to its name. */
 export async function createBucket(s3, { versioned = false } = {}) {
   const Bucket = `headrace-${randomUUID().slice(0, 13)}`;
   await s3.createBucket({ Bucket });

@@ -1,5 +1,5 @@
-// Finds the programs that the tests need, and installs missing ones from apt or from conda-forge. The conda-forge builds
-// are kept in the user's cache folder, so that all clones share them.
+// Finds the programs that the tests need, and installs missing ones from apt or from conda-forge. The conda-forge
+// builds are kept in the user's cache folder, so that all clones share them.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";

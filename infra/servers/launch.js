@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { setTimeout } from "node:timers/promises";
-import { asContainer, hasEngine } from "./compose.js";
-import { asProgram } from "./programs.js";
+import { containerServer, hasDockerEngine } from "./compose.js";
+import { processServer } from "./programs.js";
 
 const READY_WITHIN_MS = 120_000;
 
-const ANSWERS = {
+const HEALTH_CHECKS = {
   async redis(port, signal) {
     const socket = connect({ host: "127.0.0.1", port });
     try {
@@ -29,29 +29,29 @@ export async function freePort() {
 }
 
 /**
- * Starts "redis" or "minio" on a free port of loopback: in a container where an engine runs, else as a program.
- * `kill` ends it as a crash would, `start` brings it back on the same port, and `stop` removes it with its data.
+ * Starts "redis" or "minio" on a free loopback port, in a container if Docker is running and otherwise as a child
+ * process. `kill` simulates a crash, `start` restarts the server on the same port, and `stop` removes it with its data.
  */
-export async function launch(name) {
-  if (await hasEngine()) {
+export async function launchServer(name) {
+  if (await hasDockerEngine()) {
     try {
-      return await launchAs(asContainer, name);
+      return await launchWith(containerServer, name);
     } catch (error) {
-      console.error(`Compose could not start ${name}, so it runs as a program. ${error.message}`);
+      console.error(`Compose could not start ${name}, so it runs as a child process. ${error.message}`);
     }
   }
-  return launchAs(asProgram, name);
+  return launchWith(processServer, name);
 }
 
-async function launchAs(kind, name) {
+async function launchWith(createController, name) {
   const settings = { port: await freePort(), user: "headrace-test", password: randomUUID() };
-  const server = kind(name, settings);
+  const server = createController(name, settings);
 
   async function start() {
     let failure;
     await server.start((error) => (failure ??= error));
     const deadline = Date.now() + READY_WITHIN_MS;
-    while (!(await ANSWERS[name](settings.port, AbortSignal.timeout(2000)).catch(() => false))) {
+    while (!(await HEALTH_CHECKS[name](settings.port, AbortSignal.timeout(2000)).catch(() => false))) {
       if (failure) throw failure;
       if (Date.now() > deadline) throw new Error(`${name} did not answer within ${READY_WITHIN_MS / 1000} seconds.`);
       await setTimeout(50);

@@ -5,18 +5,18 @@ import { join } from "node:path";
 import { minioCommand, redisCommand } from "./install.js";
 
 const PROGRAMS = {
-  redis: ({ port }, data) => ({
-    command: [...redisCommand(), "--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--dir", data],
+  redis: ({ port }, dataFolder) => ({
+    command: [...redisCommand(), "--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--dir", dataFolder],
   }),
-  minio: ({ port, user, password }, data) => ({
+  minio: ({ port, user, password }, dataFolder) => ({
     command: [
       ...minioCommand(),
       "server",
       "--address",
       `127.0.0.1:${port}`,
       "--config-dir",
-      join(data, "config"),
-      join(data, "drive"),
+      join(dataFolder, "config"),
+      join(dataFolder, "drive"),
     ],
     env: {
       MINIO_ROOT_USER: user,
@@ -28,40 +28,40 @@ const PROGRAMS = {
   }),
 };
 
-/** A server as a child process, which ends when this process exits. */
-export function asProgram(name, settings) {
-  const data = mkdtempSync(join(tmpdir(), `headrace-${name}-`));
+/** Controls a server that runs as a child process. It is killed, and its data deleted, when this process exits. */
+export function processServer(name, settings) {
+  const dataFolder = mkdtempSync(join(tmpdir(), `headrace-${name}-`));
   let child;
-  let ended;
-  const discard = () => {
+  let exited;
+  const cleanUp = () => {
     child?.kill("SIGKILL");
-    rmSync(data, { recursive: true, force: true, maxRetries: 5 });
+    rmSync(dataFolder, { recursive: true, force: true, maxRetries: 5 });
   };
-  process.on("exit", discard);
+  process.on("exit", cleanUp);
 
   return {
-    /** Calls `onFailure` if the server ends. */
+    /** Calls `onFailure` if the server exits. */
     start(onFailure) {
-      const { command, env } = PROGRAMS[name](settings, data);
+      const { command, env } = PROGRAMS[name](settings, dataFolder);
       child = spawn(command[0], command.slice(1), {
-        env: { PATH: process.env.PATH, HOME: data, ...env },
+        env: { PATH: process.env.PATH, HOME: dataFolder, ...env },
         stdio: ["ignore", "pipe", "pipe"],
       });
       let output = "";
       for (const stream of [child.stdout, child.stderr])
         stream.on("data", (text) => (output = (output + text).slice(-2000)));
       child.on("error", onFailure);
-      ended = new Promise((resolve) => child.on("close", resolve));
-      void ended.then(() => onFailure(new Error(`${name} ended: ${output.trim()}`)));
+      exited = new Promise((resolve) => child.on("close", resolve));
+      void exited.then(() => onFailure(new Error(`${name} exited: ${output.trim()}`)));
     },
     async kill() {
       child?.kill("SIGKILL");
-      await ended;
+      await exited;
     },
     async remove() {
       await this.kill();
-      process.off("exit", discard);
-      discard();
+      process.off("exit", cleanUp);
+      cleanUp();
     },
   };
 }

@@ -1,4 +1,4 @@
-# It shows customers' data, so nothing exposes it outside the cluster. To reach it:
+# The console shows customers' data, so it is not exposed outside the cluster. To reach it:
 #
 #     kubectl -n headrace port-forward service/headrace-console 4780
 apiVersion: v1
@@ -19,14 +19,14 @@ spec:
       serviceAccountName: headrace-console
       containers:
         - name: headrace
-          # Behind an Ingress, add --allow-host and its name.
+          # Behind an Ingress, add --allow-host with the Ingress's host name.
           args: [console, --host, 0.0.0.0, --port, "4780"]
           ports: [{ name: http, containerPort: 4780 }]
           resources:
             requests: { cpu: 100m, memory: 256Mi }
             limits: { memory: 1536Mi }
           env:
-            # Not optional: a random token would be printed into the pod's log.
+            # The token is required, because the console would otherwise print a random one into the pod's log.
             - name: HEADRACE_CONSOLE_TOKEN
               valueFrom: { secretKeyRef: { name: headrace, key: console-token } }
             - name: REDIS_URL
@@ -36,7 +36,7 @@ spec:
             - name: AWS_SECRET_ACCESS_KEY
               valueFrom: { secretKeyRef: { name: headrace, key: console-secret-key, optional: true } }
       volumes:
-        # Files that are tried, and quarantined files that are converted again for their rejects.
+        # This holds uploads that are being checked, and quarantined files that are converted again to export rejects.
         - { name: scratch, emptyDir: { sizeLimit: 20Gi } }
 ---
 apiVersion: v1

@@ -1,4 +1,5 @@
-# What the CronJobs share: the image, the config, one run at a time and the restricted security profile.
+# This patch gives every CronJob the image, the config, the restricted security profile and a limit of one run at a
+# time.
 apiVersion: batch/v1
 kind: CronJob
 metadata: { name: every }

@@ -1,4 +1,4 @@
-# What the Deployments share: the image, the config, the probes and the restricted security profile.
+# This patch gives every Deployment the image, the config, the probes and the restricted security profile.
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: every }

@@ -22,9 +22,9 @@ labels:
   - pairs: { app.kubernetes.io/name: headrace }
     includeSelectors: true
 
-# Each name gains a hash of the content, so a change rolls the pods.
+# Kustomize adds a hash of the content to each name, so a config change triggers a rolling update.
 configMapGenerator:
-  # The working folder of every container. It is flat: headrace.yaml names each contract by its file name alone.
+  # This is every container's working folder. It has no subfolders, so headrace.yaml names contracts without a path.
   - name: headrace-config
     files: [config/headrace.yaml, config/payments.yaml]
   - name: headrace-env

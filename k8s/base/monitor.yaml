@@ -1,4 +1,4 @@
-# Serves the datasets' gauges, which must be there while no producer and no worker runs. It writes nothing.
+# The monitor serves the datasets' gauges, so that they exist even when no producer or worker runs. It writes nothing.
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: headrace-monitor }

@@ -10,7 +10,7 @@ spec:
   startingDeadlineSeconds: 120
   jobTemplate:
     spec:
-      # A pass that hangs would hold up all later ones. One that fails needs no retry, as the next is a minute away.
+      # A hung run would block all later runs. A failed run needs no retry, because the next starts within a minute.
       activeDeadlineSeconds: 600
       backoffLimit: 0
       template:

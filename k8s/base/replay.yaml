@@ -1,4 +1,4 @@
-# The template of a Job. It is never scheduled, since a plain Job would run as soon as it was applied. To start one:
+# This suspended CronJob is only a template, because a plain Job would run as soon as it was applied. To start a replay:
 #
 #     kubectl create job replay-1 --from cronjob/headrace-replay
 apiVersion: batch/v1
@@ -10,7 +10,7 @@ spec:
   jobTemplate:
     spec:
       activeDeadlineSeconds: 1800
-      # A new revision must first be registered by the producer, and these retries outlast its next pass.
+      # A replay fails until the producer has registered a new revision. These retries last until its next run.
       backoffLimit: 4
       template:
         metadata:

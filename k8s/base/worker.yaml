@@ -14,11 +14,11 @@ spec:
       labels: { app.kubernetes.io/component: worker }
     spec:
       serviceAccountName: headrace-worker
-      # --grace, 3 seconds to hand back what is left, and some slack.
+      # This covers --grace, 3 seconds to return unfinished jobs to the queue, and a margin.
       terminationGracePeriodSeconds: 60
       containers:
         - name: headrace
-          # The concurrency bounds the conversion threads, and so the memory, however many cores the node has.
+          # --concurrency limits the conversion threads, and therefore memory, however many cores the node has.
           args: [work, --concurrency, "2", --grace, 50s, --metrics-port, "9464"]
           ports: [{ name: http, containerPort: 9464 }]
           resources:
@@ -32,7 +32,7 @@ spec:
             - name: AWS_SECRET_ACCESS_KEY
               valueFrom: { secretKeyRef: { name: headrace, key: worker-secret-key, optional: true } }
       volumes:
-        # The Parquet files and key indexes of the loads in hand. Sources are never copied to disk.
+        # This holds the Parquet files and key indexes of loads in progress. Sources are never copied to disk.
         - { name: scratch, emptyDir: { sizeLimit: 20Gi } }
 ---
 apiVersion: policy/v1
@@ -40,7 +40,7 @@ kind: PodDisruptionBudget
 metadata: { name: headrace-worker }
 spec:
   maxUnavailable: 1
-  # Workers are not ready while Redis is away, which must not hold up a node's drain.
+  # Workers are not ready while Redis is down, and that must not block draining a node.
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: { app.kubernetes.io/component: worker }

@@ -1,54 +1,55 @@
-// One chaos run: deliver files and strike until the faults are spent, let the fleet recover, and judge the bucket.
+// One chaos run. It uploads files while it injects faults, waits for the fleet to recover, and then checks the bucket.
+// The interleaving differs from run to run by design, and the checks must hold for every one.
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { createBucket, s3Client } from "../../infra/servers/index.js";
+import { checkBucket, listVersions } from "./check-bucket.js";
 import { planFaults } from "./faults.js";
 import { Fleet } from "./fleet.js";
-import { inspect, listVersions } from "./inspect.js";
 import { Vendor } from "./vendor.js";
 
-const DEAD_LETTERS = "{headrace}:headrace-dead:wait";
-/** Enough to keep every worker busy. */
+const DEAD_LETTER_KEY = "{headrace}:headrace-dead:wait";
+/** This many unfinished files keep every worker busy. */
 const FILES_IN_FLIGHT = 10;
-const FAULTS_AT_ONCE = 4;
-const MOST_FILES_PER_FAULT = 20;
+const MAX_CONCURRENT_FAULTS = 4;
+const MAX_FILES_PER_FAULT = 20;
 
-/** Resolves to the run's figures. It has passed if `damage` is all zeros and there are no `surprises`. */
-export async function chaos({ s3Env, seed, faults, seconds, onFault = () => {} }) {
+/** Resolves to a report. The run has passed if every count in `damage` is 0 and `unexpectedErrors` is empty. */
+export async function runChaos({ s3Env, seed, faults, seconds, onFault = () => {} }) {
   const startedAt = performance.now();
   const signal = AbortSignal.timeout(seconds * 1000);
   const s3 = await s3Client(s3Env);
   const vendor = new Vendor(s3, await createBucket(s3, { versioned: true }), seed);
   const folder = mkdtempSync(path.join(tmpdir(), "headrace-chaos-"));
   const fleet = new Fleet();
-  const figures = { seed, faults: {}, replayed: 0 };
+  const report = { seed, faults: {}, replayed: 0 };
   try {
     await fleet.start({ folder, Bucket: vendor.Bucket, s3Env });
     try {
-      const struck = strike(fleet, planFaults(seed, faults), (fault) => {
-        figures.faults[fault.kind] = (figures.faults[fault.kind] ?? 0) + 1;
+      const allInjected = injectFaults(fleet, planFaults(seed, faults), (fault) => {
+        report.faults[fault.kind] = (report.faults[fault.kind] ?? 0) + 1;
         onFault(fault);
       });
-      await keepBusy(vendor, struck, faults * MOST_FILES_PER_FAULT, signal);
-      figures.replayed = await recover(vendor, fleet, signal);
-      await fleet.stopMembers({ gently: true });
-      await checkRest(vendor, fleet);
+      await keepUploading(vendor, allInjected, faults * MAX_FILES_PER_FAULT, signal);
+      report.replayed = await waitForRecovery(vendor, fleet, signal);
+      await fleet.stopProcesses({ gracefully: true });
+      await checkFinalState(vendor, fleet);
     } catch (error) {
-      fleet.surprises.push(signal.aborted ? `The run was not over after ${seconds} seconds.` : error.stack);
-      await fleet.stopMembers({ gently: false });
+      fleet.unexpectedErrors.push(signal.aborted ? `The run had not finished after ${seconds} seconds.` : error.stack);
+      await fleet.stopProcesses({ gracefully: false });
     }
-    const found = await inspect(vendor, folder);
+    const bucketCheck = await checkBucket(vendor, folder);
     const files = Object.entries(Object.groupBy(vendor.deliveries, ({ kind }) => kind));
     return {
-      ...figures,
-      files: Object.fromEntries(files.map(([kind, all]) => [kind, all.length])),
+      ...report,
+      files: Object.fromEntries(files.map(([kind, ofKind]) => [kind, ofKind.length])),
       events: fleet.events,
       seconds: Math.round((performance.now() - startedAt) / 1000),
-      ...found,
-      surprises: fleet.surprises,
+      ...bucketCheck,
+      unexpectedErrors: fleet.unexpectedErrors,
     };
   } finally {
     await fleet.close();
@@ -56,28 +57,30 @@ export async function chaos({ s3Env, seed, faults, seconds, onFault = () => {} }
   }
 }
 
-/** Several faults lie in wait at once and may overlap, but there is only one Redis to restart. */
-async function strike(fleet, plan, onLanded) {
+/** Several faults are armed at once and may overlap, except for Redis restarts, which take turns. */
+async function injectFaults(fleet, plan, onInjected) {
   const oneAtATime = pLimit(1);
-  async function land(fault) {
-    const { over } = await fleet.arm(fault);
-    onLanded(fault);
-    await over;
+  async function inject(fault) {
+    const { finished } = await fleet.arm(fault);
+    onInjected(fault);
+    await finished;
   }
-  await pLimit(FAULTS_AT_ONCE).map(plan, async (fault) => {
+  await pLimit(MAX_CONCURRENT_FAULTS).map(plan, async (fault) => {
     if (fault.random.below(4) === 0) await fleet.redis.save();
-    await (fault.isExclusive ? oneAtATime(land, fault) : land(fault));
+    await (fault.isExclusive ? oneAtATime(inject, fault) : inject(fault));
   });
 }
 
-async function pending({ s3, Bucket, refused }) {
-  return (await listVersions(s3, Bucket, "raw/")).length - refused.length;
+async function countPendingFiles({ s3, Bucket, badFiles }) {
+  return (await listVersions(s3, Bucket, "raw/")).length - badFiles.length;
 }
 
-async function keepBusy(vendor, until, mostFiles, signal) {
+/** Uploads files until the promise `until` resolves. */
+async function keepUploading(vendor, until, maxFiles, signal) {
   for (;;) {
-    for (let count = await pending(vendor); count < FILES_IN_FLIGHT; count++) {
-      if (vendor.deliveries.length >= mostFiles) throw new Error("The files ran out before the faults did.");
+    for (let count = await countPendingFiles(vendor); count < FILES_IN_FLIGHT; count++) {
+      if (vendor.deliveries.length >= maxFiles)
+        throw new Error("The limit on files was reached before every fault had been injected.");
       await vendor.deliver();
     }
     if (await Promise.race([until.then(() => true), sleep(1000)])) return;
@@ -86,28 +89,29 @@ async function keepBusy(vendor, until, mostFiles, signal) {
 }
 
 /**
- * The same processes must finish by themselves. A job that is killed twice while it runs alone is rightly taken for
- * poison, so that is the one thing replayed by hand. Resolves to the number of those.
+ * Waits for the running processes to finish all work without help. The one exception is a job whose worker was killed
+ * twice while the job ran alone: it is correctly dead-lettered as poison, so it is replayed here. Resolves to the
+ * number of such replays.
  */
-async function recover(vendor, fleet, signal) {
+async function waitForRecovery(vendor, fleet, signal) {
   let replayed = 0;
   for (; ; await sleep(500, undefined, { signal })) {
-    const letters = await fleet.redis.llen(DEAD_LETTERS);
-    if (letters > vendor.refused.length)
+    const deadLetters = await fleet.redis.llen(DEAD_LETTER_KEY);
+    if (deadLetters > vendor.badFiles.length)
       replayed += (await fleet.headrace("dlq", "replay", "--code", "stalled")).length;
     const claims = await listVersions(vendor.s3, vendor.Bucket, "lake/_headrace/orders/claims/");
     const jobs = await fleet.redis.keys("{headrace}:headrace:j*");
-    const isIdle = claims.length + jobs.length === 0 && letters === vendor.refused.length;
-    if (isIdle && (await pending(vendor)) <= 0) return replayed;
+    const isIdle = claims.length + jobs.length === 0 && deadLetters === vendor.badFiles.length;
+    if (isIdle && (await countPendingFiles(vendor)) <= 0) return replayed;
   }
 }
 
-/** What one more worker finds when all is over: no scratch, and dead letters for the refused files alone. */
-async function checkRest(vendor, fleet) {
+/** After one more worker has run, no scratch folder may remain, and only the bad files may be dead letters. */
+async function checkFinalState(vendor, fleet) {
   await fleet.headrace("work", "--until-empty");
-  const left = readdirSync(fleet.scratch).filter((name) => name.startsWith("headrace-"));
-  if (left.length > 0) fleet.surprises.push(`Scratch was left behind: ${left.join(", ")}`);
+  const leftovers = readdirSync(fleet.scratch).filter((name) => name.startsWith("headrace-"));
+  if (leftovers.length > 0) fleet.unexpectedErrors.push(`Scratch was left behind: ${leftovers.join(", ")}`);
   const listed = (await fleet.headrace("dlq", "list")).map(({ source }) => source).sort();
-  const refused = vendor.refused.map(({ key }) => `s3://${vendor.Bucket}/${key}`).sort();
-  if (listed.join() !== refused.join()) fleet.surprises.push(`The dead letters are ${listed.join(", ")}`);
+  const expected = vendor.badFiles.map(({ key }) => `s3://${vendor.Bucket}/${key}`).sort();
+  if (listed.join() !== expected.join()) fleet.unexpectedErrors.push(`The dead letters are ${listed.join(", ")}`);
 }

@@ -1,97 +1,105 @@
-// Each fault waits for one kind of request and strikes while the proxy holds it, so none is spent on an idle process.
+// The faults of a chaos run. Each waits for one kind of S3 request, and is injected while the proxy holds that request,
+// so that no fault is wasted on an idle process.
 import { setTimeout as sleep } from "node:timers/promises";
-import { faults as spoil } from "../support/faulty-proxy.js";
-import { randomFor } from "./random.js";
+import { faults as proxyFaults } from "../support/faulty-proxy.js";
+import { seededRandom } from "./random.js";
 
-const request = (method, pattern) => (seen) => seen.method === method && pattern.test(seen.path);
+const isRequest = (method, pattern) => (request) => request.method === method && pattern.test(request.path);
 
+/** The kinds of request that a fault can wait for. */
 export const STEPS = {
   "list the input": ({ query }) => query.has("versions"),
-  "read the source": request("GET", /\/raw\/./),
-  "look for _SUCCESS": request("HEAD", /\/_SUCCESS$/),
-  "create the claim": request("PUT", /\/claims\//),
-  "publish the first table": request("PUT", /\/orders\.parquet$/),
-  "publish the second table": request("PUT", /\/items\.parquet$/),
-  "publish the manifest": request("PUT", /\/manifest\.json$/),
-  "publish _SUCCESS": request("PUT", /\/_SUCCESS$/),
-  "create the receipt": request("PUT", /\/receipts\//),
-  "delete the claim": request("DELETE", /\/claims\//),
-  "write the archive": request("PUT", /\/archive\//),
-  "read the archive": request("GET", /\/archive\//),
-  "delete the source": request("DELETE", /\/raw\/./),
+  "read the source": isRequest("GET", /\/raw\/./),
+  "look for _SUCCESS": isRequest("HEAD", /\/_SUCCESS$/),
+  "create the claim": isRequest("PUT", /\/claims\//),
+  "publish the first table": isRequest("PUT", /\/orders\.parquet$/),
+  "publish the second table": isRequest("PUT", /\/items\.parquet$/),
+  "publish the manifest": isRequest("PUT", /\/manifest\.json$/),
+  "publish _SUCCESS": isRequest("PUT", /\/_SUCCESS$/),
+  "create the receipt": isRequest("PUT", /\/receipts\//),
+  "delete the claim": isRequest("DELETE", /\/claims\//),
+  "write the archive": isRequest("PUT", /\/archive\//),
+  "read the archive": isRequest("GET", /\/archive\//),
+  "delete the source": isRequest("DELETE", /\/raw\/./),
 };
-const ANY = Object.keys(STEPS);
-const READS = ["list the input", "read the source", "read the archive"];
-const WRITES = ANY.filter((step) => !READS.includes(step) && step !== "look for _SUCCESS");
+const ALL_STEPS = Object.keys(STEPS);
+const READ_STEPS = ["list the input", "read the source", "read the archive"];
+const WRITE_STEPS = ALL_STEPS.filter((step) => !READ_STEPS.includes(step) && step !== "look for _SUCCESS");
 
-/** Strikes before the request is applied, or after it and before its reply. */
-const around = (strike) => async (exchange, scene) => {
-  const applied = scene.random.below(2) === 0 && (await exchange.forward());
-  const struck = strike(scene);
-  await Promise.all([struck, (async () => exchange.reply(applied || (await exchange.forward())))()]);
+/** Makes a fault that acts, at random, either before the request is applied, or after that and before the reply. */
+const duringRequest = (act) => async (exchange, context) => {
+  const earlyReply = context.random.below(2) === 0 && (await exchange.forward());
+  const relay = async () => exchange.reply(earlyReply || (await exchange.forward()));
+  await Promise.all([act(context), relay()]);
 };
 
-/** A scene has the `member` that made the request, `random`, `lockMs`, and the Redis `server` with a client, `redis`. */
+/**
+ * `inject` receives the proxy's exchange and a context. The context has the `sender` (the process that made the
+ * request), `random`, `lockMs`, the `redisServer`, and its client, `redis`.
+ */
 const KINDS = {
   SIGKILL: {
-    steps: ANY,
-    async strike({ forward, reset }, { member, random }) {
+    steps: ALL_STEPS,
+    async inject({ forward, reset }, { sender, random }) {
       if (random.below(2) === 0) await forward();
-      member.kill();
+      sender.kill();
       reset();
     },
   },
   "SIGKILL mid-download": {
     steps: ["read the source"],
-    async strike(exchange, { member, random }) {
-      await spoil.stallBody(random.between(1, 1000))(exchange);
+    async inject(exchange, { sender, random }) {
+      await proxyFaults.stallBody(random.between(1, 1000))(exchange);
       await sleep(random.between(0, 20));
-      member.kill();
+      sender.kill();
     },
   },
-  SIGTERM: { steps: ANY, strike: around(({ member }) => member.terminate()) },
-  SIGSTOP: { steps: ANY, strike: around(({ member, random, lockMs }) => member.freeze(random.between(2, 4) * lockMs)) },
-  FLUSHALL: { steps: ANY, strike: around(({ redis }) => redis.flushall()) },
-  // It comes back with its last snapshot, so finished jobs return and newer ones are forgotten.
+  SIGTERM: { steps: ALL_STEPS, inject: duringRequest(({ sender }) => sender.terminate()) },
+  SIGSTOP: {
+    steps: ALL_STEPS,
+    inject: duringRequest(({ sender, random, lockMs }) => sender.freeze(random.between(2, 4) * lockMs)),
+  },
+  FLUSHALL: { steps: ALL_STEPS, inject: duringRequest(({ redis }) => redis.flushall()) },
+  // Redis restarts from its last snapshot, so finished jobs reappear and newer jobs are lost.
   "Redis restart": {
-    steps: ANY,
+    steps: ALL_STEPS,
     isExclusive: true,
-    strike: around(async ({ server, random }) => {
-      await server.kill();
+    inject: duringRequest(async ({ redisServer, random }) => {
+      await redisServer.kill();
       await sleep(random.between(0, 1000));
-      await server.start();
+      await redisServer.start();
     }),
   },
   "503s": {
-    steps: ANY,
-    async strike(exchange, { member, random }) {
-      member.refusedUntil = performance.now() + random.between(100, 2000);
-      await refuse(exchange);
+    steps: ALL_STEPS,
+    async inject(exchange, { sender, random }) {
+      sender.throttledUntil = performance.now() + random.between(100, 2000);
+      await slowDown(exchange);
     },
   },
   "cut body": {
-    steps: READS,
-    async strike({ forward, start }, { random }) {
+    steps: READ_STEPS,
+    async inject({ forward, start }, { random }) {
       const reply = await forward();
       (await start(reply, Math.floor((reply.body.length * random.below(100)) / 100))).end();
     },
   },
-  "lost reply": { steps: WRITES, strike: spoil.loseReply },
+  "lost reply": { steps: WRITE_STEPS, inject: proxyFaults.loseReply },
   "late write": {
-    steps: WRITES,
-    strike: (exchange, { random }) => spoil.applyLate(() => sleep(random.between(50, 3000)))(exchange),
+    steps: WRITE_STEPS,
+    inject: (exchange, { random }) => proxyFaults.applyLate(() => sleep(random.between(50, 3000)))(exchange),
   },
 };
 
 export const FAULT_KINDS = Object.keys(KINDS);
-export const refuse = spoil.error(503, "SlowDown");
+export const slowDown = proxyFaults.error(503, "SlowDown");
 
-/** Dealt as from a deck, so that every ten faults hold one of each kind. */
+/** The kinds are shuffled in rounds, so that every ten faults include one of each kind. */
 export function* planFaults(seed, count) {
-  const dealer = randomFor(seed, "faults");
-  for (let number = 0, deck = []; number < count; number++) {
-    if (deck.length === 0) deck = dealer.shuffled(FAULT_KINDS);
-    const kind = deck.pop();
-    yield { ...KINDS[kind], kind, step: dealer.pick(KINDS[kind].steps), random: randomFor(seed, `fault ${number}`) };
+  const random = seededRandom(seed, "faults");
+  for (let number = 0, round = []; number < count; number++) {
+    if (round.length === 0) round = random.shuffled(FAULT_KINDS);
+    const kind = round.pop();
+    yield { ...KINDS[kind], kind, step: random.pick(KINDS[kind].steps), random: seededRandom(seed, `fault ${number}`) };
   }
 }

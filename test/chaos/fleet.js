@@ -1,12 +1,12 @@
-// Three workers and a producer, each behind its own proxy, with a Redis of their own.
+// The fleet of a chaos run: three workers and a producer on a private Redis. Each reaches S3 through its own proxy.
 import { execFile } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { Redis } from "ioredis";
 import { startRedis } from "../../infra/servers/index.js";
-import { faults as spoil, startFaultyProxy } from "../support/faulty-proxy.js";
-import { refuse, STEPS } from "./faults.js";
-import { BIN, Member } from "./member.js";
+import { faults as proxyFaults, startFaultyProxy } from "../support/faulty-proxy.js";
+import { slowDown, STEPS } from "./faults.js";
+import { BIN, SupervisedProcess } from "./supervised-process.js";
 import { CONTRACT } from "./vendor.js";
 
 const LOCK_MS = 1000;
@@ -14,24 +14,24 @@ const WORKER = ["work", "--concurrency", "2", "--grace", "20ms"];
 const COMMANDS = [WORKER, WORKER, WORKER, ["produce", "--every", "1s"]];
 
 export class Fleet {
-  /** How often each event was logged, a settled source's by its status or its code. */
+  /** How often each event was logged. `source_settled` is counted under its status, or its code if it failed. */
   events = {};
-  /** What went wrong beyond the faults themselves, in sentences. */
-  surprises = [];
-  #members = [];
+  /** Messages about anything that went wrong and that the injected faults do not explain. */
+  unexpectedErrors = [];
+  #processes = [];
   #proxies = [];
-  #armed = new Set();
+  #armedFaults = new Set();
   #options;
 
   async start({ folder, Bucket, s3Env }) {
-    this.server = await startRedis();
-    this.redis = new Redis(this.server.url, { maxRetriesPerRequest: null, retryStrategy: () => 50 });
+    this.redisServer = await startRedis();
+    this.redis = new Redis(this.redisServer.url, { maxRetriesPerRequest: null, retryStrategy: () => 50 });
     this.redis.on("error", () => {});
-    const at = (prefix) => `s3://${Bucket}/${prefix}`;
+    const s3Url = (prefix) => `s3://${Bucket}/${prefix}`;
     const config = {
-      output: at("lake"),
-      queue: { url: this.server.url, lock: `${LOCK_MS}ms`, backoff: "100ms" },
-      datasets: [{ contract: "orders.yaml", input: at("raw"), archive: { to: at("archive") } }],
+      output: s3Url("lake"),
+      queue: { url: this.redisServer.url, lock: `${LOCK_MS}ms`, backoff: "100ms" },
+      datasets: [{ contract: "orders.yaml", input: s3Url("raw"), archive: { to: s3Url("archive") } }],
     };
     writeFileSync(`${folder}/orders.yaml`, JSON.stringify(CONTRACT));
     writeFileSync(`${folder}/headrace.yaml`, JSON.stringify(config));
@@ -41,20 +41,23 @@ export class Fleet {
     for (const args of COMMANDS) {
       const proxy = await startFaultyProxy(s3Env.AWS_ENDPOINT_URL_S3);
       const env = { ...this.#options.env, AWS_ENDPOINT_URL_S3: proxy.url };
-      const hooks = { onLog: (log) => this.#note(log), onFault: (fault) => this.surprises.push(fault) };
-      const member = new Member(args, { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] }, hooks);
-      proxy.inject((exchange) => this.#relay(member, exchange), { times: Infinity });
+      const hooks = {
+        onLog: (log) => this.#countLogLine(log),
+        onCrash: (message) => this.unexpectedErrors.push(message),
+      };
+      const supervised = new SupervisedProcess(args, { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] }, hooks);
+      proxy.inject((exchange) => this.#relay(supervised, exchange), { times: Infinity });
       this.#proxies.push(proxy);
-      this.#members.push(member);
+      this.#processes.push(supervised);
     }
   }
 
-  /** Resolves, once the fault has met its request, to `{ over }`, a promise of its end. */
+  /** Waits until a matching request triggers the fault. Resolves to `{ finished }`, a promise of the fault's end. */
   arm(fault) {
-    return new Promise((landed) => this.#armed.add({ ...fault, landed }));
+    return new Promise((onTriggered) => this.#armedFaults.add({ ...fault, onTriggered }));
   }
 
-  /** Runs a command past the proxies, and resolves to its JSON lines. */
+  /** Runs a command with direct access to MinIO, and resolves to its JSON lines. */
   async headrace(...args) {
     const { stdout } = await promisify(execFile)(process.execPath, [BIN, ...args, "--json"], this.#options);
     return stdout
@@ -63,37 +66,37 @@ export class Fleet {
       .map((line) => JSON.parse(line));
   }
 
-  async stopMembers(how) {
-    await Promise.all(this.#members.splice(0).map((member) => member.stop(how)));
+  async stopProcesses(options) {
+    await Promise.all(this.#processes.splice(0).map((supervised) => supervised.stop(options)));
   }
 
   async close() {
-    await this.stopMembers({ gently: false });
+    await this.stopProcesses({ gracefully: false });
     this.redis?.disconnect();
-    await Promise.all([this.server?.stop(), ...this.#proxies.map((proxy) => proxy.close())]);
+    await Promise.all([this.redisServer?.stop(), ...this.#proxies.map((proxy) => proxy.close())]);
   }
 
-  #relay(member, exchange) {
-    if (performance.now() < member.refusedUntil) return refuse(exchange);
-    const fault = member.isUp && this.#armed.values().find(({ step }) => STEPS[step](exchange.request));
-    if (!fault) return spoil.none(exchange);
-    this.#armed.delete(fault);
-    const over = fault.strike(exchange, {
-      member,
+  #relay(supervised, exchange) {
+    if (performance.now() < supervised.throttledUntil) return slowDown(exchange);
+    const fault = supervised.isReady && this.#armedFaults.values().find(({ step }) => STEPS[step](exchange.request));
+    if (!fault) return proxyFaults.none(exchange);
+    this.#armedFaults.delete(fault);
+    const finished = fault.inject(exchange, {
+      sender: supervised,
       random: fault.random,
       lockMs: LOCK_MS,
       redis: this.redis,
-      server: this.server,
+      redisServer: this.redisServer,
     });
-    // MinIO may reset a connection that it refuses a write on, which is one more fault and no surprise.
-    fault.landed({ over: over.catch(() => {}) });
-    return over;
+    // MinIO may reset the connection when it refuses a write. That is just one more fault, so it is not reported.
+    fault.onTriggered({ finished: finished.catch(() => {}) });
+    return finished;
   }
 
-  #note({ event, status, kind, code, message }) {
+  #countLogLine({ event, status, kind, code, message }) {
     const name = event !== "source_settled" ? event : status === "failed" ? code : status;
     this.events[name] = (this.events[name] ?? 0) + 1;
-    const isForeseen = kind === "infrastructure" && ["store_transient", "archive_failed"].includes(code);
-    if (status === "failed" && !isForeseen) this.surprises.push(`A job failed with ${code}: ${message}`);
+    const isExpected = kind === "infrastructure" && ["store_transient", "archive_failed"].includes(code);
+    if (status === "failed" && !isExpected) this.unexpectedErrors.push(`A job failed with ${code}: ${message}`);
   }
 }

@@ -1,12 +1,12 @@
 import { hash } from "node:crypto";
 
-/** Choices that follow from a seed and a name alone, however the processes around them are timed. */
-export function randomFor(seed, name) {
+/** Returns a stream of random choices that depends only on the seed and the name, and not on any process's timing. */
+export function seededRandom(seed, name) {
   let drawn = 0;
   const below = (limit) => hash("sha256", `${seed} ${name} ${drawn++}`, "buffer").readUInt32BE() % limit;
   return {
     below,
-    between: (least, most) => least + below(most - least + 1),
+    between: (min, max) => min + below(max - min + 1),
     pick: (choices) => choices[below(choices.length)],
     shuffled: (items) =>
       items

@@ -1,7 +1,7 @@
-// The files of a chaos run, and the rows that they must become.
+// Generates and uploads the input files of a chaos run, and records which rows they must produce.
 import { hash } from "node:crypto";
 import { gzipSync } from "node:zlib";
-import { randomFor } from "./random.js";
+import { seededRandom } from "./random.js";
 
 export const CONTRACT = {
   dataset: "orders",
@@ -13,7 +13,17 @@ export const CONTRACT = {
   },
 };
 
-const KINDS = ["plain", "plain", "duplicate", "new version", "bad record", "gzip", "large", "duplicate", "refused"];
+const FILE_KINDS = [
+  "plain",
+  "plain",
+  "duplicate",
+  "new version",
+  "bad record",
+  "gzip",
+  "large",
+  "duplicate",
+  "bad file",
+];
 const IDS_PER_FILE = 100_000;
 
 export class Vendor {
@@ -23,33 +33,34 @@ export class Vendor {
   ranges = [];
 
   constructor(s3, Bucket, seed) {
-    Object.assign(this, { s3, Bucket, random: randomFor(seed, "files") });
+    Object.assign(this, { s3, Bucket, random: seededRandom(seed, "files") });
   }
 
-  get refused() {
-    return this.deliveries.filter(({ kind }) => kind === "refused");
+  /** The uploads that have too many bad records, and so must be quarantined. */
+  get badFiles() {
+    return this.deliveries.filter(({ kind }) => kind === "bad file");
   }
 
   async deliver() {
     const index = this.deliveries.length;
-    const kind = KINDS[index % KINDS.length];
-    // A recent one, so that the two are often in flight together.
-    const recent = () => this.random.pick(this.deliveries.filter((it) => it.kind !== "refused").slice(-2));
-    const text = kind === "duplicate" ? recent().text : this.#write(kind, index * IDS_PER_FILE);
-    const key = kind === "new version" ? recent().key : `raw/${index}.ndjson${kind === "gzip" ? ".gz" : ""}`;
+    const kind = FILE_KINDS[index % FILE_KINDS.length];
+    // A duplicate or a new version refers to a recent upload, so that the two are often loaded at the same time.
+    const pickRecent = () => this.random.pick(this.deliveries.filter((upload) => upload.kind !== "bad file").slice(-2));
+    const text = kind === "duplicate" ? pickRecent().text : this.#generate(kind, index * IDS_PER_FILE);
+    const key = kind === "new version" ? pickRecent().key : `raw/${index}.ndjson${kind === "gzip" ? ".gz" : ""}`;
     const Body = key.endsWith(".gz") ? gzipSync(text) : text;
     const { VersionId: versionId } = await this.s3.putObject({ Bucket: this.Bucket, Key: key, Body });
     this.deliveries.push({ kind, key, versionId, sha256: hash("sha256", text), text });
   }
 
-  #write(kind, first) {
+  #generate(kind, first) {
     const length = kind === "large" ? this.random.between(10_000, 30_000) : this.random.between(20, 500);
     const lines = Array.from({ length }, (_, offset) => {
       const id = first + offset;
       return JSON.stringify({ id, note: `n${id}`, items: Array.from({ length: (id % 3) + 1 }, (_, n) => ({ n })) });
     });
-    const bad = { "bad record": 1, refused: 2 }[kind] ?? 0;
-    if (kind !== "refused") this.ranges.push([first, first + length]);
-    return `${[...lines, ...Array(bad).fill('{"id":"none"}')].join("\n")}\n`;
+    const badRecords = { "bad record": 1, "bad file": 2 }[kind] ?? 0;
+    if (kind !== "bad file") this.ranges.push([first, first + length]);
+    return `${[...lines, ...Array(badRecords).fill('{"id":"none"}')].join("\n")}\n`;
   }
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { start } from "./headrace.js";
 
-/** Starts the console in a workspace. Resolves to what `start` returns, plus its `url`, login `link`, `token` and `api`. */
+/** Starts the console in a workspace. Resolves to what `start` returns, plus `url`, `link`, `token` and `api`. */
 export async function startConsole({ folder }, flags = [], env = {}) {
   const variables = { HEADRACE_CONSOLE_TOKEN: undefined, ...env };
   const command = start(["console", "--port", "0", "--json", ...flags], { cwd: folder, env: variables });

@@ -1,5 +1,6 @@
-// An HTTP proxy on loopback between Headrace and MinIO, which records every request and injects faults into chosen ones.
-// It does not depend on the test runner. It forwards headers unchanged, including `Host`, so signatures stay valid.
+// An HTTP proxy on loopback between Headrace and MinIO, which records every request and injects faults into chosen
+// ones. It does not depend on the test runner. It forwards headers unchanged, including `Host`, so signatures stay
+// valid.
 import { once } from "node:events";
 import { Agent, createServer, request as send } from "node:http";
 import { buffer } from "node:stream/consumers";

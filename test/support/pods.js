@@ -1,6 +1,6 @@
 // Runs the containers of the local overlay as processes, with the arguments, variables and config of their manifests.
-// Each runs as a MinIO user that has only its role's policy from infra/policies. Only the addresses and the bucket's name
-// differ from a real cluster.
+// Each runs as a MinIO user that has only its role's policy from infra/policies. Only the addresses and the bucket's
+// name differ from a real cluster.
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { s3Client } from "../../infra/servers/index.js";

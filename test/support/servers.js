@@ -39,7 +39,7 @@ export async function privateRedis() {
   return redis;
 }
 
-/** Opens a client that disconnects when the test ends. It ignores connection errors, since a test may kill its Redis. */
+/** Opens a client that disconnects when the test ends. It ignores errors, since a test may kill its Redis. */
 export function connectRedis(url) {
   const client = new Redis(url).on("error", () => {});
   onTestFinished(() => client.disconnect());

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../../schemas/config.schema.json
-# A sample, for an overlay to replace. Its bucket and prefixes are those of infra/policies.
+# This is a sample for an overlay to replace. Its bucket and prefixes match the policies in infra/policies.
 output: s3://lake/processed
 datasets:
   - contract: payments.yaml

@@ -1,10 +1,10 @@
-# Scales the workers with the queue, down to none. It needs KEDA 2.15 or later.
+# Scales the workers with the length of the queue, down to zero. It needs KEDA 2.15 or later.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 
 resources: [scaling.yaml]
 
 patches:
-  # Otherwise each apply would set the count back.
+  # If the Deployment set `replicas`, every apply would override the count that KEDA chose.
   - target: { kind: Deployment, name: headrace-worker }
     patch: '[{ "op": "remove", "path": "/spec/replicas" }]'

@@ -8,11 +8,11 @@ spec:
   pollingInterval: 15
   cooldownPeriod: 300
   advanced:
-    # Only a worker brings back a retry or the job of a dead worker, so a job in any state keeps one running.
+    # Only a running worker requeues delayed retries and stalled jobs, so jobs in every state count.
     scalingModifiers:
       formula: waiting + returned + delayed + active
-      target: "8" # jobs for each worker
-  # KEDA reads a sorted set's size as it does a list's. The keys are those of the default queue.name.
+      target: "8" # jobs per worker
+  # KEDA's Redis list trigger also reads the size of a sorted set. These keys assume the default queue.name.
   triggers:
     - name: waiting
       type: redis
@@ -31,7 +31,7 @@ spec:
       metadata: { listName: "{headrace}:headrace:active" }
       authenticationRef: { name: headrace-redis }
 ---
-# KEDA takes no URL, so the Secret also holds the parts of redis-url.
+# KEDA does not accept a URL, so the Secret also holds each part of redis-url under its own key.
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata: { name: headrace-redis }

@@ -1,8 +1,8 @@
-# For promtool. `npm run check:k8s` writes the spec of alerts.yaml to rules.yaml, and runs these.
-# Samples are a minute apart. A check without `exp_alerts` expects silence.
+# These are promtool tests. `npm run check:k8s` writes the spec of alerts.yaml to rules.yaml, and runs them.
+# Samples are a minute apart. A check without `exp_alerts` expects that the alert is not firing.
 rule_files: [rules.yaml]
 tests:
-  - name: a feed is late, and then loads; one with no expect_every is never late
+  - name: a late feed alerts until it loads, and a feed without expect_every never alerts
     interval: 1m
     input_series:
       - series: 'headrace_last_load_age_seconds{namespace="headrace", dataset="orders"}'
@@ -22,7 +22,7 @@ tests:
               runbook: docs/runbook.md#a-feed-is-stale
       - { alertname: HeadraceFeedStale, eval_time: 81m }
 
-  - name: a backlog ages, and a monitor and a producer that both see it raise one alert
+  - name: an old backlog raises one alert, even if both the monitor and a producer report it
     interval: 1m
     input_series:
       - series: 'headrace_oldest_file_age_seconds{namespace="headrace", dataset="orders", state="pending", pod="a"}'
@@ -42,7 +42,7 @@ tests:
               runbook: docs/runbook.md#the-backlog-grows
       - { alertname: HeadraceBacklogOld, eval_time: 81m }
 
-  - name: a marker does not come
+  - name: a file that has waited a day for its marker alerts
     interval: 1m
     input_series:
       - series: 'headrace_oldest_file_age_seconds{namespace="headrace", dataset="orders", state="waiting"}'
@@ -57,7 +57,7 @@ tests:
               summary: "A file of orders has waited over a day for its marker or its batch."
               runbook: docs/runbook.md#a-feed-is-stale
 
-  - name: dead letters come, and are replayed
+  - name: dead letters alert until they are replayed
     interval: 1m
     input_series:
       - series: 'headrace_dead_letters{namespace="headrace", dataset="orders"}'
@@ -73,7 +73,7 @@ tests:
               runbook: docs/runbook.md#a-file-is-quarantined
       - { alertname: HeadraceDeadLetters, eval_time: 21m }
 
-  - name: a wipe of Redis is no stopped producer, but a producer that never runs again is
+  - name: a stopped producer alerts, but a wipe of Redis does not
     interval: 1m
     input_series:
       - series: 'headrace_last_produced_age_seconds{namespace="headrace", dataset="orders"}'
@@ -88,7 +88,7 @@ tests:
               summary: "No producer has listed orders for 15 minutes."
               runbook: docs/runbook.md#the-producer-has-stopped
 
-  - name: archiving fails once
+  - name: one archive failure alerts for 15 minutes
     interval: 1m
     input_series:
       - series: 'headrace_last_archive_failure_age_seconds{namespace="headrace", dataset="orders"}'
@@ -104,7 +104,7 @@ tests:
               runbook: docs/runbook.md#archiving-fails
       - { alertname: HeadraceArchiveFailing, eval_time: 18m }
 
-  - name: a source is gone
+  - name: a source that vanished before it loaded alerts for an hour
     interval: 1m
     input_series:
       - series: 'headrace_last_gone_age_seconds{namespace="headrace", dataset="orders"}'
@@ -120,7 +120,7 @@ tests:
               runbook: docs/runbook.md#a-source-is-gone
       - { alertname: HeadraceSourceGone, eval_time: 63m }
 
-  - name: storage stays away
+  - name: a lasting storage outage alerts
     interval: 1m
     input_series:
       - series: 'headrace_dataset_up{namespace="headrace", dataset="orders"}'
@@ -135,7 +135,7 @@ tests:
               summary: "The input or output of orders cannot be listed."
               runbook: docs/runbook.md#storage-or-the-disk-fails
 
-  - name: Redis stays away
+  - name: a lasting Redis outage alerts
     interval: 1m
     input_series:
       - series: 'headrace_redis_up{namespace="headrace"}'
@@ -150,7 +150,7 @@ tests:
               summary: "Headrace cannot reach Redis."
               runbook: docs/runbook.md#redis-is-down-or-wiped
 
-  - name: the monitor goes
+  - name: a missing monitor alerts
     interval: 1m
     input_series:
       - series: 'headrace_dataset_up{namespace="headrace", dataset="orders"}'
@@ -165,7 +165,7 @@ tests:
               summary: "Nothing reports on Headrace's datasets, so their alerts cannot fire."
               runbook: docs/runbook.md#the-monitor-is-missing
 
-  - name: a pause silences what it causes, until it has lasted a day
+  - name: a pause silences the backlog and stale-feed alerts, and itself alerts after a day
     interval: 1m
     input_series:
       - series: 'headrace_paused_seconds{namespace="headrace", dataset="orders"}'

@@ -1,5 +1,6 @@
-# `spec` is a plain Prometheus rule file. `owner` says whom to wake: those who run the fleet, or those who know the feed.
-# The dataset's gauges come from the monitor, so these alerts work while the workers are at zero.
+# `spec` is a plain Prometheus rule file. The `owner` label says which team to alert: `platform` runs the fleet, and
+# `data` knows the feed. The datasets' gauges come from the monitor, so these alerts work when workers are scaled to
+# zero.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata: { name: headrace }

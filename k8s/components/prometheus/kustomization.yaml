@@ -1,4 +1,4 @@
-# Scraping and alerts, for the Prometheus Operator.
+# Adds scraping and alerts. It needs the Prometheus Operator.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 

@@ -1,4 +1,5 @@
-# For kind, minikube and their like: the base with its own Redis and MinIO, whose data goes with their pods.
+# For a local cluster such as kind or minikube. It adds a Redis and a MinIO, whose data is lost when their pods are
+# deleted.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
@@ -20,7 +21,7 @@ configMapGenerator:
       - AWS_ENDPOINT_URL_S3=http://minio:9000
       - AWS_EC2_METADATA_DISABLED=true
 
-# Every role is MinIO's root user here.
+# In this overlay, every role uses MinIO's root credentials.
 secretGenerator:
   - name: headrace
     options: { disableNameSuffixHash: true }

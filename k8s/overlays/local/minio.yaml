@@ -25,7 +25,7 @@ spec:
             - { name: HOME, value: /tmp }
             - { name: MINIO_ROOT_USER, value: headrace }
             - { name: MINIO_ROOT_PASSWORD, value: headrace-local }
-          # Makes the bucket and a first file whenever the pod starts. The pod is not ready until this ends.
+          # Creates the bucket and a first file whenever the pod starts. The pod is not ready until this has finished.
           lifecycle:
             postStart:
               exec:

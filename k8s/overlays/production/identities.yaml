@@ -1,4 +1,4 @@
-# Each account's IAM role, which has the policy of the same name in infra/policies.
+# Gives each service account an IAM role. Attach to each role the policy of the same name from infra/policies.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

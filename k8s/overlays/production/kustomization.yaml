@@ -1,4 +1,4 @@
-# For a managed Redis and S3. Copy this folder, and follow docs/deploy.md. It holds no Secret.
+# For a managed Redis and S3. Copy this folder, and follow docs/deploy.md. It does not create the Secret.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
@@ -23,5 +23,5 @@ configMapGenerator:
     behavior: merge
     literals: [AWS_REGION=eu-west-1]
 
-# Remove this line to use keys from the Secret in place of the pods' identities.
+# Remove this line to use keys from the Secret instead of the pods' IAM roles.
 patches: [path: identities.yaml]

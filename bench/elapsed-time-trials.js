@@ -1,19 +1,19 @@
-// The trials that are judged by elapsed time: many files, several workers, start-up.
+// The trials that are measured in elapsed time: several workers, many small files, and start-up.
 
 import { randomUUID } from "node:crypto";
 import { startRedis } from "../infra/servers/index.js";
-import { freshFolder, HEADRACE, headrace, saveYaml } from "./contenders.js";
+import { assertRowCount, selectTable } from "./check-output.js";
+import { freshFolder, HEADRACE, runHeadrace, saveYaml } from "./contenders.js";
 import { makeInput } from "./inputs.js";
-import { inTurn, measure } from "./measure.js";
-import { goal, megabytes, printRow, seconds, times } from "./report.js";
-import { assertRowCount, tableOf } from "./same-rows.js";
+import { measureInTurns, measure } from "./measure.js";
+import { markGoal, megabytes, printRow, ratio, seconds } from "./report.js";
 import { TAPS } from "./workloads.js";
 
 const FLEET = { files: 100, records: 200_000 };
-/** This many taps make 10 kB. */
-const SMALL = { files: 5000, records: 165 };
+/** 165 records make a file of 10 kB. */
+const SMALL_FILES = { files: 5000, records: 165 };
 
-export async function workers({ runs, scaled }) {
+export async function measureWorkerScaling({ runs, scaled }) {
   const files = Math.max(2, scaled(FLEET.files));
   const input = await makeInput(TAPS, FLEET.records, files);
   const redis = await startRedis();
@@ -32,21 +32,22 @@ export async function workers({ runs, scaled }) {
         pinned ? measure("taskset", "--cpu-list", String(core), ...work) : measure(...work, "--concurrency", "1"),
       ),
     );
-    await assertRowCount("workers", tableOf({ folder }, "taps"), files * FLEET.records);
+    await assertRowCount("workers", selectTable({ folder }, "taps"), files * FLEET.records);
     return results.reduce((slowest, result) => (result.wall > slowest.wall ? result : slowest));
   }
 
   try {
-    // A worker that is not held to a core, as a pod is, spreads its compiling and collecting over the idle one.
+    // One unpinned worker also uses the second core, for JIT compilation and garbage collection. Pinning each
+    // worker to a core imitates a pod's CPU limit.
     for (const pinned of process.platform === "linux" ? [true, false] : [false]) {
-      const [one, two] = await inTurn(runs, [() => drain(1, pinned), () => drain(2, pinned)]);
+      const [one, two] = await measureInTurns(runs, [() => drain(1, pinned), () => drain(2, pinned)]);
       printRow({
         Files: `${files} of ${megabytes(input.bytes)} MB`,
-        "Each worker": pinned ? "held to one core" : "free, one job at a time",
+        "Each worker": pinned ? "pinned to one core" : "unpinned, one job at a time",
         "One worker, s": seconds(one.wall),
         "Two workers, s": seconds(two.wall),
-        Speed: times(one.wall / two.wall),
-        Goal: goal("1.70×", one.wall / two.wall >= 1.7),
+        Speed: ratio(one.wall / two.wall),
+        Goal: markGoal("1.70×", one.wall / two.wall >= 1.7),
       });
     }
   } finally {
@@ -54,11 +55,11 @@ export async function workers({ runs, scaled }) {
   }
 }
 
-export async function smallFiles({ runs, scaled }) {
-  const files = scaled(SMALL.files);
-  const input = await makeInput(TAPS, SMALL.records, files);
-  const [run] = await inTurn(runs, [() => headrace(TAPS, input, [])]);
-  await assertRowCount("small-files", tableOf(run, "taps"), files * SMALL.records);
+export async function measureSmallFiles({ runs, scaled }) {
+  const files = scaled(SMALL_FILES.files);
+  const input = await makeInput(TAPS, SMALL_FILES.records, files);
+  const [run] = await measureInTurns(runs, [() => runHeadrace(TAPS, input, [])]);
+  await assertRowCount("small-files", selectTable(run, "taps"), files * SMALL_FILES.records);
   printRow({
     Files: `${files.toLocaleString("en")} of ${Math.round(input.bytes / 1000)} kB`,
     "Elapsed s": seconds(run.wall),
@@ -68,8 +69,8 @@ export async function smallFiles({ runs, scaled }) {
   });
 }
 
-export async function help({ runs }) {
-  const [bare, ours] = await inTurn(5 * runs, [
+export async function measureHelp({ runs }) {
+  const [bare, ours] = await measureInTurns(5 * runs, [
     () => measure(process.execPath, "--eval", "0"),
     () => measure(process.execPath, HEADRACE, "--help"),
   ]);
@@ -78,6 +79,6 @@ export async function help({ runs }) {
     Command: "headrace --help",
     ms: Math.round(1000 * ours.wall),
     "More than bare Node": Math.round(extra),
-    Goal: goal("at most 150", extra <= 150),
+    Goal: markGoal("at most 150", extra <= 150),
   });
 }

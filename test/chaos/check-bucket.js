@@ -1,4 +1,4 @@
-// Judges a bucket by what the vendor sent, with the SDK and DuckDB alone.
+// Compares a bucket with what the vendor uploaded. It uses only the AWS SDK and DuckDB, and none of Headrace's code.
 import { hash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -7,65 +7,67 @@ import { gunzipSync } from "node:zlib";
 import { query } from "../support/duckdb.js";
 
 export async function listVersions(s3, Bucket, Prefix) {
-  const all = [];
+  const versions = [];
   for (let page = { IsTruncated: true }; page.IsTruncated; ) {
     const markers = { KeyMarker: page.NextKeyMarker, VersionIdMarker: page.NextVersionIdMarker };
     page = await s3.listObjectVersions({ Bucket, Prefix, ...markers });
-    all.push(...(page.Versions ?? []), ...(page.DeleteMarkers ?? []));
+    versions.push(...(page.Versions ?? []), ...(page.DeleteMarkers ?? []));
   }
-  return all;
+  return versions;
 }
 
 /** Resolves to `{ loads, rows, damage }`, where every count in `damage` must be 0. */
-export async function inspect(vendor, folder) {
+export async function checkBucket(vendor, folder) {
   const { s3, Bucket, deliveries } = vendor;
   const versions = await listVersions(s3, Bucket, "");
-  const kept = versions.filter(({ Key }) => !Key.startsWith("raw/"));
+  const written = versions.filter(({ Key }) => !Key.startsWith("raw/"));
   const objects = new Map();
-  await Readable.from(kept.filter(({ IsLatest, ETag }) => IsLatest && ETag)).forEach(
+  await Readable.from(written.filter(({ IsLatest, ETag }) => IsLatest && ETag)).forEach(
     async ({ Key }) =>
       objects.set(Key, Buffer.from(await (await s3.getObject({ Bucket, Key })).Body.transformToByteArray())),
     { concurrency: 8 },
   );
-  const keysLike = (pattern) => [...objects.keys()].filter((key) => pattern.test(key));
+  const keysMatching = (pattern) => [...objects.keys()].filter((key) => pattern.test(key));
 
-  const loads = keysLike(/\/_SUCCESS$/).map((key) => path.posix.dirname(key));
-  let unlikeManifest = 0;
+  const loads = keysMatching(/\/_SUCCESS$/).map((key) => path.posix.dirname(key));
+  let hashMismatches = 0;
   for (const load of loads) {
     const { tables, audit, load: name } = JSON.parse(objects.get(`${load}/manifest.json`));
     const files = Object.values(tables).map(({ file, sha256 }) => [`${load}/${file}`, sha256]);
     if (audit) files.push([`lake/_audit/orders/v1/${name}.parquet`, audit.sha256]);
     for (const [key, sha256] of files) {
-      if (hash("sha256", objects.get(key) ?? "") !== sha256) unlikeManifest++;
+      if (hash("sha256", objects.get(key) ?? "") !== sha256) hashMismatches++;
       mkdirSync(path.dirname(path.join(folder, key)), { recursive: true });
       if (objects.has(key)) writeFileSync(path.join(folder, key), objects.get(key));
     }
   }
 
-  const receipts = keysLike(/\/receipts\//).map((key) => JSON.parse(objects.get(key)));
-  const receiptsOf = Map.groupBy(receipts, ({ source }) => source.files[0].versionId);
+  const receipts = keysMatching(/\/receipts\//).map((key) => JSON.parse(objects.get(key)));
+  const receiptsByVersionId = Map.groupBy(receipts, ({ source }) => source.files[0].versionId);
   const isArchived = ({ versionId, sha256 }) => {
-    const copy = objects.get(`archive/${receiptsOf.get(versionId)?.[0].originals[0]}`);
+    const copy = objects.get(`archive/${receiptsByVersionId.get(versionId)?.[0].originals[0]}`);
     return copy !== undefined && hash("sha256", gunzipSync(copy)) === sha256;
   };
   const isInInput = ({ versionId }) => versions.some(({ VersionId }) => VersionId === versionId);
-  const { rows, ...miscounted } = await compareRows(vendor.ranges, `${folder}/lake/orders/v1/*`);
+  const { rows, ...rowErrors } = await compareRows(vendor.ranges, `${folder}/lake/orders/v1/*`);
   const damage = {
-    ...miscounted,
-    // The bucket keeps versions, so an overwrite or a delete leaves a second one, however briefly it stood.
-    objects_changed: kept.filter(({ IsLatest }) => !IsLatest).length + unlikeManifest,
-    sources_lost: deliveries.filter((it) => !(it.kind === "refused" ? isInInput(it) : isArchived(it))).length,
-    loads_unfinished: new Set(keysLike(/^lake\/orders\//).map((key) => path.posix.dirname(key))).size - loads.length,
-    // One receipt a source, and one that says "loaded" for each load.
+    ...rowErrors,
+    // The bucket is versioned, so any overwrite or delete leaves a noncurrent version, even if it was undone later.
+    objects_changed: written.filter(({ IsLatest }) => !IsLatest).length + hashMismatches,
+    sources_lost: deliveries.filter((upload) => !(upload.kind === "bad file" ? isInInput(upload) : isArchived(upload)))
+      .length,
+    loads_unfinished:
+      new Set(keysMatching(/^lake\/orders\//).map((key) => path.posix.dirname(key))).size - loads.length,
+    // Each source must have exactly one receipt, and each load exactly one receipt with the outcome "loaded".
     receipts_wrong:
       receipts.length -
-      receiptsOf.size +
-      Math.abs(receipts.filter((it) => it.outcome === "loaded").length - loads.length),
+      receiptsByVersionId.size +
+      Math.abs(receipts.filter(({ outcome }) => outcome === "loaded").length - loads.length),
   };
   return { loads: loads.length, rows, damage };
 }
 
-/** Whole rows are compared, so a wrong value counts as one row lost and one too many. */
+/** Whole rows are compared, so a wrong value counts as one lost row and one extra row. */
 async function compareRows(ranges, loads) {
   const [counts] = await query(`
     WITH ids AS (SELECT unnest(range(a, b)) AS id FROM (VALUES ${ranges.map(([a, b]) => `(${a}, ${b})`).join()}) t(a, b)),
