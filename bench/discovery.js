@@ -4,7 +4,8 @@
 // It fails above 3 requests per thousand objects or 400 MB, and on any request that is not a listing.
 import { parseContract } from "#contract/parse";
 import { Ledger, sourceOf } from "#ledger";
-import { discover, openDataset } from "#load";
+import { openDataset } from "#dataset";
+import { discover } from "#discover";
 
 const PAGE_SIZE = 1000;
 const objects = Number(process.argv[2] ?? 1_000_000);

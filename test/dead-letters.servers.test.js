@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { readConfig } from "#contract/parse";
-import { openDesk } from "#ops/dead-letters";
+import { openContext } from "#ops";
 import { NO_REDIS, workspace } from "./support/headrace.js";
 import { connectRedis, describeWithServers, privateRedis } from "./support/servers.js";
 import { heldTicketsCsv, loadedIds, range, ticketsContract, ticketsCsv, ticketsProject } from "./support/tickets.js";
@@ -144,7 +144,8 @@ test("`dlq ignore --undo` restores one file, and leaves the others ignored", asy
 
 test("an unreachable Redis is an error if the config names a queue, and otherwise storage alone is used", async () => {
   const config = await readConfig(`${workspace(ticketsProject()).folder}/headrace.yaml`, { REDIS_URL: NO_REDIS });
-  const open = (declared) => openDesk({ ...config, queue: { ...config.queue, declared } }, { queue: true, emit() {} });
+  const open = (declared) =>
+    openContext({ ...config, queue: { ...config.queue, declared } }, { queue: true, emit() {} });
   expect((await open(false)).queues).toBeNull();
   await expect(open(true)).rejects.toThrow("Cannot reach Redis");
 });

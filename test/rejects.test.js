@@ -60,7 +60,7 @@ test("says why when it has no bad records to export", async () => {
     [ids["gone.csv"], 1, "gone.csv has been overwritten or deleted"],
     [ids["header.csv"], 1, "refused as a whole (bad_header)"],
     ["0".repeat(20), 2, "No load or quarantined file"],
-    ["../x", 2, "is not a load's hash"],
+    ["../x", 2, "No load or quarantined file is named"],
   ];
   for (const [id, code, message] of cases) {
     const stderr = expect.stringContaining(message);

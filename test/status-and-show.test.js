@@ -2,8 +2,9 @@ import { hash } from "node:crypto";
 import fs from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { readConfig } from "#contract/parse";
-import { openDataset } from "#load";
-import { span, status } from "#ops";
+import { openDataset } from "#dataset";
+import { status } from "#ops/status";
+import { formatDuration } from "#telemetry";
 import { openStore } from "#store";
 import { workspace } from "./support/headrace.js";
 import { range, ticketsContract, ticketsCsv } from "./support/tickets.js";
@@ -75,7 +76,7 @@ describe("status", () => {
   });
 
   test("formats a duration in its two largest units", () => {
-    expect([-5, 999, 61_000, 3_600_000, 90_061_000].map(span)).toEqual(["0s", "0s", "1m 1s", "1h", "1d 1h"]);
+    expect([-5, 999, 61_000, 3_600_000, 90_061_000].map(formatDuration)).toEqual(["0s", "0s", "1m 1s", "1h", "1d 1h"]);
   });
 });
 

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Config, UsageError } from "#contract";
-import type { Dataset } from "#load";
-import type { Desk } from "#ops/dead-letters";
-import type { Reading } from "#ops/reading";
+import type { Dataset } from "#dataset";
+import type { OpsContext } from "#ops";
+import type { DatasetSnapshot } from "#ops/query";
 import type { Abortable } from "#store";
 import type { Emit } from "#telemetry";
 import { type ConfigFlags, DATASET_FLAGS, type QueueFlags } from "./options.ts";
@@ -32,30 +32,30 @@ export async function loadConfig(flags: ConfigFlags, alternative?: string): Prom
 
 /** Opens the datasets that the flags select, for a command that needs no Redis. */
 export async function openSelectedDatasets(flags: ConfigFlags): Promise<Dataset[]> {
-  const [config, { openDatasets }] = await Promise.all([loadConfig(flags, DATASET_FLAGS), import("#ops")]);
+  const [config, { openDatasets }] = await Promise.all([loadConfig(flags, DATASET_FLAGS), import("#dataset")]);
   return openDatasets(config, flags.dataset);
 }
 
 /** Opens the selected datasets and their queues. A dataset given by `--contract` has no config, and so no queue. */
-export async function openContext(flags: QueueFlags, events?: Emit): Promise<Desk> {
-  const [config, { openDesk }, emit] = await Promise.all([
+export async function openContext(flags: QueueFlags, events?: Emit): Promise<OpsContext> {
+  const [config, ops, emit] = await Promise.all([
     loadConfig(flags, DATASET_FLAGS),
-    import("#ops/dead-letters"),
+    import("#ops"),
     events ?? openEventLog(flags),
   ]);
   const queue = flags.queue && flags.contract === undefined;
-  const context = await openDesk(config, { datasets: flags.dataset, queue, emit });
+  const context = await ops.openContext(config, { datasets: flags.dataset, queue, emit });
   if (queue && !context.queues) note("No queue is configured and no local Redis answers, so storage alone is used.");
   return context;
 }
 
-export async function openSnapshots(flags: ConfigFlags, options: Abortable): Promise<Reading[]> {
-  const [datasets, { openReadings }] = await Promise.all([openSelectedDatasets(flags), import("#ops/reading")]);
-  return openReadings(datasets, options);
+export async function openSnapshots(flags: ConfigFlags, options: Abortable): Promise<DatasetSnapshot[]> {
+  const [datasets, { readSnapshots }] = await Promise.all([openSelectedDatasets(flags), import("#ops/query")]);
+  return readSnapshots(datasets, options);
 }
 
 /** Tells the user when a query's result may differ from what the config suggests, and why. */
-export function noteSnapshotCaveats({ dataset, contract, loads }: Reading): void {
+export function noteSnapshotCaveats({ dataset, contract, loads }: DatasetSnapshot): void {
   if (contract.version !== dataset.contract.version) {
     const versions = `version ${contract.version} is current, and not the config's ${dataset.contract.version}`;
     note(`${dataset.name}: ${versions}. See headrace status.`);
@@ -63,8 +63,7 @@ export function noteSnapshotCaveats({ dataset, contract, loads }: Reading): void
     note(
       `${dataset.name} is read by its stored contract, which differs from the config's. headrace run stores a new one.`,
     );
-  } else if (loads.length === 0)
-    note(`${dataset.name} has no current load in ${dataset.ledger.tableFiles.store.location}.`);
+  } else if (loads.length === 0) note(`${dataset.name} has no current load in ${dataset.ledger.store.location}.`);
 }
 
 /** Yields the results of `work` for each dataset in turn. A dataset that fails is reported, and the others continue. */

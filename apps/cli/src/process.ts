@@ -68,7 +68,7 @@ export async function exitCodeFor(error: unknown): Promise<number | undefined> {
   }
   const isExpected =
     error instanceof (await import("#ledger")).LedgerError ||
-    error instanceof (await import("#load")).LoadError ||
+    error instanceof (await import("#runner")).LoadError ||
     error instanceof (await import("#draft")).DraftError ||
     error instanceof (await import("#queue")).QueueError;
   return isExpected ? EXIT.failure : undefined;

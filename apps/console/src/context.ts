@@ -1,16 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { type Config, UsageError } from "#contract";
-import type { Dataset } from "#load";
-import { openDatasets } from "#ops";
-import { Catalogue } from "#ops/browse";
-import type { Desk } from "#ops/dead-letters";
+import { type Dataset, openDatasets } from "#dataset";
+import { ListingCache } from "#ops/console";
+import type { OpsContext } from "#ops";
 import type { Emit, TelemetryEvent } from "#telemetry";
 import { HttpError, requestLogFields } from "./errors.ts";
 
 export interface ConsoleContextOptions {
   readonly config: Config;
-  readonly ops: Desk;
+  readonly ops: OpsContext;
   readonly datasets?: readonly string[] | undefined;
   readonly readConfig: () => Promise<Config>;
   readonly readOnly?: boolean | undefined;
@@ -23,9 +22,9 @@ type ChangeEventFields = Omit<Extract<TelemetryEvent, { event: "console_change" 
 /** The state that all routes share. It reads the config again for each request, as each command does when it starts. */
 export class ConsoleContext {
   readonly options: ConsoleContextOptions;
-  readonly listings: Catalogue;
+  readonly listings: ListingCache;
   /** The last valid config. While the config on disk is invalid, `configError` says why. */
-  config: Config;
+  #config: Config;
   configError: string | null = null;
   #datasets: readonly Dataset[];
   #configReload: Promise<void> | undefined;
@@ -33,9 +32,9 @@ export class ConsoleContext {
 
   constructor(options: ConsoleContextOptions) {
     this.options = options;
-    this.config = options.config;
+    this.#config = options.config;
     this.#datasets = options.ops.datasets;
-    this.listings = new Catalogue(() => this.opsForReading(), options);
+    this.listings = new ListingCache(() => this.opsForReading(), options);
   }
 
   /** Concurrent requests share one read. */
@@ -52,14 +51,14 @@ export class ConsoleContext {
   }
 
   /** Leaves the queues out while Redis is down, so that pages are still served from storage. */
-  opsForReading(datasetName?: string): Desk {
+  opsForReading(datasetName?: string): OpsContext {
     const { queues } = this.options.ops;
     const datasets = datasetName ? [this.dataset(datasetName)] : this.#datasets;
     return { datasets, queues: queues?.redis.status === "ready" ? queues : null };
   }
 
   /** Throws if the config is invalid or Redis is down, as the change would use a stale contract or bypass the queue. */
-  opsForWriting(datasetName?: string): Desk {
+  opsForWriting(datasetName?: string): OpsContext {
     this.requireValidConfig();
     const ops = this.opsForReading(datasetName);
     const { queues } = this.options.ops;
@@ -96,10 +95,10 @@ export class ConsoleContext {
   async #readConfig(): Promise<void> {
     try {
       const config = await this.options.readConfig();
-      if (!isDeepStrictEqual(config, this.config)) {
+      if (!isDeepStrictEqual(config, this.#config)) {
         this.#datasets = await openDatasets(config, this.options.datasets);
-        this.config = config;
-        this.listings.changed();
+        this.#config = config;
+        this.listings.invalidate();
       }
       this.configError = null;
     } catch (error) {

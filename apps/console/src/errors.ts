@@ -2,8 +2,8 @@ import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
 import type { z } from "zod";
 import { UsageError } from "#contract";
 import { LedgerError } from "#ledger";
-import { LoadError } from "#load";
 import { QueueError } from "#queue";
+import { LoadError } from "#runner";
 import { StoreError } from "#store";
 import type { Emit } from "#telemetry";
 

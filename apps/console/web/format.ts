@@ -1,9 +1,8 @@
-import { span } from "../../../packages/ops/src/status/health.ts";
+import { formatDuration } from "../../../packages/telemetry/src/format.ts";
 
-export { formatBytes, formatCount, plural } from "../../../packages/telemetry/src/format.ts";
+export { formatBytes, formatCount, formatDuration, plural } from "../../../packages/telemetry/src/format.ts";
 // Every key, value and message is escaped, so that its control characters cannot hide or reorder the text around it.
 export { escapeControls } from "../../../packages/telemetry/src/escape-controls.ts";
-export { span };
 
 const compactFormat = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const percentFormat = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 });
@@ -16,7 +15,7 @@ export function formatPercent(part: number, total: number): string {
 
 export function formatAge(time: string): string {
   const ms = Date.now() - Date.parse(time);
-  return span(ms < 60_000 ? ms : ms - (ms % 60_000));
+  return formatDuration(ms < 60_000 ? ms : ms - (ms % 60_000));
 }
 
 /** Times are shown in UTC, to match the logs and manifests. */

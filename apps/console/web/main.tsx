@@ -1,6 +1,6 @@
 import { render, type VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { LetterPage } from "#ops/browse";
+import type { DeadLetterList } from "#ops/console";
 import type { Session } from "../src/routes/overview.ts";
 import { POLL, useApi } from "./api.ts";
 import { Toast } from "./components/buttons.tsx";
@@ -27,7 +27,7 @@ function App(): VNode {
 function Shell(): VNode {
   const [, section = "", name = "", tab = ""] = currentUrl.use().pathname.split("/");
   const session = useApi<Session>("/session", POLL);
-  const deadLetterCount = useApi<LetterPage>("/dead-letters?limit=0", () => 30_000).data?.total ?? 0;
+  const deadLetterCount = useApi<DeadLetterList>("/dead-letters?limit=0", () => 30_000).data?.total ?? 0;
   const main = useRef<HTMLElement>(null);
   const view = `${section}/${name}`;
   const previousView = useRef(view);

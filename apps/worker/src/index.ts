@@ -1,8 +1,11 @@
+/** The worker process: takes jobs from the queue and loads their sources. */
 import { availableParallelism } from "node:os";
 import type { Config } from "#contract";
-import { checkDataset, Loader, type Result, sizeOf } from "#load";
-import { checkScratchWritable, holdIfPaused, markFailure, openDatasets, Pauses, settledEvent, startEach } from "#ops";
-import { type Handler, type JobData, Queues, work } from "#queue";
+import { checkStores, openDatasets, startEach } from "#dataset";
+import { sizeOf } from "#ledger";
+import { checkPaused, Loader, type LoadResult, PauseCache, settledEvent } from "#load";
+import { type JobData, type JobHandler, Queues, work } from "#queue";
+import { checkScratchWritable } from "#runner";
 import type { Emit } from "#telemetry";
 
 export interface WorkerOptions {
@@ -12,7 +15,7 @@ export interface WorkerOptions {
   readonly graceMs: number;
   readonly signal: AbortSignal;
   readonly emit: Emit;
-  readonly onResult: (result: Result) => void;
+  readonly onResult: (result: LoadResult) => void;
 }
 
 export async function runWorker(config: Config, options: WorkerOptions): Promise<void> {
@@ -22,38 +25,38 @@ export async function runWorker(config: Config, options: WorkerOptions): Promise
   const except = new Set(config.datasets.map(({ name }) => name));
   for (const { name } of datasets) except.delete(name);
 
-  // A worker with no scratch would spend the attempts of every job that it took.
+  // A worker with no scratch would use up the attempts of every job that it took.
   await checkScratchWritable();
-  const { started, broken } = await startEach(datasets, checkDataset);
-  const queues = await Queues.open(config.queue, emit, { patient: true });
-  for (const { dataset, error } of broken) emit({ event: "dataset_failed", dataset, message: error.message });
+  const { started, failed } = await startEach(datasets, checkStores);
+  const queues = await Queues.open(config.queue, emit, { waitOutOutages: true });
+  for (const { dataset, error } of failed) emit({ event: "dataset_failed", dataset, message: error.message });
   const checked = new Set(started);
   const loader = new Loader({ threads: Math.min(concurrency, cores) });
-  const pauses = new Pauses({ signal: options.signal });
+  const pauses = new PauseCache({ signal: options.signal });
 
-  const load: Handler = async (data, signal) => {
+  const load: JobHandler = async (data, signal) => {
     const dataset = datasets.find(({ name }) => name === data.job.dataset);
-    // In a rolling deployment, the next attempt may well reach a worker that has the new config.
-    if (!dataset) return failed(data, "unknown_dataset", "This worker's config has no such dataset.");
+    // In a rolling deployment, the next attempt may reach a worker that has the new config.
+    if (!dataset) return retryable(data, "unknown_dataset", "This worker's config has no such dataset.");
     try {
-      if (!checked.has(dataset)) await checkDataset(dataset, { signal });
+      if (!checked.has(dataset)) await checkStores(dataset, { signal });
       checked.add(dataset);
     } catch (error) {
       signal.throwIfAborted();
-      return failed(data, "dataset_unavailable", (error as Error).message);
+      return retryable(data, "dataset_unavailable", (error as Error).message);
     }
-    // The job ends here, so that an idle fleet can scale down. The producer finds its source again after the resume.
-    // It asks again first, or a replay that follows a resume at once would be dropped.
-    const held = (await pauses.hold(dataset)) && (await holdIfPaused(dataset, { signal }));
-    if (held) return { dataset: dataset.name, source: data.url, ...held };
+    // A paused dataset's job is dropped, so that an idle fleet can scale down; the producer enqueues it again after the
+    // resume. The cached answer is confirmed first, or a replay straight after a resume would be dropped too.
+    const paused = (await pauses.check(dataset)) && (await checkPaused(dataset, { signal }));
+    if (paused) return { dataset: dataset.name, source: data.url, ...paused };
     return loader.load(dataset, data.job, { signal, maxBad: data.maxBad });
   };
-  const handle: Handler = async (data, signal) => {
+  const handle: JobHandler = async (data, signal) => {
     const startedAt = performance.now();
     const result = await load(data, signal);
     emit(settledEvent(result, sizeOf(data.job.source), startedAt));
     options.onResult(result);
-    await markFailure(queues, result);
+    await queues.lastEvents.recordFailure(result);
     return result;
   };
   try {
@@ -64,6 +67,6 @@ export async function runWorker(config: Config, options: WorkerOptions): Promise
   }
 }
 
-function failed({ job, url }: JobData, code: string, message: string): Result {
+function retryable({ job, url }: JobData, code: string, message: string): LoadResult {
   return { dataset: job.dataset, source: url, status: "failed", error: { kind: "infrastructure", code, message } };
 }

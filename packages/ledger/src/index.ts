@@ -1,18 +1,45 @@
-export { openRanged, type RangedFile } from "./audits.ts";
-export { type Bundle, bundleOf, sha256Of } from "./claims.ts";
-export { type CurrentLoad, currentLoads, type Delivery, Rulings, ruleOf, tied } from "./current.ts";
-export { currentVersion, lacking, type VersionBook } from "./current-version.ts";
-export { type Decision, type DecisionRecord, inForce, type Withdrawn } from "./decisions.ts";
-export { type Expired, isOriginalExpired } from "./expiries.ts";
-export { heldOriginals } from "./holdings.ts";
-export { type Fault, isSameLoad } from "./inspection.ts";
-export type { LoadRef } from "./layout.ts";
 export { Ledger } from "./ledger.ts";
-export { loadHash, reloadHash } from "./loads.ts";
-export type * from "./manifest.ts";
-export { originalsOf } from "./originals.ts";
-export type { QuarantineEntry, QuarantineRecord } from "./quarantine.ts";
-export { rankOf } from "./rank.ts";
-export type { Receipt, ReceiptEntry } from "./receipts.ts";
-export { FORMAT, LedgerError } from "./record.ts";
-export { keyHash, type Source, type SourceFile, sizeOf, sourceOf } from "./source.ts";
+export { type Bundle, bundleOf, type Claim, sha256Of } from "./records/claims.ts";
+export { listOriginals } from "./records/data-objects.ts";
+export type { DecisionRecord, Withdrawal } from "./records/decisions.ts";
+export type { ExpiryCutoffs } from "./records/expiries.ts";
+export { type Damage, inspectLoad, isSameLoad } from "./records/inspection.ts";
+export type { LoadRef } from "./records/layout.ts";
+export { loadHash, type Manifest, type ManifestFile, reloadHash } from "./records/manifest.ts";
+export type { QuarantineEntry, QuarantineRecord } from "./records/quarantine.ts";
+export type { Receipt, ReceiptEntry } from "./records/receipts.ts";
+export { FORMAT, LedgerError } from "./records/record.ts";
+export {
+  archiveKeysOf,
+  jobId,
+  keyHash,
+  type Source,
+  type SourceFile,
+  type SourceKey,
+  sizeOf,
+  sourceOf,
+} from "./records/source.ts";
+export { type CurrentLoad, deliveryRuleOf } from "./state/current-loads.ts";
+export {
+  findMissingFrom,
+  readCurrentLoads,
+  readDatasetHistory,
+  readVersionGap,
+  type VersionGap,
+} from "./state/dataset-history.ts";
+export { DeadLetterReconciler, type OpenDeadLetter, type QueueSnapshot, isCorrected } from "./state/dead-letters.ts";
+export { DecisionIndex } from "./state/decision-index.ts";
+export { compareDeliveries, type DeliveryPosition, rankOf, readKeyReceipts } from "./state/delivery-order.ts";
+export { findSources, type LookupOptions, type Name, nameMatches, parseHash, parseName } from "./state/name-lookup.ts";
+export { hasAuditExpired, hasOriginalExpired, RetentionIndex } from "./state/retention.ts";
+export {
+  committerFirst,
+  listReceiptsWhere,
+  readPosition,
+  readSourceHistories,
+  readSourceReceipts,
+  type SourceHistory,
+  type SourceStatus,
+  statusOf,
+} from "./state/source-history.ts";
+export { type SourceState, SourceStateIndex } from "./state/source-state.ts";

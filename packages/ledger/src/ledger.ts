@@ -1,60 +1,69 @@
 import type { Abortable, Store } from "#store";
-import { Audits } from "./audits.ts";
-import { Claims } from "./claims.ts";
-import { Contracts } from "./contracts.ts";
-import { Decisions } from "./decisions.ts";
-import { Expiries } from "./expiries.ts";
-import { Holdings } from "./holdings.ts";
-import { Layout } from "./layout.ts";
-import { Loads } from "./loads.ts";
-import { Quarantine } from "./quarantine.ts";
-import { Receipts } from "./receipts.ts";
-import { TableFiles } from "./table-files.ts";
+import { Claims } from "./records/claims.ts";
+import { Contracts } from "./records/contracts.ts";
+import { DataObjects } from "./records/data-objects.ts";
+import { Decisions } from "./records/decisions.ts";
+import { Expiries } from "./records/expiries.ts";
+import { OutputLayout } from "./records/layout.ts";
+import { Loads } from "./records/loads.ts";
+import { Quarantine } from "./records/quarantine.ts";
+import { Receipts } from "./records/receipts.ts";
+import { ContractRegistry } from "./state/contract-registry.ts";
+import { DecisionIndex } from "./state/decision-index.ts";
 
-/** All that the output holds of one dataset, in every version. docs/storage.md describes each record. */
+/**
+ * Everything that the output holds for one dataset, in every version. The classes of `records/` read and write the
+ * objects that docs/storage.md describes. Only the modules of `state/` work out what those records mean.
+ */
 export class Ledger {
-  readonly audits: Audits;
+  readonly dataset: string;
+  readonly store: Store;
+  readonly layout: OutputLayout;
   readonly claims: Claims;
-  readonly contracts: Contracts;
+  readonly contracts: ContractRegistry;
+  readonly dataObjects: DataObjects;
   readonly decisions: Decisions;
   readonly expiries: Expiries;
-  readonly holdings: Holdings;
   readonly loads: Loads;
   readonly quarantine: Quarantine;
   readonly receipts: Receipts;
-  readonly tableFiles: TableFiles;
-  readonly #store: Store;
-  readonly #layout: Layout;
+  #decisionIndex = new DecisionIndex([]);
 
   constructor(output: Store, dataset: string) {
-    const layout = new Layout(dataset);
-    this.audits = new Audits(output, layout);
+    const layout = new OutputLayout(dataset);
+    this.dataset = dataset;
+    this.store = output;
+    this.layout = layout;
     this.claims = new Claims(output, layout);
-    this.contracts = new Contracts(output, layout);
+    this.contracts = new ContractRegistry(new Contracts(output, layout));
+    this.dataObjects = new DataObjects(output, layout);
     this.decisions = new Decisions(output, layout);
     this.expiries = new Expiries(output, layout);
-    this.holdings = new Holdings(output, layout);
     this.loads = new Loads(output, layout);
     this.quarantine = new Quarantine(output, layout);
     this.receipts = new Receipts(output, layout);
-    this.tableFiles = new TableFiles(output, layout);
-    this.#store = output;
-    this.#layout = layout;
+  }
+
+  /** The operators' decisions as they stand. It costs one listing, and the index is rebuilt only if the log changed. */
+  async readDecisions(options?: Abortable): Promise<DecisionIndex> {
+    const log = await this.decisions.list(options);
+    if (log.length !== this.#decisionIndex.log.length) this.#decisionIndex = new DecisionIndex(log);
+    return this.#decisionIndex;
   }
 
   /** Every guarantee rests on create-only writes, so a store without them is refused before anything is loaded. */
   checkWritable(options?: Abortable): Promise<void> {
-    return this.#store.checkWritable(this.#layout.probe, options);
+    return this.store.checkWritable(this.layout.probe, options);
   }
 
   /**
-   * Tries each kind of write that a worker makes, and leaves nothing. Claims are all that a worker deletes in the output,
-   * so a strict policy allows the rehearsal only there.
+   * Tries each kind of write that a worker makes, and leaves nothing behind. The real write goes among the claims,
+   * because a least-privilege policy lets a worker delete nothing else in the output.
    */
-  async rehearse(options?: Abortable): Promise<void> {
-    const layout = this.#layout;
-    await this.#store.rehearse(layout.records("claims"), options);
+  async probeWrites(options?: Abortable): Promise<void> {
+    const { store, layout } = this;
+    await store.rehearse(layout.records("claims"), options);
     const folders = [layout.loads, layout.audits, layout.records("receipts")];
-    await Promise.all(folders.map((folder) => this.#store.checkMay("write", folder, options)));
+    await Promise.all(folders.map((folder) => store.checkMay("write", folder, options)));
   }
 }

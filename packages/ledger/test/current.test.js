@@ -1,7 +1,9 @@
 import { hash } from "node:crypto";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { currentLoads, currentVersion, inForce, lacking, tied } from "#ledger";
+import { DecisionIndex } from "#ledger";
+import { currentDeliveries, currentLoads } from "../src/state/current-loads.ts";
+import { currentVersion, missingDeliveries } from "../src/state/current-version.ts";
 
 const LONG = "ab".repeat(16);
 
@@ -21,25 +23,26 @@ function receiptsOf(history) {
   }));
 }
 
-const logOf = (decisions) => decisions.map((it, index) => ({ number: index + 1, decided_at: "3", ...it }));
+const indexOf = (decisions) =>
+  new DecisionIndex(decisions.map((decision, index) => ({ number: index + 1, decided_at: "3", ...decision })));
 
-/** As a reader does it: only the tied receipts get their bodies. */
-function current(rule, receipts, decisions = []) {
-  const standing = inForce(logOf(decisions));
-  const rivals = tied({ version: 1, rule, receipts }, standing);
-  const known = receipts.map((it) => (rivals.includes(it) ? { ...it, body: it.whole } : it));
-  return currentLoads({ version: 1, rule, receipts: known }, standing).map(({ load }) => load);
+function current(rule, receipts, log = []) {
+  const decisions = indexOf(log);
+  const candidates = currentDeliveries({ version: 1, rule, receipts }, decisions);
+  return currentLoads({ version: 1, rule, receipts: candidates }, decisions, ({ whole }) => whole).map(
+    ({ load }) => load,
+  );
 }
 
-/** Plays the deliveries that were not withdrawn onto a shelf, one after another. */
+/** Plays the deliveries that were not withdrawn into a table, one after another. */
 function model(rule, history, acts) {
   const live = acts.filter(({ kind, undone }) => kind === "erase" || !undone);
   const isOut = ({ content }, index) =>
     live.some((act) => act.kind !== "reload" && (act.bySource ? act.source === index : act.content === content));
-  const shelf = new Map();
-  history.forEach((it, index) => isOut(it, index) || shelf.set(rule === "append" ? index : it.key, it));
+  const table = new Map();
+  history.forEach((it, index) => isOut(it, index) || table.set(rule === "append" ? index : it.key, it));
   const rank = ({ order, time, key }) => `${order} ${time} ${key}`;
-  const kept = [...shelf.values()].sort((a, b) => (rank(a) < rank(b) ? -1 : 1)).slice(rule === "snapshot" ? -1 : 0);
+  const kept = [...table.values()].sort((a, b) => (rank(a) < rank(b) ? -1 : 1)).slice(rule === "snapshot" ? -1 : 0);
   const reloadOf = (content) =>
     live.findLast((act) => act.kind === "reload" && act.version === 1 && act.content === content);
   return new Set(kept.map(({ content }) => (reloadOf(content) ? content + acts.indexOf(reloadOf(content)) : content)));
@@ -48,7 +51,7 @@ function model(rule, history, acts) {
 function decisionsOf(acts) {
   const decisions = acts.map(({ kind, content: load, source, bySource, version }, index) => {
     if (kind !== "reload") return { kind, loads: bySource ? [] : [load], sources: bySource ? [`s${source}`] : [] };
-    return { kind, version, load, replacement: load + index };
+    return { kind, version, load, replacement: load + index, manifest: { load: load + index } };
   });
   return [...decisions, ...acts.flatMap(({ undone }, index) => (undone ? { kind: "undo", decision: index + 1 } : []))];
 }
@@ -105,13 +108,14 @@ describe("the current version", () => {
     { key: "b", content: "B", time: 2 },
     { key: "a", content: "C", time: 3 },
   ]);
-  const booksOf = (rule, held) => held.map((receipts, at) => ({ version: at + 1, rule, receipts, registeredAt: "2" }));
+  const versionsOf = (rule, receiptsByVersion) =>
+    receiptsByVersion.map((receipts, at) => ({ version: at + 1, rule, receipts, registeredAt: "2" }));
   const retract = (load, decided_at = "3") => ({ kind: "retract", loads: [load], sources: [], decided_at });
   const promote = (version) => ({ kind: "promote", version });
   const undo = { kind: "undo", decision: 1 };
 
   test.each([
-    ["stays while a source is lacking", "append", [[a, b], [b]], [], 1],
+    ["stays while a source is missing", "append", [[a, b], [b]], [], 1],
     [
       "moves once none is",
       "append",
@@ -140,13 +144,15 @@ describe("the current version", () => {
     ["does not take an older snapshot", "snapshot", [[a, b], [a]], [], 1],
     ["needs what an earlier retraction brought back", "replace", [[a, again], []], [retract("C", "1")], 1],
     ["does not go back for a later retraction", "replace", [[a, again], [again]], [retract("C")], 2],
-    ["does not go back for a later undoing", "append", [[a, b], [b]], [retract("A", "1"), undo], 2],
+    ["does not go back for a later undo", "append", [[a, b], [b]], [retract("A", "1"), undo], 2],
     ["follows a promotion", "append", [[a, b], [b], []], [promote(2)], 2],
     ["returns when that is undone", "append", [[a, b], [b]], [promote(2), undo], 1],
-    ["passes over an abandoned version", "append", [[a], [], [a]], [], 3],
-  ])("%s", (_, rule, held, decisions, version) => {
-    expect(currentVersion(booksOf(rule, held), logOf(decisions)).version).toBe(version);
+    ["skips an abandoned version", "append", [[a], [], [a]], [], 3],
+  ])("%s", (_, rule, receiptsByVersion, decisions, version) => {
+    expect(currentVersion(versionsOf(rule, receiptsByVersion), indexOf(decisions)).version).toBe(version);
   });
 
-  test("says what is lacking", () => expect(lacking(...booksOf("append", [[a, b], [b]]), [])).toEqual([a]));
+  test("lists the missing deliveries", () => {
+    expect(missingDeliveries(...versionsOf("append", [[a, b], [b]]), indexOf([]))).toEqual([a]);
+  });
 });

@@ -1,10 +1,12 @@
+import { hash } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
-import { keyHash, Ledger, originalsOf, rankOf, sourceOf } from "#ledger";
+import { keyHash, Ledger, archiveKeysOf, rankOf, readKeyReceipts, sourceOf } from "#ledger";
 import { openStore } from "#store";
+import { IdSet } from "../src/state/id-set.ts";
 
 async function newLedger() {
   const folder = mkdtempSync(join(tmpdir(), "headrace-ledger-"));
@@ -34,12 +36,12 @@ it("fits the largest receipt in a file's name, and reads it all back from a list
     source,
     rank: 9999,
     order,
-    originals: originalsOf(source, manifest),
+    originals: archiveKeysOf(source, manifest),
     manifest,
   };
   await ledger.receipts.create(receipt);
 
-  const [entry] = await ledger.receipts.history(3, keyHash(key));
+  const [entry] = await readKeyReceipts(ledger, 3, keyHash(key));
   expect(entry).toMatchObject({ version: 3, time: -1e12, rank: 9999, sourceId: source.id, load, order, ...counts });
   expect(entry).toMatchObject({ outcome: "duplicate", revision: 99999, bytes: 5e12, loadedAt: Date.UTC(2026, 2, 14) });
   expect(await ledger.receipts.read(entry)).toEqual({ format: 1, ...receipt });
@@ -75,8 +77,9 @@ it("numbers decisions that are made at once, and undoes any but an erasure", asy
   expect(new Set(made.map(({ number }) => number))).toEqual(new Set([1, 2, 3]));
   const erasure = await ledger.decisions.add({ kind: "erase", loads: ["x"], sources: [] });
   for (const { number } of [made[1], erasure]) await ledger.decisions.add({ kind: "undo", decision: number });
-  expect(await ledger.decisions.ignored()).toEqual(new Set(["a", "c"]));
-  expect(await ledger.decisions.isErased("x", "a")).toBe(true);
+  const decisions = await ledger.readDecisions();
+  expect(["a", "b", "c"].filter((id) => decisions.isIgnored(id))).toEqual(["a", "c"]);
+  expect(decisions.withdrawalOf({ load: "x", sourceId: "a" })).toBe("erased");
 });
 
 it.each([
@@ -85,5 +88,15 @@ it.each([
 ])("refuses the record %s", async (text, code) => {
   const { ledger, store } = await newLedger();
   await store.create("_headrace/shop/decisions/0000000001.json", Buffer.from(text));
-  await expect(ledger.decisions.inForce()).rejects.toMatchObject({ code });
+  await expect(ledger.readDecisions()).rejects.toMatchObject({ code });
+});
+
+it("an IdSet remembers exactly the ids that it was given, as it grows", () => {
+  const ids = Array.from({ length: 10_000 }, (_, index) => hash("sha256", `${index}`).slice(0, 32));
+  // Ids that differ only at their ends fall on one slot.
+  ids.push(...["1", "2", "3", "4"].map((last) => last.padStart(32, "f")));
+  const set = new IdSet();
+  const added = ids.filter((_, index) => index % 2 === 0);
+  for (const id of [...added, ...added]) set.add(id);
+  expect(ids.filter((id) => set.has(id))).toEqual(added);
 });

@@ -1,14 +1,14 @@
+/** The checks that a job must pass before its source is read. */
+import { isSuperseded, matchKey, SUPERSEDED, whyRedeliveryWaits } from "#discover";
 import { type ReceiptEntry, sourceOf } from "#ledger";
-import type { Attempt } from "./attempt.ts";
-import { LoadError } from "./failure.ts";
-import { matchKey } from "./names.ts";
-import { isOlder, OLDER, whyNotAgain } from "./redelivery.ts";
-import type { PassedOver } from "./result.ts";
+import { LoadError } from "#runner";
+import type { Attempt } from "./context.ts";
+import type { Skipped } from "./result.ts";
 
-const OTHER_FILES: PassedOver = { status: "unmatched", reason: "its files are not those of this version's tables" };
+const WRONG_TABLES: Skipped = { status: "unmatched", reason: "its files are not those of this version's tables" };
 
-/** A job comes from Redis, which is not trusted to name what is read, written and deleted. */
-export function refuseForeign({ dataset, job }: Attempt): void {
+/** A job comes from Redis, which is not trusted to decide what is read, written and deleted. */
+export function validateJob({ dataset, job }: Attempt): void {
   const { source, version, revision, claim } = job;
   const refuse = (code: string, message: string): never => {
     throw new LoadError({ kind: "refused", code, message });
@@ -23,27 +23,24 @@ export function refuseForeign({ dataset, job }: Attempt): void {
   }
 }
 
-/** Why a source with no receipt is not to be loaded after all. The job may have waited long, or be a replay. */
-export async function whyPassedOver(
-  attempt: Attempt,
-  history: readonly ReceiptEntry[],
-): Promise<PassedOver | undefined> {
+/** Repeats discovery's checks for a source with no receipt, since its job may be a replay or may have waited long. */
+export async function checkStillDue(attempt: Attempt, receipts: readonly ReceiptEntry[]): Promise<Skipped | undefined> {
   const { dataset, job } = attempt;
-  const { contract } = await dataset.revisions.read(job.version, job.revision, attempt);
+  const { contract } = await dataset.ledger.contracts.read(job.version, job.revision, attempt);
   const { files } = job.source;
   for (const { key, table } of files) {
     const match = matchKey(contract, key);
     if (match.kind === "unmatched") return { status: "unmatched", reason: match.reason };
-    if (table !== (match.kind === "part" ? match.table : undefined)) return OTHER_FILES;
+    if (table !== (match.kind === "batch" ? match.table : undefined)) return WRONG_TABLES;
   }
-  const needed = contract.tables.filter(({ file, optional }) => file !== null && !optional);
-  if (!needed.every(({ name }) => files.some(({ table }) => table === name))) return OTHER_FILES;
+  const required = contract.tables.filter(({ file, optional }) => file !== null && !optional);
+  if (!required.every(({ name }) => files.some(({ table }) => table === name))) return WRONG_TABLES;
 
-  const last = history.at(-1);
-  // A batch that an earlier version has loaded is known to be paired rightly.
-  if (!last || files[0]!.table === undefined || attempt.former) return undefined;
+  // The rest is for a batch that is delivered again. If an earlier version loaded it, its files belong together.
+  const last = receipts.at(-1);
+  if (!last || files[0]!.table === undefined || attempt.earlierReceipt) return undefined;
   const loaded = (await dataset.ledger.receipts.read(last, attempt)).source;
-  if (files.some((file) => isOlder(file, loaded))) return { status: "unmatched", reason: OLDER };
-  const reason = whyNotAgain(job.source, loaded);
+  if (files.some((file) => isSuperseded(file, loaded))) return { status: "unmatched", reason: SUPERSEDED };
+  const reason = whyRedeliveryWaits(job.source, loaded);
   return reason === undefined ? undefined : { status: "waiting", reason };
 }

@@ -1,15 +1,15 @@
-/** Step 7. A source is deleted only after its receipt exists and a copy of each of its files has been read back. */
+/** Step 7 of loading. A source is deleted only after its receipt exists and a copy of each of its files has been read back. */
 import { pipeline, Readable, type Transform } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
 import { compressionOf } from "#contract";
 import { type Receipt, type SourceFile, sha256Of } from "#ledger";
+import { failureOf, LoadError } from "#runner";
 import { isGone, type Store, StoreError } from "#store";
-import type { Attempt } from "./attempt.ts";
-import { failureOf, LoadError } from "./failure.ts";
+import type { Attempt } from "./context.ts";
 
 const ZLIB_CHUNK = { chunkSize: 256 * 1024 };
 
-/** An erased source is deleted with no copy. */
+/** Does nothing unless the dataset has `archive`. An erased source is deleted without being copied. */
 export async function archiveSource(attempt: Attempt, receipt: Receipt, erased = false): Promise<void> {
   const { dataset } = attempt;
   if (!dataset.settings.archive) return;
@@ -17,15 +17,15 @@ export async function archiveSource(attempt: Attempt, receipt: Receipt, erased =
   try {
     await dataset.checkDeletes(attempt);
     const archive = erased ? null : dataset.archive;
-    const safe: SourceFile[] = [];
+    const deletable: SourceFile[] = [];
     const lost: string[] = [];
     for (const [index, file] of files.entries()) {
       const name = receipt.originals[index]!;
-      if (!archive || (await keepCopy(attempt, file, archive, name, receipt))) safe.push(file);
-      // One that seems to have gone is never deleted: should the store be wrong, it may be the only sound copy.
+      if (!archive || (await copyAndVerify(attempt, file, archive, name, receipt))) deletable.push(file);
+      // A file that seems to have gone is never deleted. If the store is wrong about that, it may be the only good copy.
       else if (!(await archive.stat(name, attempt))) lost.push(dataset.input.url(file.key));
     }
-    for (const file of safe) await dataset.input.delete(file, attempt);
+    for (const file of deletable) await dataset.input.delete(file, attempt);
     if (lost.length === 0) return;
     throw new LoadError({ kind: "gone", code: "gone", message: `${lost.join(" and ")} was overwritten or deleted.` });
   } catch (error) {
@@ -35,8 +35,8 @@ export async function archiveSource(attempt: Attempt, receipt: Receipt, erased =
   }
 }
 
-/** False if the file has gone. */
-async function keepCopy(
+/** Resolves to false if the file has gone from the input. */
+async function copyAndVerify(
   attempt: Attempt,
   file: SourceFile,
   archive: Store,
@@ -46,19 +46,19 @@ async function keepCopy(
   const { input } = attempt.dataset;
   const options = { signal: attempt.signal };
   try {
-    // A copy that is there already but differs is damaged, and this is the last chance to put it right.
+    // An existing copy that differs is damaged. It is replaced, since the source is about to be deleted.
     for (const write of ["create", "replace"] as const) {
       const download = await input.read(file, options);
-      const asItIs = compressionOf(file.key) !== null || /gzip/i.test(download.contentEncoding ?? "");
+      const isCompressed = compressionOf(file.key) !== null || /gzip/i.test(download.contentEncoding ?? "");
       try {
-        await archive[write](name, asItIs ? download : through(download, () => createGzip(ZLIB_CHUNK)), options);
+        await archive[write](name, isCompressed ? download : through(download, () => createGzip(ZLIB_CHUNK)), options);
       } finally {
         download.close();
       }
-      const wanted = asItIs
+      const expected = isCompressed
         ? [await sha256Of(await input.read(file, options))]
-        : manifest.sources.map((it) => it.sha256);
-      if (wanted.includes(await hashOfCopy(await archive.read(name, options), asItIs))) return true;
+        : manifest.sources.map(({ sha256 }) => sha256);
+      if (expected.includes(await hashCopy(await archive.read(name, options), isCompressed))) return true;
     }
   } catch (error) {
     // Either the source has gone, as when another worker has archived it, or the copy has.
@@ -69,17 +69,17 @@ async function keepCopy(
   throw new LoadError({ kind: "infrastructure", code: "archive_failed", message });
 }
 
-/** Empty for a copy that is not gzip. */
-async function hashOfCopy(copy: AsyncIterable<Buffer>, asItIs: boolean): Promise<string> {
+/** Hashes a copy as the source was stored. The result is empty if the copy should be gzip and is not. */
+async function hashCopy(copy: AsyncIterable<Buffer>, isCompressed: boolean): Promise<string> {
   try {
-    return await sha256Of(asItIs ? copy : through(copy, () => createGunzip(ZLIB_CHUNK)));
+    return await sha256Of(isCompressed ? copy : through(copy, () => createGunzip(ZLIB_CHUNK)));
   } catch (error) {
     if (error instanceof StoreError || !String((error as NodeJS.ErrnoException).code).startsWith("Z_")) throw error;
     return "";
   }
 }
 
-/** Nothing is read until the result is. An error of either stream reaches whoever iterates it. */
+/** Pipes bytes through a transform, lazily. An error in either stream is thrown to the reader of the result. */
 async function* through(bytes: AsyncIterable<Buffer>, transform: () => Transform): AsyncGenerator<Buffer> {
   yield* pipeline(Readable.from(bytes, { objectMode: false }), transform(), () => {});
 }

@@ -1,23 +1,23 @@
+/** Step 2 of loading: converts a source, and describes the result in a manifest. Nothing is committed here. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Contract, formatBudget, parseBudget } from "#contract";
+import { formatBudget, parseBudget } from "#contract";
 import type { Accepted, Conversion, Refused, WrittenFile } from "#convert";
+import { capturesOf, lastWrittenAt } from "#discover";
 import { type Bundle, bundleOf, FORMAT, isSameLoad, loadHash, type Manifest, type ManifestFile } from "#ledger";
-import type { Attempt } from "./attempt.ts";
-import { taskFile } from "./copies.ts";
-import { LoadError } from "./failure.ts";
-import { matchKey } from "./names.ts";
-import type { Task } from "./thread.ts";
-import { PARQUET_WRITER, WRITER } from "./writer.ts";
+import { LoadError, WRITER } from "#runner";
+import type { Attempt } from "./context.ts";
+import { inputFiles } from "./copies.ts";
 
 /**
- * What one worker made of a source, before anything is committed. A refusal has a manifest with no tables, or none when
- * the file could not be read to its end and so has no hash.
+ * A load that one worker could commit, or its refusal of the source. A refusal has a manifest with no tables, or none
+ * if the source could not be read to its end and so has no hash.
  */
 export type Candidate =
   | { readonly manifest: Manifest; readonly bundle: Bundle }
   | { readonly manifest: Manifest | null; readonly refusal: Refused };
 
-const SETTLED_AFTER_MS = 2000;
+/** How long a file in a folder must have been unchanged before it is read. */
+const QUIET_PERIOD_MS = 2000;
 
 export const NOTHING_LOADED = {
   complete: false,
@@ -29,76 +29,65 @@ export const NOTHING_LOADED = {
 } satisfies Partial<Manifest>;
 
 /**
- * Converts the job's source into `folder`. A load that is rebuilt passes its `original` manifest, and is made under the
- * revision and the budget that it had, so that it gets the rows that it had.
+ * Converts the job's source and passes the candidate to `use`, which its files last for. A rebuild passes the `original`
+ * manifest: the source is then converted under that revision and budget, and must give the same rows.
  */
-export async function makeCandidate(
+export async function withCandidate<T>(
   attempt: Attempt,
-  folder: string,
-  original: Manifest,
-): Promise<Extract<Candidate, { bundle: Bundle }>>;
-export async function makeCandidate(attempt: Attempt, folder: string, original?: Manifest): Promise<Candidate>;
-export async function makeCandidate(attempt: Attempt, folder: string, original?: Manifest): Promise<Candidate> {
-  const { dataset, job } = attempt;
+  original: Manifest | undefined,
+  use: (candidate: Candidate) => Promise<T>,
+): Promise<T> {
+  const { dataset, job, earlierReceipt } = attempt;
   const { files } = job.source;
-  const { contract, sha256 } = await dataset.revisions.read(job.version, (original ?? job).revision, attempt);
-  const maxBad = original ? parseBudget(String(original.max_bad)) : (attempt.maxBad ?? contract.maxBad);
-  const match = matchKey(contract, files[0]!.key);
-  const captures = original?.captures ?? (match.kind === "file" ? match.captures : {});
-
-  if (!attempt.from) await waitUntilSettled(attempt);
-  const startedAt = new Date();
-  const conversion = await attempt.pool.convert(
-    {
-      ...(attempt.from?.[0]?.archived ? forArchive(contract, sha256) : { contract, contractSha256: sha256 }),
-      files: attempt.from ?? files.map((file) => taskFile(dataset.input, file)),
-      captures,
-      scratch: folder,
-      compression: dataset.compression,
-      maxBad,
-      writer: PARQUET_WRITER,
-    },
-    attempt,
-  );
-  if (original) requireSameRows(conversion, original);
-  if (attempt.former && conversion.hashes) requireSameBytes(conversion.hashes, attempt.former.manifest);
-  if (conversion.status === "refused" && !conversion.hashes) return { manifest: null, refusal: conversion };
-
-  const hashes = conversion.hashes!;
-  const identity = original ?? {
-    format: FORMAT,
-    dataset: dataset.name,
-    version: job.version,
-    revision: job.revision,
-    contract_sha256: sha256,
-    writer: WRITER,
-    load: loadHash(files, hashes, captures),
-    supersedes: null,
-    max_bad: formatBudget(maxBad),
-    source_id: job.source.id,
-    sources: files.map((file, index) => ({
-      url: dataset.input.url(file.key),
-      version_id: file.versionId ?? null,
-      bytes: file.size,
-      modified_at: new Date(file.modifiedAt).toISOString(),
-      sha256: hashes[index]!,
-    })),
+  const contractFile = await dataset.ledger.contracts.read(job.version, (original ?? job).revision, attempt);
+  const maxBad = original ? parseBudget(String(original.max_bad)) : (attempt.maxBad ?? contractFile.contract.maxBad);
+  const captures = original?.captures ?? capturesOf(contractFile.contract, files[0]!.key);
+  const { compression } = dataset;
+  const spec = {
+    contractFile,
+    files: attempt.copies ?? inputFiles(dataset, job.source),
     captures,
-    started_at: startedAt.toISOString(),
-    completed_at: new Date().toISOString(),
+    compression,
+    maxBad,
   };
-  if (conversion.status === "refused") return { manifest: { ...identity, ...NOTHING_LOADED }, refusal: conversion };
 
-  const manifest = { ...identity, writer: WRITER, ...contentsOf(conversion) };
-  const written = [...Object.values(conversion.tables), ...(conversion.audit ? [conversion.audit] : [])];
-  const paths = written.map(({ path }) => path);
-  return { manifest, bundle: bundleOf(job.source, manifest, paths) };
-}
+  if (!attempt.copies) await waitForQuietPeriod(attempt);
+  const startedAt = new Date();
+  return attempt.runner.convert(spec, attempt, (conversion) => {
+    if (original) requireSameRows(conversion, original);
+    if (earlierReceipt && conversion.hashes) requireSameBytes(conversion.hashes, earlierReceipt.manifest);
+    if (conversion.status === "refused" && !conversion.hashes) return use({ manifest: null, refusal: conversion });
 
-/** The archive's own compression is no bomb. A thread keeps contracts by their hash, so this one needs another. */
-function forArchive(contract: Contract, sha256: string): Pick<Task, "contract" | "contractSha256"> {
-  const limits = { ...contract.limits, expansion: Infinity };
-  return { contract: { ...contract, limits }, contractSha256: `${sha256} archived` };
+    const hashes = conversion.hashes!;
+    const identity = original ?? {
+      format: FORMAT,
+      dataset: dataset.name,
+      version: job.version,
+      revision: job.revision,
+      contract_sha256: contractFile.sha256,
+      writer: WRITER,
+      load: loadHash(files, hashes, captures),
+      supersedes: null,
+      max_bad: formatBudget(maxBad),
+      source_id: job.source.id,
+      sources: files.map((file, index) => ({
+        url: dataset.input.url(file.key),
+        version_id: file.versionId ?? null,
+        bytes: file.size,
+        modified_at: new Date(file.modifiedAt).toISOString(),
+        sha256: hashes[index]!,
+      })),
+      captures,
+      started_at: startedAt.toISOString(),
+      completed_at: new Date().toISOString(),
+    };
+    if (conversion.status === "refused")
+      return use({ manifest: { ...identity, ...NOTHING_LOADED }, refusal: conversion });
+
+    const manifest = { ...identity, writer: WRITER, ...contentsOf(conversion) };
+    const written = [...Object.values(conversion.tables), ...(conversion.audit ? [conversion.audit] : [])];
+    return use({ manifest, bundle: bundleOf(job.source, manifest, written) });
+  });
 }
 
 export function requireSameBytes(hashes: readonly string[], { sources }: Manifest): void {
@@ -106,7 +95,7 @@ export function requireSameBytes(hashes: readonly string[], { sources }: Manifes
   throw new LoadError({ kind: "gone", code: "gone", message: `${sources[0]!.url} is no longer as it was loaded.` });
 }
 
-/** A later release may judge a value otherwise, and must not put other rows under a committed load's name. */
+/** A later release may read a value differently, and must not put different rows under a committed load's hash. */
 function requireSameRows(conversion: Conversion, original: Manifest): void {
   if (conversion.status === "refused" && conversion.error.code === "bad_compression") requireSameBytes([], original);
   if (conversion.hashes) requireSameBytes(conversion.hashes, original);
@@ -135,11 +124,10 @@ function contentsOf(conversion: Accepted): Pick<Manifest, keyof typeof NOTHING_L
   };
 }
 
-/** A file in a folder can be seen while it is still being written. If it changes during the wait, the read fails. */
-async function waitUntilSettled({ dataset, job, signal }: Attempt): Promise<void> {
-  if (dataset.input.location.startsWith("s3://")) return;
-  // A modification time in the future says nothing, and then the time of arrival is the last change.
-  const changedAt = Math.max(...job.source.files.map((file) => Math.min(file.modifiedAt, file.order / 1000)));
-  const wait = Math.min(SETTLED_AFTER_MS, Math.ceil(changedAt + SETTLED_AFTER_MS - Date.now()));
+/** A file in a folder is visible while it is being written. If it changes during this wait, the read fails as `gone`. */
+async function waitForQuietPeriod({ dataset, job, signal }: Attempt): Promise<void> {
+  if (dataset.input.kind === "s3") return;
+  const writtenAt = Math.max(...job.source.files.map(lastWrittenAt));
+  const wait = Math.min(QUIET_PERIOD_MS, Math.ceil(writtenAt + QUIET_PERIOD_MS - Date.now()));
   if (wait > 0) await sleep(wait, undefined, { signal });
 }

@@ -1,72 +1,104 @@
-/** Where the files of a finished source can be read again. */
-import { keyHash, type Receipt, type ReceiptEntry, type Source, type SourceFile } from "#ledger";
+/** Finds a source's files, in the input or in the archive, so that they can be converted. */
+import type { Dataset } from "#dataset";
+import { type Job, jobFor } from "#discover";
+import {
+  type Manifest,
+  type Receipt,
+  type ReceiptEntry,
+  readSourceReceipts,
+  type Source,
+  type SourceFile,
+} from "#ledger";
+import { LoadError, type StoredFile } from "#runner";
 import type { Abortable, ObjectVersion, Store } from "#store";
-import type { Dataset } from "./dataset.ts";
-import type { TaskFile } from "./thread.ts";
+import type { Attempt, LoadContext } from "./context.ts";
 
-export interface Copy {
-  readonly source: Source;
-  readonly files: readonly TaskFile[];
+/** A source's files in the archive, and the receipt that says where they are. These are options for loading it. */
+export interface ArchivedSource {
+  readonly copies: readonly StoredFile[];
+  readonly earlierReceipt: Receipt;
 }
 
-export function taskFile(store: Store, file: SourceFile, object: ObjectVersion = file): TaskFile {
+function storedFile(store: Store, file: SourceFile, object: ObjectVersion = file): StoredFile {
   return { location: store.location, object, name: file.key, table: file.table };
 }
 
-/** A receipt's files in the archive, under the names that they came with. Undefined unless all are there. */
-export async function archivedFiles(
-  { archive }: Dataset,
-  { source, originals }: Pick<Receipt, "source" | "originals">,
-  options?: Abortable,
-): Promise<TaskFile[] | undefined> {
-  if (!archive) return undefined;
-  const files: TaskFile[] = [];
-  for (const [index, file] of source.files.entries()) {
-    const object = await archive.stat(originals[index]!, options);
-    if (!object) return undefined;
-    files.push({ ...taskFile(archive, file, object), archived: true });
-  }
-  return files;
+export function inputFiles({ input }: Dataset, source: Source): StoredFile[] {
+  return source.files.map((file) => storedFile(input, file));
 }
 
-/** A source's receipts in every version. Any of them may be the one under whose names it was archived. */
-export async function receiptsOfSource(
-  { ledger }: Dataset,
-  { id, key }: Source,
+/** Looks in the archive under each of the receipts, since any version's may be the one that archived the source. */
+export async function findArchivedCopy(
+  { archive, ledger }: Dataset,
+  receipts: readonly ReceiptEntry[],
   options?: Abortable,
-): Promise<ReceiptEntry[]> {
-  const entries: ReceiptEntry[] = [];
-  for (const version of await ledger.contracts.versions(options)) {
-    entries.push(...(await ledger.receipts.history(version, keyHash(key), options)));
+): Promise<ArchivedSource | undefined> {
+  for (const entry of archive ? receipts : []) {
+    const earlierReceipt = await ledger.receipts.read(entry, options);
+    const { source, originals } = earlierReceipt;
+    const objects = await Promise.all(originals.map((key) => archive!.stat(key, options)));
+    if (objects.includes(undefined)) continue;
+    const copies = source.files.map((file, index) => ({
+      ...storedFile(archive!, file, objects[index]),
+      archived: true,
+    }));
+    return { copies, earlierReceipt };
   }
-  return entries.filter(({ sourceId }) => sourceId === id);
+  return undefined;
+}
+
+/** Finds a job's source in the archive, if an earlier version of the contract has loaded and archived it. */
+export async function findArchivedSource(
+  dataset: Dataset,
+  job: Job,
+  options?: Abortable,
+): Promise<ArchivedSource | undefined> {
+  if (!dataset.archive || job.version === 1) return undefined;
+  const receipts = await readSourceReceipts(dataset.ledger, job.source, options);
+  const earlier = receipts.filter(({ version }) => version < job.version);
+  return findArchivedCopy(dataset, earlier, options);
 }
 
 /**
- * Every place that may hold the bytes of a load's deliveries: the input, and then the archive, which is the way that
- * files move. A copy is only a candidate, and its reader must compare hashes.
+ * Calls `work` with each possible copy of a load's source, until one does not fail as `gone`. A copy may have been
+ * deleted or changed, so `work` must compare hashes. The job gets the version and revision of `manifest`.
  */
-export async function* copiesOf(
-  dataset: Dataset,
+export async function withAnyCopy<T>(
+  context: LoadContext,
   deliveries: readonly ReceiptEntry[],
-  options?: Abortable,
-): AsyncGenerator<Copy> {
-  const { input, ledger } = dataset;
-  for (const delivery of deliveries) {
-    const { source } = await ledger.receipts.read(delivery, options);
-    const listed: TaskFile[] = [];
-    for (const file of source.files) {
-      // A file that was copied or restored from a backup is another version, with the same bytes.
-      const object = (await input.stat(file, options)) ?? (await input.stat(file.key, options));
-      if (object?.size === file.size) listed.push(taskFile(input, file, object));
+  manifest: Manifest,
+  work: (attempt: Attempt) => Promise<T>,
+): Promise<T> {
+  for await (const { source, copies } of findCopies(context, deliveries)) {
+    try {
+      return await work({ ...context, job: jobFor(manifest, source), copies });
+    } catch (error) {
+      if (!(error instanceof LoadError && error.failure.kind === "gone")) throw error;
     }
-    if (listed.length === source.files.length) yield { source, files: listed };
+  }
+  const message = `Neither the input nor an archive holds ${manifest.sources[0]!.url} as it was loaded. Put it back first.`;
+  throw new LoadError({ kind: "gone", code: "gone", message });
+}
 
-    for (const entry of dataset.archive ? await receiptsOfSource(dataset, source, options) : []) {
-      const files = await archivedFiles(dataset, await ledger.receipts.read(entry, options), options);
-      if (!files) continue;
-      yield { source, files };
-      break;
+/** Looks in the input before the archive. Files move in that direction, so one that is being archived is not missed. */
+async function* findCopies(
+  context: LoadContext,
+  deliveries: readonly ReceiptEntry[],
+): AsyncGenerator<{ source: Source; copies: readonly StoredFile[] }> {
+  const { dataset } = context;
+  const { input, archive, ledger } = dataset;
+  for (const delivery of deliveries) {
+    const { source } = await ledger.receipts.read(delivery, context);
+    const inInput: StoredFile[] = [];
+    for (const file of source.files) {
+      // A file that was copied or restored from a backup is a new object version with the same bytes.
+      const object = (await input.stat(file, context)) ?? (await input.stat(file.key, context));
+      if (object?.size === file.size) inInput.push(storedFile(input, file, object));
     }
+    if (inInput.length === source.files.length) yield { source, copies: inInput };
+
+    const archived =
+      archive && (await findArchivedCopy(dataset, await readSourceReceipts(ledger, source, context), context));
+    if (archived) yield { source, copies: archived.copies };
   }
 }

@@ -1,100 +1,84 @@
-import type { ContractFile } from "#contract";
+import { type Dataset, urlOf } from "#dataset";
+import type { DiscoveredSource, Job } from "#discover";
 import type { LoadRef, Manifest, ReceiptEntry } from "#ledger";
-import { finishReloads, type Reloaded, rebuildLoad, reloadLoad } from "./again.ts";
-import type { Attempt, LoadOptions } from "./attempt.ts";
-import { type CheckOptions, checkSource, localSources } from "./check.ts";
-import { type Dataset, urlOf } from "./dataset.ts";
-import { failureOf } from "./failure.ts";
+import { failureOf, Runner } from "#runner";
+import type { Abortable } from "#store";
+import type { LoadContext, LoadOptions } from "./context.ts";
 import { loadSource } from "./handler.ts";
-import type { Found, Job } from "./job.ts";
-import { Pool } from "./pool.ts";
-import { lastRefusal } from "./quarantine.ts";
-import type { Outcome, Result } from "./result.ts";
-import { Scratch } from "./scratch.ts";
+import { readLastRefusal } from "./quarantine.ts";
+import { rebuildLoad } from "./rebuild.ts";
+import { finishReloads, type ReloadOutcome, reloadLoad } from "./reload.ts";
+import type { Failed, LoadOutcome, LoadResult } from "./result.ts";
 
 export interface SettleOptions extends LoadOptions {
-  /** Takes quarantined sources again. */
+  /** Tries quarantined sources again. */
   readonly retry?: boolean | undefined;
 }
 
-/**
- * A process's means of loading: its conversion threads and its scratch. Any number of calls may be under way; those
- * beyond the threads wait for one. A failure is a result, and a call rejects only with its signal's reason.
- */
+/** Loads, rebuilds and reloads sources on one pool of threads. Any number of calls may be in progress at once. */
 export class Loader {
-  readonly #pool: Pool;
-  readonly #scratch = new Scratch();
+  readonly #runner: Runner;
 
   constructor({ threads }: { threads: number }) {
-    this.#pool = new Pool(threads);
+    this.#runner = new Runner(threads);
   }
 
-  /** The one handler, for workers and for `run`. It tries a source whether or not it was quarantined or ignored. */
-  async load(dataset: Dataset, job: Job, options: LoadOptions = {}): Promise<Result> {
-    const attempt = { ...this.#means(dataset, options), job };
-    const outcome = await orFailure(loadSource(attempt), options);
-    const source = outcome.status === "failed" && outcome.error.code === "outside_input" ? job.source.key : null;
-    return { dataset: dataset.name, source: source ?? urlOf(dataset, job.source), ...outcome };
+  /**
+   * Runs one job, for a worker or for `run`, even if its source was quarantined or ignored. A failure is a result, so
+   * this rejects only with the signal's reason.
+   */
+  async load(dataset: Dataset, job: Job, options: LoadOptions = {}): Promise<LoadResult> {
+    const outcome = await catchFailure(loadSource({ ...this.#context(dataset, options), job }), options);
+    const isOutside = outcome.status === "failed" && outcome.error.code === "outside_input";
+    return { dataset: dataset.name, source: isOutside ? job.source.key : urlOf(dataset, job.source), ...outcome };
   }
 
-  /** The result for anything that discovery found. A finished source is looked at again, and rebuilt if need be. */
-  async settle(dataset: Dataset, found: Found, options: SettleOptions = {}): Promise<Result> {
-    let outcome: Outcome | undefined;
+  /** Gives the result for a source in any state. A finished source is checked, and rebuilt if its load has gone. */
+  async settle(dataset: Dataset, found: DiscoveredSource, options: SettleOptions = {}): Promise<LoadResult> {
+    let outcome: LoadOutcome | undefined;
     if ("reason" in found) outcome = { status: found.state, reason: found.reason };
     else if (found.state === "ignored") outcome = { status: "ignored", reason: "an operator gave up on it" };
     else if (found.state === "quarantined" && !options.retry) {
-      outcome = await orFailure(lastRefusal(dataset, found.job, options), options);
+      outcome = await catchFailure(readLastRefusal(dataset, found.job, options), options);
     }
     return outcome ? { dataset: dataset.name, source: found.url, ...outcome } : this.load(dataset, found.job, options);
   }
 
-  /** Publishes a damaged load again from any copy of its source. Unlike `load`, this and the next two throw. */
+  /** Unlike `load`, this and the next two methods throw their failures. */
   rebuild(
     dataset: Dataset,
     deliveries: readonly ReceiptEntry[],
     original: Manifest,
-    options: LoadOptions = {},
+    options: LoadOptions,
   ): Promise<void> {
-    return rebuildLoad(this.#means(dataset, options), deliveries, original);
+    return rebuildLoad(this.#context(dataset, options), deliveries, original);
   }
 
-  /** Converts a load's source again under `revision`, and puts the new load in its place. */
   reload(
     dataset: Dataset,
     deliveries: readonly ReceiptEntry[],
     revision: number,
-    options: LoadOptions = {},
-  ): Promise<Reloaded> {
-    return reloadLoad(this.#means(dataset, options), deliveries, revision);
+    options: LoadOptions,
+  ): Promise<ReloadOutcome> {
+    return reloadLoad(this.#context(dataset, options), deliveries, revision);
   }
 
-  finishReloads(dataset: Dataset, first: LoadRef, options: LoadOptions = {}): Promise<boolean> {
-    return finishReloads(this.#means(dataset, options), first);
+  finishReloads(dataset: Dataset, original: LoadRef, options: LoadOptions): Promise<boolean> {
+    return finishReloads(this.#context(dataset, options), original);
   }
 
-  /** Runs the real conversion on local files, and keeps nothing. Throws a UsageError for a path that is not a file. */
-  async *check(paths: readonly string[], file: ContractFile, options: CheckOptions = {}): AsyncGenerator<Result> {
-    for (const source of await localSources(paths, file.contract)) {
-      const outcome = await orFailure(
-        checkSource(source, file, { ...options, pool: this.#pool, scratch: this.#scratch }),
-        options,
-      );
-      yield { dataset: file.contract.dataset, source: source.url, ...outcome };
-    }
+  /** Call this once every load has ended or been aborted. */
+  close(): Promise<void> {
+    return this.#runner.close();
   }
 
-  /** Call it once every load has ended or been aborted. */
-  async close(): Promise<void> {
-    await this.#pool.close();
-    await this.#scratch.close();
-  }
-
-  #means(dataset: Dataset, options: LoadOptions): Omit<Attempt, "job"> {
-    return { ...options, dataset, pool: this.#pool, scratch: this.#scratch };
+  #context(dataset: Dataset, options: LoadOptions): LoadContext {
+    return { ...options, dataset, runner: this.#runner };
   }
 }
 
-async function orFailure<T>(work: Promise<T>, { signal }: LoadOptions): Promise<T | Outcome> {
+/** Turns any error into a `failed` outcome, unless the signal was aborted. */
+export async function catchFailure<T>(work: Promise<T>, { signal }: Abortable): Promise<T | Failed> {
   try {
     return await work;
   } catch (error) {

@@ -1,34 +1,34 @@
-import type { Counts, FileCode, Problem } from "#convert";
+import type { Counts } from "#convert";
+import type { QuarantineRecord } from "#ledger";
+import type { Failure } from "#runner";
+import type { Event } from "#telemetry";
 
-/** What became of one source. This is the object that `--json` prints, so it never holds a cell's value. */
-export type Result = { readonly dataset: string; readonly source: string } & Outcome;
+/** What became of one source. `--json` prints this object, so it never holds a cell value. */
+export type LoadResult = { readonly dataset: string; readonly source: string } & LoadOutcome;
 
-export type Outcome = Finished | Valid | Quarantined | PassedOver | Failed;
+export type LoadOutcome = Finished | Valid | Quarantined | Skipped | Failed;
 
-export interface Finished {
+interface Finished {
   readonly status: "loaded" | "duplicate" | "unchanged";
   readonly load: string;
   readonly output: string;
   readonly counts: Counts;
 }
 
-export interface Valid {
+/** From `check`, for a source that would load. */
+interface Valid {
   readonly status: "valid";
   readonly load: string;
   readonly counts: Counts;
 }
 
-export interface Quarantined {
+export interface Quarantined extends Pick<QuarantineRecord, "error" | "problems" | "counts"> {
   readonly status: "quarantined";
-  /** The job's id, which names its dead letter. Absent from a check. */
+  /** The job's id, which names its dead letter. `check` gives none. */
   readonly id?: string;
-  readonly error: { readonly code: FileCode; readonly message: string };
-  readonly problems: readonly Omit<Problem, "value" | "raw">[];
-  /** Null when the reading stopped early. */
-  readonly counts: Counts | null;
 }
 
-export interface PassedOver {
+export interface Skipped {
   readonly status: "ignored" | "waiting" | "unmatched";
   readonly reason: string;
 }
@@ -38,12 +38,24 @@ export interface Failed {
   readonly error: Failure;
 }
 
-export interface Failure {
-  /**
-   * Only `infrastructure` is worth a retry. `poison` killed or hung its thread; `gone` was overwritten or deleted after
-   * it was listed; `refused` is a job that no retry can mend, such as one for a key outside the input.
-   */
-  readonly kind: "infrastructure" | "poison" | "gone" | "refused";
-  readonly code: string;
-  readonly message: string;
+/** The log event for a result. Its fields are picked one by one, so that nothing new reaches a log by accident. */
+export function settledEvent(result: LoadResult, bytes: number, startedAt: number): Event {
+  const { dataset, source } = result;
+  const ms = Math.round(performance.now() - startedAt);
+  const common = { event: "source_settled", dataset, source, bytes, ms } as const;
+  switch (result.status) {
+    case "failed":
+      return { ...common, status: result.status, ...result.error };
+    case "quarantined": {
+      const { code, message } = result.error;
+      const [first] = result.problems;
+      return { ...common, status: result.status, code, message, line: first?.line, column: first?.column };
+    }
+    case "ignored":
+    case "waiting":
+    case "unmatched":
+      return { ...common, status: result.status, message: result.reason };
+    default:
+      return { ...common, status: result.status, load: result.load, counts: result.counts };
+  }
 }

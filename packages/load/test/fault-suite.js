@@ -37,7 +37,7 @@ async function bytesOf(body) {
 
 /** One lake, with a watch on every write that reaches it. */
 class Scenario {
-  broken = [];
+  violations = [];
   #committed;
 
   static async start(newLake, settings, files = { "a.ndjson": FILE }) {
@@ -62,7 +62,7 @@ class Scenario {
     return { jobs: due.map(({ job }) => job), load: (job) => loader.load(dataset, job) };
   }
 
-  /** What the producer and a sound worker do. Resolves to the results. */
+  /** What the producer and a healthy worker do. Resolves to the results. */
   async recover(revision, around) {
     const { jobs, load } = await this.worker(revision, around);
     const results = [];
@@ -71,9 +71,9 @@ class Scenario {
   }
 
   async #send({ store, method, key, args }, otherArgs = args) {
-    if (method === "replace") this.broken.push(`${key} was overwritten`);
+    if (method === "replace") this.violations.push(`${key} was overwritten`);
     if (method === "delete" && key.endsWith(".ndjson") && !(await this.#isSafe())) {
-      this.broken.push(`${key} was deleted before it was safe`);
+      this.violations.push(`${key} was deleted before it was safe`);
     }
     if (method.startsWith("list")) return Array.fromAsync(store[method](...otherArgs));
     const reply = await store[method](...otherArgs);
@@ -98,7 +98,7 @@ class Scenario {
   /** Every row once, nothing committed ever changed, no source lost, and nothing left to do. */
   async verify(label) {
     const { lake } = this;
-    expect(this.broken, label).toEqual([]);
+    expect(this.violations, label).toEqual([]);
     expect(await this.#published(), label).toEqual(this.#committed);
     const rows = [await lake.ids(), await lake.ids("items")];
     expect(rows.flat(), label).toEqual(["a", "b", "a1", "a2"]);
@@ -133,30 +133,30 @@ async function withFaults(newLake, faults) {
     for (const write of writes.splice(0)) await write();
   };
 
-  let struck = false;
+  let injected = false;
   for (const [at, kind] of [...faults, []]) {
     const due = late["applied during the next try"].splice(0);
     let writes = 0;
-    if (kind) struck = false;
+    if (kind) injected = false;
     const results = await scenario.recover({}, async (request, send) => {
       if (!isWrite(request)) return send();
       await apply(due);
       if (writes++ !== at) return send();
-      struck = true;
+      injected = true;
       const args = request.method === "delete" ? [request.args[0]] : [request.key, await bytesOf(request.args[1])];
       if (kind === "reply lost") await send(args);
       else late[kind]?.push(() => send(args));
       throw new StoreError("transient", "A fault.");
     });
     await apply(due);
-    expect(results.some(({ status }) => status === "failed")).toBe(kind !== undefined && struck);
+    expect(results.some(({ status }) => status === "failed")).toBe(kind !== undefined && injected);
   }
   if (late["applied after the recovery"].length > 0) {
     await apply(late["applied after the recovery"]);
     await scenario.recover();
   }
   await scenario.verify(JSON.stringify(faults));
-  return struck;
+  return injected;
 }
 
 /** Pauses one worker before its request number `at` while another does all it can. False if there is no such request. */
@@ -166,14 +166,14 @@ async function withPause(newLake, at, { paused = "same", other = "same", archive
   const label = JSON.stringify({ at, paused, other, archive, twin });
   let requests = 0;
   const results = [];
-  const sleeper = await scenario.worker(REVISIONS[paused], async (_, send) => {
+  const frozen = await scenario.worker(REVISIONS[paused], async (_, send) => {
     if (requests++ === at) {
       const { jobs, load } = await scenario.worker(REVISIONS[other]);
       for (const job of twin ? jobs.slice(1) : jobs) results.push(await load(job));
     }
     return send();
   });
-  results.push(await sleeper.load(sleeper.jobs[0]));
+  results.push(await frozen.load(frozen.jobs[0]));
   if (requests <= at) return false;
   // The two alone must have finished the work, with no producer to clear up after them.
   expect(
@@ -186,11 +186,11 @@ async function withPause(newLake, at, { paused = "same", other = "same", archive
 
 const atOnce = pLimit(8);
 
-/** Where requests are slow, leave out `thorough`: the protocol is the same, and only the store is on trial. */
+/** Where requests are slow, leave out `thorough`: the protocol is the same, and only the store differs. */
 export function faultSuite(newLake, { thorough }) {
   it.each(thorough ? FAULTS : ["reply lost"])("survives a write that is %s, at every write", async (kind) => {
-    const struck = await atOnce.map(range(WRITES + 1), (at) => withFaults(newLake, [[at, kind]]));
-    expect(struck).toEqual([...range(WRITES).map(() => true), false]);
+    const injected = await atOnce.map(range(WRITES + 1), (at) => withFaults(newLake, [[at, kind]]));
+    expect(injected).toEqual([...range(WRITES).map(() => true), false]);
   });
 
   it.each(thorough ? FAULTS : [])("survives a write that is %s, and a second fault in the recovery", async (kind) => {
@@ -211,7 +211,7 @@ export function faultSuite(newLake, { thorough }) {
     expect(Math.max(...tried)).toBeGreaterThanOrEqual(WRITES - 1);
   });
 
-  const meetings = [
+  const races = [
     { other: "newer", archive: true },
     { other: "stricter", archive: true },
     { archive: true },
@@ -222,12 +222,12 @@ export function faultSuite(newLake, { thorough }) {
     { paused: "stricter" },
     { other: "newer", twin: true, archive: true },
   ].slice(0, thorough ? undefined : 1);
-  it.each(meetings)("survives a worker that pauses at every step while another finishes: %j", async (meeting) => {
-    const lanes = 4;
-    const steps = await atOnce.map(range(lanes), async (at) => {
-      while (await withPause(newLake, at, meeting)) at += lanes;
+  it.each(races)("survives a worker that pauses at every step while another finishes: %j", async (race) => {
+    const parallel = 4;
+    const steps = await atOnce.map(range(parallel), async (at) => {
+      while (await withPause(newLake, at, race)) at += parallel;
       return at;
     });
-    expect(Math.min(...steps)).toBeGreaterThanOrEqual(meeting.paused === "stricter" ? 6 : 12);
+    expect(Math.min(...steps)).toBeGreaterThanOrEqual(race.paused === "stricter" ? 6 : 12);
   });
 }

@@ -6,7 +6,9 @@ import { join } from "node:path";
 import { afterAll } from "vitest";
 import { stringify } from "yaml";
 import { parseContract } from "#contract/parse";
-import { discover, Loader, openDataset, register } from "#load";
+import { openDataset, registerContract } from "#dataset";
+import { discover } from "#discover";
+import { Loader } from "#load";
 import { openStore } from "#store";
 import { query } from "../../../test/support/duckdb.js";
 
@@ -63,7 +65,7 @@ export class Lake {
     }
   }
 
-  /** As a process that has just started sees it. `wrap` may stand between it and each store. */
+  /** Opens the dataset as a new process would. `wrap` can replace each store with a proxy. */
   async open(contractChanges, wrap = (store) => store) {
     const settings = {
       name: "shop",
@@ -77,7 +79,7 @@ export class Lake {
     };
     const config = { output: this.output.location, compression: "zstd" };
     const dataset = await openDataset(config, settings, async (location) => wrap(await openStore(location)));
-    await register(dataset);
+    await registerContract(dataset);
     return dataset;
   }
 
@@ -138,7 +140,7 @@ export function intercepted(store, around) {
   });
 }
 
-/** A dataset whose process dies, as it were, just before the first request that `when` picks. */
+/** Opens a dataset that simulates a crash just before the first request that `when` picks. */
 export function dyingAt(lake, when) {
   return lake.open({}, (store) =>
     intercepted(store, (request) => (when(request) ? Promise.reject(new Error("died")) : request.send())),

@@ -1,9 +1,11 @@
 // What must hold of loading on every back end.
 import { gunzipSync, gzipSync, zstdCompressSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { ignore, isSettled, jobFor, openQuarantine, readQuarantined } from "#load";
+import { jobFor } from "#discover";
+import { ignoreDeadLetters, listDeadLetters } from "#ops/dlq";
 import { csv, dyingAt, intercepted, loader, sha256, statuses } from "./lake.js";
 
+const contextOf = (dataset) => ({ datasets: [dataset], queues: null });
 const BAD = "id,qty\na,1\nb,secret\n";
 
 export function loadingSuite(newLake) {
@@ -96,18 +98,24 @@ export function loadingSuite(newLake) {
     expect((await lake.run())[0]).toEqual(results[0]);
 
     const dataset = await lake.open({ revision: 1, max_bad: 1 });
-    const [item, ...others] = await openQuarantine(dataset);
+    const [letter, ...others] = await listDeadLetters(contextOf(dataset));
     expect(others).toEqual([]);
-    expect(item).toMatchObject({ id: results[0].id, code: "too_many_bad_records", attempts: 1, corrected: false });
-    expect(await dataset.ledger.quarantine.values(item.entry)).toEqual([{ value: "secret", raw: "b,secret" }]);
-    expect(JSON.stringify([results, await lake.json(item.entry.object)])).not.toContain("secret");
+    const {
+      job,
+      refusals: [entry],
+    } = letter;
+    expect(letter).toMatchObject({
+      job: { id: results[0].id },
+      code: "too_many_bad_records",
+      attempts: 1,
+      corrected: false,
+    });
+    expect(await dataset.ledger.quarantine.readValues(entry)).toEqual([{ value: "secret", raw: "b,secret" }]);
+    expect(JSON.stringify([results, await lake.json(entry.object)])).not.toContain("secret");
 
-    const { job } = await readQuarantined(dataset, item);
-    expect(await isSettled(dataset, job)).toBe(false);
     expect(await loader.load(dataset, job)).toMatchObject({ status: "quarantined" });
     expect(await loader.load(dataset, jobFor(dataset.contract, job.source))).toMatchObject({ status: "loaded" });
-    expect(await isSettled(dataset, job)).toBe(true);
-    expect(await openQuarantine(dataset)).toEqual([]);
+    expect(await listDeadLetters(contextOf(dataset))).toEqual([]);
     expect(await lake.ids()).toEqual(["a", "z"]);
   });
 
@@ -117,9 +125,9 @@ export function loadingSuite(newLake) {
     const [a, b] = await lake.run();
     await lake.deliver({ "a.csv": csv("a") });
     const dataset = await lake.open();
-    await ignore(dataset, [b.id]);
+    await ignoreDeadLetters(contextOf(dataset), { ids: [b.id] });
     expect((await lake.run()).at(-1).status).toBe("ignored");
-    expect(await openQuarantine(dataset)).toMatchObject([{ id: a.id, corrected: true }]);
+    expect(await listDeadLetters(contextOf(dataset))).toMatchObject([{ job: { id: a.id }, corrected: true }]);
     await dataset.ledger.decisions.add({ kind: "undo", decision: 1 });
     expect((await lake.run()).at(-1).status).toBe("quarantined");
   });
@@ -158,7 +166,7 @@ export function loadingSuite(newLake) {
     expect(copies).toEqual({ ...expected, [long]: csv("e") });
   });
 
-  it("spares an upload that comes between the copy and the delete, and mends a damaged copy", async () => {
+  it("spares an upload that comes between the copy and the delete, and repairs a damaged copy", async () => {
     const lake = await newLake({ archive: true });
     await lake.deliver({ "a.csv": csv("a") });
     const dying = await dyingAt(lake, ({ method, key }) => method === "delete" && key === "a.csv");

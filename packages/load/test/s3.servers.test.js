@@ -1,6 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
-import { checkDataset, Loader } from "#load";
+import { checkStores } from "#dataset";
+import { Loader } from "#load";
 import { faults, startFaultyProxy } from "../../../test/support/faulty-proxy.js";
 import { describeWithServers, freshBucket, s3, s3Env } from "../../../test/support/servers.js";
 import { batchSuite } from "./batch-suite.js";
@@ -45,12 +46,12 @@ describeWithServers("on MinIO", () => {
       expect(statuses(await lake.run())).toEqual(["loaded"]);
     }
     lake.settings.archive = { delete: true };
-    await expect(checkDataset(await lake.open())).rejects.toThrow("Turn on the bucket's versioning");
+    await expect(checkStores(await lake.open())).rejects.toThrow("Turn on the bucket's versioning");
     expect(await lake.run()).toMatchObject([{ status: "failed", error: { code: "archive_failed" } }]);
     expect(await lake.keys("", lake.input)).toEqual(["a.csv"]);
   });
 
-  /** Stands before every store that is opened from now on, those of the loader's thread included. */
+  /** Puts a proxy in front of every store that is opened from now on, including those of the loader's thread. */
   async function behindProxy() {
     const proxy = await startFaultyProxy(s3Env.AWS_ENDPOINT_URL_S3);
     vi.stubEnv("AWS_ENDPOINT_URL_S3", proxy.url);

@@ -1,15 +1,35 @@
-// What needs BullMQ is in `#ops/dead-letters`, so that `run` and `check` never load it.
-export { type Broken, openDatasets, selectDatasets, startEach } from "./datasets.ts";
-export { checkScratchWritable, doctor, type Finding } from "./doctor.ts";
-export { holdIfPaused, pause, pausedAt, Pauses, resume } from "./pause.ts";
-export { Progress, run } from "./run.ts";
-export { settledEvent } from "./settled-event.ts";
-export { type Delivery, show } from "./show/show.ts";
-export { isHash } from "./show/trails.ts";
-export { span, type Trouble } from "./status/health.ts";
-export { leaveMark, markFailure } from "./status/marks.ts";
-export { type Status, status } from "./status/status.ts";
-export { statusDespiteRedis, watch } from "./status/watch.ts";
-export { backfill } from "./versions/backfill.ts";
-export { type Gap, readGap } from "./versions/gap.ts";
-export { promote, undoPromotion } from "./versions/promote.ts";
+/** Each command has a folder here, with its own entry point, such as `#ops/retract`. This file has what they share. */
+import { type Config, UsageError } from "#contract";
+import { type Dataset, openDatasets } from "#dataset";
+import { Queues, RedisUnreachable } from "#queue";
+import { openStore } from "#store";
+import type { Emit } from "#telemetry";
+
+/** The datasets that an operator's command works on and, if there is a fleet, its queues. */
+export interface OpsContext {
+  readonly datasets: readonly Dataset[];
+  /** Null when storage alone is used. */
+  readonly queues: Queues | null;
+}
+
+/**
+ * If the user named a queue, it must answer, or a list of dead letters would silently lack its failed jobs. Otherwise
+ * Redis at the default address is used if it is there. The caller should tell the user when it is not.
+ */
+export async function openContext(
+  config: Config,
+  options: { datasets?: readonly string[] | undefined; queue: boolean; emit: Emit },
+): Promise<OpsContext> {
+  const datasets = await openDatasets(config, options.datasets);
+  // This check fails within seconds, while a listing would keep retrying. A folder may simply not exist yet.
+  const output = await openStore(config.output);
+  if (output.kind === "s3") await output.checkReadable();
+  if (!options.queue) return { datasets, queues: null };
+  try {
+    return { datasets, queues: await Queues.open(config.queue, options.emit) };
+  } catch (error) {
+    if (error instanceof RedisUnreachable && !config.queue.declared) return { datasets, queues: null };
+    if (!(error instanceof UsageError)) throw error;
+    throw new UsageError(`${error.message} With --no-queue, storage alone is used.`);
+  }
+}

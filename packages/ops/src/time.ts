@@ -1,4 +1,4 @@
-/** As `--json` gives a time. */
+/** Formats milliseconds since 1970 as `--json` prints times. */
 export function isoTime(ms: number): string;
 export function isoTime(ms: number | null | undefined): string | null;
 export function isoTime(ms: number | null | undefined): string | null {

@@ -2,9 +2,8 @@
 // forgotten: it is a dead letter or a job, and not both.
 import { expect, test } from "vitest";
 import { readConfig } from "#contract/parse";
-import { register } from "#load";
-import { openDatasets } from "#ops";
-import { ignoreDeadLetters, listDeadLetters, replay } from "#ops/dead-letters";
+import { openDatasets, registerContract } from "#dataset";
+import { ignoreDeadLetters, listDeadLetters, replay } from "#ops/dlq";
 import { produce, readQueueState } from "#queue";
 import { workspace } from "../../../test/support/headrace.js";
 import { describeWithServers } from "../../../test/support/servers.js";
@@ -18,11 +17,11 @@ async function oneFileEnqueued() {
   const settings = settingsFor({ attempts: 1, lockMs: 200 });
   const datasets = await openDatasets(await readConfig(`${folder}/headrace.yaml`, { REDIS_URL: settings.url }));
   const [dataset] = datasets;
-  const desk = { datasets, queues: await openQueues(settings) };
-  const pass = async () => produce(dataset, await readQueueState(desk.queues), quiet);
-  await register(dataset);
+  const context = { datasets, queues: await openQueues(settings) };
+  const pass = async () => produce(dataset, await readQueueState(context.queues), quiet);
+  await registerContract(dataset);
   await pass();
-  return { settings, desk, pass };
+  return { settings, context, pass };
 }
 
 /** Resolves once the connection has been cut. */
@@ -43,7 +42,7 @@ const denied = async () => failure("infrastructure");
 
 describeWithServers("a crash", () => {
   test.for(around("removeDeadLetter", "addDeadLetter"))("of a worker %s %s leaves one letter", async ([when, step]) => {
-    const { settings, desk } = await oneFileEnqueued();
+    const { settings, context } = await oneFileEnqueued();
     const { promise: crashed, resolve } = Promise.withResolvers();
     const worker = await startWorker(settings, async () => {
       resolve(cut(worker.queues, when, step));
@@ -52,33 +51,33 @@ describeWithServers("a crash", () => {
     await crashed;
     await worker.stop();
     await drain(settings, denied);
-    expect(await listDeadLetters(desk)).toMatchObject([{ code: "infrastructure_code" }]);
+    expect(await listDeadLetters(context)).toMatchObject([{ code: "infrastructure_code" }]);
   });
 
   test.for(around("removeDeadLetter", "addJobs"))("of a replay %s %s loses no file", async ([when, step]) => {
-    const { settings, desk, pass } = await oneFileEnqueued();
+    const { settings, context, pass } = await oneFileEnqueued();
     await drain(settings, denied);
     const queues = await openQueues(settings);
     void cut(queues, when, step);
-    await expect(replay({ ...desk, queues }, {}, quiet)).rejects.toThrow("cut");
+    await expect(replay({ ...context, queues }, {}, quiet)).rejects.toThrow("cut");
 
     await pass();
-    const listed = await listDeadLetters(desk);
-    expect(listed.length + (await desk.queues.depth())).toBe(1);
-    await replay(desk, {}, quiet);
-    expect(await desk.queues.openJobs()).toMatchObject([{ attemptsMade: 0, stalledCounter: 0 }]);
-    expect(await desk.queues.deadLetters()).toEqual([]);
+    const listed = await listDeadLetters(context);
+    expect(listed.length + (await context.queues.depth())).toBe(1);
+    await replay(context, {}, quiet);
+    expect(await context.queues.openJobs()).toMatchObject([{ attemptsMade: 0, stalledCounter: 0 }]);
+    expect(await context.queues.deadLetters()).toEqual([]);
   });
 
   test.for(around("removeDeadLetter"))("of an ignore %s %s still ignores", async ([when, step]) => {
-    const { settings, desk, pass } = await oneFileEnqueued();
+    const { settings, context, pass } = await oneFileEnqueued();
     await drain(settings, denied);
     const queues = await openQueues(settings);
     void cut(queues, when, step);
-    await expect(ignoreDeadLetters({ ...desk, queues }, {})).rejects.toThrow("cut");
+    await expect(ignoreDeadLetters({ ...context, queues }, {})).rejects.toThrow("cut");
 
-    expect(await listDeadLetters(desk)).toEqual([]);
+    expect(await listDeadLetters(context)).toEqual([]);
     expect(await pass()).toMatchObject({ listed: 1, enqueued: 0 });
-    expect(await desk.queues.deadLetters()).toEqual([]);
+    expect(await context.queues.deadLetters()).toEqual([]);
   });
 });

@@ -1,14 +1,15 @@
 // What readers see after real loads, on any store.
 import { gzipSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { withoutBudget } from "#load";
-import { backfill, readGap } from "#ops";
-import { openReadings, query } from "#ops/reading";
+import { readVersionGap } from "#ledger";
+import { backfill } from "#ops/backfill";
+import { withRejects } from "#ops/rejects";
+import { readSnapshots, query } from "#ops/query";
 import { csv, intercepted, loader, statuses } from "../../load/test/lake.js";
 
 async function select(dataset, sql = "SELECT id FROM orders ORDER BY id") {
   const rows = [];
-  await query(await openReadings([dataset]), sql, async ({ chunks }) => {
+  await query(await readSnapshots([dataset]), sql, async ({ chunks }) => {
     for await (const chunk of chunks) rows.push(...chunk.map((row) => row.join(" ")));
   });
   return rows;
@@ -32,7 +33,7 @@ export function currentSuite(newLake) {
       seen.push(...(await select(dataset)));
     }
     expect(seen).toEqual(["first", "second", "second", "first"]);
-    const [{ loads }] = await openReadings([dataset]);
+    const [{ loads }] = await readSnapshots([dataset]);
     await dataset.ledger.decisions.add({ kind: "retract", loads: [loads[0].load], sources: [] });
     expect(await select(dataset)).toEqual(["second"]);
   });
@@ -61,9 +62,9 @@ export function currentSuite(newLake) {
     const before = await select(await lake.open(), sources);
 
     const next = await lake.open({ version: 2 });
-    expect(await readGap(next)).toMatchObject({ current_version: 1, version_gap: 2 });
+    expect(await readVersionGap(next.ledger, next.contract)).toMatchObject({ current_version: 1, version_gap: 2 });
     expect(await backfilled(next)).toEqual(["loaded", "loaded", "loaded"]);
-    expect(await readGap(next)).toMatchObject({ current_version: 2, version_gap: 0 });
+    expect(await readVersionGap(next.ledger, next.contract)).toMatchObject({ current_version: 2, version_gap: 0 });
     expect(await select(next, sources)).toEqual(before);
     expect(await backfilled(next)).toEqual([]);
     expect(await lake.keys("", lake.archive)).toEqual(archived);
@@ -85,7 +86,7 @@ export function currentSuite(newLake) {
     const [entry] = await Array.fromAsync(dataset.ledger.quarantine.list(2));
     const { source } = await dataset.ledger.quarantine.read(entry);
     const job = { id: `${source.id}-v2`, dataset: "shop", version: 2, revision: 0, source };
-    expect(await withoutBudget(dataset, job, async ({ counts }) => counts.quarantined)).toBe(1);
+    expect(await withRejects([dataset], job.id, {}, (rejects) => Array.fromAsync(rejects.records()))).toHaveLength(1);
     expect((await loader.load(dataset, job, { maxBad: { count: 1 } })).status).toBe("loaded");
     expect(await select(dataset)).toEqual(["a"]);
   });

@@ -1,5 +1,5 @@
 import { beforeAll, expect, it } from "vitest";
-import { openReadings } from "#ops/reading";
+import { readSnapshots } from "#ops/query";
 import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
 import { csv, Lake, loader, sha256 } from "../../load/test/lake.js";
 import { currentSuite } from "./current-suite.js";
@@ -17,7 +17,7 @@ describeWithServers("on MinIO", () => {
     for (const id of ["a", "b", "c"]) await lake.deliver({ "a.csv": csv(id) });
     const dataset = await lake.open();
     for (const found of (await lake.discover(dataset)).reverse()) await loader.settle(dataset, found);
-    const [{ loads }] = await openReadings([dataset]);
+    const [{ loads }] = await readSnapshots([dataset]);
     expect(loads.map(({ load }) => load)).toEqual([sha256(csv("c"))]);
   });
 });

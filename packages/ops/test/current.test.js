@@ -1,6 +1,6 @@
 import { utimesSync } from "node:fs";
 import { expect, it } from "vitest";
-import { openReadings } from "#ops/reading";
+import { readSnapshots } from "#ops/query";
 import { csv, freshFolder, Lake, sha256 } from "../../load/test/lake.js";
 import { currentSuite } from "./current-suite.js";
 
@@ -13,6 +13,6 @@ it("takes a restored backup for the newest, although it kept its old time", asyn
   await lake.deliver({ "a.csv": csv("backup") });
   utimesSync(lake.input.url("a.csv"), 1, 1);
   await lake.run();
-  const [{ loads }] = await openReadings([await lake.open()]);
+  const [{ loads }] = await readSnapshots([await lake.open()]);
   expect(loads.map(({ load }) => load)).toEqual([sha256(csv("backup"))]);
 });

@@ -1,4 +1,4 @@
-import { Redis, type RedisOptions } from "ioredis";
+import { Redis, type RedisOptions, ReplyError } from "ioredis";
 import { checkRedisUrl, UsageError } from "#contract";
 import type { Emit } from "#telemetry";
 
@@ -14,11 +14,11 @@ export function addressOf(url: string): string {
 }
 
 /**
- * Connects within seconds or says why not, where BullMQ alone would wait for ever. From then on the connection comes
- * back by itself after any outage.
+ * Connects within seconds or throws the reason, where BullMQ alone would wait for ever. Once connected, it reconnects by
+ * itself after any outage.
  */
 export async function connect(url: string, options: RedisOptions, emit: Emit): Promise<Redis> {
-  // The config's own URL is checked when it is read. The variable may be another program's, until a queue is wanted.
+  // `queue.url` is checked with the config. REDIS_URL may be meant for another program, so it is checked only when used.
   checkRedisUrl(url, "REDIS_URL");
   const address = addressOf(url);
   const { protocol, hostname } = new URL(url);
@@ -43,49 +43,50 @@ export async function connect(url: string, options: RedisOptions, emit: Emit): P
     info = await Promise.race([failure.promise, redis.connect().then(() => redis.info())]);
   } catch (error) {
     redis.disconnect();
-    throw explain(error as Error, address);
+    throw connectionError(error as Error, address);
   } finally {
     clearTimeout(deadline);
   }
 
-  const fault = whyUnfit(info);
-  if (fault) {
+  const problem = whyUnfit(info);
+  if (problem) {
     redis.disconnect();
-    throw new UsageError(`Redis at ${address} ${fault}`);
+    throw new UsageError(`Redis at ${address} ${problem}`);
   }
   reportOutages(redis, address, emit);
   return redis;
 }
 
-/** The checks of a start-up, with no key written. Resolves to the server's address. */
+/** Runs the start-up checks without writing a key. Resolves to the server's address. */
 export async function checkRedis(url: string): Promise<string> {
   const redis = await connect(url, { commandTimeout: START_UP_MS }, () => {});
   const info = await redis.info("memory").finally(() => redis.disconnect());
-  const most = Number(fieldOf(info, "maxmemory")) || Infinity;
-  if (Number(fieldOf(info, "used_memory") ?? 0) < most) return addressOf(url);
+  const maxBytes = Number(infoField(info, "maxmemory")) || Infinity;
+  if (Number(infoField(info, "used_memory") ?? 0) < maxBytes) return addressOf(url);
   throw new UsageError(`Redis at ${addressOf(url)} is full, so no job can be added or taken. Raise its maxmemory.`);
 }
 
 function whyUnfit(info: string): string | undefined {
-  if (fieldOf(info, "role") === "slave") return "is a replica, which takes no jobs. Give the primary's address.";
+  if (infoField(info, "role") === "slave") return "is a replica, which takes no jobs. Give the primary's address.";
   // An evicted list would strand its jobs, whose ids would then block the producer from adding them again.
-  const policy = fieldOf(info, "maxmemory_policy") ?? "noeviction";
+  const policy = infoField(info, "maxmemory_policy") ?? "noeviction";
   if (policy !== "noeviction") return `may evict jobs: its maxmemory-policy is ${policy}. Set it to noeviction.`;
   return undefined;
 }
 
-function fieldOf(info: string, name: string): string | undefined {
+function infoField(info: string, name: string): string | undefined {
   return new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1];
 }
 
-function explain(error: NodeJS.ErrnoException, address: string): UsageError {
+function connectionError(error: NodeJS.ErrnoException, address: string): UsageError {
   if (/^(NOAUTH|WRONGPASS)/.test(error.message)) {
     return new UsageError(
       `Redis at ${address} refused the login. Give its password in queue.url or REDIS_URL, as redis://:PASSWORD@host.`,
     );
   }
-  // A reply's own text can quote the command, and with it the password.
-  if (error.name === "ReplyError") {
+  // Only the start of a reply is shown, since the rest can quote the command and its password.
+  const isReply: boolean = error instanceof ReplyError;
+  if (isReply) {
     return new UsageError(
       `Redis at ${address} refused the connection (${error.message.split(/[,:]/)[0]}). Check queue.url or REDIS_URL.`,
     );
@@ -102,7 +103,7 @@ function explain(error: NodeJS.ErrnoException, address: string): UsageError {
   );
 }
 
-/** One event an outage, however many attempts it takes to reconnect. */
+/** Emits one event for each outage, however many attempts it takes to reconnect. */
 function reportOutages(redis: Redis, address: string, emit: Emit): void {
   redis.once("reconnecting", () => {
     emit({ event: "redis_lost", redis: address });

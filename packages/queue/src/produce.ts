@@ -1,79 +1,85 @@
-import { type Dataset, discoverFrom, Standing } from "#load";
+import { Readable } from "node:stream";
+import type { Dataset } from "#dataset";
+import { discover } from "#discover";
+import { DeadLetterReconciler, type QueueSnapshot, SourceStateIndex } from "#ledger";
 import type { Emit } from "#telemetry";
 import { Backlog, type Capacity } from "./backlog.ts";
-import type { DeadLetter } from "./dead-letter.ts";
-import { Mirror } from "./mirror.ts";
+import { type DeadLetter, readDeadLetter } from "./dead-letters.ts";
 import type { Queues } from "./queues.ts";
 
-/** One pass over a dataset. What `listed` has beyond the others is in the queue already, dead-lettered or ignored. */
-export interface Produced {
+/** The counts of one pass over a dataset. The rest of `listed` is in the queue already, dead-lettered or ignored. */
+export interface ProduceCounts {
   listed: number;
   enqueued: number;
   finished: number;
   quarantined: number;
   waiting: number;
   unmatched: number;
-  /** Pending, and left for a later pass because the queue is full. */
+  /** Pending, but left for a later pass because the queue is full. */
   deferred: number;
 }
 
-export interface QueueState {
+interface QueueState extends QueueSnapshot<DeadLetter> {
   readonly queues: Queues;
   readonly backlog: Backlog;
-  readonly letters: readonly DeadLetter[];
 }
 
 interface ProduceOptions {
-  /** Finished sources too. No later pass would take up where this one stopped, so it waits for room. */
+  /** Enqueues finished sources too. No later pass would continue such a pass, so it waits when the queue is full. */
   readonly all?: boolean | undefined;
-  /** Nothing is enqueued, and what is pending counts as waiting. */
+  /** Enqueues nothing, and counts pending sources as waiting. */
   readonly paused?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly emit: Emit;
 }
 
-/**
- * A job leaves the queue only after its dead letter or its receipt is written. Reading in that same order (the queue,
- * the letters, and later the storage) therefore sees every source in at least one of them.
- */
+/** Like `Queues.snapshot`, with the backlog to which a pass adds its jobs. */
 export async function readQueueState(queues: Queues, capacity?: Capacity): Promise<QueueState> {
   const backlog = await Backlog.read(queues, capacity);
-  return { queues, backlog, letters: await queues.deadLetters() };
+  return { queues, backlog, queued: backlog.queued, letters: await queues.deadLetters() };
 }
 
-/** Enqueues a dataset's pending sources. Ids come from the sources, so two producers at once add each job once. */
-export async function produce(dataset: Dataset, state: QueueState, options: ProduceOptions): Promise<Produced> {
-  const { backlog } = state;
+/**
+ * Enqueues a dataset's pending sources, and brings its dead-letter queue into line with storage. A job's id comes from
+ * its source, so two producers that run at once add each job once.
+ */
+export async function produce(dataset: Dataset, queue: QueueState, options: ProduceOptions): Promise<ProduceCounts> {
+  const { queues, backlog } = queue;
   const { all, signal, emit } = options;
-  const standing = await Standing.read(dataset, { signal });
-  const mirror = new Mirror(standing, state);
-  const tally = { listed: 0, enqueued: 0, finished: 0, quarantined: 0, waiting: 0, unmatched: 0, deferred: 0 };
+  const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, { signal });
+  const deadLetters = new DeadLetterReconciler(states, queue);
+  const counts = { listed: 0, enqueued: 0, finished: 0, quarantined: 0, waiting: 0, unmatched: 0, deferred: 0 };
   const writer = backlog.writer();
 
-  for await (const { state: found, job, url } of discoverFrom(standing, { signal })) {
-    tally.listed++;
-    if (found !== "pending" && found !== "ignored") tally[found]++;
-    const isHeldBack = mirror.meet(job.id, found);
+  for await (const { state, job, url } of discover(dataset, { signal, states })) {
+    counts.listed++;
+    if (state !== "pending" && state !== "ignored") counts[state]++;
+    const isHeldBack = deadLetters.observe(job.id, state);
 
-    const due = found === "pending" || (all && found === "finished");
-    if (!due || backlog.has(job.id) || isHeldBack) continue;
+    const isDue = state === "pending" || (all && state === "finished");
+    if (!isDue || queue.queued.has(job.id) || isHeldBack) continue;
     if (options.paused) {
-      if (found === "pending") tally.waiting++;
+      if (state === "pending") counts.waiting++;
       continue;
     }
     if (!backlog.hasRoom(dataset.name)) {
       if (!all) {
-        tally.deferred++;
+        counts.deferred++;
         continue;
       }
       await writer.flush();
       emit({ event: "queue_full", dataset: dataset.name });
-      await backlog.untilRoom(dataset.name, signal);
+      await backlog.waitForRoom(dataset.name, signal);
     }
     await writer.add({ job, url });
-    tally.enqueued++;
+    counts.enqueued++;
   }
   await writer.flush();
-  await mirror.update({ signal });
-  return tally;
+
+  for (const { job } of deadLetters.stale()) await queues.removeDeadLetter(job.id);
+  const lost = deadLetters.open().filter(({ letter }) => !letter);
+  await Readable.from(lost).forEach(async (open) => queues.addDeadLetter(await readDeadLetter(dataset, open)), {
+    concurrency: 16,
+  });
+  return counts;
 }

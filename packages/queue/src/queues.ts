@@ -1,25 +1,27 @@
 import { type Job as BullJob, type JobType, Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Budget, QueueConfig } from "#contract";
-import type { Job } from "#load";
+import type { Job } from "#discover";
+import type { QueueSnapshot } from "#ledger";
 import type { Emit } from "#telemetry";
 import { addressOf, connect } from "./connection.ts";
-import type { DeadLetter } from "./dead-letter.ts";
+import type { DeadLetter } from "./dead-letters.ts";
+import { LastEventTimes } from "./last-event-times.ts";
 
 export interface JobData {
   readonly job: Job;
   /** The source's URL or path. */
   readonly url: string;
-  /** An operator's budget for this file, from a replay. */
+  /** The `--max-bad` of a replay. */
   readonly maxBad?: Budget | undefined;
-  /** How often it was started with a worker to itself, and that worker was never heard of again. */
+  /** How many workers have died while running this job alone. */
   readonly kills?: number;
 }
 
-/** A job that ends is removed, whichever way it ends, so these are all the states that there are. */
+/** A job is removed when it completes or fails, so these are the only states that it can be in. */
 const OPEN: JobType[] = ["prioritized", "waiting", "active", "delayed"];
 
-/** BullMQ takes no id that could be read as a number. */
+/** BullMQ refuses an id that could be read as a number. */
 function bullId(id: string): string {
   return `j${id}`;
 }
@@ -32,20 +34,21 @@ export class QueueError extends Error {
 /** The work queue and its dead-letter queue, on one connection. */
 export class Queues {
   readonly jobs: Queue<JobData>;
-  /** No worker reads it: a letter waits until it is replayed, ignored or overtaken by a load. */
+  /** No worker reads it: a letter stays until its source is replayed, ignored or loaded. */
   readonly dead: Queue<DeadLetter>;
   /** The braces are a hash tag, which keeps every key of both queues on one shard. */
   readonly prefix: string;
-  /** Safe to show. */
+  readonly lastEvents: LastEventTimes;
+  /** The URL without its credentials, which is safe to show. */
   readonly address: string;
   readonly settings: QueueConfig;
   readonly redis: Redis;
 
-  /** A `patient` connection holds its commands through an outage. Any other fails them after ten seconds. */
-  static async open(settings: QueueConfig, emit: Emit, { patient = false } = {}): Promise<Queues> {
-    const redis = await connect(settings.url, patient ? {} : { commandTimeout: 10_000 }, emit);
+  /** With `waitOutOutages`, commands wait until Redis is back. Otherwise they fail after ten seconds. */
+  static async open(settings: QueueConfig, emit: Emit, { waitOutOutages = false } = {}): Promise<Queues> {
+    const redis = await connect(settings.url, waitOutOutages ? {} : { commandTimeout: 10_000 }, emit);
     const queues = new Queues(settings, redis);
-    await queues.#ask(Promise.all([queues.jobs.waitUntilReady(), queues.dead.waitUntilReady()]));
+    await queues.#call(Promise.all([queues.jobs.waitUntilReady(), queues.dead.waitUntilReady()]));
     return queues;
   }
 
@@ -54,6 +57,7 @@ export class Queues {
     this.redis = redis;
     this.address = addressOf(settings.url);
     this.prefix = `{${settings.name.replaceAll(/[{}]/g, "")}}`;
+    this.lastEvents = new LastEventTimes(redis, `${this.prefix}:${settings.name}-marks`);
     const options = { connection: redis, prefix: this.prefix };
     this.jobs = new Queue(settings.name, {
       ...options,
@@ -66,22 +70,31 @@ export class Queues {
       },
     });
     this.dead = new Queue(`${settings.name}-dead`, options);
-    // The connection reports outages, and a command that fails rejects.
+    // These events need no handling: the connection reports outages, and a failed command rejects.
     for (const queue of [this.jobs, this.dead]) queue.on("error", () => {});
   }
 
   /** The jobs that are waiting, delayed or active. */
   openJobs(): Promise<BullJob<JobData>[]> {
-    return this.#ask(this.jobs.getJobs(OPEN));
+    return this.#call(this.jobs.getJobs(OPEN));
+  }
+
+  /**
+   * A job leaves the queue only after its dead letter or its receipt is written. So a caller that reads the jobs, then
+   * the letters, and then storage, finds every source in at least one of them.
+   */
+  async snapshot(): Promise<QueueSnapshot<DeadLetter> & { readonly jobs: readonly Job[] }> {
+    const jobs = (await this.openJobs()).map(({ data }) => data.job);
+    return { jobs, queued: new Set(jobs.map(({ id }) => id)), letters: await this.deadLetters() };
   }
 
   depth(): Promise<number> {
-    return this.#ask(this.jobs.getJobCountByTypes(...OPEN));
+    return this.#call(this.jobs.getJobCountByTypes(...OPEN));
   }
 
   /** The turn of the next job in line, or 0. */
   async nextTurn(): Promise<number> {
-    const [next] = await this.#ask(this.jobs.getJobs("prioritized", 0, 0, true));
+    const [next] = await this.#call(this.jobs.getJobs("prioritized", 0, 0, true));
     return next?.priority ?? 0;
   }
 
@@ -92,20 +105,20 @@ export class Queues {
       data,
       opts: { jobId: bullId(data.job.id), priority: turn },
     }));
-    await this.#ask(this.jobs.addBulk(entries));
+    await this.#call(this.jobs.addBulk(entries));
   }
 
   async deadLetters(): Promise<DeadLetter[]> {
-    return (await this.#ask(this.dead.getJobs("waiting"))).map((entry) => entry.data);
+    return (await this.#call(this.dead.getJobs("waiting"))).map((entry) => entry.data);
   }
 
-  /** A letter that is there already stays as it is. */
+  /** Does nothing if the job has a letter already. */
   async addDeadLetter(letter: DeadLetter): Promise<void> {
-    await this.#ask(this.dead.add(letter.code, letter, { jobId: bullId(letter.job.id) }));
+    await this.#call(this.dead.add(letter.code, letter, { jobId: bullId(letter.job.id) }));
   }
 
   async removeDeadLetter(id: string): Promise<void> {
-    await this.#ask(this.dead.remove(bullId(id)));
+    await this.#call(this.dead.remove(bullId(id)));
   }
 
   /** Never waits, so it also works in an outage. */
@@ -113,7 +126,7 @@ export class Queues {
     this.redis.disconnect();
   }
 
-  #ask<T>(reply: Promise<T>): Promise<T> {
+  #call<T>(reply: Promise<T>): Promise<T> {
     return reply.catch((error: Error) => {
       throw new QueueError(`Redis at ${this.address} failed: ${error.message}`);
     });

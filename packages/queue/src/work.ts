@@ -1,29 +1,33 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Job as BullJob, Worker } from "bullmq";
+import { ReplyError } from "ioredis";
 import type { Emit } from "#telemetry";
-import { backoff } from "./backoff.ts";
-import { type Handler, Processor } from "./processor.ts";
+import { backoff } from "./retries/backoff.ts";
+import { type JobHandler, JobProcessor } from "./retries/processor.ts";
 import type { JobData, Queues } from "./queues.ts";
 
-/** How long Redis gets to take jobs back. Past it they stall, and another worker finds them. */
+/** How long a stopping worker tries to hand its jobs back. After that they stall, and another worker takes them. */
 const HAND_BACK_MS = 3000;
 
-const ASK_AGAIN_MS = 1000;
+const RETRY_DELAY_MS = 1000;
 
-/** BullMQ pauses only after a lost connection. A Redis that refuses, as a full one does, it would ask without a break. */
-class CalmWorker extends Worker<JobData> {
+/**
+ * BullMQ backs off only after a lost connection, and would spin on a Redis that answers with errors, as a full one does.
+ * `moveToActive` is protected, and may change in any release, so package.json pins BullMQ's exact version.
+ */
+class BackoffWorker extends Worker<JobData> {
   protected override async moveToActive(token: string, name?: string): Promise<BullJob<JobData>> {
     try {
       return await super.moveToActive(token, name);
     } catch (error) {
-      if ((error as Error).name === "ReplyError") await sleep(ASK_AGAIN_MS);
+      if (error instanceof ReplyError) await sleep(RETRY_DELAY_MS);
       throw error;
     }
   }
 }
 
 export interface WorkOptions {
-  readonly handle: Handler;
+  readonly handle: JobHandler;
   readonly concurrency: number;
   readonly emit: Emit;
   /** Once it is aborted, running jobs have `graceMs` to finish and are then handed back. */
@@ -35,13 +39,13 @@ export interface WorkOptions {
   readonly except?: ReadonlySet<string>;
 }
 
-/** Takes jobs until it is told to stop. The queues must be `patient`. */
+/** Takes jobs until it is told to stop. The queues must be opened with `waitOutOutages`. */
 export async function work(queues: Queues, options: WorkOptions): Promise<void> {
   const { handle, concurrency, emit, signal, except = new Set() } = options;
   const { name, lockMs, backoffMs } = queues.settings;
   const stopping = new AbortController();
   const handBack = new AbortController();
-  const processor = new Processor({
+  const processor = new JobProcessor({
     queues,
     handle,
     emit,
@@ -50,17 +54,17 @@ export async function work(queues: Queues, options: WorkOptions): Promise<void> 
     handBack: handBack.signal,
   });
 
-  // While a job is alone, any other that was taken would only sit here, out of the other workers' reach.
-  const pace = (): void => {
-    worker.concurrency = processor.isolation.wanted ? 1 : concurrency;
+  // While a job runs alone, this worker takes no others, which would only wait here instead of running elsewhere.
+  const adjustConcurrency = (): void => {
+    worker.concurrency = processor.isolation.isExclusive ? 1 : concurrency;
   };
-  const worker: Worker<JobData> = new CalmWorker(
+  const worker: Worker<JobData> = new BackoffWorker(
     name,
     // BullMQ passes a signal only to a function that declares all three parameters.
-    (entry, token, lockLost) => {
-      const processed = processor.process(entry, token!, lockLost!);
-      pace();
-      return processed.finally(pace);
+    (bullJob, token, lockLost) => {
+      const processed = processor.process(bullJob, token!, lockLost!);
+      adjustConcurrency();
+      return processed.finally(adjustConcurrency);
     },
     {
       connection: queues.redis,
@@ -68,10 +72,10 @@ export async function work(queues: Queues, options: WorkOptions): Promise<void> 
       concurrency,
       lockDuration: lockMs,
       stalledInterval: lockMs,
-      // Past this count BullMQ would fail a job without calling the processor, which judges stalls itself.
+      // Past this count BullMQ would fail a job without calling the processor, which handles stalls itself.
       maxStalledCount: 2 ** 31,
-      runRetryDelay: ASK_AGAIN_MS,
-      // A job that is handed back wakes no one, so an idle worker looks for itself every second.
+      runRetryDelay: RETRY_DELAY_MS,
+      // Handing a job back wakes no other worker, so an idle worker polls every second.
       drainDelay: 1,
       settings: { backoffStrategy: (failures) => backoff(backoffMs, failures) },
     },
@@ -80,8 +84,9 @@ export async function work(queues: Queues, options: WorkOptions): Promise<void> 
     for (const id of ids) worker.cancelJob(id);
   });
   worker.on("error", (error) => {
-    const toldAlready = "syscall" in error || /^(could not renew lock|Socket timeout)/.test(error.message);
-    if (!toldAlready) emit({ event: "queue_error", message: error.message });
+    // BullMQ gives these errors no class. Outages are reported by the connection, and lost locks by the processor.
+    const isReportedElsewhere = "syscall" in error || /^(could not renew lock|Socket timeout)/.test(error.message);
+    if (!isReportedElsewhere) emit({ event: "queue_error", message: error.message });
   });
   emit({ event: "worker_started", redis: queues.address, queue: name, concurrency });
 
@@ -94,9 +99,9 @@ export async function work(queues: Queues, options: WorkOptions): Promise<void> 
 
   // `close` has no timeout of its own, and cannot be forced once it has begun.
   const closed = worker.close();
-  await within(options.graceMs, closed);
+  await waitAtMost(options.graceMs, closed);
   handBack.abort();
-  await within(HAND_BACK_MS, closed);
+  await waitAtMost(HAND_BACK_MS, closed);
 }
 
 async function untilEmpty(queues: Queues, except: ReadonlySet<string>, stopping: AbortSignal): Promise<void> {
@@ -108,6 +113,6 @@ async function untilEmpty(queues: Queues, except: ReadonlySet<string>, stopping:
   while (!stopping.aborted && !(await isEmpty().catch(() => false))) await sleep(except.size === 0 ? 100 : 1000);
 }
 
-function within(ms: number, promise: Promise<void>): Promise<void> {
+function waitAtMost(ms: number, promise: Promise<void>): Promise<void> {
   return Promise.race([promise, sleep(ms, undefined, { ref: false })]);
 }

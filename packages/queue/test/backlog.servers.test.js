@@ -46,6 +46,6 @@ describeWithServers("the backlog", () => {
     const queues = await openQueues(settingsFor());
     await enqueue(queues, ["a"]);
     const backlog = await Backlog.read(queues);
-    expect([backlog.has("a"), backlog.has("b")]).toEqual([true, false]);
+    expect([backlog.queued.has("a"), backlog.queued.has("b")]).toEqual([true, false]);
   });
 });

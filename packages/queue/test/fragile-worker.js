@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Queues, work } from "#queue";
 
 const emit = () => {};
-const queues = await Queues.open(JSON.parse(process.argv[2]), emit, { patient: true });
+const queues = await Queues.open(JSON.parse(process.argv[2]), emit, { waitOutOutages: true });
 let holding = 0;
 
 async function handle({ job }) {

@@ -9,7 +9,7 @@ export function settingsFor(overrides) {
 }
 
 export async function openQueues(settings, emit = () => {}) {
-  const queues = await Queues.open(settings, emit, { patient: true });
+  const queues = await Queues.open(settings, emit, { waitOutOutages: true });
   onTestFinished(() => queues.close());
   return queues;
 }

@@ -19,3 +19,15 @@ export function formatBytes(bytes: number): string {
   const power = Math.min(BYTE_UNITS.length - 1, Math.floor(Math.log10(Math.max(1, rounded)) / 3));
   return `${rounded / 1000 ** power} ${BYTE_UNITS[power]}`;
 }
+
+const DURATION_UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 });
+
+/** Formats a duration in its two largest units, such as `2h 5m`. */
+export function formatDuration(ms: number): string {
+  const parts = DURATION_UNITS.map(([unit, size], index) => {
+    const rest = Math.max(0, ms) % (DURATION_UNITS[index - 1]?.[1] ?? Infinity);
+    return rest >= size ? `${Math.floor(rest / size)}${unit}` : "";
+  });
+  const first = parts.findIndex(Boolean);
+  return first < 0 ? "0s" : `${parts[first]} ${parts[first + 1] ?? ""}`.trim();
+}

@@ -11,11 +11,11 @@ export function backfillCommand(program: Command): void {
 }
 
 async function action(flags: RunFlags): Promise<void> {
-  const { readGap } = await import("#ops");
+  const { readVersionGap } = await import("#ledger");
   const { datasets, files } = await loadLocally("backfill", flags);
   if (!flags.json && files === 0 && !process.exitCode) print("There is nothing to backfill.");
   for (const dataset of datasets.filter(({ contract }) => contract.version > 1)) {
-    const gap = await readGap(dataset);
+    const gap = await readVersionGap(dataset.ledger, dataset.contract);
     if (!flags.json) print(describeVersionGap(gap));
     if (gap.version_gap === 0) continue;
     process.exitCode ||= EXIT.failure;

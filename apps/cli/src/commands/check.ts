@@ -55,7 +55,7 @@ async function action(files: string[], flags: Flags): Promise<void> {
 
 /** Finds the contract in the config, from which the flags must select exactly one dataset. */
 async function loadContract(flags: ConfigFlags): Promise<ContractFile> {
-  const { selectDatasets } = await import("#ops");
+  const { selectDatasets } = await import("#dataset");
   const datasets = selectDatasets(await loadConfig(flags, "--contract FILE"), flags.dataset);
   if (datasets.length === 1) return datasets[0]!.contractFile;
   const names = datasets.map(({ name }) => name).join(", ");

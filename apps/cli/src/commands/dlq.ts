@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type Budget, parseBudget, UsageError } from "#contract";
-import type { Entry, Selection } from "#ops/dead-letters";
+import type { ListedDeadLetter, DeadLetterFilter } from "#ops/dlq";
 import { openContext } from "../context.ts";
 import { addQueueCommand, flagParser, parseTime, type QueueFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
@@ -18,7 +18,7 @@ interface Flags extends QueueFlags {
   undo?: boolean;
 }
 
-const importOps = (): Promise<typeof import("#ops/dead-letters")> => import("#ops/dead-letters");
+const importOps = (): Promise<typeof import("#ops/dlq")> => import("#ops/dlq");
 
 export function dlqCommand(program: Command): void {
   const dlq = program.command("dlq").description("list, show, replay or ignore the files that did not load");
@@ -65,19 +65,19 @@ async function list(flags: Flags): Promise<void> {
 }
 
 async function show(id: string, flags: Flags): Promise<void> {
-  const { listDeadLetters, showDeadLetter } = await importOps();
+  const { listDeadLetters, readDetails } = await importOps();
   const [letter] = await listDeadLetters(await openContext(flags), { ids: [id] });
-  (flags.json ? printJson : printDeadLetter)(await showDeadLetter(letter!));
+  (flags.json ? printJson : printDeadLetter)(await readDetails(letter!));
 }
 
 async function replay(ids: string[], flags: Flags): Promise<void> {
-  const selection = parseSelection(ids, flags);
-  const [ops, { Progress }, context] = await Promise.all([importOps(), import("#ops"), openContext(flags)]);
+  const filter = parseFilter(ids, flags);
+  const [ops, { Progress }, context] = await Promise.all([importOps(), import("#ops/run"), openContext(flags)]);
   const report = new RunReport(flags.json);
   const progress = new Progress();
   const emit = await openEventLog(flags, ["source_settled"]);
   const options = { ...flags, signal: stopSignal(), emit, progress, onResult: report.add };
-  const start = (): ReturnType<typeof ops.replay> => ops.replay(context, selection, options);
+  const start = (): ReturnType<typeof ops.replay> => ops.replay(context, filter, options);
   const { replayed, corrected } = await (context.queues ? start() : withProgress(progress, start));
 
   if (context.queues || flags.dryRun || replayed.length === 0) {
@@ -94,15 +94,15 @@ async function replay(ids: string[], flags: Flags): Promise<void> {
 }
 
 async function ignore(ids: string[], flags: Flags): Promise<void> {
-  const selection = parseSelection(ids, flags);
+  const filter = parseFilter(ids, flags);
   const { ignoreDeadLetters } = await importOps();
-  const ignored = await ignoreDeadLetters(await openContext(flags), selection, flags);
+  const ignored = await ignoreDeadLetters(await openContext(flags), filter, flags);
   await printSelected(flags.dryRun ? "Would ignore" : "Ignored", ignored, flags);
 }
 
 async function unignore(ids: string[], flags: Flags): Promise<void> {
-  const selection = parseSelection(ids, flags);
-  const restored = await (await importOps()).unignore(await openContext(flags), selection, flags);
+  const filter = parseFilter(ids, flags);
+  const restored = await (await importOps()).unignore(await openContext(flags), filter, flags);
   if (flags.json) return restored.forEach(printJson);
   for (const { id, dataset } of restored) print(`${id}  ${dataset}`);
   print(`${flags.dryRun ? "Would stop" : "Stopped"} ignoring ${plural(restored.length, "file")}.`);
@@ -110,19 +110,19 @@ async function unignore(ids: string[], flags: Flags): Promise<void> {
     note("Quarantined files are dead letters again, and the others are pending.");
 }
 
-function parseSelection(ids: string[], { code, since, all }: Flags): Selection {
+function parseFilter(ids: string[], { code, since, all }: Flags): DeadLetterFilter {
   const hasFilter = ids.length > 0 || code !== undefined || since !== undefined;
   if (!hasFilter && !all) throw new UsageError("Say which dead letters: give their ids, --code, --since or --all.");
   if (ids.length > 0 && all) throw new UsageError("Give ids or --all, not both.");
   return { ids, code, since };
 }
 
-async function printLetters(letters: readonly Entry[], { json }: Flags): Promise<void> {
+async function printLetters(letters: readonly ListedDeadLetter[], { json }: Flags): Promise<void> {
   if (json) letters.map((await importOps()).summarise).forEach(printJson);
   else printDeadLetters(letters);
 }
 
-async function printSelected(verb: string, letters: readonly Entry[], flags: Flags): Promise<void> {
+async function printSelected(verb: string, letters: readonly ListedDeadLetter[], flags: Flags): Promise<void> {
   await printLetters(letters, flags);
   if (!flags.json) print(`${verb} ${plural(letters.length, "dead letter")}.`);
 }

@@ -15,7 +15,7 @@ export function doctorCommand(program: Command): void {
 }
 
 async function action(flags: QueueFlags): Promise<void> {
-  const [config, { doctor }] = await Promise.all([loadConfig(flags, DATASET_FLAGS), import("#ops")]);
+  const [config, { doctor }] = await Promise.all([loadConfig(flags, DATASET_FLAGS), import("#ops/doctor")]);
   const queue = flags.queue && flags.contract === undefined;
   let failed = 0;
   for await (const result of doctor(config, { datasets: flags.dataset, queue, signal: stopSignal() })) {

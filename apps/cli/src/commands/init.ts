@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import type { Initialised } from "#ops/init";
+import type { InitResult } from "#ops/init";
 import { examplesHelp } from "../options.ts";
 import { stopSignal } from "../process.ts";
 import { note, print, printJson, shellQuote } from "../terminal/output.ts";
@@ -54,13 +54,13 @@ async function action(files: string[], flags: Flags): Promise<void> {
   else print(describeInit(result, files, flags.config));
 }
 
-function initJson({ draft, contractPath, input, entry }: Initialised, config: string): object {
+function initJson({ draft, contractPath, input, entry }: InitResult, config: string): object {
   const { contract, counts, tables, questions } = draft;
   const written = { contract: contractPath, config: entry === null ? resolve(config) : null, input: input.folder };
   return { dataset: contract.dataset, ...written, counts, tables, questions };
 }
 
-function describeInit(result: Initialised, files: readonly string[], configFlag: string | undefined): string {
+function describeInit(result: InitResult, files: readonly string[], configFlag: string | undefined): string {
   const { draft, contractPath, input, entry } = result;
   const config = escapeControls(configFlag ?? "headrace.yaml");
   const { loaded, filtered, skipped } = draft.counts;

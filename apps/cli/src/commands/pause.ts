@@ -29,7 +29,7 @@ export function pauseCommands(program: Command): void {
 
 async function action(verb: keyof typeof VERBS, names: string[], flags: Flags): Promise<void> {
   if (flags.all && names.length > 0) throw new UsageError("Name datasets or give --all, but not both.");
-  const [datasets, ops] = await Promise.all([openSelectedDatasets({ ...flags, dataset: names }), import("#ops")]);
+  const [datasets, ops] = await Promise.all([openSelectedDatasets({ ...flags, dataset: names }), import("#ops/pause")]);
   if (names.length === 0 && !flags.all && datasets.length > 1) {
     throw new UsageError(`Give --all, or name what to ${verb}: ${datasets.map(({ name }) => name).join(", ")}.`);
   }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { UsageError } from "#contract";
-import type { Report } from "../../../producer/src/index.ts";
+import type { PassReport, ProducerOptions } from "../../../producer/src/index.ts";
 import { loadConfig } from "../context.ts";
 import { type MetricsFlags, openMetrics, withMetricsFlags } from "../metrics.ts";
 import { addCommand, type ConfigFlags, integerUpTo, parseInterval } from "../options.ts";
@@ -33,11 +33,11 @@ async function action(flags: Flags): Promise<void> {
   const signal = stopSignal();
   const config = await loadConfig(flags);
   const { runProducer } = await import("../../../producer/src/index.ts");
-  const { selectDatasets } = await import("#ops");
+  const { selectDatasets } = await import("#dataset");
   const log = await openEventLog(flags, once ? ["dataset_produced"] : []);
-  const { emit, report: onStatus } = await openMetrics(flags, "producer", selectDatasets(config, datasets), log);
+  const { emit, report: setGauges } = await openMetrics(flags, "producer", selectDatasets(config, datasets), log);
 
-  function onPass(reports: readonly Report[]): void {
+  function onPass(reports: readonly PassReport[]): void {
     if (flags.json) reports.map(asJson).forEach(printJson);
     else if (once) printTable(reports);
     for (const { dataset, error } of reports.filter((report) => "error" in report)) {
@@ -45,22 +45,26 @@ async function action(flags: Flags): Promise<void> {
       else emit({ event: "dataset_failed", dataset, message: error.message });
     }
   }
+  // This lists the inputs a second time, so it is done only when metrics are served.
+  const afterPass: ProducerOptions["afterPass"] =
+    setGauges &&
+    (async (context) => setGauges(await (await import("#ops/status")).statusDespiteRedis(context, { signal, emit })));
   try {
-    await runProducer(config, { ...flags, datasets, everyMs, signal, emit, onPass, onStatus });
+    await runProducer(config, { ...flags, datasets, everyMs, signal, emit, onPass, afterPass });
   } catch (error) {
     // With --every, a signal is the normal way to stop, so the abort is not an error.
     if (once || !signal.aborted) throw error;
   }
 }
 
-function asJson(report: Report): object {
+function asJson(report: PassReport): object {
   if ("error" in report) return { dataset: report.dataset, error: { message: report.error.message } };
   const { dataset, produced, paused } = report;
   const { deferred, ...counts } = produced;
   return { dataset, ...counts, ...(deferred > 0 && { deferred }), ...(paused && { paused: true }) };
 }
 
-function printTable(reports: readonly Report[]): void {
+function printTable(reports: readonly PassReport[]): void {
   const passes = reports.filter((report) => "produced" in report);
   const rows = passes.map(({ dataset, produced }) => [dataset, ...COLUMNS.map((name) => produced[name])]);
   if (rows.length > 0) print(formatTable(["Dataset", ...COLUMNS], rows));

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Gap } from "#ops";
+import type { VersionGap } from "#ledger";
 import { openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { print, printJson } from "../terminal/output.ts";
@@ -17,14 +17,14 @@ export function promoteCommand(program: Command): void {
 }
 
 async function action(flags: Flags): Promise<void> {
-  const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops")]);
+  const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops/promote")]);
   const promotion = await (flags.undo ? ops.undoPromotion : ops.promote)(datasets);
   if (flags.json) return printJson(promotion);
   const lost = promotion.accepted > 0 ? ` It lacks ${plural(promotion.accepted, "source")} that they had before.` : "";
   print(describeVersionGap(promotion) + lost);
 }
 
-export function describeVersionGap({ dataset, version, current_version, version_gap }: Gap): string {
+export function describeVersionGap({ dataset, version, current_version, version_gap }: VersionGap): string {
   const seen = `Readers of ${dataset} see version ${current_version}`;
   return current_version === version
     ? `${seen}.`

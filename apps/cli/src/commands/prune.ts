@@ -18,7 +18,7 @@ export function pruneCommand(program: Command): void {
 
 async function action(flags: Flags): Promise<void> {
   const signal = stopSignal();
-  const [datasets, { prune }] = await Promise.all([openSelectedDatasets(flags), import("#ops/keeping")]);
+  const [datasets, { prune }] = await Promise.all([openSelectedDatasets(flags), import("#ops/prune")]);
   const report = new DeletionReport(flags);
   const options = { delete: flags.delete, signal };
   for await (const deletion of acrossDatasets(datasets, signal, (dataset) => prune(dataset, options)))

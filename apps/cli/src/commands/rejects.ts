@@ -3,8 +3,8 @@ import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { UsageError } from "#contract";
 import type { Rejects } from "#ops/rejects";
-import { loadConfig } from "../context.ts";
-import { addDatasetCommand, type ConfigFlags, DATASET_FLAGS } from "../options.ts";
+import { openSelectedDatasets } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
 import { note } from "../terminal/output.ts";
 import { escapeControls } from "../terminal/text.ts";
@@ -24,12 +24,12 @@ export function rejectsCommand(program: Command): void {
     .action(action);
 }
 
-async function action(idPrefix: string, flags: Flags): Promise<void> {
+async function action(name: string, flags: Flags): Promise<void> {
   const { json, out, table } = flags;
   const signal = stopSignal();
-  const [config, { withRejects }] = await Promise.all([loadConfig(flags, DATASET_FLAGS), import("#ops/rejects")]);
-  await withRejects(config, idPrefix, { datasets: flags.dataset, table, signal }, async (rejects) => {
-    if (!rejects) return note(`${idPrefix} has no bad records${table ? ` in ${table}` : ""}, so nothing was written.`);
+  const [datasets, { withRejects }] = await Promise.all([openSelectedDatasets(flags), import("#ops/rejects")]);
+  await withRejects(datasets, name, { table, signal }, async (rejects) => {
+    if (!rejects) return note(`${name} has no bad records${table ? ` in ${table}` : ""}, so nothing was written.`);
     const toTty = out === undefined && process.stdout.isTTY;
     const chunks = json
       ? jsonLines(rejects)

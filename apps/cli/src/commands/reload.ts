@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type Budget, parseBudget } from "#contract";
-import type { ReloadResult } from "#ops/keeping";
+import type { ReloadResult } from "#ops/reload";
 import { openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags, flagParser } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
@@ -20,10 +20,10 @@ export function reloadCommand(program: Command): void {
     .action(action);
 }
 
-async function action(hashPrefixes: string[], flags: Flags): Promise<void> {
+async function action(names: string[], flags: Flags): Promise<void> {
   const signal = stopSignal();
-  const [datasets, { findLoads, reload }] = await Promise.all([openSelectedDatasets(flags), import("#ops/keeping")]);
-  const loads = await findLoads(datasets, hashPrefixes, { signal });
+  const [datasets, { findLoads, reload }] = await Promise.all([openSelectedDatasets(flags), import("#ops/reload")]);
+  const loads = await findLoads(datasets, names, { signal });
   for await (const result of reload(loads, { maxBad: flags.maxBad, signal })) {
     if ("error" in result) process.exitCode = EXIT.failure;
     if (flags.json) printJson(result);

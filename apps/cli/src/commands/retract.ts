@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { type Command, Option } from "commander";
-import type { ErasurePlan, Retraction } from "#ops/keeping";
+import type { ErasurePlan, Retraction } from "#ops/retract";
 import { openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
@@ -27,10 +27,10 @@ export function retractCommand(program: Command): void {
     .action(action);
 }
 
-async function action(hashPrefixes: string[], flags: Flags): Promise<void> {
+async function action(names: string[], flags: Flags): Promise<void> {
   const options = { dryRun: flags.dryRun, signal: stopSignal() };
-  const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops/keeping")]);
-  const loads = await ops.findLoads(datasets, hashPrefixes, options);
+  const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops/retract")]);
+  const loads = await ops.findLoads(datasets, names, options);
   if (flags.erase) {
     const plans: ErasurePlan[] = [];
     for (const load of loads) plans.push(await ops.planErasure(load, options));
@@ -42,7 +42,7 @@ async function action(hashPrefixes: string[], flags: Flags): Promise<void> {
   note(
     "`files` and `sql` now leave it out. Its files stay, so a plain glob or a list published earlier still has them.",
   );
-  suggest("To restore it", `retract ${hashPrefixes.join(" ")} --undo`, flags);
+  suggest("To restore it", `retract ${names.join(" ")} --undo`, flags);
 }
 
 async function erase(plans: readonly ErasurePlan[], flags: Flags, signal: AbortSignal): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Dataset } from "#load";
+import type { Dataset } from "#dataset";
 import { openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags, integerUpTo } from "../options.ts";
 import { reportDatasetError, stopSignal } from "../process.ts";
@@ -36,19 +36,20 @@ export function addRunCommand(program: Command, name: string, examples: readonly
     .option("--retry", "also retry quarantined files");
 }
 
-/** Loads in this process and prints the results. `name` is the name of both the command and its function in `ops`. */
+/** Loads in this process and prints the results. */
 export async function loadLocally(
   name: "run" | "backfill",
   flags: RunFlags,
 ): Promise<{ datasets: Dataset[]; files: number }> {
   const signal = stopSignal();
   const report = new RunReport(flags.json);
-  const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops")]);
-  const progress = new ops.Progress();
+  const [datasets, { Progress, run }] = await Promise.all([openSelectedDatasets(flags), import("#ops/run")]);
+  const start = name === "run" ? run : (await import("#ops/backfill")).backfill;
+  const progress = new Progress();
   const emit = await openEventLog(flags, ["source_settled"]);
   try {
     const options = { ...flags, signal, emit, progress, onResult: report.add };
-    for (const { dataset, error } of await withProgress(progress, () => ops[name](datasets, options))) {
+    for (const { dataset, error } of await withProgress(progress, () => start(datasets, options))) {
       reportDatasetError(dataset, error);
     }
   } finally {

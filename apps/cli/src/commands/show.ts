@@ -19,9 +19,13 @@ export function showCommand(program: Command): void {
 }
 
 async function action(name: string, flags: Flags): Promise<void> {
-  const [{ isHash, show }, context] = await Promise.all([import("#ops"), openContext(flags)]);
+  const [{ show }, { parseHash }, context] = await Promise.all([
+    import("#ops/show"),
+    import("#ledger"),
+    openContext(flags),
+  ]);
   let { deliveries, earlier } = await show(context, name, flags);
-  if (deliveries.length === 0 && isHash(name)) {
+  if (deliveries.length === 0 && parseHash(name).hash) {
     note("No load has this hash, so every receipt and quarantine record is searched for a file with it.");
     ({ deliveries, earlier } = await show(context, name, { ...flags, deep: true }));
   }

@@ -28,7 +28,7 @@ async function action(sql: string, flags: Flags): Promise<void> {
     throw new UsageError('The query is empty. To see what there is: headrace sql "SHOW TABLES"');
   const options = { signal: stopSignal() };
   const [{ query }, { printQueryResult }] = await Promise.all([
-    import("#ops/reading"),
+    import("#ops/query"),
     import("../terminal/query-result.ts"),
   ]);
   const snapshots = await openSnapshots(flags, options);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { UsageError } from "#contract";
-import type { Broken, Status } from "#ops";
+import type { StatusReport } from "#ops/status";
 import { openContext } from "../context.ts";
 import { type MetricsFlags, openMetrics, withMetricsFlags } from "../metrics.ts";
 import { addQueueCommand, parseInterval, type QueueFlags } from "../options.ts";
@@ -21,7 +21,7 @@ export function statusCommand(program: Command): void {
 
 async function checkOnce(flags: Flags): Promise<void> {
   if (flags.metricsPort !== undefined) throw new UsageError("--metrics-port needs --every.");
-  const { status } = await import("#ops");
+  const { status } = await import("#ops/status");
   const reports = await status(await openContext(flags));
   await printReports(reports, flags);
 
@@ -36,7 +36,7 @@ async function checkOnce(flags: Flags): Promise<void> {
 
 async function checkRepeatedly(flags: Flags, everyMs: number): Promise<void> {
   const signal = stopSignal();
-  const [{ watch }, log] = await Promise.all([import("#ops"), openEventLog(flags)]);
+  const [{ watch }, log] = await Promise.all([import("#ops/status"), openEventLog(flags)]);
   const { emit, report: updateMetrics } = await openMetrics(flags, "monitor", [], log);
   try {
     for await (const reports of watch(await openContext(flags, emit), everyMs, { signal, emit })) {
@@ -51,7 +51,7 @@ async function checkRepeatedly(flags: Flags, everyMs: number): Promise<void> {
   }
 }
 
-async function printReports(reports: readonly (Status | Broken)[], { json }: Flags): Promise<void> {
+async function printReports(reports: readonly StatusReport[], { json }: Flags): Promise<void> {
   const { asJson, printStatus } = await import("../terminal/status.ts");
   if (json) reports.map(asJson).forEach(printJson);
   else printStatus(reports.filter((report) => "healthy" in report));

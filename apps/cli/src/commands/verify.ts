@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Problem, Verdict } from "#ops/keeping";
+import type { LoadProblem, VerifyResult } from "#ops/verify";
 import { acrossDatasets, openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags, parseTime } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
@@ -22,7 +22,7 @@ export function verifyCommand(program: Command): void {
 async function action(flags: Flags): Promise<void> {
   const { repair, since, json } = flags;
   const signal = stopSignal();
-  const [datasets, { verify }] = await Promise.all([openSelectedDatasets(flags), import("#ops/keeping")]);
+  const [datasets, { verify }] = await Promise.all([openSelectedDatasets(flags), import("#ops/verify")]);
   const totals = { ok: 0, repaired: 0, damaged: 0, failed: 0 };
   let canRepair = false;
   const options = { repair, since, signal };
@@ -41,7 +41,7 @@ async function action(flags: Flags): Promise<void> {
   if (canRepair && !repair) suggest("To rebuild what is missing or damaged", "verify --repair", flags);
 }
 
-function printResult({ dataset, version, load, status, problems, mended = [], error }: Verdict): void {
+function printResult({ dataset, version, load, status, problems, mended = [], error }: VerifyResult): void {
   print(`${paint(status === "repaired" ? "green" : "red", status)} ${dataset} v${version} ${load.slice(0, 12)}`);
   for (const { code, url } of mended) print(`  was ${code}: ${displayPath(url)}`);
   for (const problem of problems) {
@@ -54,7 +54,7 @@ function printResult({ dataset, version, load, status, problems, mended = [], er
 }
 
 /** Says what to do about a problem that `--repair` cannot fix. It is undefined for one that `--repair` can. */
-function manualFix({ code, what }: Problem): string | undefined {
+function manualFix({ code, what }: LoadProblem): string | undefined {
   if (code === "stray") return "Its manifest does not name this file, and a glob would read it. Move it away.";
   if (code === "no_receipt")
     return "No source leads to it, so it is not current. Restore its receipt, or load its file again.";

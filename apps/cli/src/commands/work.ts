@@ -29,7 +29,7 @@ export function workCommand(program: Command): void {
 async function action(flags: Flags): Promise<void> {
   const signal = stopSignal();
   const config = await loadConfig(flags);
-  const [{ selectDatasets }, log] = await Promise.all([import("#ops"), openEventLog(flags)]);
+  const [{ selectDatasets }, log] = await Promise.all([import("#dataset"), openEventLog(flags)]);
   const { emit } = await openMetrics(flags, "worker", selectDatasets(config, flags.dataset), log);
   const { runWorker } = await import("../../../worker/src/index.ts");
   const { dataset: datasets, concurrency, untilEmpty, grace: graceMs } = flags;

@@ -1,7 +1,7 @@
 // Formats the output of `check`: each file's status, its table previews, and the causes of its bad records.
 import type { Counts } from "#convert";
-import type { Result } from "#load";
-import type { Cause, Checked, Comparison, Excerpt, Findings, Preview } from "#ops/check";
+import type { LoadResult } from "#load";
+import type { Cause, CheckedSource, Comparison, Excerpt, CheckFindings, Preview } from "#ops/check";
 import { describeFileError, type ResultError } from "./run-report.ts";
 import {
   alignRows,
@@ -32,7 +32,7 @@ export class CheckReport {
   #badRecords = 0;
   #previewed = false;
 
-  describe({ result, findings }: Checked): string {
+  describe({ result, findings }: CheckedSource): string {
     const { status } = result;
     this.#files[status === "valid" || status === "quarantined" || status === "failed" ? status : "skipped"]++;
     if (result.status === "valid") {
@@ -62,7 +62,7 @@ export class CheckReport {
   }
 }
 
-function describeFile(result: Result, findings: Findings | null): string[] {
+function describeFile(result: LoadResult, findings: CheckFindings | null): string[] {
   const colour = result.status === "valid" ? "green" : "error" in result ? "red" : "yellow";
   const lines = [`${paint(colour, result.status)}  ${paint("bold", displayPath(result.source))}`];
   if ("reason" in result) lines.push(wrap(`  ${escapeControls(result.reason)}`, 2));
@@ -86,7 +86,7 @@ function describeOutcomes({ read, loaded, repaired, quarantined, duplicates, fil
   return `${formatCount(read)} read: ${good}${others && `, ${others}`}`;
 }
 
-function describeCauses(result: Result, { causes, isPartial, counts }: Findings): string[][] {
+function describeCauses(result: LoadResult, { causes, isPartial, counts }: CheckFindings): string[][] {
   const more = causes.length - MAX_CAUSES_SHOWN;
   const isOverBudget = "error" in result && result.error.code === "too_many_bad_records";
   const remarks = [

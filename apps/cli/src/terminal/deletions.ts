@@ -1,4 +1,4 @@
-import type { Deletion } from "#ops/keeping";
+import type { Deletion } from "#ops/prune";
 import { print, printJson } from "./output.ts";
 import { displayPath, escapeControls, formatBytes, paint, plural } from "./text.ts";
 

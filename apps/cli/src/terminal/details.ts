@@ -1,6 +1,6 @@
 // Prints dead letters for `dlq` and deliveries for `show`, mostly as lists of labelled fields.
-import type { Delivery } from "#ops";
-import type { Details, Entry } from "#ops/dead-letters";
+import type { Delivery } from "#ops/show";
+import type { DeadLetterDetails, ListedDeadLetter } from "#ops/dlq";
 import { print } from "./output.ts";
 import { describeProblem } from "./run-report.ts";
 import { describeCounts, displayPath, escapeControls, formatBytes, paint, plural, wrap } from "./text.ts";
@@ -10,16 +10,16 @@ type LabelledField = readonly [label: string, text: string];
 
 const LABEL_WIDTH = 10;
 
-export function printDeadLetters(letters: readonly Entry[]): void {
-  for (const { job, url, code, message, attempts, failedAt, quarantine } of letters) {
+export function printDeadLetters(letters: readonly ListedDeadLetter[]): void {
+  for (const { job, url, code, message, attempts, failedAt, corrected } of letters) {
     const failed = `${formatTime(failedAt)}, ${plural(attempts, "attempt")}`;
     print(`${paint("cyan", job.id)}  ${job.dataset}  ${paint("dim", failed)}`);
-    print(`  ${paint("bold", displayPath(url))}${quarantine?.corrected ? "  (a later version has loaded)" : ""}`);
+    print(`  ${paint("bold", displayPath(url))}${corrected ? "  (a later version has loaded)" : ""}`);
     print(`${wrap(`  ${describeError({ code, message })}`, 2)}\n`);
   }
 }
 
-export function printDeadLetter(letter: Details): void {
+export function printDeadLetter(letter: DeadLetterDetails): void {
   const records = describeCounts(letter.counts);
   const fields = {
     Id: paint("cyan", letter.id),
@@ -48,7 +48,7 @@ export function printDelivery(delivery: Delivery): void {
   const fields: LabelledField[] = [
     ["Dataset", `${delivery.dataset}, version ${delivery.version}`],
     ["Id", paint("cyan", delivery.id)],
-    ["Arrived", `${formatTime(delivery.delivered_at)}, ${formatBytes(delivery.bytes)}${objectVersion}`],
+    ["Modified", `${formatTime(delivery.delivered_at)}, ${formatBytes(delivery.bytes)}${objectVersion}`],
   ];
   for (const { failed_at, revision, error } of delivery.refusals) {
     fields.push(["Refused", `${formatTime(failed_at)}, by revision ${revision}: ${describeError(error)}`]);

@@ -1,5 +1,5 @@
 // Writes results to stdout, and notes, log lines and the progress bar to stderr. Each write erases the bar first.
-import type { Progress } from "#ops";
+import type { Progress } from "#ops/run";
 import { describeEvent, type Emit, type TelemetryEvent, LOG_LEVELS, openLog } from "#telemetry";
 import type { ConfigFlags, OutputFlags } from "../options.ts";
 import { displayPath, escapeControls, formatBytes, formatCount, paint } from "./text.ts";

@@ -1,12 +1,12 @@
 // Prints a query's result as a table, JSON lines or CSV. Only text values are ever truncated, and only on a terminal.
 import { once } from "node:events";
 import { guard } from "#convert/formula-escape";
-import type { Answer, Value } from "#ops/reading";
+import type { QueryResult, SqlValue } from "#ops/query";
 import { note } from "./output.ts";
 import { alignRow, columnWidths, escapeControls, paint, plural, tableWidth, terminalWidth, truncate } from "./text.ts";
 
-type ResultRow = readonly Value[];
-type Columns = Answer["columns"];
+type ResultRow = readonly SqlValue[];
+type Columns = QueryResult["columns"];
 
 interface ResultFormatter {
   readonly header: readonly string[];
@@ -17,7 +17,7 @@ interface ResultFormatter {
 const MIN_TRUNCATED_WIDTH = "2026-03-14T09:30:00.123456Z".length;
 
 export async function printQueryResult(
-  result: Answer,
+  result: QueryResult,
   format: keyof typeof FORMATTERS,
   signal: AbortSignal,
 ): Promise<void> {
@@ -39,7 +39,7 @@ export async function printQueryResult(
 
 const FORMATTERS = { table: tableFormatter, json: jsonFormatter, csv: csvFormatter };
 
-function valueText(value: Value): string {
+function valueText(value: SqlValue): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
@@ -55,7 +55,7 @@ function jsonFormatter(columns: Columns): ResultFormatter {
 
 /** Writes null as an empty cell, and an empty string as `""`. */
 function csvFormatter(columns: Columns): ResultFormatter {
-  function cell(value: Value): string {
+  function cell(value: SqlValue): string {
     if (value === null) return "";
     const text = guard(process.stdout.isTTY ? escapeControls(valueText(value)) : valueText(value));
     return /^$|[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
@@ -69,8 +69,8 @@ function csvFormatter(columns: Columns): ResultFormatter {
  * even with its text truncated, each row is printed as a block with one column per line.
  */
 function tableFormatter(columns: Columns, sample: readonly ResultRow[]): ResultFormatter {
-  const cellText = (value: Value): string => escapeControls(valueText(value));
-  const dimIfNull = (value: Value, text: string): string => (value === null ? paint("dim", text) : text);
+  const cellText = (value: SqlValue): string => escapeControls(valueText(value));
+  const dimIfNull = (value: SqlValue, text: string): string => (value === null ? paint("dim", text) : text);
   const names = columns.map(({ name }) => escapeControls(name));
   const isNumeric = columns.map((column) => column.isNumeric);
   const fullWidths = columnWidths([names, ...sample.map((row) => row.map(cellText))]);
@@ -81,7 +81,7 @@ function tableFormatter(columns: Columns, sample: readonly ResultRow[]): ResultF
 
   if (!fits(MIN_TRUNCATED_WIDTH) && sample.length > 0) {
     const widths = columnWidths(names.map((name) => [name, ""]));
-    const field = (value: Value, index: number): string =>
+    const field = (value: SqlValue, index: number): string =>
       `${alignRow([paint("bold", names[index]!), dimIfNull(value, cellText(value))], widths)}\n`;
     return { header: [], line: (row) => row.map(field).join("") };
   }
@@ -90,7 +90,7 @@ function tableFormatter(columns: Columns, sample: readonly ResultRow[]): ResultF
   const widths = cappedWidths(cap);
   const capped = (text: string, index: number): string => (isNumeric[index] ? text : truncate(text, cap));
   const headings = names.map((name, index) => paint("bold", capped(name, index)));
-  const cell = (value: Value, index: number): string => dimIfNull(value, capped(cellText(value), index));
+  const cell = (value: SqlValue, index: number): string => dimIfNull(value, capped(cellText(value), index));
   return {
     header: [alignRow(headings, widths, isNumeric)],
     line: (row) => alignRow(row.map(cell), widths, isNumeric),

@@ -1,10 +1,10 @@
-import type { FileProblem, Problem } from "#convert";
-import type { Result } from "#load";
+import type { FileProblem, RecordProblem } from "#convert";
+import type { LoadResult } from "#load";
 import { EXIT } from "../process.ts";
 import { print, printJson } from "./output.ts";
 import { displayPath, escapeControls, formatTable, paint, plural, wrap } from "./text.ts";
 
-type ResultStatus = Result["status"];
+type ResultStatus = LoadResult["status"];
 export type ResultError = { code: string } & Omit<FileProblem, "code">;
 
 const COLOURS = {
@@ -44,7 +44,7 @@ export class RunReport {
     this.#json = json;
   }
 
-  readonly add = (result: Result): void => {
+  readonly add = (result: LoadResult): void => {
     const totals = this.#totals.get(result.dataset) ?? { files: new Map(), records: new Map() };
     this.#totals.set(result.dataset, totals);
     addCount(totals.files, result.status, 1);
@@ -107,7 +107,7 @@ function addCount(counts: Map<string, number>, key: string, by: number): void {
   counts.set(key, (counts.get(key) ?? 0) + by);
 }
 
-function describeResult(result: Result): string[] {
+function describeResult(result: LoadResult): string[] {
   const title = `${paint(COLOURS[result.status], result.status)}  ${paint("bold", displayPath(result.source))}`;
   if ("reason" in result) return [`${title}  ${paint("dim", escapeControls(result.reason))}`];
   if (!("error" in result)) return [title];
@@ -126,7 +126,7 @@ export function describeFileError(code: string, message: string): string {
   return wrap(`  ${escapeControls(message)} ${paint("dim", `(${code})`)}`, 2);
 }
 
-export function describeProblem({ line, table, column, code, message }: Omit<Problem, "value" | "raw">): string {
+export function describeProblem({ line, table, column, code, message }: Omit<RecordProblem, "value" | "raw">): string {
   const where = `line ${line}${column === null ? "" : `, ${table}.${column}`}:`;
   return `${paint("yellow", escapeControls(where))} ${escapeControls(message)} ${paint("dim", `(${code})`)}`;
 }

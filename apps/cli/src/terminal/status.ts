@@ -1,35 +1,39 @@
-import { type Broken, span, type Status } from "#ops";
+import type { DatasetStatus, StatusReport } from "#ops/status";
+import { formatDuration } from "#telemetry";
 import { print } from "./output.ts";
 import { formatTable, paint, wrap } from "./text.ts";
 
-export function asJson(report: Status | Broken): object {
+export function asJson(report: StatusReport): object {
   return "error" in report
     ? { dataset: report.dataset, healthy: false, error: { message: report.error.message } }
     : report;
 }
 
 /** Prints a row for each dataset, then its health issues. An optional column appears only if some dataset uses it. */
-export function printStatus(statuses: readonly Status[]): void {
+export function printStatus(statuses: readonly DatasetStatus[]): void {
   if (statuses.length === 0) return;
-  const age = (time: string): string => span(Date.now() - Date.parse(time));
+  const age = (time: string): string => formatDuration(Date.now() - Date.parse(time));
   const ago = (time: string | null): string => (time === null ? "never" : `${age(time)} ago`);
 
-  const columns = Object.entries<(status: Status) => string | number>({
+  const columns = Object.entries<(status: DatasetStatus) => string | number>({
     Dataset: (row) => row.dataset,
     health: (row) => (row.healthy ? paint("green", "healthy") : paint("red", "unhealthy")),
     ...(statuses.some((row) => row.paused_at) && {
-      paused: (row: Status) => (row.paused_at ? paint("yellow", ago(row.paused_at)) : "-"),
+      paused: (row: DatasetStatus) => (row.paused_at ? paint("yellow", ago(row.paused_at)) : "-"),
     }),
     backlog: (row) => row.backlog,
     oldest: (row) => (row.oldest_pending_at === null ? "-" : age(row.oldest_pending_at)),
-    ...(statuses.some((row) => row.queued !== null) && { queued: (row: Status) => row.queued! }),
-    ...(statuses.some((row) => row.waiting) && { waiting: (row: Status) => row.waiting }),
-    ...(statuses.some((row) => row.unmatched) && { unmatched: (row: Status) => row.unmatched }),
-    ...(statuses.some((row) => row.version_gap) && { "version gap": (row: Status) => row.version_gap }),
+    ...(statuses.some((row) => row.queued !== null) && { queued: (row: DatasetStatus) => row.queued! }),
+    ...(statuses.some((row) => row.waiting) && { waiting: (row: DatasetStatus) => row.waiting }),
+    ...(statuses.some((row) => row.unmatched) && { unmatched: (row: DatasetStatus) => row.unmatched }),
+    ...(statuses.some((row) => row.version_gap) && { "version gap": (row: DatasetStatus) => row.version_gap }),
     "dead letters": (row) => row.dead_letters,
     "last load": (row) => ago(row.last_load_at),
-    expected: (row) => (row.expect_every_seconds === null ? "-" : `every ${span(row.expect_every_seconds * 1000)}`),
-    ...(statuses.some((row) => row.queued !== null) && { "last listed": (row: Status) => ago(row.last_produced_at) }),
+    expected: (row) =>
+      row.expect_every_seconds === null ? "-" : `every ${formatDuration(row.expect_every_seconds * 1000)}`,
+    ...(statuses.some((row) => row.queued !== null) && {
+      "last listed": (row: DatasetStatus) => ago(row.last_produced_at),
+    }),
   });
   const rows = statuses.map((status) => columns.map(([, cell]) => cell(status)));
   const headings = columns.map(([heading]) => heading);

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import type { Contract } from "#contract";
-import { pause, pausedAt, resume } from "#ops";
-import { type Revision, revisionsOf } from "#ops/browse";
+import { pause, resume } from "#ops/pause";
+import { type Revision, readRevisions } from "#ops/console";
 import type { ConsoleContext } from "../context.ts";
 import type { DatasetRoute } from "./params.ts";
 
@@ -19,7 +19,12 @@ export interface DatasetDetails extends DatasetSummary {
 export function datasetRoutes(api: FastifyInstance, context: ConsoleContext): void {
   async function readSummary(name: string): Promise<DatasetSummary> {
     const dataset = context.dataset(name);
-    return { name, input: dataset.input.location, contract: dataset.contract, paused_at: await pausedAt(dataset) };
+    return {
+      name,
+      input: dataset.input.location,
+      contract: dataset.contract,
+      paused_at: (await dataset.ledger.readDecisions()).pausedAt,
+    };
   }
 
   api.get("/datasets", async () => ({
@@ -27,7 +32,7 @@ export function datasetRoutes(api: FastifyInstance, context: ConsoleContext): vo
   }));
 
   api.get<DatasetRoute>("/datasets/:name", async ({ params: { name } }): Promise<DatasetDetails> => {
-    const [summary, revisions] = await Promise.all([readSummary(name), revisionsOf(context.dataset(name))]);
+    const [summary, revisions] = await Promise.all([readSummary(name), readRevisions(context.dataset(name))]);
     return { ...summary, revisions };
   });
 

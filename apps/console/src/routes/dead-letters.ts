@@ -1,9 +1,9 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { z } from "zod";
 import { parseBudget, UsageError } from "#contract";
-import type { Result } from "#load";
-import { diagnose, quarantineRecord } from "#ops/browse";
-import { type Entry, ignoreDeadLetters, replay } from "#ops/dead-letters";
+import type { LoadResult } from "#load";
+import { diagnose, readQuarantineRecord } from "#ops/console";
+import { type ListedDeadLetter, ignoreDeadLetters, replay } from "#ops/dlq";
 import type { ConsoleContext } from "../context.ts";
 import { HttpError, validate } from "../errors.ts";
 import { listingParams, stringParam } from "./params.ts";
@@ -13,7 +13,7 @@ export interface ReplayResponse {
   /** The ids that were skipped, because a later version of each file has loaded. */
   readonly corrected: readonly string[];
   /** How many files ended with each status, or null if the files were enqueued for the workers. */
-  readonly outcomes: Partial<Record<Result["status"], number>> | null;
+  readonly outcomes: Partial<Record<LoadResult["status"], number>> | null;
 }
 
 const selectionSchema = z
@@ -32,19 +32,24 @@ interface DeadLetterRoute {
   Params: { id: string };
 }
 
-const jobIds = (letters: readonly Entry[]): string[] => letters.map(({ job }) => job.id);
+const jobIds = (letters: readonly ListedDeadLetter[]): string[] => letters.map(({ job }) => job.id);
 
 export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext): void {
   const { listings } = context;
   const { signal, emit } = context.options;
 
-  function findDeadLetter(id: string): Promise<Entry> {
+  function findDeadLetter(id: string): Promise<ListedDeadLetter> {
     return listings.deadLetter(id).catch((error: unknown) => {
       throw error instanceof UsageError ? new HttpError(404, error.message) : error;
     });
   }
 
-  function logChanges(request: FastifyRequest, letters: readonly Entry[], action: string, max_bad?: string): void {
+  function logChanges(
+    request: FastifyRequest,
+    letters: readonly ListedDeadLetter[],
+    action: string,
+    max_bad?: string,
+  ): void {
     for (const [dataset, group] of Map.groupBy(letters, ({ job }) => job.dataset)) {
       context.logChange(request, { action, ...(max_bad && { max_bad }), dataset, ids: jobIds(group) });
     }
@@ -62,7 +67,7 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
   );
 
   api.get<DeadLetterRoute>("/dead-letters/:id/record", async ({ params }, reply) => {
-    const record = await quarantineRecord(await findDeadLetter(params.id));
+    const record = await readQuarantineRecord(await findDeadLetter(params.id));
     return reply
       .header("content-disposition", "attachment")
       .type("application/json")
@@ -75,12 +80,12 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
     const maxBad = max_bad === undefined ? undefined : parseBudget(max_bad);
     const ops = context.opsForWriting(dataset);
     const outcomes: NonNullable<ReplayResponse["outcomes"]> = {};
-    const onResult = ({ status }: Result): void => void (outcomes[status] = (outcomes[status] ?? 0) + 1);
+    const onResult = ({ status }: LoadResult): void => void (outcomes[status] = (outcomes[status] ?? 0) + 1);
     // The replay continues if the client disconnects, because closing a tab does not mean "cancel".
     const replaying = replay(ops, selection, { maxBad, signal, emit, onResult });
     const { replayed, corrected } = await context.trackUntilDone(replaying);
     logChanges(request, replayed, "replay", max_bad);
-    listings.changed(replayed);
+    listings.invalidate(replayed);
     return { replayed: jobIds(replayed), corrected: jobIds(corrected), outcomes: ops.queues ? null : outcomes };
   });
 
@@ -88,7 +93,7 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
     const { dataset, ...selection } = validate(selectionSchema, request.body);
     const ignored = await ignoreDeadLetters(context.opsForWriting(dataset), selection);
     logChanges(request, ignored, "ignore");
-    listings.changed(ignored);
+    listings.invalidate(ignored);
     return { ignored: jobIds(ignored) };
   });
 }

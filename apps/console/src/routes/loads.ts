@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
-import { show } from "#ops";
-import { auditPage } from "#ops/browse";
+import { show } from "#ops/show";
+import { readAuditPage } from "#ops/console";
 import { withRejects } from "#ops/rejects";
 import type { ConsoleContext } from "../context.ts";
 import { HttpError, validate } from "../errors.ts";
@@ -34,14 +34,14 @@ export function loadRoutes(api: FastifyInstance, context: ConsoleContext): void 
   });
   api.get<DatasetRoute>("/datasets/:name/audit", ({ params, query }) => {
     const { load, version, ...page } = validate(auditQuery, query);
-    return auditPage(context.dataset(params.name), { load, version }, page);
+    return readAuditPage(context.dataset(params.name), { load, version }, page);
   });
 
   const rejectsQuery = z.strictObject({ of: z.string(), table: stringParam });
   api.get<DatasetRoute>("/datasets/:name/rejects", async ({ params, query }, reply) => {
     const { of, table } = validate(rejectsQuery, query);
-    const options = { datasets: [context.dataset(params.name).name], table, signal: context.requestSignal(reply) };
-    const sent = withRejects(context.config, of, options, async (rejects) => {
+    const options = { table, signal: context.requestSignal(reply) };
+    const sent = withRejects([context.dataset(params.name)], of, options, async (rejects) => {
       if (!rejects) throw new HttpError(404, `It has no bad records${table ? ` in ${table}` : ""}.`);
       const file = Readable.from(rejects.file());
       // The records can be read only until this callback returns, so it waits until the whole response is sent.

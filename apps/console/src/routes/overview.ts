@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
-import type { Status } from "#ops";
-import { type Dated, type Range, RANGES } from "#ops/browse";
+import type { DatasetStatus } from "#ops/status";
+import { type Dated, type ActivityRange, RANGES } from "#ops/console";
 import type { ConsoleContext } from "../context.ts";
 import { validate } from "../errors.ts";
 import { booleanParam } from "./params.ts";
@@ -16,7 +16,7 @@ export interface Session {
 }
 
 export type StatusReport =
-  Status | { readonly dataset: string; readonly healthy: false; readonly error: { message: string } };
+  DatasetStatus | { readonly dataset: string; readonly healthy: false; readonly error: { message: string } };
 export type StatusResponse = Dated<{ readonly datasets: readonly StatusReport[] }>;
 
 export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): void {
@@ -41,7 +41,7 @@ export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): v
   });
 
   const activityQuery = z.strictObject({
-    range: z.enum(Object.keys(RANGES) as Range[]).default("24h"),
+    range: z.enum(Object.keys(RANGES) as ActivityRange[]).default("24h"),
     fresh: booleanParam,
   });
   api.get("/activity", ({ query }) => context.listings.activity(validate(activityQuery, query)));

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Period } from "#ops/browse";
+import type { ActivityPeriod } from "#ops/console";
 import { formatCompact, formatPercent, plural, sumBy } from "../format.ts";
 
 // The SVG is stretched to fill its box, so these sizes are proportions and not pixels.
@@ -11,8 +11,8 @@ const HEIGHT = RECORDS_HEIGHT + GAP + BAD_RATE_HEIGHT;
 /** The bad-record axis reaches at least this rate, so that a few bad records are not drawn as a full bar. */
 const MIN_BAD_RATE_SCALE = 0.01;
 
-const badRate = ({ read, quarantined }: Period): number => (read === 0 ? 0 : quarantined / read);
-const startLabel = ({ start }: Period): string =>
+const badRate = ({ read, quarantined }: ActivityPeriod): number => (read === 0 ? 0 : quarantined / read);
+const startLabel = ({ start }: ActivityPeriod): string =>
   new Date(start).toLocaleString("en-GB", {
     day: "numeric",
     month: "short",
@@ -22,12 +22,12 @@ const startLabel = ({ start }: Period): string =>
   });
 
 /** Draws records above the axis and the bad-record rate below it. The arrow keys select a period and announce it. */
-export function Chart({ periods }: { periods: readonly Period[] }): VNode {
+export function Chart({ periods }: { periods: readonly ActivityPeriod[] }): VNode {
   const [selected, select] = useState<number | null>(null);
   const maxRecords = Math.max(1, ...periods.map(({ read }) => read));
   const maxBadRate = Math.max(MIN_BAD_RATE_SCALE, ...periods.map(badRate));
   const period = selected === null ? undefined : periods[selected];
-  const total = (name: Exclude<keyof Period, "start">): number =>
+  const total = (name: Exclude<keyof ActivityPeriod, "start">): number =>
     sumBy(period ? [period] : periods, (item) => item[name]);
 
   function onKeyDown({ key }: KeyboardEvent): void {
@@ -35,7 +35,7 @@ export function Chart({ periods }: { periods: readonly Period[] }): VNode {
     if (step) select(Math.max(0, Math.min(periods.length - 1, (selected ?? periods.length) + step)));
   }
 
-  function drawPeriod(item: Period, index: number): VNode {
+  function drawPeriod(item: ActivityPeriod, index: number): VNode {
     const x = index * SLOT_WIDTH;
     const bar = (name: string, y: number, height: number): VNode => (
       <rect class={name} x={x + BAR.inset} width={BAR.width} y={y} height={height} />

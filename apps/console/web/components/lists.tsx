@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Page } from "#ops/browse";
+import type { Page } from "#ops/console";
 import { getJson, refetchAll } from "../api.ts";
 import { formatCount } from "../format.ts";
 import { buildUrl, currentUrlWith, navigate, queryParam } from "../router.ts";

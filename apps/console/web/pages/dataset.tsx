@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Column, Table as ContractTable } from "#contract";
-import type { Revision } from "#ops/browse";
+import type { Revision } from "#ops/console";
 import type { DatasetDetails } from "../../src/routes/datasets.ts";
 import { useApi } from "../api.ts";
 import { Badge, TimeAgo } from "../components/labels.tsx";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Diagnosis } from "#ops/browse";
+import type { Diagnosis } from "#ops/console";
 import { adviceFor } from "../advice.ts";
 import { download, useApi } from "../api.ts";
 import { ActionButton } from "../components/buttons.tsx";

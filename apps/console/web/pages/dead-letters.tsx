@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { CauseCount, Dated, LetterPage } from "#ops/browse";
+import type { CauseCount, Dated, DeadLetterList } from "#ops/console";
 import { adviceFor } from "../advice.ts";
 import { POLL, useApi } from "../api.ts";
 import { Badge, TimeAgo } from "../components/labels.tsx";
@@ -13,7 +13,7 @@ import { useSession } from "../session.ts";
 
 export function DeadLettersPage(): VNode {
   const { dataset, code, offset } = queryParams("dataset", "code", "offset");
-  const response = useApi<Dated<LetterPage>>(buildUrl("/dead-letters", { dataset, code, offset }), POLL);
+  const response = useApi<Dated<DeadLetterList>>(buildUrl("/dead-letters", { dataset, code, offset }), POLL);
   return (
     <>
       <PageHeader title="Dead letters" subtitle="Files that did not load, and wait for a decision.">
@@ -60,7 +60,7 @@ function CauseMenu({ causes }: { causes: readonly CauseCount[] }): VNode {
   );
 }
 
-function DeadLetterTable({ page, isStale }: { page: Dated<LetterPage>; isStale: boolean }): VNode {
+function DeadLetterTable({ page, isStale }: { page: Dated<DeadLetterList>; isStale: boolean }): VNode {
   const [dataset, code] = [queryParam("dataset") || undefined, queryParam("code") || undefined];
   const [checkedIds, setCheckedIds] = useState<readonly string[]>([]);
   const { read_only } = useSession();

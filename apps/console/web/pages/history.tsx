@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Manifest } from "#ledger";
-import type { Delivery } from "#ops";
-import type { AuditPage } from "#ops/browse";
+import type { Delivery } from "#ops/show";
+import type { AuditPage } from "#ops/console";
 import { useApi } from "../api.ts";
 import { FieldList, StatusBadge } from "../components/labels.tsx";
 import { ApiContent, Card, EmptyState, PageHeader, Table, Tabs } from "../components/layout.tsx";

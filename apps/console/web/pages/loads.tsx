@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import type { Dated, LoadRow, Page } from "#ops/browse";
+import type { Dated, LoadRow, Page } from "#ops/console";
 import { POLL, useApi } from "../api.ts";
 import { StatusBadge, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, EmptyState, PageHeader, Table } from "../components/layout.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Status } from "#ops";
-import type { Activity, Range } from "#ops/browse";
+import type { DatasetStatus } from "#ops/status";
+import type { Activity, ActivityRange } from "#ops/console";
 import type { StatusReport, StatusResponse } from "../../src/routes/overview.ts";
 import { adviceFor } from "../advice.ts";
 import { POLL, useApi } from "../api.ts";
@@ -8,10 +8,10 @@ import { Chart } from "../components/chart.tsx";
 import { Badge, Stat, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, PageHeader, Tabs } from "../components/layout.tsx";
 import { ListingAge } from "../components/lists.tsx";
-import { escapeControls, formatAge, formatBytes, formatCount, plural, span } from "../format.ts";
+import { escapeControls, formatAge, formatBytes, formatCount, plural, formatDuration } from "../format.ts";
 import { buildUrl, currentUrlWith, queryParam } from "../router.ts";
 
-const RANGE_LABELS: Record<Range, string> = { "1h": "Hour", "24h": "Day", "7d": "Week", "30d": "Month" };
+const RANGE_LABELS: Record<ActivityRange, string> = { "1h": "Hour", "24h": "Day", "7d": "Week", "30d": "Month" };
 
 const isPaused = (report: StatusReport): boolean => "paused_at" in report && report.paused_at !== null;
 const urgency = (report: StatusReport): number => (report.healthy ? Number(isPaused(report)) : 2);
@@ -75,7 +75,7 @@ function DatasetTitle({ report }: { report: StatusReport }): VNode {
   );
 }
 
-function StatusStats(status: Status): VNode {
+function StatusStats(status: DatasetStatus): VNode {
   const { dataset, last_load_at, expect_every_seconds: every, backlog, oldest_pending_at, waiting, unmatched } = status;
   const toneFor = (code: string): "bad" | false => status.troubles.some((issue) => issue.code === code) && "bad";
   const notes = [
@@ -86,7 +86,7 @@ function StatusStats(status: Status): VNode {
   ];
   return (
     <dl class="stats">
-      <Stat name="Last load" tone={toneFor("stale")} note={every && `expected every ${span(every * 1000)}`}>
+      <Stat name="Last load" tone={toneFor("stale")} note={every && `expected every ${formatDuration(every * 1000)}`}>
         {last_load_at ? (
           <a href={buildUrl("/loads", { dataset })}>
             <TimeAgo time={last_load_at} />
@@ -105,7 +105,7 @@ function StatusStats(status: Status): VNode {
   );
 }
 
-function HealthIssues({ dataset, troubles, dead_letters_by_code }: Status): VNode {
+function HealthIssues({ dataset, troubles, dead_letters_by_code }: DatasetStatus): VNode {
   return (
     <ul class="health-issues">
       {troubles.map(({ code, message }) => code !== "dead_letters" && <li key={code}>{message}</li>)}

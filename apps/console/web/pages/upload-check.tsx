@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Contract } from "#contract";
-import type { Checked, Preview } from "#ops/check";
+import type { CheckedSource, Preview } from "#ops/check";
 import { postForm } from "../api.ts";
 import { useAction } from "../components/buttons.tsx";
 import { StatusBadge } from "../components/labels.tsx";
@@ -14,7 +14,7 @@ const MAX_UPLOAD_BYTES = 100e6;
 
 export function UploadCheck({ contract }: { contract: Contract }): VNode {
   const [uploads, setUploads] = useState<readonly { file: File; key: string }[]>([]);
-  const [results, setResults] = useState<readonly Checked[]>([]);
+  const [results, setResults] = useState<readonly CheckedSource[]>([]);
   const patterns = [contract.path, ...contract.tables.map(({ file }) => file)].filter((pattern) => pattern !== null);
   const [isBusy, start] = useAction(async () => {
     setResults([]);
@@ -23,7 +23,7 @@ export function UploadCheck({ contract }: { contract: Contract }): VNode {
     }
     const form = new FormData();
     for (const { file, key } of uploads) form.append("file", file, key);
-    setResults((await postForm<{ checked: Checked[] }>(`/datasets/${contract.dataset}/check`, form)).checked);
+    setResults((await postForm<{ checked: CheckedSource[] }>(`/datasets/${contract.dataset}/check`, form)).checked);
   });
   function submit(event: Event): void {
     event.preventDefault();
@@ -72,7 +72,7 @@ export function UploadCheck({ contract }: { contract: Contract }): VNode {
   );
 }
 
-function CheckResult({ result, findings }: Checked): VNode {
+function CheckResult({ result, findings }: CheckedSource): VNode {
   return (
     <Card
       title={

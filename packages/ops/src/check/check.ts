@@ -3,12 +3,15 @@ import { createWriteStream } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { type Contract, type ContractFile, UsageError } from "#contract";
-import type { Counts } from "#convert";
-import { Loader, type Result, Scratch, type Trial } from "#load";
+import { type ContractFile, UsageError } from "#contract";
+import type { Conversion, Counts } from "#convert";
+import { loadHash } from "#ledger";
+import { catchFailure, type LoadOutcome, type LoadResult, withoutValues } from "#load";
+import { type ConversionSpec, Runner, withScratch } from "#runner";
 import { localFile } from "../local-file.ts";
 import { type Cause, CauseGrouper } from "./causes.ts";
 import { type Excerpt, readFileExcerpt } from "./excerpt.ts";
+import { findLocalSources } from "./local-sources.ts";
 import { type Preview, readAuditedProblems, readPreview } from "./scratch-parquet.ts";
 
 /** What a person wants to know about a file besides its result. It holds the file's values, so never log it. */
@@ -26,7 +29,7 @@ export interface CheckFindings {
 }
 
 export interface CheckedSource {
-  readonly result: Result;
+  readonly result: LoadResult;
   /** Null when no rows were asked for, or the file was not converted. */
   readonly findings: CheckFindings | null;
 }
@@ -45,24 +48,48 @@ export async function* check(
   contractFile: ContractFile,
   { signal, rows }: { readonly signal: AbortSignal; readonly rows?: number | undefined },
 ): AsyncGenerator<CheckedSource> {
-  const loader = new Loader({ threads: 1 });
-  let findings: CheckFindings | null = null;
-  const inspect = async (trial: Trial): Promise<void> => {
-    findings = await readFindings(trial, contractFile.contract, rows!, signal);
-  };
+  const runner = new Runner(1);
   try {
-    for await (const result of loader.check(paths, contractFile, { signal, ...(rows !== undefined && { inspect }) })) {
-      yield { result, findings };
-      findings = null;
+    for (const source of await findLocalSources(paths, contractFile.contract)) {
+      const checked =
+        "skipped" in source
+          ? { outcome: source.skipped, findings: null }
+          : await catchFailure(checkSource(runner, { ...source, contractFile, compression: "zstd" }, rows, signal), {
+              signal,
+            });
+      const { outcome, findings } = "outcome" in checked ? checked : { outcome: checked, findings: null };
+      yield { result: { dataset: contractFile.contract.dataset, source: source.url, ...outcome }, findings };
     }
   } finally {
-    await loader.close();
+    await runner.close();
   }
 }
 
+async function checkSource(
+  runner: Runner,
+  spec: ConversionSpec,
+  rows: number | undefined,
+  signal: AbortSignal,
+): Promise<{ outcome: LoadOutcome; findings: CheckFindings | null }> {
+  const inspect = (conversion: Conversion): Promise<CheckFindings> => readFindings(spec, conversion, rows!, signal);
+  return runner.convert(spec, { signal }, async (conversion) => {
+    if (conversion.status === "accepted") {
+      const load = loadHash(spec.files, conversion.hashes, spec.captures);
+      const outcome = { status: "valid", load, counts: conversion.counts } as const;
+      return { outcome, findings: rows === undefined ? null : await inspect(conversion) };
+    }
+    const { error, problems, counts } = conversion;
+    const outcome = { status: "quarantined", error, problems: withoutValues(problems), counts } as const;
+    if (rows === undefined) return { outcome, findings: null };
+    if (error.code !== "too_many_bad_records") return { outcome, findings: await inspect(conversion) };
+    // Converting again with no budget gives previews of the good records, and an audit of all the bad ones.
+    return { outcome, findings: await runner.convert({ ...spec, maxBad: "unlimited" }, { signal }, inspect) };
+  });
+}
+
 async function readFindings(
-  { paths, conversion }: Trial,
-  contract: Contract,
+  { files, contractFile: { contract } }: ConversionSpec,
+  conversion: Conversion,
   rows: number,
   signal: AbortSignal,
 ): Promise<CheckFindings> {
@@ -70,9 +97,12 @@ async function readFindings(
   if (conversion.status === "refused") {
     const { counts, error, problems, layouts } = conversion;
     for (const problem of problems) grouper.add(problem, layouts);
-    // A local file is named by the end of its path.
-    const path = paths.find((path) => path.endsWith(join(sep, error.file ?? "")));
-    const excerpt = await readFileExcerpt(path ? localFile(path, signal) : undefined, error.line, contract);
+    const file = files.find(({ name }) => name === error.file);
+    const excerpt = await readFileExcerpt(
+      file && localFile(join(file.location, file.object.key), signal),
+      error.line,
+      contract,
+    );
     const isPartial = problems.length > 0 && problems.length !== counts?.quarantined;
     return { counts, previews: [], unknownFields: [], causes: grouper.causes(), isPartial, excerpt };
   }
@@ -89,21 +119,16 @@ export async function checkUploads(
   contractFile: ContractFile,
   signal: AbortSignal,
 ): Promise<CheckedSource[]> {
-  const scratch = new Scratch();
-  try {
-    return await scratch.use(async (folder) => {
-      const paths: string[] = [];
-      for await (const upload of uploads) paths.push(await saveUpload(upload, folder, signal));
-      if (paths.length === 0) throw new UsageError("Choose a file to try.");
-      const checked = await Array.fromAsync(check(paths, contractFile, { signal, rows: UPLOAD_PREVIEW_ROWS }));
-      return checked.map(({ result, findings }) => ({
-        result: { ...result, source: result.source.replace(folder + sep, "") },
-        findings,
-      }));
-    });
-  } finally {
-    await scratch.close();
-  }
+  return withScratch(async (folder) => {
+    const paths: string[] = [];
+    for await (const upload of uploads) paths.push(await saveUpload(upload, folder, signal));
+    if (paths.length === 0) throw new UsageError("Choose a file to try.");
+    const checked = await Array.fromAsync(check(paths, contractFile, { signal, rows: UPLOAD_PREVIEW_ROWS }));
+    return checked.map(({ result, findings }) => ({
+      result: { ...result, source: result.source.replace(folder + sep, "") },
+      findings,
+    }));
+  });
 }
 
 async function saveUpload({ key, bytes }: Upload, folder: string, signal: AbortSignal): Promise<string> {

@@ -1,2 +1,93 @@
-// An entry point of its own, so that `run` never loads the readers of unknown files.
-export { draftFrom, init, type InitOptions, type Initialised } from "./init.ts";
+/** `headrace init`: drafts a contract from sample files, and sets up a project in which `run` loads them. */
+import { existsSync } from "node:fs";
+import { access, constants, mkdir, stat, symlink, writeFile, realpath } from "node:fs/promises";
+import { dirname, join, relative, resolve } from "node:path";
+import { UsageError } from "#contract";
+import { datasetNameFor, type Draft, draftContract, flow, freeName } from "#draft";
+import { localFile } from "../local-file.ts";
+import { type SampleInput, chooseInput } from "./input.ts";
+
+export interface InitOptions {
+  readonly dataset?: string | undefined;
+  readonly encoding?: string | undefined;
+  readonly signal: AbortSignal;
+}
+
+export interface InitResult {
+  readonly draft: Draft;
+  readonly contractPath: string;
+  readonly input: SampleInput;
+  /** If a config existed already, the entry to add under its `datasets`. Null if a new config was written. */
+  readonly entry: string | null;
+}
+
+/** Drafts a contract from local files, and writes nothing. */
+export async function draftFrom(paths: readonly string[], options: InitOptions): Promise<Draft> {
+  const distinct = [...new Map(paths.map((path) => [resolve(path), path])).values()];
+  for (const path of distinct) await checkIsFile(path);
+  const samples = distinct.map((path) => localFile(path, options.signal));
+  return draftContract(samples, { dataset: datasetFor(paths, options), encoding: encodingFor(options) });
+}
+
+/** Writes a draft beside the config, and the config too if there is none. It never changes an existing file. */
+export async function init(paths: readonly string[], configPath: string, options: InitOptions): Promise<InitResult> {
+  const projectFolder = dirname(resolve(configPath));
+  const dataset = datasetFor(paths, options);
+  const contractPath = join(projectFolder, "contracts", `${dataset}.yaml`);
+  if (existsSync(contractPath)) {
+    const shown = relative(".", contractPath);
+    throw new UsageError(`${shown} exists. Give another name with --dataset NAME, or print the draft with --stdout.`);
+  }
+  const draft = await draftFrom(paths, options);
+  try {
+    await mkdir(dirname(contractPath), { recursive: true });
+    const input = await chooseInput(paths, await realpath(projectFolder), dataset);
+    const entry = entryFor(dataset, input);
+    await writeFile(contractPath, draft.text, { flag: "wx" });
+    for (const { path, target } of input.links) {
+      await mkdir(dirname(path), { recursive: true });
+      await symlink(relative(await realpath(dirname(path)), target), path);
+    }
+    if (existsSync(configPath)) return { draft, contractPath, input, entry };
+    const output = freeName("lake", (name) => existsSync(join(projectFolder, name)));
+    const config = `# A location is a folder, from this file, or an s3:// prefix.\noutput: ${output}\ndatasets:\n${entry}\n`;
+    await writeFile(configPath, config, { flag: "wx" });
+    return { draft, contractPath, input, entry: null };
+  } catch (error) {
+    if (!(error instanceof Error && "syscall" in error)) throw error;
+    throw new UsageError(
+      `Cannot set up ${projectFolder} (${error.message}). --stdout prints the draft and writes nothing.`,
+    );
+  }
+}
+
+function entryFor(dataset: string, { location, include }: SampleInput): string {
+  // In a config, `${` starts a variable.
+  const lines = [
+    `  - contract: contracts/${dataset}.yaml`,
+    `    input: ${flow(location.replaceAll("${", () => "$${"))}`,
+  ];
+  if (include) lines.push(`    include: ${flow(include)} # other files lie there: widen this to take later deliveries`);
+  return lines.join("\n");
+}
+
+function datasetFor(paths: readonly string[], { dataset }: InitOptions): string {
+  if (dataset === undefined) return datasetNameFor(paths.map((path) => resolve(path)));
+  if (/^[a-z][a-z\d_]{0,79}$/.test(dataset)) return dataset;
+  throw new UsageError("--dataset takes a lower-case letter, then up to 79 lower-case letters, digits and _.");
+}
+
+function encodingFor({ encoding = "utf-8" }: InitOptions): string {
+  try {
+    return new TextDecoder(encoding).encoding;
+  } catch {
+    throw new UsageError(`--encoding takes a WHATWG label, such as windows-1252 or utf-16le, and not "${encoding}".`);
+  }
+}
+
+async function checkIsFile(path: string): Promise<void> {
+  const found = await stat(path).catch(() => null);
+  if (found?.isDirectory()) throw new UsageError(`${path} is a folder. Name its files, as in ${join(path, "*.csv")}.`);
+  if (!found?.isFile()) throw new UsageError(`${path} is not a file on this machine.`);
+  await access(path, constants.R_OK).catch(() => Promise.reject(new UsageError(`${path} may not be read.`)));
+}

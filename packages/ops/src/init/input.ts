@@ -1,40 +1,46 @@
-// The input under which the next `run` loads the samples, and nothing else that happens to lie near them.
+/** Chooses an input from which the next `run` loads the samples, and no other file that happens to be near them. */
 import { existsSync } from "node:fs";
 import { opendir, realpath } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { freeName } from "#draft";
-import { HIDDEN_NAME, UNFINISHED_SUFFIX } from "#load";
+import { HIDDEN_NAME, UNFINISHED_SUFFIX } from "#discover";
 
-export interface Input {
+export interface SampleInput {
   readonly folder: string;
-  /** The folder as a config spells it. */
+  /** The folder as it is written in the config. */
   readonly location: string;
   /** Null when the folder holds only the samples. */
   readonly include: readonly string[] | null;
-  /** To be made, when the samples' own folder cannot be an input. */
+  /** The symbolic links to create, when the samples' own folder cannot be an input. */
   readonly links: readonly { readonly path: string; readonly target: string }[];
 }
 
-/** `home` is the config's folder. It will hold the output, so neither it nor a folder around it can be an input. */
-export async function inputFor(paths: readonly string[], home: string, dataset: string): Promise<Input> {
+/** The project's folder will hold the output, so neither it nor any folder above it can be an input. */
+export async function chooseInput(
+  paths: readonly string[],
+  projectFolder: string,
+  dataset: string,
+): Promise<SampleInput> {
   const real = await Promise.all(paths.map(async (path) => join(await realpath(dirname(path)), basename(path))));
   const samples = [...new Set(real)];
   let folder = dirname(samples[0]!);
-  while (!samples.every((sample) => holds(folder, sample))) folder = dirname(folder);
+  while (!samples.every((sample) => contains(folder, sample))) folder = dirname(folder);
   const keys = samples.map((sample) => relative(folder, sample));
-  const isPassedOver = keys.some((key) => HIDDEN_NAME.test(key) || UNFINISHED_SUFFIX.test(key));
-  const isUnfit = holds(folder, home) || folder === join(home, "contracts") || isPassedOver;
-  const others = isUnfit ? null : await othersIn(folder, keys);
+  const wouldBeSkipped = keys.some((key) => HIDDEN_NAME.test(key) || UNFINISHED_SUFFIX.test(key));
+  const isUnsuitable = contains(folder, projectFolder) || folder === join(projectFolder, "contracts") || wouldBeSkipped;
+  const others = isUnsuitable ? null : await findOthers(folder, keys);
   // Every run would walk the other folders, however large or private they are.
-  if (others === null || others === "folders") return linked(samples, home, dataset);
-  const include = others === "files" ? keys.map(asGlob) : null;
-  const location = holds(home, folder) ? relative(home, folder).replace(/^(?=~|\w+:)/, "./") : folder;
+  if (others === null || others === "folders") return linkSamples(samples, projectFolder, dataset);
+  const include = others === "files" ? keys.map(escapeGlob) : null;
+  const location = contains(projectFolder, folder)
+    ? relative(projectFolder, folder).replace(/^(?=~|\w+:)/, "./")
+    : folder;
   return { folder, location, include, links: [] };
 }
 
-function linked(samples: readonly string[], home: string, dataset: string): Input {
-  const location = freeName(`input/${dataset}`, (name) => existsSync(join(home, name)));
-  const folder = join(home, location);
+function linkSamples(samples: readonly string[], projectFolder: string, dataset: string): SampleInput {
+  const location = freeName(`input/${dataset}`, (name) => existsSync(join(projectFolder, name)));
+  const folder = join(projectFolder, location);
   const names = new Set<string>();
   const links = samples.map((target, index) => {
     const own = basename(target)
@@ -47,20 +53,21 @@ function linked(samples: readonly string[], home: string, dataset: string): Inpu
   return { folder, location, include: null, links };
 }
 
-function holds(folder: string, path: string): boolean {
+function contains(folder: string, path: string): boolean {
   return join(path, sep).startsWith(join(folder, sep));
 }
 
-/** What a folder holds beside the samples, and the folders on the way to them. */
-async function othersIn(folder: string, keys: readonly string[]): Promise<"nothing" | "files" | "folders"> {
+/** What a folder holds besides the samples and the subfolders that lead to them. */
+async function findOthers(folder: string, keys: readonly string[]): Promise<"nothing" | "files" | "folders"> {
   const samples = new Set(keys);
-  const ways = new Set(["."]);
-  for (const key of keys) for (let way = dirname(key); way !== "."; way = dirname(way)) ways.add(way);
+  const subfolders = new Set(["."]);
+  for (const key of keys)
+    for (let parent = dirname(key); parent !== "."; parent = dirname(parent)) subfolders.add(parent);
   let others: "nothing" | "files" = "nothing";
-  for (const way of ways) {
-    for await (const entry of await opendir(join(folder, way))) {
-      const key = join(way, entry.name);
-      if (samples.has(key) || ways.has(key)) continue;
+  for (const subfolder of subfolders) {
+    for await (const entry of await opendir(join(folder, subfolder))) {
+      const key = join(subfolder, entry.name);
+      if (samples.has(key) || subfolders.has(key)) continue;
       if (!entry.isFile()) return "folders";
       others = "files";
     }
@@ -68,6 +75,6 @@ async function othersIn(folder: string, keys: readonly string[]): Promise<"nothi
   return others;
 }
 
-function asGlob(key: string): string {
+function escapeGlob(key: string): string {
   return key.replace(/[\\*?[\]{}()!+@|^$"]/g, "\\$&");
 }

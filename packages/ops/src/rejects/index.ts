@@ -1,2 +1,160 @@
-// An entry point of its own, so that no other command loads a Parquet reader.
-export { type Rejects, type RejectsOptions, withRejects } from "./rejects.ts";
+/** `headrace rejects`: gives back the bad records of a load or a quarantined file, to be fixed and delivered again. */
+import { basename, dirname } from "node:path";
+import { type Contract, UsageError } from "#contract";
+import type { FileProblem } from "#convert";
+import { type AuditReader, type Reject, writeRejects } from "#convert/rejects";
+import { type Dataset, urlOf } from "#dataset";
+import { capturesOf, jobFor } from "#discover";
+import { deliveryRuleOf, hasAuditExpired, type QuarantineEntry, type ReceiptEntry } from "#ledger";
+import { findArchivedSource, inputFiles } from "#load";
+import { LoadError, Runner } from "#runner";
+import { type Abortable, openStore } from "#store";
+import { findCandidates, type NamedSource, requireOne } from "../names.ts";
+import { openAudit } from "./audit-file.ts";
+
+export interface RejectsOptions extends Abortable {
+  /** Gives only the records of this table's file. */
+  readonly table?: string | undefined;
+}
+
+/** One or more bad records. Both views are streams, which read the audit a row group at a time. */
+export interface Rejects {
+  /** How to deliver the fixed records, so that none is lost and none counts twice. */
+  readonly advice: string;
+  records(): AsyncGenerator<Reject>;
+  /** A file in the format that they came in, in chunks of whole records. For a batch, this needs `table`. */
+  file(options?: { readonly encoding?: string }): AsyncGenerator<Uint8Array>;
+}
+
+/** Receives the contract that judged a source, and its audit. There is no audit if no record is bad. */
+type UseAudit<T> = (contract: Contract, audit: AuditReader | undefined) => Promise<T>;
+
+/**
+ * Passes the bad records that `name` stands for to `use`, or null if there are none. They can be read only until `use`
+ * ends. Throws a LoadError that says why, if they are no longer available.
+ */
+export async function withRejects<T>(
+  datasets: readonly Dataset[],
+  name: string,
+  options: RejectsOptions,
+  use: (rejects: Rejects | null) => Promise<T>,
+): Promise<T> {
+  const [candidates] = await findCandidates(datasets, [name], { ...options, quarantined: true });
+  const hint = "A dead letter of another kind, such as a timeout, has no bad records.";
+  const named = requireOne(candidates!, name, "load or quarantined file", hint);
+  const { receipt, refusals } = named.history;
+  const useAudit: UseAudit<T> = async (contract, audit) => {
+    const found = await findRejects(contract, audit, options.table);
+    return use(found && { ...found, advice: adviceFor(named) });
+  };
+  if (receipt) return withLoadAudit(named.dataset, receipt, useAudit, options);
+  return withFreshAudit(named.dataset, refusals.at(-1)!, useAudit, options);
+}
+
+function adviceFor({ dataset, history, id }: NamedSource): string {
+  const rule = deliveryRuleOf(dataset.contract);
+  if (rule === "snapshot") return "A snapshot replaces all others, so fix these in the whole file and deliver that.";
+  const fix = `Fix these and deliver them${rule === "replace" ? " under a new name, or they replace their file" : ""}.`;
+  if (history.receipt) return `${fix} The other records have loaded.`;
+  return `${fix} The other records load only with: headrace dlq replay ${id} --max-bad N`;
+}
+
+async function withLoadAudit<T>(
+  { ledger }: Dataset,
+  receipt: ReceiptEntry,
+  use: UseAudit<T>,
+  options: Abortable,
+): Promise<T> {
+  const decisions = await ledger.readDecisions(options);
+  // Records that a reload has loaded are no longer bad, and would count twice if they were delivered again.
+  const replacement = decisions.replacementFor(receipt);
+  const { load } = replacement ?? receipt;
+  if (decisions.withdrawalOf(receipt) === "erased") {
+    throw unavailable("erased", `Load ${load} was erased, and its bad records with it.`);
+  }
+  const manifest = replacement ?? (await ledger.receipts.read(receipt, options)).manifest;
+  const { contract } = await ledger.contracts.read(manifest.version, manifest.revision, options);
+  const { quarantined } = manifest.counts;
+  const audit = quarantined > 0 ? await openAudit(ledger.store, ledger.layout.audit(manifest), options) : undefined;
+  if (audit || quarantined === 0) return use(contract, audit);
+  const hasExpired = hasAuditExpired(manifest, await ledger.expiries.read(options));
+  throw unavailable(
+    "audit_gone",
+    `The audit of load ${load} held the bad records (${quarantined}), and ` +
+      (hasExpired ? "has expired." : 'has been deleted. "headrace verify --repair" rebuilds it.'),
+  );
+}
+
+/** A quarantine record has only the first hundred problems, so the source is converted again. Nothing is committed. */
+async function withFreshAudit<T>(
+  dataset: Dataset,
+  entry: QuarantineEntry,
+  use: UseAudit<T>,
+  options: Abortable,
+): Promise<T> {
+  const { name, ledger, input, compression } = dataset;
+  const { source, version, revision, error } = await ledger.quarantine.read(entry, options);
+  const refusedWhole = ({ code, message }: FileProblem): LoadError =>
+    unavailable(
+      code,
+      `${urlOf(dataset, source)} is refused as a whole (${code}), so it has no bad records to give back. ${message}`,
+    );
+  if (error.code !== "too_many_bad_records" && error.code !== "too_few_records") throw refusedWhole(error);
+
+  const job = jobFor({ dataset: name, version, revision }, source);
+  const archived = await findArchivedSource(dataset, job, options);
+  for (const file of archived ? [] : source.files) {
+    if (await input.stat(file, options)) continue;
+    throw unavailable(
+      "gone",
+      `${input.url(file.key)} has been overwritten or deleted since it was quarantined, so it cannot be read ` +
+        `again. For its first bad records: headrace dlq show ${job.id}`,
+    );
+  }
+  const contractFile = await ledger.contracts.read(version, revision, options);
+  const files = archived?.copies ?? inputFiles(dataset, source);
+  const captures = capturesOf(contractFile.contract, source.files[0]!.key);
+  const spec = { contractFile, files, captures, compression, maxBad: "unlimited" } as const;
+  const runner = new Runner(1);
+  const used = runner.convert(spec, options, async (conversion) => {
+    if (conversion.status === "refused") throw refusedWhole(conversion.error);
+    const path = conversion.audit?.path;
+    return use(
+      contractFile.contract,
+      path ? await openAudit(await openStore(dirname(path)), basename(path)) : undefined,
+    );
+  });
+  return used.finally(() => runner.close());
+}
+
+async function findRejects(
+  contract: Contract,
+  audit: AuditReader | undefined,
+  table?: string,
+): Promise<Omit<Rejects, "advice"> | null> {
+  const names = contract.tables.map(({ name }) => name);
+  if (table !== undefined && !names.includes(table)) {
+    throw new UsageError(`${contract.dataset} has no table "${table}". Choose from: ${names.join(", ")}.`);
+  }
+  if (!audit) return null;
+  const files = audit.files.filter(({ tables }) => table === undefined || tables.includes(table));
+
+  async function* records(): AsyncGenerator<Reject> {
+    for await (const reject of audit!.rejects()) {
+      if (files.some(({ tables }) => tables[0] === reject.table)) yield reject;
+    }
+  }
+  if ((await records().next()).done) return null;
+  return {
+    records,
+    file({ encoding = contract.encoding } = {}) {
+      if (files.length === 1) return writeRejects(records(), files[0]!.layout!, { ...contract, encoding });
+      const choices = files.map(({ tables }) => tables[0]).join(", ");
+      throw new UsageError(`Each file of a batch has its own rejects. Add --table and one of: ${choices}.`);
+    },
+  };
+}
+
+function unavailable(code: string, message: string): LoadError {
+  return new LoadError({ kind: "refused", code, message });
+}

@@ -1,0 +1,72 @@
+/** What operators have decided: one numbered, append-only log for the whole dataset. `DecisionIndex` interprets it. */
+import type { Abortable, Store } from "#store";
+import type { OutputLayout } from "./layout.ts";
+import type { Manifest } from "./manifest.ts";
+import { encodeRecord, requireRecord } from "./record.ts";
+
+/** Sources are named by id and loads by hash, so a decision holds in every version unless it names one. */
+export type Decision =
+  | { readonly kind: "ignore"; readonly sources: readonly string[] }
+  | ({ readonly kind: "retract" } & Withdrawal)
+  | ({ readonly kind: "erase" } & Withdrawal)
+  | Reload
+  | { readonly kind: "promote"; readonly version: number }
+  | { readonly kind: "pause" }
+  | { readonly kind: "undo"; readonly decision: number };
+
+/** A delivery is withdrawn if either its load or its source is named. */
+export interface Withdrawal {
+  readonly loads: readonly string[];
+  readonly sources: readonly string[];
+}
+
+/** If a load was reloaded several times, the last decision holds. */
+interface Reload {
+  readonly kind: "reload";
+  readonly version: number;
+  /** The original load, which the receipts name. */
+  readonly load: string;
+  readonly replacement: string;
+  /** The replacement has no receipt, so it is verified and rebuilt from this copy of its manifest. */
+  readonly manifest: Manifest;
+}
+
+export type DecisionRecord = Decision & { readonly number: number; readonly decided_at: string };
+
+const NAME = /\/\d{10}\.json$/;
+
+export class Decisions {
+  readonly #store: Store;
+  readonly #folder: string;
+  readonly #cache = new Map<string, DecisionRecord>();
+
+  constructor(store: Store, layout: OutputLayout) {
+    this.#store = store;
+    this.#folder = layout.records("decisions");
+  }
+
+  /** The whole log, oldest first. It costs one listing, since records never change and each is read only once. */
+  async list(options?: Abortable): Promise<DecisionRecord[]> {
+    const records: DecisionRecord[] = [];
+    for await (const key of this.#store.list(this.#folder, options)) {
+      if (!NAME.test(key)) continue;
+      const record = this.#cache.get(key) ?? (await requireRecord<DecisionRecord>(this.#store, key, options));
+      this.#cache.set(key, record);
+      records.push(record);
+    }
+    return records;
+  }
+
+  /** Appends a decision. If another operator takes its number first, it takes the next one. */
+  async add(decision: Decision, options?: Abortable): Promise<DecisionRecord> {
+    for (let number = ((await this.list(options)).at(-1)?.number ?? 0) + 1; ; number++) {
+      const record = { number, decided_at: new Date().toISOString(), ...decision };
+      const key = `${this.#folder}${String(number).padStart(10, "0")}.json`;
+      if (await this.#store.create(key, encodeRecord(record), options)) return record;
+    }
+  }
+
+  async undo(decisions: readonly DecisionRecord[], options?: Abortable): Promise<void> {
+    for (const { number } of decisions) await this.add({ kind: "undo", decision: number }, options);
+  }
+}

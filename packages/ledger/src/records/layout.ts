@@ -1,0 +1,58 @@
+/** Identifies one load of one version of the contract. A manifest can be passed as one. */
+export interface LoadRef {
+  readonly version: number;
+  readonly load: string;
+}
+
+type RecordKind = "contracts" | "claims" | "receipts" | "quarantine" | "values" | "decisions" | "expiries";
+
+/** The keys of a dataset's objects in the output. Each kind of record has its own prefix, so policies can name it. */
+export class OutputLayout {
+  readonly #dataset: string;
+
+  constructor(dataset: string) {
+    this.#dataset = dataset;
+  }
+
+  get loads(): string {
+    return `${this.#dataset}/`;
+  }
+
+  load({ version, load }: LoadRef): string {
+    return `${this.loads}v${version}/${load}`;
+  }
+
+  table(ref: LoadRef, table: string): string {
+    return `${this.load(ref)}/${table}.parquet`;
+  }
+
+  manifest(ref: LoadRef): string {
+    return `${this.load(ref)}/manifest.json`;
+  }
+
+  success(ref: LoadRef): string {
+    return `${this.load(ref)}/_SUCCESS`;
+  }
+
+  get audits(): string {
+    return `_audit/${this.#dataset}/`;
+  }
+
+  audit({ version, load }: LoadRef): string {
+    return `${this.audits}v${version}/${load}.parquet`;
+  }
+
+  /** The folder of one kind of record, or of one version's records of that kind. */
+  records(kind: RecordKind, version?: number): string {
+    return `_headrace/${this.#dataset}/${kind}/${version === undefined ? "" : `v${version}/`}`;
+  }
+
+  /** Each list has a folder to itself, because Athena reads every object in that folder as a list of files. */
+  fileList(table: string): string {
+    return `_current/${this.#dataset}/${table}/manifest`;
+  }
+
+  get probe(): string {
+    return `_headrace/${this.#dataset}/probe`;
+  }
+}

@@ -1,0 +1,76 @@
+import { hash } from "node:crypto";
+import type { Counts } from "#convert";
+
+/** `manifest.json`: what one load holds and where it came from. */
+export interface Manifest {
+  readonly format: number;
+  readonly dataset: string;
+  readonly version: number;
+  readonly revision: number;
+  readonly contract_sha256: string;
+  readonly writer: string;
+  readonly load: string;
+  /** For a reload, the load that it replaces. */
+  readonly supersedes: string | null;
+  /** The budget that was applied: a count, or a share such as `"5%"`. */
+  readonly max_bad: number | string;
+  /** The source that committed the load. Any other source with this load is a duplicate. */
+  readonly source_id: string;
+  readonly sources: readonly ManifestSource[];
+  /** What the contract's `path` captured. */
+  readonly captures: Readonly<Record<string, string>>;
+  readonly started_at: string;
+  readonly completed_at: string;
+  /** False when a record was quarantined. */
+  readonly complete: boolean;
+  readonly counts: Counts;
+  readonly tables: Readonly<Record<string, ManifestTable>>;
+  readonly audit: ManifestFile | null;
+  readonly dialect: { readonly delimiter: string; readonly header_line: number | null } | null;
+  readonly unknown_fields: readonly string[];
+}
+
+export interface ManifestSource {
+  readonly url: string;
+  readonly version_id: string | null;
+  /** As stored, before decompression. */
+  readonly bytes: number;
+  readonly modified_at: string;
+  /** After decompression. */
+  readonly sha256: string;
+}
+
+export interface ManifestFile {
+  readonly rows: number;
+  readonly bytes: number;
+  readonly sha256: string;
+}
+
+export interface ManifestTable extends ManifestFile {
+  readonly file: string;
+  readonly totals: Readonly<Record<string, string>>;
+}
+
+export function serializeManifest(manifest: Manifest): string {
+  return `${JSON.stringify(manifest, null, 2)}\n`;
+}
+
+/**
+ * Names a load by everything that determines its rows: the hashes of its files and the values captured from its path.
+ * For one file with no captures, that is the file's own hash. A batch's name is left out, since it affects no row.
+ */
+export function loadHash(
+  files: readonly { readonly table?: string | undefined }[],
+  hashes: readonly string[],
+  captures: Readonly<Record<string, string>>,
+): string {
+  const captured = Object.entries(captures).sort(([a], [b]) => (a < b ? -1 : 1));
+  if (hashes.length === 1 && captured.length === 0) return hashes[0]!;
+  const parts = files.map(({ table = "" }, index) => `${table}:${hashes[index]}`).sort();
+  return hash("sha256", JSON.stringify([parts, captured]));
+}
+
+/** Names the load that a reload under `revision` creates. `original` is the load that the receipts name. */
+export function reloadHash(original: string, revision: number): string {
+  return hash("sha256", JSON.stringify([original, revision]));
+}

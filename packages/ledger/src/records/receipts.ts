@@ -1,0 +1,109 @@
+/**
+ * A receipt records that one source is finished, and which load it led to. Its name holds enough for a listing alone to
+ * tell what is finished, the order of each key's deliveries, and the counts for an overview. No name holds a raw key.
+ */
+import type { Abortable, Store } from "#store";
+import type { OutputLayout } from "./layout.ts";
+import type { Manifest } from "./manifest.ts";
+import { encodeRecord, requireRecord } from "./record.ts";
+import { arrivalOf, keyHash, type Source, sizeOf } from "./source.ts";
+
+export interface Receipt {
+  /** `erased`: the load had been erased, so nothing was published. */
+  readonly outcome: "loaded" | "duplicate" | "erased";
+  readonly source: Source;
+  /** The source's position among the deliveries of its key that have the same time. */
+  readonly rank: number;
+  /** The value of the contract's `order_by`, as hex digits that sort as the values do. The name holds only its start. */
+  readonly order: string | null;
+  /** The key that each of the source's files has in the archive, if it is ever archived. */
+  readonly originals: readonly string[];
+  /** A copy of the load's manifest, from which the load can be verified and rebuilt. */
+  readonly manifest: Manifest;
+}
+
+/** The fields of a receipt's name. If racing workers leave one source two receipts, the first listed counts. */
+export interface ReceiptEntry extends Pick<Receipt, "outcome" | "rank" | "order"> {
+  /** The receipt's key in the output. */
+  readonly object: string;
+  readonly version: number;
+  readonly keyHash: string;
+  readonly time: number;
+  /** When the source reached the input. This is later than `time` if it was moved or copied into a folder. */
+  readonly arrival: number;
+  readonly sourceId: string;
+  readonly load: string;
+  readonly revision: number;
+  /** When the load was committed, in milliseconds since 1970. */
+  readonly loadedAt: number;
+  readonly read: number;
+  readonly quarantined: number;
+  readonly bytes: number;
+}
+
+/** How many digits of `order` fit in a receipt's name. */
+export const ORDER_DIGITS = 32;
+
+const NAME = new RegExp(
+  String.raw`/v(\d+)/([0-9a-f]{32})/(-?\d+)\.(\d+)\.([0-9a-f]{32})\.([0-9a-f]{64})\.(loaded|duplicate|erased)` +
+    String.raw`\.r(\d+)\.(\d+)\.(\d+)\.(\d+)\.(\d+)(?:\.t(\d+))?(?:\.([0-9a-f]{1,32}))?\.json$`,
+);
+
+function nameOf({ source, rank, outcome, order, manifest }: Receipt): string {
+  const { load, revision, completed_at, counts } = manifest;
+  const statistics = [Date.parse(completed_at), counts.read, counts.quarantined, sizeOf(source)];
+  const fields = [Math.floor(source.time), rank, source.id, load, outcome, `r${revision}`, ...statistics];
+  if (arrivalOf(source) !== Math.floor(source.time)) fields.push(`t${arrivalOf(source)}`);
+  if (order !== null) fields.push(order.slice(0, ORDER_DIGITS));
+  return `${keyHash(source.key)}/${fields.join(".")}.json`;
+}
+
+function parseName(object: string): ReceiptEntry | undefined {
+  const field = NAME.exec(object);
+  if (!field) return undefined;
+  return {
+    object,
+    version: Number(field[1]),
+    keyHash: field[2]!,
+    time: Number(field[3]),
+    arrival: Number(field[13] ?? field[3]),
+    rank: Number(field[4]),
+    sourceId: field[5]!,
+    load: field[6]!,
+    outcome: field[7] as Receipt["outcome"],
+    revision: Number(field[8]),
+    loadedAt: Number(field[9]),
+    read: Number(field[10]),
+    quarantined: Number(field[11]),
+    bytes: Number(field[12]),
+    order: field[14] ?? null,
+  };
+}
+
+export class Receipts {
+  readonly #store: Store;
+  readonly #layout: OutputLayout;
+
+  constructor(store: Store, layout: OutputLayout) {
+    this.#store = store;
+    this.#layout = layout;
+  }
+
+  /** Lists a version's receipts, or only those of one key. One key's receipts come together. */
+  async *list(version: number, options: Abortable & { keyHash?: string } = {}): AsyncGenerator<ReceiptEntry> {
+    const folder = options.keyHash === undefined ? "" : `${options.keyHash}/`;
+    for await (const key of this.#store.list(this.#layout.records("receipts", version) + folder, options)) {
+      const entry = parseName(key);
+      if (entry) yield entry;
+    }
+  }
+
+  read(entry: ReceiptEntry, options?: Abortable): Promise<Receipt> {
+    return requireRecord<Receipt>(this.#store, entry.object, options);
+  }
+
+  async create(receipt: Receipt, options?: Abortable): Promise<void> {
+    const key = this.#layout.records("receipts", receipt.manifest.version) + nameOf(receipt);
+    await this.#store.create(key, encodeRecord(receipt), options);
+  }
+}

@@ -1,0 +1,93 @@
+import { type Contract, type ContractFile, UsageError } from "#contract";
+import type { Abortable } from "#store";
+import type { Contracts } from "../records/contracts.ts";
+import { LedgerError } from "../records/record.ts";
+
+export interface RegisteredContract extends ContractFile {
+  readonly registeredAt: string;
+}
+
+/** A dataset's registered contracts, parsed. A version and revision never change their meaning, so each is read once. */
+export class ContractRegistry {
+  readonly #records: Contracts;
+  readonly #cache = new Map<string, RegisteredContract>();
+
+  constructor(records: Contracts) {
+    this.#records = records;
+  }
+
+  /** The registered versions, newest first. */
+  async listVersions(options?: Abortable): Promise<number[]> {
+    return [...new Set((await this.#records.list(options)).map(({ version }) => version))].sort((a, b) => b - a);
+  }
+
+  /** A version's registered revisions, in rising order. */
+  async listRevisions(version: number, options?: Abortable): Promise<number[]> {
+    const all = await this.#records.list(options);
+    return all.flatMap((name) => (name.version === version ? name.revision : [])).sort((a, b) => a - b);
+  }
+
+  /** The revision that a replay or a reload uses. */
+  async readNewestRevision({ version, revision }: Contract, options?: Abortable): Promise<number> {
+    return Math.max(revision, ...(await this.listRevisions(version, options)));
+  }
+
+  async read(version: number, revision: number, options?: Abortable): Promise<RegisteredContract> {
+    const url = this.#records.url(version, revision);
+    const cached = this.#cache.get(url);
+    if (cached) return cached;
+    const record = await this.#records.read(version, revision, options);
+    if (!record) {
+      const message = `No contract is registered at ${url}. Do the producer and the workers have the same output?`;
+      throw new LedgerError("contract_missing", message);
+    }
+    const { parseContract } = await import("#contract/parse");
+    const registered = {
+      ...parseContract(record.text, url),
+      sha256: record.sha256,
+      registeredAt: record.registered_at,
+    };
+    this.#cache.set(url, registered);
+    return registered;
+  }
+
+  /** Stores a contract under its version and revision, for jobs to name. It throws what `check` throws. */
+  async register(file: ContractFile, options?: Abortable): Promise<void> {
+    if (await this.check(file, options)) return;
+    const { contract, sha256, text } = file;
+    const { version, revision } = contract;
+    await this.#records.create({ version, revision, registered_at: new Date().toISOString(), sha256, text }, options);
+    // Another process may have registered a different contract under this number first.
+    await this.check(file, options);
+  }
+
+  /**
+   * Resolves to whether a contract is registered already. Throws a UsageError if it cannot be: when its number is in
+   * use for a different contract, or when it differs from another revision in a way that needs a new version.
+   */
+  async check({ contract, sha256 }: ContractFile, options?: Abortable): Promise<boolean> {
+    const { dataset, version, revision } = contract;
+    const used = await this.listRevisions(version, options);
+    if (!used.includes(revision)) {
+      for (const other of used) await checkCompatible(contract, (await this.read(version, other, options)).contract);
+      return false;
+    }
+    if ((await this.read(version, revision, options)).sha256 === sha256) return true;
+    throw new UsageError(
+      `The contract of ${dataset} has changed since it was registered as version ${version}, revision ${revision}. ` +
+        `Set \`revision: ${used.at(-1)! + 1}\` to apply the change to the files not loaded yet, ` +
+        `or \`version: ${version + 1}\` to load everything afresh.`,
+    );
+  }
+}
+
+async function checkCompatible(contract: Contract, other: Contract): Promise<void> {
+  const { revisionConflicts } = await import("#contract/parse");
+  const [older, newer] = other.revision < contract.revision ? [other, contract] : [contract, other];
+  const conflicts = revisionConflicts(older, newer);
+  if (conflicts.length === 0) return;
+  throw new UsageError(
+    `Revision ${newer.revision} of ${contract.dataset} cannot follow revision ${older.revision}: ` +
+      `${conflicts.join("; ")}. That needs a new version: set \`version: ${contract.version + 1}\`.`,
+  );
+}

@@ -1,0 +1,93 @@
+import type { DecisionRecord, Withdrawal } from "../records/decisions.ts";
+import type { LoadRef } from "../records/layout.ts";
+import type { Manifest } from "../records/manifest.ts";
+import type { ReceiptEntry } from "../records/receipts.ts";
+
+type DecisionOfKind<Kind> = Extract<DecisionRecord, { readonly kind: Kind }>;
+
+/** A source and its load. A receipt can be passed as one. */
+type Delivery = Pick<ReceiptEntry, "sourceId" | "load"> & Partial<Pick<ReceiptEntry, "outcome">>;
+
+/** What the operators' decisions mean, at one moment. Every question about a decision is answered here. */
+export class DecisionIndex {
+  /** Every decision, undone or not, oldest first. */
+  readonly log: readonly DecisionRecord[];
+  readonly #inForce: readonly DecisionRecord[];
+  readonly #ignored: ReadonlySet<string>;
+  /** These two hold both load hashes and source ids, which differ in length and so cannot collide. */
+  readonly #retracted: ReadonlySet<string>;
+  readonly #erased: ReadonlySet<string>;
+  readonly #reloadsByOriginal: ReadonlyMap<string, readonly DecisionOfKind<"reload">[]>;
+  readonly #originalByReplacement: ReadonlyMap<string, string>;
+
+  constructor(log: readonly DecisionRecord[]) {
+    const undone = new Set(log.flatMap((record) => (record.kind === "undo" ? record.decision : [])));
+    const named = ({ loads, sources }: Withdrawal): string[] => [...loads, ...sources];
+    this.log = log;
+    // An erasure has deleted data, so it cannot be undone.
+    this.#inForce = log.filter(({ kind, number }) => kind === "erase" || (kind !== "undo" && !undone.has(number)));
+    this.#ignored = new Set(this.inForce("ignore").flatMap(({ sources }) => sources));
+    this.#retracted = new Set(this.inForce("retract").flatMap(named));
+    this.#erased = new Set(this.inForce("erase").flatMap(named));
+    this.#reloadsByOriginal = Map.groupBy(this.inForce("reload"), ({ load }) => load);
+    this.#originalByReplacement = new Map(this.inForce("reload").map(({ load, replacement }) => [replacement, load]));
+  }
+
+  /** The decisions of one kind that have not been undone, oldest first. */
+  inForce<Kind extends DecisionRecord["kind"]>(kind: Kind): DecisionOfKind<Kind>[] {
+    return this.#inForce.filter((record): record is DecisionOfKind<Kind> => record.kind === kind);
+  }
+
+  /** The decisions as they stood at an ISO time. */
+  asOf(time: string): DecisionIndex {
+    return new DecisionIndex(this.log.filter(({ decided_at }) => decided_at <= time));
+  }
+
+  /** The decisions in force that name a source or, if it has one, its load in `version`. */
+  about(sourceId: string, ref?: LoadRef): DecisionRecord[] {
+    return this.#inForce.filter((record) => {
+      if (record.kind === "reload") return record.load === ref?.load && record.version === ref.version;
+      const namesLoad = "loads" in record && ref !== undefined && record.loads.includes(ref.load);
+      return namesLoad || ("sources" in record && record.sources.includes(sourceId));
+    });
+  }
+
+  /** When the dataset was paused, or null if it is not. */
+  get pausedAt(): string | null {
+    return this.inForce("pause")[0]?.decided_at ?? null;
+  }
+
+  get promotedVersion(): number | undefined {
+    return this.inForce("promote").at(-1)?.version;
+  }
+
+  isIgnored(sourceId: string): boolean {
+    return this.#ignored.has(sourceId);
+  }
+
+  /** Whether an erasure names this load hash or source id. */
+  isErased(name: string): boolean {
+    return this.#erased.has(this.originalOf(name));
+  }
+
+  /** How a delivery was withdrawn, or null if it was not. An erasure outranks a retraction. */
+  withdrawalOf({ outcome, load, sourceId }: Delivery): "erased" | "retracted" | null {
+    if (outcome === "erased" || this.isErased(load) || this.isErased(sourceId)) return "erased";
+    return this.#retracted.has(load) || this.#retracted.has(sourceId) ? "retracted" : null;
+  }
+
+  /** The manifest of the reload that has replaced a load, if one has. `load` is the original, which receipts name. */
+  replacementFor({ version, load }: LoadRef): Manifest | undefined {
+    return this.#reloadsByOriginal.get(load)?.findLast((reload) => reload.version === version)?.manifest;
+  }
+
+  /** The hashes of all the reloads of an original load, in any version. */
+  reloadsOf(original: string): string[] {
+    return this.#reloadsByOriginal.get(original)?.map(({ replacement }) => replacement) ?? [];
+  }
+
+  /** For a reload's hash, the original load that receipts name. Any other hash is returned as it is. */
+  originalOf(load: string): string {
+    return this.#originalByReplacement.get(load) ?? load;
+  }
+}

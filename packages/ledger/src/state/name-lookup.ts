@@ -1,0 +1,108 @@
+/**
+ * Finds what an operator's name stands for. Every command and the console take names by this one rule:
+ *
+ * - A key below the input, or its URL or path, or a batch's name, stands for every delivery under that key.
+ * - Four or more hex digits, in either case, stand for every source whose id, or whose load's hash, starts with them.
+ *   A reload's hash stands for the load that it replaced. An id may end in its version, as in `3f9a-v2`.
+ *
+ * The ledger's listings answer, so a load is found whatever has become of its files.
+ */
+import { isAbsolute, resolve } from "node:path";
+import { Readable } from "node:stream";
+import { type Contract, matchPath } from "#contract";
+import type { Abortable, Store } from "#store";
+import type { Ledger } from "../ledger.ts";
+import type { ReceiptEntry } from "../records/receipts.ts";
+import { keyHash, type SourceKey } from "../records/source.ts";
+import type { DecisionIndex } from "./decision-index.ts";
+import { readSourceHistories, type SourceHistory } from "./source-history.ts";
+
+/** The possible meanings of a name in one dataset. A name such as `2026` can be both a key and a hash. */
+export interface Name {
+  /** Undefined for a URL or an absolute path outside the input. */
+  readonly key: string | undefined;
+  /** The hashes of that key, and of each batch that it could be a file of. */
+  readonly keyHashes: readonly string[];
+  /** The start of a hash or an id, in lower case. */
+  readonly hash: string | undefined;
+  /** The version that an id ends in. It matters only to commands that work on one version. */
+  readonly version: number | undefined;
+}
+
+export function parseHash(text: string): Pick<Name, "hash" | "version"> {
+  const [, hash, version] = /^([0-9a-f]{4,64})(?:-v?|-v(\d+))?$/.exec(text.toLowerCase()) ?? [];
+  return { hash, version: version === undefined ? undefined : Number(version) };
+}
+
+export function parseName(text: string, { input, contract }: { input: Store; contract: Contract }): Name {
+  const key = keyBelow(input, text);
+  if (key === undefined) return { key, keyHashes: [], ...parseHash(text) };
+  const batches = contract.tables.flatMap(({ file }) => (file === null ? [] : (matchPath(file, key)?.batch ?? [])));
+  return { key, keyHashes: Array.from(new Set([key, ...batches]), keyHash), ...parseHash(text) };
+}
+
+function keyBelow(input: Store, text: string): string | undefined {
+  const root = `${input.location}/`;
+  const spellings = input.kind === "s3" ? [text, `s3://${root.split("/")[2]}/${text}`] : [resolve(text)];
+  const url = spellings.find((spelling) => spelling.startsWith(root));
+  if (url !== undefined) return url.slice(root.length) || undefined;
+  return text === "" || text.startsWith("s3://") || isAbsolute(text) ? undefined : text;
+}
+
+/** Whether a name stands for a source. One that has not loaded has no `receipt`, and needs no `decisions`. */
+export function nameMatches(
+  { keyHashes, hash }: Name,
+  source: SourceKey & { readonly receipt?: ReceiptEntry | undefined },
+  decisions?: DecisionIndex,
+): boolean {
+  if (keyHashes.includes(source.keyHash)) return true;
+  if (hash === undefined) return false;
+  const load = source.receipt?.load;
+  const hashes = load === undefined ? [] : [load, ...(decisions?.reloadsOf(load) ?? [])];
+  return source.sourceId.startsWith(hash) || hashes.some((each) => each.startsWith(hash));
+}
+
+export interface LookupOptions extends Abortable {
+  /**
+   * Also reads every receipt and quarantine record, to find a file's hash that no name holds: that of a quarantined
+   * file, or of one whose load is named by more than its bytes.
+   */
+  readonly deep?: boolean | undefined;
+}
+
+/** The sources that any of `names` stands for, newest version first. A hash costs a listing of all the receipts. */
+export async function findSources(
+  ledger: Ledger,
+  names: readonly Name[],
+  { signal, deep }: LookupOptions = {},
+): Promise<SourceHistory[]> {
+  const decisions = await ledger.readDecisions({ signal });
+  const prefixes = names.flatMap(({ hash }) => hash ?? []);
+  const folders = prefixes.length > 0 ? [undefined] : new Set(names.flatMap(({ keyHashes }) => keyHashes));
+
+  const found: SourceHistory[] = [];
+  const others: SourceHistory[] = [];
+  for (const version of await ledger.contracts.listVersions({ signal })) {
+    for (const folder of folders) {
+      for await (const history of readSourceHistories(ledger, version, { keyHash: folder, signal })) {
+        if (names.some((name) => nameMatches(name, history, decisions))) found.push(history);
+        else if (deep) others.push(history);
+      }
+    }
+  }
+  const holdsFile = async (history: SourceHistory): Promise<boolean> =>
+    (await readFileHashes(ledger, history, { signal })).some((hash) =>
+      prefixes.some((start) => hash.startsWith(start)),
+    );
+  return [...found, ...(await Readable.from(others).filter(holdsFile, { concurrency: 32 }).toArray())];
+}
+
+async function readFileHashes(
+  ledger: Ledger,
+  { receipt, refusals }: SourceHistory,
+  options: Abortable,
+): Promise<string[]> {
+  if (receipt) return (await ledger.receipts.read(receipt, options)).manifest.sources.map(({ sha256 }) => sha256);
+  const records = await Promise.all(refusals.map((entry) => ledger.quarantine.read(entry, options)));
+  return records.flatMap(({ load, hashes }) => (load === null ? [] : [load, ...(hashes ?? [])]));
+}

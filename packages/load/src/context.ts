@@ -1,0 +1,25 @@
+import type { Budget } from "#contract";
+import type { Dataset } from "#dataset";
+import type { Job } from "#discover";
+import type { Receipt } from "#ledger";
+import type { ProgressOptions, Runner, StoredFile } from "#runner";
+
+export interface LoadOptions extends ProgressOptions {
+  /** Overrides the contract's `max_bad` for this source. */
+  readonly maxBad?: Budget | undefined;
+  /** Copies of the source's files, to read instead of the input. */
+  readonly copies?: readonly StoredFile[] | undefined;
+  /** When those copies are in the archive: the source's receipt in the earlier version that archived them. */
+  readonly earlierReceipt?: Receipt | undefined;
+}
+
+/** What every step of loading needs. It has the abort signal, so it is also passed as the options of each request. */
+export interface LoadContext extends LoadOptions {
+  readonly dataset: Dataset;
+  readonly runner: Runner;
+}
+
+/** One try at one job. */
+export interface Attempt extends LoadContext {
+  readonly job: Job;
+}

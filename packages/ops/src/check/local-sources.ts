@@ -1,0 +1,53 @@
+/** Groups local files into the sources that they would be if they were in an input. */
+import { basename, dirname, resolve, sep } from "node:path";
+import { type Contract, UsageError } from "#contract";
+import { Batch, type KeyMatch, matchName } from "#discover";
+import type { Skipped } from "#load";
+import type { ConversionSpec, StoredFile } from "#runner";
+import { openStore } from "#store";
+
+export type LocalSource = { readonly url: string } & (
+  | Pick<ConversionSpec, "files" | "captures">
+  | { readonly skipped: Skipped }
+);
+
+/** Throws a UsageError for a path that is not a file. */
+export async function findLocalSources(paths: readonly string[], contract: Contract): Promise<LocalSource[]> {
+  const sources: LocalSource[] = [];
+  const batches = new Map<string, { batch: Batch; files: Map<string, StoredFile> }>();
+  for (const url of new Set(paths.map((path) => resolve(path)))) {
+    const location = dirname(url);
+    const object = await (await openStore(location)).stat(basename(url));
+    if (!object) throw new UsageError(`${url} is not a file.`);
+    const { name, match } = matchShortestSuffix(contract, url);
+    const file = { location, object, name };
+    if (match.kind === "unmatched") sources.push({ url, skipped: { status: "unmatched", reason: match.reason } });
+    else if (match.kind === "file") sources.push({ url, files: [file], captures: match.captures });
+    else {
+      const group = batches.get(match.batch) ?? { batch: new Batch(match.batch), files: new Map() };
+      batches.set(match.batch, group);
+      // No more files will come than those that were named, which is what a marker would say.
+      group.batch.marker = object;
+      group.batch.add(match.table, { ...object, key: url });
+      group.files.set(url, { ...file, table: match.table });
+    }
+  }
+
+  for (const { batch, files } of batches.values()) {
+    const urls = batch.files(contract).map(({ key }) => key);
+    const reason = batch.whyIncomplete(contract);
+    if (reason) sources.push({ url: urls[0]!, skipped: { status: "waiting", reason } });
+    else sources.push({ url: urls[0]!, files: urls.map((url) => files.get(url)!), captures: {} });
+  }
+  return sources;
+}
+
+/** A local file is in no input, so its key is taken to be the shortest end of its path that fits the contract. */
+function matchShortestSuffix(contract: Contract, path: string): { name: string; match: KeyMatch } {
+  const parts = path.split(sep);
+  for (let length = 1; ; length++) {
+    const name = parts.slice(-length).join("/");
+    const match = matchName(contract, name);
+    if (match.kind !== "unmatched" || length >= parts.length - 1) return { name, match };
+  }
+}

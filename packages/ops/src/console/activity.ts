@@ -1,0 +1,64 @@
+import { isoTime } from "../time.ts";
+import type { ListedSource } from "./source-list.ts";
+
+const HOUR = 3_600_000;
+
+/** A period starts at a whole multiple of its length since 1970, so a chart's bars do not shift between refreshes. */
+export const RANGES = {
+  "1h": { periods: 30, ms: HOUR / 30 },
+  "24h": { periods: 48, ms: HOUR / 2 },
+  "7d": { periods: 42, ms: 4 * HOUR },
+  "30d": { periods: 30, ms: 24 * HOUR },
+} as const;
+
+export type ActivityRange = keyof typeof RANGES;
+
+export interface ActivityPeriod {
+  readonly start: string;
+  /** These four count the files that were loaded. A duplicate adds no rows, so it is not counted. */
+  files: number;
+  bytes: number;
+  read: number;
+  quarantined: number;
+  /** Files that were last refused in this period, and have not loaded since. */
+  refused: number;
+}
+
+export interface Activity {
+  readonly dataset: string;
+  readonly periods: readonly ActivityPeriod[];
+}
+
+export function activityOf(
+  sources: readonly ListedSource[],
+  datasets: readonly string[],
+  range: ActivityRange,
+): Activity[] {
+  const { periods: length, ms } = RANGES[range];
+  const start = (Math.floor(Date.now() / ms) + 1 - length) * ms;
+  const empty = (_: unknown, index: number): ActivityPeriod => ({
+    start: isoTime(start + index * ms),
+    files: 0,
+    bytes: 0,
+    read: 0,
+    quarantined: 0,
+    refused: 0,
+  });
+  const byDataset = new Map(datasets.map((name) => [name, Array.from({ length }, empty)]));
+  for (const {
+    dataset,
+    history: { receipt },
+    at,
+  } of sources) {
+    const period = byDataset.get(dataset.name)?.[Math.floor((at - start) / ms)];
+    if (!period) continue;
+    if (!receipt) period.refused++;
+    else if (receipt.outcome === "loaded") {
+      period.files++;
+      period.bytes += receipt.bytes;
+      period.read += receipt.read;
+      period.quarantined += receipt.quarantined;
+    }
+  }
+  return Array.from(byDataset, ([dataset, periods]) => ({ dataset, periods }));
+}

@@ -1,0 +1,14 @@
+/** What the web console needs and a terminal does not: pages, charts, and listings that are cached between requests. */
+export { type Activity, type ActivityPeriod, type ActivityRange, RANGES } from "./activity.ts";
+export { type DiffLine, readRevisions, type Revision } from "./contract-history.ts";
+export { type Diagnosis, diagnose, readQuarantineRecord } from "./diagnosis.ts";
+export { type Dated, ListingCache } from "./listing-cache.ts";
+export {
+  type AuditPage,
+  type CauseCount,
+  type DeadLetterList,
+  type LoadRow,
+  type Page,
+  type Paging,
+  readAuditPage,
+} from "./pages.ts";

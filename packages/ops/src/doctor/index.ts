@@ -1,0 +1,115 @@
+/** `headrace doctor`: tries what a producer and a worker will need, with this process's credentials. It changes nothing. */
+import { statfs } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { type Config, UsageError } from "#contract";
+import { type Dataset, openDatasets } from "#dataset";
+import { checkScratchWritable } from "#runner";
+import { type Abortable, isGone, type Store } from "#store";
+
+/** The object that `doctor --json` prints for each check. */
+export interface DoctorCheck {
+  readonly check: "input" | "output" | "contract" | "archive" | "scratch" | "redis";
+  /** Null for what all datasets share. */
+  readonly dataset: string | null;
+  readonly status: "ok" | "failed" | "skipped";
+  /** What was found and, after a failure, what to fix. */
+  readonly message: string;
+}
+
+export interface DoctorOptions extends Abortable {
+  readonly datasets?: readonly string[] | undefined;
+  readonly queue: boolean;
+}
+
+const MIN_SCRATCH_BYTES = 10e6;
+
+/** A check resolves to a message if it passes, or to this if it is skipped. It throws if it fails. */
+type CheckOutcome = string | { readonly skipped: string };
+
+export async function* doctor(config: Config, options: DoctorOptions): AsyncGenerator<DoctorCheck> {
+  const { signal } = options;
+  for (const dataset of await openDatasets(config, options.datasets)) {
+    const { name, input, settings } = dataset;
+    const output = report("output", name, checkOutput(dataset, { signal }));
+    const contract = output.then<CheckOutcome>(({ status }) =>
+      status === "ok" ? checkContract(dataset, { signal }) : { skipped: "It needs the output." },
+    );
+    const checks = await Promise.all([
+      report("input", name, checkInput(input, { signal })),
+      output,
+      report("contract", name, contract),
+      ...(settings.archive ? [report("archive", name, checkArchive(dataset, { signal }))] : []),
+    ]);
+    signal?.throwIfAborted();
+    yield* checks;
+  }
+  yield report("scratch", null, checkScratch());
+  if (options.queue) yield report("redis", null, checkQueue(config));
+}
+
+async function report(
+  check: DoctorCheck["check"],
+  dataset: string | null,
+  work: Promise<CheckOutcome>,
+): Promise<DoctorCheck> {
+  try {
+    const outcome = await work;
+    if (typeof outcome === "string") return { check, dataset, status: "ok", message: outcome };
+    return { check, dataset, status: "skipped", message: outcome.skipped };
+  } catch (error) {
+    return { check, dataset, status: "failed", message: (error as Error).message };
+  }
+}
+
+async function checkInput(input: Store, options: Abortable): Promise<string> {
+  await input.checkReadable(options);
+  for await (const version of input.listVersions("", options)) {
+    try {
+      (await input.read(version, options)).close();
+      return `${input.location} can be listed and read.`;
+    } catch (error) {
+      if (!isGone(error)) throw error;
+    }
+  }
+  return `${input.location} can be listed. It is empty, so reading was not tried.`;
+}
+
+async function checkOutput({ ledger }: Dataset, options: Abortable): Promise<string> {
+  await ledger.probeWrites(options);
+  return `${ledger.store.location} can be written, and refuses to create a key twice.`;
+}
+
+async function checkContract({ contract, ledger, settings }: Dataset, options: Abortable): Promise<string> {
+  const isRegistered = await ledger.contracts.check(settings.contractFile, options);
+  const state = isRegistered ? "as it was registered" : "new, and the next run will register it";
+  return `Version ${contract.version}, revision ${contract.revision} is ${state}.`;
+}
+
+async function checkArchive(dataset: Dataset, options: Abortable): Promise<string> {
+  const { input, archive, name } = dataset;
+  await input.checkMay("delete", "", options);
+  await dataset.checkDeletes(options);
+  await archive?.checkMay("write", `${name}/`, options);
+  // S3 answers 403 instead of 404 for a missing key if the caller could not read a copy back.
+  await archive?.stat(`${name}/.headrace-probe`, options);
+  return `Sources can be deleted with no risk to a newer upload${archive ? `, and ${archive.location} can be written` : ""}.`;
+}
+
+async function checkScratch(): Promise<string> {
+  await checkScratchWritable();
+  const { bavail, bsize } = await statfs(tmpdir());
+  if (bavail * bsize < MIN_SCRATCH_BYTES) {
+    throw new UsageError(`${tmpdir()} is full, or nearly. Free some space. TMPDIR names the folder for scratch.`);
+  }
+  return `${tmpdir()} can be written, and has ${Math.floor((bavail * bsize) / 1e6).toLocaleString("en-US")} MB free.`;
+}
+
+async function checkQueue({ queue }: Config): Promise<CheckOutcome> {
+  const { checkRedis, RedisUnreachable } = await import("#queue");
+  try {
+    return `${await checkRedis(queue.url)} answers, and evicts no keys.`;
+  } catch (error) {
+    if (queue.declared || !(error instanceof RedisUnreachable)) throw error;
+    return { skipped: 'No queue is configured and no local Redis answers. "run" needs none.' };
+  }
+}

@@ -1,0 +1,121 @@
+/** `headrace run`: discovers and loads in this process, with no queue. `backfill` and `dlq replay` share its loop. */
+import { availableParallelism } from "node:os";
+import { Readable } from "node:stream";
+import type { Budget } from "#contract";
+import { checkStores, type Dataset, type FailedDataset, registerContract, startEach } from "#dataset";
+import { type DiscoveredSource, discover } from "#discover";
+import { sizeOf } from "#ledger";
+import { type ArchivedSource, Loader, type LoadResult, PauseCache, settledEvent } from "#load";
+import type { Abortable } from "#store";
+import type { Emit } from "#telemetry";
+
+/** How far the listing runs ahead of the loads, so that progress has a total while memory stays bounded. */
+const LOOK_AHEAD = 10_000;
+
+/** Updated in place, for the caller to display. Bytes count only the sources that must be read. */
+export class Progress {
+  files = 0;
+  filesDone = 0;
+  bytes = 0;
+  bytesDone = 0;
+  /** Whether the totals are final. */
+  listed = false;
+}
+
+export interface RunOptions {
+  /** How many sources are in progress at once. At most one per core is converting, while the others wait on storage. */
+  readonly concurrency?: number | undefined;
+  /** Tries quarantined sources again. */
+  readonly retry?: boolean | undefined;
+  readonly maxBad?: Budget | undefined;
+  readonly signal: AbortSignal;
+  readonly emit: Emit;
+  readonly progress?: Progress;
+  readonly onResult: (result: LoadResult) => void;
+}
+
+export interface RunTask {
+  readonly dataset: Dataset;
+  readonly found: DiscoveredSource;
+  readonly archived?: ArchivedSource | undefined;
+}
+
+/** Loads everything that is pending. Resolves to the datasets that it could not start or finish listing. */
+export function run(datasets: readonly Dataset[], options: RunOptions): Promise<FailedDataset[]> {
+  return runDatasets(datasets, options, async function* (dataset) {
+    for await (const found of discover(dataset, { signal: options.signal })) yield { dataset, found };
+  });
+}
+
+export async function prepareToLoad(dataset: Dataset, options: Abortable): Promise<void> {
+  await checkStores(dataset, options);
+  await registerContract(dataset, options);
+}
+
+export async function runDatasets(
+  datasets: readonly Dataset[],
+  options: RunOptions,
+  listTasks: (dataset: Dataset) => AsyncIterable<RunTask>,
+): Promise<FailedDataset[]> {
+  const { started, failed } = await startEach(datasets, (dataset) => prepareToLoad(dataset, options));
+  async function* tasks(): AsyncGenerator<RunTask> {
+    for (const dataset of started) {
+      try {
+        yield* listTasks(dataset);
+      } catch (error) {
+        options.signal.throwIfAborted();
+        failed.push({ dataset: dataset.name, error: error as Error });
+      }
+    }
+  }
+  await runTasks(tasks(), options);
+  return failed;
+}
+
+/** Reports each result as soon as it is ready, so one large file holds up no other. */
+export async function runTasks(tasks: AsyncIterable<RunTask> | Iterable<RunTask>, options: RunOptions): Promise<void> {
+  const cores = availableParallelism();
+  const { concurrency = 4 * cores + 8, retry = false, maxBad, signal, emit, progress = new Progress() } = options;
+  const isDue = ({ state }: DiscoveredSource): boolean => state === "pending" || (retry && state === "quarantined");
+  const bytesToRead = (found: DiscoveredSource): number => (isDue(found) ? sizeOf(found.job.source) : 0);
+
+  async function* counted(): AsyncGenerator<RunTask> {
+    for await (const task of tasks) {
+      progress.files++;
+      progress.bytes += bytesToRead(task.found);
+      yield task;
+    }
+    progress.listed = true;
+  }
+
+  const loader = new Loader({ threads: Math.min(concurrency, cores) });
+  const pauses = new PauseCache({ signal });
+  async function runTask({ dataset, found, archived }: RunTask): Promise<void> {
+    signal.throwIfAborted();
+    const startedAt = performance.now();
+    const bytes = bytesToRead(found);
+    let reported = 0;
+    const onProgress = (soFar: number): void => {
+      const step = Math.max(0, Math.min(soFar, bytes) - reported);
+      reported += step;
+      progress.bytesDone += step;
+    };
+    const paused = isDue(found) && (await pauses.check(dataset));
+    const result = paused
+      ? { dataset: dataset.name, source: found.url, ...paused }
+      : await loader.settle(dataset, found, { retry, maxBad, signal, onProgress, ...archived });
+    onProgress(bytes);
+    progress.filesDone++;
+    emit(settledEvent(result, sizeOf(found.job.source), startedAt));
+    options.onResult(result);
+  }
+
+  const queue: AsyncIterableIterator<RunTask> = Readable.from(counted(), { highWaterMark: LOOK_AHEAD }).iterator();
+  const consumers = Array.from({ length: concurrency }, async () => {
+    for await (const task of queue) await runTask(task);
+  });
+  // Every load must have ended before its threads are closed, and only then is a failure thrown.
+  await Promise.allSettled(consumers);
+  await loader.close();
+  await Promise.all(consumers);
+}

@@ -1,0 +1,24 @@
+import { expect, it } from "vitest";
+import { check } from "#ops/check";
+import { batchContract } from "../../load/test/batch-suite.js";
+import { contractOf, csv, freshFolder, Lake } from "../../load/test/lake.js";
+
+const options = { signal: new AbortController().signal };
+
+it("checks local files, matching a path against their ends, and writes nothing", async () => {
+  const lake = await Lake.at(freshFolder());
+  const files = {
+    "x/mon/orders.csv": csv("a"),
+    "x/mon/items.csv": csv("b"),
+    "x/tue/orders.csv": csv("a"),
+    "a.txt": "",
+  };
+  await lake.deliver(files);
+  const paths = Object.keys(files).map((key) => lake.input.url(key));
+  const statusesUnder = (changes) =>
+    Array.fromAsync(check(paths, contractOf(changes), options), ({ result }) => result.status);
+  expect(await statusesUnder({ path: "{day}/orders.csv" })).toEqual(["valid", "unmatched", "valid", "unmatched"]);
+  expect(await statusesUnder(batchContract())).toEqual(["unmatched", "quarantined", "waiting"]);
+  expect(await lake.keys()).toEqual([]);
+  await expect(check([lake.root], contractOf(), options).next()).rejects.toThrow("is not a file");
+});

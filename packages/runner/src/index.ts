@@ -1,0 +1,5 @@
+export { type Failure, failureOf, LoadError } from "./failure.ts";
+export type { ProgressOptions } from "./pool.ts";
+export { type ConversionSpec, Runner, WRITER } from "./runner.ts";
+export { checkScratchWritable, Scratch, withScratch } from "./scratch.ts";
+export type { StoredFile } from "./thread.ts";

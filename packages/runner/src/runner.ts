@@ -1,0 +1,67 @@
+import { readFileSync } from "node:fs";
+import { findPackageJSON } from "node:module";
+import type { Budget, Config, ContractFile } from "#contract";
+import type { Conversion } from "#convert";
+import { type ProgressOptions, ThreadPool } from "./pool.ts";
+import { Scratch } from "./scratch.ts";
+import type { StoredFile, ThreadTask } from "./thread.ts";
+
+const { version } = JSON.parse(readFileSync(findPackageJSON(".", import.meta.url)!, "utf8")) as { version: string };
+
+/** This release, as manifests and quarantine records name it. */
+export const WRITER = `headrace ${version}`;
+
+/** What to convert, and by which rules. */
+export interface ConversionSpec {
+  readonly contractFile: ContractFile;
+  readonly files: readonly StoredFile[];
+  /** What the contract's `path` captured from the source's key. */
+  readonly captures: Readonly<Record<string, string>>;
+  readonly compression: Config["compression"];
+  /** Overrides the contract's `max_bad`. `unlimited` also lifts `min_records`, so the audit lists every bad record. */
+  readonly maxBad?: Budget | "unlimited" | undefined;
+}
+
+/** Runs conversions on a pool of threads, with scratch space for their files. Calls beyond the pool's size wait. */
+export class Runner {
+  readonly scratch = new Scratch();
+  readonly #pool: ThreadPool;
+
+  constructor(threads: number) {
+    this.#pool = new ThreadPool(threads);
+  }
+
+  /**
+   * Converts a source and passes the result to `use`. The Parquet files are removed when `use` ends. A problem with the
+   * source's content is a result; any other failure is a LoadError, or the signal's reason.
+   */
+  convert<T>(spec: ConversionSpec, options: ProgressOptions, use: (conversion: Conversion) => Promise<T>): Promise<T> {
+    return this.scratch.use(async (folder) => use(await this.#pool.convert(taskFor(spec, folder), options)));
+  }
+
+  /** Call this once every conversion has ended or been aborted. */
+  async close(): Promise<void> {
+    await this.#pool.close();
+    await this.scratch.close();
+  }
+}
+
+/** The only place where a conversion request is built, so every command converts a source in the same way. */
+function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
+  const { contractFile, files, captures, compression, maxBad } = spec;
+  const { contract, sha256 } = contractFile;
+  // Headrace compressed the archive's copy itself, so however far it expands, it is not a decompression bomb.
+  const expansion = files.some((file) => file.archived) ? Infinity : contract.limits.expansion;
+  const minRecords = maxBad === "unlimited" ? 0 : contract.minRecords;
+  return {
+    files,
+    captures,
+    compression,
+    contract: { ...contract, minRecords, limits: { ...contract.limits, expansion } },
+    contractKey: `${sha256} ${expansion} ${minRecords}`,
+    maxBad: maxBad === "unlimited" ? { count: Infinity } : maxBad,
+    scratch,
+    // Parquet readers parse the writer's name in this form.
+    writer: `headrace version ${version}`,
+  };
+}

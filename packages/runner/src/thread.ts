@@ -1,0 +1,113 @@
+/** The entry point of a conversion thread. It opens the sources itself, so their bytes never cross between threads. */
+import { performance } from "node:perf_hooks";
+import type { Contract } from "#contract";
+import { type Conversion, type ConversionRequest, convert, type InputFile } from "#convert";
+import { isGone, openStore, StoreError, type VersionRef } from "#store";
+import { type Failure, failureOf, isSystemError } from "./failure.ts";
+
+export interface ThreadTask extends Omit<ConversionRequest, "files"> {
+  /** Tasks with the same key have equal contracts. */
+  readonly contractKey: string;
+  readonly files: readonly StoredFile[];
+}
+
+/** A file to convert, as plain data from which the thread can open it. */
+export interface StoredFile extends Omit<InputFile, "open"> {
+  readonly location: string;
+  readonly object: VersionRef;
+  /** Set for a copy in the archive, which is gzipped unless its name gives another compression. */
+  readonly archived?: boolean;
+}
+
+/** These are in shared memory, because a busy thread cannot send a message. */
+export interface ThreadProgress {
+  /** 1 once the thread has started on the task. */
+  readonly started: Float64Array;
+  /** The stored bytes read so far. Bytes that are read twice count once. */
+  readonly bytes: Float64Array;
+  /** How long the thread has been idle, waiting for the source's bytes. */
+  readonly waitedMs: Float64Array;
+}
+
+/** An error would lose its class between threads, so it is classified before it is sent. */
+export type ThreadReply = Conversion | { readonly status: "failed"; readonly failure: Failure };
+
+/** Each task brings a new copy of its contract. Reusing the first copy lets the converter reuse what it compiled. */
+const contracts = new Map<string, Contract>();
+
+export default async function runTask({
+  task,
+  progress,
+}: {
+  task: ThreadTask;
+  progress: ThreadProgress;
+}): Promise<ThreadReply> {
+  progress.started[0] = 1;
+  const contract = contracts.get(task.contractKey) ?? task.contract;
+  contracts.set(task.contractKey, contract);
+  const opened: { close(): void }[] = [];
+  try {
+    return await convert({ ...task, contract, files: task.files.map((file) => inputOf(file, progress, opened)) });
+  } catch (error) {
+    return { status: "failed", failure: classify(error) };
+  } finally {
+    for (const download of opened) download.close();
+  }
+}
+
+function inputOf(
+  { location, object, archived, ...file }: StoredFile,
+  progress: ThreadProgress,
+  opened: { close(): void }[],
+): InputFile {
+  let furthest = 0;
+  async function* counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    let position = 0;
+    const reader = chunks[Symbol.asyncIterator]();
+    for (let next; !(next = await waitFor(reader.next(), progress)).done; ) {
+      position += next.value.length;
+      progress.bytes[0]! += Math.max(0, position - furthest);
+      furthest = Math.max(furthest, position);
+      yield next.value;
+    }
+  }
+  return {
+    ...file,
+    async open() {
+      const download = await waitFor((await openStore(location)).read(object, { borrow: true }), progress);
+      opened.push(download);
+      return {
+        bytes: counted(download),
+        size: download.version.size,
+        contentEncoding: archived ? "gzip" : download.contentEncoding,
+      };
+    },
+  };
+}
+
+/** Adds up the thread's idle time while it waits, and not only afterwards, since the store may never answer. */
+async function waitFor<T>(storage: Promise<T>, { waitedMs }: ThreadProgress): Promise<T> {
+  let before = performance.nodeTiming.idleTime;
+  function count(): void {
+    const now = performance.nodeTiming.idleTime;
+    waitedMs[0]! += now - before;
+    before = now;
+  }
+  const timer = setInterval(count, 100);
+  try {
+    return await storage;
+  } finally {
+    clearInterval(timer);
+    count();
+  }
+}
+
+function classify(error: unknown): Failure {
+  if (isGone(error)) return { kind: "gone", code: "gone", message: error.message };
+  if (error instanceof StoreError || isSystemError(error)) return failureOf(error);
+  // The error's own message might quote a cell, so only its class and location are reported.
+  const location =
+    error instanceof Error ? `${error.name} ${/^ {4}(at .*)$/m.exec(error.stack ?? "")?.[1]}` : "unknown";
+  const message = `The conversion hit a bug in Headrace (${location}). Please report it.`;
+  return { kind: "poison", code: "conversion_crashed", message };
+}
