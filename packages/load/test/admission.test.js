@@ -9,8 +9,7 @@ const newLake = (settings) => Lake.at(freshFolder(), settings);
 it("reads a fresh file only once it is two seconds old, and gives up on one that changes", async () => {
   const lake = await newLake();
   await lake.deliver({ "a.csv": csv("a"), "b.csv": csv("b") });
-  const nearly = new Date(Date.now() - 1500);
-  utimesSync(lake.input.url("a.csv"), nearly, nearly);
+  utimesSync(lake.input.url("a.csv"), new Date(), new Date());
   const [a, b] = await lake.discover();
   const dataset = await lake.open();
   const { load } = await loader.settle(dataset, a);

@@ -12,9 +12,9 @@ import { drain, failure, openQueues, settingsFor, startWorker } from "../../queu
 
 const quiet = { emit() {}, onResult() {}, signal: new AbortController().signal };
 
-async function oneFileEnqueued() {
+async function oneFileEnqueued(timing) {
   const { folder } = workspace({ ...ticketsProject(), "in/a.csv": ticketsCsv([1]) });
-  const settings = settingsFor({ attempts: 1, lockMs: 200 });
+  const settings = settingsFor({ attempts: 1, ...timing });
   const datasets = await openDatasets(await readConfig(`${folder}/headrace.yaml`, { REDIS_URL: settings.url }));
   const [dataset] = datasets;
   const context = { datasets, queues: await openQueues(settings) };
@@ -42,7 +42,7 @@ const denied = async () => failure("infrastructure");
 
 describeWithServers("a crash", () => {
   test.for(around("removeDeadLetter", "addDeadLetter"))("of a worker %s %s leaves one letter", async ([when, step]) => {
-    const { settings, context } = await oneFileEnqueued();
+    const { settings, context } = await oneFileEnqueued({ lockMs: 200 });
     const { promise: crashed, resolve } = Promise.withResolvers();
     const worker = await startWorker(settings, async () => {
       resolve(cut(worker.queues, when, step));

@@ -2,16 +2,15 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { checkRedis } from "#queue";
-import { describeWithServers, freePort, privateRedis } from "../../../test/support/servers.js";
+import { describeWithServers, privateRedis } from "../../../test/support/servers.js";
 import { enqueue, jobData, openQueues, settingsFor } from "./support.js";
 
 const open = (url) => openQueues(settingsFor({ url, name: "feeds" }));
 
 describeWithServers("connecting", () => {
   test("to a closed port fails at once, and names the address without its password", async () => {
-    const port = await freePort();
-    await expect(open(`redis://:hunter2@127.0.0.1:${port}`)).rejects.toThrow(
-      `Cannot reach Redis at redis://127.0.0.1:${port} (ECONNREFUSED).`,
+    await expect(open("redis://:hunter2@127.0.0.1:1")).rejects.toThrow(
+      "Cannot reach Redis at redis://127.0.0.1:1 (ECONNREFUSED).",
     );
   });
 

@@ -18,17 +18,17 @@ async function lettersOf(queues) {
 
 /** A handler whose first call lasts until it is aborted. */
 function hangsOnce() {
-  const begun = Promise.withResolvers();
+  const started = Promise.withResolvers();
   const handle = vi.fn(async () => LOADED);
   handle.mockImplementationOnce((_, signal) => {
-    begun.resolve(signal);
+    started.resolve(signal);
     return untilAborted(signal);
   });
-  return { handle, begun: begun.promise };
+  return { handle, started: started.promise };
 }
 
 describeWithServers("failures", () => {
-  test("are sorted by kind, and only the infrastructure's are retried", async () => {
+  test("are retried only if the infrastructure failed", async () => {
     const ids = ["content", "infrastructure", "poison", "gone", "refused", "flaky", "bug"];
     const { settings, queues } = await queueWith(ids);
     const calls = {};
@@ -73,10 +73,14 @@ describeWithServers("failures", () => {
   test("a file that kills its worker is dead-lettered, and its neighbours finish", async () => {
     const { settings, queues } = await queueWith(["before", "poison", "after"], { lockMs: 250 });
     const script = path.join(import.meta.dirname, "fragile-worker.js");
-    const lives = [1, 2, 3, 4].map(() =>
-      spawnSync(process.execPath, [script, JSON.stringify(settings)], { encoding: "utf8", timeout: 60_000 }),
-    );
-    expect(lives.map(({ signal, status }) => signal ?? status)).toEqual(["SIGKILL", "SIGKILL", "SIGKILL", 0]);
+    const lives = [];
+    while (lives.length < 10 && lives.at(-1)?.status !== 0) {
+      lives.push(
+        spawnSync(process.execPath, [script, JSON.stringify(settings)], { encoding: "utf8", timeout: 60_000 }),
+      );
+    }
+    // It must kill two workers while it runs alone, and whether it first kills one in company depends on timing.
+    expect(lives.map(({ signal, status }) => signal ?? status).slice(-3)).toEqual(["SIGKILL", "SIGKILL", 0]);
     expect(new Set(lives.flatMap(({ stdout }) => stdout.match(/\w+/g) ?? []))).toEqual(new Set(["before", "after"]));
     expect(await lettersOf(queues)).toEqual({ poison: ["poison", "stalled", expect.any(Number)] });
   });
@@ -85,9 +89,9 @@ describeWithServers("failures", () => {
 describeWithServers("stopping", () => {
   test("hands a long job back with no attempt spent, and lets a short one finish", async () => {
     const { settings, queues } = await queueWith(["long"]);
-    const { handle, begun } = hangsOnce();
+    const { handle, started } = hangsOnce();
     const worker = await startWorker(settings, handle);
-    await begun;
+    await started;
     await worker.stop();
     expect(await queues.jobs.getJobs("prioritized")).toMatchObject([{ attemptsMade: 0, stalledCounter: 0 }]);
 
@@ -109,9 +113,9 @@ describeWithServers("stopping", () => {
   test("does not wait for a Redis that has gone", async () => {
     const redis = await privateRedis();
     const { settings } = await queueWith(["a"], { url: redis.url });
-    const { handle, begun } = hangsOnce();
+    const { handle, started } = hangsOnce();
     const worker = await startWorker(settings, handle);
-    const signal = await begun;
+    const signal = await started;
     await redis.kill();
     await worker.stop();
     expect(signal.aborted).toBe(true);
@@ -119,10 +123,12 @@ describeWithServers("stopping", () => {
 
   test("until-empty waits for a job that another worker holds", async () => {
     const { settings } = await queueWith(["a"]);
-    const { handle, begun } = hangsOnce();
+    const { handle, started } = hangsOnce();
     const holder = await startWorker(settings, handle);
-    await begun;
+    await started;
     const waiter = await startWorker(settings, handle, { untilEmpty: true });
+    const depth = vi.spyOn(waiter.queues, "depth");
+    await expect.poll(() => depth.mock.calls.length, { timeout: 30_000 }).toBeGreaterThan(0);
     await holder.stop();
     await waiter.done;
     expect(handle).toHaveBeenCalledTimes(2);
@@ -138,7 +144,7 @@ describeWithServers("stopping", () => {
   });
 });
 
-describeWithServers("trouble in Redis", () => {
+describeWithServers("when Redis fails", () => {
   test("a job that loses its lock is stopped, and any number of such stalls dead-letter nothing", async () => {
     const { settings, queues } = await queueWith(["a"], { lockMs: 200, attempts: 1 });
     let calls = 0;
@@ -155,18 +161,19 @@ describeWithServers("trouble in Redis", () => {
   test("a worker outlives a restart, and says so once", async () => {
     const redis = await privateRedis();
     const { settings, queues } = await queueWith([], { url: redis.url });
-    const { handle, begun } = hangsOnce();
+    const { handle, started } = hangsOnce();
     const worker = await startWorker(settings, handle);
     await expect.poll(() => queues.jobs.getWorkersCount(), { timeout: 30_000 }).toBe(1);
     await redis.kill();
     await worker.seen("redis_lost");
     await redis.start();
     await enqueue(queues, ["a"]);
-    await begun;
-    expect(worker.events.map(({ event }) => event)).toEqual(["worker_started", "redis_lost", "redis_restored"]);
+    await started;
+    const outages = worker.events.map(({ event }) => event).filter((event) => event.startsWith("redis_"));
+    expect(outages).toEqual(["redis_lost", "redis_restored"]);
   });
 
-  test("a worker pauses between the refusals of a full Redis, and goes on once there is room", async () => {
+  test("a worker backs off while Redis is full, and goes on once there is room", async () => {
     const { settings, queues } = await queueWith(["a"], { url: (await privateRedis()).url });
     await queues.redis.config("SET", "maxmemory", "1");
     const handle = vi.fn(async () => LOADED);

@@ -29,7 +29,7 @@ export function dlqCommand(program: Command): void {
       .option("--since <when>", "only those that failed since then: 2h, 2026-03-14 or 2026-03-14T09:00Z", parseTime);
   const withSelection = (name: string, ...examples: string[]): Command =>
     withFilters(name, ...examples)
-      .argument("[id...]", "ids, or their first characters")
+      .argument("[id...]", "keys, or 4 or more digits of ids")
       .option("--all", "every dead letter")
       .option("--dry-run", "list what would be selected, and change nothing");
 
@@ -38,7 +38,7 @@ export function dlqCommand(program: Command): void {
     .action(list);
   subcommand("show", "dlq show 3f9a1c")
     .description("show why a file did not load, with its bad records")
-    .argument("<id>", "an id, or its first characters")
+    .argument("<id>", "a key, or 4 or more digits of an id")
     .action(show);
   withSelection("replay", "dlq replay --code too_many_bad_records --dry-run", "dlq replay 3f9a1c --max-bad 5%")
     .description("try dead letters again, under the newest revision of the contract")

@@ -18,7 +18,7 @@ export function rejectsCommand(program: Command): void {
   const examples = ["rejects 3f9a1c --out rejects.csv", "rejects 3f9a1c --table lines", "rejects 3f9a1c --json"];
   addDatasetCommand(program, "rejects", examples)
     .description("export the bad records of a load or a quarantined file, to be fixed and delivered again")
-    .argument("<load|id>", "a load's hash or a dead letter's id, or its first characters")
+    .argument("<load|id>", "a key, or 4 or more digits of a load's hash or a dead letter's id")
     .option("--out <file>", "write to this file in place of stdout")
     .option("--table <name>", "for a batch: the table whose bad records to export")
     .action(action);

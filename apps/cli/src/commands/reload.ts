@@ -15,7 +15,7 @@ interface Flags extends ConfigFlags {
 export function reloadCommand(program: Command): void {
   addDatasetCommand(program, "reload", ["reload 9f86d081", "reload 9f86d081 2c26b46b --max-bad 1%"])
     .description("convert a load's source again under the newest revision, and put the new load in its place")
-    .argument("<load...>", "a load's hash, or its first characters")
+    .argument("<load...>", "a key, or 4 or more digits of a load's hash or a source's id")
     .option("--max-bad <budget>", "bad records to allow, in place of the contract's: 10 or 5%", flagParser(parseBudget))
     .action(action);
 }

@@ -19,7 +19,7 @@ export function retractCommand(program: Command): void {
   const examples = ["retract 9f86d081", "retract 9f86d081 --undo", "retract 9f86d081 --erase --dry-run"];
   addDatasetCommand(program, "retract", examples)
     .description("withdraw a wrong load, in every version")
-    .argument("<load...>", "a load's hash, or its first characters")
+    .argument("<load...>", "a key, or 4 or more digits of a load's hash or a source's id")
     .addOption(new Option("--undo", "restore a load that was retracted").conflicts("erase"))
     .option("--erase", "also delete its tables, audit and archived original, for good")
     .option("--dry-run", "say what would happen, and change nothing")

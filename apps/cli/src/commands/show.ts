@@ -13,7 +13,7 @@ export function showCommand(program: Command): void {
   const examples = ["show s3://lake/raw/orders/a.csv", "show a.csv --dataset orders", "show 9f86d081884c --json"];
   addQueueCommand(program, "show", examples)
     .description("show what happened to a file")
-    .argument("<name>", "a key, URL, path or batch; or the hash of a load or a file, or its first 6 digits or more")
+    .argument("<name>", "a key, URL, path or batch; or 4 or more digits of a hash or an id")
     .option("--limit <n>", "how many of the newest deliveries to show", integerUpTo(1_000_000), 20)
     .action(action);
 }

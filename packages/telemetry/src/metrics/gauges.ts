@@ -57,10 +57,14 @@ export function registerDatasetGauges(registry: Registry, latest: () => readonly
     unmatched: stats.unmatched,
   }));
   single("backlog_bytes", "Bytes of the pending sources.", (stats) => stats.backlog_bytes);
-  byState("oldest_file_age_seconds", "Since the oldest unprocessed source arrived; 0 if there is none.", (stats) => ({
-    pending: stats.oldest_pending_at === null ? 0 : secondsSince(stats.oldest_pending_at),
-    waiting: stats.oldest_waiting_at === null ? 0 : secondsSince(stats.oldest_waiting_at),
-  }));
+  byState(
+    "oldest_file_age_seconds",
+    "Since the oldest unprocessed source was written; 0 if there is none.",
+    (stats) => ({
+      pending: stats.oldest_pending_at === null ? 0 : secondsSince(stats.oldest_pending_at),
+      waiting: stats.oldest_waiting_at === null ? 0 : secondsSince(stats.oldest_waiting_at),
+    }),
+  );
   single("version_gap_files", "Sources that the contract's version lacks to be current.", (stats) => stats.version_gap);
   single("paused_seconds", "Since the dataset was paused; 0 if it is not.", (stats) =>
     stats.paused_at === null ? 0 : secondsSince(stats.paused_at),
