@@ -8,10 +8,12 @@ const { engines } = JSON.parse(fs.readFileSync(new URL("../package.json", import
 const needed = engines.node.replace(">=", "");
 
 if (process.versions.node.localeCompare(needed, "en", { numeric: true }) >= 0) {
-  // Conversion threads find the cache only through the environment.
+  // Conversion threads get the compile cache and `gc` only through the environment.
   const { directory } = module.enableCompileCache();
   if (directory) process.env.NODE_COMPILE_CACHE ??= directory;
-  void import("../dist/apps/cli/src/main.js");
+  const exposeGc = new URL("expose-gc.js", import.meta.url).href;
+  process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --import=${exposeGc}`;
+  void import(exposeGc).then(() => import("../dist/apps/cli/src/main.js"));
 } else {
   const quote = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`);
   const command = [url.fileURLToPath(import.meta.url), ...process.argv.slice(2)].map(quote).join(" ");

@@ -1,21 +1,31 @@
+// What a conversion is given, and what it returns.
 import type { Budget, Config, Contract } from "#contract";
 import type { FileProblem, RecordProblem } from "./errors.ts";
 
-/** One file of a source. It is opened again only if keys rule out some of its records, or it looks like a bomb. */
+/** One file of a source. Every read of it must see the same bytes. */
 export interface InputFile {
   /** Its key below the input. The suffix gives the format and the compression. */
   readonly name: string;
   /** The table that it holds, in a batch of parent and child files. */
   readonly table?: string;
-  /** Every call gives the same bytes. A chunk is not used after the next one is asked for. */
+  /** Streams the whole file. It is called again only if keys rule out some records, or the file looks like a bomb. */
   open(): Promise<OpenFile>;
+  /** Gives random access to the stored bytes. Only a format that cannot be read as a stream needs it. */
+  openRanges?(): Promise<RangeReader>;
 }
 
 export interface OpenFile {
+  /** A chunk is not used after the next one is asked for, so its memory may be reused. */
   readonly bytes: AsyncIterable<Uint8Array>;
-  /** As it is stored, where that is known. */
+  /** The stored size, if it is known. */
   readonly size?: number;
   readonly contentEncoding?: string | undefined;
+}
+
+export interface RangeReader {
+  readonly size: number;
+  /** Reads from `start` up to but not including `end`. The bytes are the caller's to keep. */
+  readonly read: (start: number, end: number) => Promise<Uint8Array>;
 }
 
 export interface ConversionRequest {
@@ -26,26 +36,26 @@ export interface ConversionRequest {
   /** An empty folder, which the caller removes. The Parquet files are left in it. */
   readonly scratch: string;
   readonly compression: Config["compression"];
-  /** Stands in for the contract's `max_bad`. */
+  /** Overrides the contract's `max_bad`. */
   readonly maxBad?: Budget | undefined;
-  /** Named in each Parquet footer, such as `headrace version 0.1.0`. */
+  /** The writer that each Parquet footer names, such as `headrace version 0.1.0`. */
   readonly writer: string;
-  /** Memory bounds. They never change a result, which tests show by making them tiny. */
-  readonly bounds?: Partial<Bounds>;
+  /** These never change a result, which tests show by making them tiny. */
+  readonly bounds?: Partial<MemoryBounds>;
 }
 
-export interface Bounds {
-  /** Input is scanned in steps of this size, however its chunks fall, so equal input gives equal Parquet bytes. */
+export interface MemoryBounds {
+  /** Text is scanned in steps of this size, however its chunks arrive, so equal input gives equal Parquet bytes. */
   readonly scanBytes: number;
-  /** Buffered values, over all tables, at which a row group is written. */
+  /** A row group is written when the buffered values of all tables reach this size. */
   readonly rowGroupBytes: number;
-  /** Keys held in memory before they spill to scratch. */
+  /** Keys spill to scratch when they reach this size in memory. */
   readonly keyBytes: number;
-  /** The most rows that the kernel reads at once. With 0 it reads none. */
+  /** The most rows that the kernel reads at once. 0 turns the fast path off. */
   readonly batchRows: number;
 }
 
-/** A fault of the content is a result. A fault of the infrastructure (the stream, the scratch disk) is thrown as it came. */
+/** Bad content is a result. An infrastructure error, as of the stream or the scratch disk, is thrown as it is. */
 export type Conversion = Accepted | Refused;
 
 export interface Accepted {
@@ -55,10 +65,10 @@ export interface Accepted {
   readonly counts: Counts;
   readonly tables: Readonly<Record<string, WrittenTable>>;
   readonly audit: WrittenFile | null;
-  /** How a CSV file was read; for a batch, its first CSV file. */
-  readonly dialect: Dialect | null;
+  /** How a CSV file was read. For a batch, it describes the first CSV file. */
+  readonly dialect: CsvDialect | null;
   readonly unknownFields: readonly string[];
-  /** The audit has no column for a problem's field and option, so they are listed here, for the first thousand kinds. */
+  /** The audit has no column for a problem's field and option, so the first thousand kinds are listed here. */
   readonly problemKinds: readonly ProblemKind[];
 }
 
@@ -67,14 +77,14 @@ export type ProblemKind = Pick<RecordProblem, "table" | "column" | "code" | "mes
 
 export interface Refused {
   readonly status: "refused";
-  /** Null when a limit or broken compression stopped the reading of the bytes. */
+  /** Null when a limit or broken compression stopped the bytes from being read to their end. */
   readonly hashes: readonly string[] | null;
   readonly error: FileProblem;
-  /** The first hundred. */
+  /** The first hundred problems. */
   readonly problems: readonly RecordProblem[];
-  /** By which a problem's cell is found in its record. */
+  /** A caller needs these to find a problem's cell in its record. */
   readonly layouts: readonly FileLayout[];
-  /** Null when the reading stopped early. */
+  /** Null when the records were not read to their end. */
   readonly counts: Counts | null;
 }
 
@@ -89,6 +99,10 @@ export interface Counts {
   skipped: number;
 }
 
+export function emptyCounts(): Counts {
+  return { read: 0, loaded: 0, repaired: 0, quarantined: 0, duplicates: 0, filtered: 0, skipped: 0 };
+}
+
 export interface WrittenFile {
   readonly path: string;
   readonly rows: number;
@@ -100,27 +114,25 @@ export interface WrittenTable extends WrittenFile {
   readonly totals: Readonly<Record<string, string>>;
 }
 
-export interface Dialect {
+export interface CsvDialect {
   readonly delimiter: string;
   readonly headerLine: number | null;
 }
 
-/** How a file is written. The audit keeps it, so that bad records can be handed back in the same form. */
-export type Layout = { readonly format: "json" | "ndjson" } | CsvLayout;
+/** How a file is written. The audit stores it, so that bad records can be handed back in the same form. */
+export type FormatLayout = { readonly format: "json" | "ndjson" } | CsvLayout;
 
-export interface CsvLayout {
+export interface CsvLayout extends CsvDialect {
   readonly format: "csv";
-  readonly delimiter: string;
-  readonly headerLine: number | null;
-  /** As the file spells them; under `header: none`, as the contract does. */
+  /** The header's names as the file writes them. Under `header: none`, they are the contract's. */
   readonly names: readonly string[];
 }
 
-/** The key in an audit file's footer that says how each file of the source was written. */
+/** The key in an audit file's footer that holds the `FileLayout` of each file of the source. */
 export const LAYOUTS_KEY = "headrace.layouts";
 
 export interface FileLayout {
-  /** The tables that the file fills, its own first. */
+  /** The tables that the file fills: its own, and then those nested in it. */
   readonly tables: readonly string[];
-  readonly layout: Layout | null;
+  readonly layout: FormatLayout | null;
 }

@@ -1,7 +1,7 @@
 /**
- * The two ways in which content can break its contract. A `RecordError` rules out one record, and a `FileError` rules out
- * the whole source. Both carry their facts as data, so that no caller has to parse a message. Neither holds a cell value,
- * so both are safe to log.
+ * The two ways in which content can break its contract. A `RecordError` rules out one record, and a `FileError` rules
+ * out the whole source. Both carry their facts as data, so that no caller has to parse a message. Neither holds a cell
+ * value, so both are safe to log.
  */
 
 export type RecordCode =
@@ -68,7 +68,7 @@ export interface RecordProblem extends ProblemFacts {
   readonly column: string | null;
   readonly code: RecordCode;
   readonly message: string;
-  /** The value and the record as they came, cut to a thousand characters. They are customers' data, so never log them. */
+  /** The value and the record as they came, cut to a thousand characters. Never log this customer data. */
   readonly value: string | null;
   readonly raw: string;
 }
@@ -84,7 +84,7 @@ export interface FileProblem extends ProblemFacts {
   readonly limit?: number | string;
 }
 
-/** A value that is returned and never thrown. Most are made once per column, as a file may have millions of bad values. */
+/** It is returned and never thrown. Most are made once per column, since a file may have millions of bad values. */
 export class RecordError {
   readonly code: RecordCode;
   /** It is written to the audit, so a change to its text changes that file's bytes. */
@@ -99,7 +99,7 @@ export class RecordError {
 }
 
 /** `detail` is the text that follows the summary in the message. */
-type FileErrorFacts = ProblemFacts & Pick<FileProblem, "limit"> & { readonly detail?: string | undefined };
+export type FileErrorFacts = ProblemFacts & Pick<FileProblem, "limit"> & { readonly detail?: string | undefined };
 
 export class FileError extends Error {
   readonly code: FileCode;

@@ -1,7 +1,9 @@
-// What drafting shares with conversion, so that both read bytes, names and values alike.
-export { canonical } from "./csv/columns.ts";
-export { payloadOf } from "./input/payload.ts";
+// What other packages need to read bytes, names and values as a conversion does. Importing it does not load the kernel.
+export { emptyCounts } from "./conversion.ts";
 export { FileError, RecordError } from "./errors.ts";
-export { FileError as Refusal, RecordError as Fault } from "./errors.ts";
+export { normalizeHeader } from "./formats/csv/header.ts";
+export { readPayload } from "./input/payload.ts";
 export { Origin } from "./values/converter.ts";
-export { converterFor } from "./values/rules.ts";
+export { converterFor } from "./values/index.ts";
+export { normalizeHeader as canonical } from "./formats/csv/header.ts";
+export { readPayload as payloadOf } from "./input/payload.ts";

@@ -1,22 +1,15 @@
-// Every case in fixtures/*.yaml, whole and in chunks of 7 and 1 bytes.
-//
-// Input: `columns` (and `table`) or `contract`; `text` under the name `file`, or `files`. `encode` names a Buffer encoding,
-// `gzip` compresses with a member for each NUL-separated part, and `cut` takes bytes off the end.
-// Outcome: `refused` with a file code, or `rows` or `tables` as DuckDB prints them. `counts` are 0 unless named.
-// `problems` are [line, column, code]; `mentions` are words in the messages; `manifest` is a part of what the manifest
-// is made from; `sql` maps queries to their first value.
+// Runs every case in fixtures/*.yaml, whole and in chunks of 7 and 1 bytes.
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
-import { contractOf, converted, isBalanced, problemsOf, rowsOf, select, tiny } from "./converted.js";
+import { makeContract, convertFiles, countsAddUp, readProblems, readRows, select, tinyBounds } from "./conversions.js";
+import { caseSchema, FIXTURES } from "./fixtures.js";
 
-const fixtures = new URL("fixtures/", import.meta.url);
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const TYPES = { string: "VARCHAR", int32: "INTEGER", int64: "BIGINT", timestamp: "TIMESTAMP WITH TIME ZONE" };
 
-function delivery(example) {
+function inputFiles(example) {
   return Object.entries(example.files ?? { [example.file ?? "in.csv"]: example.text }).map(([name, text]) => {
     const parts = (example.gzip ? text.split("\0") : [text]).map((part) => Buffer.from(part, example.encode));
     const bytes = Buffer.concat(example.gzip ? parts.map((part) => gzipSync(part)) : parts);
@@ -27,7 +20,7 @@ function delivery(example) {
 async function expectLoad(example, contract, result, files) {
   expect(result.error).toBeUndefined();
   expect(result.hashes).toEqual(files.map(({ hash }) => hash));
-  expect(isBalanced(result.counts)).toBe(true);
+  expect(countsAddUp(result.counts)).toBe(true);
   expect(result.counts).toMatchObject({
     repaired: 0,
     quarantined: 0,
@@ -58,7 +51,7 @@ async function expectLoad(example, contract, result, files) {
     }
   }
   for (const [table, rows] of Object.entries(example.tables ?? (example.rows ? { t: example.rows } : {}))) {
-    expect(await rowsOf(result, table)).toEqual(
+    expect(await readRows(result, table)).toEqual(
       rows.map((row) => row.map((value) => (value === null ? null : String(value)))),
     );
   }
@@ -66,26 +59,34 @@ async function expectLoad(example, contract, result, files) {
     expect(String((await select(result, sql))[0][0]), sql).toBe(String(value));
 }
 
-for (const fixture of readdirSync(fixtures)) {
+test("a case with an unknown key, or with an expectation that would go unchecked, is invalid", () => {
+  const example = { name: "a case", columns: { id: "int32" }, text: "id\n1\n", rows: [[1]] };
+  expect(caseSchema.safeParse(example).success).toBe(true);
+  for (const change of [{ row: [[2]] }, { refused: "bad_header" }, { counts: { loded: 1 } }])
+    expect(caseSchema.safeParse({ ...example, ...change }).success).toBe(false);
+});
+
+for (const [fixture, examples] of Object.entries(FIXTURES)) {
   describe(fixture, () => {
-    for (const example of parse(readFileSync(new URL(fixture, fixtures), "utf8"), { maxAliasCount: -1 })) {
-      test.for([undefined, tiny(7), tiny(1)])(`${example.name} (%#)`, async (bounds) => {
-        const contract = contractOf({ columns: example.columns, table: example.table, ...example.contract });
-        const files = delivery(example);
-        const result = await converted(contract, Object.fromEntries(files.map(({ name, bytes }) => [name, bytes])), {
+    for (const example of examples) {
+      test.for([undefined, tinyBounds(7), tinyBounds(1)])(`${example.name} (%#)`, async (bounds) => {
+        caseSchema.parse(example);
+        const contract = makeContract({ columns: example.columns, table: example.table, ...example.contract });
+        const files = inputFiles(example);
+        const result = await convertFiles(contract, Object.fromEntries(files.map(({ name, bytes }) => [name, bytes])), {
           bounds,
         });
         if (example.refused) expect(result.error?.code, result.error?.message).toBe(example.refused);
         else await expectLoad(example, contract, result, files);
 
-        const problems = await problemsOf(result);
-        const places = (list) => list.map((place) => JSON.stringify(place)).toSorted();
+        const problems = await readProblems(result);
+        const sorted = (list) => list.map((problem) => JSON.stringify(problem)).toSorted();
         if (example.problems)
-          expect(places(problems.map(({ line, column, code }) => [line, column, code]))).toEqual(
-            places(example.problems),
+          expect(sorted(problems.map(({ line, column, code }) => [line, column, code]))).toEqual(
+            sorted(example.problems),
           );
-        const said = [result.error, ...problems].map((problem) => problem?.message).join("\n");
-        for (const word of example.mentions ?? []) expect(said).toContain(word);
+        const messages = [result.error, ...problems].map((problem) => problem?.message).join("\n");
+        for (const word of example.mentions ?? []) expect(messages).toContain(word);
       });
     }
   });

@@ -29,7 +29,7 @@ const INSTANTS = [
 ];
 const LOCAL = ["2026-10-25 01:30", "2026-10-25 00:30", "2026-10-25 12:00", "2026-03-29 02:30", "2026-07-01 09:00:00.5"];
 
-/** Options of a column that belong together, each with texts that it mostly loads. */
+/** Valid combinations of column options, each with sample texts of which it loads most. */
 export const COLUMN_KINDS = [
   [{ type: "string" }, TEXTS],
   [{ type: "string" }, [...TEXTS, "long ".repeat(60)]],

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { gzipSync, zstdCompressSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { convert } from "#convert";
-import { contractOf, converted, requestOf, rowsOf } from "./converted.js";
+import { makeContract, convertFiles, makeRequest, readRows } from "./conversions.js";
 
-const contract = contractOf({ columns: { id: "int32" } });
+const contract = makeContract({ columns: { id: "int32" } });
 const TEXT = "id\n1\n23\n";
 const ROWS = [["1"], ["23"]];
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");
@@ -12,7 +12,7 @@ const joined = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)
 
 async function expectLoaded(result) {
   expect(result).toMatchObject({ status: "accepted", hashes: [sha256(TEXT)] });
-  expect(await rowsOf(result)).toEqual(ROWS);
+  expect(await readRows(result)).toEqual(ROWS);
 }
 
 describe.for([
@@ -20,9 +20,9 @@ describe.for([
   ["IN.CSV.ZST", zstdCompressSync],
 ])("%s", ([name, compress]) => {
   describe.for([1, 5, Infinity])("in chunks of %d", (chunkBytes) => {
-    const read = (...parts) => converted(contract, { [name]: joined(...parts) }, { chunkBytes });
+    const read = (...parts) => convertFiles(contract, { [name]: joined(...parts) }, { chunkBytes });
 
-    test("every frame is read, wherever the seams fall", async () => {
+    test("every frame is read, wherever the frames are split", async () => {
       await expectLoaded(await read(compress("id\n1\n2"), compress(""), compress("3\n")));
     });
 
@@ -43,38 +43,38 @@ describe.for([
   test("a cut anywhere inside a frame is refused", async () => {
     const frame = compress("4\n");
     for (const before of ["", compress(TEXT)]) {
-      // zstd takes the first bytes of a later frame's magic number for a cut between frames, which no format can see.
+      // zstd treats a cut inside a later frame's magic number as a cut between frames, which cannot be detected.
       for (let length = before && compress === zstdCompressSync ? 4 : 1; length < frame.length; length++) {
-        const { error } = await converted(contract, { [name]: joined(before, frame.subarray(0, length)) });
+        const { error } = await convertFiles(contract, { [name]: joined(before, frame.subarray(0, length)) });
         expect(error?.code, `${before.length} + ${length} bytes`).toBe("bad_compression");
       }
     }
   });
 
   test.for(["", compress("")])("no content is an empty file (%#)", async (bytes) => {
-    expect(await converted(contract, { [name]: bytes })).toMatchObject({
+    expect(await convertFiles(contract, { [name]: bytes })).toMatchObject({
       error: { code: "empty_file" },
       hashes: [sha256("")],
     });
   });
 
   test("source_bytes counts the bytes after decompression", async () => {
-    const small = contractOf({ columns: { id: "int32" }, limits: { source_bytes: 500 } });
-    const { error } = await converted(small, { [name]: compress(TEXT.padEnd(501, "\n")) });
+    const small = makeContract({ columns: { id: "int32" }, limits: { source_bytes: 500 } });
+    const { error } = await convertFiles(small, { [name]: compress(TEXT.padEnd(501, "\n")) });
     expect(error.code).toBe("limit_exceeded");
   });
 });
 
-test("zstd's skippable frames, which pzstd writes, are passed over", async () => {
+test("zstd's skippable frames, which pzstd writes, are skipped", async () => {
   const skippable = [0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0, 1, 2, 3, 4];
   const bytes = joined(skippable, zstdCompressSync("id\n1\n"), skippable, zstdCompressSync("23\n"));
-  await expectLoaded(await converted(contract, { "in.csv.zst": bytes }));
+  await expectLoaded(await convertFiles(contract, { "in.csv.zst": bytes }));
 });
 
 test("gzip with a wrong checksum is refused", async () => {
   const bytes = gzipSync(TEXT);
   bytes[bytes.length - 8] ^= 1;
-  expect((await converted(contract, { "in.csv.gz": bytes })).error.code).toBe("bad_compression");
+  expect((await convertFiles(contract, { "in.csv.gz": bytes })).error.code).toBe("bad_compression");
 });
 
 test.for([
@@ -84,7 +84,7 @@ test.for([
   ["in.csv", "identity", Buffer.from(TEXT)],
 ])("%s with Content-Encoding: %s", async ([name, contentEncoding, bytes]) => {
   const files = [{ name, open: async () => ({ bytes: [bytes], contentEncoding }) }];
-  await expectLoaded(await convert({ ...requestOf(contract, {}), files }));
+  await expectLoaded(await convert({ ...makeRequest(contract, {}), files }));
 });
 
 describe.for([
@@ -99,13 +99,13 @@ describe.for([
     ["half-way", TEXT, -4],
     ["after its last byte", TEXT, undefined],
     ["after the file is known to be bad", 'id\n"1"x\n2\n3\n', undefined],
-  ])("fails %s, which is thrown as it came", async ([, text, end]) => {
+  ])("fails %s, and its error is thrown unchanged", async ([, text, end]) => {
     const failure = new Error("The connection was reset");
     function* failing() {
       yield store(text).subarray(0, end);
       throw failure;
     }
-    await expect(converted(contract, { [name]: failing }, { bounds })).rejects.toBe(failure);
+    await expect(convertFiles(contract, { [name]: failing }, { bounds })).rejects.toBe(failure);
   });
 
   test.for([
@@ -115,7 +115,7 @@ describe.for([
     ["too_many_bad_records", `id\n${"x\n".repeat(200)}`],
   ])("is hashed to its end after %s", async ([code, start]) => {
     const bytes = joined(start, "1\n".repeat(500));
-    const result = await converted(contract, { [name]: store(bytes) }, { bounds });
+    const result = await convertFiles(contract, { [name]: store(bytes) }, { bounds });
     expect(result).toMatchObject({ error: { code }, hashes: [sha256(bytes)], counts: null });
   });
 });

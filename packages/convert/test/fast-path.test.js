@@ -1,23 +1,25 @@
-// The kernel may only hasten a conversion. Each test holds it to the TypeScript readers, which `batchRows: 0` leaves alone.
+// The kernel may change only a conversion's speed. Each test compares it with the TypeScript readers, which do all the
+// work under `batchRows: 0`.
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { Recorder } from "../src/recorder.ts";
+import { Recorder } from "../src/records/recorder.ts";
 import { COLUMN_KINDS } from "./column-kinds.js";
-import { contractOf, converted, select } from "./converted.js";
+import { makeContract, convertFiles, select } from "./conversions.js";
 import { makeFeed } from "./feeds.js";
-import { anyBounds, forAll, listOf, mutations, oneOf, outcomeOf, verdictsOf } from "./properties.js";
-import { contractWith, ROUTES, TEXT_ROUTES } from "./values.js";
+import { anyBounds, forAll, listOf, mutations, oneOf, convertAndRead, recordResults } from "./properties.js";
+import { contractForColumn, ROUTES, TEXT_ROUTES } from "./values.js";
 
 const FORMATS = ["csv", "ndjson", "json"];
 const seeds = fc.noShrink(fc.noBias(fc.nat()));
-const slowly = (contract, files, bounds) => outcomeOf(contract, files, { bounds: { ...bounds, batchRows: 0 } });
+const withoutKernel = (contract, files, bounds) =>
+  convertAndRead(contract, files, { bounds: { ...bounds, batchRows: 0 } });
 
-/** How many records the kernel loads during `work`. Were it none, to agree would prove nothing. */
-async function hastenedIn(work) {
+/** Counts the records that the kernel loads during `work`. If it loaded none, agreement would prove nothing. */
+async function countKernelRecords(work) {
   const batches = vi.spyOn(Recorder.prototype, "loadBatch");
   try {
     await work();
-    return batches.mock.calls.reduce((sum, [{ records }]) => sum + records, 0);
+    return batches.mock.calls.reduce((sum, [records]) => sum + records, 0);
   } finally {
     batches.mockRestore();
   }
@@ -26,55 +28,57 @@ async function hastenedIn(work) {
 test.for(FORMATS)("any %s feed has the same outcome with the kernel as without", async (format) => {
   const agrees = async ({ seed, bounds, batchRows }) => {
     const { keys, files } = makeFeed(seed, format);
-    const contract = contractOf(keys);
-    const outcome = await outcomeOf(contract, files, { bounds: { ...bounds, batchRows } });
-    expect(outcome, JSON.stringify({ keys, files })).toEqual(await slowly(contract, files, bounds));
+    const contract = makeContract(keys);
+    const outcome = await convertAndRead(contract, files, { bounds: { ...bounds, batchRows } });
+    expect(outcome, JSON.stringify({ keys, files })).toEqual(await withoutKernel(contract, files, bounds));
   };
   const arbitraries = {
     seed: seeds,
     bounds: fc.noShrink(fc.oneof(fc.constant({}), anyBounds)),
     batchRows: oneOf(3, 8192),
   };
-  expect(await hastenedIn(() => forAll(80, arbitraries, agrees))).toBeGreaterThan(300);
+  expect(await countKernelRecords(() => forAll(80, arbitraries, agrees))).toBeGreaterThan(300);
 });
 
-test("values a slip away from good ones are read alike", async () => {
+test("values with a few typos are read alike with the kernel and without", async () => {
   const arbitraries = {
     kind: fc.noBias(oneOf(...COLUMN_KINDS)),
-    slips: listOf(mutations("0001259-+.,:/ eTZ".split("")), 300),
+    typos: listOf(mutations("0001259-+.,:/ eTZ".split("")), 300),
     route: oneOf(...TEXT_ROUTES),
   };
-  await forAll(60, arbitraries, async ({ kind: [options, samples], slips, route }) => {
-    const texts = slips.map((mutate, index) => mutate(Buffer.from(samples[index % samples.length])).toString());
+  await forAll(60, arbitraries, async ({ kind: [options, samples], typos, route }) => {
+    const texts = typos.map((mutate, index) => mutate(Buffer.from(samples[index % samples.length])).toString());
     const files = ROUTES[route](texts.filter((text) => route === "string" || !/["\r\n]/.test(text)));
-    expect(await outcomeOf(contractWith(options), files)).toEqual(await slowly(contractWith(options), files));
+    expect(await convertAndRead(contractForColumn(options), files)).toEqual(
+      await withoutKernel(contractForColumn(options), files),
+    );
   });
 });
 
 test("conversions that take turns on one thread do not disturb each other", async () => {
   const feeds = fc.array(fc.tuple(seeds, oneOf(...FORMATS)), { minLength: 2, maxLength: 3 });
   await forAll(10, { feeds }, async ({ feeds }) => {
-    const jobs = feeds.map((feed) => makeFeed(...feed)).map(({ keys, files }) => [contractOf(keys), files]);
+    const jobs = feeds.map((feed) => makeFeed(...feed)).map(({ keys, files }) => [makeContract(keys), files]);
     const bounds = { scanBytes: 200 };
-    const together = await Promise.all(jobs.map((job) => outcomeOf(...job, { bounds })));
-    for (const [index, job] of jobs.entries()) expect(together[index]).toEqual(await slowly(...job, bounds));
+    const together = await Promise.all(jobs.map((job) => convertAndRead(...job, { bounds })));
+    for (const [index, job] of jobs.entries()) expect(together[index]).toEqual(await withoutKernel(...job, bounds));
   });
 });
 
 test("an empty number is not 0 where the delimiter starts with a minus", async () => {
   const columns = { a: { type: "int32", nulls: ["NA"] }, b: { type: "double", nulls: ["NA"] }, c: "string" };
-  const contract = contractOf({ columns, csv: { delimiter: "->" }, max_bad: 2 });
-  const outcome = await outcomeOf(contract, { "in.csv": "a->b->c\n1->2->x\n->2->y\n1->->z\n" });
-  expect(verdictsOf(outcome)).toEqual([["1", "2.0", "x"], "bad_value", "bad_value"]);
+  const contract = makeContract({ columns, csv: { delimiter: "->" }, max_bad: 2 });
+  const outcome = await convertAndRead(contract, { "in.csv": "a->b->c\n1->2->x\n->2->y\n1->->z\n" });
+  expect(recordResults(outcome)).toEqual([["1", "2.0", "x"], "bad_value", "bad_value"]);
 });
 
-test("a zero byte as the delimiter makes no row of what an earlier window left behind", async () => {
+test("a zero byte as the delimiter does not turn an earlier window's leftover bytes into a row", async () => {
   const text = { type: "string", optional: true };
-  const contract = contractOf({ columns: { a: text, b: text }, csv: { delimiter: "\0" } });
+  const contract = makeContract({ columns: { a: text, b: text }, csv: { delimiter: "\0" } });
   // The last window is shorter than the one before, and ends where a row of that one started.
   const files = { "in.csv": `a\0b\n${"\0y\n".repeat(50)}` };
-  const outcome = await outcomeOf(contract, files, { bounds: { scanBytes: 64 } });
-  expect(verdictsOf(outcome)).toEqual(Array.from({ length: 50 }, () => [null, "y"]));
+  const outcome = await convertAndRead(contract, files, { bounds: { scanBytes: 64 } });
+  expect(recordResults(outcome)).toEqual(Array.from({ length: 50 }, () => [null, "y"]));
 });
 
 const lines = (count, make, end = "\n") => Array.from({ length: count }, (_, index) => make(index) + end).join("");
@@ -87,10 +91,10 @@ const elements = (column) => ({
 });
 const orders = (sizes, element) =>
   lines(sizes.length, (id) => `{"items":[${Array.from({ length: sizes[id] }, () => element).join()}],"id":${id}}`);
-const twelve = Array.from({ length: 12 }, (_, index) => `c${index}`);
+const twelveNames = Array.from({ length: 12 }, (_, index) => `c${index}`);
 
-/** Each fills something of a fixed size in the kernel, in the middle of a window. */
-const CROWDED = {
+/** Each case overflows one of the kernel's fixed-size buffers in the middle of a window. */
+const OVERFLOW_CASES = {
   "a window longer than its input, cut inside a CRLF": () => [
     { columns: { n: "int32", text: "string" } },
     "in.csv",
@@ -107,31 +111,35 @@ const CROWDED = {
     "in.ndjson",
     lines(40, (n) => JSON.stringify({ a: `${n}\n${"ŉ".repeat(n === 20 ? 250_000 : 15_000)}` })),
   ],
-  "more repairs than it has notes for": () => [
-    { columns: Object.fromEntries(twelve.map((name) => [name, upper])) },
+  "more repairs than its log holds": () => [
+    { columns: Object.fromEntries(twelveNames.map((name) => [name, upper])) },
     "in.csv",
-    `${twelve.join()}\n${lines(3000, () => twelve.map(() => " ß").join())}`,
+    `${twelveNames.join()}\n${lines(3000, () => twelveNames.map(() => " ß").join())}`,
   ],
   "more elements than it stages": () => [
     elements({ type: "int32" }),
     "in.ndjson",
     orders([1, 8191, 1, 8192, 8193, 5000, 5000, 0, 2], 7),
   ],
-  "more keys and values than it remembers": () => [
+  "more keys and values than it caches": () => [
     { columns: { n: { type: "string", pattern: "\\d+" } } },
     "in.ndjson",
     lines(6000, (n) => `{"${String(n).padEnd(150 + (n % 60), "k")}":1,"n":"${n % 1500}"}`),
   ],
 };
 
-test.for(Object.keys(CROWDED))("%s", async (name) => {
-  const [keys, file, text] = CROWDED[name]();
+test.for(Object.keys(OVERFLOW_CASES))("the kernel agrees with the readers on %s", async (name) => {
+  const [keys, file, text] = OVERFLOW_CASES[name]();
   const summary = async (bounds) => {
-    const result = await converted(contractOf(keys), { [file]: text }, { bounds: { scanBytes: 1 << 23, ...bounds } });
+    const result = await convertFiles(
+      makeContract(keys),
+      { [file]: text },
+      { bounds: { scanBytes: 1 << 23, ...bounds } },
+    );
     const names = [...Object.keys(result.tables), ...(result.audit ? ["audit"] : [])];
     const digests = names.map((table) => `(SELECT md5(string_agg(r::VARCHAR, '')) FROM "${table}" r)`);
     return [result.counts, result.unknownFields, await select(result, `SELECT [${digests.join()}]`)];
   };
   const expected = await summary({ batchRows: 0 });
-  expect(await hastenedIn(async () => expect(await summary({})).toEqual(expected))).toBeGreaterThan(2);
+  expect(await countKernelRecords(async () => expect(await summary({})).toEqual(expected))).toBeGreaterThan(2);
 });

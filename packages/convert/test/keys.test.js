@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { contractOf } from "./converted.js";
-import { anyBounds, forAll, listOf, oneOf, outcomeOf } from "./properties.js";
+import { makeContract } from "./conversions.js";
+import { anyBounds, forAll, listOf, oneOf, convertAndRead } from "./properties.js";
 
-/** For each type of key, a spelling of the nth value. Two spellings of one value are one key. */
+/** For each type of key, a function that writes the nth value in one of two notations. Both are the same key. */
 const KEYS = [
   ["string", (n, other) => (other ? ` ${"k".repeat(n % 9)}${n}` : `${"k".repeat(n % 9)}${n}`)],
   ["int64", (n, other) => `${BigInt(n) << BigInt(32 * (n % 2))}${other ? ".0" : ""}`],
@@ -17,17 +17,17 @@ const records = (keys) =>
     fc.record({
       key: fc.nat(keys),
       part: fc.nat(1),
-      otherSpelling: fc.boolean(),
+      otherNotation: fc.boolean(),
       state: oneOf("ok", "ok", "ok", "ok", "bad", "test"),
     }),
     4 * keys,
   );
 const policies = oneOf("quarantine", "keep_first", "keep_last");
 const columnsWith = (key) => ({ key, part: "int32", state: { type: "string", enum: ["ok"], drop: ["test"] } });
-const fileOf = (rows, spell) =>
-  `key,part,state\n${rows.map((row) => `${spell(row.key, row.otherSpelling)},${row.part},${row.state}\n`).join("")}`;
+const fileOf = (rows, formatKey) =>
+  `key,part,state\n${rows.map((row) => `${formatKey(row.key, row.otherNotation)},${row.part},${row.state}\n`).join("")}`;
 
-/** The rows that load, as `[record, row]`, and the count of those that repeat a key. */
+/** Works out which rows should load, as `[index, row]`, and how many should count as duplicates. */
 function model(rows, identify, policy, hasParent = () => true) {
   const good = [...rows.entries()].filter(([, row]) => row.state === "ok" && hasParent(row));
   const groups = [...Map.groupBy(good, ([, row]) => identify(row)).values()];
@@ -41,21 +41,21 @@ function model(rows, identify, policy, hasParent = () => true) {
 const numbersOf = ({ loaded }) => loaded.map(([index]) => String(index + 1));
 const recordsIn = (rows) => rows.map(([record]) => record);
 
-test("a key keeps the records that a map keeps, whether or not it spills", async () => {
+test("deduplication keeps the same records as a map does, whether or not its keys spill", async () => {
   const rows = fc.oneof(records(5), records(300));
   await forAll(25, { kind: oneOf(...KEYS), rows, policy: policies, bounds: anyBounds }, async (example) => {
     const { kind, rows, policy, bounds } = example;
     const table = { key: ["key", "part"], on_duplicate: policy };
-    const contract = contractOf({ columns: columnsWith(kind[0]), table, max_bad: "100%" });
-    const roomy = { ...bounds, rowGroupBytes: 10 * bounds.rowGroupBytes };
-    const outcome = await outcomeOf(contract, { "in.csv": fileOf(rows, kind[1]) }, { bounds: roomy });
+    const contract = makeContract({ columns: columnsWith(kind[0]), table, max_bad: "100%" });
+    const largerGroups = { ...bounds, rowGroupBytes: 10 * bounds.rowGroupBytes };
+    const outcome = await convertAndRead(contract, { "in.csv": fileOf(rows, kind[1]) }, { bounds: largerGroups });
     const expected = model(rows, ({ key, part }) => `${key} ${part}`, policy);
     expect(recordsIn(outcome.rows.t)).toEqual(numbersOf(expected));
     expect(outcome.counts).toMatchObject({ read: rows.length, duplicates: expected.duplicates });
   });
 });
 
-test("a child loads only under a parent that loaded, and only such a child holds a key", async () => {
+test("a child loads only under a parent that loaded, and an orphan is never the first holder of a key", async () => {
   const arbitraries = { kind: oneOf(...KEYS), parents: records(15), children: records(20), policy: policies };
   await forAll(25, { ...arbitraries, bounds: anyBounds }, async ({ kind, parents, children, policy, bounds }) => {
     const table = (name, key) => ({
@@ -64,7 +64,7 @@ test("a child loads only under a parent that loaded, and only such a child holds
       key,
       on_duplicate: policy,
     });
-    const contract = contractOf({
+    const contract = makeContract({
       max_bad: "100%",
       tables: {
         parents: table("parents", ["key"]),
@@ -72,14 +72,17 @@ test("a child loads only under a parent that loaded, and only such a child holds
       },
     });
     const files = { "1/children.csv": fileOf(children, kind[1]), "1/parents.csv": fileOf(parents, kind[1]) };
-    const { rows, counts } = await outcomeOf(contract, files, { bounds });
-    const above = model(parents, ({ key }) => key, policy);
-    const hasParent = ({ key }) => above.loaded.some(([, parent]) => parent.key === key);
-    const below = model(children, ({ part }) => part, policy, hasParent);
-    expect([recordsIn(rows.parents), recordsIn(rows.children)]).toEqual([numbersOf(above), numbersOf(below)]);
+    const { rows, counts } = await convertAndRead(contract, files, { bounds });
+    const expectedParents = model(parents, ({ key }) => key, policy);
+    const hasParent = ({ key }) => expectedParents.loaded.some(([, parent]) => parent.key === key);
+    const expectedChildren = model(children, ({ part }) => part, policy, hasParent);
+    expect([recordsIn(rows.parents), recordsIn(rows.children)]).toEqual([
+      numbersOf(expectedParents),
+      numbersOf(expectedChildren),
+    ]);
     expect(counts).toMatchObject({
       read: parents.length + children.length,
-      duplicates: above.duplicates + below.duplicates,
+      duplicates: expectedParents.duplicates + expectedChildren.duplicates,
     });
   });
 });

@@ -1,10 +1,9 @@
 // Damages the input of the cases in fixtures/, which between them use the whole contract language.
-import { readdirSync, readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
-import { contractOf, converted, isBalanced } from "./converted.js";
-import { anyBounds, forAll, mutations, oneOf, outcomeOf } from "./properties.js";
+import { makeContract, convertFiles, countsAddUp } from "./conversions.js";
+import { FIXTURES } from "./fixtures.js";
+import { anyBounds, forAll, mutations, oneOf, convertAndRead } from "./properties.js";
 
 const SECRET = "s3cr3t";
 const DAMAGE = [
@@ -20,11 +19,8 @@ const DAMAGE = [
   SECRET,
 ];
 
-const folder = new URL("fixtures/", import.meta.url);
-const examples = readdirSync(folder)
-  .flatMap((fixture) => parse(readFileSync(new URL(fixture, folder), "utf8"), { maxAliasCount: -1 }))
-  .filter(({ gzip }) => !gzip);
-const named = new Map(examples.map((example) => [example.name, example]));
+const examples = Object.values(FIXTURES).flat();
+const named = new Map(examples.filter(({ gzip }) => !gzip).map((example) => [example.name, example]));
 
 /** With `tolerant`, bad records are audited instead of refusing the file. */
 const deliveries = fc
@@ -42,25 +38,26 @@ const deliveries = fc
     };
   });
 
-test("damaged input has one balanced result at any bounds, and no message holds a value", async () => {
+test("damaged input has the same result at any bounds, its counts add up, and no message or fact holds a value", async () => {
   await forAll(250, { delivery: deliveries, bounds: anyBounds }, async ({ delivery: { keys, files }, bounds }) => {
-    const contract = contractOf(keys);
-    const outcome = await outcomeOf(contract, files);
-    const stepwise = await outcomeOf(contract, files, { bounds });
-    // Of two faults that each refuse a file, bad encoding may be met first or second.
+    const contract = makeContract(keys);
+    const outcome = await convertAndRead(contract, files);
+    const stepwise = await convertAndRead(contract, files, { bounds });
+    // When a file has bad encoding and another file error, the step size decides which is met first.
     if ([outcome, stepwise].some(({ error }) => error?.code === "bad_encoding"))
       expect(stepwise.status).toBe(outcome.status);
     else expect(stepwise).toEqual(outcome);
 
-    if (outcome.counts) expect(isBalanced(outcome.counts)).toBe(true);
+    if (outcome.counts) expect(countsAddUp(outcome.counts)).toBe(true);
     if (outcome.status === "accepted") {
       const own = contract.tables.filter(({ nested }) => !nested).flatMap(({ name }) => outcome.rows[name]);
       expect(own).toHaveLength(outcome.counts.loaded);
       expect(outcome.audited.filter(({ raw }) => raw !== null)).toHaveLength(outcome.counts.read - own.length);
     }
     const namesColumns = outcome.error?.code === "bad_header" && contract.unknownFields === "refuse";
-    const said = [outcome.error, ...(outcome.problems ?? outcome.audited)].map((remark) => remark?.message);
-    if (!namesColumns) expect(said.join()).not.toContain(SECRET);
+    const reports = [outcome.error, ...(outcome.problems ?? outcome.audited), ...(outcome.problemKinds ?? [])];
+    const withoutValues = JSON.stringify(reports, (key, value) => (["value", "raw"].includes(key) ? undefined : value));
+    if (!namesColumns) expect(withoutValues).not.toContain(SECRET);
   });
 });
 
@@ -68,7 +65,7 @@ test("the Parquet files are the same bytes however the input's chunks fall", asy
   const arbitraries = { delivery: deliveries, bounds: anyBounds, chunkBytes: fc.integer({ min: 1, max: 70 }) };
   await forAll(100, arbitraries, async ({ delivery: { keys, files }, bounds, chunkBytes }) => {
     const checksums = async (chunkBytes) => {
-      const { tables, audit } = await converted(contractOf(keys), files, { bounds, chunkBytes });
+      const { tables, audit } = await convertFiles(makeContract(keys), files, { bounds, chunkBytes });
       return [audit, ...Object.values(tables ?? {})].map((file) => file?.sha256);
     };
     expect(await checksums(chunkBytes)).toEqual(await checksums(Infinity));

@@ -2,7 +2,7 @@ import { Decimal } from "decimal.js";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { forAll, listOf, oneOf } from "./properties.js";
-import { beside, readAll, TEXT_ROUTES } from "./values.js";
+import { pairWithTexts, convertValues, TEXT_ROUTES } from "./values.js";
 
 const Exact = Decimal.clone({ precision: 200 });
 const ROUNDING = { half_even: Exact.ROUND_HALF_EVEN, half_up: Exact.ROUND_HALF_UP, down: Exact.ROUND_DOWN };
@@ -11,7 +11,7 @@ const edges = fc
   .tuple(oneOf(2n ** 31n, 2n ** 32n, 2n ** 53n, 2n ** 63n, 2n ** 64n, 10n ** 18n, 10n ** 38n), fc.bigInt(-2n, 2n))
   .map(([edge, step]) => String(edge + step));
 
-/** Numbers as JSON writes them, which every route reads. */
+/** Generates numbers in JSON's notation, which every route can hold. */
 const numbers = fc
   .tuple(
     oneOf("", "-"),
@@ -44,8 +44,10 @@ function agreesWith(columns, plain, expected, read = (result) => result) {
   const arbitraries = { column: columns, marks, plain: listOf(plain, 150), route: oneOf(...TEXT_ROUTES, "number") };
   return forAll(30, arbitraries, async ({ column, marks, plain, route }) => {
     const texts = route === "number" ? plain : plain.map((number) => withMarks(number, marks));
-    const results = await readAll({ ...column, ...marks }, texts, route);
-    expect(beside(texts, results.map(read))).toEqual(texts.map((text, at) => [text, expected(plain[at], column)]));
+    const results = await convertValues({ ...column, ...marks }, texts, route);
+    expect(pairWithTexts(texts, results.map(read))).toEqual(
+      texts.map((text, at) => [text, expected(plain[at], column)]),
+    );
   });
 }
 

@@ -4,12 +4,12 @@ import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { convert } from "#convert";
 import { AuditReader, writeRejects } from "#convert/rejects";
-import { contractOf, converted, requestOf, rowsOf, tiny } from "./converted.js";
+import { makeContract, convertFiles, makeRequest, readRows, tinyBounds } from "./conversions.js";
 
 const columns = { id: "string", qty: "int32" };
 
-async function rejectsOf(contract, files, changes) {
-  const { audit } = await convert({ ...requestOf(contract, files, { bounds: tiny(64) }), ...changes });
+async function writeRejectsFile(contract, files, changes) {
+  const { audit } = await convert({ ...makeRequest(contract, files, { bounds: tinyBounds(64) }), ...changes });
   const bytes = readFileSync(audit.path);
   const reader = await AuditReader.open(bytes.length, async (start, end) => bytes.subarray(start, end));
   return buffer(writeRejects(reader.rejects(), reader.files[0].layout, contract));
@@ -18,9 +18,9 @@ async function rejectsOf(contract, files, changes) {
 test.for(["zstd", "snappy", "gzip", "none"])(
   "CSV rejects keep their dialect and say why, from an audit in %s",
   async (compression) => {
-    const contract = contractOf({ columns, max_bad: 9 });
+    const contract = makeContract({ columns, max_bad: 9 });
     const text = 'Stock\nQTY;ID\n1; a\nx;"b;\n""c"""\n\n2\n';
-    const rows = parse(await rejectsOf(contract, { "in.csv": text }, { compression }), {
+    const rows = parse(await writeRejectsFile(contract, { "in.csv": text }, { compression }), {
       delimiter: ";",
       relax_column_count: true,
     });
@@ -34,18 +34,20 @@ test.for(["zstd", "snappy", "gzip", "none"])(
 
 test("no cell can run as a formula, and each loads as it came once the row is fixed", async () => {
   const ids = ["=1+1", "@SUM(A1)", "-2+3", "+x", "'=kept", " =padded", "\t=tab", "-5", "'plain"];
-  const contract = contractOf({ columns: { "@id": "string", qty: "int32" }, max_bad: 99, unknown_fields: "refuse" });
-  const rejects = await rejectsOf(contract, { "in.csv": `@id,qty\n${ids.map((id) => `"${id}",bad\n`).join("")}` });
+  const contract = makeContract({ columns: { "@id": "string", qty: "int32" }, max_bad: 99, unknown_fields: "refuse" });
+  const rejects = await writeRejectsFile(contract, {
+    "in.csv": `@id,qty\n${ids.map((id) => `"${id}",bad\n`).join("")}`,
+  });
   expect(
     parse(rejects)
       .flat()
       .filter((cell) => /^\s*[=+\-@]/.test(cell)),
   ).toEqual(["-5"]);
 
-  const again = await rejectsOf(contract, { "again.csv": rejects });
+  const again = await writeRejectsFile(contract, { "again.csv": rejects });
   expect(again).toEqual(rejects);
-  const fixed = await converted(contract, { "fixed.csv": again.toString().replaceAll(",bad", ",1") });
-  expect(await rowsOf(fixed)).toEqual(ids.map((id) => [id, "1"]));
+  const fixed = await convertFiles(contract, { "fixed.csv": again.toString().replaceAll(",bad", ",1") });
+  expect(await readRows(fixed)).toEqual(ids.map((id) => [id, "1"]));
   expect(fixed.unknownFields).toEqual([]);
 });
 
@@ -64,22 +66,26 @@ test.for([
   ["NDJSON", { unknown_fields: "refuse" }, "in.ndjson", '{"id":"b","qty":2}\n{"id":"é","qty":"bad"}\n'],
   ["wrapped JSON", { json: { records: "rows" } }, "in.json", '{"rows":[{"id":"b","qty":2},{\n"id":"é","qty":"bad"}]}'],
 ])("the contract that refused them loads fixed rejects: %s", async ([, keys, name, text, encoding]) => {
-  const contract = contractOf({ columns, max_bad: 1, ...keys });
-  const rejects = await rejectsOf(contract, { [name]: Buffer.from(text, encoding) });
-  const fixed = await converted(contract, {
+  const contract = makeContract({ columns, max_bad: 1, ...keys });
+  const rejects = await writeRejectsFile(contract, { [name]: Buffer.from(text, encoding) });
+  const fixed = await convertFiles(contract, {
     [name]: Buffer.from(rejects.toString(encoding).replace("bad", "7"), encoding),
   });
-  expect(await rowsOf(fixed)).toEqual([["é", "7", ...(keys.unknown_fields === "keep" ? ['{"note":"a\\"\\\\"}'] : [])]]);
+  expect(await readRows(fixed)).toEqual([
+    ["é", "7", ...(keys.unknown_fields === "keep" ? ['{"note":"a\\"\\\\"}'] : [])],
+  ]);
 });
 
 test("JSON rejects keep their text, with the reasons as their first key, once", async () => {
-  const contract = contractOf({ columns, max_bad: 9 });
-  const rejects = await rejectsOf(contract, { "in.json": '[{"qty": 1.50}, {}, 7]' });
+  const contract = makeContract({ columns, max_bad: 9 });
+  const rejects = await writeRejectsFile(contract, { "in.json": '[{"qty": 1.50}, {}, 7]' });
   expect(rejects.toString()).toContain('"qty": 1.50}');
   expect(JSON.parse(rejects)).toEqual([
     { _rejected_because: expect.stringMatching(/qty: Not a whole number\. id: No value/), qty: 1.5 },
     { _rejected_because: expect.stringContaining("none of the contract's fields") },
     7,
   ]);
-  expect((await rejectsOf(contract, { "in.json": rejects })).toString().match(/_rejected_because/g)).toHaveLength(2);
+  expect(
+    (await writeRejectsFile(contract, { "in.json": rejects })).toString().match(/_rejected_because/g),
+  ).toHaveLength(2);
 });

@@ -1,13 +1,13 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { forAll, listOf, oneOf } from "./properties.js";
-import { beside, printedTime, readAll, TEXT_ROUTES } from "./values.js";
+import { pairWithTexts, formatTimestamp, convertValues, TEXT_ROUTES } from "./values.js";
 
 const between = (min, max) => fc.integer({ min, max });
 const padded = (number, width = 2) => String(number).padStart(width, "0");
 const routes = oneOf(...TEXT_ROUTES);
 
-/** Some of these are on no calendar. */
+/** Some of the generated days do not exist, such as 30 February. */
 const moments = (years) =>
   fc.record({
     year: years,
@@ -58,7 +58,7 @@ const WRITERS = {
 const write = (pattern, moment) =>
   pattern.replace(/'(.*?)'|([A-Za-z])\2*/g, (letters, literal) => literal ?? WRITERS[letters](moment));
 
-/** The moment as far as the pattern writes it, by JavaScript's own calendar. */
+/** Works out the value from the parts that the pattern writes, using JavaScript's own calendar. */
 function expected(type, pattern, moment) {
   const date = dayOf(moment);
   if (date.getUTCDate() !== moment.day) return "bad_value";
@@ -66,7 +66,7 @@ function expected(type, pattern, moment) {
   const part = (letters, value) => (letters.test(pattern.replace(/'.*?'/g, "")) ? value : 0);
   const minutes = moment.hour * 60 + moment.minute - part(/[XZ]/, moment.offset);
   const millis = date.getTime() + minutes * 60_000 + part(/s/, moment.second) * 1000;
-  return printedTime(BigInt(millis) * 1000n + BigInt(part(/S/, moment.fraction.padEnd(6, "0").slice(0, 6))));
+  return formatTimestamp(BigInt(millis) * 1000n + BigInt(part(/S/, moment.fraction.padEnd(6, "0").slice(0, 6))));
 }
 
 const ISO = {
@@ -82,18 +82,18 @@ const PATTERNS = {
   date: ["dd/MM/yyyy", "M/d/yy", "yyyyMMdd", "d.M.yyyy", "dd-MMM-yy", "MMMM d, yyyy", "ddMMMyyyy"],
   timestamp: ["M/d/yyyy h:mm a", "yyyyMMddHHmmss", "EEE, dd MMM yyyy HH:mm:ss Z", "dd.MM.yy HH:mm:ss,SSS XXX"],
 };
-const spellings = [ISO, PATTERNS].flatMap((group) =>
+const patternCases = [ISO, PATTERNS].flatMap((group) =>
   Object.entries(group).flatMap(([type, patterns]) => patterns.map((pattern) => [pattern, type, group === ISO])),
 );
 
-test.for(spellings)("%s is read as JavaScript's calendar has it", async ([pattern, type, isIso]) => {
+test.for(patternCases)("%s agrees with JavaScript's calendar", async ([pattern, type, isIso]) => {
   const column = { type, format: isIso ? undefined : pattern, timezone: type === "date" ? undefined : "UTC" };
   const years = pattern.includes("yyyy")
     ? fc.oneof(between(2, 9998), between(1960, 2040), oneOf(1600, 1684, 1900, 2000, 2100, 2255))
     : between(1969, 2068);
   await forAll(2, { moments: listOf(moments(years), 200), route: routes }, async ({ moments, route }) => {
     const texts = moments.map((moment) => write(pattern, moment));
-    expect(beside(texts, await readAll(column, texts, route))).toEqual(
+    expect(pairWithTexts(texts, await convertValues(column, texts, route))).toEqual(
       texts.map((text, at) => [text, expected(type, pattern, moments[at])]),
     );
   });
@@ -109,19 +109,19 @@ test("epoch times are exact, before 1970 and past 2^53 microseconds too", async 
       ),
     );
     const column = { type: "timestamp", format: places === 6 ? "epoch_seconds" : "epoch_millis" };
-    expect(await readAll(column, texts, route)).toEqual(micros.map(printedTime));
+    expect(await convertValues(column, texts, route)).toEqual(micros.map(formatTimestamp));
   });
 });
 
 test.for(TEXT_ROUTES)("a date's pattern may spell out its midnight: %s", async (route) => {
   const column = { type: "date", format: "dd/MM/yyyy 00:00:00" };
   const texts = ["14/03/2026 00:00:00", "14/03/2026 09:00:00", "14/03/2026"];
-  expect(await readAll(column, texts, route)).toEqual(["2026-03-14", "bad_value", "bad_value"]);
+  expect(await convertValues(column, texts, route)).toEqual(["2026-03-14", "bad_value", "bad_value"]);
 });
 
 const HALF_HOUR = 1_800_000;
 const DAY = 48 * HALF_HOUR;
-// Changes of half an hour, of two hours, at midnight, around Ramadan, and of a whole day.
+// These zones have changes of half an hour, of two hours, at midnight, around Ramadan, and of a whole day.
 const ZONES = [
   "Europe/London",
   "America/St_Johns",
@@ -144,18 +144,18 @@ test("around each change of the clocks, a local time is the instant at which the
     const offsetAt = (instant) => Date.parse(`${clock.format(instant)}Z`) - instant;
     const days = Array.from({ length: 366 }, (_, day) => Date.UTC(year, 0, day + 1));
     const offsets = days.map(offsetAt);
-    const walls = days
+    const wallTimes = days
       .filter((_, at) => at === 0 || offsets[at] !== offsets[at - 1])
       .flatMap((day) => Array.from({ length: 144 }, (_, step) => day - 2 * DAY + step * HALF_HOUR));
-    const possible = [...new Set([...offsets, offsetAt(walls[0] - DAY)])].sort((a, b) => b - a);
-    const instants = walls.map((wall) => {
+    const possible = [...new Set([...offsets, offsetAt(wallTimes[0] - DAY)])].sort((a, b) => b - a);
+    const instants = wallTimes.map((wall) => {
       const shown = possible.filter((offset) => offsetAt(wall - offset) === offset);
       if (shown.length === 0) return "bad_value";
       if (shown.length > 1 && !choice) return "ambiguous_value";
-      return printedTime(BigInt(wall - shown.at(choice === "later" ? -1 : 0)) * 1000n);
+      return formatTimestamp(BigInt(wall - shown.at(choice === "later" ? -1 : 0)) * 1000n);
     });
-    const texts = walls.map((wall) => new Date(wall).toISOString().slice(0, 19));
-    const results = await readAll({ type: "timestamp", timezone, ambiguous_time: choice }, texts, route);
-    expect(beside(texts, results)).toEqual(beside(texts, instants));
+    const texts = wallTimes.map((wall) => new Date(wall).toISOString().slice(0, 19));
+    const results = await convertValues({ type: "timestamp", timezone, ambiguous_time: choice }, texts, route);
+    expect(pairWithTexts(texts, results)).toEqual(pairWithTexts(texts, instants));
   });
 });

@@ -1,11 +1,11 @@
 import { expect } from "vitest";
-import { contractOf } from "./converted.js";
-import { outcomeOf, verdictsOf } from "./properties.js";
+import { makeContract } from "./conversions.js";
+import { convertAndRead, recordResults } from "./properties.js";
 
 const csv = (cells) => ({ "in.csv": `id|v\n${cells.map((cell) => `1|${cell}\n`).join("")}` });
 const ndjson = (values) => ({ "in.ndjson": values.map((value) => `{"v":${value},"id":1}\n`).join("") });
 
-/** The ways in which a text can reach a column. Each has its own way through the fast path, or around it. */
+/** The ways in which a file can hold a value. The fast path handles each of them differently. */
 export const ROUTES = {
   cell: csv,
   quoted: (texts) => csv(texts.map((text) => `"${text}"`)),
@@ -16,22 +16,24 @@ export const ROUTES = {
 
 export const TEXT_ROUTES = ["cell", "quoted", "padded", "string"];
 
-export const contractWith = (column) =>
-  contractOf({ columns: { id: "int32", v: column }, max_bad: "100%", allow_empty: true });
+export const contractForColumn = (column) =>
+  makeContract({ columns: { id: "int32", v: column }, max_bad: "100%", allow_empty: true });
 
-/** For each text, its value in such a column as DuckDB prints it, or the code of what kept it from loading. */
-export async function readAll(column, texts, route) {
-  const [contract, files] = [contractWith(column), ROUTES[route](texts)];
-  const outcome = await outcomeOf(contract, files);
-  expect(outcome, "with the kernel as without").toEqual(await outcomeOf(contract, files, { bounds: { batchRows: 0 } }));
-  return verdictsOf(outcome).map((verdict) => (Array.isArray(verdict) ? verdict[1] : verdict));
+/** Returns each text's value in such a column, as DuckDB prints it, or the code of its problem. */
+export async function convertValues(column, texts, route) {
+  const [contract, files] = [contractForColumn(column), ROUTES[route](texts)];
+  const outcome = await convertAndRead(contract, files);
+  expect(outcome, "with the kernel as without").toEqual(
+    await convertAndRead(contract, files, { bounds: { batchRows: 0 } }),
+  );
+  return recordResults(outcome).map((result) => (Array.isArray(result) ? result[1] : result));
 }
 
-/** Results beside their texts, so that a failure shows which was misread. */
-export const beside = (texts, results) => texts.map((text, index) => [text, results[index]]);
+/** Pairs each result with its text, so that a failure shows which text was misread. */
+export const pairWithTexts = (texts, results) => texts.map((text, index) => [text, results[index]]);
 
-/** Microseconds since 1970, as DuckDB prints them. */
-export function printedTime(micros) {
+/** Formats microseconds since 1970 as DuckDB does. */
+export function formatTimestamp(micros) {
   const fraction = ((micros % 1_000_000n) + 1_000_000n) % 1_000_000n;
   const seconds = new Date(Number((micros - fraction) / 1000n)).toISOString().replace(/^\+0|\.000Z/g, "");
   return `${seconds.replace("T", " ")}${`.${String(fraction).padStart(6, "0")}`.replace(/\.?0*$/, "")}+00`;

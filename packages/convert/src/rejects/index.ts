@@ -1,3 +1,110 @@
-// An entry point of its own, so that conversion loads no Parquet reader.
-export { AuditReader, type AuditRow, type Reject } from "./read-audit.ts";
-export { writeRejects } from "./write-rejects.ts";
+// Reads an audit back, and writes its bad records. As a separate entry point, it spares conversion a Parquet reader.
+import { gunzipSync, zstdDecompressSync } from "node:zlib";
+import { type AsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
+import iconv from "iconv-lite";
+import type { Contract } from "#contract";
+import { type FileLayout, type FormatLayout, LAYOUTS_KEY, type RangeReader } from "../conversion.ts";
+import { FORMATS } from "../formats/registry.ts";
+import type { AuditOutcome } from "../output/audit.ts";
+
+/** A quarantined record as it came, with everything that is wrong with it. */
+export interface Reject {
+  /** The table of the file that it came from. */
+  readonly table: string;
+  readonly record: number;
+  readonly line: number;
+  readonly raw: string;
+  readonly problems: Pick<AuditRow, "column" | "code" | "message">[];
+}
+
+export interface AuditRow {
+  readonly outcome: AuditOutcome;
+  /** Null for a line that is not a record. */
+  readonly record: number | null;
+  readonly line: number;
+  readonly table: string;
+  readonly column: string | null;
+  readonly code: string;
+  readonly message: string;
+  readonly value: string | null;
+  readonly raw: string | null;
+}
+
+const COLUMNS = ["outcome", "record", "line", "table", "column", "code", "message", "value", "raw"];
+const compressors = {
+  ZSTD: (bytes: Uint8Array): Uint8Array => zstdDecompressSync(bytes),
+  GZIP: (bytes: Uint8Array): Uint8Array => gunzipSync(bytes),
+};
+
+/** Reads an audit file, a row group at a time. */
+export class AuditReader {
+  readonly files: readonly FileLayout[];
+  readonly length: number;
+  readonly #file: AsyncBuffer;
+  readonly #metadata: FileMetaData;
+
+  private constructor(file: AsyncBuffer, metadata: FileMetaData) {
+    const layouts = metadata.key_value_metadata!.find(({ key }) => key === LAYOUTS_KEY)!;
+    this.files = JSON.parse(layouts.value!) as FileLayout[];
+    this.length = Number(metadata.num_rows);
+    this.#file = file;
+    this.#metadata = metadata;
+  }
+
+  static async open(size: number, read: RangeReader["read"]): Promise<AuditReader> {
+    const file: AsyncBuffer = {
+      byteLength: size,
+      slice: async (start, end = size) => new Uint8Array(await read(start, end)).buffer,
+    };
+    return new AuditReader(file, await parquetMetadataAsync(file));
+  }
+
+  async rows(rowStart: number, rowEnd: number): Promise<AuditRow[]> {
+    if (rowStart >= this.length) return [];
+    const source = { file: this.#file, metadata: this.#metadata, compressors, columns: COLUMNS };
+    const rows = await parquetReadObjects({ ...source, rowStart, rowEnd: Math.min(rowEnd, this.length) });
+    return rows.map((row) => ({ ...row, record: Number(row.record) || null, line: Number(row.line) }) as AuditRow);
+  }
+
+  /** Yields in source order. A record's rows never span row groups, and the first of them has the raw text. */
+  async *rejects(): AsyncGenerator<Reject> {
+    let rowEnd = 0;
+    for (const { num_rows } of this.#metadata.row_groups) {
+      const rowStart = rowEnd;
+      rowEnd += Number(num_rows);
+      const rejects: Reject[] = [];
+      for (const { outcome, record, line, table, column, code, message, raw } of await this.rows(rowStart, rowEnd)) {
+        if (outcome !== "quarantined") continue;
+        if (raw !== null) {
+          const { tables } = this.files.find((file) => file.tables.includes(table))!;
+          rejects.push({ table: tables[0]!, record: record!, line, raw, problems: [] });
+        }
+        rejects.at(-1)!.problems.push({ column, code, message });
+      }
+      yield* rejects;
+    }
+  }
+}
+
+/** Writes records in the format, dialect and encoding of their source file, so the same contract loads them. */
+export async function* writeRejects(
+  rejects: AsyncIterable<Reject>,
+  layout: FormatLayout,
+  contract: Contract,
+): AsyncGenerator<Uint8Array> {
+  const template = FORMATS[layout.format].rejectsTemplate(layout, contract);
+  const encoder = iconv.getEncoder(contract.encoding, { addBOM: contract.encoding.startsWith("utf-16") });
+  let text = template.start;
+  let isFirst = true;
+  for await (const { raw, line, problems } of rejects) {
+    const reasons = new Set(
+      problems.map(({ column, message }) => (column === null ? message : `${column}: ${message}`)),
+    );
+    text += template.record(raw, `Line ${line}. ${[...reasons].join(" ")}`, isFirst);
+    isFirst = false;
+    if (text.length < 65_536) continue;
+    yield encoder.write(text);
+    text = "";
+  }
+  yield Buffer.concat([encoder.write(text + template.end), encoder.end() ?? Buffer.alloc(0)]);
+}

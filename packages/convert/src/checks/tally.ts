@@ -1,0 +1,90 @@
+import { Decimal } from "decimal.js";
+import { type Budget, type Contract, formatBudget, REASONS_FIELD } from "#contract";
+import type { ByteBuffer } from "../bytes.ts";
+import { emptyCounts, type ProblemKind } from "../conversion.ts";
+import { FileError, type RecordProblem } from "../errors.ts";
+
+const MAX_PROBLEMS = 100;
+const MAX_PROBLEM_KINDS = 1000;
+const MAX_UNKNOWN_FIELDS = 100;
+const MAX_NAME_LENGTH = 200;
+const MAX_EXCERPT_LENGTH = 1000;
+
+/** Counts what one pass finds over all the files of a source, and checks that against `max_bad` and `min_records`. */
+export class Tally {
+  readonly counts = emptyCounts();
+  readonly problems: RecordProblem[] = [];
+  readonly problemKinds = new Map<string, ProblemKind>();
+  readonly unknownFields = new Set<string>();
+  /** True once `max_bad` is exceeded whatever follows. Reading then goes on only to list more problems. */
+  isOverBudget = false;
+  /** True when the source was written by `headrace rejects`. */
+  isRejectsFile = false;
+  readonly #contract: Contract;
+  readonly #budget: Budget;
+
+  constructor(contract: Contract, budget: Budget) {
+    this.#contract = contract;
+    this.#budget = budget;
+  }
+
+  /** The record's text is `text` from `start` to `end`. Only the first part of it, and of the value, is kept. */
+  noteProblem(problem: Omit<RecordProblem, "raw">, text: ByteBuffer, start: number, end: number): void {
+    const { table, column, code, message, field, option, value } = problem;
+    if (option && this.problemKinds.size < MAX_PROBLEM_KINDS)
+      this.problemKinds.set(`${table}.${column} ${message}`, { table, column, code, message, field, option });
+    if (this.problems.length >= MAX_PROBLEMS) return;
+    const raw = truncate(text.text(start, Math.min(end, start + 4 * MAX_EXCERPT_LENGTH)), MAX_EXCERPT_LENGTH);
+    this.problems.push({ ...problem, value: value && truncate(value, MAX_EXCERPT_LENGTH), raw });
+  }
+
+  noteUnknownField(name: string): void {
+    if (this.unknownFields.size < MAX_UNKNOWN_FIELDS) this.unknownFields.add(truncate(name, MAX_NAME_LENGTH));
+  }
+
+  /** Counts a bad record. It throws, to stop the pass, once the budget is exceeded and the list of problems is full. */
+  countQuarantined(): void {
+    this.counts.quarantined++;
+    this.isOverBudget = "count" in this.#budget && this.counts.quarantined > this.#budget.count;
+    if (this.isOverBudget && this.problems.length >= MAX_PROBLEMS) throw this.#tooManyBad("At least ", " read so far");
+  }
+
+  /** Returns why a source that was read to its end is refused, or null if it is accepted. */
+  checkTotals(): FileError | null {
+    const { read, loaded, quarantined, duplicates, filtered, skipped } = this.counts;
+    const { delivery, minRecords } = this.#contract;
+    if (read !== loaded + quarantined + duplicates + filtered + skipped)
+      throw new Error(`The records do not add up: ${JSON.stringify(this.counts)}`);
+    if (this.isRejectsFile && delivery === "snapshot") {
+      const summary =
+        `The file has ${REASONS_FIELD}, so it holds only another file's bad records, and as a snapshot it would replace ` +
+        "all the good ones.";
+      return new FileError("too_few_records", summary, { detail: "Fix them in the whole file, and deliver that." });
+    }
+    const budget = this.#budget;
+    const allowed = "count" in budget ? budget.count : Decimal.mul(budget.percent, read - skipped).div(100);
+    if (new Decimal(quarantined).greaterThan(allowed)) return this.#tooManyBad("", "");
+    if (loaded >= minRecords) return null;
+    const summary = `${formatRecords(loaded)} would load, and min_records asks for ${minRecords}.`;
+    return new FileError("too_few_records", summary, { option: "min_records", limit: minRecords });
+  }
+
+  #tooManyBad(atLeast: string, soFar: string): FileError {
+    const { read, skipped, quarantined } = this.counts;
+    const { line, table, column, message } = this.problems[0]!;
+    const limit = formatBudget(this.#budget);
+    const share = `${atLeast}${quarantined.toLocaleString("en-US")} of ${formatRecords(read - skipped)}${soFar}`;
+    const summary = `${share} ${quarantined === 1 ? "is" : "are"} bad, and max_bad allows ${limit}.`;
+    const inTable = this.#contract.tables.length > 1 ? `, table ${table}` : "";
+    const detail = `Line ${line}${inTable}${column === null ? "" : `, column ${column}`}: ${message}`;
+    return new FileError("too_many_bad_records", summary, { detail, option: "max_bad", limit });
+  }
+}
+
+function truncate(text: string, length: number): string {
+  return text.slice(0, length).toWellFormed();
+}
+
+function formatRecords(count: number): string {
+  return `${count.toLocaleString("en-US")} ${count === 1 ? "record" : "records"}`;
+}

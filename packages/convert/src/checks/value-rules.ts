@@ -1,0 +1,74 @@
+import { type Column, fullMatchRegExp } from "#contract";
+import { type ContractOption, type RecordCode, RecordError } from "../errors.ts";
+import { type Converter, Origin, type Value } from "../values/converter.ts";
+import { converterFor } from "../values/index.ts";
+
+/** A contract writes its own values in plain form, whatever notation the file uses. */
+const PLAIN = { format: null, decimalMark: null, thousands: null, round: null, trueValues: null, falseValues: null };
+
+/** The rules that a column's converted values must meet: bounds, lengths, `enum`, `pattern` and `drop`. */
+export class ValueRules {
+  readonly min: Value | undefined;
+  readonly max: Value | undefined;
+  readonly dropped: ReadonlySet<Value>;
+  readonly #rules: { readonly passes: (value: Value) => boolean; readonly error: RecordError }[] = [];
+
+  constructor(column: Column, converter: Converter) {
+    const readPlain = (texts: readonly string[]): Value[] =>
+      texts.length === 0 ? [] : convertAll(texts, converterFor({ ...column, ...PLAIN }, false));
+    const [min] = readPlain(column.min === null ? [] : [column.min]);
+    const [max] = readPlain(column.max === null ? [] : [column.max]);
+    this.min = min;
+    this.max = max;
+    this.dropped = new Set(column.drop.flatMap((text) => readPlain([text])[0] ?? convertAll([text], converter)));
+
+    const { pattern, minLength, maxLength } = column;
+    const add = (
+      code: RecordCode,
+      option: ContractOption,
+      message: string,
+      passes: (value: Value) => boolean,
+    ): void => {
+      this.#rules.push({ passes, error: new RecordError(code, message, option) });
+    };
+    if (min !== undefined)
+      add("out_of_range", "column.min", `Below the column's min, ${column.min}.`, (value) => value >= min);
+    if (max !== undefined)
+      add("out_of_range", "column.max", `Above the column's max, ${column.max}.`, (value) => value <= max);
+    if (minLength !== null) {
+      const message = `Shorter than min_length, ${minLength}.`;
+      add("out_of_range", "column.min_length", message, (value) => countCodePoints(value as string) >= minLength);
+    }
+    if (maxLength !== null) {
+      const message = `Longer than max_length, ${maxLength}.`;
+      add("out_of_range", "column.max_length", message, (value) => countCodePoints(value as string) <= maxLength);
+    }
+    if (column.enum) {
+      const allowed = new Set(readPlain(column.enum));
+      const listed = column.enum.slice(0, 10).join(", ") + (column.enum.length > 10 ? ", …" : "");
+      add("not_allowed", "column.enum", `Not in the column's enum: ${listed}.`, (value) => allowed.has(value));
+    }
+    if (pattern !== null) {
+      const [regExp, message] = [fullMatchRegExp(pattern), `Does not match the column's pattern, ${pattern}.`];
+      add("not_allowed", "column.pattern", message, (value) => regExp.test(value as string));
+    }
+  }
+
+  check(value: Value): RecordError | null {
+    for (const { passes, error } of this.#rules) if (!passes(value)) return error;
+    return null;
+  }
+}
+
+/** Texts that the converter cannot read are left out. */
+function convertAll(texts: readonly string[], converter: Converter): Value[] {
+  const values = texts.map((text) => converter.convert(text, Origin.Cell, []));
+  return values.filter((value) => !(value instanceof RecordError)) as Value[];
+}
+
+/** `length` would count an emoji twice. */
+function countCodePoints(text: string): number {
+  let count = text.length;
+  for (let at = 0; at < text.length; at++) if ((text.charCodeAt(at) & 0xfc00) === 0xdc00) count--;
+  return count;
+}

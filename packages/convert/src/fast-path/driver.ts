@@ -1,0 +1,150 @@
+/**
+ * The fast path. The WebAssembly kernel reads ordinary records in batches, and stops at any record that is unusual. The
+ * format's own scanner then reads that one record, and the kernel goes on from the next.
+ */
+import { type MemoryViews, storeBatch } from "#parquet";
+import { Answer, Byte, type Origin, type Repair } from "../../kernel/codes.ts";
+import { RecordError } from "../errors.ts";
+import type { TextContext } from "../formats/text.ts";
+import type { AuditWriter } from "../output/audit.ts";
+import { DROPPED } from "../records/column-reader.ts";
+import type { RowReader } from "../records/row-reader.ts";
+import { INT64_RANGE } from "../values/number.ts";
+import type { TimeConverter } from "../values/time.ts";
+import { kernel, type KernelHost, type Pointer } from "./kernel.ts";
+import { KernelPlan, MAX_INPUT_BYTES } from "./plan.ts";
+
+/** How a format uses the kernel. */
+export interface KernelFormat {
+  /** The kernel's function that reads a batch in this format. */
+  readonly read: "readRows" | "readLines" | "readElements";
+  /** Adds the layout of a record to the plan, and returns the pointer that `read` takes. */
+  describe(plan: KernelPlan): Pointer;
+}
+
+/** Runs the kernel over one file, and moves each batch into the tables. */
+export class KernelDriver {
+  readonly #context: TextContext;
+  readonly #row: RowReader;
+  readonly #format: KernelFormat | false;
+  #host: PlanHost | null = null;
+  #recordLayout: Pointer = 0;
+  /** The part of the file that the kernel has a copy of. */
+  #copiedStart = 0;
+  #copiedEnd = 0;
+
+  /** `format` is false for a file of which the kernel can read no record. */
+  constructor(context: TextContext, row: RowReader, format: KernelFormat | false) {
+    this.#context = context;
+    this.#row = row;
+    this.#format = context.bounds.batchRows > 0 && format;
+  }
+
+  /** Loads records from the window's start until one is deferred. Returns whether anything is left before `limit`. */
+  read(limit: number): boolean {
+    const { window, recorder } = this.#context;
+    const wasm = kernel.exports;
+    while (this.#format && window.start < limit) {
+      const host = this.#ensurePlan(this.#format);
+      wasm.beginBatch(this.#copyInput(host, limit), recorder.record, window.line, window.offset + window.start);
+      wasm[this.#format.read](this.#recordLayout, Math.min(host.plan.capacity, recorder.maxBatchRecords));
+      const [records, bytes] = [wasm.records(), wasm.bytesRead()];
+      if (records === 0) break;
+      recorder.loadBatch(records, wasm.repaired(), bytes, (audit) => host.storeBatch(audit));
+      window.start += bytes;
+      window.line += wasm.linesRead();
+    }
+    return window.start < limit;
+  }
+
+  /** Makes a plan on first use, and again whenever another file has used the thread's kernel in the meantime. */
+  #ensurePlan(format: KernelFormat): PlanHost {
+    if (this.#host === null || kernel.host !== this.#host) {
+      const plan = new KernelPlan(this.#context, this.#row);
+      this.#recordLayout = format.describe(plan);
+      this.#copiedEnd = 0;
+      kernel.host = this.#host = new PlanHost(plan, this.#context);
+    }
+    return this.#host;
+  }
+
+  /** Copies the window into the kernel, unless it already has enough. Returns the address of the window's start. */
+  #copyInput({ plan, bytes }: PlanHost, limit: number): Pointer {
+    const { buffer, start, offset } = this.#context.window;
+    const available = this.#copiedEnd - (offset + start);
+    if (available !== limit - start && (available > limit - start || available < MAX_INPUT_BYTES / 2)) {
+      let end = Math.min(limit, start + MAX_INPUT_BYTES);
+      // The kernel must not mistake the first half of a CRLF for a whole line end.
+      if (end < limit && buffer.bytes[end - 1] === Byte.Cr) end--;
+      bytes[plan.input + buffer.bytes.copy(bytes, plan.input, start, end)] = 0;
+      this.#copiedStart = offset + start;
+      this.#copiedEnd = offset + end;
+    }
+    return plan.input + (offset + start - this.#copiedStart);
+  }
+}
+
+/** Answers the kernel's questions with the readers and shapes that handle deferred records, so both paths agree. */
+class PlanHost implements KernelHost, MemoryViews {
+  readonly plan: KernelPlan;
+  /** Views of the kernel's memory, which does not move once a plan is complete. */
+  readonly bytes = Buffer.from(kernel.exports.memory.buffer);
+  readonly view = new DataView(kernel.exports.memory.buffer);
+  readonly words = new Int32Array(kernel.exports.memory.buffer);
+  readonly #context: TextContext;
+
+  constructor(plan: KernelPlan, context: TextContext) {
+    this.plan = plan;
+    this.#context = context;
+  }
+
+  askValue(column: number, start: Pointer, end: Pointer, origin: Origin, into: Pointer): number {
+    const text = this.bytes.toString("utf8", start, end);
+    const repairs: Repair[] = [];
+    const value = this.plan.columns[column]!.evaluate(text, origin, repairs);
+    if (value === DROPPED || value instanceof RecordError) return Answer.Defer;
+    if (typeof value === "number") this.view.setFloat64(into, value, true);
+    else if (typeof value === "bigint") {
+      if (value < INT64_RANGE[0] || value > INT64_RANGE[1]) return Answer.Defer;
+      this.view.setBigInt64(into, value, true);
+    } else if (value !== text) {
+      const address = kernel.exports.reserve(Buffer.byteLength(value));
+      if (address === 0) return Answer.Defer;
+      this.words.set([address, address + this.bytes.write(value, address)], into / 4);
+    }
+    return repairs.reduce((bits: number, repair) => bits | repair, 0);
+  }
+
+  askOffset(column: number, wallSeconds: number): number {
+    const offset = (this.plan.columns[column]!.converter as TimeConverter).offsetAt(wallSeconds);
+    return Number.isNaN(offset) ? Answer.NoOffset : offset;
+  }
+
+  askSteady(column: number, wallSeconds: number): boolean {
+    return (this.plan.columns[column]!.converter as TimeConverter).zone!.hasOneOffsetAllDay(wallSeconds);
+  }
+
+  askKey(shapeId: number, start: Pointer, end: Pointer): number {
+    const { contract, tally } = this.#context;
+    const shape = this.plan.shapes[shapeId]!;
+    const name = start === 0 ? String(end) : (JSON.parse(this.bytes.toString("utf8", start, end)) as string);
+    const child = shape.children.get(name);
+    if (child) return this.plan.shapePointers.get(child)!;
+    return shape.noteUnreadKey(name, tally) && contract.unknownFields !== "ignore" ? Answer.Defer : 0;
+  }
+
+  /** Copies the batch that the kernel has staged into the tables, and its repairs into the audit. */
+  storeBatch(audit: AuditWriter): void {
+    const { tables, columns, capacity } = this.plan;
+    const wasm = kernel.exports;
+    for (const { table, pointer, staged } of tables) {
+      const rows = wasm.rowsOf(pointer);
+      const first = table.addRows(rows);
+      for (const { buffer, at } of staged)
+        storeBatch(buffer, first, rows, this, at, buffer.optional ? at + 8 * capacity : -1);
+    }
+    const count = wasm.noteCount();
+    // The id in a note is four times the column's id, plus the position of the repair's bit.
+    if (count > 0) audit.addRepairs(this, wasm.notes(), count, (id) => columns[id >> 2]!.repairMessage(1 << (id & 3)));
+  }
+}

@@ -1,0 +1,94 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import type { Origin } from "../../kernel/codes.ts";
+
+/** An address in the kernel's memory. 0 stands for null. */
+export type Pointer = number;
+type ReadBatch = (recordLayout: Pointer, maxRecords: number) => void;
+
+/** The functions that kernel/index.ts exports and documents. */
+interface KernelExports {
+  readonly memory: { readonly buffer: ArrayBuffer };
+  beginPlan(
+    capacity: number,
+    memoBytes: number,
+    maxBytes: number,
+    maxRows: number,
+    maxDepth: number,
+    maxKeys: number,
+  ): void;
+  allocate(bytes: number): Pointer;
+  addTable(parent: Pointer, optional: boolean, recordNumbers: Pointer, positions: Pointer): Pointer;
+  addInherited(table: Pointer, from: Pointer, to: Pointer): void;
+  addColumn(
+    table: Pointer,
+    id: number,
+    staged: Pointer,
+    kind: number,
+    flags: number,
+    scale: number,
+    min: bigint,
+    max: bigint,
+  ): Pointer;
+  addNull(column: Pointer, start: Pointer, end: Pointer): void;
+  setCaptured(column: Pointer, start: Pointer, end: Pointer): void;
+  addStep(column: Pointer, part: number, minDigits: number, maxDigits: number): void;
+  addShape(id: number, leaf: Pointer, hasKeys: boolean, indexes: number, table: Pointer, inside: Pointer): Pointer;
+  addUse(shape: Pointer, column: Pointer): void;
+  addDialect(
+    cells: Pointer,
+    width: number,
+    delimiter: Pointer,
+    delimiterEnd: Pointer,
+    quote: number,
+    escape: number,
+    comment: number,
+  ): Pointer;
+  addName(dialect: Pointer, start: Pointer, end: Pointer, cells: number): void;
+  beginBatch(start: Pointer, record: number, line: number, byte: number): void;
+  readonly readRows: ReadBatch;
+  readonly readLines: ReadBatch;
+  readonly readElements: ReadBatch;
+  reserve(length: number): Pointer;
+  records(): number;
+  repaired(): number;
+  bytesRead(): number;
+  linesRead(): number;
+  rowsOf(table: Pointer): number;
+  notes(): Pointer;
+  noteCount(): number;
+}
+
+/** The functions that the kernel calls back, which kernel/host.ts documents. */
+export interface KernelHost {
+  askValue(column: number, start: Pointer, end: Pointer, origin: Origin, into: Pointer): number;
+  askOffset(column: number, wallSeconds: number): number;
+  askSteady(column: number, wallSeconds: number): boolean;
+  askKey(shape: number, start: Pointer, end: Pointer): number;
+}
+
+// Node's types do not declare WebAssembly. Only the browser's do.
+declare const WebAssembly: {
+  Module: new (bytes: Uint8Array) => object;
+  Instance: new (module: object, imports: { host: KernelHost }) => { exports: KernelExports };
+};
+
+/** A thread has one kernel, which holds one plan at a time. */
+class Kernel {
+  /** The host whose plan the kernel holds. */
+  host: KernelHost | null = null;
+  readonly exports: KernelExports;
+
+  constructor() {
+    const module = new WebAssembly.Module(readFileSync(createRequire(import.meta.url).resolve("#kernel")));
+    const host: KernelHost = {
+      askValue: (column, start, end, origin, into) => this.host!.askValue(column, start, end, origin, into),
+      askOffset: (column, wallSeconds) => this.host!.askOffset(column, wallSeconds),
+      askSteady: (column, wallSeconds) => this.host!.askSteady(column, wallSeconds),
+      askKey: (shape, start, end) => this.host!.askKey(shape, start, end),
+    };
+    this.exports = new WebAssembly.Instance(module, { host }).exports;
+  }
+}
+
+export const kernel = new Kernel();

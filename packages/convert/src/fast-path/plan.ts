@@ -1,0 +1,187 @@
+import type { Column } from "#contract";
+import type { ColumnBuffer } from "#parquet";
+import { Flag, Kind, Origin, Part } from "../../kernel/codes.ts";
+import type { ReadContext } from "../formats/format.ts";
+import type { OutputTable } from "../output/table.ts";
+import type { ColumnReader } from "../records/column-reader.ts";
+import type { RowReader } from "../records/row-reader.ts";
+import type { Shape } from "../records/shape.ts";
+import { INT64_RANGE, storedRange } from "../values/number.ts";
+import { EPOCH_RANGE, epochScale, TimeConverter } from "../values/time.ts";
+import { kernel, type Pointer } from "./kernel.ts";
+
+/** The most input that the kernel holds at once. A longer record is always deferred. */
+export const MAX_INPUT_BYTES = 1024 * 1024;
+/** The most values that a batch stages, over all the columns of a file. */
+const MAX_STAGED_CELLS = 2 ** 18;
+const MEMO_BYTES = 512 * 1024;
+const INT32_MAX = 2 ** 31 - 1;
+
+const wasm = kernel.exports;
+
+interface PlannedTable {
+  readonly table: OutputTable;
+  readonly pointer: Pointer;
+  /** Where the kernel stages each of the table's columns. */
+  readonly staged: { readonly buffer: ColumnBuffer; readonly at: Pointer }[];
+}
+
+/** The kernel cannot fill two tables from one array. */
+export function canPlanShape({ tables, children, element }: Shape): boolean {
+  return tables.length <= 1 && [...children.values(), ...(element ? [element] : [])].every(canPlanShape);
+}
+
+/** Describes one file to the kernel, replacing any earlier plan. A column's or shape's id is its index here. */
+export class KernelPlan {
+  /** The most rows that a batch can hold for each table. */
+  readonly capacity: number;
+  readonly input: Pointer;
+  readonly tables: PlannedTable[] = [];
+  readonly columns: ColumnReader[] = [];
+  readonly shapes: Shape[] = [];
+  readonly shapePointers = new Map<Shape, Pointer>();
+  readonly #columnPointers = new Map<ColumnReader, Pointer>();
+
+  constructor({ contract, recorder, bounds }: ReadContext, row: RowReader) {
+    const { recordBytes, rowsPerRecord, depth, fields } = contract.limits;
+    const [maxRows, maxKeys] = [Math.min(rowsPerRecord, INT32_MAX), Math.min(fields, INT32_MAX)];
+    const width = recorder.tables.reduce((sum, table) => sum + table.width, 0);
+    this.capacity = Math.min(bounds.batchRows, Math.ceil(MAX_STAGED_CELLS / width));
+    wasm.beginPlan(this.capacity, MEMO_BYTES + 256 * width, recordBytes, maxRows, depth, maxKeys);
+    this.input = wasm.allocate(MAX_INPUT_BYTES);
+    this.#addTable(row, null);
+  }
+
+  /** Describes a JSON value, with all that lies beneath it. */
+  addShape(shape: Shape): Pointer {
+    const { columns, tables, element, keyedChildren, indexCount, hasInnerShapes } = shape;
+    for (const child of shape.children.values()) this.addShape(child);
+    const table = this.tables.find((planned) => planned.table === tables[0]?.table)?.pointer ?? 0;
+    const inner = element ? this.addShape(element) : 0;
+    const leaf = columns.length === 1 && !hasInnerShapes ? this.#columnPointers.get(columns[0]!)! : 0;
+    const pointer = wasm.addShape(
+      this.shapes.push(shape) - 1,
+      leaf,
+      keyedChildren.length > 0,
+      indexCount,
+      table,
+      inner,
+    );
+    this.shapePointers.set(shape, pointer);
+    return this.#linkColumns(pointer, columns);
+  }
+
+  /** Describes a cell of text: the columns that take it, and the shape of any JSON that is embedded in it. */
+  addCell(columns: readonly ColumnReader[], embedded: Shape | undefined): Pointer {
+    const isLeaf = columns.length === 1 && !embedded && columns[0]!.column.type !== "json";
+    const leaf = isLeaf ? this.#columnPointers.get(columns[0]!)! : 0;
+    return this.#linkColumns(wasm.addShape(-1, leaf, false, 0, 0, embedded ? this.addShape(embedded) : 0), columns);
+  }
+
+  /** Copies a text into the kernel, followed by a zero byte. */
+  addText(text: string | Buffer): [start: Pointer, end: Pointer] {
+    const bytes = Buffer.from(text);
+    const start = wasm.allocate(bytes.length);
+    new Uint8Array(wasm.memory.buffer, start, bytes.length + 1).fill(0).set(bytes);
+    return [start, start + bytes.length];
+  }
+
+  #addTable(row: RowReader, parent: PlannedTable | null): void {
+    const { table } = row;
+    const staged: PlannedTable["staged"] = [];
+    // A staged column has eight bytes for each row's value, and then one for each row's null flag.
+    const stage = (buffer: ColumnBuffer | null): Pointer => {
+      const pointer = wasm.allocate(9 * this.capacity);
+      if (buffer) staged.push({ buffer, at: pointer });
+      return pointer;
+    };
+    const [recordNumbers, positions] = [stage(table.recordNumber), stage(table.position)];
+    const pointer = wasm.addTable(parent?.pointer ?? 0, table.spec.optional, recordNumbers, positions);
+    for (const { from, to } of table.inherited)
+      wasm.addInherited(pointer, parent!.staged.find(({ buffer }) => buffer === from)!.at, stage(to));
+    for (const reader of row.columns) this.#addColumn(pointer, reader, stage(reader.buffer));
+    for (const { reader, text } of row.captured.toReversed())
+      wasm.setCaptured(this.#addColumn(pointer, reader, stage(reader.buffer)), ...this.addText(text));
+    const planned = { table, pointer, staged };
+    this.tables.push(planned);
+    for (const child of row.children) this.#addTable(child, planned);
+  }
+
+  #addColumn(table: Pointer, reader: ColumnReader, staged: Pointer): Pointer {
+    const { column, converter } = reader;
+    const steps = (converter instanceof TimeConverter && converter.pattern?.steps) || [];
+    // The kernel reads the digits and literals of a date pattern, but no names.
+    const kind = steps.some(({ part }) => part > Part.Literal) ? Kind.Asked : columnKind(column);
+    const [id, scale] = [this.columns.push(reader) - 1, epochScale(column) ?? column.scale];
+    const pointer = wasm.addColumn(table, id, staged, kind, columnFlags(reader), scale, ...columnBounds(reader, kind));
+    for (const text of column.nulls ?? []) if (text !== "") wasm.addNull(pointer, ...this.addText(text));
+    for (const { part, minDigits, maxDigits, literal } of kind === Kind.Asked ? [] : steps.toReversed()) {
+      if (part !== Part.Literal) wasm.addStep(pointer, part, minDigits, maxDigits);
+      else for (const byte of literal.toReversed()) wasm.addStep(pointer, part, byte, 0);
+    }
+    this.#columnPointers.set(reader, pointer);
+    return pointer;
+  }
+
+  #linkColumns(shape: Pointer, columns: readonly ColumnReader[]): Pointer {
+    for (const reader of columns.toReversed()) wasm.addUse(shape, this.#columnPointers.get(reader)!);
+    return shape;
+  }
+}
+
+/** Says how the kernel may read a column by itself. A column with a rule that the kernel lacks must be `Asked`. */
+function columnKind(column: Column): Kind {
+  if (column.enum !== null || column.drop.length > 0) return Kind.Asked;
+  switch (column.type) {
+    case "string":
+      return (column.case ?? column.pattern ?? column.minLength ?? column.maxLength) === null ? Kind.Text : Kind.Asked;
+    case "json":
+      return Kind.Text;
+    case "int32":
+    case "int64":
+    case "decimal":
+      return Kind.Exact;
+    case "double":
+      return Kind.Double;
+    case "boolean":
+      return Kind.Asked;
+    case "date":
+      return Kind.Date;
+    case "timestamp":
+      return epochScale(column) === null ? Kind.Timestamp : Kind.Exact;
+  }
+}
+
+function columnFlags(reader: ColumnReader): number {
+  const { column } = reader;
+  const dropsMissing = column.drop.some((text) => text === "" || reader.meansMissing(text, Origin.Cell));
+  const flags: [Flag, boolean][] = [
+    [Flag.TrimsCells, reader.trims(Origin.Cell)],
+    [Flag.TrimsQuoted, reader.trims(Origin.QuotedCell)],
+    [Flag.Nullable, column.optional && !dropsMissing],
+    [Flag.EmptyCellIsNull, reader.meansMissing("", Origin.Cell)],
+    [Flag.EmptyStringIsNull, reader.meansMissing("", Origin.JsonString)],
+    [Flag.Aliased, column.places.length > 1],
+    [Flag.Json, column.type === "json"],
+    [Flag.Textual, column.type === "json" || column.type === "string"],
+    [Flag.DecimalComma, column.decimalMark === ","],
+    [Flag.DotsInDoubt, reader.dotsAreAmbiguous],
+    [Flag.Zoned, column.timezone !== null],
+  ];
+  return flags.reduce((bits, [flag, isSet]) => (isSet ? bits | flag : bits), 0);
+}
+
+/** Returns the tightest of the type's bounds, the contract's, and those of 64 bits. A double's are raw bits. */
+function columnBounds({ column, rules }: ColumnReader, kind: Kind): [min: bigint, max: bigint] {
+  if (kind === Kind.Text || kind === Kind.Asked) return INT64_RANGE;
+  if (kind === Kind.Double) {
+    const doubles = Float64Array.of(Number(rules.min ?? -Infinity), Number(rules.max ?? Infinity));
+    return [...new BigInt64Array(doubles.buffer)] as [bigint, bigint];
+  }
+  const exactRange = column.type === "timestamp" ? EPOCH_RANGE : storedRange(column);
+  const [typeMin, typeMax] = kind === Kind.Exact ? exactRange : INT64_RANGE;
+  const min = [INT64_RANGE[0], typeMin, (rules.min ?? typeMin) as bigint].reduce((a, b) => (a > b ? a : b));
+  const max = [INT64_RANGE[1], typeMax, (rules.max ?? typeMax) as bigint].reduce((a, b) => (a < b ? a : b));
+  // Bounds that lie wholly beyond 64 bits would wrap around, so they become an empty range.
+  return min <= max ? [min, max] : [1n, 0n];
+}

@@ -1,0 +1,137 @@
+import { Byte, ByteBuffer } from "../../bytes.ts";
+import { RecordError } from "../../errors.ts";
+import type { ColumnReader } from "../../records/column-reader.ts";
+import { RowReader } from "../../records/row-reader.ts";
+import { Shape } from "../../records/shape.ts";
+import { unescapeFormula } from "../../rejects/formula-escape.ts";
+import { Origin } from "../../values/converter.ts";
+import { JsonLexer, JsonSyntaxError } from "../json/lexer.ts";
+import { JsonWalker, unreadJson } from "../json/walker.ts";
+import type { TextContext } from "../text.ts";
+import type { FoundHeader } from "./find-header.ts";
+import type { Cell } from "./splitter.ts";
+
+/** Where the cell at one position of each row goes. */
+interface CellTarget {
+  readonly header: string;
+  readonly columns: ColumnReader[];
+  /** The fields that the cell holds as embedded JSON. */
+  readonly shapes: Shape[];
+  /** The cell's key in `_extra`, written as JSON. */
+  extraKey: string | null;
+}
+
+const NOT_JSON = new RecordError("bad_value", "Not JSON.", "column.type");
+
+/** Passes each cell of a row to the columns that the file's header assigns it to. */
+export class CellRouter {
+  readonly row: RowReader;
+  readonly targets: readonly CellTarget[];
+  /** True for a file from `headrace rejects`, whose cells may be escaped against formulas. */
+  readonly escapesFormulas: boolean;
+  readonly #context: TextContext;
+  readonly #lexer: JsonLexer;
+  readonly #walker: JsonWalker;
+  #extraMembers: string[] = [];
+
+  constructor(context: TextContext, { header, delimiter }: FoundHeader) {
+    const { recorder, contract, tally } = context;
+    const targets = header.names.map((name): CellTarget => ({ header: name, columns: [], shapes: [], extraKey: null }));
+    this.row = new RowReader(recorder.tables[0]!, recorder, context.captures, delimiter === ";");
+    this.targets = targets;
+    this.escapesFormulas = header.reasonsCell >= 0;
+    this.#context = context;
+    this.#lexer = new JsonLexer(new ByteBuffer(), contract.limits, true);
+    this.#walker = new JsonWalker(this.#lexer, context);
+
+    const record = new Shape("");
+    const embed = (cell: number, keys: readonly string[]): Shape => {
+      const shape = record.descendant(keys.slice(0, 1));
+      if (!targets[cell]!.shapes.includes(shape)) targets[cell]!.shapes.push(shape);
+      return record.descendant(keys);
+    };
+    for (const reader of this.row.columns) {
+      for (const { cell, embeddedKeys } of reader.column.places.flatMap((path) => header.locate(path, false) ?? [])) {
+        const { columns } = embeddedKeys ? embed(cell, embeddedKeys) : targets[cell]!;
+        // An alias may match the same header as `from`, if the two differ only in ways that matter to JSON alone.
+        if (!columns.includes(reader)) columns.push(reader);
+      }
+    }
+    for (const child of this.row.children) {
+      const { cell, embeddedKeys } = header.locate(child.table.spec.nested!.each, true)!;
+      embed(cell, embeddedKeys!).addTable(child);
+    }
+    record.seal();
+
+    tally.isRejectsFile ||= this.escapesFormulas;
+    for (const { cell, name } of header.unknownCells()) {
+      tally.noteUnknownField(name);
+      if (this.row.table.extra) targets[cell]!.extraKey = JSON.stringify(name);
+    }
+  }
+
+  beginRow(): void {
+    this.#extraMembers = [];
+  }
+
+  route(position: number, cell: Cell): void {
+    const target = this.targets[position]!;
+    const text = this.escapesFormulas ? unescapeFormula(cell.text) : cell.text;
+    const origin = cell.quoted ? Origin.QuotedCell : Origin.Cell;
+    for (const reader of target.columns) {
+      if (reader.column.type === "json" && reader.holdsValue(text, origin)) this.#readJsonColumn(reader, text);
+      else reader.offer(text, origin);
+    }
+    for (const shape of target.shapes) this.#readEmbedded(shape, target.header, text);
+    if (target.extraKey !== null) this.#extraMembers.push(`${target.extraKey}:${JSON.stringify(text)}`);
+  }
+
+  /** Any cells that the row lacks count as empty. */
+  finishRow(): void {
+    this.row.finish();
+    if (this.#extraMembers.length > 0) this.row.storeExtra(`{${this.#extraMembers.join(",")}}`);
+  }
+
+  #readJsonColumn(reader: ColumnReader, text: string): void {
+    const lexer = this.#lexer;
+    const length = this.#loadIntoLexer(text);
+    const { bytes } = lexer.buffer;
+    const start = lexer.skipSpace(bytes, 0);
+    try {
+      const end = lexer.skipValue(bytes, start, 1);
+      if (lexer.skipSpace(bytes, end) < length) throw lexer.syntaxError(end, "the end of the cell");
+      if (bytes[start] !== Byte.N) reader.offer(lexer.buffer.text(start, end), Origin.JsonSource);
+    } catch (error) {
+      if (!(error instanceof JsonSyntaxError)) throw error;
+      reader.report(NOT_JSON, text);
+    }
+  }
+
+  #readEmbedded(shape: Shape, header: string, text: string): void {
+    const lexer = this.#lexer;
+    const { recorder } = this.#context;
+    const length = this.#loadIntoLexer(text);
+    const { bytes } = lexer.buffer;
+    const start = lexer.skipSpace(bytes, 0);
+    if (start === length) return;
+    const earlierErrors = recorder.errors.length;
+    try {
+      const end = lexer.skipSpace(bytes, this.#walker.walk(shape, bytes, start, 1));
+      if (end < length) throw lexer.syntaxError(end, "the end of the cell");
+      const extra = this.#walker.sawUnknownField && this.row.table.extra ? unreadJson(shape, lexer, start) : null;
+      if (extra !== null) this.#extraMembers.push(`${JSON.stringify(shape.path)}:${extra}`);
+    } catch (error) {
+      if (!(error instanceof JsonSyntaxError)) throw error;
+      // The syntax error is the cell's only error. Bad values before it, and fields that it hid, are not also reported.
+      recorder.errors.length = earlierErrors;
+      for (const reader of shape.readers()) reader.filledInRow = reader.owner.rowSerial;
+      const message = `The cell under ${header} is not JSON: expected ${error.expected} at byte ${error.at + 1} of it.`;
+      recorder.report(this.row.table, null, new RecordError("bad_json", message), text, header);
+    }
+  }
+
+  #loadIntoLexer(text: string): number {
+    this.#lexer.line = this.#context.window.line;
+    return this.#lexer.buffer.setText(text);
+  }
+}

@@ -1,0 +1,125 @@
+// Matches a row of names to the fields that a contract reads.
+import { type Contract, type FieldPath, REASONS_FIELD, type Table } from "#contract";
+
+/** Names match in any letter case and without outer white space. Inner runs of white space, `-` and `_` match. */
+export function normalizeHeader(name: string): string {
+  return name
+    .normalize()
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_-]+/g, "_");
+}
+
+/** Where a field is in a row: its cell and, if that cell holds JSON, the field's whole path. */
+interface CellLocation {
+  readonly cell: number;
+  readonly embeddedKeys: readonly string[] | null;
+}
+
+/** Something that a header must hold: a column, or the array of a nested table. */
+interface ExpectedField {
+  readonly places: readonly FieldPath[];
+  readonly isArray: boolean;
+  readonly mayBeAbsent?: boolean;
+  readonly optional?: boolean;
+}
+
+/** What a contract expects of the header of one table's file. */
+export class ExpectedHeader {
+  readonly fields: readonly ExpectedField[];
+  /** Every name that a header may use for those fields. */
+  readonly knownNames: ReadonlySet<string>;
+  readonly #embedded: ReadonlyMap<string, string>;
+
+  constructor(contract: Contract, table: Table) {
+    const columns = table.columns.filter((column) => column.fromPath === null);
+    const children = contract.tables.filter(({ nested }) => nested?.parent === table.name);
+    this.#embedded = new Map(contract.csv.embedded.map(({ field, header }) => [field, header]));
+    this.fields = [
+      ...columns.map((column) => ({ ...column, isArray: false })),
+      ...children.map(({ nested }) => ({ places: [nested!.each], isArray: true })),
+    ];
+    const pathNames = this.fields.flatMap(({ places }) => places.map(({ text }) => text));
+    this.knownNames = new Set([...pathNames, ...this.#embedded.values()]);
+  }
+
+  /** The header as the contract itself writes it, for `header: exact` and `header: none`. */
+  get names(): string[] {
+    return [...new Set(this.fields.map(({ places }) => this.embeddingHeader(places[0]!) ?? places[0]!.text))];
+  }
+
+  /** Returns the header of the cell whose JSON holds this path, if `csv.embedded` names one. */
+  embeddingHeader(path: FieldPath): string | undefined {
+    return this.#embedded.get(path.keys[0] ?? "");
+  }
+}
+
+/** A row of names, compared with what the contract expects. */
+export class Header {
+  readonly names: readonly string[];
+  readonly missing: readonly ExpectedField[];
+  /** The cells that the contract reads. */
+  readonly usedCells = new Set<number>();
+  /** The names that the contract reads and that appear twice. */
+  readonly duplicateNames = new Set<string>();
+  /** The cell that holds the reasons in a file from `headrace rejects`, or -1. */
+  readonly reasonsCell: number;
+  readonly #expected: ExpectedHeader;
+  readonly #normalize: (name: string) => string;
+  readonly #cellsByName: Map<string, number[]>;
+
+  /** With `isExact`, names must match character for character. */
+  constructor(names: readonly string[], expected: ExpectedHeader, isExact: boolean) {
+    this.names = names;
+    this.#expected = expected;
+    this.#normalize = isExact ? (name) => name : normalizeHeader;
+    this.#cellsByName = Map.groupBy(names.keys(), (cell) => this.#normalize(names[cell]!));
+    this.reasonsCell = names.indexOf(REASONS_FIELD);
+    this.missing = expected.fields.filter(({ places, isArray, mayBeAbsent }) => {
+      // Every path is located, even after one is found, so that `usedCells` is complete.
+      const locations = places.map((path) => this.locate(path, isArray));
+      return locations.every((location) => location === null) && !mayBeAbsent;
+    });
+  }
+
+  /** Whether it has every required field. If no field is required, it must still have one, or any row would match. */
+  get matches(): boolean {
+    return this.missing.length === 0 && (this.usedCells.size > 0 || this.#expected.fields.length === 0);
+  }
+
+  /** The number of cells up to the last one that has a name. */
+  get namedCells(): number {
+    return this.names.findLastIndex((name) => name.trim() !== "") + 1;
+  }
+
+  locate(path: FieldPath, isArray: boolean): CellLocation | null {
+    const direct = isArray ? null : this.#find(path.text);
+    const header = this.#expected.embeddingHeader(path);
+    // A cell that is declared to hold JSON is read as JSON, even when its header is the whole text of the path.
+    if (direct !== null && !(header !== undefined && path.keys.length === 1 && this.#find(header) === direct))
+      return { cell: direct, embeddedKeys: null };
+    const cell = header === undefined ? null : this.#find(header);
+    return cell === null ? null : { cell, embeddedKeys: path.keys };
+  }
+
+  /** Lists the cells that the contract does not read, each under a unique name. */
+  unknownCells(): { cell: number; name: string }[] {
+    return this.names.slice(0, this.namedCells).flatMap((written, cell) => {
+      if (this.usedCells.has(cell) || cell === this.reasonsCell) return [];
+      const name = written.trim();
+      const isFirstOfName = name !== "" && this.#cellsByName.get(this.#normalize(written))![0] === cell;
+      return [{ cell, name: isFirstOfName ? name : `${name} (column ${cell + 1})`.trim() }];
+    });
+  }
+
+  #find(name: string): number | null {
+    const similar = this.#cellsByName.get(this.#normalize(name)) ?? [];
+    // A contract may itself read two names that normalize alike. Each then takes the cell that is written as it is.
+    const isAvailable = (written: string): boolean => written === name || !this.#expected.knownNames.has(written);
+    const [cell, another] = similar.length > 1 ? similar.filter((at) => isAvailable(this.names[at]!.trim())) : similar;
+    if (cell === undefined) return null;
+    if (another !== undefined) this.duplicateNames.add(name);
+    this.usedCells.add(cell);
+    return cell;
+  }
+}

@@ -1,0 +1,212 @@
+import { REASONS_FIELD } from "#contract";
+import { Byte } from "../../bytes.ts";
+import { RecordError } from "../../errors.ts";
+import { KernelDriver, type KernelFormat } from "../../fast-path/driver.ts";
+import { canPlanShape } from "../../fast-path/plan.ts";
+import type { ColumnReader } from "../../records/column-reader.ts";
+import { RowReader } from "../../records/row-reader.ts";
+import { Shape } from "../../records/shape.ts";
+import { Origin } from "../../values/converter.ts";
+import { LONE_SURROGATE } from "../../values/text.ts";
+import type { TextContext } from "../text.ts";
+import type { JsonLexer } from "./lexer.ts";
+
+const NOT_AN_OBJECT = new RecordError("wrong_type", "The record is not a JSON object.");
+const NO_KNOWN_FIELD = new RecordError(
+  "wrong_type",
+  "The record holds none of the contract's fields. If the records are an array inside it, name that in json.records.",
+  "json.records",
+);
+const REPEATED_KEY = new RecordError("duplicate_field", "The key comes twice in one object.");
+const UNKNOWN_FIELD = new RecordError(
+  "unknown_field",
+  "The contract does not read this field, and unknown_fields is refuse. Add a column for it, or ignore or keep such fields.",
+  "unknown_fields",
+);
+
+/** Reads the records of a JSON or NDJSON file into the tables, one at a time or in batches on the fast path. */
+export class JsonRecords {
+  readonly fastPath: KernelDriver;
+  readonly #context: TextContext;
+  readonly #lexer: JsonLexer;
+  readonly #walker: JsonWalker;
+  readonly #row: RowReader;
+  readonly #shape = new Shape("");
+
+  constructor(context: TextContext, lexer: JsonLexer, read: KernelFormat["read"]) {
+    const { recorder, captures } = context;
+    this.#context = context;
+    this.#lexer = lexer;
+    this.#walker = new JsonWalker(lexer, context);
+    this.#row = new RowReader(recorder.tables[0]!, recorder, captures);
+    this.#shape.addRow(this.#row);
+    this.#shape.seal();
+    const format: KernelFormat = { read, describe: (plan) => plan.addShape(this.#shape) };
+    this.fastPath = new KernelDriver(context, this.#row, canPlanShape(this.#shape) && format);
+  }
+
+  /** Begins the record at `start`, and returns the position after it. The caller ends it, once it is sure of that. */
+  read(bytes: Buffer, start: number): number {
+    const { recorder, window } = this.#context;
+    const shape = this.#shape;
+    recorder.begin(window, start, this.#lexer.line);
+    if (bytes[start] !== Byte.OpenObject) {
+      recorder.reportMalformed(NOT_AN_OBJECT);
+      return this.#lexer.skipValue(bytes, start, 0);
+    }
+    const end = this.#walker.walk(shape, bytes, start, 0);
+    if (!this.#walker.sawKnownKey && shape.columns.length === 0 && shape.children.size > 0) {
+      recorder.reportMalformed(NO_KNOWN_FIELD);
+      return end;
+    }
+    this.#row.finish();
+    if (this.#walker.sawUnknownField && this.#row.table.extra) {
+      const { line } = this.#lexer;
+      const extra = unreadJson(shape, this.#lexer, start);
+      if (extra !== null) this.#row.storeExtra(extra);
+      this.#lexer.line = line;
+    }
+    return end;
+  }
+}
+
+/**
+ * Scans a JSON value and fills the columns that its shape names, without building any object. As in the lexer, each
+ * method returns the position after its value, and `depth` counts the containers around that value.
+ */
+export class JsonWalker {
+  /** Whether the last object that was finished had a key that the contract reads. */
+  sawKnownKey = false;
+  /** Whether the last walk met a field that the contract does not read. */
+  sawUnknownField = false;
+  readonly #lexer: JsonLexer;
+  readonly #context: TextContext;
+  #objectSerial = 0;
+
+  constructor(lexer: JsonLexer, context: TextContext) {
+    this.#lexer = lexer;
+    this.#context = context;
+  }
+
+  walk(shape: Shape, bytes: Buffer, start: number, depth: number): number {
+    this.sawUnknownField = false;
+    return this.#value(shape, bytes, start, depth);
+  }
+
+  #value(shape: Shape, bytes: Buffer, start: number, depth: number): number {
+    const first = bytes[start]!;
+    let end: number;
+    if (first === Byte.OpenObject && shape.children.size > 0) end = this.#object(shape, bytes, start, depth);
+    else if (first === Byte.OpenArray && shape.hasInnerShapes) end = this.#array(shape, bytes, start, depth);
+    else {
+      end = this.#lexer.skipValue(bytes, start, depth);
+      if (first !== Byte.N) for (const child of shape.children.values()) markBlocked(child.readers());
+    }
+    if (first !== Byte.OpenArray && first !== Byte.N) markBlocked(shape.tables);
+    for (const reader of shape.columns) this.#offer(reader, first, start, end);
+    return end;
+  }
+
+  #object(shape: Shape, bytes: Buffer, start: number, depth: number): number {
+    const lexer = this.#lexer;
+    const serial = ++this.#objectSerial;
+    let sawKnownKey = false;
+    let at = lexer.firstMember(bytes, start + 1, Byte.CloseObject, depth + 1);
+    for (let keys = 1; at >= 0; keys++) {
+      lexer.checkKeyCount(keys);
+      const keyEnd = lexer.skipKey(bytes, at);
+      const name = lexer.decodeString(at, keyEnd);
+      const child = shape.children.get(name);
+      at = lexer.skipColon(bytes, keyEnd);
+      if (!child) at = this.#unreadValue(shape, name, bytes, at, depth + 1);
+      else if (child.seenInObject === serial) {
+        for (const reader of child.readers()) reader.report(REPEATED_KEY, null);
+        at = lexer.skipValue(bytes, at, depth + 1);
+      } else {
+        sawKnownKey = true;
+        child.seenInObject = serial;
+        at = this.#value(child, bytes, at, depth + 1);
+      }
+      at = lexer.nextMember(bytes, at, Byte.CloseObject);
+    }
+    this.sawKnownKey = sawKnownKey;
+    return -at;
+  }
+
+  #array(shape: Shape, bytes: Buffer, start: number, depth: number): number {
+    const lexer = this.#lexer;
+    const { element, tables } = shape;
+    for (const row of tables) row.filledInRow = row.owner.rowSerial;
+    for (const child of shape.keyedChildren) markBlocked(child.readers());
+    let at = lexer.firstMember(bytes, start + 1, Byte.CloseArray, depth + 1);
+    for (let index = 0; at >= 0; index++) {
+      const { line } = lexer;
+      // All the elements after the last one that is read count as one unknown field, named after the first of them.
+      const name = String(Math.min(index, shape.indexCount));
+      const indexed = shape.children.get(name);
+      let end = indexed ? this.#value(indexed, bytes, at, depth + 1) : -1;
+      if (element !== null) {
+        lexer.line = line;
+        for (const row of tables) this.#context.recorder.addElement(row.table, index + 1);
+        end = this.#value(element, bytes, at, depth + 1);
+        for (const row of tables) row.finish();
+      } else if (!indexed) end = this.#unreadValue(shape, name, bytes, at, depth + 1);
+      at = lexer.nextMember(bytes, end, Byte.CloseArray);
+    }
+    return -at;
+  }
+
+  /** Gives a column a value whose syntax has been checked. `first` is the value's first byte. */
+  #offer(reader: ColumnReader, first: number, start: number, end: number): void {
+    const { buffer } = this.#lexer;
+    if (first === Byte.N) return reader.noteEmpty(null);
+    if (reader.column.type === "json" || first === Byte.OpenObject || first === Byte.OpenArray)
+      return reader.offer(buffer.text(start, end), Origin.JsonSource);
+    if (first === Byte.T || first === Byte.F) return reader.offer(buffer.text(start, end), Origin.JsonBoolean);
+    if (first !== Byte.Quote) return reader.offer(buffer.text(start, end), Origin.JsonNumber);
+    const text = this.#lexer.decodeString(start, end);
+    if (text.isWellFormed()) reader.offer(text, Origin.JsonString);
+    else reader.report(LONE_SURROGATE, buffer.text(start + 1, end - 1));
+  }
+
+  #unreadValue(parent: Shape, name: string, bytes: Buffer, start: number, depth: number): number {
+    const { tally, contract, recorder } = this.#context;
+    if (parent.noteUnreadKey(name, tally)) {
+      this.sawUnknownField = true;
+      // A key may be customers' data, so it is reported as the problem's value, and not as its field or in its message.
+      if (contract.unknownFields === "refuse")
+        recorder.report(recorder.tables[0]!, null, UNKNOWN_FIELD, parent.pathTo(name).toWellFormed());
+    }
+    return this.#lexer.skipValue(bytes, start, depth);
+  }
+}
+
+/** Marks columns and tables whose path runs into a value of the wrong kind, such as a string in place of an object. */
+function markBlocked(readers: readonly (ColumnReader | RowReader)[]): void {
+  for (const reader of readers) reader.blockedInRow = reader.owner.rowSerial;
+}
+
+/**
+ * Returns the parts of a checked value that the contract does not read, as JSON of the same structure, or null if there
+ * are none. Values keep their source text. An array element with nothing left over is null, so that positions are kept.
+ */
+export function unreadJson(shape: Shape, lexer: JsonLexer, start: number): string | null {
+  const { bytes } = lexer.buffer;
+  const isObject = bytes[start] === Byte.OpenObject && shape.children.size > 0;
+  if (shape.isCovered || !(isObject || (bytes[start] === Byte.OpenArray && shape.hasInnerShapes))) return null;
+  const close = isObject ? Byte.CloseObject : Byte.CloseArray;
+  const members: (string | null)[] = [];
+  for (let at = lexer.firstMember(bytes, start + 1, close, 0); at >= 0; ) {
+    const keyEnd = isObject ? lexer.skipKey(bytes, at) : at;
+    const name = isObject ? lexer.decodeString(at, keyEnd) : String(members.length);
+    const value = isObject ? lexer.skipColon(bytes, keyEnd) : at;
+    const end = lexer.skipValue(bytes, value, 0);
+    const child = (isObject ? null : shape.element) ?? shape.children.get(name);
+    const unread = child ? unreadJson(child, lexer, value) : lexer.buffer.text(value, end);
+    if (!isObject) members.push(unread);
+    else if (unread !== null && name !== REASONS_FIELD) members.push(`${lexer.buffer.text(at, keyEnd)}:${unread}`);
+    at = lexer.nextMember(bytes, end, close);
+  }
+  if (members.every((member) => member === null)) return null;
+  return isObject ? `{${members.join(",")}}` : `[${members.map((member) => member ?? "null").join(",")}]`;
+}

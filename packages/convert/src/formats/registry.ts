@@ -1,0 +1,7 @@
+import type { Format } from "#contract";
+import { csvFormat } from "./csv/format.ts";
+import type { InputFormat } from "./format.ts";
+import { jsonFormat, ndjsonFormat } from "./json/format.ts";
+
+/** Every format, by the name that a contract gives it. */
+export const FORMATS: Record<Format, InputFormat> = { csv: csvFormat, json: jsonFormat, ndjson: ndjsonFormat };

@@ -1,0 +1,231 @@
+/**
+ * Gives each record of one file exactly one outcome. A format calls `begin`, fills the tables, reports any errors, and
+ * calls `end`. Nothing counts until then, so a record that turns out to be incomplete is simply begun again.
+ */
+import type { Contract } from "#contract";
+import { ByteBuffer } from "../bytes.ts";
+import type { FileConstraints } from "../checks/keys.ts";
+import type { Tally } from "../checks/tally.ts";
+import type { InputFile, MemoryBounds } from "../conversion.ts";
+import { limitExceeded, type RecordError } from "../errors.ts";
+import { AuditMessage, type AuditOutcome, type AuditReason, type AuditWriter } from "../output/audit.ts";
+import { RowGroupBudget } from "../output/parquet-file.ts";
+import type { OutputTable } from "../output/table.ts";
+
+/** Holds a record's text, for the audit. A format that is not text writes each record into one itself. */
+export interface RecordText {
+  readonly buffer: ByteBuffer;
+  /** The position in the file of the buffer's first byte. */
+  readonly offset: number;
+}
+
+interface RecorderContext {
+  readonly file: InputFile;
+  readonly contract: Contract;
+  readonly bounds: MemoryBounds;
+  readonly tally: Tally;
+  readonly audit: AuditWriter;
+  readonly constraints: FileConstraints | null;
+}
+
+/** A record reports every bad column, but a million bad elements of one array need not all be listed. */
+const MAX_ERRORS_PER_COLUMN = 100;
+const IN_DROP_LIST = "The value is in the column's drop list.";
+const SKIP_MESSAGES = {
+  blank: "An empty line or row.",
+  above_header: "A line above the header.",
+  repeated_header: "The header again.",
+  comment: "A comment.",
+  footer: "The footer.",
+};
+
+export class Recorder {
+  /** The file's own table, and then those nested in it, each after its parent. */
+  readonly tables: readonly OutputTable[];
+  /** The number of the current record, from 1. */
+  record = 1;
+  loaded = 0;
+  /** The errors of the current record. */
+  errors: AuditReason[] = [];
+  /** The first value that filters the current record out. It takes precedence over any errors. */
+  dropped: AuditReason | null = null;
+  readonly #context: RecorderContext;
+  readonly #rowGroups: RowGroupBudget;
+  readonly #errorsPerColumn = new Map<string, number>();
+  readonly #skipMessages = new Map<string, AuditMessage>();
+  #text: RecordText = { buffer: new ByteBuffer(), offset: 0 };
+  #start = 0;
+  #line = 0;
+  #rows = 0;
+
+  constructor(tables: readonly OutputTable[], context: RecorderContext) {
+    this.tables = tables;
+    this.#context = context;
+    this.#rowGroups = new RowGroupBudget([...tables, context.audit], context.bounds.rowGroupBytes);
+  }
+
+  /** Starts the record that lies in `text` from the position `start`, on this line of the file. */
+  begin(text: RecordText, start: number, line: number): void {
+    this.#reset(text, start, line);
+    this.#rows = 1;
+    this.tables[0]!.addRow(this.record);
+  }
+
+  /** Starts a row of a nested table, for the array element at `position`. */
+  addElement(table: OutputTable, position: number): void {
+    const { rowsPerRecord } = this.#context.contract.limits;
+    if (++this.#rows > rowsPerRecord) {
+      const line = this.#line;
+      throw limitExceeded(`The record at line ${line} makes too many rows`, "rows_per_record", rowsPerRecord, { line });
+    }
+    this.#rowGroups.grow(8 * table.width);
+    table.addElement(this.record, position);
+  }
+
+  report(table: OutputTable, column: string | null, error: RecordError, value: string | null, field?: string): void {
+    const key = `${table.spec.name}.${column}`;
+    const earlier = this.#errorsPerColumn.get(key) ?? 0;
+    if (earlier >= MAX_ERRORS_PER_COLUMN) return;
+    this.#errorsPerColumn.set(key, earlier + 1);
+    const { code, message, option } = error;
+    this.errors.push({ table: table.spec.name, column, code, message, value, field, option });
+  }
+
+  /** Reports that the whole record is malformed, and discards what was read from it, as that cannot be trusted. */
+  reportMalformed(error: RecordError): void {
+    this.#rollBack();
+    this.report(this.tables[0]!, null, error, null);
+  }
+
+  /** Filters the record out, because of a value in a column's `drop` list. */
+  drop(table: OutputTable, column: string, value: string): void {
+    this.dropped ??= { table: table.spec.name, column, code: "drop", message: IN_DROP_LIST, value };
+  }
+
+  /** Audits a repair, provided that the record goes on to load. `value` is the value as it came. */
+  repair(message: AuditMessage, value: string | null): void {
+    const { audit } = this.#context;
+    audit.add(message, this.record, this.#line, this.#text.offset + this.#start);
+    if (value !== null) audit.setValue(value);
+  }
+
+  /** Ends the record, whose text stops at the position `end`. */
+  end(end: number): void {
+    const { tally, contract } = this.#context;
+    const { records } = contract.limits;
+    this.#checkLength(end);
+    if (records !== null && this.record > records)
+      throw limitExceeded("The file has too many records", "records", records);
+    tally.counts.read++;
+    if (this.dropped !== null) this.#exclude("filtered", [this.dropped], end);
+    else if (this.errors.length > 0) this.#exclude("quarantined", this.errors, end);
+    else this.#load(end);
+    this.record++;
+    this.#rowGroups.growAndFlush(end - this.#start + 8 * this.tables[0]!.width);
+  }
+
+  /** Accounts for a line that is not a record. Any record that was begun is discarded. */
+  skip(code: keyof typeof SKIP_MESSAGES, text: RecordText, start: number, end: number, line: number): void {
+    const { tally, audit } = this.#context;
+    this.#reset(text, start, line);
+    this.#checkLength(end);
+    tally.counts.read++;
+    tally.counts.skipped++;
+    if (!this.#skipMessages.has(code))
+      this.#skipMessages.set(
+        code,
+        new AuditMessage("skipped", this.tables[0]!.spec.name, null, code, SKIP_MESSAGES[code]),
+      );
+    audit.add(this.#skipMessages.get(code)!, 0, line, text.offset + start);
+    audit.setRaw(text.buffer, start, end);
+    this.#commitAudit();
+    this.#rowGroups.growAndFlush(end - start);
+  }
+
+  /** How many of the next records `loadBatch` may take before one could break `limits.records` or a key. */
+  get maxBatchRecords(): number {
+    const { contract, constraints } = this.#context;
+    const withinLimit = (contract.limits.records ?? Infinity) - this.record + 1;
+    return Math.min(withinLimit, constraints?.recordsBeforeViolation(this.record) ?? Infinity);
+  }
+
+  /** Loads a batch of good records from the fast path. `fill` adds their rows to the tables and the audit. */
+  loadBatch(records: number, repaired: number, bytes: number, fill: (audit: AuditWriter) => void): void {
+    const { tally, audit } = this.#context;
+    this.#rollBack();
+    fill(audit);
+    tally.counts.repaired += repaired;
+    tally.counts.read += records;
+    this.record += records;
+    for (const table of this.tables) this.#rowGroups.grow(8 * table.width * (table.nextRow - table.writer.rows));
+    this.#commit(records);
+    this.#rowGroups.growAndFlush(bytes);
+  }
+
+  #load(end: number): void {
+    const violation = this.#context.constraints?.violationOf(this.record);
+    if (violation) return this.#exclude(violation.outcome, [violation.reason], end);
+    for (const table of this.tables) table.copyInherited();
+    if (this.#commit(1) > 0) this.#context.tally.counts.repaired++;
+  }
+
+  /** Returns the number of audit rows that came with the records. */
+  #commit(records: number): number {
+    const { tally, constraints } = this.#context;
+    constraints?.logKeys();
+    this.loaded += records;
+    tally.counts.loaded += records;
+    if (!tally.isOverBudget) for (const table of this.tables) table.commit();
+    return this.#commitAudit();
+  }
+
+  /** Sends the record to the audit in place of the tables, with one audit row for each reason. */
+  #exclude(outcome: AuditOutcome, reasons: readonly AuditReason[], end: number): void {
+    const { audit, tally, file } = this.#context;
+    const [{ buffer, offset }, start, line, record] = [this.#text, this.#start, this.#line, this.record];
+    audit.rollBack();
+    for (const [index, { table, column, code, message, value, field, option }] of reasons.entries()) {
+      audit.add(new AuditMessage(outcome, table, column, code, message), record, line, offset + start);
+      if (value !== null) audit.setValue(value);
+      if (index === 0) audit.setRaw(buffer, start, end);
+      if (outcome !== "quarantined" || code === "drop") continue;
+      const problem = { record, line, table, column, code, message, file: file.name, field, option, value };
+      tally.noteProblem(problem, buffer, start, end);
+    }
+    this.#commitAudit();
+    if (outcome === "quarantined") tally.countQuarantined();
+    else if (outcome === "filtered") tally.counts.filtered++;
+    else tally.counts.duplicates++;
+  }
+
+  #commitAudit(): number {
+    const rows = this.#context.audit.commit();
+    this.#rowGroups.grow(64 * rows);
+    return rows;
+  }
+
+  #reset(text: RecordText, start: number, line: number): void {
+    this.#text = text;
+    this.#start = start;
+    this.#line = line;
+    this.#rollBack();
+  }
+
+  /** Discards the uncommitted rows, repairs and errors. */
+  #rollBack(): void {
+    for (const table of this.tables) table.rollBack();
+    this.#context.audit.rollBack();
+    this.dropped = null;
+    if (this.#errorsPerColumn.size === 0) return;
+    this.errors = [];
+    this.#errorsPerColumn.clear();
+  }
+
+  #checkLength(end: number): void {
+    const { recordBytes } = this.#context.contract.limits;
+    if (end - this.#start <= recordBytes) return;
+    throw limitExceeded(`The record at line ${this.#line} is too long`, "record_bytes", recordBytes, {
+      line: this.#line,
+    });
+  }
+}

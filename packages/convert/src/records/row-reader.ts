@@ -1,0 +1,81 @@
+import { RecordError } from "../errors.ts";
+import type { OutputTable } from "../output/table.ts";
+import { Origin } from "../values/converter.ts";
+import { hasLoneSurrogate, LONE_SURROGATE } from "../values/text.ts";
+import { ColumnReader } from "./column-reader.ts";
+import type { Recorder } from "./recorder.ts";
+
+const NO_ARRAY = new RecordError(
+  "missing_value",
+  "The array is missing or null. If it may be, set optional on the table.",
+  "table.optional",
+);
+
+/** Holds the readers of one table's columns and nested tables, and completes those that a row leaves unfilled. */
+export class RowReader {
+  readonly table: OutputTable;
+  /** The columns that are read from the record. */
+  readonly columns: readonly ColumnReader[];
+  /** The columns that are read from the file's name, with their values. */
+  readonly captured: readonly { readonly reader: ColumnReader; readonly text: string }[];
+  readonly children: readonly RowReader[];
+  /** For a nested table, the owner's `rowSerial` when its array was last found, and when something else was found. */
+  filledInRow = 0;
+  blockedInRow = 0;
+  readonly #recorder: Recorder;
+
+  constructor(
+    table: OutputTable,
+    recorder: Recorder,
+    captures: Readonly<Record<string, string>>,
+    usesSemicolons = false,
+  ) {
+    const readers = table.spec.columns.map((column) => new ColumnReader(column, table, recorder, usesSemicolons));
+    this.table = table;
+    this.#recorder = recorder;
+    this.columns = readers.filter(({ column }) => column.fromPath === null);
+    this.captured = readers
+      .filter(({ column }) => column.fromPath !== null)
+      .map((reader) => ({ reader, text: captures[reader.column.fromPath!] ?? "" }));
+    this.children = recorder.tables
+      .filter((child) => child.parent === table)
+      .map((child) => new RowReader(child, recorder, captures, usesSemicolons));
+  }
+
+  /** The table whose rows hold this nested table's array. */
+  get owner(): OutputTable {
+    return this.table.parent!;
+  }
+
+  /** Completes the table's latest row. */
+  finish(): void {
+    const { rowSerial } = this.table;
+    for (const reader of this.columns) if (reader.filledInRow !== rowSerial) reader.finishUnfilled();
+    for (const child of this.children) if (child.filledInRow !== rowSerial) child.#finishWithoutArray();
+    for (const { reader, text } of this.captured) reader.read(text, Origin.Cell);
+  }
+
+  /** Stores the fields of the latest row that the contract does not read, in `_extra`. */
+  storeExtra(json: string): void {
+    const { table } = this;
+    if (hasLoneSurrogate(json)) this.#recorder.report(table, table.extra!.name, LONE_SURROGATE, json);
+    else table.extra!.set(table.nextRow - 1, table.extra!.internString(json));
+  }
+
+  /** Reports an error in this nested table's array, which is then not also reported as missing. */
+  report(error: RecordError, value: string | null): void {
+    const field = this.table.spec.nested!.each.text;
+    this.filledInRow = this.owner.rowSerial;
+    this.#recorder.report(this.table, field, error, value, field);
+  }
+
+  #finishWithoutArray(): void {
+    const { name, nested, optional } = this.table.spec;
+    if (this.blockedInRow === this.owner.rowSerial) {
+      const subject =
+        nested!.each.keys.length > 0 ? `The field ${nested!.each.text}` : `An element of ${nested!.parent}`;
+      const message = `${subject} is not an array, so the table ${name} cannot take rows from it.`;
+      this.report(new RecordError("wrong_type", message, "table.each"), null);
+    } else if (!optional) this.report(NO_ARRAY, null);
+  }
+}
