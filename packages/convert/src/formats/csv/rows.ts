@@ -1,4 +1,4 @@
-import { afterBom, findLineEnd, isLineEnd, startsWith } from "../../bytes.ts";
+import { afterBom, findLineEnd, isDigit, isLineEnd, startsWith } from "../../bytes.ts";
 import { type ContractOption, FileError, limitExceeded, RecordError } from "../../errors.ts";
 import { KernelDriver } from "../../fast-path/driver.ts";
 import { kernel, type Pointer } from "../../fast-path/kernel.ts";
@@ -27,6 +27,7 @@ export class CsvRows {
   /** The names that a second header could hold, as written and normalized. There are none under `header: none`. */
   readonly #headerNames: readonly string[];
   readonly #normalizedNames: ReadonlySet<string>;
+  readonly #someNameStartsWithDigit: boolean;
   /** The cells of the latest row, and whether any cell after the named ones held a value. */
   #cells: Cell[] = [];
   #hasSurplusValue = false;
@@ -44,6 +45,7 @@ export class CsvRows {
     this.#width = Math.max(header.names.length, header.namedCells + Number(contract.csv.trailingDelimiter));
     this.#headerNames = span === null ? [] : [...header.names.slice(0, header.namedCells), ...expected.knownNames];
     this.#normalizedNames = new Set(this.#headerNames.map(normalizeHeader));
+    this.#someNameStartsWithDigit = [...this.#normalizedNames].some((name) => /^\d/.test(name));
     const describe = (plan: KernelPlan): Pointer => this.#describeDialect(plan);
     this.#fastPath = new KernelDriver(context, this.#router.row, this.#suitsKernel() && { read: "readRows", describe });
   }
@@ -143,7 +145,7 @@ export class CsvRows {
 
   /** Whether the latest row is the header again. A header with other columns, or in another order, refuses the file. */
   #isRepeatedHeader(line: number): boolean {
-    if (!this.#cells.some(({ text }) => text !== "" && this.#normalizedNames.has(normalizeHeader(text)))) return false;
+    if (!this.#cells.some(({ text }) => this.#isHeaderName(text))) return false;
     const { header, expected } = this.#found;
     const texts = this.#cells.map(({ text }) => text);
     const later = new Header(texts, expected, false);
@@ -154,6 +156,12 @@ export class CsvRows {
     if (!isReordered && !(later.matches && later.usedCells.size >= Math.max(2, header.usedCells.size))) return false;
     const summary = `Line ${line} is a second header, with other columns or another order than the first.`;
     throw new FileError("bad_header", summary, { detail: "Deliver each export as a file of its own.", line });
+  }
+
+  #isHeaderName(text: string): boolean {
+    // Normalizing every cell is slow, and this spares the numbers and dates.
+    if (text === "" || (isDigit(text.charCodeAt(0)) && !this.#someNameStartsWithDigit)) return false;
+    return this.#normalizedNames.has(normalizeHeader(text));
   }
 
   #skipComment(bytes: Buffer): boolean {
