@@ -1,8 +1,8 @@
 import { configDefaults, defineConfig } from "vitest/config";
-import { awsVariables, forgetProduction } from "./infra/servers/index.js";
+import { awsVariables, removeProductionVariables } from "./infra/servers/index.js";
 
 // No test may reach a real account, even by mistake: until it asks for the test servers, S3 is a closed port.
-forgetProduction();
+removeProductionVariables();
 Object.assign(process.env, awsVariables({ endpoint: "http://127.0.0.1:1", user: "test", password: "test" }));
 
 const named = (pattern) => [`packages/*/test/**/${pattern}`, `test/**/${pattern}`];

@@ -3,7 +3,7 @@
 import { rmSync } from "node:fs";
 import { arch, availableParallelism, cpus } from "node:os";
 import { Argument, InvalidArgumentError, program } from "commander";
-import { forgetProduction } from "../infra/servers/index.js";
+import { removeProductionVariables } from "../infra/servers/index.js";
 import { query } from "../test/support/duckdb.js";
 import { WORK_FOLDER } from "./contenders.js";
 import {
@@ -43,7 +43,7 @@ program
 const { scale, runs } = program.opts();
 const scaled = (count) => Math.max(1, Math.round(scale * count));
 
-forgetProduction();
+removeProductionVariables();
 process.env.AWS_EC2_METADATA_DISABLED = "true";
 const [{ version }] = await query("SELECT version() AS version");
 const machine = `${availableParallelism()} × ${cpus()[0].model} (${arch()})`;

@@ -2,7 +2,7 @@
 //   npm run chaos [-- --faults 200 --seed 1 --seconds 1800]
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
-import { awsVariables, forgetProduction } from "../infra/servers/index.js";
+import { awsVariables, removeProductionVariables } from "../infra/servers/index.js";
 import { launchServer } from "../infra/servers/launch.js";
 import { runChaos } from "../test/chaos/chaos.js";
 
@@ -15,7 +15,7 @@ if (!Object.values(values).every((value) => /^[1-9]\d{0,5}$/.test(value))) {
 }
 const [faults, seed, seconds] = [values.faults, values.seed, values.seconds].map(Number);
 
-forgetProduction();
+removeProductionVariables();
 // Exiting normally on a signal runs the exit handlers, which kill every process that the run has started.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 console.error(`Seed ${seed}: ${faults} faults, within ${seconds} seconds.`);

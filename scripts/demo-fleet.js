@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdir, readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { createBucket, forgetProduction, s3Client, startServers } from "../infra/servers/index.js";
+import { createBucket, removeProductionVariables, s3Client, startServers } from "../infra/servers/index.js";
 
 const ROOT = join(import.meta.dirname, "..");
 const interrupted = new AbortController();
@@ -69,7 +69,7 @@ async function runDemo({ redisUrl, s3Env }) {
 
 let servers;
 try {
-  forgetProduction();
+  removeProductionVariables();
   printStep("Starting Redis and MinIO");
   servers = await startServers();
   await runDemo(servers);

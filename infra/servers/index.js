@@ -53,7 +53,7 @@ export function awsVariables({ endpoint, user, password }) {
 }
 
 /** Removes the AWS variables and REDIS_URL, so that neither this process nor its children can reach production. */
-export function forgetProduction() {
+export function removeProductionVariables() {
   for (const name of Object.keys(process.env)) {
     if (name.startsWith("AWS_") || name === "REDIS_URL") delete process.env[name];
   }

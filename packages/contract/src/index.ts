@@ -7,4 +7,3 @@ export { compressionOf, formatOf, matchPath, withoutCompression } from "./contra
 export * from "./contract/output-columns.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
 export { UsageError } from "./usage-error.ts";
-export { type FieldPath as Place, fullMatchRegExp as wholeMatch } from "./contract/contract.ts";

@@ -18,7 +18,9 @@ test("a minimal contract gets the documented defaults, as plain data", () => {
     unknownFields: "ignore",
     limits: { sourceBytes: 1e11, expansion: 500, recordBytes: 64e6, records: null, depth: 128, timeMs: 216e5 },
     csv: { delimiter: null, quote: '"', escape: null, header: "find", shortRows: "refuse" },
-    tables: [{ nested: null, key: [], columns: [{ places: [{ text: "a", keys: ["a"] }], nulls: null, trim: null }] }],
+    tables: [
+      { nested: null, key: [], columns: [{ fieldPaths: [{ text: "a", keys: ["a"] }], nulls: null, trim: null }] },
+    ],
   });
 });
 
@@ -45,7 +47,7 @@ test("an empty cell can be a boolean's false", () => {
 
 test("a field path is dotted text, a list of keys, or one key with dots in it", () => {
   const [column] = parseColumns(`a: { type: string, from: geometry.coordinates.0, aliases: [[a.b, 1], Art.-Nr.] }`);
-  expect(column.places).toEqual([
+  expect(column.fieldPaths).toEqual([
     { text: "geometry.coordinates.0", keys: ["geometry", "coordinates", "0"] },
     { text: "a.b.1", keys: ["a.b", "1"] },
     { text: "Art.-Nr.", keys: ["Art.-Nr."] },
@@ -99,7 +101,7 @@ test("a table comes after those that it depends on", () => {
   expect(names(tables)).toEqual(["heads", "lines", "tags"]);
   expect(tables[1].references).toEqual([{ table: "heads", columns: ["id", "day"], parentColumns: ["id", "on"] }]);
   expect(tables[2].nested).toMatchObject({ parent: "lines", inherit: ["day"], position: "n" });
-  expect(tables[2].columns[0].places[0].keys).toEqual([]);
+  expect(tables[2].columns[0].fieldPaths[0].keys).toEqual([]);
 });
 
 test("a table's output columns are lineage, inherited, position, declared and _extra, in that order", () => {

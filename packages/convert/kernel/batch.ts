@@ -2,7 +2,7 @@
 // `endRecord`, so a deferred record leaves no trace. A function that returns false defers the record.
 
 import { copyBytes } from "./bytes";
-import { Flag, Note } from "./codes";
+import { ColumnFlag, RepairLog } from "./codes";
 import { ColumnPlan, TablePlan } from "./plan";
 
 /** The arena holds a batch's texts that are not in the input as such: unescaped, copied or repaired ones. */
@@ -32,15 +32,15 @@ class Batch {
   repaired: i32 = 0;
   end: usize = 0;
   lines: i32 = 0;
-  notes: usize = 0;
-  noteCount: i32 = 0;
+  repairLog: usize = 0;
+  repairLogLength: i32 = 0;
 
   /** The state of the record being read. */
   recordStart: usize = 0;
   recordLine: i32 = 0;
   recordRows: i32 = 0;
   line: i32 = 0;
-  nextNote: i32 = 0;
+  nextRepair: i32 = 0;
   rawValues: usize = 0;
   rawValuesFree: usize = 0;
 
@@ -53,7 +53,7 @@ export const batch = changetype<Batch>(memory.data(offsetof<Batch>()));
 export function setUpBatch(): void {
   batch.arena = heap.alloc(ARENA_BYTES + 64);
   batch.rawValues = heap.alloc(RAW_VALUE_BYTES + 64);
-  batch.notes = heap.alloc(8 * Note.Most * Note.Columns + 64);
+  batch.repairLog = heap.alloc(8 * RepairLog.Capacity * RepairLog.Columns + 64);
 }
 
 export function beginBatch(start: usize, record: f64, line: f64, byte: f64): void {
@@ -61,7 +61,7 @@ export function beginBatch(start: usize, record: f64, line: f64, byte: f64): voi
   batch.firstRecord = i64(record);
   batch.firstLine = i64(line);
   batch.firstByte = i64(byte);
-  batch.records = batch.repaired = batch.lines = batch.line = batch.noteCount = batch.nextNote = 0;
+  batch.records = batch.repaired = batch.lines = batch.line = batch.repairLogLength = batch.nextRepair = 0;
   batch.arenaFree = batch.arena;
   batch.rawValuesFree = batch.rawValues;
   for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) table.rows = table.next = 0;
@@ -117,7 +117,7 @@ export function fillMissing(table: TablePlan): bool {
   if (table.pathBlocked) return false;
   for (let column = table.columns; column; column = column!.nextColumn) {
     if (column.filledSerial === table.serial) continue;
-    if (!(column.flags & Flag.Nullable)) return false;
+    if (!(column.flags & ColumnFlag.Nullable)) return false;
     fill(column, 0, true);
   }
   for (let child = table.children; child; child = child!.nextChild) {
@@ -131,14 +131,15 @@ export function logRepairs(column: ColumnPlan, repairs: i32, start: usize, end: 
   for (let rest = repairs; rest !== 0; rest &= rest - 1) {
     const copy = batch.rawValuesFree;
     batch.rawValuesFree += end - start;
-    if (batch.nextNote === Note.Most || batch.rawValuesFree > batch.rawValues + RAW_VALUE_BYTES) return false;
+    if (batch.nextRepair === RepairLog.Capacity || batch.rawValuesFree > batch.rawValues + RAW_VALUE_BYTES)
+      return false;
     copyBytes(copy, start, end - start);
-    const at = batch.notes + 8 * batch.nextNote++;
-    store<i64>(at, batch.firstRecord + batch.records, 8 * Note.Most * Note.Record);
-    store<i64>(at, batch.firstLine + batch.recordLine, 8 * Note.Most * Note.Line);
-    store<i64>(at, batch.firstByte + i64(batch.recordStart - batch.start), 8 * Note.Most * Note.Byte);
-    store<i64>(at, i64(copy) | (i64(batch.rawValuesFree) << 32), 8 * Note.Most * Note.Value);
-    store<i32>(at, 4 * column.id + ctz(rest), 8 * Note.Most * Note.Remark);
+    const at = batch.repairLog + 8 * batch.nextRepair++;
+    store<i64>(at, batch.firstRecord + batch.records, 8 * RepairLog.Capacity * RepairLog.Record);
+    store<i64>(at, batch.firstLine + batch.recordLine, 8 * RepairLog.Capacity * RepairLog.Line);
+    store<i64>(at, batch.firstByte + i64(batch.recordStart - batch.start), 8 * RepairLog.Capacity * RepairLog.Byte);
+    store<i64>(at, i64(copy) | (i64(batch.rawValuesFree) << 32), 8 * RepairLog.Capacity * RepairLog.Value);
+    store<i32>(at, 4 * column.id + ctz(rest), 8 * RepairLog.Capacity * RepairLog.ColumnAndRepair);
   }
   return true;
 }
@@ -153,8 +154,8 @@ export function endRecord(end: usize, next: usize): bool {
   batch.records++;
   batch.end = next;
   batch.lines = batch.line;
-  batch.repaired += i32(batch.nextNote > batch.noteCount);
-  batch.noteCount = batch.nextNote;
+  batch.repaired += i32(batch.nextRepair > batch.repairLogLength);
+  batch.repairLogLength = batch.nextRepair;
   return true;
 }
 

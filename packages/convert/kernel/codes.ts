@@ -45,18 +45,18 @@ export const enum Origin {
 }
 
 /** How the kernel parses a column's values. It passes any value that it cannot parse to the column's converter. */
-export const enum Kind {
+export const enum ParserKind {
   Text,
   Exact,
   Double,
   Date,
   Timestamp,
   /** Always passed to the converter, and cached: booleans, and columns with any rule but a minimum or maximum. */
-  Asked,
+  Host,
 }
 
 /** A column's options, as bits. */
-export const enum Flag {
+export const enum ColumnFlag {
   TrimsCells = 1,
   TrimsQuoted = 2,
   /** A missing value becomes null, and no rule applies to it. */
@@ -68,7 +68,7 @@ export const enum Flag {
   Json = 64,
   DecimalComma = 128,
   /** A dot before three digits could be a thousands separator. */
-  DotsInDoubt = 256,
+  AmbiguousDots = 256,
   Zoned = 512,
   /** A string or json column. */
   Textual = 1024,
@@ -83,7 +83,7 @@ export const enum Repair {
 }
 
 /** The kinds of step in a date pattern. Those up to and including `Fraction` are made of digits. */
-export const enum Part {
+export const enum DatePart {
   Year,
   ShortYear,
   Month,
@@ -99,22 +99,22 @@ export const enum Part {
   Meridiem,
 }
 
-/** The columns of a batch's repair log, which has a row for each repair. Each has `Most` slots of 8 bytes. */
-export const enum Note {
+/** The columns of a batch's repair log, which has a row for each repair. Each has `Capacity` slots of 8 bytes. */
+export const enum RepairLog {
   Record,
   Line,
   Byte,
   /** The raw text, before the repair. */
   Value,
   /** Four times the column's id, plus the index of the repair's bit. */
-  Remark,
+  ColumnAndRepair,
   Columns,
-  Most = 1 << 16,
+  Capacity = 1 << 16,
 }
 
 /** The special values that the functions of host.ts can return. */
-export const enum Answer {
+export const enum HostAnswer {
   Defer = -1,
-  /** From `askOffset`: the local time is ambiguous or does not exist. */
+  /** From `lookUpOffset`: the local time is ambiguous or does not exist. */
   NoOffset = 1 << 30,
 }

@@ -2,7 +2,7 @@
 
 import { batch, beginRecord, endRecord, reserve } from "./batch";
 import { afterLineEnd, byteAt, copyBytes, findSpecial, isBlank, isDigit, sameBytes } from "./bytes";
-import { Byte, Flag, Origin } from "./codes";
+import { Byte, ColumnFlag, Origin } from "./codes";
 import { readLeaf, readValue } from "./json";
 import { lexer, skipSpace } from "./json-syntax";
 import { ColumnPlan, ShapePlan } from "./plan";
@@ -149,7 +149,7 @@ function unescape(dialect: CsvDialect): bool {
 function stageCell(shape: ShapePlan, start: usize, end: usize, origin: Origin): bool {
   for (let ref = shape.columns; ref; ref = ref!.nextRef) {
     const column = ref.column;
-    if (start === end || !(column.flags & Flag.Json)) {
+    if (start === end || !(column.flags & ColumnFlag.Json)) {
       if (!stageValue(column, start, end, origin)) return false;
     } else if (mayBePaddedNull(column, start, end) || !stageJson(null, column, start, end)) return false;
   }

@@ -2,18 +2,18 @@
 
 /**
  * Runs the column's converter on a value. The result replaces the text's span in the 8 bytes at `into`. Returns the
- * repairs that were made, or `Answer.Defer`.
+ * repairs that were made, or `HostAnswer.Defer`.
  */
-export declare function askValue(column: i32, start: usize, end: usize, origin: i32, into: usize): i32;
+export declare function convertValue(column: i32, start: usize, end: usize, origin: i32, into: usize): i32;
 
 /** Returns the UTC offset of a wall-clock time, given in seconds, in the column's time zone. */
-export declare function askOffset(column: i32, wall: f64): i32;
+export declare function lookUpOffset(column: i32, wall: f64): i32;
 
 /** Returns whether the offset is the same throughout that day. */
-export declare function askSteady(column: i32, wall: f64): bool;
+export declare function isOffsetConstant(column: i32, wall: f64): bool;
 
 /**
  * Returns the child of `shape` for a key, which is given with its quotes. If `start` is 0, `end` is an array index
- * instead. Returns 0 if the field should be skipped, or `Answer.Defer`.
+ * instead. Returns 0 if the field should be skipped, or `HostAnswer.Defer`.
  */
-export declare function askKey(shape: i32, start: usize, end: usize): i32;
+export declare function findChildShape(shape: i32, start: usize, end: usize): i32;

@@ -147,7 +147,7 @@ export function addShape(
 }
 
 /** A shape's columns must be added in reverse order. */
-export function addUse(shape: ShapePlan, column: ColumnPlan): void {
+export function addShapeColumn(shape: ShapePlan, column: ColumnPlan): void {
   const ref = new ColumnRef();
   ref.column = column;
   ref.nextRef = shape.columns;
@@ -177,7 +177,7 @@ export function addDialect(
 }
 
 /** Adds a header name. A row is deferred as a possible header if one of its first `cells` cells resembles it. */
-export function addName(dialect: CsvDialect, start: usize, end: usize, cells: i32): void {
+export function addHeaderName(dialect: CsvDialect, start: usize, end: usize, cells: i32): void {
   const hash = fingerprint(start, end);
   const at = dialect.nameFilter + (hash >> 3);
   store<u8>(at, i32(load<u8>(at)) | (1 << i32(hash & 7)));
@@ -206,12 +206,12 @@ export function rowsOf(table: TablePlan): i32 {
   return table.rows;
 }
 
-export function notes(): usize {
-  return batch.notes;
+export function repairLog(): usize {
+  return batch.repairLog;
 }
 
-export function noteCount(): i32 {
-  return batch.noteCount;
+export function repairLogLength(): i32 {
+  return batch.repairLogLength;
 }
 
 function newTextSpan(start: usize, end: usize, next: TextSpan | null): TextSpan {

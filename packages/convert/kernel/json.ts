@@ -2,8 +2,8 @@
 
 import { batch, beginElement, beginRecord, endRecord } from "./batch";
 import { afterLineEnd, byteAt, sameBytes } from "./bytes";
-import { Answer, Byte, Flag, Origin } from "./codes";
-import { askKey } from "./host";
+import { HostAnswer, Byte, ColumnFlag, Origin } from "./codes";
+import { findChildShape } from "./host";
 import { lexer, skipPunctuation, skipScalar, skipSpace, skipString, skipValue, unescape } from "./json-syntax";
 import { addMemo, findMemo, Memo, memoKey, uncachedMemo } from "./memo";
 import { ColumnPlan, ShapePlan, TablePlan } from "./plan";
@@ -68,9 +68,9 @@ export function readLeaf(column: ColumnPlan, start: usize, depth: i32): usize {
   lexer.loneSurrogate = false;
   let origin = Origin.JsonString;
   let end: usize;
-  if (column.flags & Flag.Json || first === Byte.OpenObject || first === Byte.OpenArray) {
+  if (column.flags & ColumnFlag.Json || first === Byte.OpenObject || first === Byte.OpenArray) {
     end = skipValue(start, depth);
-    if (!(column.flags & Flag.Json)) {
+    if (!(column.flags & ColumnFlag.Json)) {
       column.table.pathBlocked = true;
       return end;
     }
@@ -114,7 +114,7 @@ function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32
       if (!prefix) return 0;
       if (prefix !== uncachedMemo && expectedAt !== 0) store<Memo>(expectedAt, prefix);
     }
-    if (prefix.answer === Answer.Defer || keys > batch.maxKeys) return 0;
+    if (prefix.answer === HostAnswer.Defer || keys > batch.maxKeys) return 0;
     expectedAt = prefix === uncachedMemo ? 0 : changetype<usize>(prefix) + offsetof<Memo>("nextPrefix");
 
     const child = changetype<ShapePlan | null>(i32(prefix.answer));
@@ -140,7 +140,7 @@ function readKeyPrefix(shape: ShapePlan, start: usize, key: usize, line: i32): M
   const length = colon + 1 - start;
   const cached = findMemo(changetype<usize>(shape), start, length);
   if (cached) return cached;
-  return addMemo(changetype<usize>(shape), start, length, askKey(shape.id, key, keyEnd), batch.line - line);
+  return addMemo(changetype<usize>(shape), start, length, findChildShape(shape.id, key, keyEnd), batch.line - line);
 }
 
 function readArray(shape: ShapePlan, table: TablePlan, start: usize, depth: i32): usize {
@@ -172,8 +172,8 @@ function readIndexed(shape: ShapePlan, table: TablePlan, index: i32, start: usiz
   // This key starts with a zero byte, so it cannot collide with a key prefix.
   store<i64>(indexKey, i64(index) << 8);
   const cached = findMemo(changetype<usize>(shape), indexKey, 8);
-  const memo = cached ? cached : addMemo(changetype<usize>(shape), indexKey, 8, askKey(shape.id, 0, index), 0);
+  const memo = cached ? cached : addMemo(changetype<usize>(shape), indexKey, 8, findChildShape(shape.id, 0, index), 0);
   const answer = i32(memo.answer);
-  if (answer === Answer.Defer) return 0;
+  if (answer === HostAnswer.Defer) return 0;
   return answer === 0 ? skipValue(start, depth) : readValue(changetype<ShapePlan>(answer), table, start, depth);
 }

@@ -1,7 +1,7 @@
 // Parses plain numbers: an optional minus, digits, and an optional fraction. Anything else goes to the converter.
 
 import { byteAt, findBefore, ONES } from "./bytes";
-import { Byte, Flag, Origin } from "./codes";
+import { Byte, ColumnFlag, Origin } from "./codes";
 import { ColumnPlan } from "./plan";
 
 /** Marks a value as left to the converter. The smallest int64 and -0.0 have these bits, so they are left too. */
@@ -23,10 +23,10 @@ function readDigits(column: ColumnPlan, from: usize, end: usize, origin: Origin)
   // If the text is empty, the byte after it may be a minus, and `start` is then past `end`.
   const start = from + usize(byteAt(from) === Byte.Minus);
   if (i32(end - start) > MAX_DIGITS + 1) return false;
-  const mark = findBefore(start, end, flags & Flag.DecimalComma ? Byte.Comma : Byte.Dot);
+  const mark = findBefore(start, end, flags & ColumnFlag.DecimalComma ? Byte.Comma : Byte.Dot);
   places = mark === end ? 0 : i32(end - mark - 1);
   count = i32(mark - start) + places;
-  if (mark <= start || count > MAX_DIGITS || (places === 3 && flags & Flag.DotsInDoubt)) return false;
+  if (mark <= start || count > MAX_DIGITS || (places === 3 && flags & ColumnFlag.AmbiguousDots)) return false;
   digits = 0;
   return appendDigits(start, mark) && (places === 0 || appendDigits(mark + 1, end));
 }

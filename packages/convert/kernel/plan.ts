@@ -1,6 +1,6 @@
 // The plan: a contract as plain structs and linked lists, which the host builds once for each file.
 
-import { Kind, Part } from "./codes";
+import { ParserKind, DatePart } from "./codes";
 
 /** The address of one column's values in a batch: 8 bytes per row, followed by one byte per row that is 1 for null. */
 export type StagingArea = usize;
@@ -36,7 +36,7 @@ export class TablePlan {
 @unmanaged
 export class ColumnPlan {
   id: i32 = 0;
-  kind: Kind = Kind.Text;
+  kind: ParserKind = ParserKind.Text;
   flags: i32 = 0;
   table: TablePlan = changetype<TablePlan>(0);
   staged: StagingArea = 0;
@@ -68,7 +68,7 @@ export class TextSpan {
 
 @unmanaged
 export class PatternStep {
-  part: Part = Part.Literal;
+  part: DatePart = DatePart.Literal;
   /** How many digits a numeric part may have. A literal step keeps its one byte in `minDigits`. */
   minDigits: i32 = 0;
   maxDigits: i32 = 0;

@@ -1,8 +1,8 @@
 // Parses the common ISO 8601 forms, and date patterns made of numbers. Anything else goes to the converter.
 
 import { byteAt, isDigit } from "./bytes";
-import { Answer, Byte, Flag, Kind, Part } from "./codes";
-import { askOffset, askSteady } from "./host";
+import { HostAnswer, Byte, ColumnFlag, ParserKind, DatePart } from "./codes";
+import { lookUpOffset, isOffsetConstant } from "./host";
 import { UNPARSED } from "./numbers";
 import { ColumnPlan, PatternStep } from "./plan";
 
@@ -21,21 +21,21 @@ let offset = 0;
 /** Returns a date as days since 1970, or a timestamp as microseconds. */
 export function readTime(column: ColumnPlan, start: usize, end: usize): i64 {
   hour = minute = second = micros = 0;
-  offset = Answer.NoOffset;
+  offset = HostAnswer.NoOffset;
   const pattern = column.pattern;
-  const after = pattern ? readPattern(pattern, start) : readIso(start, column.kind === Kind.Timestamp);
+  const after = pattern ? readPattern(pattern, start) : readIso(start, column.kind === ParserKind.Timestamp);
   if (after !== end || !isValidTime()) return UNPARSED;
   const days = daysSince1970();
-  if (column.kind === Kind.Date) return days;
+  if (column.kind === ParserKind.Date) return days;
   const wall = days * SECONDS_PER_DAY + (hour * 3600 + minute * 60 + second);
-  if (offset === Answer.NoOffset && column.flags & Flag.Zoned) offset = zoneOffset(column, days, wall);
-  return offset === Answer.NoOffset ? UNPARSED : (wall - offset) * 1_000_000 + micros;
+  if (offset === HostAnswer.NoOffset && column.flags & ColumnFlag.Zoned) offset = zoneOffset(column, days, wall);
+  return offset === HostAnswer.NoOffset ? UNPARSED : (wall - offset) * 1_000_000 + micros;
 }
 
 function zoneOffset(column: ColumnPlan, days: i64, wall: i64): i32 {
   if (days === column.cachedDay) return column.cachedOffset;
-  column.cachedOffset = askOffset(column.id, f64(wall));
-  column.cachedDay = askSteady(column.id, f64(wall)) ? days : i64.MIN_VALUE;
+  column.cachedOffset = lookUpOffset(column.id, f64(wall));
+  column.cachedDay = isOffsetConstant(column.id, f64(wall)) ? days : i64.MIN_VALUE;
   return column.cachedOffset;
 }
 
@@ -67,9 +67,9 @@ function readPattern(first: PatternStep, start: usize): usize {
   let at = start;
   for (let step: PatternStep | null = first; step && at !== 0; step = step.nextStep) {
     const part = step.part;
-    if (part === Part.Literal) at = byteAt(at) === step.minDigits ? at + 1 : 0;
-    else if (part === Part.Fraction) at = readFraction(at, step.maxDigits);
-    else if (part === Part.Offset) at = readOffset(at);
+    if (part === DatePart.Literal) at = byteAt(at) === step.minDigits ? at + 1 : 0;
+    else if (part === DatePart.Fraction) at = readFraction(at, step.maxDigits);
+    else if (part === DatePart.Offset) at = readOffset(at);
     else {
       let value = 0;
       let taken = 0;
@@ -107,13 +107,13 @@ function readOffset(at: usize): usize {
   return minutes < 0 ? at + 3 : minutesAt + 2;
 }
 
-function setPart(part: Part, value: i32): void {
-  if (part === Part.Year) year = value;
-  else if (part === Part.ShortYear) year = value + (value < 69 ? 2000 : 1900);
-  else if (part === Part.Month) month = value;
-  else if (part === Part.Day) day = value;
-  else if (part === Part.Hour) hour = value;
-  else if (part === Part.Minute) minute = value;
+function setPart(part: DatePart, value: i32): void {
+  if (part === DatePart.Year) year = value;
+  else if (part === DatePart.ShortYear) year = value + (value < 69 ? 2000 : 1900);
+  else if (part === DatePart.Month) month = value;
+  else if (part === DatePart.Day) day = value;
+  else if (part === DatePart.Hour) hour = value;
+  else if (part === DatePart.Minute) minute = value;
   else second = value;
 }
 

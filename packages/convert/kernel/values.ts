@@ -2,8 +2,8 @@
 
 import { fill, fillMissing, logRepairs } from "./batch";
 import { byteAt, isBlank, sameBytes } from "./bytes";
-import { Answer, Byte, Flag, Kind, Origin, Repair } from "./codes";
-import { askValue } from "./host";
+import { HostAnswer, Byte, ColumnFlag, ParserKind, Origin, Repair } from "./codes";
+import { convertValue } from "./host";
 import { addMemo, findMemo } from "./memo";
 import { readDouble, readExact, UNPARSED } from "./numbers";
 import { ColumnPlan, TablePlan } from "./plan";
@@ -20,13 +20,17 @@ export function stageValue(column: ColumnPlan, start: usize, end: usize, origin:
   const isPlain = end - start > column.maxNullLength && min(byteAt(start), byteAt(end - 1)) > Byte.Space;
   if (!isPlain) return stageAnyValue(column, start, end, origin);
   const value =
-    column.kind === Kind.Text && origin <= Origin.JsonString ? span(start, end) : parse(column, start, end, origin);
+    column.kind === ParserKind.Text && origin <= Origin.JsonString
+      ? span(start, end)
+      : parse(column, start, end, origin);
   return value === UNPARSED ? stageFromHost(column, start, end, origin) : fill(column, value, false);
 }
 
 function stageFromHost(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
   const repairs = convertInHost(column, start, end, origin);
-  return repairs !== Answer.Defer && fill(column, load<i64>(answer), false) && logRepairs(column, repairs, start, end);
+  return (
+    repairs !== HostAnswer.Defer && fill(column, load<i64>(answer), false) && logRepairs(column, repairs, start, end)
+  );
 }
 
 /** Stages a value that may be missing, or may have spaces around it. */
@@ -34,20 +38,20 @@ function stageAnyValue(column: ColumnPlan, start: usize, end: usize, origin: Ori
   const flags = column.flags;
   let from = start;
   let to = end;
-  if (flags & (origin === Origin.Cell ? Flag.TrimsCells : Flag.TrimsQuoted)) {
+  if (flags & (origin === Origin.Cell ? ColumnFlag.TrimsCells : ColumnFlag.TrimsQuoted)) {
     while (from < to && isBlank(byteAt(from))) from++;
     while (to > from && isBlank(byteAt(to - 1))) to--;
   }
   let repairs = to - from < end - start ? Repair.Trim : 0;
   if (to - from <= column.maxNullLength && meansMissing(column, from, to, origin)) {
     // Another of the column's source fields may still have a value.
-    if (flags & Flag.Aliased) return true;
-    if (!(flags & Flag.Nullable) || !fill(column, 0, true)) return false;
+    if (flags & ColumnFlag.Aliased) return true;
+    if (!(flags & ColumnFlag.Nullable) || !fill(column, 0, true)) return false;
   } else {
     let value = parse(column, from, to, origin);
     if (value === UNPARSED) {
       const hostRepairs = convertInHost(column, from, to, origin);
-      if (hostRepairs === Answer.Defer) return false;
+      if (hostRepairs === HostAnswer.Defer) return false;
       value = load<i64>(answer);
       repairs |= hostRepairs;
     }
@@ -68,7 +72,9 @@ export function endRow(table: TablePlan): bool {
 
 function meansMissing(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
   if (start === end)
-    return (column.flags & (origin === Origin.JsonString ? Flag.EmptyStringIsNull : Flag.EmptyCellIsNull)) !== 0;
+    return (
+      (column.flags & (origin === Origin.JsonString ? ColumnFlag.EmptyStringIsNull : ColumnFlag.EmptyCellIsNull)) !== 0
+    );
   for (let text = column.nulls; text; text = text!.nextText) {
     if (text.end - text.start === end - start && sameBytes(text.start, start, end - start)) return true;
   }
@@ -78,27 +84,31 @@ function meansMissing(column: ColumnPlan, start: usize, end: usize, origin: Orig
 function parse(column: ColumnPlan, start: usize, end: usize, origin: Origin): i64 {
   const kind = column.kind;
   const isText = origin <= Origin.JsonString;
-  if (kind === Kind.Text) return isText || column.flags & Flag.Json ? span(start, end) : UNPARSED;
-  if (kind === Kind.Asked || origin > Origin.JsonNumber) return UNPARSED;
-  if (kind === Kind.Double) return readDouble(column, start, end, origin);
+  if (kind === ParserKind.Text) return isText || column.flags & ColumnFlag.Json ? span(start, end) : UNPARSED;
+  if (kind === ParserKind.Host || origin > Origin.JsonNumber) return UNPARSED;
+  if (kind === ParserKind.Double) return readDouble(column, start, end, origin);
   const value =
-    kind === Kind.Exact ? readExact(column, start, end, origin) : isText ? readTime(column, start, end) : UNPARSED;
+    kind === ParserKind.Exact
+      ? readExact(column, start, end, origin)
+      : isText
+        ? readTime(column, start, end)
+        : UNPARSED;
   return value >= column.min && value <= column.max ? value : UNPARSED;
 }
 
 /** Has the host's converter parse a value. Stores the result at `answer`, and returns the repairs. */
 function convertInHost(column: ColumnPlan, start: usize, end: usize, origin: Origin): i32 {
   const owner = changetype<usize>(column) + origin;
-  const cacheable = column.kind === Kind.Asked;
+  const cacheable = column.kind === ParserKind.Host;
   const memo = cacheable ? findMemo(owner, start, end - start) : null;
   if (memo) {
-    store<i64>(answer, column.flags & Flag.Textual ? span(start, end) : memo.answer);
+    store<i64>(answer, column.flags & ColumnFlag.Textual ? span(start, end) : memo.answer);
     return memo.detail;
   }
   store<i64>(answer, span(start, end));
-  const repairs = askValue(column.id, start, end, origin, answer);
+  const repairs = convertValue(column.id, start, end, origin, answer);
   // Repaired text is in the arena, which the next batch reuses, so it cannot be cached.
-  const outlivesBatch = repairs === 0 || (repairs > 0 && !(column.flags & Flag.Textual));
+  const outlivesBatch = repairs === 0 || (repairs > 0 && !(column.flags & ColumnFlag.Textual));
   if (cacheable && outlivesBatch && column.memosLeft > 0) {
     column.memosLeft--;
     addMemo(owner, start, end - start, load<i64>(answer), repairs);

@@ -1,4 +1,3 @@
 export type * from "./conversion.ts";
 export type { ContractOption, FileCode, FileProblem, RecordCode, RecordProblem } from "./errors.ts";
-export type { RecordProblem as Problem } from "./errors.ts";
 export { convert } from "./convert.ts";

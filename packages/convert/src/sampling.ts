@@ -5,5 +5,3 @@ export { normalizeHeader } from "./formats/csv/header.ts";
 export { readPayload } from "./input/payload.ts";
 export { Origin } from "./values/converter.ts";
 export { converterFor } from "./values/index.ts";
-export { normalizeHeader as canonical } from "./formats/csv/header.ts";
-export { readPayload as payloadOf } from "./input/payload.ts";

@@ -24,7 +24,7 @@ export interface Draft extends ContractFile {
   readonly counts: Counts;
   readonly tables: readonly { readonly name: string; readonly columns: number; readonly rows: number }[];
   /** Warnings about data that loads but perhaps should not, such as a row of totals. */
-  readonly doubts: readonly string[];
+  readonly warnings: readonly string[];
   /** The ambiguous columns, which stay strings until a person chooses their type. */
   readonly questions: readonly { readonly table: string; readonly column: string; readonly question: string }[];
 }
@@ -70,7 +70,7 @@ async function verify(plan: DraftPlan, samples: readonly Sample[]): Promise<Draf
   const questions = plan.tables.flatMap(({ name: table, columns }) =>
     columns.flatMap(({ name: column, note, choices }) => (choices?.length ? { table, column, question: note! } : [])),
   );
-  return { ...file, counts, tables, questions, doubts: plan.warnings };
+  return { ...file, counts, tables, questions, warnings: plan.warnings };
 }
 
 async function convertSample(contract: Contract, sample: Sample): Promise<Conversion> {

@@ -4,7 +4,3 @@ export { DraftError, readSourceLine, type Sample } from "./sample.ts";
 export { proposeType } from "./values/propose-type.ts";
 export { ValueStats } from "./values/value-stats.ts";
 export { inlineYaml, type YamlMap } from "./yaml-text.ts";
-export { uniqueName as freeName } from "./names.ts";
-export { readSourceLine as sourceLine } from "./sample.ts";
-export { ValueStats as Values } from "./values/value-stats.ts";
-export { inlineYaml as flow, type YamlMap as Options } from "./yaml-text.ts";

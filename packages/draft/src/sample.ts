@@ -1,6 +1,6 @@
 import { DEFAULT_LIMITS } from "#contract";
 import type { InputFile } from "#convert";
-import { FileError, payloadOf } from "#convert/sampling";
+import { FileError, readPayload } from "#convert/sampling";
 
 /** A file to draft from. It is read several times, and messages call it by its `name`. */
 export type Sample = InputFile;
@@ -23,7 +23,7 @@ export async function* readText(sample: Sample, encoding: string, lenient = fals
   const decoder = new TextDecoder(encoding, { fatal: !lenient });
   let isFirstChunk = true;
   try {
-    for await (const chunk of payloadOf(sample, DEFAULT_LIMITS)) {
+    for await (const chunk of readPayload(sample, DEFAULT_LIMITS)) {
       if (isFirstChunk && !lenient) checkMagicBytes(sample, Buffer.from(chunk.subarray(0, 4)), encoding);
       isFirstChunk = false;
       yield decoder.decode(chunk, { stream: true });

@@ -20,26 +20,11 @@ export {
   sourceOf,
 } from "./records/source.ts";
 export { type CurrentLoad, deliveryRuleOf } from "./state/current-loads.ts";
-export {
-  findMissingFrom,
-  readCurrentLoads,
-  readDatasetHistory,
-  readVersionGap,
-  type VersionGap,
-} from "./state/dataset-history.ts";
-export { DeadLetterReconciler, type OpenDeadLetter, type QueueSnapshot, isCorrected } from "./state/dead-letters.ts";
-export { DecisionIndex } from "./state/decision-index.ts";
-export { compareDeliveries, type DeliveryPosition, rankOf, readKeyReceipts } from "./state/delivery-order.ts";
-export { findSources, type LookupOptions, type Name, nameMatches, parseHash, parseName } from "./state/name-lookup.ts";
-export { hasAuditExpired, hasOriginalExpired, RetentionIndex } from "./state/retention.ts";
-export {
-  committerFirst,
-  listReceiptsWhere,
-  readPosition,
-  readSourceHistories,
-  readSourceReceipts,
-  type SourceHistory,
-  type SourceStatus,
-  statusOf,
-} from "./state/source-history.ts";
-export { type SourceState, SourceStateIndex } from "./state/source-state.ts";
+export * from "./state/dataset-history.ts";
+export * from "./state/dead-letters.ts";
+export * from "./state/decision-index.ts";
+export * from "./state/delivery-order.ts";
+export * from "./state/name-lookup.ts";
+export * from "./state/retention.ts";
+export * from "./state/source-history.ts";
+export * from "./state/source-state.ts";

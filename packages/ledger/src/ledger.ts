@@ -4,7 +4,7 @@ import { Contracts } from "./records/contracts.ts";
 import { DataObjects } from "./records/data-objects.ts";
 import { Decisions } from "./records/decisions.ts";
 import { Expiries } from "./records/expiries.ts";
-import { OutputLayout } from "./records/layout.ts";
+import { OutputLayout, OutputObjects } from "./records/layout.ts";
 import { Loads } from "./records/loads.ts";
 import { Quarantine } from "./records/quarantine.ts";
 import { Receipts } from "./records/receipts.ts";
@@ -15,33 +15,21 @@ import { DecisionIndex } from "./state/decision-index.ts";
  * Everything that the output holds for one dataset, in every version. The classes of `records/` read and write the
  * objects that docs/storage.md describes. Only the modules of `state/` work out what those records mean.
  */
-export class Ledger {
+export class Ledger extends OutputObjects {
   readonly dataset: string;
-  readonly store: Store;
-  readonly layout: OutputLayout;
-  readonly claims: Claims;
-  readonly contracts: ContractRegistry;
-  readonly dataObjects: DataObjects;
-  readonly decisions: Decisions;
-  readonly expiries: Expiries;
-  readonly loads: Loads;
-  readonly quarantine: Quarantine;
-  readonly receipts: Receipts;
+  readonly claims = new Claims(this.store, this.layout);
+  readonly contracts = new ContractRegistry(new Contracts(this.store, this.layout));
+  readonly dataObjects = new DataObjects(this.store, this.layout);
+  readonly decisions = new Decisions(this.store, this.layout);
+  readonly expiries = new Expiries(this.store, this.layout);
+  readonly loads = new Loads(this.store, this.layout);
+  readonly quarantine = new Quarantine(this.store, this.layout);
+  readonly receipts = new Receipts(this.store, this.layout);
   #decisionIndex = new DecisionIndex([]);
 
   constructor(output: Store, dataset: string) {
-    const layout = new OutputLayout(dataset);
+    super(output, new OutputLayout(dataset));
     this.dataset = dataset;
-    this.store = output;
-    this.layout = layout;
-    this.claims = new Claims(output, layout);
-    this.contracts = new ContractRegistry(new Contracts(output, layout));
-    this.dataObjects = new DataObjects(output, layout);
-    this.decisions = new Decisions(output, layout);
-    this.expiries = new Expiries(output, layout);
-    this.loads = new Loads(output, layout);
-    this.quarantine = new Quarantine(output, layout);
-    this.receipts = new Receipts(output, layout);
   }
 
   /** The operators' decisions as they stand. It costs one listing, and the index is rebuilt only if the log changed. */
@@ -62,8 +50,8 @@ export class Ledger {
    */
   async probeWrites(options?: Abortable): Promise<void> {
     const { store, layout } = this;
-    await store.rehearse(layout.records("claims"), options);
+    await store.probeWrite(layout.records("claims"), options);
     const folders = [layout.loads, layout.audits, layout.records("receipts")];
-    await Promise.all(folders.map((folder) => store.checkMay("write", folder, options)));
+    await Promise.all(folders.map((folder) => store.checkPermission("write", folder, options)));
   }
 }

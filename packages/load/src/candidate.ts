@@ -1,7 +1,7 @@
 /** Step 2 of loading: converts a source, and describes the result in a manifest. Nothing is committed here. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatBudget, parseBudget } from "#contract";
-import type { Accepted, Conversion, Refused, WrittenFile } from "#convert";
+import { type Accepted, type Conversion, emptyCounts, type Refused, type WrittenFile } from "#convert/conversion";
 import { capturesOf, lastWrittenAt } from "#discover";
 import { type Bundle, bundleOf, FORMAT, isSameLoad, loadHash, type Manifest, type ManifestFile } from "#ledger";
 import { LoadError, WRITER } from "#runner";
@@ -21,7 +21,7 @@ const QUIET_PERIOD_MS = 2000;
 
 export const NOTHING_LOADED = {
   complete: false,
-  counts: { read: 0, loaded: 0, repaired: 0, quarantined: 0, duplicates: 0, filtered: 0, skipped: 0 },
+  counts: emptyCounts(),
   tables: {},
   audit: null,
   dialect: null,

@@ -1,7 +1,7 @@
 import type { Counts } from "#convert";
 import type { QuarantineRecord } from "#ledger";
 import type { Failure } from "#runner";
-import type { Event } from "#telemetry";
+import type { TelemetryEvent } from "#telemetry";
 
 /** What became of one source. `--json` prints this object, so it never holds a cell value. */
 export type LoadResult = { readonly dataset: string; readonly source: string } & LoadOutcome;
@@ -39,7 +39,7 @@ export interface Failed {
 }
 
 /** The log event for a result. Its fields are picked one by one, so that nothing new reaches a log by accident. */
-export function settledEvent(result: LoadResult, bytes: number, startedAt: number): Event {
+export function settledEvent(result: LoadResult, bytes: number, startedAt: number): TelemetryEvent {
   const { dataset, source } = result;
   const ms = Math.round(performance.now() - startedAt);
   const common = { event: "source_settled", dataset, source, bytes, ms } as const;

@@ -5,7 +5,7 @@ import { ignoreDeadLetters, listDeadLetters, replay, unignore } from "#ops/dlq";
 import { withRejects } from "#ops/rejects";
 import { findLoads } from "#ops/retract";
 import { show } from "#ops/show";
-import { csv, loader, statuses } from "../../load/test/lake.js";
+import { csv, statuses } from "../../load/test/lake.js";
 import { LENIENT, operatedLake, withBadRecord } from "./operated-lake.js";
 
 export const BAD = "id,qty\nx,bad\ny,bad\n";
@@ -22,7 +22,7 @@ export async function orderSeenFor(lake, key) {
   return { shown: statuses((await show(context, key)).deliveries), isCorrected: corrected.length > 0 };
 }
 
-const rejectedRecords = (datasets, name) =>
+export const rejectedRecords = (datasets, name) =>
   withRejects(datasets, name, {}, async (rejects) => (await Array.fromAsync(rejects.records())).map(({ raw }) => raw));
 
 export function ledgerViewSuite(newLake) {
@@ -88,16 +88,5 @@ export function ledgerViewSuite(newLake) {
         "was erased",
       );
     }
-  });
-
-  it("does not apply limits.expansion to the archive's own gzip when it reads a source again for its rejects", async () => {
-    const lake = await operatedLake(newLake, { contract: { limits: { expansion: 2 } } });
-    const columns = { id: { type: "string", max_length: 1 } };
-    await lake.load({ "a.csv": `id,qty\n${`a,${"0".repeat(999)}1\n`.repeat(70_000)}long,1\n` });
-    const [{ source }] = await Promise.all((await lake.receipts()).map(({ object }) => lake.json(object)));
-    const dataset = await lake.open({ version: 2, tables: { orders: { columns } } });
-    const job = { id: `${source.id}-v2`, dataset: "shop", version: 2, revision: 0, source };
-    expect(await loader.load(dataset, job)).toMatchObject({ error: { code: "too_many_bad_records" } });
-    expect(await rejectedRecords([dataset], job.id)).toEqual(["long,1"]);
   });
 }

@@ -1,7 +1,7 @@
 import { utimesSync } from "node:fs";
 import { expect, it } from "vitest";
-import { csv, freshFolder, Lake } from "../../load/test/lake.js";
-import { BAD, ledgerViewSuite, orderSeenFor } from "./ledger-view-suite.js";
+import { csv, freshFolder, Lake, loader } from "../../load/test/lake.js";
+import { BAD, ledgerViewSuite, orderSeenFor, rejectedRecords } from "./ledger-view-suite.js";
 
 ledgerViewSuite((settings) => Lake.at(freshFolder(), settings));
 
@@ -20,3 +20,16 @@ it.each([
     expect(await orderSeenFor(lake, "a.csv")).toEqual(expected);
   },
 );
+
+it("does not apply limits.expansion to the archive's own gzip when it reads a source again for its rejects", async () => {
+  const lake = await Lake.at(freshFolder(), { archive: true });
+  // The limit applies from 256 MB on.
+  const columns = { id: { type: "string", max_length: 1 } };
+  await lake.deliver({ "a.csv": `id,qty\n${`a,${"0".repeat(999)}1\n`.repeat(260_000)}long,1\n` });
+  await lake.run();
+  const [{ source }] = await Promise.all((await lake.receipts()).map(({ object }) => lake.json(object)));
+  const dataset = await lake.open({ version: 2, tables: { orders: { columns } } });
+  const job = { id: `${source.id}-v2`, dataset: "shop", version: 2, revision: 0, source };
+  expect(await loader.load(dataset, job)).toMatchObject({ error: { code: "too_many_bad_records" } });
+  expect(await rejectedRecords([dataset], job.id)).toEqual(["long,1"]);
+});

@@ -42,7 +42,7 @@ export function encodeText(column: TextColumn, count: number): EncodedValues {
   }
   return {
     encoding: format.Encoding.DELTA_LENGTH_BYTE_ARRAY,
-    bounds: column.miscellaneous ? undefined : textMinMax(entries, count, ids),
+    bounds: column.heterogeneous ? undefined : textMinMax(entries, count, ids),
     writePage: (out, from) => writeLengthsAndText(out, entries, ids, from, count),
   };
 }
@@ -50,7 +50,7 @@ export function encodeText(column: TextColumn, count: number): EncodedValues {
 /** Returns the distinct texts in use and renumbers `ids` to match, or returns undefined if too few values repeat. */
 function chooseDictionary(column: TextColumn, count: number): TextEntries | undefined {
   const { entries, ids, deduplicated } = column;
-  if (column.miscellaneous && !deduplicated) return undefined;
+  if (column.heterogeneous && !deduplicated) return undefined;
   const size = entries.size + LENGTH_BYTES * entries.count;
   // Rows that share one long entry, as inherited values do, must not each get a copy of it.
   const shareEntries = valuesExceed(entries, ids, count, size * (deduplicated ? 1.25 : 16));

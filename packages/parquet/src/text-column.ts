@@ -17,7 +17,7 @@ export class TextColumn extends BaseColumn {
   /** How many row groups to write before trying a dictionary again, after one did not pay off. */
   dictionaryCooldown = 0;
   /** Set this if the texts are unrelated to each other, so that a large dictionary and statistics would be useless. */
-  miscellaneous = false;
+  heterogeneous = false;
   readonly entries = new TextDictionary();
 
   #generation = 0;

@@ -105,7 +105,7 @@ export async function withScratch<T>(work: (folder: string) => Promise<T>): Prom
 /** Does not check for free space, since a worker that starts may first have to clear what a dead one left. */
 export async function checkScratchWritable(): Promise<void> {
   try {
-    await (await openStore(tmpdir())).checkMay("write", "");
+    await (await openStore(tmpdir())).checkPermission("write", "");
   } catch (error) {
     throw new UsageError(`${(error as Error).message} TMPDIR names the folder for scratch.`);
   }

@@ -1,8 +1,9 @@
 /** The entry point of a conversion thread. It opens the sources itself, so their bytes never cross between threads. */
 import { performance } from "node:perf_hooks";
+import { buffer } from "node:stream/consumers";
 import type { Contract } from "#contract";
 import { type Conversion, type ConversionRequest, convert, type InputFile } from "#convert";
-import { isGone, openStore, StoreError, type VersionRef } from "#store";
+import { isGone, openStore, StoreError, type ObjectVersion } from "#store";
 import { type Failure, failureOf, isSystemError } from "./failure.ts";
 
 export interface ThreadTask extends Omit<ConversionRequest, "files"> {
@@ -12,9 +13,9 @@ export interface ThreadTask extends Omit<ConversionRequest, "files"> {
 }
 
 /** A file to convert, as plain data from which the thread can open it. */
-export interface StoredFile extends Omit<InputFile, "open"> {
+export interface StoredFile extends Omit<InputFile, "open" | "openRanges"> {
   readonly location: string;
-  readonly object: VersionRef;
+  readonly object: ObjectVersion;
   /** Set for a copy in the archive, which is gzipped unless its name gives another compression. */
   readonly archived?: boolean;
 }
@@ -81,6 +82,12 @@ function inputOf(
         size: download.version.size,
         contentEncoding: archived ? "gzip" : download.contentEncoding,
       };
+    },
+    async openRanges() {
+      const store = await openStore(location);
+      const read = async (start: number, end: number): Promise<Buffer> =>
+        buffer(await store.read(object, { start, end }));
+      return { size: object.size, read: (start, end) => waitFor(read(start, end), progress) };
     },
   };
 }

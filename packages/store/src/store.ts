@@ -133,10 +133,10 @@ export interface Store {
   checkWritable(key: string, options?: Abortable): Promise<void>;
 
   /** Fails within seconds unless the caller has permission to write, or delete, under `prefix`. It changes nothing. */
-  checkMay(action: "write" | "delete", prefix: string, options?: Abortable): Promise<void>;
+  checkPermission(action: "write" | "delete", prefix: string, options?: Abortable): Promise<void>;
 
   /** Runs the test of `checkWritable` on a hidden object under `prefix`, and then reads and deletes that object. */
-  rehearse(prefix: string, options?: Abortable): Promise<void>;
+  probeWrite(prefix: string, options?: Abortable): Promise<void>;
 }
 
 /** Orders keys by their UTF-8 bytes, as S3 does. JavaScript's `<` gives a different order beyond U+D7FF. */

@@ -193,9 +193,9 @@ export function testStoreBehaviour(kind, freshLocation) {
   });
 
   test("the permission checks and the test write leave no object behind", async () => {
-    await store.checkMay("write", "a/");
-    await store.checkMay("delete", "a/");
-    await store.rehearse("a/");
+    await store.checkPermission("write", "a/");
+    await store.checkPermission("delete", "a/");
+    await store.probeWrite("a/");
     expect(await toArray(store.listVersions("", { includeDeleted: true }))).toEqual([]);
   });
 

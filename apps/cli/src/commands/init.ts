@@ -70,7 +70,7 @@ function describeInit(result: InitResult, files: readonly string[], configFlag: 
     paint("bold", `The draft loads every record (${formatCount(loaded)})${rest}.`),
     formatTable(["Table", "columns", "rows"], tables),
   ];
-  blocks.push(...draft.doubts.map((doubt) => paint("yellow", wrap(escapeControls(doubt), 0))));
+  blocks.push(...draft.warnings.map((doubt) => paint("yellow", wrap(escapeControls(doubt), 0))));
 
   const written = [[paint("cyan", displayPath(contractPath)), "the contract"]];
   if (entry === null) written.push([paint("cyan", config), "where files come from and go"]);

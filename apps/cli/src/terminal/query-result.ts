@@ -1,6 +1,6 @@
 // Prints a query's result as a table, JSON lines or CSV. Only text values are ever truncated, and only on a terminal.
 import { once } from "node:events";
-import { guard } from "#convert/formula-escape";
+import { escapeFormula } from "#convert/formula-escape";
 import type { QueryResult, SqlValue } from "#ops/query";
 import { note } from "./output.ts";
 import { alignRow, columnWidths, escapeControls, paint, plural, tableWidth, terminalWidth, truncate } from "./text.ts";
@@ -57,7 +57,7 @@ function jsonFormatter(columns: Columns): ResultFormatter {
 function csvFormatter(columns: Columns): ResultFormatter {
   function cell(value: SqlValue): string {
     if (value === null) return "";
-    const text = guard(process.stdout.isTTY ? escapeControls(valueText(value)) : valueText(value));
+    const text = escapeFormula(process.stdout.isTTY ? escapeControls(valueText(value)) : valueText(value));
     return /^$|[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   }
   const line = (row: ResultRow): string => row.map(cell).join(",");

@@ -60,7 +60,7 @@ export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode
 }
 
 function describeRules(column: Column): string {
-  const { places, fromPath, name, min, max, pattern, format, timezone } = column;
+  const { fieldPaths: places, fromPath, name, min, max, pattern, format, timezone } = column;
   const from = fromPath ? `{${fromPath}} in the key` : places.map(({ text }) => text).join(" or ");
   const rules = {
     from: from === name ? null : from,

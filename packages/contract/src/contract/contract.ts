@@ -129,7 +129,7 @@ export interface Column {
   readonly precision: number;
   readonly scale: number;
   /** `from`, then the aliases. Empty when the value comes from the file's name. */
-  readonly places: readonly FieldPath[];
+  readonly fieldPaths: readonly FieldPath[];
   readonly fromPath: string | null;
   readonly optional: boolean;
   readonly mayBeAbsent: boolean;

@@ -65,8 +65,3 @@ function declaredColumn({ name, type: kind, precision, scale, optional }: Column
 function generatedColumn(name: string, kind: Exclude<ColumnType, "decimal">, role: OutputColumn["role"]): OutputColumn {
   return { name, type: { kind }, optional: role === "extra", role, inherited: false };
 }
-
-/** The data columns with their types as text. `outputColumns` gives the same as data. */
-export function columnsOf(table: Table, tables: readonly Table[]): { name: string; type: string }[] {
-  return dataColumns(table, tables).map(({ name, type }) => ({ name, type: formatType(type) }));
-}

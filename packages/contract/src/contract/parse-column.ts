@@ -111,7 +111,8 @@ function toColumn(name: string, options: ColumnOptions): Column {
     type,
     precision: type === "decimal" ? (options.precision ?? 18) : 0,
     scale: options.scale ?? 0,
-    places: options.from_path === undefined ? [options.from ?? parseFieldPath(name), ...(options.aliases ?? [])] : [],
+    fieldPaths:
+      options.from_path === undefined ? [options.from ?? parseFieldPath(name), ...(options.aliases ?? [])] : [],
     fromPath: options.from_path ?? null,
     optional: options.optional ?? false,
     mayBeAbsent: options.may_be_absent ?? false,

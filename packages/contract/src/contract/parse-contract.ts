@@ -129,11 +129,11 @@ function checkDialect(setting: Setting, options: CsvOptions): void {
 function checkFixedColumns(root: Setting, { header, embedded }: CsvOptions, tables: readonly Table[]): void {
   const reason = `cannot work with csv.header: ${header}, where fields are matched by position`;
   for (const table of tables.filter(({ nested }) => nested === null)) {
-    for (const { name, places, mayBeAbsent } of table.columns) {
+    for (const { name, fieldPaths, mayBeAbsent } of table.columns) {
       const column = root.at("tables", table.name, "columns", name);
-      if (places.every(({ keys }) => keys.length > 1 && embedded.some(({ field }) => field === keys[0]))) continue;
+      if (fieldPaths.every(({ keys }) => keys.length > 1 && embedded.some(({ field }) => field === keys[0]))) continue;
       if (mayBeAbsent) column.at("may_be_absent").fail(reason);
-      if (places.length > 1) column.at("aliases").fail(reason);
+      if (fieldPaths.length > 1) column.at("aliases").fail(reason);
     }
   }
 }

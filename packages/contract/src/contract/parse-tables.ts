@@ -161,9 +161,9 @@ function checkColumnNames(setting: Setting, { nested, columns }: Table): void {
 }
 
 function checkTopLevelPaths(setting: Setting, { columns }: Table): void {
-  for (const { name, places } of columns) {
+  for (const { name, fieldPaths } of columns) {
     const column = setting.at("columns", name);
-    const firstKeys = places.map(({ keys }) => keys[0]);
+    const firstKeys = fieldPaths.map(({ keys }) => keys[0]);
     if (firstKeys.includes(undefined)) column.fail('"." is an element of an array: it needs parent and each');
     if (firstKeys.includes(REASONS_FIELD)) column.fail(`the field ${REASONS_FIELD} is reserved`);
   }

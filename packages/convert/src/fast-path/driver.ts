@@ -3,7 +3,7 @@
  * format's own scanner then reads that one record, and the kernel goes on from the next.
  */
 import { type MemoryViews, storeBatch } from "#parquet";
-import { Answer, Byte, type Origin, type Repair } from "../../kernel/codes.ts";
+import { HostAnswer, Byte, type Origin, type Repair } from "../../kernel/codes.ts";
 import { RecordError } from "../errors.ts";
 import type { TextContext } from "../formats/text.ts";
 import type { AuditWriter } from "../output/audit.ts";
@@ -98,39 +98,39 @@ class PlanHost implements KernelHost, MemoryViews {
     this.#context = context;
   }
 
-  askValue(column: number, start: Pointer, end: Pointer, origin: Origin, into: Pointer): number {
+  convertValue(column: number, start: Pointer, end: Pointer, origin: Origin, into: Pointer): number {
     const text = this.bytes.toString("utf8", start, end);
     const repairs: Repair[] = [];
     const value = this.plan.columns[column]!.evaluate(text, origin, repairs);
-    if (value === DROPPED || value instanceof RecordError) return Answer.Defer;
+    if (value === DROPPED || value instanceof RecordError) return HostAnswer.Defer;
     if (typeof value === "number") this.view.setFloat64(into, value, true);
     else if (typeof value === "bigint") {
-      if (value < INT64_RANGE[0] || value > INT64_RANGE[1]) return Answer.Defer;
+      if (value < INT64_RANGE[0] || value > INT64_RANGE[1]) return HostAnswer.Defer;
       this.view.setBigInt64(into, value, true);
     } else if (value !== text) {
       const address = kernel.exports.reserve(Buffer.byteLength(value));
-      if (address === 0) return Answer.Defer;
+      if (address === 0) return HostAnswer.Defer;
       this.words.set([address, address + this.bytes.write(value, address)], into / 4);
     }
     return repairs.reduce((bits: number, repair) => bits | repair, 0);
   }
 
-  askOffset(column: number, wallSeconds: number): number {
+  lookUpOffset(column: number, wallSeconds: number): number {
     const offset = (this.plan.columns[column]!.converter as TimeConverter).offsetAt(wallSeconds);
-    return Number.isNaN(offset) ? Answer.NoOffset : offset;
+    return Number.isNaN(offset) ? HostAnswer.NoOffset : offset;
   }
 
-  askSteady(column: number, wallSeconds: number): boolean {
+  isOffsetConstant(column: number, wallSeconds: number): boolean {
     return (this.plan.columns[column]!.converter as TimeConverter).zone!.hasOneOffsetAllDay(wallSeconds);
   }
 
-  askKey(shapeId: number, start: Pointer, end: Pointer): number {
+  findChildShape(shapeId: number, start: Pointer, end: Pointer): number {
     const { contract, tally } = this.#context;
     const shape = this.plan.shapes[shapeId]!;
     const name = start === 0 ? String(end) : (JSON.parse(this.bytes.toString("utf8", start, end)) as string);
     const child = shape.children.get(name);
     if (child) return this.plan.shapePointers.get(child)!;
-    return shape.noteUnreadKey(name, tally) && contract.unknownFields !== "ignore" ? Answer.Defer : 0;
+    return shape.noteUnreadKey(name, tally) && contract.unknownFields !== "ignore" ? HostAnswer.Defer : 0;
   }
 
   /** Copies the batch that the kernel has staged into the tables, and its repairs into the audit. */
@@ -143,8 +143,9 @@ class PlanHost implements KernelHost, MemoryViews {
       for (const { buffer, at } of staged)
         storeBatch(buffer, first, rows, this, at, buffer.optional ? at + 8 * capacity : -1);
     }
-    const count = wasm.noteCount();
+    const count = wasm.repairLogLength();
     // The id in a note is four times the column's id, plus the position of the repair's bit.
-    if (count > 0) audit.addRepairs(this, wasm.notes(), count, (id) => columns[id >> 2]!.repairMessage(1 << (id & 3)));
+    if (count > 0)
+      audit.addRepairs(this, wasm.repairLog(), count, (id) => columns[id >> 2]!.repairMessage(1 << (id & 3)));
   }
 }

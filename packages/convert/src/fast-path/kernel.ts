@@ -34,7 +34,7 @@ interface KernelExports {
   setCaptured(column: Pointer, start: Pointer, end: Pointer): void;
   addStep(column: Pointer, part: number, minDigits: number, maxDigits: number): void;
   addShape(id: number, leaf: Pointer, hasKeys: boolean, indexes: number, table: Pointer, inside: Pointer): Pointer;
-  addUse(shape: Pointer, column: Pointer): void;
+  addShapeColumn(shape: Pointer, column: Pointer): void;
   addDialect(
     cells: Pointer,
     width: number,
@@ -44,7 +44,7 @@ interface KernelExports {
     escape: number,
     comment: number,
   ): Pointer;
-  addName(dialect: Pointer, start: Pointer, end: Pointer, cells: number): void;
+  addHeaderName(dialect: Pointer, start: Pointer, end: Pointer, cells: number): void;
   beginBatch(start: Pointer, record: number, line: number, byte: number): void;
   readonly readRows: ReadBatch;
   readonly readLines: ReadBatch;
@@ -55,16 +55,16 @@ interface KernelExports {
   bytesRead(): number;
   linesRead(): number;
   rowsOf(table: Pointer): number;
-  notes(): Pointer;
-  noteCount(): number;
+  repairLog(): Pointer;
+  repairLogLength(): number;
 }
 
 /** The functions that the kernel calls back, which kernel/host.ts documents. */
 export interface KernelHost {
-  askValue(column: number, start: Pointer, end: Pointer, origin: Origin, into: Pointer): number;
-  askOffset(column: number, wallSeconds: number): number;
-  askSteady(column: number, wallSeconds: number): boolean;
-  askKey(shape: number, start: Pointer, end: Pointer): number;
+  convertValue(column: number, start: Pointer, end: Pointer, origin: Origin, into: Pointer): number;
+  lookUpOffset(column: number, wallSeconds: number): number;
+  isOffsetConstant(column: number, wallSeconds: number): boolean;
+  findChildShape(shape: number, start: Pointer, end: Pointer): number;
 }
 
 // Node's types do not declare WebAssembly. Only the browser's do.
@@ -82,10 +82,10 @@ class Kernel {
   constructor() {
     const module = new WebAssembly.Module(readFileSync(createRequire(import.meta.url).resolve("#kernel")));
     const host: KernelHost = {
-      askValue: (column, start, end, origin, into) => this.host!.askValue(column, start, end, origin, into),
-      askOffset: (column, wallSeconds) => this.host!.askOffset(column, wallSeconds),
-      askSteady: (column, wallSeconds) => this.host!.askSteady(column, wallSeconds),
-      askKey: (shape, start, end) => this.host!.askKey(shape, start, end),
+      convertValue: (column, start, end, origin, into) => this.host!.convertValue(column, start, end, origin, into),
+      lookUpOffset: (column, wallSeconds) => this.host!.lookUpOffset(column, wallSeconds),
+      isOffsetConstant: (column, wallSeconds) => this.host!.isOffsetConstant(column, wallSeconds),
+      findChildShape: (shape, start, end) => this.host!.findChildShape(shape, start, end),
     };
     this.exports = new WebAssembly.Instance(module, { host }).exports;
   }

@@ -1,6 +1,6 @@
 import type { Column } from "#contract";
 import type { ColumnBuffer } from "#parquet";
-import { Flag, Kind, Origin, Part } from "../../kernel/codes.ts";
+import { ColumnFlag, ParserKind, Origin, DatePart } from "../../kernel/codes.ts";
 import type { ReadContext } from "../formats/format.ts";
 import type { OutputTable } from "../output/table.ts";
 import type { ColumnReader } from "../records/column-reader.ts";
@@ -111,12 +111,12 @@ export class KernelPlan {
     const { column, converter } = reader;
     const steps = (converter instanceof TimeConverter && converter.pattern?.steps) || [];
     // The kernel reads the digits and literals of a date pattern, but no names.
-    const kind = steps.some(({ part }) => part > Part.Literal) ? Kind.Asked : columnKind(column);
+    const kind = steps.some(({ part }) => part > DatePart.Literal) ? ParserKind.Host : columnKind(column);
     const [id, scale] = [this.columns.push(reader) - 1, epochScale(column) ?? column.scale];
     const pointer = wasm.addColumn(table, id, staged, kind, columnFlags(reader), scale, ...columnBounds(reader, kind));
     for (const text of column.nulls ?? []) if (text !== "") wasm.addNull(pointer, ...this.addText(text));
-    for (const { part, minDigits, maxDigits, literal } of kind === Kind.Asked ? [] : steps.toReversed()) {
-      if (part !== Part.Literal) wasm.addStep(pointer, part, minDigits, maxDigits);
+    for (const { part, minDigits, maxDigits, literal } of kind === ParserKind.Host ? [] : steps.toReversed()) {
+      if (part !== DatePart.Literal) wasm.addStep(pointer, part, minDigits, maxDigits);
       else for (const byte of literal.toReversed()) wasm.addStep(pointer, part, byte, 0);
     }
     this.#columnPointers.set(reader, pointer);
@@ -124,62 +124,64 @@ export class KernelPlan {
   }
 
   #linkColumns(shape: Pointer, columns: readonly ColumnReader[]): Pointer {
-    for (const reader of columns.toReversed()) wasm.addUse(shape, this.#columnPointers.get(reader)!);
+    for (const reader of columns.toReversed()) wasm.addShapeColumn(shape, this.#columnPointers.get(reader)!);
     return shape;
   }
 }
 
 /** Says how the kernel may read a column by itself. A column with a rule that the kernel lacks must be `Asked`. */
-function columnKind(column: Column): Kind {
-  if (column.enum !== null || column.drop.length > 0) return Kind.Asked;
+function columnKind(column: Column): ParserKind {
+  if (column.enum !== null || column.drop.length > 0) return ParserKind.Host;
   switch (column.type) {
     case "string":
-      return (column.case ?? column.pattern ?? column.minLength ?? column.maxLength) === null ? Kind.Text : Kind.Asked;
+      return (column.case ?? column.pattern ?? column.minLength ?? column.maxLength) === null
+        ? ParserKind.Text
+        : ParserKind.Host;
     case "json":
-      return Kind.Text;
+      return ParserKind.Text;
     case "int32":
     case "int64":
     case "decimal":
-      return Kind.Exact;
+      return ParserKind.Exact;
     case "double":
-      return Kind.Double;
+      return ParserKind.Double;
     case "boolean":
-      return Kind.Asked;
+      return ParserKind.Host;
     case "date":
-      return Kind.Date;
+      return ParserKind.Date;
     case "timestamp":
-      return epochScale(column) === null ? Kind.Timestamp : Kind.Exact;
+      return epochScale(column) === null ? ParserKind.Timestamp : ParserKind.Exact;
   }
 }
 
 function columnFlags(reader: ColumnReader): number {
   const { column } = reader;
   const dropsMissing = column.drop.some((text) => text === "" || reader.meansMissing(text, Origin.Cell));
-  const flags: [Flag, boolean][] = [
-    [Flag.TrimsCells, reader.trims(Origin.Cell)],
-    [Flag.TrimsQuoted, reader.trims(Origin.QuotedCell)],
-    [Flag.Nullable, column.optional && !dropsMissing],
-    [Flag.EmptyCellIsNull, reader.meansMissing("", Origin.Cell)],
-    [Flag.EmptyStringIsNull, reader.meansMissing("", Origin.JsonString)],
-    [Flag.Aliased, column.places.length > 1],
-    [Flag.Json, column.type === "json"],
-    [Flag.Textual, column.type === "json" || column.type === "string"],
-    [Flag.DecimalComma, column.decimalMark === ","],
-    [Flag.DotsInDoubt, reader.dotsAreAmbiguous],
-    [Flag.Zoned, column.timezone !== null],
+  const flags: [ColumnFlag, boolean][] = [
+    [ColumnFlag.TrimsCells, reader.trims(Origin.Cell)],
+    [ColumnFlag.TrimsQuoted, reader.trims(Origin.QuotedCell)],
+    [ColumnFlag.Nullable, column.optional && !dropsMissing],
+    [ColumnFlag.EmptyCellIsNull, reader.meansMissing("", Origin.Cell)],
+    [ColumnFlag.EmptyStringIsNull, reader.meansMissing("", Origin.JsonString)],
+    [ColumnFlag.Aliased, column.fieldPaths.length > 1],
+    [ColumnFlag.Json, column.type === "json"],
+    [ColumnFlag.Textual, column.type === "json" || column.type === "string"],
+    [ColumnFlag.DecimalComma, column.decimalMark === ","],
+    [ColumnFlag.AmbiguousDots, reader.dotsAreAmbiguous],
+    [ColumnFlag.Zoned, column.timezone !== null],
   ];
   return flags.reduce((bits, [flag, isSet]) => (isSet ? bits | flag : bits), 0);
 }
 
 /** Returns the tightest of the type's bounds, the contract's, and those of 64 bits. A double's are raw bits. */
-function columnBounds({ column, rules }: ColumnReader, kind: Kind): [min: bigint, max: bigint] {
-  if (kind === Kind.Text || kind === Kind.Asked) return INT64_RANGE;
-  if (kind === Kind.Double) {
+function columnBounds({ column, rules }: ColumnReader, kind: ParserKind): [min: bigint, max: bigint] {
+  if (kind === ParserKind.Text || kind === ParserKind.Host) return INT64_RANGE;
+  if (kind === ParserKind.Double) {
     const doubles = Float64Array.of(Number(rules.min ?? -Infinity), Number(rules.max ?? Infinity));
     return [...new BigInt64Array(doubles.buffer)] as [bigint, bigint];
   }
   const exactRange = column.type === "timestamp" ? EPOCH_RANGE : storedRange(column);
-  const [typeMin, typeMax] = kind === Kind.Exact ? exactRange : INT64_RANGE;
+  const [typeMin, typeMax] = kind === ParserKind.Exact ? exactRange : INT64_RANGE;
   const min = [INT64_RANGE[0], typeMin, (rules.min ?? typeMin) as bigint].reduce((a, b) => (a > b ? a : b));
   const max = [INT64_RANGE[1], typeMax, (rules.max ?? typeMax) as bigint].reduce((a, b) => (a < b ? a : b));
   // Bounds that lie wholly beyond 64 bits would wrap around, so they become an empty range.

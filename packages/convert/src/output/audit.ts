@@ -1,5 +1,5 @@
 import { IntegerColumn, type MemoryViews, storeAdjacentTexts, storeBatch, TextColumn } from "#parquet";
-import { Note } from "../../kernel/codes.ts";
+import { RepairLog } from "../../kernel/codes.ts";
 import type { ByteBuffer } from "../bytes.ts";
 import type { WrittenFile } from "../conversion.ts";
 import type { RecordCode, RecordProblem } from "../errors.ts";
@@ -43,7 +43,7 @@ export class AuditWriter {
   #rowGroup = 0;
 
   constructor(path: string, options: WriteOptions) {
-    this.#value.miscellaneous = this.#raw.miscellaneous = true;
+    this.#value.heterogeneous = this.#raw.heterogeneous = true;
     const [outcome, ...rest] = this.#messageColumns;
     const columns = [outcome!, this.#record, this.#line, this.#byte, ...rest, this.#value, this.#raw];
     this.file = new ParquetFile(path, columns, options);
@@ -78,16 +78,16 @@ export class AuditWriter {
   /** Adds a row for each of the `count` repairs that the kernel has noted in its memory at `notes`. */
   addRepairs(memory: MemoryViews, notes: number, count: number, messageFor: (id: number) => AuditMessage): void {
     const [first, end] = [this.#nextRow, this.#nextRow + count];
-    const address = (column: Note): number => notes + 8 * Note.Most * column;
+    const address = (column: RepairLog): number => notes + 8 * RepairLog.Capacity * column;
     this.#nextRow = end;
     this.file.writer.reserve(end - 1);
-    storeBatch(this.#record, first, count, memory, address(Note.Record), -1);
-    storeBatch(this.#line, first, count, memory, address(Note.Line), -1);
-    storeBatch(this.#byte, first, count, memory, address(Note.Byte), -1);
-    storeAdjacentTexts(this.#value, first, count, memory, address(Note.Value));
+    storeBatch(this.#record, first, count, memory, address(RepairLog.Record), -1);
+    storeBatch(this.#line, first, count, memory, address(RepairLog.Line), -1);
+    storeBatch(this.#byte, first, count, memory, address(RepairLog.Byte), -1);
+    storeAdjacentTexts(this.#value, first, count, memory, address(RepairLog.Value));
     this.#raw.nulls.fill(1, first, end);
 
-    const messageCells = new Int32Array(memory.words.buffer, address(Note.Remark), 2 * count);
+    const messageCells = new Int32Array(memory.words.buffer, address(RepairLog.ColumnAndRepair), 2 * count);
     const used = distinctIds(messageCells).map((id) => ({ id, ids: this.#intern(messageFor(id)) }));
     const dictionaryIds = new Int32Array(1 + used.reduce((max, { id }) => Math.max(max, id), 0));
     for (const [column, { ids, nulls }] of this.#messageColumns.entries()) {

@@ -75,7 +75,7 @@ export class ColumnReader {
   /** Takes what one of the column's paths holds. If it has several paths, the one with a scalar value is used. */
   offer(text: string, origin: Origin): void {
     const { rowSerial } = this.owner;
-    if (this.column.places.length > 1) {
+    if (this.column.fieldPaths.length > 1) {
       if (origin === Origin.JsonSource && this.column.type !== "json") {
         this.blockedInRow = rowSerial;
         return;
@@ -127,7 +127,7 @@ export class ColumnReader {
   /** The column then counts as filled in this row, so that it is not also reported as missing. */
   report(error: RecordError, value: string | null): void {
     this.filledInRow = this.owner.rowSerial;
-    this.#recorder.report(this.owner, this.column.name, error, value, this.column.places[0]?.text);
+    this.#recorder.report(this.owner, this.column.name, error, value, this.column.fieldPaths[0]?.text);
   }
 
   holdsValue(text: string, origin: Origin): boolean {

@@ -52,7 +52,7 @@ export class Shape {
   /** Adds the columns and nested tables of a row that is read from the value at this path. */
   addRow(row: RowReader): void {
     for (const reader of row.columns)
-      for (const { keys } of reader.column.places) this.descendant(keys).columns.push(reader);
+      for (const { keys } of reader.column.fieldPaths) this.descendant(keys).columns.push(reader);
     for (const child of row.children) this.descendant(child.table.spec.nested!.each.keys).addTable(child);
   }
 

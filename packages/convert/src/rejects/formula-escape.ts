@@ -12,5 +12,3 @@ export function escapeFormula(cell: string): string {
 export function unescapeFormula(cell: string): string {
   return cell.startsWith("'") && escapeFormula(cell.slice(1)) === cell ? cell.slice(1) : cell;
 }
-
-export { escapeFormula as guard };

@@ -1,11 +1,11 @@
 import { type DateToken, parseDatePattern } from "#contract";
-import { Part } from "../../kernel/codes.ts";
+import { DatePart } from "../../kernel/codes.ts";
 import { Byte, isDigit, startsWith, startsWithWord } from "../bytes.ts";
 import type { DateTimeParts } from "./date-time-parts.ts";
 
 /** One element of a pattern: a number with a range of digits, a name, an offset, or literal text. */
 interface PatternStep {
-  readonly part: Part;
+  readonly part: DatePart;
   readonly minDigits: number;
   readonly maxDigits: number;
   readonly literal: Uint8Array;
@@ -39,25 +39,25 @@ export class DatePattern {
     for (let index = 0; index < this.steps.length; index++) {
       const step = this.steps[index]!;
       const { part } = step;
-      if (part <= Part.Second) {
+      if (part <= DatePart.Second) {
         const start = at;
         let value = 0;
         while (at - start < step.maxDigits && isDigit(bytes[at]!)) value = value * 10 + bytes[at++]! - Byte.Zero;
         if (at - start < step.minDigits) return -1;
         setPart(parts, part, value);
-      } else if (part === Part.Literal) {
+      } else if (part === DatePart.Literal) {
         if (!startsWith(bytes, at, step.literal)) return -1;
         at += step.literal.length;
-      } else if (part === Part.Fraction || part === Part.Offset) {
-        at = part === Part.Offset ? parts.readOffset(bytes, at) : parts.readFraction(bytes, at, step.maxDigits);
+      } else if (part === DatePart.Fraction || part === DatePart.Offset) {
+        at = part === DatePart.Offset ? parts.readOffset(bytes, at) : parts.readFraction(bytes, at, step.maxDigits);
         if (at < 0) return -1;
       } else {
-        const names = part === Part.MonthName ? MONTH_NAMES : part === Part.Weekday ? WEEKDAY_NAMES : MERIDIEMS;
+        const names = part === DatePart.MonthName ? MONTH_NAMES : part === DatePart.Weekday ? WEEKDAY_NAMES : MERIDIEMS;
         const found = names.findIndex((name) => startsWithWord(bytes, at, name));
         if (found < 0) return -1;
         at += names[found]!.length;
-        if (part === Part.MonthName) parts.month = (found % 12) + 1;
-        else if (part === Part.Weekday) weekday = found % 7;
+        if (part === DatePart.MonthName) parts.month = (found % 12) + 1;
+        else if (part === DatePart.Weekday) weekday = found % 7;
         else meridiem = found;
       }
     }
@@ -70,52 +70,52 @@ export class DatePattern {
   }
 }
 
-function setPart(parts: DateTimeParts, part: Part, value: number): void {
-  if (part === Part.Year) parts.year = value;
-  else if (part === Part.ShortYear) parts.year = value + (value < 69 ? 2000 : 1900);
-  else if (part === Part.Month) parts.month = value;
-  else if (part === Part.Day) parts.day = value;
-  else if (part === Part.Hour) parts.hour = value;
-  else if (part === Part.Minute) parts.minute = value;
+function setPart(parts: DateTimeParts, part: DatePart, value: number): void {
+  if (part === DatePart.Year) parts.year = value;
+  else if (part === DatePart.ShortYear) parts.year = value + (value < 69 ? 2000 : 1900);
+  else if (part === DatePart.Month) parts.month = value;
+  else if (part === DatePart.Day) parts.day = value;
+  else if (part === DatePart.Hour) parts.hour = value;
+  else if (part === DatePart.Minute) parts.minute = value;
   else parts.second = value;
 }
 
 function hasDigits(token: DateToken | undefined): boolean {
-  return token !== undefined && toStep(token, false).part <= Part.Fraction;
+  return token !== undefined && toStep(token, false).part <= DatePart.Fraction;
 }
 
 /** A number may drop its leading zero, as spreadsheets do, unless it touches another number with no separator. */
 function toStep(token: DateToken, touchesNumber: boolean): PatternStep {
-  const step = (part: Part, minDigits = 0, maxDigits = 0, text = ""): PatternStep => ({
+  const step = (part: DatePart, minDigits = 0, maxDigits = 0, text = ""): PatternStep => ({
     part,
     minDigits,
     maxDigits,
     literal: Buffer.from(text),
   });
-  const upToTwoDigits = (part: Part): PatternStep => step(part, touchesNumber ? 2 : 1, 2);
+  const upToTwoDigits = (part: DatePart): PatternStep => step(part, touchesNumber ? 2 : 1, 2);
   switch (token.field) {
     case "literal":
-      return step(Part.Literal, 0, 0, token.text);
+      return step(DatePart.Literal, 0, 0, token.text);
     case "year":
-      return token.width === 2 ? step(Part.ShortYear, 2, 2) : step(Part.Year, 4, 4);
+      return token.width === 2 ? step(DatePart.ShortYear, 2, 2) : step(DatePart.Year, 4, 4);
     case "month":
-      return token.width > 2 ? step(Part.MonthName) : upToTwoDigits(Part.Month);
+      return token.width > 2 ? step(DatePart.MonthName) : upToTwoDigits(DatePart.Month);
     case "day":
-      return upToTwoDigits(Part.Day);
+      return upToTwoDigits(DatePart.Day);
     case "hour":
     case "hour12":
-      return upToTwoDigits(Part.Hour);
+      return upToTwoDigits(DatePart.Hour);
     case "minute":
-      return step(Part.Minute, touchesNumber ? 2 : token.width, 2);
+      return step(DatePart.Minute, touchesNumber ? 2 : token.width, 2);
     case "second":
-      return step(Part.Second, touchesNumber ? 2 : token.width, 2);
+      return step(DatePart.Second, touchesNumber ? 2 : token.width, 2);
     case "fraction":
-      return step(Part.Fraction, 1, touchesNumber ? token.width : 30);
+      return step(DatePart.Fraction, 1, touchesNumber ? token.width : 30);
     case "meridiem":
-      return step(Part.Meridiem);
+      return step(DatePart.Meridiem);
     case "offset":
-      return step(Part.Offset);
+      return step(DatePart.Offset);
     case "weekday":
-      return step(Part.Weekday);
+      return step(DatePart.Weekday);
   }
 }

@@ -1,7 +1,7 @@
 // Flattens the record's fields into tables and columns, and gives each a unique name. Objects become columns, arrays
 // become child tables, and any value without a stable shape stays whole in a JSON column.
 import { HASH_COLUMN, REASONS_FIELD, RECORD_COLUMN } from "#contract";
-import { canonical } from "#convert/sampling";
+import { normalizeHeader } from "#convert/sampling";
 import { columnNameFor, singular, tableNameFor, uniqueName } from "../names.ts";
 import { type FieldStats, MAX_TUPLE_LENGTH } from "../survey/field-stats.ts";
 import type { Survey } from "../survey/survey.ts";
@@ -55,7 +55,7 @@ export class TablePlanner {
     this.#survey = survey;
     this.#hints = { decimalMark: marks.size === 1 ? [...marks][0]! : null, dotMayBeThousands };
     this.#isGeoJson = Boolean(fields.get("geometry")?.objectCount && fields.get("properties")?.objectCount);
-    this.#keysByCanonicalName = Map.groupBy(fields.keys(), canonical);
+    this.#keysByCanonicalName = Map.groupBy(fields.keys(), normalizeHeader);
 
     const isDynamic = record.overflowed || (fields.size > 100 && hasDynamicKeys(record));
     const commonCount = Math.max(10, record.count) / 10;
@@ -122,7 +122,7 @@ export class TablePlanner {
     const proposal = scalars ? proposeType(name, scalars, this.#hints) : { options: { type: "json" }, note: jsonNote };
     const { type } = proposal.options;
     const present = scalars?.count ?? field.objectCount + field.arrayCount + field.scalars.count;
-    const { emptyCells = 0, emptyStrings = 0, markers = new Set<string>() } = scalars ?? {};
+    const { emptyCells = 0, emptyStrings = 0, nullMarkers: markers = new Set<string>() } = scalars ?? {};
     const hasEmpty = emptyCells > 0 || (type !== "string" && emptyStrings > 0);
     // In a string or a JSON column, a marker such as `NA` is an ordinary value.
     const nullOptions = markers.size > 0 && { optional: true, nulls: ["", ...markers] };
@@ -135,7 +135,7 @@ export class TablePlanner {
     const [key = ""] = keys;
     const isHeader = topField && !topField.isInJsonFile && !embedded.values().some((jsonField) => jsonField === key);
     const isFoundByName = isHeader
-      ? canonical(key) === name && this.#keysByCanonicalName.get(name)!.length === 1
+      ? normalizeHeader(key) === name && this.#keysByCanonicalName.get(name)!.length === 1
       : keys.length === 1 && key === name;
     const path = isHeader && key !== "" && key !== "." ? key : fieldPathYaml(keys);
     const from = isFoundByName && key !== "" ? undefined : path;

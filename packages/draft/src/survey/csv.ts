@@ -1,5 +1,5 @@
 // Surveys one CSV sample: adds its cells to the record's statistics, and works out the CSV settings that it needs.
-import { canonical } from "#convert/sampling";
+import { normalizeHeader } from "#convert/sampling";
 import { snakeCase, uniqueName } from "../names.ts";
 import { DraftError, readHead, readText, type Sample } from "../sample.ts";
 import { type DetectedLayout, detectLayout } from "./csv-layout.ts";
@@ -55,7 +55,7 @@ export async function surveyCsv(sample: Sample, context: CsvContext): Promise<Cs
   if (firstRow.length > MAX_COLUMNS) throw new DraftError(sample, "It has over 10,000 columns, too many to draft.");
   const collector = new CellCollector(layout, context);
   const { width, repeatedHeaders } = collector;
-  const names = firstRow.slice(0, width).map(canonical);
+  const names = firstRow.slice(0, width).map(normalizeHeader);
   /** The sparse rows since the last record. They are records if another record follows, and may be notes if not. */
   const pending: SparseRow[] = [];
   let lastRecord: string[] = [];
@@ -73,7 +73,8 @@ export async function surveyCsv(sample: Sample, context: CsvContext): Promise<Cs
 
   function onRow(cells: string[], line: number): void {
     const filled = filledWidth(cells);
-    const isHeader = hasHeader && filled === width && names.every((name, index) => canonical(cells[index]!) === name);
+    const isHeader =
+      hasHeader && filled === width && names.every((name, index) => normalizeHeader(cells[index]!) === name);
     if (filled === 0) afterBlank = true;
     else if (COMMENT.test(cells[0]!) && cells.length !== firstRow.length && !firstRow[0]!.startsWith("#")) {
       hasComments = true;
@@ -142,7 +143,7 @@ class CellCollector {
   rowCount = 0;
   readonly #columns: (CsvColumn | null)[];
   readonly #context: CsvContext;
-  /** This file's headers, and the keys that earlier files gave the record, both grouped by canonical name. */
+  /** This file's headers, and the keys that earlier files gave the record, both grouped by normalized name. */
   readonly #headers: Map<string, string[]>;
   readonly #earlierKeys: Map<string, string[]>;
 
@@ -155,8 +156,8 @@ class CellCollector {
     this.repeatedHeaders = [...new Set(headers)].filter(isRepeated);
     this.#columns = headers.map((header) => (isRepeated(header) ? null : { header, field: null, jsonScanner: null }));
     this.#context = context;
-    this.#headers = Map.groupBy(headers, canonical);
-    this.#earlierKeys = Map.groupBy(context.record.children.keys(), canonical);
+    this.#headers = Map.groupBy(headers, normalizeHeader);
+    this.#earlierKeys = Map.groupBy(context.record.children.keys(), normalizeHeader);
   }
 
   add(cells: readonly string[]): void {
@@ -205,7 +206,7 @@ class CellCollector {
 
   /** `Order ID` in one file and `order_id` in another are the same field, unless some file has both. */
   #keyFor(header: string): string {
-    const name = canonical(header);
+    const name = normalizeHeader(header);
     const [earlier = header, another] = this.#earlierKeys.get(name) ?? [];
     return another === undefined && this.#headers.get(name)!.length === 1 ? earlier : header;
   }

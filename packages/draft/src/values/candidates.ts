@@ -13,7 +13,7 @@ abstract class FormatCandidate {
   #mismatches = 0;
 
   /** Whether every string matched. */
-  get holds(): boolean {
+  get matchesAll(): boolean {
     return this.#matches > 0 && this.#mismatches === 0;
   }
 
@@ -62,7 +62,7 @@ function measure(text: string): MeasuredNumber {
 /** The range of a column's numbers, and how many digits they need. */
 export class NumberStats {
   /** The most digits before the decimal point, and the most after it. */
-  whole = 0;
+  integerDigits = 0;
   scale = 0;
   minIntegerDigits = Infinity;
   /** The fewest decimal places among the numbers that have any. */
@@ -71,8 +71,8 @@ export class NumberStats {
   hasInteger = false;
   hasTrailingZero = false;
   survivesDouble = true;
-  least = Infinity;
-  greatest = -Infinity;
+  min = Infinity;
+  max = -Infinity;
 
   /** Takes a number with a decimal point, if any, and no thousands separators. */
   add(text: string): void {
@@ -81,12 +81,12 @@ export class NumberStats {
     this.hasExponent ||= hasExponent;
     this.hasInteger ||= places === 0;
     this.hasTrailingZero ||= places > 0 && text.endsWith("0");
-    this.whole = Math.max(this.whole, integerDigits);
+    this.integerDigits = Math.max(this.integerDigits, integerDigits);
     this.minIntegerDigits = Math.min(this.minIntegerDigits, integerDigits);
     this.scale = Math.max(this.scale, places);
     if (places > 0) this.minPlaces = Math.min(this.minPlaces, places);
-    this.least = Math.min(this.least, value);
-    this.greatest = Math.max(this.greatest, value);
+    this.min = Math.min(this.min, value);
+    this.max = Math.max(this.max, value);
   }
 }
 
@@ -120,7 +120,7 @@ export const NUMBER_STYLES = [
 
 /** Numbers with one particular decimal mark and thousands separator. */
 export class NumberCandidate extends FormatCandidate {
-  readonly extent = new NumberStats();
+  readonly stats = new NumberStats();
 
   constructor(readonly style: NumberStyle) {
     super();
@@ -130,7 +130,7 @@ export class NumberCandidate extends FormatCandidate {
     const { pattern, separators, mark, thousands } = this.style;
     if (!pattern.test(text)) return false;
     const ungrouped = thousands ? text.replace(separators, "") : text;
-    this.extent.add(mark === "," ? ungrouped.replace(",", ".") : ungrouped);
+    this.stats.add(mark === "," ? ungrouped.replace(",", ".") : ungrouped);
     return true;
   }
 }

@@ -36,7 +36,7 @@ const DOTTED_CODE = /(?:^|_)(?:version|ver|release|section|clause|code|icd\d*)$|
 
 /** `name` must be in snake case. The proposal does not cover missing values. */
 export function proposeType(name: string, values: ValueStats, hints = NO_HINTS): TypeProposal {
-  const { texts, jsonNumbers, jsonBooleans } = values;
+  const { textCount: texts, jsonNumbers, jsonBooleans } = values;
   const mixed = { options: { type: "json" }, note: "mixed types" };
   if (jsonBooleans > 0) {
     const allBoolean = values.booleanWords?.values().every((word) => word === "true" || word === "false");
@@ -54,7 +54,7 @@ export function proposeType(name: string, values: ValueStats, hints = NO_HINTS):
 
 /** The decimal mark of a column's strings, or null if both marks fit them or neither does. */
 export function unambiguousMark(values: ValueStats): DecimalMark | null {
-  const marks = new Set(values.numbers.filter(({ holds }) => holds).map(({ style }) => style.mark));
+  const marks = new Set(values.numberCandidates.filter(({ matchesAll }) => matchesAll).map(({ style }) => style.mark));
   return marks.size === 1 ? [...marks][0]! : null;
 }
 
@@ -63,7 +63,7 @@ function asString(note: string | undefined, choices: readonly YamlMap[] = []): T
 }
 
 /** Says so when only a few typos keep a column from being numbers or dates. */
-function describeNearMiss({ numbers, times }: ValueStats): string | undefined {
+function describeNearMiss({ numberCandidates: numbers, times }: ValueStats): string | undefined {
   const number = numbers.find((candidate) => candidate.matchesMost);
   const time = times.find((candidate) => candidate.matchesMost);
   if (number) return `numbers, except for ${quoteExample(number.firstMismatch)}`;
@@ -80,7 +80,7 @@ function proposeBoolean({ booleanWords: words }: ValueStats): TypeProposal | nul
 }
 
 function proposeTime(name: string, values: ValueStats): TypeProposal | null {
-  const matching = values.times.filter(({ holds }) => holds).map(({ options }) => options);
+  const matching = values.times.filter(({ matchesAll }) => matchesAll).map(({ options }) => options);
   const [simplest] = matching;
   if (simplest === undefined || (simplest.format === "yyyyMMdd" && !DATE.test(name))) return null;
   const { format, timezone, round } = simplest;
@@ -97,21 +97,21 @@ function proposeTime(name: string, values: ValueStats): TypeProposal | null {
 
 /** Returns null unless all the values are numbers. */
 function proposeNumber(name: string, values: ValueStats, hints: LocaleHints): TypeProposal | null {
-  const { texts, jsonNumbers, jsonExtent } = values;
-  const jsonStats = jsonNumbers > 0 ? [jsonExtent] : [];
+  const { textCount: texts, jsonNumbers, jsonNumberStats } = values;
+  const jsonStats = jsonNumbers > 0 ? [jsonNumberStats] : [];
   const tooLong = { options: { type: "json" }, note: "too many digits for a number" };
   if (texts === 0) return exactNumberType(name, jsonStats, {}) ?? tooLong;
-  const matching = values.numbers.filter(({ holds }) => holds);
+  const matching = values.numberCandidates.filter(({ matchesAll }) => matchesAll);
   const [dot, comma] = [".", ","].map((mark) => matching.find(({ style }) => style.mark === mark));
   const [simplest] = matching;
   if (simplest === undefined) return null;
   const proposeFor = (candidate: NumberCandidate): TypeProposal | null =>
-    exactNumberType(name, [...jsonStats, candidate.extent], separatorOptions(candidate, hints));
+    exactNumberType(name, [...jsonStats, candidate.stats], separatorOptions(candidate, hints));
 
   // Plain integers match under both marks too, but then the scales are equal and nothing is ambiguous.
-  if (dot && comma && dot.extent.scale !== comma.extent.scale) {
+  if (dot && comma && dot.stats.scale !== comma.stats.scale) {
     // A program that pads a fraction to 12.400 would also write 980 as 980.000, so such a mix suggests thousands.
-    const mayBeThousands = hints.dotMayBeThousands || (dot.extent.hasInteger && dot.extent.hasTrailingZero);
+    const mayBeThousands = hints.dotMayBeThousands || (dot.stats.hasInteger && dot.stats.hasTrailingZero);
     const mark = hints.decimalMark ?? (dot.style.thousands === undefined && !mayBeThousands ? "." : null);
     if (mark !== null) return proposeFor(mark === "." ? dot : comma);
     const choices = [dot, comma].flatMap((candidate) => proposeFor(candidate)?.options ?? []);
@@ -119,7 +119,7 @@ function proposeNumber(name: string, values: ValueStats, hints: LocaleHints): Ty
   }
   const proposal = proposeFor(simplest);
   if (jsonNumbers > 0 || proposal?.options.type === "timestamp") return proposal;
-  const reason = reasonToKeepString(name, values, simplest.extent);
+  const reason = reasonToKeepString(name, values, simplest.stats);
   return reason === null ? proposal : asString(reason);
 }
 
@@ -127,15 +127,15 @@ function reasonToKeepString(name: string, values: ValueStats, stats: NumberStats
   if (stats.scale === 0 ? values.hasNumericCode : DOTTED_CODE.test(name)) return "codes, not quantities";
   if (!values.onlyDigits) return null;
   const isQuantity = isMoney(name, 0) || QUANTITY.test(name);
-  const isSerialNumber = stats.whole >= 10 && stats.minIntegerDigits === stats.whole && !isQuantity;
-  if (stats.whole > 15 || isSerialNumber) return "long strings of digits";
+  const isSerialNumber = stats.integerDigits >= 10 && stats.minIntegerDigits === stats.integerDigits && !isQuantity;
+  if (stats.integerDigits > 15 || isSerialNumber) return "long strings of digits";
   if (CODE.test(name)) return "codes, not quantities";
   return values.cells === 0 && !isQuantity ? "digits, but in quotes" : null;
 }
 
-function separatorOptions({ style: { mark, thousands }, extent }: NumberCandidate, hints: LocaleHints): YamlMap {
+function separatorOptions({ style: { mark, thousands }, stats }: NumberCandidate, hints: LocaleHints): YamlMap {
   const isMarkImplied = thousands === "." || thousands === ",";
-  const needsMark = mark === "," || (hints.dotMayBeThousands && extent.scale > 0);
+  const needsMark = mark === "," || (hints.dotMayBeThousands && stats.scale > 0);
   return { decimal_mark: needsMark && !isMarkImplied ? mark : undefined, thousands };
 }
 
@@ -145,10 +145,10 @@ function isMoney(name: string, scale: number): boolean {
 
 /** The type that holds all these numbers exactly, or null if there is none. */
 function exactNumberType(name: string, stats: readonly NumberStats[], separators: YamlMap): TypeProposal | null {
-  const integerDigits = Math.max(...stats.map((numbers) => numbers.whole));
+  const integerDigits = Math.max(...stats.map((numbers) => numbers.integerDigits));
   const scale = Math.max(...stats.map((numbers) => numbers.scale));
-  const min = Math.min(...stats.map(({ least }) => least));
-  const max = Math.max(...stats.map(({ greatest }) => greatest));
+  const min = Math.min(...stats.map(({ min: least }) => least));
+  const max = Math.max(...stats.map(({ max: greatest }) => greatest));
 
   const isPlain = separators["thousands"] === undefined && separators["decimal_mark"] !== ",";
   if (isPlain && INSTANT.test(name) && !DURATION.test(name)) {

@@ -14,7 +14,7 @@ export function isNullMarker(text: string): boolean {
 /** A summary of one field's scalar values, from which its type is proposed. It takes constant memory. */
 export class ValueStats {
   /** The count of strings that are neither empty nor a null marker, and how many of those were CSV cells. */
-  texts = 0;
+  textCount = 0;
   cells = 0;
   emptyCells = 0;
   emptyStrings = 0;
@@ -22,10 +22,10 @@ export class ValueStats {
   jsonBooleans = 0;
   markerCount = 0;
   /** The distinct null markers, such as `NA`. */
-  readonly markers = new Set<string>();
-  readonly jsonExtent = new NumberStats();
+  readonly nullMarkers = new Set<string>();
+  readonly jsonNumberStats = new NumberStats();
   /** The number and time formats that the strings have not yet ruled out. */
-  numbers: NumberCandidate[] = [];
+  numberCandidates: NumberCandidate[] = [];
   times: TimeCandidate[] = [];
   /** The distinct strings in lower case. Null once there are too many for a boolean. */
   booleanWords: Set<string> | null = new Set();
@@ -36,27 +36,29 @@ export class ValueStats {
   #previous = "";
 
   get count(): number {
-    return this.texts + this.markerCount + this.emptyCells + this.emptyStrings + this.jsonNumbers + this.jsonBooleans;
+    return (
+      this.textCount + this.markerCount + this.emptyCells + this.emptyStrings + this.jsonNumbers + this.jsonBooleans
+    );
   }
 
   addNumber(source: string): void {
     this.jsonNumbers++;
-    this.jsonExtent.add(source.length > 1000 ? "1e1000" : source);
+    this.jsonNumberStats.add(source.length > 1000 ? "1e1000" : source);
   }
 
   addText(raw: string, origin: "cell" | "string"): void {
     const text = raw.length > MAX_TYPED_LENGTH ? "long text" : trimPadding(raw);
     if (text === "") this[origin === "cell" ? "emptyCells" : "emptyStrings"]++;
-    else if (isNullMarker(text) && (this.markers.has(text) || this.markers.size < MAX_MARKERS)) {
-      this.markers.add(text);
+    else if (isNullMarker(text) && (this.nullMarkers.has(text) || this.nullMarkers.size < MAX_MARKERS)) {
+      this.nullMarkers.add(text);
       this.markerCount++;
     } else {
       if (origin === "cell") this.cells++;
-      if (this.texts++ === 0) {
-        this.numbers = NUMBER_STYLES.map((style) => new NumberCandidate(style));
+      if (this.textCount++ === 0) {
+        this.numberCandidates = NUMBER_STYLES.map((style) => new NumberCandidate(style));
         this.times = timeCandidatesFor(text);
       }
-      if (text !== this.#previous || this.texts < 1000) this.#analyse(text);
+      if (text !== this.#previous || this.textCount < 1000) this.#analyse(text);
     }
   }
 
@@ -64,9 +66,9 @@ export class ValueStats {
     if (this.booleanWords && this.booleanWords.add(text.toLowerCase()).size > 2) this.booleanWords = null;
     this.onlyDigits &&= /^\d+$/.test(text);
     if (this.onlyDigits) this.hasLeadingZero ||= text.length > 1 && text.startsWith("0");
-    if (this.numbers.length > 0) {
+    if (this.numberCandidates.length > 0) {
       this.hasNumericCode ||= /^(?:\+\d{7,}|\d+e\d+)$/i.test(text);
-      this.numbers = this.numbers.filter((candidate) => candidate.test(text));
+      this.numberCandidates = this.numberCandidates.filter((candidate) => candidate.test(text));
     }
     if (this.times.length > 0) this.times = this.times.filter((candidate) => candidate.test(text));
     this.#previous = text.length < 13 ? text : "";

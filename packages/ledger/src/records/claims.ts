@@ -9,8 +9,8 @@ import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { type Abortable, type FileRange, isGone, type Store, type VersionRef } from "#store";
-import type { OutputLayout, LoadRef } from "./layout.ts";
+import { type Abortable, type FileRange, isGone, type VersionRef } from "#store";
+import { type LoadRef, OutputObjects } from "./layout.ts";
 import { type Manifest, type ManifestFile, serializeManifest } from "./manifest.ts";
 import { damagedRecord, decodeRecord, encodeRecord } from "./record.ts";
 import type { Source } from "./source.ts";
@@ -54,18 +54,10 @@ export async function sha256Of(bytes: AsyncIterable<Uint8Array>): Promise<string
   return hash.digest("hex");
 }
 
-export class Claims {
-  readonly #store: Store;
-  readonly #layout: OutputLayout;
-
-  constructor(store: Store, layout: OutputLayout) {
-    this.#store = store;
-    this.#layout = layout;
-  }
-
+export class Claims extends OutputObjects {
   /** The claims of every version: those in progress, and those that dead workers left. */
   async *list(options?: Abortable): AsyncGenerator<LoadRef> {
-    for await (const key of this.#store.list(this.#layout.records("claims"), options)) {
+    for await (const key of this.store.list(this.layout.records("claims"), options)) {
       const [, version, load] = CLAIM_NAME.exec(key) ?? [];
       if (load) yield { version: Number(version), load };
     }
@@ -74,16 +66,16 @@ export class Claims {
   /** Resolves to undefined if the load has a claim already. */
   create(bundle: Bundle, options?: Abortable): Promise<VersionRef | undefined> {
     const header = encodeRecord({ source: bundle.source, manifest: bundle.manifestText } satisfies ClaimHeader);
-    return this.#store.create(this.#key(bundle.manifest), [header, ...bundle.files], options);
+    return this.store.create(this.#key(bundle.manifest), [header, ...bundle.files], options);
   }
 
   /** Reads only the header. */
   async read(ref: LoadRef, options?: Abortable): Promise<Claim | undefined> {
     const key = this.#key(ref);
-    const url = this.#store.url(key);
+    const url = this.store.url(key);
     const chunks: Buffer[] = [];
     try {
-      const download = await this.#store.read(key, options);
+      const download = await this.store.read(key, options);
       for await (const chunk of download) {
         const end = chunk.indexOf(NEWLINE) + 1;
         chunks.push(end > 0 ? chunk.subarray(0, end) : chunk);
@@ -104,7 +96,7 @@ export class Claims {
   async download(claim: Claim, scratch: string, options?: Abortable): Promise<Bundle | undefined> {
     const path = join(scratch, "claim");
     try {
-      await pipeline(await this.#store.read(claim.object, options), createWriteStream(path));
+      await pipeline(await this.store.read(claim.object, options), createWriteStream(path));
     } catch (error) {
       if (isGone(error)) return undefined;
       throw error;
@@ -113,7 +105,7 @@ export class Claims {
     let start = claim.headerBytes;
     for (const { bytes, sha256 } of filesOf(claim.manifest)) {
       if ((await sha256Of(createReadStream(path, { start, end: start + bytes - 1 }))) !== sha256) {
-        throw damagedRecord(this.#store.url(claim.object.key), "a file in it differs from its manifest");
+        throw damagedRecord(this.store.url(claim.object.key), "a file in it differs from its manifest");
       }
       files.push({ path, start, end: start + bytes });
       start += bytes;
@@ -123,10 +115,10 @@ export class Claims {
 
   /** Deletes the object version itself, so that a versioned bucket keeps no copy of the rows. */
   delete(object: VersionRef, options?: Abortable): Promise<void> {
-    return this.#store.delete(object, options);
+    return this.store.delete(object, options);
   }
 
   #key({ version, load }: LoadRef): string {
-    return this.#layout.records("claims", version) + load;
+    return this.layout.records("claims", version) + load;
   }
 }

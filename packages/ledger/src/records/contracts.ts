@@ -1,5 +1,5 @@
-import type { Abortable, Store } from "#store";
-import type { OutputLayout } from "./layout.ts";
+import type { Abortable } from "#store";
+import { OutputObjects } from "./layout.ts";
 import { encodeRecord, readRecord } from "./record.ts";
 
 /** A registered contract. A version and revision, once registered, never change their meaning. */
@@ -13,36 +13,28 @@ export interface ContractRecord {
   readonly text: string;
 }
 
-export class Contracts {
-  readonly #store: Store;
-  readonly #layout: OutputLayout;
-
-  constructor(store: Store, layout: OutputLayout) {
-    this.#store = store;
-    this.#layout = layout;
-  }
-
+export class Contracts extends OutputObjects {
   /** The numbers of every registered contract, in no particular order. */
   async list(options?: Abortable): Promise<Pick<ContractRecord, "version" | "revision">[]> {
-    const keys = await Array.fromAsync(this.#store.list(this.#layout.records("contracts"), options));
+    const keys = await Array.fromAsync(this.store.list(this.layout.records("contracts"), options));
     const names = keys.map((key) => /\/v(\d+)\/r(\d+)\.json$/.exec(key)).filter((name) => name !== null);
     return names.map(([, version, revision]) => ({ version: Number(version), revision: Number(revision) }));
   }
 
   read(version: number, revision: number, options?: Abortable): Promise<ContractRecord | undefined> {
-    return readRecord<ContractRecord>(this.#store, this.#key(version, revision), options);
+    return readRecord<ContractRecord>(this.store, this.#key(version, revision), options);
   }
 
   /** Does nothing if that version and revision exist already. */
   async create(record: ContractRecord, options?: Abortable): Promise<void> {
-    await this.#store.create(this.#key(record.version, record.revision), encodeRecord(record), options);
+    await this.store.create(this.#key(record.version, record.revision), encodeRecord(record), options);
   }
 
   url(version: number, revision: number): string {
-    return this.#store.url(this.#key(version, revision));
+    return this.store.url(this.#key(version, revision));
   }
 
   #key(version: number, revision: number): string {
-    return `${this.#layout.records("contracts", version)}r${revision}.json`;
+    return `${this.layout.records("contracts", version)}r${revision}.json`;
   }
 }

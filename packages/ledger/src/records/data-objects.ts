@@ -4,7 +4,7 @@
  */
 import type { Abortable, ObjectVersion, Store } from "#store";
 import { CLAIM_NAME } from "./claims.ts";
-import type { LoadRef, OutputLayout } from "./layout.ts";
+import { type LoadRef, OutputObjects } from "./layout.ts";
 import { AUDIT_NAME } from "./loads.ts";
 import { parseQuarantineName, type QuarantineEntry } from "./quarantine.ts";
 
@@ -13,38 +13,30 @@ const ORIGINAL_NAME = /^[^/]+\/\d{4}\/\d\d\/([0-9a-f]{32})-\d+-[^/]*$/;
 /** An object version, with the fields that say whose data it holds. */
 type DataObject<Owner> = Owner & { readonly object: ObjectVersion };
 
-export class DataObjects {
-  readonly #store: Store;
-  readonly #layout: OutputLayout;
-
-  constructor(store: Store, layout: OutputLayout) {
-    this.#store = store;
-    this.#layout = layout;
-  }
-
+export class DataObjects extends OutputObjects {
   listLoadFolder(ref: LoadRef, options?: Abortable): AsyncIterable<ObjectVersion> {
-    return listEveryVersion(this.#store, `${this.#layout.load(ref)}/`, options);
+    return listEveryVersion(this.store, `${this.layout.load(ref)}/`, options);
   }
 
   listAudits(options?: Abortable): AsyncGenerator<DataObject<LoadRef>> {
-    return this.#listByLoad(this.#layout.audits, AUDIT_NAME, options);
+    return this.#listByLoad(this.layout.audits, AUDIT_NAME, options);
   }
 
   listClaims(options?: Abortable): AsyncGenerator<DataObject<LoadRef>> {
-    return this.#listByLoad(this.#layout.records("claims"), CLAIM_NAME, options);
+    return this.#listByLoad(this.layout.records("claims"), CLAIM_NAME, options);
   }
 
   /** The raw values of quarantine records. `entry` names the record, which may not exist: it is written second. */
   async *listQuarantinedValues(options?: Abortable): AsyncGenerator<DataObject<{ entry: QuarantineEntry }>> {
-    const folder = this.#layout.records("values");
-    for await (const object of listEveryVersion(this.#store, folder, options)) {
-      const entry = parseQuarantineName(this.#layout.records("quarantine") + object.key.slice(folder.length));
+    const folder = this.layout.records("values");
+    for await (const object of listEveryVersion(this.store, folder, options)) {
+      const entry = parseQuarantineName(this.layout.records("quarantine") + object.key.slice(folder.length));
       if (entry) yield { object, entry };
     }
   }
 
   async *#listByLoad(folder: string, name: RegExp, options?: Abortable): AsyncGenerator<DataObject<LoadRef>> {
-    for await (const object of listEveryVersion(this.#store, folder, options)) {
+    for await (const object of listEveryVersion(this.store, folder, options)) {
       const [, version, load] = name.exec(object.key) ?? [];
       if (load) yield { object, version: Number(version), load };
     }

@@ -1,6 +1,6 @@
 /** What operators have decided: one numbered, append-only log for the whole dataset. `DecisionIndex` interprets it. */
-import type { Abortable, Store } from "#store";
-import type { OutputLayout } from "./layout.ts";
+import type { Abortable } from "#store";
+import { OutputObjects } from "./layout.ts";
 import type { Manifest } from "./manifest.ts";
 import { encodeRecord, requireRecord } from "./record.ts";
 
@@ -35,22 +35,16 @@ export type DecisionRecord = Decision & { readonly number: number; readonly deci
 
 const NAME = /\/\d{10}\.json$/;
 
-export class Decisions {
-  readonly #store: Store;
-  readonly #folder: string;
+export class Decisions extends OutputObjects {
+  readonly #folder = this.layout.records("decisions");
   readonly #cache = new Map<string, DecisionRecord>();
-
-  constructor(store: Store, layout: OutputLayout) {
-    this.#store = store;
-    this.#folder = layout.records("decisions");
-  }
 
   /** The whole log, oldest first. It costs one listing, since records never change and each is read only once. */
   async list(options?: Abortable): Promise<DecisionRecord[]> {
     const records: DecisionRecord[] = [];
-    for await (const key of this.#store.list(this.#folder, options)) {
+    for await (const key of this.store.list(this.#folder, options)) {
       if (!NAME.test(key)) continue;
-      const record = this.#cache.get(key) ?? (await requireRecord<DecisionRecord>(this.#store, key, options));
+      const record = this.#cache.get(key) ?? (await requireRecord<DecisionRecord>(this.store, key, options));
       this.#cache.set(key, record);
       records.push(record);
     }
@@ -62,7 +56,7 @@ export class Decisions {
     for (let number = ((await this.list(options)).at(-1)?.number ?? 0) + 1; ; number++) {
       const record = { number, decided_at: new Date().toISOString(), ...decision };
       const key = `${this.#folder}${String(number).padStart(10, "0")}.json`;
-      if (await this.#store.create(key, encodeRecord(record), options)) return record;
+      if (await this.store.create(key, encodeRecord(record), options)) return record;
     }
   }
 

@@ -3,8 +3,8 @@
  * prune adds a record each time, so these are kept apart from the decisions, which every load lists. Their names hold
  * all that a reader needs.
  */
-import type { Abortable, Store } from "#store";
-import type { OutputLayout } from "./layout.ts";
+import type { Abortable } from "#store";
+import { OutputObjects } from "./layout.ts";
 import { encodeRecord } from "./record.ts";
 
 /** Anything older than these times, in milliseconds since 1970, has expired. `audit` covers quarantined values too. */
@@ -12,19 +12,13 @@ export type ExpiryCutoffs = Readonly<Record<"originals" | "audit", number>>;
 
 const NAME = /\/(originals|audit)\.(\d+)\.json$/;
 
-export class Expiries {
-  readonly #store: Store;
-  readonly #folder: string;
-
-  constructor(store: Store, layout: OutputLayout) {
-    this.#store = store;
-    this.#folder = layout.records("expiries");
-  }
+export class Expiries extends OutputObjects {
+  readonly #folder = this.layout.records("expiries");
 
   /** The latest cutoff of each kind. Lengthening `keep` therefore does not make deleted files look lost. */
   async read(options?: Abortable): Promise<ExpiryCutoffs> {
     const cutoffs = { originals: 0, audit: 0 };
-    for await (const key of this.#store.list(this.#folder, options)) {
+    for await (const key of this.store.list(this.#folder, options)) {
       const [, what, before] = NAME.exec(key) ?? [];
       if (what === "originals" || what === "audit") cutoffs[what] = Math.max(cutoffs[what], Number(before));
     }
@@ -33,6 +27,6 @@ export class Expiries {
 
   async add(what: keyof ExpiryCutoffs, before: number, options?: Abortable): Promise<void> {
     const record = { what, before: new Date(before).toISOString(), decided_at: new Date().toISOString() };
-    await this.#store.create(`${this.#folder}${what}.${before}.json`, encodeRecord(record), options);
+    await this.store.create(`${this.#folder}${what}.${before}.json`, encodeRecord(record), options);
   }
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Abortable, type Store, unlessGone } from "#store";
 import { sha256Of } from "./claims.ts";
-import type { OutputLayout } from "./layout.ts";
+import type { OutputLayout, OutputObjects } from "./layout.ts";
 import type { AuditOptions } from "./loads.ts";
 import type { Manifest, ManifestFile } from "./manifest.ts";
 import { LedgerError, readRecord } from "./record.ts";
@@ -36,7 +36,7 @@ export function isSameLoad(manifest: Manifest, copy: Manifest): boolean {
 
 /** Reads every byte of a load. There are several `copies`, newest first, if a duplicate recreated a deleted load. */
 export async function inspectLoad(
-  { store, layout }: { readonly store: Store; readonly layout: OutputLayout },
+  { store, layout }: OutputObjects,
   copies: readonly Manifest[],
   options: AuditOptions,
 ): Promise<Inspection> {

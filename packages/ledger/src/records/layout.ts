@@ -1,3 +1,5 @@
+import type { Store } from "#store";
+
 /** Identifies one load of one version of the contract. A manifest can be passed as one. */
 export interface LoadRef {
   readonly version: number;
@@ -54,5 +56,16 @@ export class OutputLayout {
 
   get probe(): string {
     return `_headrace/${this.#dataset}/probe`;
+  }
+}
+
+/** The base of the classes that each read and write one kind of object in a dataset's output. */
+export abstract class OutputObjects {
+  readonly store: Store;
+  readonly layout: OutputLayout;
+
+  constructor(store: Store, layout: OutputLayout) {
+    this.store = store;
+    this.layout = layout;
   }
 }

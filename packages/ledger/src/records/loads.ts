@@ -1,8 +1,8 @@
 /** The published output of loads: their tables, audits, manifests and `_SUCCESS` markers. */
 import { hash } from "node:crypto";
-import type { Abortable, FileRange, Store } from "#store";
+import type { Abortable, FileRange } from "#store";
 import { type Bundle, sha256Of } from "./claims.ts";
-import type { LoadRef, OutputLayout } from "./layout.ts";
+import { type LoadRef, OutputObjects } from "./layout.ts";
 import { type Manifest, serializeManifest } from "./manifest.ts";
 import { requireRecord } from "./record.ts";
 
@@ -13,39 +13,31 @@ export interface AuditOptions extends Abortable {
   readonly withoutAudit: boolean;
 }
 
-export class Loads {
-  readonly #store: Store;
-  readonly #layout: OutputLayout;
-
-  constructor(store: Store, layout: OutputLayout) {
-    this.#store = store;
-    this.#layout = layout;
-  }
-
+export class Loads extends OutputObjects {
   url(ref: LoadRef): string {
-    return this.#store.url(this.#layout.load(ref));
+    return this.store.url(this.layout.load(ref));
   }
 
   async isPublished(ref: LoadRef, options?: Abortable): Promise<boolean> {
-    return (await this.#store.stat(this.#layout.success(ref), options)) !== undefined;
+    return (await this.store.stat(this.layout.success(ref), options)) !== undefined;
   }
 
   readManifest(ref: LoadRef, options?: Abortable): Promise<Manifest> {
     const remedy = "delete the _SUCCESS beside it so that the load is rebuilt";
-    return requireRecord<Manifest>(this.#store, this.#layout.manifest(ref), options, remedy);
+    return requireRecord<Manifest>(this.store, this.layout.manifest(ref), options, remedy);
   }
 
   /** The hashes of a version's loads that have a `_SUCCESS`. */
   async *listPublished(version: number, options?: Abortable): AsyncGenerator<string> {
-    for await (const key of this.#store.list(this.#layout.load({ version, load: "" }), options)) {
+    for await (const key of this.store.list(this.layout.load({ version, load: "" }), options)) {
       const load = key.split("/")[2]!;
-      if (key === this.#layout.success({ version, load })) yield load;
+      if (key === this.layout.success({ version, load })) yield load;
     }
   }
 
   /** The hashes of a version's loads that have an audit file. */
   async *listAudited(version: number, options?: Abortable): AsyncGenerator<string> {
-    for await (const key of this.#store.list(`${this.#layout.audits}v${version}/`, options)) {
+    for await (const key of this.store.list(`${this.layout.audits}v${version}/`, options)) {
       const load = AUDIT_NAME.exec(key)?.[2];
       if (load) yield load;
     }
@@ -55,31 +47,31 @@ export class Loads {
   async publish({ manifest, manifestText, files }: Bundle, options?: AuditOptions): Promise<void> {
     const tables = Object.values(manifest.tables);
     for (const [index, table] of tables.entries()) {
-      await this.#put(`${this.#layout.load(manifest)}/${table.file}`, files[index]!, table.sha256, options);
+      await this.#put(`${this.layout.load(manifest)}/${table.file}`, files[index]!, table.sha256, options);
     }
     if (manifest.audit && !options?.withoutAudit) {
-      await this.#put(this.#layout.audit(manifest), files[tables.length]!, manifest.audit.sha256, options);
+      await this.#put(this.layout.audit(manifest), files[tables.length]!, manifest.audit.sha256, options);
     }
     await this.markComplete(manifest, options, manifestText);
   }
 
   /** Writes `manifest.json` and then `_SUCCESS`, for a load whose files are already as `manifest` describes. */
   async markComplete(manifest: Manifest, options?: Abortable, text = serializeManifest(manifest)): Promise<void> {
-    await this.#put(this.#layout.manifest(manifest), Buffer.from(text), hash("sha256", text), options);
-    await this.#store.create(this.#layout.success(manifest), new Uint8Array(), options);
+    await this.#put(this.layout.manifest(manifest), Buffer.from(text), hash("sha256", text), options);
+    await this.store.create(this.layout.success(manifest), new Uint8Array(), options);
   }
 
   /** Replaces a table's list of files in one write, so that a query sees the old list or the new. Returns its URL. */
   async writeFileList(table: string, urls: readonly string[], options?: Abortable): Promise<string> {
-    const key = this.#layout.fileList(table);
-    await this.#store.replace(key, Buffer.from(urls.map((url) => `${url}\n`).join("")), options);
-    return this.#store.url(key);
+    const key = this.layout.fileList(table);
+    await this.store.replace(key, Buffer.from(urls.map((url) => `${url}\n`).join("")), options);
+    return this.store.url(key);
   }
 
   /** Every worker publishes the same bytes, so an object with other bytes was damaged from outside and is overwritten. */
   async #put(key: string, bytes: FileRange | Uint8Array, sha256: string, options?: Abortable): Promise<void> {
-    if (await this.#store.create(key, [bytes], options)) return;
-    if ((await sha256Of(await this.#store.read(key, options))) === sha256) return;
-    await this.#store.replace(key, [bytes], options);
+    if (await this.store.create(key, [bytes], options)) return;
+    if ((await sha256Of(await this.store.read(key, options))) === sha256) return;
+    await this.store.replace(key, [bytes], options);
   }
 }

@@ -4,8 +4,8 @@
  * have its own access policy and retention.
  */
 import type { Counts, FileCode, FileLayout, FileProblem, RecordProblem } from "#convert";
-import type { Abortable, Store } from "#store";
-import type { OutputLayout } from "./layout.ts";
+import type { Abortable } from "#store";
+import { OutputObjects } from "./layout.ts";
 import { encodeRecord, readRecord, requireRecord } from "./record.ts";
 import { keyHash, type Source } from "./source.ts";
 
@@ -57,33 +57,25 @@ export function parseQuarantineName(object: string): QuarantineEntry | undefined
   };
 }
 
-export class Quarantine {
-  readonly #store: Store;
-  readonly #layout: OutputLayout;
-
-  constructor(store: Store, layout: OutputLayout) {
-    this.#store = store;
-    this.#layout = layout;
-  }
-
+export class Quarantine extends OutputObjects {
   /** Lists a version's records, or only those of one key. One source's records come together, oldest first. */
   async *list(version: number, options: Abortable & { keyHash?: string } = {}): AsyncGenerator<QuarantineEntry> {
     const folder = options.keyHash === undefined ? "" : `${options.keyHash}/`;
-    for await (const key of this.#store.list(this.#layout.records("quarantine", version) + folder, options)) {
+    for await (const key of this.store.list(this.layout.records("quarantine", version) + folder, options)) {
       const entry = parseQuarantineName(key);
       if (entry) yield entry;
     }
   }
 
   read(entry: QuarantineEntry, options?: Abortable): Promise<QuarantineRecord> {
-    return requireRecord<QuarantineRecord>(this.#store, entry.object, options);
+    return requireRecord<QuarantineRecord>(this.store, entry.object, options);
   }
 
   /** One item for each of the record's problems. Undefined if it has no problems, or the values have been deleted. */
   async readValues(entry: QuarantineEntry, options?: Abortable): Promise<readonly RawValues[] | undefined> {
-    const name = entry.object.slice(this.#layout.records("quarantine").length);
-    const key = this.#layout.records("values") + name;
-    return (await readRecord<{ values: RawValues[] }>(this.#store, key, options))?.values;
+    const name = entry.object.slice(this.layout.records("quarantine").length);
+    const key = this.layout.records("values") + name;
+    return (await readRecord<{ values: RawValues[] }>(this.store, key, options))?.values;
   }
 
   async create(record: QuarantineRecord, values: readonly RawValues[], options?: Abortable): Promise<void> {
@@ -91,8 +83,8 @@ export class Quarantine {
     const fields = [Math.floor(source.time), source.id, Date.parse(failed_at), `r${revision}`, error.code];
     const name = `${keyHash(source.key)}/${fields.join(".")}.json`;
     if (values.length > 0) {
-      await this.#store.create(this.#layout.records("values", version) + name, encodeRecord({ values }), options);
+      await this.store.create(this.layout.records("values", version) + name, encodeRecord({ values }), options);
     }
-    await this.#store.create(this.#layout.records("quarantine", version) + name, encodeRecord(record), options);
+    await this.store.create(this.layout.records("quarantine", version) + name, encodeRecord(record), options);
   }
 }

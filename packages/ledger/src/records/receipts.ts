@@ -2,8 +2,8 @@
  * A receipt records that one source is finished, and which load it led to. Its name holds enough for a listing alone to
  * tell what is finished, the order of each key's deliveries, and the counts for an overview. No name holds a raw key.
  */
-import type { Abortable, Store } from "#store";
-import type { OutputLayout } from "./layout.ts";
+import type { Abortable } from "#store";
+import { OutputObjects } from "./layout.ts";
 import type { Manifest } from "./manifest.ts";
 import { encodeRecord, requireRecord } from "./record.ts";
 import { arrivalOf, keyHash, type Source, sizeOf } from "./source.ts";
@@ -80,30 +80,22 @@ function parseName(object: string): ReceiptEntry | undefined {
   };
 }
 
-export class Receipts {
-  readonly #store: Store;
-  readonly #layout: OutputLayout;
-
-  constructor(store: Store, layout: OutputLayout) {
-    this.#store = store;
-    this.#layout = layout;
-  }
-
+export class Receipts extends OutputObjects {
   /** Lists a version's receipts, or only those of one key. One key's receipts come together. */
   async *list(version: number, options: Abortable & { keyHash?: string } = {}): AsyncGenerator<ReceiptEntry> {
     const folder = options.keyHash === undefined ? "" : `${options.keyHash}/`;
-    for await (const key of this.#store.list(this.#layout.records("receipts", version) + folder, options)) {
+    for await (const key of this.store.list(this.layout.records("receipts", version) + folder, options)) {
       const entry = parseName(key);
       if (entry) yield entry;
     }
   }
 
   read(entry: ReceiptEntry, options?: Abortable): Promise<Receipt> {
-    return requireRecord<Receipt>(this.#store, entry.object, options);
+    return requireRecord<Receipt>(this.store, entry.object, options);
   }
 
   async create(receipt: Receipt, options?: Abortable): Promise<void> {
-    const key = this.#layout.records("receipts", receipt.manifest.version) + nameOf(receipt);
-    await this.#store.create(key, encodeRecord(receipt), options);
+    const key = this.layout.records("receipts", receipt.manifest.version) + nameOf(receipt);
+    await this.store.create(key, encodeRecord(receipt), options);
   }
 }

@@ -9,7 +9,7 @@
  */
 import { isAbsolute, resolve } from "node:path";
 import { Readable } from "node:stream";
-import { type Contract, matchPath } from "#contract";
+import { type Contract, isS3Location, matchPath } from "#contract";
 import type { Abortable, Store } from "#store";
 import type { Ledger } from "../ledger.ts";
 import type { ReceiptEntry } from "../records/receipts.ts";
@@ -46,7 +46,7 @@ function keyBelow(input: Store, text: string): string | undefined {
   const spellings = input.kind === "s3" ? [text, `s3://${root.split("/")[2]}/${text}`] : [resolve(text)];
   const url = spellings.find((spelling) => spelling.startsWith(root));
   if (url !== undefined) return url.slice(root.length) || undefined;
-  return text === "" || text.startsWith("s3://") || isAbsolute(text) ? undefined : text;
+  return text === "" || isS3Location(text) || isAbsolute(text) ? undefined : text;
 }
 
 /** Whether a name stands for a source. One that has not loaded has no `receipt`, and needs no `decisions`. */

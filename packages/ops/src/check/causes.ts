@@ -1,6 +1,6 @@
 import type { Contract } from "#contract";
 import type { FileLayout, ProblemKind } from "#convert";
-import { Values } from "#draft";
+import { ValueStats } from "#draft";
 import { type Excerpt, type LocatedProblem, problemExcerpt } from "./excerpt.ts";
 import { type BadValues, type Remedy, remedyFor } from "./remedy.ts";
 
@@ -40,7 +40,7 @@ export class CauseGrouper {
     if (!this.#groups.has(key)) {
       if (this.#groups.size >= MAX_GROUPS) return;
       const kind = { table, column, code, message, field, option };
-      this.#groups.set(key, { kind, count: 0, examples: [], values: new Values(), distinct: new Set() });
+      this.#groups.set(key, { kind, count: 0, examples: [], values: new ValueStats(), distinct: new Set() });
     }
     const group = this.#groups.get(key)!;
     const isNew = value === null || !group.distinct.has(value);

@@ -1,8 +1,8 @@
 // Cuts a line out of a source, with the place of a problem marked in it.
 import type { Contract } from "#contract";
 import type { FileLayout, InputFile, RecordProblem } from "#convert";
-import { canonical } from "#convert/sampling";
-import { DraftError, sourceLine } from "#draft";
+import { normalizeHeader } from "#convert/sampling";
+import { DraftError, readSourceLine } from "#draft";
 
 /** One line of a source, in three parts. `marked` is null when the problem is with the whole record. */
 export interface Excerpt {
@@ -41,7 +41,7 @@ export async function readFileExcerpt(
 ): Promise<Excerpt | null> {
   if (!file || !line) return null;
   try {
-    const text = await sourceLine(file, encoding, line);
+    const text = await readSourceLine(file, encoding, line);
     const at = text.indexOf("\ufffd");
     if (at < 0) return { line, before: text, marked: null, after: "" };
     return { line, before: text.slice(0, at), marked: "\ufffd", after: text.slice(at + 1) };
@@ -57,18 +57,18 @@ function problemSpan(problem: LocatedProblem, contract: Contract, layouts: reado
   const table = contract.tables.find(({ name }) => name === problem.table)!;
   const layout = layouts.find(({ tables }) => tables.includes(table.name))?.layout;
   const isNotAnArray = option === "table.each";
-  const places = isNotAnArray
+  const fieldPaths = isNotAnArray
     ? [table.nested!.each]
-    : (table.columns.find(({ name }) => name === problem.column)?.places ?? []);
+    : (table.columns.find(({ name }) => name === problem.column)?.fieldPaths ?? []);
   if (layout?.format === "csv") {
     const cells = cellSpans(raw, layout.delimiter, contract.csv.quote);
     if (code === "field_count") return [cells[layout.names.length]?.[0] ?? raw.length, raw.length];
-    const wanted = table.nested ? [] : places.map(({ text }) => canonical(text));
-    const cell = cells[layout.names.findIndex((name) => wanted.includes(canonical(name)))];
+    const wanted = table.nested ? [] : fieldPaths.map(({ text }) => normalizeHeader(text));
+    const cell = cells[layout.names.findIndex((name) => wanted.includes(normalizeHeader(name)))];
     if (cell) return cell;
   }
   // A JSON value follows its key. Inside a CSV cell, the quotes of both are doubled.
-  for (const key of places.flatMap(({ keys }) => keys.slice(-1))) {
+  for (const key of fieldPaths.flatMap(({ keys }) => keys.slice(-1))) {
     for (const found of raw.matchAll(new RegExp(`"${RegExp.escape(key)}"+\\s*:\\s*`, "g"))) {
       const start = found.index + found[0].length;
       // This problem carries no value, so its key is marked.

@@ -3,5 +3,4 @@ export type { Cause } from "./causes.ts";
 export { check, type CheckedSource, type CheckFindings, checkUploads, type Upload } from "./check.ts";
 export { type Comparison, compareContracts } from "./compare.ts";
 export type { Excerpt } from "./excerpt.ts";
-export type { Remedy } from "./remedy.ts";
 export type { Preview } from "./scratch-parquet.ts";

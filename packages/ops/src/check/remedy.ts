@@ -1,7 +1,7 @@
 // Proposes changes to a contract under which some bad values would load. A person decides whether they should.
 import type { Column, Contract } from "#contract";
 import type { ContractOption, ProblemKind } from "#convert";
-import { flow, type Options, proposeType, type Values } from "#draft";
+import { inlineYaml, type YamlMap, proposeType, type ValueStats } from "#draft";
 
 export interface Remedy {
   /** Where the keys go: on the cause's column, on its table, or at the contract's top level. */
@@ -12,7 +12,7 @@ export interface Remedy {
 
 /** The values of one cause: what they all have in common, and the first few distinct ones. */
 export interface BadValues {
-  readonly values: Values;
+  readonly values: ValueStats;
   readonly distinct: Set<string>;
 }
 
@@ -20,7 +20,7 @@ const KEYS_NEEDING_A_VERSION = ["type", "scale", "precision"];
 const MAX_LISTED_VALUES = 10;
 
 /** The options whose remedy does not depend on the values. */
-const FIXED_REMEDIES: Partial<Record<ContractOption, [Remedy["on"], ...Options[]]>> = {
+const FIXED_REMEDIES: Partial<Record<ContractOption, [Remedy["on"], ...YamlMap[]]>> = {
   "column.optional": ["column", { optional: true }],
   "column.ambiguous_time": ["column", { ambiguous_time: "earlier" }, { ambiguous_time: "later" }],
   "table.optional": ["table", { optional: true }],
@@ -40,16 +40,16 @@ export function remedyFor(kind: ProblemKind, bad: BadValues, contract: Contract)
     ...(column ? columnChanges(kind, bad, column) : []),
   ];
   const choices = changes.map((change): Remedy["choices"][number] => ({
-    keys: flow(change).slice(2, -2),
+    keys: inlineYaml(change).slice(2, -2),
     needs: KEYS_NEEDING_A_VERSION.some((key) => change[key] !== undefined) ? "version" : "revision",
   }));
   return choices.length > 0 ? { on, choices } : null;
 }
 
-function columnChanges({ code, option }: ProblemKind, { values, distinct }: BadValues, column: Column): Options[] {
+function columnChanges({ code, option }: ProblemKind, { values, distinct }: BadValues, column: Column): YamlMap[] {
   const texts = [...distinct].map((text) => text.trim());
   const isFew = texts.length > 0 && texts.length <= MAX_LISTED_VALUES;
-  const asNulls = (markers: Iterable<string>): Options => ({
+  const asNulls = (markers: Iterable<string>): YamlMap => ({
     optional: column.optional ? undefined : true,
     nulls: [...new Set([...(column.nulls ?? [""]), ...markers])],
   });
@@ -69,10 +69,12 @@ function columnChanges({ code, option }: ProblemKind, { values, distinct }: BadV
     }
     case "bad_value": {
       if (column.type === "string") return [];
-      if (values.texts === 0 && isFew) return [asNulls(texts)];
+      if (values.textCount === 0 && isFew) return [asNulls(texts)];
       const changes = draftedChanges(values, column);
       if (changes.length === 0) return [...(isFew ? [asNulls(texts)] : []), { type: "string" }];
-      return changes.map((change) => (values.markers.size > 0 ? { ...change, ...asNulls(values.markers) } : change));
+      return changes.map((change) =>
+        values.nullMarkers.size > 0 ? { ...change, ...asNulls(values.nullMarkers) } : change,
+      );
     }
     default:
       return [];
@@ -80,10 +82,10 @@ function columnChanges({ code, option }: ProblemKind, { values, distinct }: BadV
 }
 
 /** Drafts a column for the bad values alone, and returns how that draft differs from the contract's column. */
-function draftedChanges(values: Values, column: Column): Options[] {
+function draftedChanges(values: ValueStats, column: Column): YamlMap[] {
   const { options, choices = [] } = proposeType(column.type === "date" ? "date" : "", values);
   const isNumber = (type: unknown): boolean => ["int32", "int64", "decimal", "double"].includes(type as string);
-  return (choices.length > 0 ? choices : [options]).flatMap(({ type, scale, precision, ...notation }): Options[] => {
+  return (choices.length > 0 ? choices : [options]).flatMap(({ type, scale, precision, ...notation }): YamlMap[] => {
     const notationOnly = Object.values(notation).some((value) => value !== undefined) ? [notation] : [];
     if (isNumber(type) && isNumber(column.type)) {
       const fits =
@@ -96,26 +98,30 @@ function draftedChanges(values: Values, column: Column): Options[] {
 }
 
 /** The range and digits of the values, when they are read as numbers with the column's decimal mark. */
-function numericExtent(values: Values, column: Column): Values["jsonExtent"] | undefined {
-  return values.numbers.find(({ holds, style }) => holds && style.mark === (column.decimalMark ?? "."))?.extent;
+function numberStats(values: ValueStats, column: Column): ValueStats["jsonNumberStats"] | undefined {
+  return values.numberCandidates.find(
+    ({ matchesAll, style }) => matchesAll && style.mark === (column.decimalMark ?? "."),
+  )?.stats;
 }
 
-function widerDecimal(values: Values, column: Column): Options[] {
-  const extent = numericExtent(values, column);
-  if (extent === undefined) return [];
-  const scale = Math.max(extent.scale, column.scale);
-  if (extent.whole + scale > 38) return [];
+function widerDecimal(values: ValueStats, column: Column): YamlMap[] {
+  const stats = numberStats(values, column);
+  if (stats === undefined) return [];
+  const scale = Math.max(stats.scale, column.scale);
+  if (stats.integerDigits + scale > 38) return [];
   const type = column.type === "decimal" ? undefined : "decimal";
-  const precision = extent.whole + scale > column.precision ? 38 : undefined;
+  const precision = stats.integerDigits + scale > column.precision ? 38 : undefined;
   return [{ type, scale: type || scale > column.scale ? scale : undefined, precision }];
 }
 
-function widerRange(option: ContractOption, values: Values, column: Column, texts: readonly string[]): Options[] {
-  const extent = numericExtent(values, column);
+function widerRange(option: ContractOption, values: ValueStats, column: Column, texts: readonly string[]): YamlMap[] {
+  const stats = numberStats(values, column);
   const lengths = texts.length > MAX_LISTED_VALUES ? null : texts.map((text) => Array.from(text).length);
   if (option === "column.min_length") return lengths ? [{ min_length: Math.min(...lengths) }] : [];
   if (option === "column.max_length") return lengths ? [{ max_length: Math.max(...lengths) }] : [];
-  if (option === "column.min") return extent?.survivesDouble ? [{ min: extent.least }] : [];
-  if (option === "column.max") return extent?.survivesDouble ? [{ max: extent.greatest }] : [];
-  return column.type === "int32" && extent && extent.whole <= 18 ? [{ type: "int64" }] : widerDecimal(values, column);
+  if (option === "column.min") return stats?.survivesDouble ? [{ min: stats.min }] : [];
+  if (option === "column.max") return stats?.survivesDouble ? [{ max: stats.max }] : [];
+  return column.type === "int32" && stats && stats.integerDigits <= 18
+    ? [{ type: "int64" }]
+    : widerDecimal(values, column);
 }

@@ -3,12 +3,4 @@ export { type Activity, type ActivityPeriod, type ActivityRange, RANGES } from "
 export { type DiffLine, readRevisions, type Revision } from "./contract-history.ts";
 export { type Diagnosis, diagnose, readQuarantineRecord } from "./diagnosis.ts";
 export { type Dated, ListingCache } from "./listing-cache.ts";
-export {
-  type AuditPage,
-  type CauseCount,
-  type DeadLetterList,
-  type LoadRow,
-  type Page,
-  type Paging,
-  readAuditPage,
-} from "./pages.ts";
+export * from "./pages.ts";

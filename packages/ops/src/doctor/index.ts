@@ -87,9 +87,9 @@ async function checkContract({ contract, ledger, settings }: Dataset, options: A
 
 async function checkArchive(dataset: Dataset, options: Abortable): Promise<string> {
   const { input, archive, name } = dataset;
-  await input.checkMay("delete", "", options);
+  await input.checkPermission("delete", "", options);
   await dataset.checkDeletes(options);
-  await archive?.checkMay("write", `${name}/`, options);
+  await archive?.checkPermission("write", `${name}/`, options);
   // S3 answers 403 instead of 404 for a missing key if the caller could not read a copy back.
   await archive?.stat(`${name}/.headrace-probe`, options);
   return `Sources can be deleted with no risk to a newer upload${archive ? `, and ${archive.location} can be written` : ""}.`;

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { access, constants, mkdir, stat, symlink, writeFile, realpath } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { UsageError } from "#contract";
-import { datasetNameFor, type Draft, draftContract, flow, freeName } from "#draft";
+import { datasetNameFor, type Draft, draftContract, inlineYaml, uniqueName } from "#draft";
 import { localFile } from "../local-file.ts";
 import { type SampleInput, chooseInput } from "./input.ts";
 
@@ -49,7 +49,7 @@ export async function init(paths: readonly string[], configPath: string, options
       await symlink(relative(await realpath(dirname(path)), target), path);
     }
     if (existsSync(configPath)) return { draft, contractPath, input, entry };
-    const output = freeName("lake", (name) => existsSync(join(projectFolder, name)));
+    const output = uniqueName("lake", (name) => existsSync(join(projectFolder, name)));
     const config = `# A location is a folder, from this file, or an s3:// prefix.\noutput: ${output}\ndatasets:\n${entry}\n`;
     await writeFile(configPath, config, { flag: "wx" });
     return { draft, contractPath, input, entry: null };
@@ -65,9 +65,10 @@ function entryFor(dataset: string, { location, include }: SampleInput): string {
   // In a config, `${` starts a variable.
   const lines = [
     `  - contract: contracts/${dataset}.yaml`,
-    `    input: ${flow(location.replaceAll("${", () => "$${"))}`,
+    `    input: ${inlineYaml(location.replaceAll("${", () => "$${"))}`,
   ];
-  if (include) lines.push(`    include: ${flow(include)} # other files lie there: widen this to take later deliveries`);
+  if (include)
+    lines.push(`    include: ${inlineYaml(include)} # other files lie there: widen this to take later deliveries`);
   return lines.join("\n");
 }
 

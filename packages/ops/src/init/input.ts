@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { opendir, realpath } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { freeName } from "#draft";
+import { uniqueName } from "#draft";
 import { HIDDEN_NAME, UNFINISHED_SUFFIX } from "#discover";
 
 export interface SampleInput {
@@ -39,7 +39,7 @@ export async function chooseInput(
 }
 
 function linkSamples(samples: readonly string[], projectFolder: string, dataset: string): SampleInput {
-  const location = freeName(`input/${dataset}`, (name) => existsSync(join(projectFolder, name)));
+  const location = uniqueName(`input/${dataset}`, (name) => existsSync(join(projectFolder, name)));
   const folder = join(projectFolder, location);
   const names = new Set<string>();
   const links = samples.map((target, index) => {

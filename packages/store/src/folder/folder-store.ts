@@ -95,13 +95,13 @@ export class FolderStore implements Store {
     await this.create(key, [], options);
   }
 
-  async checkMay(action: "write" | "delete", prefix: string): Promise<void> {
+  async checkPermission(action: "write" | "delete", prefix: string): Promise<void> {
     const folder = findExistingFolder(this.url(prefix));
     withStoreErrors(action, folder, () => accessSync(folder, constants.W_OK | constants.X_OK));
   }
 
   /** Uses a temporary store, so that the folders which the write creates are removed too. */
-  async rehearse(prefix: string, options?: Abortable): Promise<void> {
+  async probeWrite(prefix: string, options?: Abortable): Promise<void> {
     const folder = findExistingFolder(this.url(prefix));
     const probeFolder = withStoreErrors("write", folder, () => mkdtempSync(join(folder, ".headrace-probe-")));
     try {

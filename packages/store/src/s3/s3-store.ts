@@ -92,7 +92,7 @@ class S3Store implements Store {
     });
   }
 
-  checkMay(action: "write" | "delete", prefix: string, options: Abortable = {}): Promise<void> {
+  checkPermission(action: "write" | "delete", prefix: string, options: Abortable = {}): Promise<void> {
     const key = probeKey(prefix);
     return this.#bucket.checkAtStartUp(this.#bucket.operation(action, key), options.signal, async (signal) => {
       // Deleting a specific version stops a versioned bucket from adding a delete marker.
@@ -102,11 +102,11 @@ class S3Store implements Store {
     });
   }
 
-  async rehearse(prefix: string, options: Abortable = {}): Promise<void> {
+  async probeWrite(prefix: string, options: Abortable = {}): Promise<void> {
     const key = probeKey(prefix);
     const created: (VersionRef | undefined)[] = [];
     // Check this first, so as not to create an object that cannot be deleted.
-    await this.checkMay("delete", prefix, options);
+    await this.checkPermission("delete", prefix, options);
     try {
       await this.#bucket.checkAtStartUp(this.#bucket.operation("write", key), options.signal, async (signal) => {
         created.push(await this.create(key, [], { signal }));

@@ -51,7 +51,9 @@ export class CellRouter {
       return record.descendant(keys);
     };
     for (const reader of this.row.columns) {
-      for (const { cell, embeddedKeys } of reader.column.places.flatMap((path) => header.locate(path, false) ?? [])) {
+      for (const { cell, embeddedKeys } of reader.column.fieldPaths.flatMap(
+        (path) => header.locate(path, false) ?? [],
+      )) {
         const { columns } = embeddedKeys ? embed(cell, embeddedKeys) : targets[cell]!;
         // An alias may match the same header as `from`, if the two differ only in ways that matter to JSON alone.
         if (!columns.includes(reader)) columns.push(reader);

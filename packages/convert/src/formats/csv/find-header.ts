@@ -134,12 +134,12 @@ function headerNotExact({ names }: ExpectedHeader): FileError {
 /** The message quotes nothing from the file, because a row that is not the header is customers' data. */
 function headerNotFound(closest: FoundHeader | null, expected: ExpectedHeader, context: TextContext): FileError {
   const { missing } = closest?.header ?? new Header([], expected, false);
-  const names = missing.map(({ places }) => places[0]!.text);
+  const names = missing.map(({ fieldPaths }) => fieldPaths[0]!.text);
   const line = closest?.span!.line ?? 1;
   const badHeader = (summary: string, option: ContractOption, ...hints: string[]): FileError => {
     if (missing.some(({ optional }) => optional))
       hints.push("An optional column may be left out only with may_be_absent.");
-    if (missing.some(({ isArray, places }) => isArray || places[0]!.keys.length > 1))
+    if (missing.some(({ isArray, fieldPaths }) => isArray || fieldPaths[0]!.keys.length > 1))
       hints.push("For JSON inside a cell, set csv.embedded.");
     return new FileError("bad_header", summary, { detail: hints.join(" "), line, field: names[0], option });
   };

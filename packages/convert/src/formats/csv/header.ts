@@ -18,7 +18,7 @@ interface CellLocation {
 
 /** Something that a header must hold: a column, or the array of a nested table. */
 interface ExpectedField {
-  readonly places: readonly FieldPath[];
+  readonly fieldPaths: readonly FieldPath[];
   readonly isArray: boolean;
   readonly mayBeAbsent?: boolean;
   readonly optional?: boolean;
@@ -37,15 +37,17 @@ export class ExpectedHeader {
     this.#embedded = new Map(contract.csv.embedded.map(({ field, header }) => [field, header]));
     this.fields = [
       ...columns.map((column) => ({ ...column, isArray: false })),
-      ...children.map(({ nested }) => ({ places: [nested!.each], isArray: true })),
+      ...children.map(({ nested }) => ({ fieldPaths: [nested!.each], isArray: true })),
     ];
-    const pathNames = this.fields.flatMap(({ places }) => places.map(({ text }) => text));
+    const pathNames = this.fields.flatMap(({ fieldPaths }) => fieldPaths.map(({ text }) => text));
     this.knownNames = new Set([...pathNames, ...this.#embedded.values()]);
   }
 
   /** The header as the contract itself writes it, for `header: exact` and `header: none`. */
   get names(): string[] {
-    return [...new Set(this.fields.map(({ places }) => this.embeddingHeader(places[0]!) ?? places[0]!.text))];
+    return [
+      ...new Set(this.fields.map(({ fieldPaths }) => this.embeddingHeader(fieldPaths[0]!) ?? fieldPaths[0]!.text)),
+    ];
   }
 
   /** Returns the header of the cell whose JSON holds this path, if `csv.embedded` names one. */
@@ -75,9 +77,9 @@ export class Header {
     this.#normalize = isExact ? (name) => name : normalizeHeader;
     this.#cellsByName = Map.groupBy(names.keys(), (cell) => this.#normalize(names[cell]!));
     this.reasonsCell = names.indexOf(REASONS_FIELD);
-    this.missing = expected.fields.filter(({ places, isArray, mayBeAbsent }) => {
+    this.missing = expected.fields.filter(({ fieldPaths, isArray, mayBeAbsent }) => {
       // Every path is located, even after one is found, so that `usedCells` is complete.
-      const locations = places.map((path) => this.locate(path, isArray));
+      const locations = fieldPaths.map((path) => this.locate(path, isArray));
       return locations.every((location) => location === null) && !mayBeAbsent;
     });
   }

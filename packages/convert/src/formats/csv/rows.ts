@@ -209,7 +209,7 @@ export class CsvRows {
     if (row.columns.some((reader) => names.every((name) => reader.alwaysRejects(name.trim())))) return dialect;
     const { header } = this.#found;
     const firstCells = header.usedCells.size < 2 ? 1 : header.names.length - header.usedCells.size + 1;
-    for (const name of names) wasm.addName(dialect, ...plan.addText(name), firstCells);
+    for (const name of names) wasm.addHeaderName(dialect, ...plan.addText(name), firstCells);
     return dialect;
   }
 }

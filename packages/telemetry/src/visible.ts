@@ -1,1 +1,0 @@
-export { escapeControls as visible } from "./escape-controls.ts";
