@@ -16,10 +16,12 @@ export interface Contract {
   readonly minRecords: number;
   readonly allowEmpty: boolean;
   readonly unknownFields: "ignore" | "refuse" | "keep";
-  /** Which deliveries are current: all of them, the newest under each key, or the newest overall. */
-  readonly delivery: "append" | "replace" | "snapshot";
+  /** Which deliveries are current: all, the newest under each key, or the newest overall. Null if not stated. */
+  readonly delivery: "append" | "replace" | "snapshot" | null;
   /** The column, captured from the file's name, that orders snapshots. Null when their modification times do. */
   readonly orderBy: Column | null;
+  /** Set by `order_by: arrival`, and then `orderBy` is null. */
+  readonly ordersByArrival: boolean;
   readonly limits: Limits;
   readonly csv: CsvOptions;
   readonly json: { readonly records: FieldPath | null };

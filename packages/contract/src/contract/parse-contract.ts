@@ -23,7 +23,8 @@ export function parseContract(text: string, fileName: string): ContractFile {
   const tables = parseTables(root, options);
   const records = options.json?.records ?? null;
   if (records?.keys.length === 0) root.at("json", "records").fail("leave this out when the document is the array");
-  const { delivery = "append", allow_empty: allowEmpty = false } = options;
+  const { delivery = null, allow_empty: allowEmpty = false } = options;
+  const orderBy = parseOrderBy(root, options, tables);
   const contract: Contract = {
     dataset: options.dataset,
     version: options.version,
@@ -33,11 +34,12 @@ export function parseContract(text: string, fileName: string): ContractFile {
     encoding: options.encoding ?? "utf-8",
     maxBad: options.max_bad ?? { count: 0 },
     // An export that failed after writing its header must not replace good rows.
-    minRecords: options.min_records ?? (delivery === "append" || allowEmpty ? 0 : 1),
+    minRecords: options.min_records ?? ((delivery ?? "append") === "append" || allowEmpty ? 0 : 1),
     allowEmpty,
     unknownFields: options.unknown_fields ?? "ignore",
     delivery,
-    orderBy: parseOrderBy(root, options, tables),
+    orderBy,
+    ordersByArrival: options.order_by !== undefined && orderBy === null,
     limits: withDefaultLimits(options),
     csv: parseCsvOptions(root, options, tables),
     json: { records },
@@ -72,7 +74,9 @@ function parseOrderBy(root: Setting, options: ContractOptions, tables: readonly 
   const captured = tables.flatMap(({ columns }) => columns).filter(({ fromPath }) => fromPath !== null);
   const column = captured.find((candidate) => candidate.name === name);
   const names = captured.map((candidate) => candidate.name);
-  if (!column) setting.fail(`must name a column with from_path. ${suggestChoices(name, names)}`);
+  if (!column && name === "arrival") return null;
+  if (!column)
+    setting.fail(`must be arrival, or name a column with from_path. ${suggestChoices(name, [...names, "arrival"])}`);
   if (column.optional) setting.fail(`every delivery needs a value, so ${name} cannot be optional`);
   if (column.type === "json" || column.type === "boolean") setting.fail(`a ${column.type} column cannot be sorted`);
   return column;

@@ -35,7 +35,7 @@ type Comparison = (a: ReceiptEntry, b: ReceiptEntry) => number;
 
 /** A batch that is delivered again replaces its earlier load, even under `delivery: append`. */
 export function deliveryRuleOf(contract: Contract): VersionReceipts["rule"] {
-  return contract.delivery === "append" && isBatched(contract) ? "replace" : contract.delivery;
+  return (contract.delivery ?? "append") === "append" && isBatched(contract) ? "replace" : contract.delivery;
 }
 
 /**
@@ -46,7 +46,7 @@ export function currentDeliveries({ rule, receipts }: VersionReceipts, decisions
   // Racing workers may leave a source two receipts, of which the first listed counts.
   const sources = greatestBy(receipts, "sourceId", (a, b) => compareAscii(b.object, a.object));
   const remaining = sources.filter((delivery) => !decisions.withdrawalOf(delivery));
-  if (rule === "append") return remaining;
+  if ((rule ?? "append") === "append") return remaining;
   const newestOfEachKey = greatestBy(remaining, "keyHash", compareDeliveries);
   if (rule === "replace") return newestOfEachKey;
   const newest = allGreatest(newestOfEachKey, (a, b) => compareAscii(a.order, b.order));

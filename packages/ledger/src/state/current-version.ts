@@ -42,7 +42,7 @@ export function missingDeliveries(
 /** A version covers a delivery if it has that source, the same bytes from another, or a delivery that replaces it. */
 function coverageOf({ rule, receipts }: VersionReceipts): (delivery: ReceiptEntry) => boolean {
   const sources = new Set(receipts.map(({ sourceId }) => sourceId));
-  if (rule === "append") {
+  if ((rule ?? "append") === "append") {
     const loads = new Set(receipts.map(({ load }) => load));
     return ({ sourceId, load }) => sources.has(sourceId) || loads.has(load);
   }
