@@ -1,25 +1,27 @@
 /** For commands that change or return one thing: narrows what a name stands for down to one, or says why it cannot. */
-import { UsageError } from "#contract";
+import { isBatched, UsageError } from "#contract";
 import type { Dataset } from "#dataset";
 import {
   findSources,
   jobId,
   listReceiptsWhere,
+  type Name,
   nameMatches,
   parseName,
   type ReceiptEntry,
   type SourceHistory,
+  sourceOf,
 } from "#ledger";
 import type { Abortable } from "#store";
 
 /** One thing that a name could stand for. */
-interface Candidate {
+interface Choice {
   readonly dataset: Dataset;
   /** Its whole hash or id. */
   readonly id: string;
 }
 
-export interface NamedSource extends Candidate {
+export interface NamedSource extends Choice {
   readonly history: SourceHistory;
 }
 
@@ -34,7 +36,7 @@ export interface NamedLoad {
 const MAX_CHOICES_SHOWN = 5;
 
 /** Throws a UsageError unless there is exactly one candidate. `noun` says what they are, and `hint` where to find one. */
-export function requireOne<T extends Candidate>(candidates: readonly T[], text: string, noun: string, hint: string): T {
+export function requireOne<T extends Choice>(candidates: readonly T[], text: string, noun: string, hint: string): T {
   const [first, ...others] = candidates;
   if (!first) {
     throw new UsageError(`No ${noun} is named "${text}". Give its key, or 4 or more digits of its hash or id. ${hint}`);
@@ -49,30 +51,45 @@ export function requireOne<T extends Candidate>(candidates: readonly T[], text: 
 }
 
 /**
- * For each name, the loads that it stands for and, with `quarantined`, the sources that were refused and never loaded.
- * A source that several versions know is taken in the newest of them, unless its id names a version.
+ * For each name, the loads that it stands for, and the sources that were refused and never loaded. A source that
+ * several versions know is taken in the newest of them, unless its id names a version. A name that is a key is not also
+ * read as a hash.
  */
 export async function findCandidates(
   datasets: readonly Dataset[],
   texts: readonly string[],
-  { signal, quarantined = false }: Abortable & { readonly quarantined?: boolean } = {},
+  { signal }: Abortable = {},
 ): Promise<NamedSource[][]> {
-  const candidates = texts.map((): NamedSource[] => []);
+  const candidates = texts.map((): (NamedSource & { isKey: boolean })[] => []);
   for (const dataset of datasets) {
     const names = texts.map((text) => parseName(text, dataset));
     const histories = await findSources(dataset.ledger, names, { signal });
     const decisions = await dataset.ledger.readDecisions({ signal });
     for (const [index, name] of names.entries()) {
-      const matches = histories
-        .filter((history) => nameMatches(name, history, decisions) && (quarantined || history.receipt))
-        .filter(({ version }) => version === (name.version ?? version));
+      const matches = histories.filter(
+        (history) => nameMatches(name, history, decisions) && history.version === (name.version ?? history.version),
+      );
+      const recorded = new Set(matches.map(({ sourceId }) => sourceId));
+      if ((await listSourceIds(dataset, name, { signal })).some((id) => !recorded.has(id))) {
+        throw new UsageError(
+          `${texts[index]} has a delivery that has not been loaded or quarantined yet. To name an earlier one, give its hash or id.`,
+        );
+      }
       const sources = firstOfEach(matches, ({ sourceId }) => sourceId).map((history) => {
-        return { dataset, id: history.receipt?.load ?? jobId(history.sourceId, history.version), history };
+        const id = history.receipt?.load ?? jobId(history.sourceId, history.version);
+        return { dataset, id, history, isKey: name.keyHashes.includes(history.keyHash) };
       });
       candidates[index]!.push(...firstOfEach(sources, ({ id }) => id));
     }
   }
-  return candidates;
+  return candidates.map((all) => (all.some(({ isKey }) => isKey) ? all.filter(({ isKey }) => isKey) : all));
+}
+
+/** The ids of the single files that the input holds now under a name's key. */
+export async function listSourceIds(dataset: Dataset, { key }: Name, options?: Abortable): Promise<string[]> {
+  if (key === undefined || isBatched(dataset.contract)) return [];
+  const files = await Array.fromAsync(dataset.input.listVersions(key, options));
+  return files.filter((file) => file.key === key).map((file) => sourceOf(dataset.name, key, [file]).id);
 }
 
 /** Each name must stand for exactly one load. */
@@ -81,9 +98,12 @@ export async function findLoads(
   texts: readonly string[],
   options?: Abortable,
 ): Promise<NamedLoad[]> {
-  const named = (await findCandidates(datasets, texts, options)).map((candidates, index) =>
-    requireOne(candidates, texts[index]!, "load", `"headrace show KEY" gives the loads of a file.`),
-  );
+  const named = (await findCandidates(datasets, texts, options)).map((candidates, index) => {
+    const hint = `"headrace show KEY" gives the loads of a file.`;
+    // A quarantined file counts as a choice, or a name that was meant for it could pick some other load.
+    const only = requireOne(candidates, texts[index]!, "load", hint);
+    return requireOne(only.history.receipt ? [only] : [], texts[index]!, "load", hint);
+  });
   const loads: NamedLoad[] = [];
   for (const [dataset, own] of Map.groupBy(named, ({ dataset }) => dataset)) {
     // A key or an id finds only one source, but its load's duplicates count too.

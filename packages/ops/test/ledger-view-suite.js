@@ -15,10 +15,10 @@ export async function contextOf(lake) {
   return { datasets: [await lake.open()], queues: null };
 }
 
-/** What `show` lists for a key, oldest first, and whether `dlq replay --all` skips its dead letter as corrected. */
+/** What `show` lists for a key, oldest first, and whether `dlq replay` skips its dead letter as corrected. */
 export async function orderSeenFor(lake, key) {
   const context = await contextOf(lake);
-  const { corrected } = await replay(context, {}, { ...quiet, dryRun: true });
+  const { corrected } = await replay(context, { ids: [key] }, { ...quiet, dryRun: true });
   return { shown: statuses((await show(context, key)).deliveries), isCorrected: corrected.length > 0 };
 }
 
@@ -68,6 +68,17 @@ export function ledgerViewSuite(newLake) {
     expect(await ignoreDeadLetters(context, { ids: ["bad.csv"] })).toMatchObject([{ job: { id: bad.id } }]);
     expect(await unignore(context, { ids: ["bad.csv"] })).toMatchObject([{ id: bad.id }]);
     expect(await listDeadLetters(context, { ids: [bad.id.toUpperCase()] })).toHaveLength(1);
+  });
+
+  it("never lets a name that is meant for an unloaded file pick a load", async () => {
+    const lake = await operatedLake(newLake, { archive: null, contract: { format: "csv" } });
+    const [{ load }] = await lake.load({ "a.csv": csv("a") });
+    const datasets = [await lake.open()];
+    await lake.deliver({ "a.csv": BAD, [load.slice(0, 4)]: BAD });
+    await expect(findLoads(datasets, ["a.csv"])).rejects.toThrow("has not been loaded or quarantined yet");
+    await lake.run();
+    await expect(findLoads(datasets, ["a.csv"])).rejects.toThrow("More than one");
+    await expect(findLoads(datasets, [load.slice(0, 4)])).rejects.toThrow("No load is named");
   });
 
   it("says everywhere that an erased load is erased, under its own hash and its reload's", async () => {

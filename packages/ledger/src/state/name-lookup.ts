@@ -64,8 +64,8 @@ export function nameMatches(
 
 export interface LookupOptions extends Abortable {
   /**
-   * Also reads every receipt and quarantine record, to find a file's hash that no name holds: that of a quarantined
-   * file, or of one whose load is named by more than its bytes.
+   * Also reads every receipt and quarantine record, to find a file's hash that listings do not give: that of a
+   * quarantined file, or of one whose load is named by more than its bytes.
    */
   readonly deep?: boolean | undefined;
 }
@@ -80,21 +80,17 @@ export async function findSources(
   const prefixes = names.flatMap(({ hash }) => hash ?? []);
   const folders = prefixes.length > 0 ? [undefined] : new Set(names.flatMap(({ keyHashes }) => keyHashes));
 
-  const found: SourceHistory[] = [];
-  const others: SourceHistory[] = [];
-  for (const version of await ledger.contracts.listVersions({ signal })) {
-    for (const folder of folders) {
-      for await (const history of readSourceHistories(ledger, version, { keyHash: folder, signal })) {
-        if (names.some((name) => nameMatches(name, history, decisions))) found.push(history);
-        else if (deep) others.push(history);
-      }
+  async function* histories(): AsyncGenerator<SourceHistory> {
+    for (const version of await ledger.contracts.listVersions({ signal })) {
+      for (const keyHash of folders) yield* readSourceHistories(ledger, version, { keyHash, signal });
     }
   }
-  const holdsFile = async (history: SourceHistory): Promise<boolean> =>
-    (await readFileHashes(ledger, history, { signal })).some((hash) =>
-      prefixes.some((start) => hash.startsWith(start)),
-    );
-  return [...found, ...(await Readable.from(others).filter(holdsFile, { concurrency: 32 }).toArray())];
+  async function isNamed(history: SourceHistory): Promise<boolean> {
+    if (names.some((name) => nameMatches(name, history, decisions))) return true;
+    const hashes = deep ? await readFileHashes(ledger, history, { signal }) : [];
+    return hashes.some((hash) => prefixes.some((start) => hash.startsWith(start)));
+  }
+  return Readable.from(histories()).filter(isNamed, { concurrency: 32 }).toArray();
 }
 
 async function readFileHashes(

@@ -5,7 +5,7 @@ import type { Job } from "#discover";
 import { findSources, jobId, parseName } from "#ledger";
 import { Backlog } from "#queue";
 import type { OpsContext } from "../index.ts";
-import { requireOne } from "../names.ts";
+import { listSourceIds, requireOne } from "../names.ts";
 import { prepareToLoad, type RunOptions, runTasks } from "../run/index.ts";
 import { type DeadLetterFilter, type ListedDeadLetter, listDeadLetters, nameTest } from "./list.ts";
 
@@ -31,11 +31,14 @@ export async function replay(
   filter: DeadLetterFilter,
   options: RunOptions & { readonly dryRun?: boolean | undefined },
 ): Promise<ReplayResult> {
-  const isByName = Boolean(filter.ids?.length);
+  const { ids = [] } = filter;
   const { maxBad } = options;
-  if (maxBad && !isByName) throw new UsageError("--max-bad is a decision about one file, so name each by its id.");
+  if (maxBad && ids.length === 0)
+    throw new UsageError("--max-bad is a decision about one file, so name each by its id.");
+  // A key suggests the newest file, so only the id of a corrected file says that its old rows are really wanted.
+  const isNamedById = ({ job }: ListedDeadLetter): boolean => ids.some((text) => job.id.startsWith(text.toLowerCase()));
   const { replayed = [], corrected = [] } = Object.groupBy(await listDeadLetters(context, filter), (letter) =>
-    letter.corrected && !isByName ? "corrected" : "replayed",
+    letter.corrected && !isNamedById(letter) ? "corrected" : "replayed",
   );
   if (options.dryRun) return { replayed, corrected };
 
@@ -98,6 +101,7 @@ export async function unignore(
     const keyHashes = new Map(
       (await findSources(dataset.ledger, keys)).map((found) => [found.sourceId, found.keyHash]),
     );
+    for (const name of keys) for (const id of await listSourceIds(dataset, name)) keyHashes.set(id, name.keyHashes[0]!);
     for (const decision of (await dataset.ledger.readDecisions()).inForce("ignore")) {
       for (const sourceId of decision.sources) {
         const id = jobId(sourceId, dataset.contract.version);

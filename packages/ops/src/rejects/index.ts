@@ -39,7 +39,7 @@ export async function withRejects<T>(
   options: RejectsOptions,
   use: (rejects: Rejects | null) => Promise<T>,
 ): Promise<T> {
-  const [candidates] = await findCandidates(datasets, [name], { ...options, quarantined: true });
+  const [candidates] = await findCandidates(datasets, [name], options);
   const hint = "A dead letter of another kind, such as a timeout, has no bad records.";
   const named = requireOne(candidates!, name, "load or quarantined file", hint);
   const { receipt, refusals } = named.history;
