@@ -1,8 +1,9 @@
 // What is expired or erased goes in every version of its object, and stays gone. On every back end.
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { csv, statuses } from "../../load/test/lake.js";
 import { FOR_EVER, withBadRecord, operatedLake, LENIENT } from "./operated-lake.js";
 
+const DAY = 86_400_000;
 const REFUSED = "id,qty\nx,secret\ny,secret\n";
 
 /** On a versioned bucket this leaves two versions. */
@@ -33,6 +34,30 @@ export function deletionSuite(newLake) {
     await lake.deliver({ "a.csv": withBadRecord("a") });
     expect(statuses(await lake.repair())).toEqual(["repaired"]);
     expect([await lake.storedData(), await lake.ids()]).toEqual([["shop"], ["a"]]);
+  });
+
+  it("deletes nothing early when its clock is a year ahead", async () => {
+    const lake = await operatedLake(newLake, { keep: { originalsMs: 30 * DAY, auditMs: 30 * DAY } });
+    await lake.load({ "a.csv": withBadRecord("a"), "refused.csv": REFUSED });
+    const dataset = await lake.open();
+    const { now } = Date;
+    const clock = vi.spyOn(Date, "now").mockImplementation(() => now() + 365 * DAY);
+    onTestFinished(() => clock.mockRestore());
+    expect(await lake.prune({ delete: true }, dataset)).toEqual([]);
+    clock.mockRestore();
+    expect(await lake.keys("_headrace/shop/expiries/")).toEqual([]);
+  });
+
+  it("applies an expiry that is dated next year only to what existed when it was stored", async () => {
+    const lake = await operatedLake(newLake);
+    const { ledger } = await lake.open();
+    for (const what of ["originals", "audit"]) await ledger.expiries.add(what, Date.now() + 365 * DAY);
+    const [audit, originals] = await Array.fromAsync(lake.output.listVersions("_headrace/shop/expiries/"));
+    expect(await ledger.expiries.read()).toEqual({ audit: audit.modifiedAt, originals: originals.modifiedAt });
+
+    await lake.load({ "a.csv": withBadRecord("a"), "refused.csv": REFUSED });
+    expect(await lake.prune({ delete: true })).toEqual([]);
+    expect(await lake.storedData()).toEqual(["audit", "original", "shop", "values"]);
   });
 
   it("erases a load with its duplicates, reloads, other versions and earlier refusals, for good", async () => {

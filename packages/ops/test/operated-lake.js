@@ -21,20 +21,24 @@ export async function operatedLake(newLake, settings) {
   const lake = await newLake({ archive: true, keep: FOR_EVER, contract: { max_bad: 1 }, ...settings });
   const named = async (start, dataset) => (await findLoads([dataset ?? (await lake.open())], [start]))[0];
   const all = Array.fromAsync;
+  let expiredBefore;
   return Object.assign(lake, {
     load: async (files) => (await lake.deliver(files), lake.run()),
     verify: async (options, dataset) => all(verify(dataset ?? (await lake.open()), options)),
     repair: (dataset) => lake.verify({ repair: true }, dataset),
-    prune: async (options, dataset) => all(prune(dataset ?? (await lake.open()), options)),
+    async prune(options, dataset) {
+      dataset ??= await lake.open();
+      if (expiredBefore) dataset.ledger.store.now = async () => expiredBefore;
+      return all(prune(dataset, options));
+    },
     reload: async (start, dataset) => (await all(reload([await named(start, dataset)])))[0],
     retract: async (start) => retract(await named(start)),
     undo: async (start) => undoRetraction(await named(start)),
     erase: async (start, dataset) => all((await planErasure(await named(start, dataset))).erase()),
     /** Sets `keep` so that everything loaded so far has expired, and nothing loaded later has. */
     expireAll() {
-      const now = Date.now() + 1;
-      const age = { get: () => Date.now() - now };
-      lake.settings.keep = Object.defineProperties({}, { originalsMs: age, auditMs: age });
+      lake.settings.keep = { originalsMs: 0, auditMs: 0 };
+      expiredBefore = Date.now() + 1;
     },
     async current(version = 1) {
       const dataset = await lake.open();

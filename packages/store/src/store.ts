@@ -85,6 +85,12 @@ export interface Store {
   url(key: string): string;
 
   /**
+   * The time by the clock that stamps the store's objects, in milliseconds since 1970. It is right to within a second
+   * however wrong this machine's clock is, and costs about one request a minute.
+   */
+  now(options?: Abortable): Promise<number>;
+
+  /**
    * Lists the keys that start with `prefix`, sorted by `compareKeys`. The prefix is matched as plain text, so end it
    * with `/` to list a folder. A folder that does not exist is listed as empty.
    */

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
-import { join } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { openStore } from "#store";
@@ -32,6 +33,21 @@ describe("only in a folder", () => {
       expect(fs.readdirSync(outside, { recursive: true })).toEqual(["root"]);
     },
   );
+
+  test("the time is read once a minute, in the temporary folder if this one is read-only", async () => {
+    const opened = vi.spyOn(fs, "openSync").mockImplementationOnce(() => {
+      throw Object.assign(new Error("EROFS"), { code: "EROFS" });
+    });
+    const folders = () => opened.mock.calls.map(([path]) => dirname(path));
+    const monotonic = vi.spyOn(performance, "now").mockReturnValue(0);
+    vi.spyOn(Date, "now").mockReturnValue(0);
+    const first = await store.now();
+    monotonic.mockReturnValue(59_000);
+    expect([await store.now(), folders()]).toEqual([first + 59_000, [root, tmpdir()]]);
+    monotonic.mockReturnValue(61_000);
+    await store.now();
+    expect([folders(), fs.readdirSync(root)]).toEqual([[root, tmpdir(), root], []]);
+  });
 
   test("a listing cannot leave the root", async () => {
     await expect(toArray(store.list("../"))).rejects.toMatchObject(storeError("permanent"));

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { compareKeys, openStore, StoreError } from "#store";
 
 export const MB = 1024 * 1024;
@@ -39,6 +39,16 @@ export function testStoreBehaviour(kind, freshLocation) {
 
   test("the store says which back end it is", () => {
     expect(store.kind).toBe(kind);
+  });
+
+  test("the time is that of the store's objects, even if this machine's clock is a year ahead", async () => {
+    const writeTime = async (key) => (await store.stat(await store.create(key, []))).modifiedAt;
+    const before = await writeTime("before");
+    const clock = vi.spyOn(Date, "now").mockReturnValue(before + 365 * 86_400_000);
+    const now = await store.now().finally(() => clock.mockRestore());
+    expect(now).toBeGreaterThan(before - 1000);
+    expect(now).toBeLessThan((await writeTime("after")) + 2000);
+    expect(await toArray(store.list(""))).toEqual(["after", "before"]);
   });
 
   test("a missing key is undefined for stat and get, and a gone error for read", async () => {

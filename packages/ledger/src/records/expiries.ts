@@ -1,6 +1,6 @@
 /**
  * Records what `prune` has expired, so that `verify` does not report it missing and no rebuild restores it. A nightly
- * prune adds a record each time, so these are kept apart from the decisions, which every load lists. Their names hold
+ * prune adds a record each time, so these are kept apart from the decisions, which every load lists. A listing gives
  * all that a reader needs.
  */
 import type { Abortable } from "#store";
@@ -11,22 +11,30 @@ import { encodeRecord } from "./record.ts";
 export type ExpiryCutoffs = Readonly<Record<"originals" | "audit", number>>;
 
 const NAME = /\/(originals|audit)\.(\d+)\.json$/;
+/** S3 rounds an object's time down to a whole second. */
+const TIME_RESOLUTION_MS = 1000;
 
 export class Expiries extends OutputObjects {
   readonly #folder = this.layout.records("expiries");
 
-  /** The latest cutoff of each kind. Lengthening `keep` therefore does not make deleted files look lost. */
+  /**
+   * The latest cutoff of each kind. Lengthening `keep` therefore does not make deleted files look lost. An expiry covers
+   * only what existed when it was made, so a cutoff that a wrong clock put later than that counts as the record's time.
+   */
   async read(options?: Abortable): Promise<ExpiryCutoffs> {
     const cutoffs = { originals: 0, audit: 0 };
-    for await (const key of this.store.list(this.#folder, options)) {
+    for await (const { key, modifiedAt } of this.store.listVersions(this.#folder, options)) {
       const [, what, before] = NAME.exec(key) ?? [];
-      if (what === "originals" || what === "audit") cutoffs[what] = Math.max(cutoffs[what], Number(before));
+      if (what !== "originals" && what !== "audit") continue;
+      const cutoff = Number(before) < modifiedAt + TIME_RESOLUTION_MS ? Number(before) : modifiedAt;
+      cutoffs[what] = Math.max(cutoffs[what], cutoff);
     }
     return cutoffs;
   }
 
   async add(what: keyof ExpiryCutoffs, before: number, options?: Abortable): Promise<void> {
-    const record = { what, before: new Date(before).toISOString(), decided_at: new Date().toISOString() };
+    const decided_at = new Date(await this.store.now(options)).toISOString();
+    const record = { what, before: new Date(before).toISOString(), decided_at };
     await this.store.create(`${this.#folder}${what}.${before}.json`, encodeRecord(record), options);
   }
 }

@@ -1,5 +1,5 @@
 import type { Dataset } from "#dataset";
-import type { Abortable } from "#store";
+import type { Abortable, Store } from "#store";
 import { type Deletion, deleteAll, describeDeletion, planDeletions } from "./deletions.ts";
 
 export type { Deletion };
@@ -17,8 +17,8 @@ export async function* prune(dataset: Dataset, options: PruneOptions = {}): Asyn
   const { ledger, settings } = dataset;
   const recorded = await ledger.expiries.read(options);
   const cutoffs = {
-    originals: Math.max(recorded.originals, cutoffFor(settings.keep.originalsMs)),
-    audit: Math.max(recorded.audit, cutoffFor(settings.keep.auditMs)),
+    originals: Math.max(recorded.originals, await cutoffFor(ledger.store, settings.keep.originalsMs, options)),
+    audit: Math.max(recorded.audit, await cutoffFor(ledger.store, settings.keep.auditMs, options)),
   };
   const targets = await planDeletions(
     dataset,
@@ -37,6 +37,7 @@ export async function* prune(dataset: Dataset, options: PruneOptions = {}): Asyn
   yield* deleteAll(dataset, erased, options);
 }
 
-function cutoffFor(keepMs: number | null): number {
-  return keepMs === null ? 0 : Math.floor(Date.now() - keepMs);
+/** The time comes from the store, so that a machine whose clock is ahead deletes nothing early. */
+async function cutoffFor(store: Store, keepMs: number | null, options: Abortable): Promise<number> {
+  return keepMs === null ? 0 : Math.floor((await store.now(options)) - keepMs);
 }

@@ -1,12 +1,14 @@
 import { accessSync, constants, mkdtempSync, rmSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { readAll } from "../chunks.ts";
+import { StoreClock } from "../clock.ts";
 import { StoreError, unlessGone } from "../error.ts";
 import type { Abortable, Body, Download, ObjectVersion, ReadOptions, Store, VersionRef } from "../store.ts";
 import { deleteIfUnchanged } from "./delete.ts";
 import { FileDownload } from "./download.ts";
 import { fileVersion, statIfExists, withStoreErrors } from "./file-system.ts";
 import { listFiles } from "./listing.ts";
+import { FILE_TIME_RESOLUTION_MS, PROBE_PREFIX, readFileSystemTime } from "./time.ts";
 import { FolderWriter, STAGING_FOLDER } from "./writer.ts";
 
 const FORBIDDEN_SEGMENTS = new Set(["", ".", "..", STAGING_FOLDER]);
@@ -18,6 +20,7 @@ export class FolderStore implements Store {
   /** The location with a trailing separator. A checked key is appended to it, which is faster than `join`. */
   readonly #prefix: string;
   readonly #writer: FolderWriter;
+  readonly #clock = new StoreClock(FILE_TIME_RESOLUTION_MS, () => readFileSystemTime(this.location));
 
   constructor(root: string) {
     this.location = root;
@@ -27,6 +30,10 @@ export class FolderStore implements Store {
 
   url(key: string): string {
     return join(this.location, key);
+  }
+
+  now(options?: Abortable): Promise<number> {
+    return this.#clock.now(options);
   }
 
   async *list(prefix: string, options: Abortable = {}): AsyncGenerator<string> {
@@ -103,7 +110,7 @@ export class FolderStore implements Store {
   /** Uses a temporary store, so that the folders which the write creates are removed too. */
   async probeWrite(prefix: string, options?: Abortable): Promise<void> {
     const folder = findExistingFolder(this.url(prefix));
-    const probeFolder = withStoreErrors("write", folder, () => mkdtempSync(join(folder, ".headrace-probe-")));
+    const probeFolder = withStoreErrors("write", folder, () => mkdtempSync(join(folder, PROBE_PREFIX)));
     try {
       await new FolderStore(probeFolder).create("probe", Buffer.from("probe"), options);
     } finally {

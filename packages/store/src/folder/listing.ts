@@ -14,6 +14,7 @@ import {
   statIfExists,
   withStoreErrors,
 } from "./file-system.ts";
+import { PROBE_PREFIX } from "./time.ts";
 import { STAGING_FOLDER } from "./writer.ts";
 
 /** A file or a subfolder. A subfolder's key ends in `/`, so it sorts where the keys of its files belong. */
@@ -58,7 +59,7 @@ async function readEntries(root: string, folder: string, prefix: string): Promis
     for (const entry of await readFolder(path)) {
       const name = decodeName(entry.name);
       const key = folder + name;
-      if (name === STAGING_FOLDER || !key.startsWith(prefix)) continue;
+      if (name === STAGING_FOLDER || name.startsWith(PROBE_PREFIX) || !key.startsWith(prefix)) continue;
       if (isPendingDelete(name)) {
         try {
           finishDelete(join(path, name));

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { PutObjectCommand } from "@aws-sdk/client-s3";
 import { readAll } from "../chunks.ts";
+import { StoreClock } from "../clock.ts";
 import { StoreError, unlessGone } from "../error.ts";
 import type {
   Abortable,
@@ -17,6 +18,7 @@ import { VersionDeleter } from "./delete.ts";
 import { download, headObject, NULL_VERSION, s3Version, toReadTarget } from "./download.ts";
 import { isBadDigest } from "./errors.ts";
 import { checkListable, listKeys, listVersions } from "./listing.ts";
+import { HTTP_DATE_RESOLUTION_MS, readServerTime } from "./time.ts";
 import { probeKey, Upload, writtenVersion } from "./upload.ts";
 
 export async function openS3Store(bucket: string, prefix: string, retryPolicy = DEFAULT_RETRY_POLICY): Promise<Store> {
@@ -28,6 +30,7 @@ class S3Store implements Store {
   readonly location: string;
   readonly #bucket: Bucket;
   readonly #deleter: VersionDeleter;
+  readonly #clock = new StoreClock(HTTP_DATE_RESOLUTION_MS, (options) => readServerTime(this.#bucket, options));
 
   constructor(bucket: Bucket) {
     this.location = bucket.url("").slice(0, -1);
@@ -37,6 +40,10 @@ class S3Store implements Store {
 
   url(key: string): string {
     return this.#bucket.url(key);
+  }
+
+  now(options?: Abortable): Promise<number> {
+    return this.#clock.now(options);
   }
 
   list(prefix: string, options: Abortable = {}): AsyncIterable<string> {
