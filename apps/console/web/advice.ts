@@ -37,6 +37,19 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     title: "Limit exceeded",
     action: "If the file is valid, raise the limit in a new revision, and replay.",
   },
+  bad_rejects: {
+    title: "Fixed rejects do not fit their load",
+    action: "Correct the file as the message says, deliver it again, and ignore this one.",
+  },
+  changed_file: {
+    title: "Changed after it was loaded",
+    action:
+      "In a new revision, set delivery: replace if such a file is a correction, or delivery: append if it is more data. Then replay.",
+  },
+  incomplete_batch: {
+    title: "Incomplete batch",
+    action: "Ask for the rest of the batch, or replay it to load the newest of each file.",
+  },
   stalled: { title: "Crashed its worker", action: "Give the workers more memory, and replay." },
 };
 

@@ -10,7 +10,7 @@ export interface InputFile {
   readonly table?: string;
   /** Streams the whole file. It is called again only if keys rule out some records, or the file looks like a bomb. */
   open(): Promise<OpenFile>;
-  /** Gives random access to the stored bytes. Only a format that cannot be read as a stream needs it. */
+  /** Gives random access to the stored bytes. Only a file that cannot be read as a stream needs it. */
   openRanges?(): Promise<RangeReader>;
 }
 
@@ -40,8 +40,51 @@ export interface ConversionRequest {
   readonly maxBad?: Budget | undefined;
   /** The writer that each Parquet footer names, such as `headrace version 0.1.0`. */
   readonly writer: string;
+  /** Given for a file of fixed rejects. It is then the only file, and in a batch its `table` is that of its marks. */
+  readonly fix?: FixRequest | undefined;
   /** These never change a result, which tests show by making them tiny. */
   readonly bounds?: Partial<MemoryBounds>;
+}
+
+/** With neither `against` nor `violations`, keys are compared only within the file, and references are not checked. */
+export interface FixRequest {
+  /** The load that the file's marks must name. */
+  readonly load: string;
+  /** The rows that are already there: those of that load, and of its earlier fixes. */
+  readonly against?: readonly LoadedRows[] | undefined;
+  /** What an earlier conversion of this file decided. It takes the place of `against`, and gives the same bytes. */
+  readonly violations?: FixViolations | undefined;
+}
+
+/**
+ * The rows that one file has put in a load. Each file of a batch numbers its own records, and `originals` and `without`
+ * apply to every table here, so a batch takes one of these for each of its files.
+ */
+export interface LoadedRows {
+  /** Each table's Parquet file, which is read through `openRanges`. */
+  readonly tables: Readonly<Record<string, InputFile>>;
+  /** For an earlier fix, its `FixResult.originals`. Absent for the original load, whose numbers are the originals. */
+  readonly originals?: readonly number[] | undefined;
+  /** This load's own numbers of the records that no longer count. */
+  readonly without: readonly number[];
+}
+
+export interface FixResult {
+  /**
+   * For each record of the file, the number of the original record that it settles by being loaded, filtered or dropped
+   * as a duplicate. It is 0 for a record that has no number in its mark, or is still bad.
+   */
+  readonly originals: readonly number[];
+  /** The original numbers of the loaded records that lose their key to one of this file, under `on_duplicate`. */
+  readonly displaced: readonly number[];
+  readonly violations: FixViolations;
+}
+
+/** What keys and references decided about a file of fixed rejects. It is plain JSON with no cell value, to be stored. */
+export interface FixViolations {
+  /** The file's records that break the key of `table` or, with `reference`, its reference at that index. */
+  readonly broken: readonly { readonly table: string; readonly reference?: number; readonly records: number[] }[];
+  readonly displaced: readonly number[];
 }
 
 export interface MemoryBounds {
@@ -62,6 +105,12 @@ export interface Accepted {
   readonly status: "accepted";
   /** The SHA-256 of each file after decompression, in the order of the request. */
   readonly hashes: readonly string[];
+  /** The size of each file in bytes after decompression, in the same order. */
+  readonly sizes: readonly number[];
+  /** Whether a header or a record had `_rejected_because`. */
+  readonly isRejectsFile: boolean;
+  /** Present if the request had `fix`. */
+  readonly fix?: FixResult;
   readonly counts: Counts;
   readonly tables: Readonly<Record<string, WrittenTable>>;
   readonly audit: WrittenFile | null;
@@ -79,6 +128,10 @@ export interface Refused {
   readonly status: "refused";
   /** Null when a limit or broken compression stopped the bytes from being read to their end. */
   readonly hashes: readonly string[] | null;
+  /** Null when `hashes` is. */
+  readonly sizes: readonly number[] | null;
+  /** Whether a header or a record had `_rejected_because`, in the part that was read. */
+  readonly isRejectsFile: boolean;
   readonly error: FileProblem;
   /** The first hundred problems. */
   readonly problems: readonly RecordProblem[];

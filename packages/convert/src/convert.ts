@@ -17,10 +17,11 @@ import {
   type InputFile,
   LAYOUTS_KEY,
   type MemoryBounds,
+  type Refused,
 } from "./conversion.ts";
 import { FileError } from "./errors.ts";
 import { FORMATS } from "./formats/registry.ts";
-import { HashedPayload } from "./input/payload.ts";
+import { HashedPayload, type PayloadDigest } from "./input/payload.ts";
 import { AuditWriter } from "./output/audit.ts";
 import { OutputTable } from "./output/table.ts";
 import { Recorder } from "./records/recorder.ts";
@@ -36,27 +37,31 @@ const DEFAULT_BOUNDS: MemoryBounds = {
 export async function convert(request: ConversionRequest): Promise<Conversion> {
   const bounds = { ...DEFAULT_BOUNDS, ...request.bounds };
   const constraints = new KeyConstraints(request.contract, request.scratch, bounds.keyBytes);
-  const fileHashes = new Map<InputFile, string>();
+  const digests = new Map<InputFile, PayloadDigest>();
+  const measure = (): Pick<Accepted, "hashes" | "sizes"> => ({
+    hashes: request.files.map((file) => digests.get(file)!.sha256),
+    sizes: request.files.map((file) => digests.get(file)!.size),
+  });
   let pass = new Pass(request, bounds, constraints);
-  const refuse = (error: FileError, hashes: string[] | null, counts: Counts | null): Conversion => {
-    const { tally, layouts } = pass;
-    return { status: "refused", error: error.toProblem(), problems: tally.problems, layouts, hashes, counts };
+  const refuse = (error: FileError, measured: Pick<Refused, "hashes" | "sizes">, counts: Counts | null): Refused => {
+    const { problems, isRejectsFile } = pass.tally;
+    const { layouts } = pass;
+    return { status: "refused", error: error.toProblem(), problems, layouts, ...measured, isRejectsFile, counts };
   };
   try {
-    await pass.read(fileHashes);
+    await pass.read(digests);
     if (!pass.error && constraints.findViolations()) {
       pass.close();
       pass = new Pass(request, bounds, constraints);
-      await pass.read(fileHashes);
+      await pass.read(digests);
     }
-    const hashes = request.files.map((file) => fileHashes.get(file)!);
-    if (pass.error) return refuse(pass.error, hashes, null);
+    if (pass.error) return refuse(pass.error, measure(), null);
     const error = pass.tally.checkTotals();
     return error
-      ? refuse(error, hashes, pass.tally.counts)
-      : { status: "accepted", hashes, ...pass.finish(fileHashes) };
+      ? refuse(error, measure(), pass.tally.counts)
+      : { status: "accepted", ...measure(), ...pass.finish(digests) };
   } catch (error) {
-    if (error instanceof FileError) return refuse(error, null, null);
+    if (error instanceof FileError) return refuse(error, { hashes: null, sizes: null }, null);
     throw error;
   } finally {
     pass.close();
@@ -109,16 +114,16 @@ class Pass {
   }
 
   /**
-   * Reads every file, and adds any hash that `hashes` lacks. A refused source is still hashed to its end, because its
+   * Reads every file, and adds any that `digests` lacks. A refused source is still hashed to its end, because its
    * load may already exist. Only an exceeded limit or broken compression stops the hashing, and those errors are
    * thrown.
    */
-  async read(hashes: Map<InputFile, string>): Promise<void> {
+  async read(digests: Map<InputFile, PayloadDigest>): Promise<void> {
     for (const part of this.#parts) {
       const { file } = part;
       if (!file) continue;
       const named = (error: FileError): FileError => error.inFile(file.name, this.#parts.length > 1);
-      const payload = new HashedPayload(file, this.#request.contract.limits, !hashes.has(file));
+      const payload = new HashedPayload(file, this.#request.contract.limits, !digests.has(file));
       try {
         if (!this.error) {
           await this.#readRecords(part, file, payload).catch((error: unknown) => {
@@ -127,7 +132,7 @@ class Pass {
             this.error = error.code === "too_many_bad_records" ? error : named(error);
           });
         }
-        if (!hashes.has(file)) hashes.set(file, await payload.readHash());
+        if (!digests.has(file)) digests.set(file, await payload.readDigest());
       } catch (error) {
         throw error instanceof FileError ? named(error) : error;
       } finally {
@@ -137,14 +142,15 @@ class Pass {
   }
 
   /** Completes the Parquet files. */
-  finish(hashes: ReadonlyMap<InputFile, string>): Omit<Accepted, "status" | "hashes"> {
+  finish(digests: ReadonlyMap<InputFile, PayloadDigest>): Omit<Accepted, "status" | "hashes" | "sizes"> {
     const written = this.#parts.flatMap(({ file, tables, loadedRecords }) => {
       // A table with no file has no row that could carry a hash.
-      const hash = file ? hashes.get(file)! : "0".repeat(64);
+      const hash = file ? digests.get(file)!.sha256 : "0".repeat(64);
       return tables.map((table) => [table.spec.name, table.finish(hash, table.parent ? table.rows : loadedRecords)]);
     });
     return {
       counts: this.tally.counts,
+      isRejectsFile: this.tally.isRejectsFile,
       unknownFields: [...this.tally.unknownFields],
       problemKinds: [...this.tally.problemKinds.values()],
       tables: Object.fromEntries(written),

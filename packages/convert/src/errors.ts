@@ -29,7 +29,11 @@ export type FileCode =
   | "bad_json"
   | "too_many_bad_records"
   | "too_few_records"
-  | "limit_exceeded";
+  | "limit_exceeded"
+  | "bad_rejects"
+  // These two depend on other deliveries, so the loader finds them and a conversion never does.
+  | "changed_file"
+  | "incomplete_batch";
 
 type LimitName = "source_bytes" | "expansion" | "record_bytes" | "records" | "rows_per_record" | "depth" | "fields";
 
@@ -46,6 +50,7 @@ export type ContractOption =
   | "encoding"
   | "unknown_fields"
   | "allow_empty"
+  | "delivery"
   | "max_bad"
   | "min_records";
 

@@ -12,10 +12,16 @@ const EXPANSION_CHECKED_FROM_BYTES = 256_000_000;
 const EXPANSION_SAMPLE_BYTES = 2_000_000;
 const DECOMPRESSED_CHUNK_BYTES = 256 * 1024;
 
+export interface PayloadDigest {
+  readonly sha256: string;
+  readonly size: number;
+}
+
 /** One read of a payload. A consumer may stop at any point, or never start, and the whole file can still be hashed. */
 export class HashedPayload implements AsyncIterable<Uint8Array> {
   readonly #chunks: AsyncGenerator<Uint8Array>;
   readonly #hash: Hash | null;
+  #size = 0;
 
   constructor(file: InputFile, limits: Limits, needsHash: boolean) {
     this.#chunks = readPayload(file, limits);
@@ -26,14 +32,15 @@ export class HashedPayload implements AsyncIterable<Uint8Array> {
     // `for await` would close the file when the consumer leaves its loop.
     for (let next; !(next = await this.#chunks.next()).done; ) {
       this.#hash?.update(next.value);
+      this.#size += next.value.length;
       yield next.value;
     }
   }
 
-  /** Reads whatever is left of the payload, and returns the SHA-256 of all of it. */
-  async readHash(): Promise<string> {
+  /** Reads whatever is left of the payload, and returns the hash and the size of all of it. */
+  async readDigest(): Promise<PayloadDigest> {
     for await (const _ of this);
-    return this.#hash!.digest("hex");
+    return { sha256: this.#hash!.digest("hex"), size: this.#size };
   }
 
   async close(): Promise<void> {

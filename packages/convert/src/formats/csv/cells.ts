@@ -65,7 +65,6 @@ export class CellRouter {
     }
     record.seal();
 
-    tally.isRejectsFile ||= this.escapesFormulas;
     for (const { cell, name } of header.unknownCells()) {
       tally.noteUnknownField(name);
       if (this.row.table.extra) targets[cell]!.extraKey = JSON.stringify(name);

@@ -29,7 +29,7 @@ interface SplitLine {
 
 /** Searches the window up to `limit`. Returns null if more of the file must arrive first. */
 export function findHeader(context: TextContext, limit: number): FoundHeader | null {
-  const { contract, recorder } = context;
+  const { contract, recorder, tally } = context;
   const mode = contract.csv.header;
   const expected = new ExpectedHeader(contract, recorder.tables[0]!.spec);
   const delimiters = delimitersToTry(context, expected);
@@ -43,6 +43,7 @@ export function findHeader(context: TextContext, limit: number): FoundHeader | n
     if (splits === null) return null;
     // A file of rejects always has a header, even if the feed's own files have none.
     const isRejectsFile = splits.some(({ names }) => names.includes(REASONS_FIELD));
+    tally.isRejectsFile ||= isRejectsFile;
     if (mode === "none" && !isRejectsFile) {
       const delimiter = delimiterByWidth(splits, expected.names.length + Number(contract.csv.trailingDelimiter));
       if (delimiter !== undefined) return headerless(delimiter);
