@@ -75,7 +75,7 @@ test("names from a file stay text, in values and in comments", async () => {
   const record = Object.fromEntries(keys.map((key) => [key, 1]));
   const { text, contract } = await draft({ "a\nmax_bad: 9\n.json": JSON.stringify({ ...record, data: [record] }) });
   expect(Object.keys(YAML.parse(text))).toEqual(["dataset", "version", "json", "tables"]);
-  expect(contract.tables[0].columns.map(({ places }) => places[0].keys)).toEqual(keys.map((key) => [key]));
+  expect(contract.tables[0].columns.map(({ fieldPaths }) => fieldPaths[0].keys)).toEqual(keys.map((key) => [key]));
   expect(text.replaceAll("\n", "")).toMatch(/^[ -~]*$/);
 });
 
@@ -104,7 +104,7 @@ test.for([
 });
 
 test("a full row of totals loads, and the draft says how to leave it out", async () => {
-  const { counts, doubts, text } = await draft({ "a.csv": "region,n\nNorth,1\nSouth,2\nTotal,3\n" });
-  expect([counts.loaded, doubts]).toEqual([3, [expect.stringContaining("drop: [Total]")]]);
-  expect(text).toContain(doubts[0]);
+  const { counts, warnings, text } = await draft({ "a.csv": "region,n\nNorth,1\nSouth,2\nTotal,3\n" });
+  expect([counts.loaded, warnings]).toEqual([3, [expect.stringContaining("drop: [Total]")]]);
+  expect(text).toContain(warnings[0]);
 });

@@ -108,8 +108,8 @@ test("a draft loads its own JSON sample", () =>
           : records;
         expect(tables[table]).toHaveLength(sources[table].length);
         for (const [row, source] of sources[table].entries()) {
-          for (const { name, type, places } of columns) {
-            const [loaded, expected] = [tables[table][row][name], valueAt(source, places[0])];
+          for (const { name, type, fieldPaths } of columns) {
+            const [loaded, expected] = [tables[table][row][name], valueAt(source, fieldPaths[0])];
             if (type === "json") expect(JSON.parse(loaded)).toEqual(expected);
             else if (expected === null || (type !== "string" && NULL_MARKERS.includes(expected)))
               expect(loaded).toBeNull();

@@ -85,9 +85,9 @@ export async function findCandidates(
   return candidates.map((all) => (all.some(({ isKey }) => isKey) ? all.filter(({ isKey }) => isKey) : all));
 }
 
-/** The ids of the single files that the input holds now under a name's key. */
-export async function listSourceIds(dataset: Dataset, { key }: Name, options?: Abortable): Promise<string[]> {
-  if (key === undefined || isBatched(dataset.contract)) return [];
+/** The ids of the single files that the input holds now under a name's key. A hash needs no access to the input. */
+export async function listSourceIds(dataset: Dataset, { key, hash }: Name, options?: Abortable): Promise<string[]> {
+  if (key === undefined || hash !== undefined || isBatched(dataset.contract)) return [];
   const files = await Array.fromAsync(dataset.input.listVersions(key, options));
   return files.filter((file) => file.key === key).map((file) => sourceOf(dataset.name, key, [file]).id);
 }

@@ -46,7 +46,8 @@ function keyBelow(input: Store, text: string): string | undefined {
   const spellings = input.kind === "s3" ? [text, `s3://${root.split("/")[2]}/${text}`] : [resolve(text)];
   const url = spellings.find((spelling) => spelling.startsWith(root));
   if (url !== undefined) return url.slice(root.length) || undefined;
-  return text === "" || isS3Location(text) || isAbsolute(text) ? undefined : text;
+  const isRelativeKey = !isS3Location(text) && text.split("/").every((part) => !/^\.{1,2}$/.test(part));
+  return text !== "" && isRelativeKey && !isAbsolute(text) ? text : undefined;
 }
 
 /** Whether a name stands for a source. One that has not loaded has no `receipt`, and needs no `decisions`. */
