@@ -3,7 +3,13 @@ export type * from "./config/config.ts";
 export { checkRedisUrl, isS3Location } from "./config/locations.ts";
 export * from "./contract/contract.ts";
 export { type DateToken, parseDatePattern } from "./contract/date-pattern.ts";
-export { compressionOf, formatOf, matchPath, withoutCompression } from "./contract/file-names.ts";
+export {
+  compressionOf,
+  formatOf,
+  matchPath,
+  withoutCompression,
+  withoutTrailingSuffix,
+} from "./contract/file-names.ts";
 export * from "./contract/output-columns.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
 export { UsageError } from "./usage-error.ts";

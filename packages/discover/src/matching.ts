@@ -1,6 +1,14 @@
 /** Matches keys against a dataset's globs and its contract's patterns. Nothing here makes a request. */
 import picomatch from "picomatch";
-import { type Contract, type DatasetConfig, formatOf, isBatched, matchPath } from "#contract";
+import {
+  type Contract,
+  type DatasetConfig,
+  formatOf,
+  isBatched,
+  matchPath,
+  withoutCompression,
+  withoutTrailingSuffix,
+} from "#contract";
 
 export type KeyMatch =
   | { readonly kind: "file"; readonly captures: Readonly<Record<string, string>> }
@@ -8,13 +16,49 @@ export type KeyMatch =
   | { readonly kind: "unmatched"; readonly reason: string };
 
 export const HIDDEN_NAME = /(?:^|\/)[.~_]/;
-export const UNFINISHED_SUFFIX = /\.(?:tmp|partial|part|download|crdownload)$/i;
+export const UNFINISHED_SUFFIX =
+  /(?:\.(?:tmp|partial|part|filepart|download|crdownload|inprogress|uploading|_COPYING_)|_\$folder\$)$/i;
 
-/** Matches a key of the input, where a hidden or temporary name may be an upload in progress. */
-export function matchKey(contract: Contract, key: string): KeyMatch {
+const GLOB_OPTIONS = { dot: true, flags: "s" };
+const compiledGlobs = new Map<string, (key: string) => boolean>();
+
+/** Whether a key is hidden or is that of an upload in progress. No contract reads it, and nobody need be told of it. */
+export function isTemporaryKey(key: string): boolean {
+  return HIDDEN_NAME.test(key) || UNFINISHED_SUFFIX.test(key);
+}
+
+/** Whether a key's suffix lets the contract read it, whatever its `path` or its tables' `file` say. */
+export function hasReadableFormat(contract: Contract, key: string): boolean {
+  return !isTemporaryKey(key) && formatOf(contract, key) !== null && withoutTrailingSuffix(key) === null;
+}
+
+/**
+ * Matches a key of the input, where a hidden or temporary name may be an upload in progress. A name such as `a.csv.bak`
+ * matches only if a pattern names it. Without `settings`, `include` is assumed to, since discovery has let the key pass.
+ */
+export function matchKey(contract: Contract, key: string, settings?: Pick<DatasetConfig, "include">): KeyMatch {
   if (HIDDEN_NAME.test(key)) return { kind: "unmatched", reason: "a part of its path starts with ., ~ or _" };
   if (UNFINISHED_SUFFIX.test(key)) return { kind: "unmatched", reason: "its suffix is that of an unfinished upload" };
-  return matchName(contract, key);
+  const match = matchName(contract, key);
+  const plain = settings && match.kind !== "unmatched" ? withoutTrailingSuffix(key) : null;
+  if (plain === null || namesTrailingSuffix(contract, settings!.include, key, plain)) return match;
+  const suffix = withoutCompression(key).slice(plain.length);
+  const reason = `it ends in ${suffix}, like a copy or a checksum: name that suffix in \`path\` or \`include\` to load it`;
+  return { kind: "unmatched", reason };
+}
+
+/** A pattern that takes the plain name, and that name with any suffix after it, takes `key` only by its wildcard. */
+function namesTrailingSuffix(contract: Contract, include: readonly string[], key: string, plain: string): boolean {
+  const compression = key.slice(withoutCompression(key).length);
+  const lookalikes = [plain + compression, `${plain}.\uFFFD${compression}`];
+  const paths = [contract.path, ...contract.tables.map(({ file }) => file)].filter((path) => path !== null);
+  const tests = [...paths.map((path) => (name: string) => matchPath(path, name) !== null), ...include.map(compileGlob)];
+  return tests.some((fits) => fits(key) && !lookalikes.every((name) => fits(name)));
+}
+
+function compileGlob(glob: string): (key: string) => boolean {
+  if (!compiledGlobs.has(glob)) compiledGlobs.set(glob, picomatch(glob, GLOB_OPTIONS));
+  return compiledGlobs.get(glob)!;
 }
 
 export function matchName(contract: Contract, name: string): KeyMatch {
@@ -50,9 +94,8 @@ function matchBatchFile(contract: Contract, name: string): KeyMatch {
 
 /** Tests whether a key belongs to a dataset. Datasets that share an input divide it by their globs. */
 export function keyFilter({ include, exclude }: DatasetConfig): (key: string) => boolean {
-  const options = { dot: true, flags: "s" };
-  const included = include.includes("**/*") ? () => true : picomatch([...include], options);
-  const excluded = picomatch([...exclude], options);
+  const included = include.includes("**/*") ? () => true : picomatch([...include], GLOB_OPTIONS);
+  const excluded = picomatch([...exclude], GLOB_OPTIONS);
   // S3 consoles represent a folder as an empty object whose key ends in a slash.
   return (key) => key !== "" && !key.endsWith("/") && included(key) && !excluded(key);
 }

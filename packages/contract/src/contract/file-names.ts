@@ -10,6 +10,9 @@ const FORMAT_BY_SUFFIX = new Map<string, Format>([
   ["jsonl", "ndjson"],
 ]);
 
+const KNOWN_SUFFIXES = [...FORMAT_BY_SUFFIX.keys(), "gz", "zst"];
+const LAST_KNOWN_SUFFIX = new RegExp(`^(.*\\.(?:${KNOWN_SUFFIXES.join("|")}))([.~][^/]*|)$`, "is");
+
 const ARCHIVES = ["zip", "tar", "tgz", "7z", "rar", "bz2", "xz", "lz4"];
 const WORKBOOKS = ["xlsx", "xlsm", "xlsb", "xls", "ods", "numbers"];
 const BINARY_SUFFIXES = new Set([...ARCHIVES, ...WORKBOOKS]);
@@ -27,6 +30,15 @@ export function withoutCompression(name: string): string {
 export function formatOf(contract: Pick<Contract, "format">, name: string): Format | null {
   const suffix = suffixOf(withoutCompression(name));
   return BINARY_SUFFIXES.has(suffix) ? null : (contract.format ?? FORMAT_BY_SUFFIX.get(suffix) ?? null);
+}
+
+/**
+ * Cuts off what follows a name's last known suffix, as in `a.csv.bak`, `a.csv.gz.sha256` or `a.csv~`. Such a file is
+ * more likely a copy or a checksum than a delivery. Returns null if nothing follows, or only numbers, as in `a.csv.001`.
+ */
+export function withoutTrailingSuffix(name: string): string | null {
+  const [, known, rest] = LAST_KNOWN_SUFFIX.exec(withoutCompression(name)) ?? [];
+  return known === undefined || /^(?:\.\d+)*$/.test(rest!) ? null : known;
 }
 
 function suffixOf(name: string): string {

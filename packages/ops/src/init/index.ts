@@ -67,8 +67,10 @@ function entryFor(dataset: string, { location, include }: SampleInput): string {
     `  - contract: contracts/${dataset}.yaml`,
     `    input: ${inlineYaml(location.replaceAll("${", () => "$${"))}`,
   ];
-  if (include)
-    lines.push(`    include: ${inlineYaml(include)} # other files lie there: widen this to take later deliveries`);
+  const note = include?.includes("**/*")
+    ? "a suffix after .csv or .json is read only if it is named"
+    : "other files lie there: widen this to take later deliveries";
+  if (include) lines.push(`    include: ${inlineYaml(include)} # ${note}`);
   return lines.join("\n");
 }
 

@@ -2,14 +2,15 @@
 import { existsSync } from "node:fs";
 import { opendir, realpath } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
+import { withoutTrailingSuffix } from "#contract";
 import { uniqueName } from "#draft";
-import { HIDDEN_NAME, UNFINISHED_SUFFIX } from "#discover";
+import { isTemporaryKey, UNFINISHED_SUFFIX } from "#discover";
 
 export interface SampleInput {
   readonly folder: string;
   /** The folder as it is written in the config. */
   readonly location: string;
-  /** Null when the folder holds only the samples. */
+  /** Null when the folder holds only the samples, and their names need no mention. */
   readonly include: readonly string[] | null;
   /** The symbolic links to create, when the samples' own folder cannot be an input. */
   readonly links: readonly { readonly path: string; readonly target: string }[];
@@ -26,12 +27,12 @@ export async function chooseInput(
   let folder = dirname(samples[0]!);
   while (!samples.every((sample) => contains(folder, sample))) folder = dirname(folder);
   const keys = samples.map((sample) => relative(folder, sample));
-  const wouldBeSkipped = keys.some((key) => HIDDEN_NAME.test(key) || UNFINISHED_SUFFIX.test(key));
+  const wouldBeSkipped = keys.some(isTemporaryKey);
   const isUnsuitable = contains(folder, projectFolder) || folder === join(projectFolder, "contracts") || wouldBeSkipped;
   const others = isUnsuitable ? null : await findOthers(folder, keys);
   // Every run would walk the other folders, however large or private they are.
   if (others === null || others === "folders") return linkSamples(samples, projectFolder, dataset);
-  const include = others === "files" ? keys.map(escapeGlob) : null;
+  const include = others === "files" ? keys.map(escapeGlob) : includeForSuffixes(keys);
   const location = contains(projectFolder, folder)
     ? relative(projectFolder, folder).replace(/^(?=~|\w+:)/, "./")
     : folder;
@@ -50,7 +51,16 @@ function linkSamples(samples: readonly string[], projectFolder: string, dataset:
     names.add(name);
     return { path: join(folder, name), target };
   });
-  return { folder, location, include: null, links };
+  return { folder, location, include: includeForSuffixes([...names]), links };
+}
+
+/** A name such as `a.csv.txt` loads only if `include` names its suffix. Null if no key needs that. */
+function includeForSuffixes(keys: readonly string[]): string[] | null {
+  const globs = keys.flatMap((key) => {
+    const plain = withoutTrailingSuffix(key);
+    return plain === null ? [] : `**/*${escapeGlob(key.slice(plain.length))}`;
+  });
+  return globs.length === 0 ? null : ["**/*", ...new Set(globs)];
 }
 
 function contains(folder: string, path: string): boolean {
