@@ -2,7 +2,14 @@
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "#contract";
-import { type Dataset, type FailedDataset, openDatasets, registerContract, startEach } from "#dataset";
+import {
+  checkConfigIsCurrent,
+  type Dataset,
+  type FailedDataset,
+  openDatasets,
+  registerContract,
+  startEach,
+} from "#dataset";
 import { type ProduceCounts, produce, Queues, readQueueState } from "#queue";
 import type { Emit } from "#telemetry";
 
@@ -33,11 +40,14 @@ export async function runProducer(config: Config, options: ProducerOptions): Pro
 
   /** A producer only lists its input, so it needs no permission to write there. */
   async function start(dataset: Dataset): Promise<void> {
-    if (ready.has(dataset)) return;
-    await dataset.input.checkReadable({ signal });
-    await dataset.ledger.checkWritable({ signal });
-    await registerContract(dataset, { signal });
-    ready.add(dataset);
+    if (!ready.has(dataset)) {
+      await dataset.input.checkReadable({ signal });
+      await dataset.ledger.checkWritable({ signal });
+      await registerContract(dataset, { signal });
+      ready.add(dataset);
+    }
+    // Another process may register a newer revision at any time, so this is checked in every pass.
+    await checkConfigIsCurrent(dataset, { signal });
   }
 
   async function pass(chosen: readonly Dataset[], all: boolean | undefined): Promise<PassReport[]> {

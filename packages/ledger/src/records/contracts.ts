@@ -1,4 +1,5 @@
 import type { Abortable } from "#store";
+import { Inputs } from "./inputs.ts";
 import { OutputObjects } from "./layout.ts";
 import { encodeRecord, readRecord } from "./record.ts";
 
@@ -14,6 +15,8 @@ export interface ContractRecord {
 }
 
 export class Contracts extends OutputObjects {
+  readonly inputs = new Inputs(this.store, this.layout);
+
   /** The numbers of every registered contract, in no particular order. */
   async list(options?: Abortable): Promise<Pick<ContractRecord, "version" | "revision">[]> {
     const keys = await Array.fromAsync(this.store.list(this.layout.records("contracts"), options));

@@ -1,6 +1,7 @@
 import { type Contract, type ContractFile, UsageError } from "#contract";
 import type { Abortable } from "#store";
 import type { Contracts } from "../records/contracts.ts";
+import type { Inputs } from "../records/inputs.ts";
 import { LedgerError } from "../records/record.ts";
 
 export interface RegisteredContract extends ContractFile {
@@ -9,11 +10,14 @@ export interface RegisteredContract extends ContractFile {
 
 /** A dataset's registered contracts, parsed. A version and revision never change their meaning, so each is read once. */
 export class ContractRegistry {
+  /** The input locations that each version has been used with. */
+  readonly inputs: Inputs;
   readonly #records: Contracts;
   readonly #cache = new Map<string, RegisteredContract>();
 
   constructor(records: Contracts) {
     this.#records = records;
+    this.inputs = records.inputs;
   }
 
   /** The registered versions, newest first. */
