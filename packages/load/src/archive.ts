@@ -6,10 +6,11 @@ import { type Receipt, type SourceFile, sha256Of } from "#ledger";
 import { failureOf, LoadError } from "#runner";
 import { isGone, type Store, StoreError } from "#store";
 import type { Attempt } from "./context.ts";
+import { removeFromInput } from "./set-aside.ts";
 
 const ZLIB_CHUNK = { chunkSize: 256 * 1024 };
 
-/** Does nothing unless the dataset has `archive`. An erased source is deleted without being copied. */
+/** Does nothing unless the dataset has `archive`. An erased source is deleted without being copied or set aside. */
 export async function archiveSource(attempt: Attempt, receipt: Receipt, erased = false): Promise<void> {
   const { dataset } = attempt;
   if (!dataset.settings.archive) return;
@@ -25,7 +26,8 @@ export async function archiveSource(attempt: Attempt, receipt: Receipt, erased =
       // A file that seems to have gone is never deleted. If the store is wrong about that, it may be the only good copy.
       else if (!(await archive.stat(name, attempt))) lost.push(dataset.input.url(file.key));
     }
-    for (const file of deletable) await dataset.input.delete(file, attempt);
+    if (erased) for (const file of deletable) await dataset.input.delete(file, attempt);
+    else await removeFromInput(dataset, receipt.source, deletable, attempt);
     if (lost.length === 0) return;
     throw new LoadError({ kind: "gone", code: "gone", message: `${lost.join(" and ")} was overwritten or deleted.` });
   } catch (error) {

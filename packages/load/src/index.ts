@@ -4,3 +4,4 @@ export { checkPaused, PauseCache } from "./pause.ts";
 export { withoutValues } from "./quarantine.ts";
 export type { ReloadOutcome } from "./reload.ts";
 export { type Failed, type LoadOutcome, type LoadResult, settledEvent, type Skipped } from "./result.ts";
+export { endsMidRecordAside, type Sweep, sweepSetAside } from "./set-aside.ts";

@@ -72,6 +72,36 @@ export interface Download extends AsyncIterable<Buffer> {
   close(): void;
 }
 
+/** A file that has been moved out of a folder's listings. */
+export interface AsideFile {
+  /** The key that it had. */
+  readonly key: string;
+  readonly group: string;
+  /** The file as it is now, in the aside folder's `store`. */
+  readonly object: ObjectVersion;
+  readonly isChanged: boolean;
+}
+
+/** A hidden part of a folder, for files that are finished with but that a writer may still have open. */
+export interface AsideFolder {
+  /** Reads and deletes the files. */
+  readonly store: Store;
+  /**
+   * Moves exactly this version here. `group` is letters and digits. The file stays where it is if it has changed or
+   * cannot be renamed: if it is a link, or is on another file system, or the root is read-only.
+   */
+  add(version: VersionRef, group: string, options?: { isChanged?: boolean }): Promise<void>;
+  /** Lists all the files, or those of one key. */
+  list(options?: Abortable & { key?: string }): AsyncIterable<AsideFile>;
+  /**
+   * Moves files back under their keys, or returns false if another file has one of those. Where it is allowed, the
+   * unchanged ones get the modification time of the newest, so that they all arrive as one new delivery.
+   */
+  restore(files: readonly AsideFile[]): Promise<boolean>;
+  /** Removes the folders that no longer hold a file. */
+  tidy(): Promise<void>;
+}
+
 /**
  * A prefix of an S3 bucket, or a folder. Every method fails with a `StoreError`, after a few quick retries where those
  * can help. If a `Body` stream throws, its error is passed on unchanged and nothing is written.
@@ -128,6 +158,9 @@ export interface Store {
    * by writing and deleting a hidden object.
    */
   deletesExactly(options?: Abortable): Promise<boolean>;
+
+  /** The files that `owner` has set aside. It is null on S3, where an object is never seen before it is whole. */
+  aside(owner: string): AsideFolder | null;
 
   /** A reader's start-up check. It fails within seconds unless the bucket or folder exists and can be listed. */
   checkReadable(options?: Abortable): Promise<void>;

@@ -131,6 +131,30 @@ describe("only in a folder", () => {
     expect(fs.readFileSync(inRoot("a"), "utf8")).toBe("newer");
   });
 
+  test("such an upload is restored even if it cannot be hard linked, as another user's cannot", async () => {
+    fs.writeFileSync(inRoot("a"), "old");
+    const seen = fs.statSync(inRoot("a"), { bigint: true });
+    await store.replace("a", bytes("newer"));
+    vi.spyOn(fs, "linkSync").mockImplementation(() => {
+      throw Object.assign(new Error("EPERM"), { code: "EPERM" });
+    });
+    deleteIfUnchanged(inRoot("a"), seen);
+    expect(fs.readFileSync(inRoot("a"), "utf8")).toBe("newer");
+  });
+
+  test("a second delete cannot move an upload onto the name that the first is about to unlink", () => {
+    fs.writeFileSync(inRoot("a"), "old");
+    const seen = fs.statSync(inRoot("a"), { bigint: true });
+    const { renameSync, unlinkSync } = fs;
+    vi.spyOn(fs, "unlinkSync").mockImplementationOnce((path) => {
+      fs.writeFileSync(inRoot("a"), "newer");
+      vi.spyOn(fs, "renameSync").mockImplementationOnce((from, to) => (renameSync(from, to), unlinkSync(path)));
+      deleteIfUnchanged(inRoot("a"), seen);
+    });
+    deleteIfUnchanged(inRoot("a"), seen);
+    expect(fs.readFileSync(inRoot("a"), "utf8")).toBe("newer");
+  });
+
   test("a listing restores an upload that a crashed delete had renamed", async () => {
     fs.writeFileSync(inRoot(".headrace-deleting.1-2-3.a.csv"), "newer");
     await toArray(store.list(""));

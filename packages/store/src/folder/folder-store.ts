@@ -3,7 +3,17 @@ import { dirname, join, sep } from "node:path";
 import { readAll } from "../chunks.ts";
 import { StoreClock } from "../clock.ts";
 import { StoreError, unlessGone } from "../error.ts";
-import type { Abortable, Body, Download, ObjectVersion, ReadOptions, Store, VersionRef } from "../store.ts";
+import type {
+  Abortable,
+  AsideFolder,
+  Body,
+  Download,
+  ObjectVersion,
+  ReadOptions,
+  Store,
+  VersionRef,
+} from "../store.ts";
+import { ASIDE_FOLDER, FolderAside } from "./aside.ts";
 import { deleteIfUnchanged } from "./delete.ts";
 import { FileDownload } from "./download.ts";
 import { fileVersion, statIfExists, withStoreErrors } from "./file-system.ts";
@@ -11,7 +21,7 @@ import { listFiles } from "./listing.ts";
 import { FILE_TIME_RESOLUTION_MS, PROBE_PREFIX, readFileSystemTime } from "./time.ts";
 import { FolderWriter, STAGING_FOLDER } from "./writer.ts";
 
-const FORBIDDEN_SEGMENTS = new Set(["", ".", "..", STAGING_FOLDER]);
+const FORBIDDEN_SEGMENTS = new Set(["", ".", "..", STAGING_FOLDER, ASIDE_FOLDER]);
 
 /** A store in a local folder. It keeps one version of each key, and the first write creates the folder. */
 export class FolderStore implements Store {
@@ -86,6 +96,10 @@ export class FolderStore implements Store {
 
   async deletesExactly(): Promise<boolean> {
     return true;
+  }
+
+  aside(owner: string): AsideFolder {
+    return new FolderAside(this, new FolderStore(join(this.location, ASIDE_FOLDER, owner)));
   }
 
   async checkReadable(): Promise<void> {

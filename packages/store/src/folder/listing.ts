@@ -4,6 +4,7 @@ import { join, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { MAX_SYNC_IO_BYTES } from "../chunks.ts";
 import { type Abortable, compareKeys } from "../store.ts";
+import { ASIDE_FOLDER } from "./aside.ts";
 import { finishDelete, isPendingDelete } from "./delete.ts";
 import {
   decodeName,
@@ -47,6 +48,10 @@ export function listFiles(root: string, prefix: string, { signal }: Abortable): 
   return visit(prefix.slice(0, prefix.lastIndexOf("/") + 1), [root]);
 }
 
+function isHidden(name: string): boolean {
+  return name === STAGING_FOLDER || name === ASIDE_FOLDER || name.startsWith(PROBE_PREFIX);
+}
+
 function foldersOverlap(...folders: [string, string]): boolean {
   const [a, b] = folders.map((path) => withStoreErrors("list", path, () => join(realpathSync(encodePath(path)), sep)));
   return a!.startsWith(b!) || b!.startsWith(a!);
@@ -59,7 +64,7 @@ async function readEntries(root: string, folder: string, prefix: string): Promis
     for (const entry of await readFolder(path)) {
       const name = decodeName(entry.name);
       const key = folder + name;
-      if (name === STAGING_FOLDER || name.startsWith(PROBE_PREFIX) || !key.startsWith(prefix)) continue;
+      if (isHidden(name) || !key.startsWith(prefix)) continue;
       if (isPendingDelete(name)) {
         try {
           finishDelete(join(path, name));

@@ -84,6 +84,10 @@ class S3Store implements Store {
     return this.#deleter.isExact(signal);
   }
 
+  aside(): null {
+    return null;
+  }
+
   checkReadable(options: Abortable = {}): Promise<void> {
     const bucket = this.#bucket;
     return bucket.checkAtStartUp(bucket.operation("list", ""), options.signal, (signal) =>
