@@ -22,8 +22,11 @@ test("exports the same bad records before and after a partial load, and the fixe
     [expect.stringMatching(/^Line 2\. status: /), "1", "'=lost\x1b[2J"],
   ]);
 
+  expect(before.stderr).toContain("any name but that of the quarantined file");
+
   write({ "tickets.yaml": ticketsContract() });
   const [{ load }] = (await headrace("dlq", "replay", id, "--max-bad", "5%", "--no-queue", "--json")).lines;
+  expect(rows[3][0]).toContain(`[load ${load} record 100]`);
   expect(fs.existsSync(`${folder}/in/a.csv`)).toBe(false);
   expect(await headrace("rejects", id, "--out", "rejects.csv")).toMatchObject({ code: 0, stdout: "" });
   expect(fs.readFileSync(`${folder}/rejects.csv`, "utf8")).toBe(before.stdout);
@@ -37,6 +40,22 @@ test("exports the same bad records before and after a partial load, and the fixe
   write({ "in/fixed.csv": before.stdout.replaceAll("'=lost\x1b[2J", "closed") });
   expect((await headrace("run")).code).toBe(0);
   expect(await loadedIds(`${folder}/out`)).toEqual(range(1, 10_000));
+});
+
+test("marks name the original load, also after a reload", async () => {
+  const { headrace, write } = workspace({
+    ...ticketsProject(),
+    "tickets.yaml": ticketsContract({ max_bad: 2 }),
+    "in/a.csv": "id,status\n1,odd\n2,lost\n",
+  });
+  const [{ load }] = (await headrace("run", "--json")).lines;
+  write({ "tickets.yaml": ticketsContract({ revision: 1, max_bad: 2, statuses: ["open", "closed", "odd"] }) });
+  expect((await headrace("reload", load)).code).toBe(0);
+  const [current] = (await headrace("files", "tickets", "--json")).lines;
+  expect(current.load).not.toBe(load);
+  expect(parse((await headrace("rejects", current.load)).stdout).slice(1)).toEqual([
+    [expect.stringContaining(`[load ${load} record 2]`), "2", "lost"],
+  ]);
 });
 
 test("says why when it has no bad records to export", async () => {
@@ -84,12 +103,12 @@ test("exports each file of a batch separately, chosen with --table", async () =>
   const [{ id }] = (await headrace("run", "--json")).lines;
   expect(await headrace("rejects", id)).toMatchObject({ code: 2, stderr: expect.stringContaining("orders, lines") });
   expect((await headrace("rejects", id, "--table", "lines")).stdout).toMatch(
-    /^_rejected_because;order;qty\r\n.*;1;x\r\n$/,
+    /^_rejected_because;order;qty\r\n.* \[load \w{64} record 2 table lines\];1;x\r\n$/,
   );
   expect((await headrace("rejects", id, "--table", "orders")).stderr).toContain("no bad records in orders");
 });
 
-test("a file of fixed rejects is quarantined rather than replacing a whole snapshot", async () => {
+test("a file of rejects with no marks is quarantined rather than replacing a whole snapshot", async () => {
   const { headrace, write } = workspace({
     ...ticketsProject(),
     "tickets.yaml": ticketsContract({ delivery: "snapshot", max_bad: 1 }),
@@ -97,10 +116,11 @@ test("a file of fixed rejects is quarantined rather than replacing a whole snaps
   });
   const [{ load }] = (await headrace("run", "--json")).lines;
   const { stdout, stderr } = await headrace("rejects", load);
-  expect(stderr).toContain("fix these in the whole file");
+  expect(stderr).toContain("under any name. They are added");
+  const unmarked = stdout.replace(` [load ${load} record 2]`, "").replace(",lost", ",open");
 
   const record = JSON.stringify({ _rejected_because: "Line 3.", id: 2, status: "open" });
-  write({ "in/b.csv": stdout.replace(",lost", ",open"), "in/c.ndjson": `${record}\n`, "in/d.json": `[${record}]` });
+  write({ "in/b.csv": unmarked, "in/c.ndjson": `${record}\n`, "in/d.json": `[${record}]` });
   const refused = (await headrace("run", "--json")).lines.filter(({ error }) => error?.code === "too_few_records");
   expect(refused).toHaveLength(3);
   expect((await headrace("files", "tickets", "--json")).lines).toMatchObject([{ load }]);

@@ -184,6 +184,9 @@ export interface CsvLayout extends CsvDialect {
 /** The key in an audit file's footer that holds the `FileLayout` of each file of the source. */
 export const LAYOUTS_KEY = "headrace.layouts";
 
+/** The key in an audit file's footer that names the load, if the source is a file of its fixed rejects. */
+export const FIXED_LOAD_KEY = "headrace.fixes";
+
 export interface FileLayout {
   /** The tables that the file fills: its own, and then those nested in it. */
   readonly tables: readonly string[];

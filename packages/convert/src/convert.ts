@@ -2,29 +2,20 @@
  * Checks a source against its contract and writes its tables to scratch. Most sources take one pass. If keys or
  * references rule out some records, a second pass leaves those out, and its output replaces that of the first.
  */
-import { join } from "node:path";
-import { formatOf } from "#contract";
+import { findFixViolations } from "./checks/fix-keys.ts";
 import { KeyConstraints } from "./checks/keys.ts";
-import { Tally } from "./checks/tally.ts";
-import {
-  type Accepted,
-  type Conversion,
-  type ConversionRequest,
-  type Counts,
-  type CsvDialect,
-  type FileLayout,
-  type FormatLayout,
-  type InputFile,
-  LAYOUTS_KEY,
-  type MemoryBounds,
-  type Refused,
+import type {
+  Accepted,
+  Conversion,
+  ConversionRequest,
+  Counts,
+  InputFile,
+  MemoryBounds,
+  Refused,
 } from "./conversion.ts";
 import { FileError } from "./errors.ts";
-import { FORMATS } from "./formats/registry.ts";
-import { HashedPayload, type PayloadDigest } from "./input/payload.ts";
-import { AuditWriter } from "./output/audit.ts";
-import { OutputTable } from "./output/table.ts";
-import { Recorder } from "./records/recorder.ts";
+import type { PayloadDigest } from "./input/payload.ts";
+import { Pass } from "./pass.ts";
 
 const DEFAULT_BOUNDS: MemoryBounds = {
   scanBytes: 512 * 1024,
@@ -35,8 +26,10 @@ const DEFAULT_BOUNDS: MemoryBounds = {
 
 /** It keeps its thread busy while it runs. */
 export async function convert(request: ConversionRequest): Promise<Conversion> {
-  const bounds = { ...DEFAULT_BOUNDS, ...request.bounds };
-  const constraints = new KeyConstraints(request.contract, request.scratch, bounds.keyBytes);
+  const { contract, fix } = request;
+  // The kernel skips `_rejected_because`, so it cannot read a file whose marks matter.
+  const bounds = { ...DEFAULT_BOUNDS, ...request.bounds, ...(fix && { batchRows: 0 }) };
+  const constraints = new KeyConstraints(contract, request.scratch, bounds.keyBytes);
   const digests = new Map<InputFile, PayloadDigest>();
   const measure = (): Pick<Accepted, "hashes" | "sizes"> => ({
     hashes: request.files.map((file) => digests.get(file)!.sha256),
@@ -48,133 +41,35 @@ export async function convert(request: ConversionRequest): Promise<Conversion> {
     const { layouts } = pass;
     return { status: "refused", error: error.toProblem(), problems, layouts, ...measured, isRejectsFile, counts };
   };
+  let violations = fix?.violations;
+  const needsSecondPass = async (): Promise<boolean> => {
+    if (!fix) return constraints.findViolations();
+    if (violations) return false;
+    const { firstFileTables: tables, marks } = pass;
+    violations = await findFixViolations({ contract, tables, marks: marks!, constraints, against: fix.against });
+    constraints.applyFixViolations(violations);
+    return violations.broken.length > 0;
+  };
   try {
+    if (violations) constraints.applyFixViolations(violations);
     await pass.read(digests);
-    if (!pass.error && constraints.findViolations()) {
+    if (!pass.error && (await needsSecondPass())) {
       pass.close();
       pass = new Pass(request, bounds, constraints);
       await pass.read(digests);
     }
     if (pass.error) return refuse(pass.error, measure(), null);
     const error = pass.tally.checkTotals();
-    return error
-      ? refuse(error, measure(), pass.tally.counts)
-      : { status: "accepted", ...measure(), ...pass.finish(digests) };
+    if (error) return refuse(error, measure(), pass.tally.counts);
+    const fixed = violations && {
+      fix: { originals: pass.marks!.settled, displaced: violations.displaced, violations },
+    };
+    return { status: "accepted", ...measure(), ...pass.finish(digests), ...fixed };
   } catch (error) {
     if (error instanceof FileError) return refuse(error, { hashes: null, sizes: null }, null);
     throw error;
   } finally {
     pass.close();
     constraints.close();
-  }
-}
-
-/** One file of the source, and the tables that it fills. The file of an optional table may be absent. */
-interface SourcePart {
-  readonly file: InputFile | undefined;
-  readonly tables: OutputTable[];
-  loadedRecords: number;
-  layout?: FormatLayout;
-  dialect?: CsvDialect | undefined;
-}
-
-/** Reads all the files of a source once, into Parquet files in scratch. */
-class Pass {
-  readonly tally: Tally;
-  /** The error that stopped records from being read, if there was one. */
-  error: FileError | null = null;
-  readonly #request: ConversionRequest;
-  readonly #bounds: MemoryBounds;
-  readonly #constraints: KeyConstraints;
-  readonly #audit: AuditWriter;
-  readonly #parts: SourcePart[] = [];
-
-  constructor(request: ConversionRequest, bounds: MemoryBounds, constraints: KeyConstraints) {
-    const { contract, files, scratch } = request;
-    this.#request = request;
-    this.#bounds = bounds;
-    this.#constraints = constraints;
-    this.tally = new Tally(contract, request.maxBad ?? contract.maxBad);
-    this.#audit = new AuditWriter(join(scratch, "_audit.parquet"), request);
-    for (const spec of contract.tables) {
-      const parent = this.#tables.find((table) => table.spec.name === spec.nested?.parent);
-      const table = new OutputTable(spec, parent ?? null, request);
-      const file = files.find((file) => (file.table ?? spec.name) === spec.name);
-      if (parent) this.#parts.find(({ tables }) => tables.includes(parent))!.tables.push(table);
-      else this.#parts.push({ file, tables: [table], loadedRecords: 0 });
-    }
-  }
-
-  get layouts(): FileLayout[] {
-    return this.#parts.map(({ tables, layout = null }) => ({ tables: tables.map(({ spec }) => spec.name), layout }));
-  }
-
-  get #tables(): OutputTable[] {
-    return this.#parts.flatMap(({ tables }) => tables);
-  }
-
-  /**
-   * Reads every file, and adds any that `digests` lacks. A refused source is still hashed to its end, because its
-   * load may already exist. Only an exceeded limit or broken compression stops the hashing, and those errors are
-   * thrown.
-   */
-  async read(digests: Map<InputFile, PayloadDigest>): Promise<void> {
-    for (const part of this.#parts) {
-      const { file } = part;
-      if (!file) continue;
-      const named = (error: FileError): FileError => error.inFile(file.name, this.#parts.length > 1);
-      const payload = new HashedPayload(file, this.#request.contract.limits, !digests.has(file));
-      try {
-        if (!this.error) {
-          await this.#readRecords(part, file, payload).catch((error: unknown) => {
-            if (!(error instanceof FileError) || ["limit_exceeded", "bad_compression"].includes(error.code))
-              throw error;
-            this.error = error.code === "too_many_bad_records" ? error : named(error);
-          });
-        }
-        if (!digests.has(file)) digests.set(file, await payload.readDigest());
-      } catch (error) {
-        throw error instanceof FileError ? named(error) : error;
-      } finally {
-        await payload.close();
-      }
-    }
-  }
-
-  /** Completes the Parquet files. */
-  finish(digests: ReadonlyMap<InputFile, PayloadDigest>): Omit<Accepted, "status" | "hashes" | "sizes"> {
-    const written = this.#parts.flatMap(({ file, tables, loadedRecords }) => {
-      // A table with no file has no row that could carry a hash.
-      const hash = file ? digests.get(file)!.sha256 : "0".repeat(64);
-      return tables.map((table) => [table.spec.name, table.finish(hash, table.parent ? table.rows : loadedRecords)]);
-    });
-    return {
-      counts: this.tally.counts,
-      isRejectsFile: this.tally.isRejectsFile,
-      unknownFields: [...this.tally.unknownFields],
-      problemKinds: [...this.tally.problemKinds.values()],
-      tables: Object.fromEntries(written),
-      audit: this.#audit.finish({ [LAYOUTS_KEY]: JSON.stringify(this.layouts) }),
-      dialect: this.#parts.find(({ dialect }) => dialect)?.dialect ?? null,
-    };
-  }
-
-  close(): void {
-    for (const { file } of [this.#audit, ...this.#tables]) file.close();
-  }
-
-  async #readRecords(part: SourcePart, file: InputFile, payload: HashedPayload): Promise<void> {
-    const { contract, captures } = this.#request;
-    const format = formatOf(contract, file.name);
-    if (format === null) throw new Error(`${file.name} has no format that the contract reads`);
-    const shared = { file, contract, bounds: this.#bounds, tally: this.tally };
-    const constraints = this.#constraints.forFile(part.tables);
-    const recorder = new Recorder(part.tables, { ...shared, audit: this.#audit, constraints });
-    const setLayout = (layout: FormatLayout, dialect?: CsvDialect): void =>
-      void Object.assign(part, { layout, dialect });
-    await FORMATS[format].read({ ...shared, payload, captures, recorder, setLayout });
-    part.loadedRecords = recorder.loaded;
-    // The next file of a batch needs the memory.
-    if (this.#parts.length > 1) for (const table of part.tables) table.flush();
   }
 }

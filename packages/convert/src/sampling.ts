@@ -4,6 +4,7 @@ export { FileError, RecordError } from "./errors.ts";
 export { normalizeHeader } from "./formats/csv/header.ts";
 export { readPayload } from "./input/payload.ts";
 export { beginsWith, hashPrefixes } from "./input/prefix.ts";
-export { peekRejectsOwner, type RejectsOwner } from "./rejects/peek.ts";
+export type { RejectsOwner } from "./rejects/mark.ts";
+export { peekRejectsOwner } from "./rejects/peek.ts";
 export { Origin } from "./values/converter.ts";
 export { converterFor } from "./values/index.ts";

@@ -53,8 +53,9 @@ test("a random-access format gets the rules, keys, audit, hash and rejects of an
 
   const audit = readFileSync(result.audit.path);
   const reader = await AuditReader.open(audit.length, async (start, end) => audit.subarray(start, end));
-  expect(await text(writeRejects(reader.rejects(), reader.files[0].layout, contract))).toBe(
-    "reasons|n\nLine 2. n: Above the column's max, 100.|200\n",
+  const owner = { load: result.hashes[0], isFix: false };
+  expect(await text(writeRejects(reader.rejects(), reader.files[0].layout, contract, owner))).toBe(
+    `reasons|n\nLine 2. n: Above the column's max, 100. [load ${owner.load} record 2]|200\n`,
   );
 });
 

@@ -1,18 +1,14 @@
-import { readFileSync } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { convert } from "#convert";
-import { AuditReader, writeRejects } from "#convert/rejects";
 import { makeContract, convertFiles, makeRequest, readRows, tinyBounds } from "./conversions.js";
+import { exportRejects, LOAD } from "./fixes.js";
 
 const columns = { id: "string", qty: "int32" };
 
 async function writeRejectsFile(contract, files, changes) {
-  const { audit } = await convert({ ...makeRequest(contract, files, { bounds: tinyBounds(64) }), ...changes });
-  const bytes = readFileSync(audit.path);
-  const reader = await AuditReader.open(bytes.length, async (start, end) => bytes.subarray(start, end));
-  return buffer(writeRejects(reader.rejects(), reader.files[0].layout, contract));
+  const request = { ...makeRequest(contract, files, { bounds: tinyBounds(64) }), ...changes };
+  return exportRejects(contract, await convert(request));
 }
 
 test.for(["zstd", "snappy", "gzip", "none"])(
@@ -26,7 +22,7 @@ test.for(["zstd", "snappy", "gzip", "none"])(
     });
     expect(rows).toEqual([
       ["_rejected_because", "QTY", "ID"],
-      ["Line 4. qty: Not a number.", "x", 'b;\n"c"'],
+      [`Line 4. qty: Not a number. [load ${LOAD} record 2]`, "x", 'b;\n"c"'],
       [expect.stringMatching(/^Line 7\. The row has 1 field where 2/), "2"],
     ]);
   },
@@ -83,9 +79,9 @@ test("JSON rejects keep their text, with the reasons as their first key, once", 
   expect(JSON.parse(rejects)).toEqual([
     { _rejected_because: expect.stringMatching(/qty: Not a whole number\. id: No value/), qty: 1.5 },
     { _rejected_because: expect.stringContaining("none of the contract's fields") },
-    7,
+    { _rejected_because: expect.stringContaining(`[load ${LOAD} record 3]`), _rejected_record: "7" },
   ]);
   expect(
     (await writeRejectsFile(contract, { "in.json": rejects })).toString().match(/_rejected_because/g),
-  ).toHaveLength(2);
+  ).toHaveLength(3);
 });

@@ -30,6 +30,27 @@ export function findDuplicates(keys: LoggedKeys, keepLast: boolean, memoryBytes:
   return duplicates;
 }
 
+/**
+ * Lists the numbers of the entries that share a key, for each key that has several. A key whose numbers are all negative
+ * is left out, and takes no memory. Those entries must come last in the log.
+ */
+export function findSharedKeys(log: KeyLog, memoryBytes: number): number[][] {
+  const groups: number[][] = [];
+  forEachSlice(memoryBytes, (slice) => {
+    const { set } = slice;
+    const found = new Map<number, number[]>();
+    const isComplete = slice.visit({ log, without: [] }, (words, entry) => {
+      const [first, record] = [set.find(words, entry), recordNumber(words, entry)];
+      if (first === 0) return record > 0 ? set.add(words, entry) : undefined;
+      if (!found.has(first)) found.set(first, [recordNumber(set.words, first)]);
+      found.get(first)!.push(record);
+    });
+    if (isComplete) for (const group of found.values()) groups.push(group);
+    return isComplete;
+  });
+  return groups;
+}
+
 /** Finds the records of `children` whose key is not among `parents`. */
 export function findOrphans(parents: LoggedKeys, children: LoggedKeys, memoryBytes: number): RecordSet {
   const orphans = new RecordSet();
@@ -163,6 +184,10 @@ export class RecordSet {
     while (next < record + MAX_GAP && !this.has(next)) next += next % 8 === 0 && !this.#bits[next / 8] ? 8 : 1;
     this.#searchedUpTo = next;
     return next - record;
+  }
+
+  *[Symbol.iterator](): Generator<number> {
+    for (let record = 0; record < 8 * this.#bits.length; record++) if (this.has(record)) yield record;
   }
 
   has(record: number): boolean {

@@ -3,11 +3,12 @@
  * every good record and logs its keys. If the logs rule some records out, a second pass is told which they are.
  */
 import { join } from "node:path";
-import type { Contract, Table } from "#contract";
+import type { Contract, Reference, Table } from "#contract";
+import type { FixViolations } from "../conversion.ts";
 import type { AuditOutcome, AuditReason } from "../output/audit.ts";
 import type { OutputTable } from "../output/table.ts";
 import { KeyEncoder, KeyLog } from "./key-log.ts";
-import { findDuplicates, findOrphans, type RecordSet } from "./key-search.ts";
+import { findDuplicates, findOrphans, RecordSet } from "./key-search.ts";
 
 /** The records of a file that break one key or reference. */
 interface KeyViolation {
@@ -27,7 +28,7 @@ export interface FileConstraints {
 }
 
 /** Some columns of a table whose values are logged: its key, or one side of a reference. */
-interface LoggedColumns {
+export interface LoggedColumns {
   readonly table: string;
   readonly columns: readonly string[];
   readonly isKey: boolean;
@@ -35,9 +36,9 @@ interface LoggedColumns {
 }
 
 export class KeyConstraints {
+  readonly memoryBytes: number;
   readonly #contract: Contract;
-  readonly #memoryBytes: number;
-  readonly #logged: LoggedColumns[] = [];
+  readonly #logs: LoggedColumns[] = [];
   /** Keyed by the name of each file's own table. It is null during the first pass. */
   #violations: Map<string, KeyViolation[]> | null = null;
 
@@ -50,18 +51,18 @@ export class KeyConstraints {
       ]),
     ]);
     this.#contract = contract;
-    this.#memoryBytes = memoryBytes;
+    this.memoryBytes = memoryBytes;
     for (const [index, { table, columns, isKey }] of needed.entries()) {
-      if (this.#logFor(table, columns, isKey)) continue;
+      if (this.logged(table, columns, isKey)) continue;
       const log = new KeyLog(join(scratch, `keys-${index}`), memoryBytes / needed.length);
-      this.#logged.push({ table, columns, isKey, log });
+      this.#logs.push({ table, columns, isKey, log });
     }
   }
 
   /** `tables` are those that the file fills, its own first. Returns null if there is nothing to log or to rule out. */
   forFile(tables: readonly OutputTable[]): FileConstraints | null {
     const violations = this.#violations?.get(tables[0]!.spec.name) ?? [];
-    const loggers = (this.#violations === null ? this.#logged : []).flatMap(({ table: name, columns, isKey, log }) => {
+    const loggers = (this.#violations === null ? this.#logs : []).flatMap(({ table: name, columns, isKey, log }) => {
       const table = tables.find(({ spec }) => spec.name === name);
       const buffers = table && columns.map((column) => table.buffer(column));
       return buffers ? { table, log, encoder: new KeyEncoder(buffers, isKey) } : [];
@@ -85,26 +86,22 @@ export class KeyConstraints {
     const ruledOut = (file: string): RecordSet[] => (violations.get(file) ?? []).map(({ records }) => records);
     // Going file by file means that everything which rules out a parent is known before its children are checked.
     for (const [{ name: file }, tables] of Map.groupBy(this.#contract.tables, (table) => this.#fileTable(table))) {
-      const add = (records: RecordSet, outcome: AuditOutcome, reason: AuditReason): void => {
-        if (!records.isEmpty) violations.set(file, [...(violations.get(file) ?? []), { records, outcome, reason }]);
+      const add = (violation: KeyViolation): void => {
+        if (!violation.records.isEmpty) violations.set(file, [...(violations.get(file) ?? []), violation]);
       };
-      for (const { name: table, references, key, onDuplicate, nested } of tables) {
-        for (const { table: parent, columns, parentColumns } of references) {
-          const parents = { log: this.#logFor(parent, parentColumns, false)!, without: ruledOut(parent) };
-          const children = { log: this.#logFor(table, columns, false)!, without: [] };
-          const message = `No loaded row of ${parent} has this ${parentColumns.join(" and ")}.`;
-          const reason = { table, column: columns[0]!, code: "missing_parent", message, value: null } as const;
-          add(findOrphans(parents, children, this.#memoryBytes), "quarantined", reason);
+      for (const table of tables) {
+        const { name, references, key, onDuplicate } = table;
+        for (const reference of references) {
+          const { table: parent, columns, parentColumns } = reference;
+          const parents = { ...this.logged(parent, parentColumns, false)!, without: ruledOut(parent) };
+          const children = { ...this.logged(name, columns, false)!, without: [] };
+          add(missingParent(table, reference, findOrphans(parents, children, this.memoryBytes)));
         }
         if (key.length === 0) continue;
-        const keys = { log: this.#logFor(table, key, true)!, without: ruledOut(file) };
-        const option = onDuplicate === "quarantine" && !nested ? "table.on_duplicate" : undefined;
-        const hint = option ? " To load one of the two, set on_duplicate." : "";
-        const other = onDuplicate === "keep_last" ? "A later" : "An earlier";
-        const message = `${other} row has the same key: ${key.join(", ")}.${hint}`;
-        const duplicates = findDuplicates(keys, onDuplicate === "keep_last", this.#memoryBytes);
-        const outcome = onDuplicate === "quarantine" ? "quarantined" : "duplicate";
-        add(duplicates, outcome, { table, column: null, code: "duplicate_key", message, value: null, option });
+        const keys = { ...this.logged(name, key, true)!, without: ruledOut(file) };
+        const keepsLast = onDuplicate === "keep_last";
+        const duplicates = findDuplicates(keys, keepsLast, this.memoryBytes);
+        add(duplicateKey(table, keepsLast ? "A later row" : "An earlier row", duplicates));
       }
     }
     this.close();
@@ -112,14 +109,31 @@ export class KeyConstraints {
     return violations.size > 0;
   }
 
-  close(): void {
-    for (const { log } of this.#logged) log.close();
+  /** Takes what was decided about a file of fixed rejects, in place of `findViolations`. */
+  applyFixViolations({ broken }: FixViolations): void {
+    this.close();
+    this.#violations = new Map();
+    for (const { table: name, reference, records: numbers } of broken) {
+      const table = this.#contract.tables.find((table) => table.name === name)!;
+      const records = new RecordSet();
+      for (const record of numbers) records.add(record);
+      const violation =
+        reference === undefined
+          ? duplicateKey(table, "Another row of the original file or its fixes", records)
+          : missingParent(table, table.references[reference]!, records);
+      const file = this.#fileTable(table).name;
+      this.#violations.set(file, [...(this.#violations.get(file) ?? []), violation]);
+    }
   }
 
-  #logFor(table: string, columns: readonly string[], isKey: boolean): KeyLog | undefined {
+  close(): void {
+    for (const { log } of this.#logs) log.close();
+  }
+
+  logged(table: string, columns: readonly string[], isKey: boolean): LoggedColumns | undefined {
     const isSame = (logged: LoggedColumns): boolean =>
       logged.table === table && logged.isKey === isKey && JSON.stringify(logged.columns) === JSON.stringify(columns);
-    return this.#logged.find(isSame)?.log;
+    return this.#logs.find(isSame);
   }
 
   /** Returns the outermost ancestor of a nested table, which is the table that has the file. */
@@ -127,4 +141,22 @@ export class KeyConstraints {
     const parent = this.#contract.tables.find(({ name }) => name === table.nested?.parent);
     return parent ? this.#fileTable(parent) : table;
   }
+}
+
+function missingParent(
+  { name }: Table,
+  { table, columns, parentColumns }: Reference,
+  records: RecordSet,
+): KeyViolation {
+  const message = `No loaded row of ${table} has this ${parentColumns.join(" and ")}.`;
+  const reason = { table: name, column: columns[0]!, code: "missing_parent", message, value: null } as const;
+  return { records, outcome: "quarantined", reason };
+}
+
+/** `other` is the start of a sentence that names the row which keeps the key. */
+function duplicateKey({ name, key, onDuplicate, nested }: Table, other: string, records: RecordSet): KeyViolation {
+  const option = onDuplicate === "quarantine" && !nested ? "table.on_duplicate" : undefined;
+  const message = `${other} has the same key: ${key.join(", ")}.${option ? " To load one of the two, set on_duplicate." : ""}`;
+  const reason = { table: name, column: null, code: "duplicate_key", message, value: null, option } as const;
+  return { records, outcome: onDuplicate === "quarantine" ? "quarantined" : "duplicate", reason };
 }

@@ -20,10 +20,13 @@ export class Tally {
   isOverBudget = false;
   /** True when the source was written by `headrace rejects`. */
   isRejectsFile = false;
+  /** True for a file of fixed rejects. It adds to a load, so the rules for a whole delivery do not apply. */
+  readonly isFix: boolean;
   readonly #contract: Contract;
   readonly #budget: Budget;
 
-  constructor(contract: Contract, budget: Budget) {
+  constructor(contract: Contract, budget: Budget, isFix: boolean) {
+    this.isFix = isFix;
     this.#contract = contract;
     this.#budget = budget;
   }
@@ -55,7 +58,7 @@ export class Tally {
     const { delivery, minRecords } = this.#contract;
     if (read !== loaded + quarantined + duplicates + filtered + skipped)
       throw new Error(`The records do not add up: ${JSON.stringify(this.counts)}`);
-    if (this.isRejectsFile && delivery === "snapshot") {
+    if (this.isRejectsFile && !this.isFix && delivery === "snapshot") {
       const summary =
         `The file has ${REASONS_FIELD}, so it holds only another file's bad records, and as a snapshot it would replace ` +
         "all the good ones.";
@@ -64,7 +67,7 @@ export class Tally {
     const budget = this.#budget;
     const allowed = "count" in budget ? budget.count : Decimal.mul(budget.percent, read - skipped).div(100);
     if (new Decimal(quarantined).greaterThan(allowed)) return this.#tooManyBad("", "");
-    if (loaded >= minRecords) return null;
+    if (loaded >= minRecords || this.isFix) return null;
     const summary = `${formatRecords(loaded)} would load, and min_records asks for ${minRecords}.`;
     return new FileError("too_few_records", summary, { option: "min_records", limit: minRecords });
   }

@@ -8,7 +8,7 @@ export interface InputFormat {
   /**
    * Gives every record of one file to the recorder, or throws a `FileError`. A text format calls `readText`, and a
    * format that needs random access calls `file.openRanges`. Either way, the caller hashes the file and applies the
-   * size limits.
+   * size limits. A record's `_rejected_because` goes in `recorder.reasons`.
    */
   read(context: ReadContext): Promise<void>;
   /** `layout` is the one that `read` set for the file that the bad records came from. */
@@ -34,5 +34,7 @@ export interface RejectsTemplate {
   readonly start: string;
   /** `raw` is the record as the audit holds it, and `reasons` says what is wrong with it. */
   record(raw: string, reasons: string, isFirst: boolean): string;
+  /** Returns the reasons that a record came with, if it is from an earlier file of rejects. */
+  reasonsIn(raw: string): string | undefined;
   readonly end: string;
 }

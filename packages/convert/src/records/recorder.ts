@@ -11,6 +11,7 @@ import { limitExceeded, type RecordError } from "../errors.ts";
 import { AuditMessage, type AuditOutcome, type AuditReason, type AuditWriter } from "../output/audit.ts";
 import { RowGroupBudget } from "../output/parquet-file.ts";
 import type { OutputTable } from "../output/table.ts";
+import type { FixMarks } from "../rejects/fix-marks.ts";
 
 /** Holds a record's text, for the audit. A format that is not text writes each record into one itself. */
 export interface RecordText {
@@ -26,6 +27,7 @@ interface RecorderContext {
   readonly tally: Tally;
   readonly audit: AuditWriter;
   readonly constraints: FileConstraints | null;
+  readonly marks: FixMarks | null;
 }
 
 /** A record reports every bad column, but a million bad elements of one array need not all be listed. */
@@ -49,6 +51,8 @@ export class Recorder {
   errors: AuditReason[] = [];
   /** The first value that filters the current record out. It takes precedence over any errors. */
   dropped: AuditReason | null = null;
+  /** What the current record holds in `_rejected_because`. */
+  reasons = "";
   readonly #context: RecorderContext;
   readonly #rowGroups: RowGroupBudget;
   readonly #errorsPerColumn = new Map<string, number>();
@@ -111,11 +115,12 @@ export class Recorder {
 
   /** Ends the record, whose text stops at the position `end`. */
   end(end: number): void {
-    const { tally, contract } = this.#context;
+    const { tally, contract, marks } = this.#context;
     const { records } = contract.limits;
     this.#checkLength(end);
     if (records !== null && this.record > records)
       throw limitExceeded("The file has too many records", "records", records);
+    marks?.add(this.reasons, this.#line);
     tally.counts.read++;
     if (this.dropped !== null) this.#exclude("filtered", [this.dropped], end);
     else if (this.errors.length > 0) this.#exclude("quarantined", this.errors, end);
@@ -181,7 +186,7 @@ export class Recorder {
 
   /** Sends the record to the audit in place of the tables, with one audit row for each reason. */
   #exclude(outcome: AuditOutcome, reasons: readonly AuditReason[], end: number): void {
-    const { audit, tally, file } = this.#context;
+    const { audit, tally, file, marks } = this.#context;
     const [{ buffer, offset }, start, line, record] = [this.#text, this.#start, this.#line, this.record];
     audit.rollBack();
     for (const [index, { table, column, code, message, value, field, option }] of reasons.entries()) {
@@ -193,8 +198,10 @@ export class Recorder {
       tally.noteProblem(problem, buffer, start, end);
     }
     this.#commitAudit();
-    if (outcome === "quarantined") tally.countQuarantined();
-    else if (outcome === "filtered") tally.counts.filtered++;
+    if (outcome === "quarantined") {
+      marks?.noteLastIsBad();
+      tally.countQuarantined();
+    } else if (outcome === "filtered") tally.counts.filtered++;
     else tally.counts.duplicates++;
   }
 
@@ -208,6 +215,7 @@ export class Recorder {
     this.#text = text;
     this.#start = start;
     this.#line = line;
+    this.reasons = "";
     this.#rollBack();
   }
 

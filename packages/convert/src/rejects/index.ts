@@ -1,11 +1,14 @@
 // Reads an audit back, and writes its bad records. As a separate entry point, it spares conversion a Parquet reader.
-import { gunzipSync, zstdDecompressSync } from "node:zlib";
 import { type AsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
 import iconv from "iconv-lite";
-import type { Contract } from "#contract";
-import { type FileLayout, type FormatLayout, LAYOUTS_KEY, type RangeReader } from "../conversion.ts";
+import { type Contract, isBatched } from "#contract";
+import { type FileLayout, FIXED_LOAD_KEY, type FormatLayout, LAYOUTS_KEY, type RangeReader } from "../conversion.ts";
 import { FORMATS } from "../formats/registry.ts";
+import { asyncBufferOf, compressors } from "../input/stored-parquet.ts";
 import type { AuditOutcome } from "../output/audit.ts";
+import { findMark, formatMark } from "./mark.ts";
+
+export { openParquet, type StoredValue } from "../input/stored-parquet.ts";
 
 /** A quarantined record as it came, with everything that is wrong with it. */
 export interface Reject {
@@ -31,31 +34,29 @@ export interface AuditRow {
 }
 
 const COLUMNS = ["outcome", "record", "line", "table", "column", "code", "message", "value", "raw"];
-const compressors = {
-  ZSTD: (bytes: Uint8Array): Uint8Array => zstdDecompressSync(bytes),
-  GZIP: (bytes: Uint8Array): Uint8Array => gunzipSync(bytes),
-};
+/** A spreadsheet cuts a cell short at 32,767 characters, which would lose the mark at its end. */
+const MAX_REASONS_LENGTH = 30_000;
 
 /** Reads an audit file, a row group at a time. */
 export class AuditReader {
   readonly files: readonly FileLayout[];
   readonly length: number;
+  /** If the source is a file of fixed rejects, the load that it belongs to. */
+  readonly fixedLoad: string | undefined;
   readonly #file: AsyncBuffer;
   readonly #metadata: FileMetaData;
 
   private constructor(file: AsyncBuffer, metadata: FileMetaData) {
-    const layouts = metadata.key_value_metadata!.find(({ key }) => key === LAYOUTS_KEY)!;
-    this.files = JSON.parse(layouts.value!) as FileLayout[];
+    const footer = new Map(metadata.key_value_metadata!.map(({ key, value }) => [key, value]));
+    this.files = JSON.parse(footer.get(LAYOUTS_KEY)!) as FileLayout[];
+    this.fixedLoad = footer.get(FIXED_LOAD_KEY);
     this.length = Number(metadata.num_rows);
     this.#file = file;
     this.#metadata = metadata;
   }
 
   static async open(size: number, read: RangeReader["read"]): Promise<AuditReader> {
-    const file: AsyncBuffer = {
-      byteLength: size,
-      slice: async (start, end = size) => new Uint8Array(await read(start, end)).buffer,
-    };
+    const file = asyncBufferOf({ size, read });
     return new AuditReader(file, await parquetMetadataAsync(file));
   }
 
@@ -86,21 +87,28 @@ export class AuditReader {
   }
 }
 
-/** Writes records in the format, dialect and encoding of their source file, so the same contract loads them. */
+/**
+ * Writes records in the format, dialect and encoding of their source file, so the same contract loads them. Each is
+ * marked as a record of `load`. If that source `isFix`, a record's number is the one in the mark that it came with.
+ */
 export async function* writeRejects(
   rejects: AsyncIterable<Reject>,
   layout: FormatLayout,
   contract: Contract,
+  { load, isFix }: { readonly load: string; readonly isFix: boolean },
 ): AsyncGenerator<Uint8Array> {
   const template = FORMATS[layout.format].rejectsTemplate(layout, contract);
   const encoder = iconv.getEncoder(contract.encoding, { addBOM: contract.encoding.startsWith("utf-16") });
   let text = template.start;
   let isFirst = true;
-  for await (const { raw, line, problems } of rejects) {
+  for await (const { table, record, raw, line, problems } of rejects) {
     const reasons = new Set(
       problems.map(({ column, message }) => (column === null ? message : `${column}: ${message}`)),
     );
-    text += template.record(raw, `Line ${line}. ${[...reasons].join(" ")}`, isFirst);
+    const said = `Line ${line}. ${[...reasons].join(" ")}`.slice(0, MAX_REASONS_LENGTH).toWellFormed();
+    const original = isFix ? (findMark(template.reasonsIn(raw) ?? "")?.record ?? 0) : record;
+    const mark = formatMark({ load, record: original, table: isBatched(contract) ? table : null });
+    text += template.record(raw, `${said} ${mark}`, isFirst);
     isFirst = false;
     if (text.length < 65_536) continue;
     yield encoder.write(text);

@@ -11,6 +11,9 @@ export interface Mark {
   readonly table: string | null;
 }
 
+/** What all the marks of one file have in common. */
+export type RejectsOwner = Pick<Mark, "load" | "table">;
+
 /** A file that is delimited by spaces and has no quotes gets underscores in their place. */
 const MARK = /\[load[ _]([0-9a-f]{64})(?:[ _]record[ _]([1-9]\d{0,14}))?(?:[ _]table[ _](\w+))?\]/;
 

@@ -2,9 +2,7 @@ import { TextDecoder } from "node:util";
 import { type Contract, REASONS_FIELD } from "#contract";
 import type { InputFile } from "../conversion.ts";
 import { readIntactPayload } from "../input/prefix.ts";
-import { findMark, type Mark } from "./mark.ts";
-
-export type RejectsOwner = Pick<Mark, "load" | "table">;
+import { findMark, type RejectsOwner } from "./mark.ts";
 
 const HEAD_BYTES = 64 * 1024;
 /** This is longer than any mark, so one that spans two chunks is still found. */

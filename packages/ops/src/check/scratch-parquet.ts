@@ -1,15 +1,8 @@
 // Reads back the Parquet files that a check's conversion left in scratch: the tables' first rows, and the audit.
-import { zstdDecompressSync } from "node:zlib";
 import { Decimal } from "decimal.js";
-import {
-  asyncBufferFromFile,
-  type FileMetaData,
-  parquetMetadataAsync,
-  parquetReadObjects,
-  type SchemaElement,
-} from "hyparquet";
+import { asyncBufferFromFile, type SchemaElement } from "hyparquet";
 import type { Accepted, ProblemKind, WrittenTable } from "#convert";
-import { AuditReader } from "#convert/rejects";
+import { AuditReader, openParquet, type StoredValue } from "#convert/rejects";
 import type { CauseGrouper } from "./causes.ts";
 
 /** A table's first rows, as a load would publish them, without the two lineage columns. */
@@ -21,12 +14,6 @@ export interface Preview {
   readonly totals: Readonly<Record<string, string>>;
 }
 
-interface ScratchParquet {
-  readonly metadata: FileMetaData;
-  /** Reads one column's values as they are stored: integers for decimals, dates and times, and text for JSON. */
-  read(column: string, rowStart: number, rowEnd: number): Promise<unknown[]>;
-}
-
 type StoredAuditRow = ProblemKind & { line: bigint; value: string | null; raw: string | null };
 
 const LINEAGE_COLUMNS = 2;
@@ -34,11 +21,10 @@ const MICROS_PER_SECOND = 1_000_000n;
 const AUDIT_COLUMNS = ["line", "table", "column", "code", "message", "value", "raw"];
 /** Past this many, more problems are unlikely to show a new cause. */
 const MAX_AUDITED_PROBLEMS = 200_000;
-const compressors = { ZSTD: (bytes: Uint8Array): Uint8Array => zstdDecompressSync(bytes) };
 
 export async function readPreview(table: string, written: WrittenTable, maxRows: number): Promise<Preview> {
   const { path, rows, totals } = written;
-  const parquet = await openParquet(path);
+  const parquet = await openParquet(await asyncBufferFromFile(path));
   const shownRows = Math.min(rows, maxRows);
   const columns = [];
   // The columns are read in turn, so that only one is decoded in memory at a time.
@@ -64,7 +50,7 @@ export async function readAuditedProblems(
   const { files } = await AuditReader.open(bytes, async (start, end) => new Uint8Array(await file.slice(start, end)));
   const kindKey = ({ table, column, message }: ProblemKind): string => JSON.stringify([table, column, message]);
   const kinds = new Map(conversion.problemKinds.map((kind) => [kindKey(kind), kind]));
-  const parquet = await openParquet(path);
+  const parquet = await openParquet(file);
   let [end, problems, raw] = [0, 0, ""];
   for (const group of parquet.metadata.row_groups) {
     if (problems >= MAX_AUDITED_PROBLEMS) return false;
@@ -86,55 +72,16 @@ export async function readAuditedProblems(
   return true;
 }
 
-async function openParquet(path: string): Promise<ScratchParquet> {
-  const file = await asyncBufferFromFile(path);
-  const metadata = await parquetMetadataAsync(file);
-  const indexes = new Map(metadata.schema.slice(1).map(({ name }, index) => [name, index]));
-  return {
-    metadata,
-    async read(column, rowStart, rowEnd) {
-      const narrowed = singleColumnMetadata(metadata, indexes.get(column)!);
-      const rows = await parquetReadObjects({ file, metadata: narrowed, compressors, rowStart, rowEnd });
-      return rows.map((row) => row["value"] ?? null);
-    },
-  };
-}
-
-/**
- * Describes the file as if it had one column, `value`, with no logical type. Given the type, hyparquet would pass a decimal
- * through a float and a time through a Date. Its work for each column also grows with the number of other columns.
- */
-function singleColumnMetadata(metadata: FileMetaData, index: number): FileMetaData {
-  const { converted_type: _converted, logical_type: _logical, ...stored } = metadata.schema[index + 1]!;
-  return {
-    ...metadata,
-    schema: [
-      { name: "root", num_children: 1 },
-      { ...stored, name: "value" },
-    ],
-    row_groups: metadata.row_groups.map((group) => {
-      const chunk = group.columns[index]!;
-      return { ...group, columns: [{ ...chunk, meta_data: { ...chunk.meta_data!, path_in_schema: ["value"] } }] };
-    }),
-  };
-}
-
 function typeName({ type, converted_type: logical, precision, scale = 0 }: SchemaElement): string {
   if (logical === "DECIMAL") return `decimal(${precision},${scale})`;
   return logical === "UTF8" ? "string" : (logical ?? type)!.toLowerCase().replace("_micros", "");
 }
 
-function formatValue({ converted_type: logical, scale = 0 }: SchemaElement, stored: unknown): string | null {
+function formatValue({ converted_type: logical, scale = 0 }: SchemaElement, stored: StoredValue): string | null {
   if (stored === null) return null;
   if (logical === "DATE") return new Date(Number(stored) * 86_400_000).toISOString().split("T")[0]!;
   if (logical === "TIMESTAMP_MICROS") return formatTimestamp(stored as bigint);
-  const plain =
-    stored instanceof Uint8Array ? bigEndianInteger(stored) : (stored as string | number | bigint | boolean);
-  return logical === "DECIMAL" ? new Decimal(`${plain}e-${scale}`).toFixed(scale) : String(plain);
-}
-
-function bigEndianInteger(bytes: Uint8Array): bigint {
-  return BigInt.asIntN(8 * bytes.length, BigInt(`0x${Buffer.from(bytes).toString("hex")}`));
+  return logical === "DECIMAL" ? new Decimal(`${stored}e-${scale}`).toFixed(scale) : String(stored);
 }
 
 function formatTimestamp(micros: bigint): string {

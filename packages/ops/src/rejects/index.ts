@@ -1,11 +1,11 @@
 /** `headrace rejects`: gives back the bad records of a load or a quarantined file, to be fixed and delivered again. */
 import { basename, dirname } from "node:path";
-import { type Contract, UsageError } from "#contract";
+import { type Contract, REASONS_FIELD, UsageError } from "#contract";
 import type { FileProblem } from "#convert";
 import { type AuditReader, type Reject, writeRejects } from "#convert/rejects";
 import { type Dataset, urlOf } from "#dataset";
 import { capturesOf, jobFor } from "#discover";
-import { deliveryRuleOf, hasAuditExpired, type QuarantineEntry, type ReceiptEntry } from "#ledger";
+import { hasAuditExpired, type QuarantineEntry, type ReceiptEntry } from "#ledger";
 import { findArchivedSource, inputFiles } from "#load";
 import { LoadError, Runner } from "#runner";
 import { type Abortable, openStore } from "#store";
@@ -26,8 +26,8 @@ export interface Rejects {
   file(options?: { readonly encoding?: string }): AsyncGenerator<Uint8Array>;
 }
 
-/** Receives the contract that judged a source, and its audit. There is no audit if no record is bad. */
-type UseAudit<T> = (contract: Contract, audit: AuditReader | undefined) => Promise<T>;
+/** Receives the contract that judged a source, its load, and its audit. There is no audit if no record is bad. */
+type UseAudit<T> = (contract: Contract, load: string, audit: AuditReader | undefined) => Promise<T>;
 
 /**
  * Passes the bad records that `name` stands for to `use`, or null if there are none. They can be read only until `use`
@@ -43,20 +43,24 @@ export async function withRejects<T>(
   const hint = "A dead letter of another kind, such as a timeout, has no bad records.";
   const named = requireOne(candidates!, name, "load or quarantined file", hint);
   const { receipt, refusals } = named.history;
-  const useAudit: UseAudit<T> = async (contract, audit) => {
-    const found = await findRejects(contract, audit, options.table);
-    return use(found && { ...found, advice: adviceFor(named) });
+  const useAudit: UseAudit<T> = async (contract, load, audit) => {
+    const found = await findRejects(contract, load, audit, options.table);
+    return use(found && { ...found, advice: adviceFor(named, audit?.fixedLoad !== undefined) });
   };
   if (receipt) return withLoadAudit(named.dataset, receipt, useAudit, options);
   return withFreshAudit(named.dataset, refusals.at(-1)!, useAudit, options);
 }
 
-function adviceFor({ dataset, history, id }: NamedSource): string {
-  const rule = deliveryRuleOf(dataset.contract);
-  if (rule === "snapshot") return "A snapshot replaces all others, so fix these in the whole file and deliver that.";
-  const fix = `Fix these and deliver them${rule === "replace" ? " under a new name, or they replace their file" : ""}.`;
-  if (history.receipt) return `${fix} The other records have loaded.`;
-  return `${fix} The other records load only with: headrace dlq replay ${id} --max-bad N`;
+/** A quarantined file is in the input only, so a file that takes its name would be the end of its good records. */
+function adviceFor({ history, id }: NamedSource, isFix: boolean): string {
+  const fix = `Fix these, keep ${REASONS_FIELD} as it is, and deliver them to the input under any name`;
+  if (history.receipt) return `${fix}. They are added to the records that have loaded.`;
+  const replay = `headrace dlq replay ${id} --max-bad N`;
+  if (isFix) return `${fix} but that of the quarantined file. Its other records load only with: ${replay}`;
+  return (
+    `${fix} but that of the quarantined file, whose good records would be lost if it were overwritten. ` +
+    `Those load, and the fixed ones count, only after: ${replay}`
+  );
 }
 
 async function withLoadAudit<T>(
@@ -76,7 +80,8 @@ async function withLoadAudit<T>(
   const { contract } = await ledger.contracts.read(manifest.version, manifest.revision, options);
   const { quarantined } = manifest.counts;
   const audit = quarantined > 0 ? await openAudit(ledger.store, ledger.layout.audit(manifest), options) : undefined;
-  if (audit || quarantined === 0) return use(contract, audit);
+  // A mark names the load that the receipts name, which no reload changes.
+  if (audit || quarantined === 0) return use(contract, receipt.load, audit);
   const hasExpired = hasAuditExpired(manifest, await ledger.expiries.read(options));
   throw unavailable(
     "audit_gone",
@@ -93,7 +98,7 @@ async function withFreshAudit<T>(
   options: Abortable,
 ): Promise<T> {
   const { name, ledger, input, compression } = dataset;
-  const { source, version, revision, error } = await ledger.quarantine.read(entry, options);
+  const { source, version, revision, error, load } = await ledger.quarantine.read(entry, options);
   const refusedWhole = ({ code, message }: FileProblem): LoadError =>
     unavailable(
       code,
@@ -121,6 +126,7 @@ async function withFreshAudit<T>(
     const path = conversion.audit?.path;
     return use(
       contractFile.contract,
+      load!,
       path ? await openAudit(await openStore(dirname(path)), basename(path)) : undefined,
     );
   });
@@ -129,6 +135,7 @@ async function withFreshAudit<T>(
 
 async function findRejects(
   contract: Contract,
+  load: string,
   audit: AuditReader | undefined,
   table?: string,
 ): Promise<Omit<Rejects, "advice"> | null> {
@@ -138,6 +145,7 @@ async function findRejects(
   }
   if (!audit) return null;
   const files = audit.files.filter(({ tables }) => table === undefined || tables.includes(table));
+  const owner = { load: audit.fixedLoad ?? load, isFix: audit.fixedLoad !== undefined };
 
   async function* records(): AsyncGenerator<Reject> {
     for await (const reject of audit!.rejects()) {
@@ -148,7 +156,7 @@ async function findRejects(
   return {
     records,
     file({ encoding = contract.encoding } = {}) {
-      if (files.length === 1) return writeRejects(records(), files[0]!.layout!, { ...contract, encoding });
+      if (files.length === 1) return writeRejects(records(), files[0]!.layout!, { ...contract, encoding }, owner);
       const choices = files.map(({ tables }) => tables[0]).join(", ");
       throw new UsageError(`Each file of a batch has its own rejects. Add --table and one of: ${choices}.`);
     },

@@ -29,6 +29,7 @@ export class CellRouter {
   readonly targets: readonly CellTarget[];
   /** True for a file from `headrace rejects`, whose cells may be escaped against formulas. */
   readonly escapesFormulas: boolean;
+  readonly #reasonsCell: number;
   readonly #context: TextContext;
   readonly #lexer: JsonLexer;
   readonly #walker: JsonWalker;
@@ -40,6 +41,7 @@ export class CellRouter {
     this.row = new RowReader(recorder.tables[0]!, recorder, context.captures, delimiter === ";");
     this.targets = targets;
     this.escapesFormulas = header.reasonsCell >= 0;
+    this.#reasonsCell = header.reasonsCell;
     this.#context = context;
     this.#lexer = new JsonLexer(new ByteBuffer(), contract.limits, true);
     this.#walker = new JsonWalker(this.#lexer, context);
@@ -78,6 +80,7 @@ export class CellRouter {
   route(position: number, cell: Cell): void {
     const target = this.targets[position]!;
     const text = this.escapesFormulas ? unescapeFormula(cell.text) : cell.text;
+    if (position === this.#reasonsCell) this.#context.recorder.reasons = text;
     const origin = cell.quoted ? Origin.QuotedCell : Origin.Cell;
     for (const reader of target.columns) {
       if (reader.column.type === "json" && reader.holdsValue(text, origin)) this.#readJsonColumn(reader, text);

@@ -66,7 +66,7 @@ class CsvScanner implements TextScanner {
     this.#context.setLayout({ format: "csv", ...dialect, names: header.names }, dialect);
     this.#delimiter = delimiter;
     // A file of rejects has no footer.
-    this.#footer = header.reasonsCell < 0 ? this.#context.contract.csv.footer : null;
+    this.#footer = header.reasonsCell < 0 && !this.#context.tally.isFix ? this.#context.contract.csv.footer : null;
     if (span !== null) {
       rows.skipAboveHeader(span.start);
       this.#context.window.advance(span.end, span.lastLine - span.line);
@@ -140,15 +140,19 @@ function rejectsTemplate({ delimiter, names }: CsvLayout, { csv }: Contract): Re
       : { text, quoted: [delimiter, quote, "\r", "\n"].some((special) => text.includes(special)) };
   const formatRow = (first: string, cells: Cell[]): string =>
     `${[toCell(first), ...cells.filter((_, at) => at !== earlierReasonsCell)].map(formatCell).join(delimiter)}\r\n`;
+  const split = (raw: string): Cell[] => {
+    splitter.limit = buffer.setText(`${raw}\n`);
+    return splitter.readRow(buffer.bytes, 0, Infinity).cells;
+  };
 
   return {
     start: formatRow(REASONS_FIELD, names.map(toCell)),
     record(raw, reasons) {
-      splitter.limit = buffer.setText(`${raw}\n`);
-      const { cells } = splitter.readRow(buffer.bytes, 0, Infinity);
+      const cells = split(raw);
       const unescaped = (cell: Cell): Cell => ({ ...cell, text: unescapeFormula(cell.text) });
       return formatRow(reasons, earlierReasonsCell < 0 ? cells : cells.map(unescaped));
     },
+    reasonsIn: (raw) => split(raw)[earlierReasonsCell]?.text,
     end: "",
   };
 }

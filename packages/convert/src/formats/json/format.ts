@@ -12,21 +12,35 @@ export const jsonFormat: InputFormat = {
   rejectsTemplate: () => ({
     start: "[",
     record: (raw, reasons, isFirst) => `${isFirst ? "" : ","}\n${withReasons(raw, reasons)}`,
+    reasonsIn,
     end: "\n]\n",
   }),
 };
 
 export const ndjsonFormat: InputFormat = {
   read: (context) => readText(context, NdjsonScanner),
-  rejectsTemplate: () => ({ start: "", record: (raw, reasons) => `${withReasons(raw, reasons)}\n`, end: "" }),
+  rejectsTemplate: () => ({
+    start: "",
+    record: (raw, reasons) => `${withReasons(raw, reasons)}\n`,
+    reasonsIn,
+    end: "",
+  }),
 };
 
 const MAYBE_ONE_DOCUMENT = "If the file is one JSON document, set format: json.";
-const EARLIER_REASONS = new RegExp(`^\\s*"${REASONS_FIELD}"\\s*:\\s*"(?:[^"\\\\]|\\\\.){0,100000}"\\s*,?`);
+const REASONS_MEMBER = new RegExp(String.raw`"${REASONS_FIELD}"\s*:\s*"((?:[^"\\]|\\.){0,100000})"`);
+const EARLIER_REASONS = new RegExp(String.raw`^\s*${REASONS_MEMBER.source}\s*,?`);
+/** Holds the text of a record that is not an object. It is no contract's field, so that record stays bad until fixed. */
+const RECORD_FIELD = "_rejected_record";
 
-/** Makes the reasons an object's first key. A record that is not an object has no room for them, so it is unchanged. */
+/** The record may not be valid JSON, so it is searched and not parsed. */
+function reasonsIn(raw: string): string | undefined {
+  return REASONS_MEMBER.exec(raw)?.[1];
+}
+
+/** Makes the reasons an object's first key. Any other record is put inside an object, as it too needs its mark. */
 function withReasons(raw: string, reasons: string): string {
-  if (!raw.startsWith("{")) return raw;
+  if (!raw.startsWith("{")) return JSON.stringify({ [REASONS_FIELD]: reasons, [RECORD_FIELD]: raw });
   const members = raw.slice(1).replace(EARLIER_REASONS, "");
   return `{"${REASONS_FIELD}":${JSON.stringify(reasons)}${/^\s*\}/.test(members) ? "" : ","}${members}`;
 }

@@ -177,7 +177,10 @@ export class JsonWalker {
       if (contract.unknownFields === "refuse")
         recorder.report(recorder.tables[0]!, null, UNKNOWN_FIELD, parent.pathTo(name).toWellFormed());
     }
-    return this.#lexer.skipValue(bytes, start, depth);
+    const end = this.#lexer.skipValue(bytes, start, depth);
+    if (name === REASONS_FIELD && parent.path === "" && bytes[start] === Byte.Quote)
+      recorder.reasons ||= this.#lexer.decodeString(start, end);
+    return end;
   }
 }
 

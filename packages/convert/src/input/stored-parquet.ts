@@ -1,0 +1,67 @@
+// Reads back Parquet that a conversion wrote. Conversion imports this lazily, so an ordinary file loads no Parquet reader.
+import { gunzipSync, zstdDecompressSync } from "node:zlib";
+import { type AsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetScan } from "hyparquet";
+import type { RangeReader } from "../conversion.ts";
+
+/** Decimals, dates and times are the integers that are stored, and JSON is text. */
+export type StoredValue = string | number | bigint | boolean | null;
+
+export interface StoredParquet {
+  readonly metadata: FileMetaData;
+  /** Reads some rows of one column, with no loss. A column that the file lacks is all null. */
+  read(column: string, rowStart: number, rowEnd: number): Promise<StoredValue[]>;
+}
+
+/** hyparquet has Snappy built in. */
+export const compressors = {
+  ZSTD: (bytes: Uint8Array): Uint8Array => zstdDecompressSync(bytes),
+  GZIP: (bytes: Uint8Array): Uint8Array => gunzipSync(bytes),
+};
+
+export function asyncBufferOf({ size, read }: RangeReader): AsyncBuffer {
+  return { byteLength: size, slice: async (start, end = size) => new Uint8Array(await read(start, end)).buffer };
+}
+
+export async function openParquet(file: AsyncBuffer): Promise<StoredParquet> {
+  const metadata = await parquetMetadataAsync(file);
+  const indexes = new Map(metadata.schema.slice(1).map(({ name }, index) => [name, index]));
+  return {
+    metadata,
+    async read(column, rowStart, rowEnd) {
+      const index = indexes.get(column);
+      if (index === undefined) return Array.from({ length: rowEnd - rowStart }, () => null);
+      const scan = await parquetScan({ file, metadata: singleColumnMetadata(metadata, index), compressors });
+      const values: StoredValue[] = [];
+      for (const group of scan.ranges) {
+        const range = { rowStart: Math.max(rowStart, group.rowStart), rowEnd: Math.min(rowEnd, group.rowEnd) };
+        if (range.rowStart >= range.rowEnd) continue;
+        for (const value of await scan.readColumn({ column: "value", ...range }))
+          values.push(value instanceof Uint8Array ? bigEndianInteger(value) : ((value ?? null) as StoredValue));
+      }
+      return values;
+    },
+  };
+}
+
+/**
+ * Describes the file as if it had one column, `value`, with no logical type. Given the type, hyparquet would pass a decimal
+ * through a float and a time through a Date. Its work for each column also grows with the number of other columns.
+ */
+function singleColumnMetadata(metadata: FileMetaData, index: number): FileMetaData {
+  const { converted_type: _converted, logical_type: _logical, ...stored } = metadata.schema[index + 1]!;
+  return {
+    ...metadata,
+    schema: [
+      { name: "root", num_children: 1 },
+      { ...stored, name: "value" },
+    ],
+    row_groups: metadata.row_groups.map((group) => {
+      const chunk = group.columns[index]!;
+      return { ...group, columns: [{ ...chunk, meta_data: { ...chunk.meta_data!, path_in_schema: ["value"] } }] };
+    }),
+  };
+}
+
+function bigEndianInteger(bytes: Uint8Array): bigint {
+  return BigInt.asIntN(8 * bytes.length, BigInt(`0x${Buffer.from(bytes).toString("hex")}`));
+}
