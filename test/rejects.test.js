@@ -111,7 +111,7 @@ test("exports each file of a batch separately, chosen with --table", async () =>
 test("a file of rejects with no marks is quarantined rather than replacing a whole snapshot", async () => {
   const { headrace, write } = workspace({
     ...ticketsProject(),
-    "tickets.yaml": ticketsContract({ delivery: "snapshot", max_bad: 1 }),
+    "tickets.yaml": ticketsContract({ delivery: "snapshot", order_by: "arrival", max_bad: 1 }),
     "in/a.csv": "id,status\n1,open\n2,lost\n",
   });
   const [{ load }] = (await headrace("run", "--json")).lines;

@@ -2,6 +2,7 @@
 # A web shop's orders. One contract reads all four formats in which they arrive.
 dataset: orders
 version: 1
+delivery: append # the shop reuses file names, so new content under an old name is more orders, not a correction
 json:
   records: orders # for {"orders": [...]}; a top-level array needs no option
 csv:

@@ -11,5 +11,6 @@ export {
   withoutTrailingSuffix,
 } from "./contract/file-names.ts";
 export * from "./contract/output-columns.ts";
+export { whyNotRegistrable } from "./contract/registration.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
 export { UsageError } from "./usage-error.ts";

@@ -94,12 +94,26 @@ describe("delivery", () => {
 
   test("order_by names a required column from the path", () => {
     expect(parse(`${snapshot}order_by: day`).contract.orderBy).toMatchObject({ fromPath: "day", type: "date" });
-    expect(() => parse(`${snapshot}order_by: id`)).toThrow("must name a column with from_path");
+    expect(() => parse(`${snapshot}order_by: id`)).toThrow("must be arrival, or name a column with from_path");
     expect(() => parse(`${snapshot.replace("date,", "date, optional: true,")}order_by: day`)).toThrow("optional");
   });
 
-  test("a change of order_by needs a version", () => {
-    const [older, newer] = [snapshot, `${snapshot}order_by: day`].map((text) => parse(text).contract);
-    expect(revisionConflicts(older, newer)).toEqual([expect.stringContaining("order_by changes")]);
+  const [byDay, byArrival] = [`${snapshot}order_by: day`, `${snapshot}order_by: arrival`];
+  const withFormat = (format) => byDay.replace("from_path: day", `from_path: day, format: ${format}`);
+
+  test.each([
+    ["arrival is added", snapshot, byArrival, []],
+    ["appended files become snapshots by arrival", dated, byArrival, []],
+    ["snapshots by arrival become appended files", byArrival, `${dated}delivery: append`, []],
+    ["snapshots by a column become replaced files", byDay, `${dated}delivery: replace`, []],
+    ["the column gains a rule", byDay, byDay.replace("from_path: day", "from_path: day, min: 2020-01-01"), []],
+    ["a column is added", snapshot, byDay, ["order_by changes"]],
+    ["appended files become snapshots by a column", dated, byDay, ["order_by changes"]],
+    ["arrival becomes a column", byArrival, byDay, ["order_by changes"]],
+    ["a column becomes arrival", byDay, byArrival, ["order_by changes"]],
+    ["the column's format changes", withFormat("MMddyyyy"), withFormat("ddMMyyyy"), ["day is read differently"]],
+  ])("a revision in which %s", (_, older, newer, parts) => {
+    const conflicts = revisionConflicts(parse(older).contract, parse(newer).contract);
+    expect(conflicts).toEqual(parts.map((part) => expect.stringContaining(part)));
   });
 });

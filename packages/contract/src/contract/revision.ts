@@ -2,6 +2,9 @@ import { type Contract, isBatched } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
 import { dataColumns, formatType, type OutputColumn } from "./output-columns.ts";
 
+/** The options of an `order_by` column that decide which value a file's name gives. */
+const ORDER_OPTIONS = ["name", "fromPath", "format", "timezone", "decimalMark", "thousands", "case"] as const;
+
 /**
  * Lists the breaking changes for which `newer` needs a new version. If there are none, a revision is enough. Readers
  * query all the loads of a version as one set of tables, so the older and the newer schema must be compatible.
@@ -11,9 +14,7 @@ export function revisionConflicts(older: Contract, newer: Contract): string[] {
   if (older.dataset !== newer.dataset) conflicts.push(`the dataset ${older.dataset} is renamed to ${newer.dataset}`);
   const [from, to] = [describeHashInput(older), describeHashInput(newer)];
   if (from !== to) conflicts.push(`a load changes from ${from} to ${to}, so a file sent again would load twice`);
-  if (older.orderBy?.name !== newer.orderBy?.name || older.orderBy?.fromPath !== newer.orderBy?.fromPath) {
-    conflicts.push("order_by changes, and earlier deliveries cannot be sorted into the new order");
-  }
+  conflicts.push(...orderConflicts(older, newer));
   if (older.unknownFields === "keep" && newer.unknownFields !== "keep") {
     conflicts.push("the column _extra is removed, as unknown_fields is no longer keep");
   }
@@ -28,6 +29,21 @@ export function revisionConflicts(older: Contract, newer: Contract): string[] {
     else conflicts.push(...columnConflicts(name, dataColumns(before, older.tables), dataColumns(after, newer.tables)));
   }
   return conflicts;
+}
+
+/**
+ * The newest revision's `delivery` applies to every receipt. All receipts hold their times, so `delivery` may change and
+ * `order_by: arrival` may come and go. But a receipt holds a column's value only as its own revision read it, so
+ * snapshots must keep the same column, read in the same way, or else all have none.
+ */
+function orderConflicts(older: Contract, newer: Contract): string[] {
+  const [before, after] = [older.orderBy, newer.orderBy];
+  if (newer.delivery !== "snapshot") return [];
+  const changed = ORDER_OPTIONS.some((option) => before?.[option] !== after?.[option]);
+  if (!changed) return [];
+  const change =
+    before?.name === after?.name ? `the order_by column ${after!.name} is read differently` : "order_by changes";
+  return [`${change}, and earlier deliveries cannot be sorted into the new order`];
 }
 
 function columnConflicts(table: string, older: readonly OutputColumn[], newer: readonly OutputColumn[]): string[] {

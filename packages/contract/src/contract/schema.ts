@@ -176,9 +176,10 @@ export const contractSchema = strictMap({
   max_bad: optional(budget, "How many bad records a file may have and still load, such as 10 or 0.1%. Default: 0."),
   delivery: optional(
     oneOf("append", "replace", "snapshot"),
-    "Which deliveries are current: all (append, the default), each key's newest (replace) or the newest (snapshot).",
+    "Which deliveries are current: all (append), each key's newest (replace) or the newest (snapshot, with order_by). " +
+      "Default: a file that grows replaces its earlier load, and one that changes otherwise is quarantined.",
   ),
-  order_by: optional(columnName, "A from_path column that orders snapshots. Default: their modification times."),
+  order_by: optional(columnName, "What orders snapshots, which need it: a from_path column, or arrival."),
   min_records: optional(integer(0), "The fewest records a file must load. Default: 0, or 1 for replace and snapshot."),
   allow_empty: optional(boolean, "Load an empty file as zero rows."),
   unknown_fields: optional(oneOf("ignore", "refuse", "keep"), "What to do with unmapped fields. Default: ignore."),

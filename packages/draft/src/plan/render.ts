@@ -4,8 +4,11 @@ import type { DraftColumn } from "./tables.ts";
 
 const LINE_WIDTH = 120;
 const DELIVERY_HINT = `
-# A file that is changed and sent again adds to its earlier rows. To replace them instead, uncomment this line.
-# delivery: replace # or snapshot, if each file replaces all the others
+# A file that grows replaces its earlier load. One that changes in any other way is quarantined as changed_file, until
+# you uncomment the line that says what new content under an old name means.
+# delivery: append # more data, which loads beside the earlier rows
+# delivery: replace # a correction, which replaces that file's rows
+# delivery: snapshot # every file replaces all the others; add order_by: a from_path column, or arrival
 `;
 
 /** Writes a plan as the YAML of a contract, with comments. */

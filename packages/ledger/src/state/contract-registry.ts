@@ -1,4 +1,4 @@
-import { type Contract, type ContractFile, UsageError } from "#contract";
+import { type Contract, type ContractFile, UsageError, whyNotRegistrable } from "#contract";
 import type { Abortable } from "#store";
 import type { Contracts } from "../records/contracts.ts";
 import type { Inputs } from "../records/inputs.ts";
@@ -67,12 +67,15 @@ export class ContractRegistry {
 
   /**
    * Resolves to whether a contract is registered already. Throws a UsageError if it cannot be: when its number is in
-   * use for a different contract, or when it differs from another revision in a way that needs a new version.
+   * use for a different contract, when it lacks something that new contracts need, or when it differs from another
+   * revision in a way that needs a new version.
    */
   async check({ contract, sha256 }: ContractFile, options?: Abortable): Promise<boolean> {
     const { dataset, version, revision } = contract;
     const used = await this.listRevisions(version, options);
     if (!used.includes(revision)) {
+      const reason = whyNotRegistrable(contract);
+      if (reason) throw new UsageError(reason);
       for (const other of used) await checkCompatible(contract, (await this.read(version, other, options)).contract);
       return false;
     }
