@@ -1,8 +1,9 @@
 import { hash } from "node:crypto";
 import fs from "node:fs";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
 import { readConfig } from "#contract/parse";
-import { openDataset } from "#dataset";
+import { checkConfigIsCurrent, openDataset } from "#dataset";
 import { status } from "#ops/status";
 import { formatDuration } from "#telemetry";
 import { openStore } from "#store";
@@ -58,6 +59,7 @@ describe("status", () => {
       return store;
     }
     const config = await readConfig(`${folder}/headrace.yaml`, {});
+    await checkConfigIsCurrent(await openDataset(config, config.datasets[0]));
     const datasets = [await openDataset(config, config.datasets[0], openSpiedStore)];
     expect(await status({ datasets, queues: null })).toMatchObject([{ listed: 6, backlog: 0, dead_letters: 3 }]);
     for (const spy of spies) expect(spy).not.toHaveBeenCalled();
@@ -68,6 +70,39 @@ describe("status", () => {
     expect(await json("status")).toMatchObject({ code: 0, lines: [{ backlog: 0, waiting: 1 }] });
     backdate("in/a.csv", 25);
     expect(healthCodes(await json("status"))).toEqual(["never_ready"]);
+  });
+
+  test("reports files whose names are not read, until each is loaded, removed or excluded", async () => {
+    const skipped = ["a.csv.filepart", ".DS_Store", "a.csv.done", "b.txt.done"].map((name) => [`in/${name}`, ""]);
+    const files = { "in/a.csv": ticketsCsv([1]), "in/b.txt": ticketsCsv([2]), "in/c\u001B.zip": "", "in/d.xlsx": "" };
+    const settings = { ready_marker: "{key}.done" };
+    const { json, headrace, write, folder } = setUpDataset(settings, { ...files, ...Object.fromEntries(skipped) });
+    await headrace("run");
+    const message = expect.stringMatching(/3 files .* b\.txt: its suffix is not .*`exclude`/);
+    expect(await json("status")).toMatchObject({
+      code: 1,
+      lines: [{ unmatched: 5, unread: 3, troubles: [{ code: "unmatched", message }] }],
+    });
+
+    write({ "tickets.yaml": ticketsContract({ revision: 1, format: "csv" }) });
+    await headrace("run");
+    const { stdout } = await headrace("status", "--no-queue");
+    expect(stdout).toContain("The input has 2 files");
+    expect(stdout).not.toContain("\u001B");
+
+    fs.rmSync(`${folder}/in/d.xlsx`);
+    const datasets = [{ contract: "tickets.yaml", input: "in", exclude: ["*.zip"], ...settings }];
+    write({ "headrace.yaml": { output: "out", datasets } });
+    expect(await json("status")).toMatchObject({ code: 0, lines: [{ unread: 0, first_unread: null, backlog: 0 }] });
+  });
+
+  test("does not report the superseded file of a batch", async () => {
+    const tables = { a: { file: "{batch}/a.csv", columns: { id: "int64" } } };
+    const files = { "in/mon/a.csv.gz": gzipSync("id\n1\n"), "in/mon/a.csv": "id\n2\n" };
+    const { json, headrace, folder } = setUpDataset({}, files, { dataset: "pairs", version: 1, tables });
+    await headrace("run");
+    fs.rmSync(`${folder}/in/mon/a.csv`);
+    expect(await json("status")).toMatchObject({ code: 0, lines: [{ unmatched: 1, unread: 0 }] });
   });
 
   test("reports a missing input folder as an error, not as an empty input", async () => {

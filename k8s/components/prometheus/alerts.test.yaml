@@ -187,3 +187,51 @@ tests:
             exp_annotations:
               summary: "orders has been paused for over a day."
               runbook: docs/runbook.md#a-dataset-is-paused
+
+  - name: a file whose name is not read alerts until it is gone
+    interval: 1m
+    input_series:
+      - series: 'headrace_unread_files{namespace="headrace", dataset="orders"}'
+        values: 0x9 2x19 0x9
+    alert_rule_test:
+      - { alertname: HeadraceUnmatched, eval_time: 15m }
+      - alertname: HeadraceUnmatched
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: warning, owner: data }
+            exp_annotations:
+              summary: "orders has files whose names are not read: 2."
+              runbook: docs/runbook.md#a-name-is-not-read
+      - { alertname: HeadraceUnmatched, eval_time: 31m }
+
+  - name: an old revision alerts, but not during a short rollout
+    interval: 1m
+    input_series:
+      - series: 'headrace_old_revision{namespace="headrace", dataset="orders"}'
+        values: 0x9 1x19 0x9
+    alert_rule_test:
+      - { alertname: HeadraceOldRevision, eval_time: 15m }
+      - alertname: HeadraceOldRevision
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: critical, owner: data }
+            exp_annotations:
+              summary: "The config of orders names an earlier revision than the newest."
+              runbook: docs/runbook.md#the-revision-is-old
+      - { alertname: HeadraceOldRevision, eval_time: 31m }
+
+  - name: a shifted input alerts until it is set back
+    interval: 1m
+    input_series:
+      - series: 'headrace_shifted_input{namespace="headrace", dataset="orders"}'
+        values: 0x9 1x19 0x9
+    alert_rule_test:
+      - { alertname: HeadraceShiftedInput, eval_time: 15m }
+      - alertname: HeadraceShiftedInput
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: critical, owner: data }
+            exp_annotations:
+              summary: "The input of orders points above or below the folder that was loaded."
+              runbook: docs/runbook.md#the-input-has-shifted
+      - { alertname: HeadraceShiftedInput, eval_time: 31m }

@@ -59,6 +59,30 @@ spec:
             summary: "{{ $labels.dataset }} has dead letters: {{ $value }}."
             runbook: docs/runbook.md#a-file-is-quarantined
 
+        - alert: HeadraceUnmatched
+          expr: max by (namespace, dataset) (headrace_unread_files) > 0
+          for: 10m
+          labels: { severity: warning, owner: data }
+          annotations:
+            summary: "{{ $labels.dataset }} has files whose names are not read: {{ $value }}."
+            runbook: docs/runbook.md#a-name-is-not-read
+
+        - alert: HeadraceOldRevision
+          expr: max by (namespace, dataset) (headrace_old_revision) > 0
+          for: 10m
+          labels: { severity: critical, owner: data }
+          annotations:
+            summary: "The config of {{ $labels.dataset }} names an earlier revision than the newest."
+            runbook: docs/runbook.md#the-revision-is-old
+
+        - alert: HeadraceShiftedInput
+          expr: max by (namespace, dataset) (headrace_shifted_input) > 0
+          for: 10m
+          labels: { severity: critical, owner: data }
+          annotations:
+            summary: "The input of {{ $labels.dataset }} points above or below the folder that was loaded."
+            runbook: docs/runbook.md#the-input-has-shifted
+
         - alert: HeadraceProducerStopped
           expr: min by (namespace, dataset) (headrace_last_produced_age_seconds) > 900
           for: 5m

@@ -5,6 +5,11 @@ export interface DatasetStats {
   /** The version that readers see, and how many of its current sources the configured version has yet to load. */
   readonly current_version: number;
   readonly version_gap: number;
+  /** The config's revision, and the newest one of its version. Nothing is loaded or enqueued while they differ. */
+  readonly revision: number;
+  readonly newest_revision: number;
+  /** Whether `input` points above or below the folder that was loaded, which also stops the dataset. */
+  readonly shifted_input: boolean;
   /** When the dataset was paused, or null if it is not paused. */
   readonly paused_at: string | null;
   /** The number of sources in the input, in any state. */
@@ -17,6 +22,9 @@ export interface DatasetStats {
   readonly waiting: number;
   readonly oldest_waiting_at: string | null;
   readonly unmatched: number;
+  /** The unmatched files that may hold rows: those whose names are neither read nor temporary. */
+  readonly unread: number;
+  readonly first_unread: { readonly key: string; readonly reason: string } | null;
   readonly queued: number | null;
   readonly dead_letters: number;
   readonly dead_letters_by_code: Readonly<Record<string, number>>;

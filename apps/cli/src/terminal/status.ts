@@ -1,7 +1,7 @@
 import type { DatasetStatus, StatusReport } from "#ops/status";
 import { formatDuration } from "#telemetry";
 import { print } from "./output.ts";
-import { formatTable, paint, wrap } from "./text.ts";
+import { escapeControls, formatTable, paint, wrap } from "./text.ts";
 
 export function asJson(report: StatusReport): object {
   return "error" in report
@@ -41,6 +41,6 @@ export function printStatus(statuses: readonly DatasetStatus[]): void {
 
   if (statuses.some((row) => !row.healthy)) print();
   for (const { dataset, troubles } of statuses) {
-    for (const { message } of troubles) print(wrap(`${paint("bold", dataset)}: ${message}`, 2));
+    for (const { message } of troubles) print(wrap(`${paint("bold", dataset)}: ${escapeControls(message)}`, 2));
   }
 }

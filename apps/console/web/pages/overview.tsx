@@ -108,7 +108,7 @@ function StatusStats(status: DatasetStatus): VNode {
 function HealthIssues({ dataset, troubles, dead_letters_by_code }: DatasetStatus): VNode {
   return (
     <ul class="health-issues">
-      {troubles.map(({ code, message }) => code !== "dead_letters" && <li key={code}>{message}</li>)}
+      {troubles.map(({ code, message }) => code !== "dead_letters" && <li key={code}>{escapeControls(message)}</li>)}
       {Object.entries(dead_letters_by_code).map(([code, files]) => (
         <li key={code}>
           <a href={buildUrl("/dead-letters", { dataset, code })}>

@@ -1,8 +1,8 @@
 /** `headrace doctor`: tries what a producer and a worker will need, with this process's credentials. It changes nothing. */
 import { statfs } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { type Config, UsageError } from "#contract";
-import { type Dataset, openDatasets } from "#dataset";
+import { type Config, UsageError, whyNotRegistrable } from "#contract";
+import { type Dataset, openDatasets, whyInputIsShifted, whyRevisionIsOld } from "#dataset";
 import { checkScratchWritable } from "#runner";
 import { type Abortable, isGone, type Store } from "#store";
 
@@ -29,13 +29,13 @@ type CheckOutcome = string | { readonly skipped: string };
 export async function* doctor(config: Config, options: DoctorOptions): AsyncGenerator<DoctorCheck> {
   const { signal } = options;
   for (const dataset of await openDatasets(config, options.datasets)) {
-    const { name, input, settings } = dataset;
+    const { name, settings } = dataset;
     const output = report("output", name, checkOutput(dataset, { signal }));
     const contract = output.then<CheckOutcome>(({ status }) =>
       status === "ok" ? checkContract(dataset, { signal }) : { skipped: "It needs the output." },
     );
     const checks = await Promise.all([
-      report("input", name, checkInput(input, { signal })),
+      report("input", name, checkInput(dataset, output, { signal })),
       output,
       report("contract", name, contract),
       ...(settings.archive ? [report("archive", name, checkArchive(dataset, { signal }))] : []),
@@ -61,7 +61,7 @@ async function report(
   }
 }
 
-async function checkInput(input: Store, options: Abortable): Promise<string> {
+async function checkReadable(input: Store, options: Abortable): Promise<string> {
   await input.checkReadable(options);
   for await (const version of input.listVersions("", options)) {
     try {
@@ -80,9 +80,21 @@ async function checkOutput({ ledger }: Dataset, options: Abortable): Promise<str
 }
 
 async function checkContract({ contract, ledger, settings }: Dataset, options: Abortable): Promise<string> {
+  const oldRevision = whyRevisionIsOld(contract, await ledger.contracts.readNewestRevision(contract, options));
+  if (oldRevision) throw new UsageError(oldRevision);
   const isRegistered = await ledger.contracts.check(settings.contractFile, options);
   const state = isRegistered ? "as it was registered" : "new, and the next run will register it";
-  return `Version ${contract.version}, revision ${contract.revision} is ${state}.`;
+  // A registered contract keeps loading although it lacks something that its next revision will need.
+  const advice = whyNotRegistrable(contract);
+  return `Version ${contract.version}, revision ${contract.revision} is ${state}.${advice ? ` ${advice}` : ""}`;
+}
+
+/** Comparing the input with the one that was loaded needs the output, whose own check reports any fault in it. */
+async function checkInput(dataset: Dataset, output: Promise<DoctorCheck>, options: Abortable): Promise<string> {
+  const message = await checkReadable(dataset.input, options);
+  const shift = (await output).status === "ok" && (await whyInputIsShifted(dataset, options));
+  if (shift) throw new UsageError(shift);
+  return message;
 }
 
 async function checkArchive(dataset: Dataset, options: Abortable): Promise<string> {

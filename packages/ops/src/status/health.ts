@@ -1,8 +1,11 @@
 /** What makes a dataset unhealthy. The alert rules in k8s/components/prometheus use the same limits. */
-import { type DatasetStats, formatDuration } from "#telemetry";
+import { type DatasetStats, formatDuration, plural } from "#telemetry";
 
 export interface HealthIssue {
   readonly code:
+    | "old_revision"
+    | "shifted_input"
+    | "unmatched"
     | "stale"
     | "old_backlog"
     | "long_pause"
@@ -18,11 +21,17 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
-export function findHealthIssues(stats: DatasetStats, now: number): HealthIssue[] {
+/** Why `run` and `produce` would refuse the dataset's config, in their words. Null where they would not. */
+export type Refusals = Readonly<Record<"old_revision" | "shifted_input", string | null>>;
+
+export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: number): HealthIssue[] {
   const issues: HealthIssue[] = [];
   const add = (code: HealthIssue["code"], message: string): void => void issues.push({ code, message });
   /** NaN for something that has never happened, so that every comparison with it is false. */
   const age = (time: string | null): number => now - Date.parse(time ?? "");
+
+  if (refusals.old_revision) add("old_revision", refusals.old_revision);
+  if (refusals.shifted_input) add("shifted_input", refusals.shifted_input);
 
   // A pause explains a stale feed and an old backlog, but may itself have been forgotten.
   const isPaused = stats.paused_at !== null;
@@ -46,6 +55,12 @@ export function findHealthIssues(stats: DatasetStats, now: number): HealthIssue[
       "never_ready",
       `A file that was written ${formatDuration(waiting)} ago is still waiting for its marker or the rest of its batch.`,
     );
+
+  if (stats.first_unread) {
+    const { key, reason } = stats.first_unread;
+    const found = `The input has ${plural(stats.unread, "file")} whose name is not read, such as ${key}: ${reason}.`;
+    add("unmatched", `${found} Revise the contract to load such files, remove them, or list them under \`exclude\`.`);
+  }
 
   const causes = Object.entries(stats.dead_letters_by_code).map(([code, count]) => `${count} ${code}`);
   if (causes.length > 0) add("dead_letters", `Dead letters: ${causes.join(", ")}.`);

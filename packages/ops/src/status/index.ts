@@ -1,8 +1,8 @@
 /** `headrace status`: each dataset's backlog, dead letters and freshness. It costs only listings. */
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Dataset, FailedDataset } from "#dataset";
-import { discover } from "#discover";
+import { type Dataset, type FailedDataset, whyInputIsShifted, whyRevisionIsOld } from "#dataset";
+import { discover, isTemporaryKey, matchKey } from "#discover";
 import { DeadLetterReconciler, readVersionGap, type Source, SourceStateIndex, sizeOf } from "#ledger";
 import type { LastEventTime, Queues } from "#queue";
 import type { Abortable } from "#store";
@@ -31,8 +31,14 @@ export async function status({ datasets, queues }: OpsContext, { signal }: Abort
   const queue = queues && { ...(await queues.snapshot()), lastTime: await queues.lastEvents.read() };
   async function report(dataset: Dataset): Promise<StatusReport> {
     try {
-      const stats = await readStats(dataset, queue, { signal });
-      const troubles = findHealthIssues(stats, Date.now());
+      const counted = await readStats(dataset, queue, { signal });
+      const shift = await whyInputIsShifted(dataset, { signal });
+      const stats = { ...counted, shifted_input: shift !== null };
+      const refusals = {
+        old_revision: whyRevisionIsOld(dataset.contract, stats.newest_revision),
+        shifted_input: shift,
+      };
+      const troubles = findHealthIssues(stats, refusals, Date.now());
       return { ...stats, healthy: troubles.length === 0, troubles };
     } catch (error) {
       signal?.throwIfAborted();
@@ -78,24 +84,49 @@ class SourceTotals {
   }
 }
 
-async function readStats(dataset: Dataset, queue: QueueState | null, options: Abortable): Promise<DatasetStats> {
+/** Counts the unmatched files that were skipped for a name which is not temporary. A key's versions count once. */
+class UnreadFiles {
+  files = 0;
+  first: DatasetStats["first_unread"] = null;
+  #lastKey: string | undefined;
+
+  add({ contract, settings }: Dataset, { key }: Source): void {
+    if (key === this.#lastKey || isTemporaryKey(key)) return;
+    this.#lastKey = key;
+    // A superseded version of a batch's file is unmatched too, although its name is read.
+    const match = matchKey(contract, key, settings);
+    if (match.kind !== "unmatched") return;
+    this.files++;
+    this.first ??= { key, reason: match.reason };
+  }
+}
+
+async function readStats(
+  dataset: Dataset,
+  queue: QueueState | null,
+  options: Abortable,
+): Promise<Omit<DatasetStats, "shifted_input">> {
   const { name, contract, settings, ledger } = dataset;
   // A folder that does not exist lists as empty, which would look like a healthy feed with nothing to do.
   await dataset.input.checkReadable(options);
-  const [states, gap] = await Promise.all([
+  const [states, gap, newestRevision] = await Promise.all([
     SourceStateIndex.read(ledger, contract.version, options),
     readVersionGap(ledger, contract, options),
+    ledger.contracts.readNewestRevision(contract, options),
   ]);
   const deadLetters = new DeadLetterReconciler(states, queue);
   const [pending, waiting] = [new SourceTotals(), new SourceTotals()];
+  const unread = new UnreadFiles();
   let [listed, unmatched] = [0, 0];
   for await (const { state, job } of discover(dataset, { ...options, states })) {
     listed++;
     const isQueued = queue?.queued.has(job.id);
     const isHeldBack = deadLetters.observe(job.id, state) && !isQueued;
     if (isHeldBack || state === "finished" || state === "ignored") continue;
-    if (state === "unmatched") unmatched++;
-    else if (state === "waiting") waiting.add(job.source);
+    if (state === "unmatched") {
+      unmatched++;
+      unread.add(dataset, job.source);
+    } else if (state === "waiting") waiting.add(job.source);
     else if (state === "pending" || isQueued) pending.add(job.source);
   }
 
@@ -103,6 +134,8 @@ async function readStats(dataset: Dataset, queue: QueueState | null, options: Ab
   const byCode = Map.groupBy(open, ({ code }) => code);
   return {
     ...gap,
+    revision: contract.revision,
+    newest_revision: newestRevision,
     paused_at: states.decisions.pausedAt,
     listed,
     backlog: pending.files,
@@ -111,6 +144,8 @@ async function readStats(dataset: Dataset, queue: QueueState | null, options: Ab
     waiting: waiting.files,
     oldest_waiting_at: isoTime(waiting.oldest),
     unmatched,
+    unread: unread.files,
+    first_unread: unread.first,
     queued: queue && queue.jobs.filter((job) => job.dataset === name).length,
     dead_letters: open.length,
     dead_letters_by_code: Object.fromEntries(byCode.entries().map(([code, letters]) => [code, letters.length])),

@@ -56,6 +56,13 @@ export function registerDatasetGauges(registry: Registry, latest: () => readonly
     waiting: stats.waiting,
     unmatched: stats.unmatched,
   }));
+  single("unread_files", "Unmatched files whose names are not temporary.", (stats) => stats.unread);
+  single("old_revision", "Whether a revision above the config's is registered.", (stats) =>
+    Number(stats.revision < stats.newest_revision),
+  );
+  single("shifted_input", "Whether the input points above or below the folder that was loaded.", (stats) =>
+    Number(stats.shifted_input),
+  );
   single("backlog_bytes", "Bytes of the pending sources.", (stats) => stats.backlog_bytes);
   byState(
     "oldest_file_age_seconds",

@@ -1,0 +1,8 @@
+import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
+import { Lake } from "../../load/test/lake.js";
+import { inputShiftSuite } from "./input-shift-suite.js";
+
+describeWithServers("a changed input in a versioned bucket", () => {
+  let bucket;
+  inputShiftSuite(async (settings) => Lake.at(`s3://${(bucket ??= await freshBucket({ versioned: true }))}`, settings));
+});
