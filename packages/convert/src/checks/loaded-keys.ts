@@ -1,7 +1,7 @@
 // Adds the keys of rows that are already loaded to the logs of a file of fixed rejects.
 import { type OutputColumn, RECORD_COLUMN } from "#contract";
 import { type ColumnBuffer, createColumn, DoubleColumn, IntegerColumn, TextColumn } from "#parquet";
-import type { InputFile, LoadedRows } from "../conversion.ts";
+import type { LoadedRows } from "../conversion.ts";
 import type { StoredValue } from "../input/stored-parquet.ts";
 import { KeyEncoder } from "./key-log.ts";
 import type { LoggedColumns } from "./keys.ts";
@@ -14,7 +14,7 @@ const ROWS_PER_RESET = 4096;
 
 /**
  * Logs each row that still counts under its original number, negated to tell it from a record of the file. `columns`
- * are those of the table under the contract that judges the file. Memory holds the keys of one row group at a time.
+ * are those of the table under the contract that judges the file.
  */
 export async function logLoadedKeys(
   { table, columns: names, isKey, log }: LoggedColumns,
@@ -29,7 +29,9 @@ export async function logLoadedKeys(
   const encoder = new KeyEncoder(buffers, isKey);
   const number = new IntegerColumn(RECORD_COLUMN, { kind: "int64" }, false);
   const leftOut = new Set(without);
-  for await (const [records, ...values] of readRowGroups(tables[table]!, [RECORD_COLUMN, ...names])) {
+  const { readInSlices } = await import("../input/stored-parquet.ts");
+  const file = await tables[table]!.openRanges!();
+  for await (const [records, ...values] of readInSlices(file, [RECORD_COLUMN, ...names])) {
     for (let row = 0; row < records!.length; row++) {
       if (row % ROWS_PER_RESET === 0) for (const buffer of buffers) if (buffer instanceof TextColumn) buffer.reset();
       const record = Number(records![row]);
@@ -37,19 +39,6 @@ export async function logLoadedKeys(
       number.set(0, -(originals ? originals[record - 1] || UNNUMBERED : record));
       if (encoder.encode(0, number)) log.add(encoder.words);
     }
-  }
-}
-
-async function* readRowGroups(file: InputFile, columns: readonly string[]): AsyncGenerator<StoredValue[][]> {
-  const { asyncBufferOf, openParquet } = await import("../input/stored-parquet.ts");
-  const parquet = await openParquet(asyncBufferOf(await file.openRanges!()));
-  let end = 0;
-  for (const { num_rows } of parquet.metadata.row_groups) {
-    const start = end;
-    end += Number(num_rows);
-    const values = [];
-    for (const column of columns) values.push(await parquet.read(column, start, end));
-    yield values;
   }
 }
 

@@ -1,6 +1,6 @@
 // Reads back Parquet that a conversion wrote. Conversion imports this lazily, so an ordinary file loads no Parquet reader.
 import { gunzipSync, zstdDecompressSync } from "node:zlib";
-import { type AsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetScan } from "hyparquet";
+import { type AsyncBuffer, cachedAsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetScan } from "hyparquet";
 import type { RangeReader } from "../conversion.ts";
 
 /** Decimals, dates and times are the integers that are stored, and JSON is text. */
@@ -12,6 +12,9 @@ export interface StoredParquet {
   read(column: string, rowStart: number, rowEnd: number): Promise<StoredValue[]>;
 }
 
+/** A row group may have a million rows, and their decoded values take many times the room of the stored ones. */
+const SLICE_ROWS = 65_536;
+
 /** hyparquet has Snappy built in. */
 export const compressors = {
   ZSTD: (bytes: Uint8Array): Uint8Array => zstdDecompressSync(bytes),
@@ -22,8 +25,30 @@ export function asyncBufferOf({ size, read }: RangeReader): AsyncBuffer {
   return { byteLength: size, slice: async (start, end = size) => new Uint8Array(await read(start, end)).buffer };
 }
 
-export async function openParquet(file: AsyncBuffer): Promise<StoredParquet> {
+/** Yields the values of some columns, a slice of rows at a time. Memory holds their stored bytes for one row group. */
+export async function* readInSlices(ranges: RangeReader, columns: readonly string[]): AsyncGenerator<StoredValue[][]> {
+  const file = asyncBufferOf(ranges);
   const metadata = await parquetMetadataAsync(file);
+  for (const group of metadata.row_groups) {
+    const rows = Number(group.num_rows);
+    const parquet = readerOf(cachedAsyncBuffer(file, { minSize: 0 }), {
+      ...metadata,
+      num_rows: group.num_rows,
+      row_groups: [group],
+    });
+    for (let start = 0; start < rows; start += SLICE_ROWS) {
+      const values = [];
+      for (const column of columns) values.push(await parquet.read(column, start, Math.min(rows, start + SLICE_ROWS)));
+      yield values;
+    }
+  }
+}
+
+export async function openParquet(file: AsyncBuffer): Promise<StoredParquet> {
+  return readerOf(file, await parquetMetadataAsync(file));
+}
+
+function readerOf(file: AsyncBuffer, metadata: FileMetaData): StoredParquet {
   const indexes = new Map(metadata.schema.slice(1).map(({ name }, index) => [name, index]));
   return {
     metadata,
