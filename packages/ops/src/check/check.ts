@@ -50,7 +50,7 @@ export async function* check(
 ): AsyncGenerator<CheckedSource> {
   const runner = new Runner(1);
   try {
-    for (const source of await findLocalSources(paths, contractFile.contract)) {
+    for (const source of await findLocalSources(paths, contractFile.contract, signal)) {
       const checked =
         "skipped" in source
           ? { outcome: source.skipped, findings: null }

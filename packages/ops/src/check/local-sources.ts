@@ -1,18 +1,24 @@
 /** Groups local files into the sources that they would be if they were in an input. */
 import { basename, dirname, resolve, sep } from "node:path";
-import { type Contract, UsageError } from "#contract";
+import { type Contract, formatOf, UsageError } from "#contract";
+import { peekRejectsOwner, type RejectsOwner } from "#convert/sampling";
 import { Batch, type KeyMatch, matchName } from "#discover";
 import type { Skipped } from "#load";
 import type { ConversionSpec, StoredFile } from "#runner";
 import { openStore } from "#store";
+import { localFile } from "../local-file.ts";
 
 export type LocalSource = { readonly url: string } & (
-  | Pick<ConversionSpec, "files" | "captures">
+  | (Pick<ConversionSpec, "files" | "captures"> & { readonly fix?: { readonly load: string } })
   | { readonly skipped: Skipped }
 );
 
 /** Throws a UsageError for a path that is not a file. */
-export async function findLocalSources(paths: readonly string[], contract: Contract): Promise<LocalSource[]> {
+export async function findLocalSources(
+  paths: readonly string[],
+  contract: Contract,
+  signal: AbortSignal,
+): Promise<LocalSource[]> {
   const sources: LocalSource[] = [];
   const batches = new Map<string, { batch: Batch; files: Map<string, StoredFile> }>();
   for (const url of new Set(paths.map((path) => resolve(path)))) {
@@ -21,7 +27,9 @@ export async function findLocalSources(paths: readonly string[], contract: Contr
     if (!object) throw new UsageError(`${url} is not a file.`);
     const { name, match } = matchShortestSuffix(contract, url);
     const file = { location, object, name };
-    if (match.kind === "unmatched") sources.push({ url, skipped: { status: "unmatched", reason: match.reason } });
+    const owner = formatOf(contract, name) && (await peekRejectsOwner(localFile(url, signal), contract));
+    if (owner) sources.push(fixSource(contract, url, file, match, owner));
+    else if (match.kind === "unmatched") sources.push({ url, skipped: { status: "unmatched", reason: match.reason } });
     else if (match.kind === "file") sources.push({ url, files: [file], captures: match.captures });
     else {
       const group = batches.get(match.batch) ?? { batch: new Batch(match.batch), files: new Map() };
@@ -40,6 +48,26 @@ export async function findLocalSources(paths: readonly string[], contract: Contr
     else sources.push({ url: urls[0]!, files: urls.map((url) => files.get(url)!), captures: {} });
   }
   return sources;
+}
+
+/**
+ * A file of fixed rejects is a source by itself, under any name. A check cannot see its load, so it compares keys only
+ * within the file, and must take any captures from the file's own name.
+ */
+function fixSource(
+  contract: Contract,
+  url: string,
+  file: StoredFile,
+  match: KeyMatch,
+  owner: RejectsOwner,
+): LocalSource {
+  const needsCaptures = contract.tables.some(({ columns }) => columns.some(({ fromPath }) => fromPath !== null));
+  if (needsCaptures && match.kind !== "file") {
+    const reason = `these fixed rejects load under any name, but to be checked they need one that fits ${contract.path}`;
+    return { url, skipped: { status: "unmatched", reason } };
+  }
+  const files = [owner.table === null ? file : { ...file, table: owner.table }];
+  return { url, files, captures: match.kind === "file" ? match.captures : {}, fix: { load: owner.load } };
 }
 
 /** A local file is in no input, so its key is taken to be the shortest end of its path that fits the contract. */
