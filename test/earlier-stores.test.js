@@ -38,7 +38,7 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
     const { json, folder } = restoreStore();
     const verifyStatuses = async (...args) => (await json("verify", ...args)).map(({ status }) => status);
     expect(await verifyStatuses()).toEqual(Array(11).fill("ok"));
-    expect(await json("prune")).toEqual([]);
+    expect(await json("prune")).toMatchObject([{ what: "receipt", why: "erased", scrubbed: false }]);
 
     const [{ load: expired }] = await json("show", "expired.csv", "--no-queue");
     const deletedKeys = keys.filter((key) => /^out\/(_audit\/)?(tickets|shop)\//.test(key) && !key.includes(expired));

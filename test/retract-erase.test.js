@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { startOnTerminal, workspace } from "./support/headrace.js";
-import { oneFilePerTicket, ticketsProject } from "./support/tickets.js";
+import { oneFilePerTicket, ticketsContract, ticketsProject } from "./support/tickets.js";
 
 const PROMPT = 'Type "erase":';
 const [ENTER, CTRL_C, CTRL_D] = ["\r", "\x03", "\x04"];
@@ -40,7 +40,7 @@ describe.runIf(process.platform === "linux")("retract --erase on a terminal", ()
     expect(readFiles()).toEqual(before);
 
     terminal.type(`erase${ENTER}`);
-    expect(await terminal.ended).toMatchObject({ code: 0, screen: expect.stringContaining("Deleted 4 objects") });
+    expect(await terminal.ended).toMatchObject({ code: 0, screen: expect.stringContaining("Deleted 5 objects") });
     expect(listDataFiles()).toEqual([]);
   });
 
@@ -65,6 +65,49 @@ describe.runIf(process.platform === "linux")("retract --erase on a terminal", ()
     expect(await eraseOnTerminal("--yes").ended).toEqual({ code: 0, screen: expect.not.stringContaining(PROMPT) });
     expect(listDataFiles()).toEqual([]);
   });
+});
+
+describe("an earlier delivery that becomes current", () => {
+  /** Loads three deliveries of one key, each of which replaces the last. */
+  async function loadThreeDeliveries() {
+    const project = workspace({ ...ticketsProject(), "tickets.yaml": ticketsContract({ delivery: "replace" }) });
+    const loads = [];
+    for (const id of [1, 2, 3]) {
+      project.write({ "in/a.csv": `id,status\n${id},open\n` });
+      loads.push((await project.headrace("run", "--json")).lines[0].load);
+    }
+    return { ...project, loads };
+  }
+
+  test("is named in a dry run, in the output and in JSON, and before an erasure is confirmed", async () => {
+    const { headrace, folder, loads } = await loadThreeDeliveries();
+    const notice = (tense, load) =>
+      new RegExp(`earlier delivery ${tense} current:.* in/a.csv of .*${load.slice(0, 12)}`);
+    const both = await headrace("retract", loads[2], loads[1], "--dry-run", "--json");
+    expect(both.lines).toMatchObject([
+      { becomes_current: [{ load: loads[0] }] },
+      { becomes_current: [{ load: loads[0] }] },
+    ]);
+    expect((await headrace("retract", loads[2])).stdout).toMatch(notice("is now", loads[1]));
+    if (process.platform !== "linux") return;
+    const terminal = startOnTerminal(["retract", loads[1], "--erase"], { cwd: folder });
+    expect(await terminal.printed(PROMPT)).toMatch(notice("would become", loads[0]));
+    terminal.type(ENTER);
+    await terminal.ended;
+  });
+});
+
+test("a quarantined file can be erased but not retracted, and the commands still read its records", async () => {
+  const { headrace } = workspace({ ...ticketsProject(), "in/a.csv": "id,s3cret\n1,open\n" });
+  const [{ id }] = (await headrace("run", "--json")).lines;
+  const advice = expect.stringMatching(new RegExp(`--erase.*dlq ignore ${id}`, "s"));
+  expect(await headrace("retract", "a.csv")).toMatchObject({ code: 2, stderr: advice });
+
+  const erased = await headrace("retract", id, "--erase");
+  expect(erased).toMatchObject({ code: 0, stdout: expect.stringContaining("scrubbed 1 record") });
+  expect(erased.stderr).toContain("in/a.csv is still in the input");
+  const shown = await headrace("show", "a.csv", "--no-queue");
+  expect(shown).toMatchObject({ code: 0, stdout: expect.not.stringContaining("s3cret") });
 });
 
 describe("retract --erase without a terminal", () => {

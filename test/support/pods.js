@@ -11,7 +11,7 @@ import { freePort, freshBucket, privateRedis, s3Env } from "./servers.js";
 
 const ROLES = ["producer", "worker", "pruner", "console"];
 
-async function createUsers(bucket) {
+export async function createUsers(bucket, roles = ROLES) {
   const { folder, write } = workspace();
   const rootUrl = new URL(s3Env.AWS_ENDPOINT_URL_S3);
   Object.assign(rootUrl, { username: s3Env.AWS_ACCESS_KEY_ID, password: s3Env.AWS_SECRET_ACCESS_KEY });
@@ -28,7 +28,7 @@ async function createUsers(bucket) {
     await admin("policy", "attach", "store", name, "--user", name);
     return [role, { AWS_ACCESS_KEY_ID: name, AWS_SECRET_ACCESS_KEY: password }];
   }
-  return Object.fromEntries(await Promise.all(ROLES.map(createUser)));
+  return Object.fromEntries(await Promise.all(roles.map(createUser)));
 }
 
 export async function startLocalCluster() {

@@ -9,6 +9,7 @@ export { loadHash, type Manifest, type ManifestFile, reloadHash } from "./record
 export type { QuarantineEntry, QuarantineRecord } from "./records/quarantine.ts";
 export type { Receipt, ReceiptEntry } from "./records/receipts.ts";
 export { FORMAT, LedgerError } from "./records/record.ts";
+export type { ErasedRecord } from "./records/scrubbing.ts";
 export {
   archiveKeysOf,
   jobId,
@@ -20,6 +21,7 @@ export {
   sourceOf,
 } from "./records/source.ts";
 export { type CurrentLoad, deliveryRuleOf } from "./state/current-loads.ts";
+export { currentVersion } from "./state/current-version.ts";
 export * from "./state/dataset-history.ts";
 export * from "./state/dead-letters.ts";
 export * from "./state/decision-index.ts";

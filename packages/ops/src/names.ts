@@ -33,7 +33,17 @@ export interface NamedLoad {
   readonly deliveries: readonly ReceiptEntry[];
 }
 
+/** A quarantined file, which has no load. Its `id` is that of its dead letter. */
+export interface NamedRefusal extends Choice {
+  readonly load: null;
+  readonly deliveries: readonly [];
+  readonly sourceId: string;
+  /** The name that it was given by. */
+  readonly text: string;
+}
+
 const MAX_CHOICES_SHOWN = 5;
+const SHOW_HINT = `"headrace show KEY" gives the loads of a file.`;
 
 /** Throws a UsageError unless there is exactly one candidate. `noun` says what they are, and `hint` where to find one. */
 export function requireOne<T extends Choice>(candidates: readonly T[], text: string, noun: string, hint: string): T {
@@ -98,21 +108,38 @@ export async function findLoads(
   texts: readonly string[],
   options?: Abortable,
 ): Promise<NamedLoad[]> {
-  const named = (await findCandidates(datasets, texts, options)).map((candidates, index) => {
-    const hint = `"headrace show KEY" gives the loads of a file.`;
-    // A quarantined file counts as a choice, or a name that was meant for it could pick some other load.
-    const only = requireOne(candidates, texts[index]!, "load", hint);
-    return requireOne(only.history.receipt ? [only] : [], texts[index]!, "load", hint);
+  return (await findLoadsAndRefusals(datasets, texts, options)).map((named) => {
+    if (named.load !== null) return named;
+    throw new UsageError(`No load is named "${named.text}". That file was quarantined. ${SHOW_HINT}`);
   });
-  const loads: NamedLoad[] = [];
+}
+
+/** Each name must stand for exactly one load, or one quarantined file that no version has loaded. */
+export async function findLoadsAndRefusals(
+  datasets: readonly Dataset[],
+  texts: readonly string[],
+  options?: Abortable,
+): Promise<(NamedLoad | NamedRefusal)[]> {
+  const named = (await findCandidates(datasets, texts, options)).map((candidates, index) => {
+    const text = texts[index]!;
+    return { ...requireOne(candidates, text, "load", SHOW_HINT), text };
+  });
+  const found: (NamedLoad | NamedRefusal)[] = [];
   for (const [dataset, own] of Map.groupBy(named, ({ dataset }) => dataset)) {
+    const hashes = new Set<string>();
+    for (const { id, text, history } of firstOfEach(own, ({ id }) => id)) {
+      const { sourceId } = history;
+      const isOwn = (entry: ReceiptEntry): boolean => entry.sourceId === sourceId;
+      const receipt = history.receipt ?? (await listReceiptsWhere(dataset.ledger, isOwn, options))[0];
+      if (receipt) hashes.add(receipt.load);
+      else found.push({ dataset, load: null, deliveries: [], id, sourceId, text });
+    }
     // A key or an id finds only one source, but its load's duplicates count too.
-    const hashes = new Set(own.map(({ id }) => id));
     const receipts = await listReceiptsWhere(dataset.ledger, ({ load }) => hashes.has(load), options);
     for (const load of hashes)
-      loads.push({ dataset, load, deliveries: receipts.filter((entry) => entry.load === load) });
+      found.push({ dataset, load, deliveries: receipts.filter((entry) => entry.load === load) });
   }
-  return loads;
+  return found;
 }
 
 function firstOfEach<T>(items: readonly T[], keyOf: (item: T) => string): T[] {

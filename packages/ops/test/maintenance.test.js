@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { batchContract } from "../../load/test/batch-suite.js";
 import { csv, freshFolder, Lake, sha256, statuses } from "../../load/test/lake.js";
 import { deletionSuite } from "./deletion-suite.js";
+import { erasureSuite, folderErasureSuite } from "./erasure-suite.js";
 import { withBadRecord, operatedLake, LENIENT } from "./operated-lake.js";
 
 const inFolder = (settings) => Lake.at(freshFolder(), settings);
@@ -29,6 +30,8 @@ async function atEveryWrite(settings, command, afterwards) {
 
 describe("prune and erase", () => {
   deletionSuite(inFolder);
+  erasureSuite(inFolder);
+  folderErasureSuite(inFolder);
 
   it("keeps what is younger than keep, as a new duplicate of an old load is", async () => {
     const lake = await newLake();
@@ -52,7 +55,7 @@ describe("prune and erase", () => {
       expect(await lake.storedData()).toEqual(left);
     };
     expect(await atEveryWrite((lake) => lake.expireAll(), prune, again(prune, ["shop"]))).toBe(4);
-    expect(await atEveryWrite(() => {}, erase, again(erase, []))).toBe(6);
+    expect(await atEveryWrite(() => {}, erase, again(erase, []))).toBe(7);
   });
 });
 

@@ -2,7 +2,7 @@
 import { readCurrentLoads, readDatasetHistory } from "#ledger";
 import { prune } from "#ops/prune";
 import { reload } from "#ops/reload";
-import { findLoads, planErasure, retract, undoRetraction } from "#ops/retract";
+import { findLoadsAndRefusals, planErasure, retract, undoRetraction } from "#ops/retract";
 import { verify } from "#ops/verify";
 import { intercepted } from "../../load/test/lake.js";
 
@@ -19,7 +19,7 @@ export const LENIENT = {
 
 export async function operatedLake(newLake, settings) {
   const lake = await newLake({ archive: true, keep: FOR_EVER, contract: { max_bad: 1 }, ...settings });
-  const named = async (start, dataset) => (await findLoads([dataset ?? (await lake.open())], [start]))[0];
+  const named = async (start, dataset) => (await findLoadsAndRefusals([dataset ?? (await lake.open())], [start]))[0];
   const all = Array.fromAsync;
   let expiredBefore;
   return Object.assign(lake, {
@@ -34,6 +34,7 @@ export async function operatedLake(newLake, settings) {
     reload: async (start, dataset) => (await all(reload([await named(start, dataset)])))[0],
     retract: async (start) => retract(await named(start)),
     undo: async (start) => undoRetraction(await named(start)),
+    planErasure: async (start) => planErasure(await named(start)),
     erase: async (start, dataset) => all((await planErasure(await named(start, dataset))).erase()),
     /** Sets `keep` so that everything loaded so far has expired, and nothing loaded later has. */
     expireAll() {

@@ -159,6 +159,15 @@ export interface Store {
    */
   deletesExactly(options?: Abortable): Promise<boolean>;
 
+  /**
+   * Lists the writes to `keys` that have begun and not ended, such as those of a killed process: multipart uploads on
+   * S3, and staged files in a folder. A folder does not know their keys, so it lists all of them, by their own names.
+   */
+  listUnfinished(keys: readonly string[], options?: Abortable): AsyncIterable<ObjectVersion>;
+
+  /** Deletes what an unfinished write has stored. If its writer is alive, the write fails with a transient error. */
+  discardUnfinished(write: ObjectVersion, options?: Abortable): Promise<void>;
+
   /** The files that `owner` has set aside. It is null on S3, where an object is never seen before it is whole. */
   aside(owner: string): AsideFolder | null;
 

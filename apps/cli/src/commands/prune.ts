@@ -24,10 +24,8 @@ async function action(flags: Flags): Promise<void> {
   for await (const deletion of acrossDatasets(datasets, signal, (dataset) => prune(dataset, options)))
     report.add(deletion);
   if (flags.json) return;
-  if (report.objects > 0) {
-    print(
-      flags.delete ? `\nDeleted ${report.total}.` : `\nNothing was deleted. Add --delete to delete ${report.total}.`,
-    );
+  if (!report.isEmpty) {
+    print(flags.delete ? `\n${report.done}` : `\nNothing was deleted. Add --delete to ${report.toDo}.`);
   } else if (!process.exitCode) {
     const hasRetention = datasets.some(({ settings: { keep } }) => (keep.originalsMs ?? keep.auditMs) !== null);
     print(`Nothing to delete.${hasRetention ? "" : " No dataset has `keep`, so everything is kept indefinitely."}`);

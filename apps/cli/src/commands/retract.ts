@@ -21,7 +21,7 @@ export function retractCommand(program: Command): void {
     .description("withdraw a wrong load, in every version")
     .argument("<load...>", "a key, or 4 or more digits of a load's hash or a source's id")
     .addOption(new Option("--undo", "restore a load that was retracted").conflicts("erase"))
-    .option("--erase", "also delete its tables, audit and archived original, for good")
+    .option("--erase", "also delete all that is stored from inside the file, for good, even if it was quarantined")
     .option("--dry-run", "say what would happen, and change nothing")
     .option("--yes", "erase without asking, also on a terminal")
     .action(action);
@@ -30,14 +30,15 @@ export function retractCommand(program: Command): void {
 async function action(names: string[], flags: Flags): Promise<void> {
   const options = { dryRun: flags.dryRun, signal: stopSignal() };
   const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops/retract")]);
-  const loads = await ops.findLoads(datasets, names, options);
   if (flags.erase) {
+    const allNamed = await ops.findLoadsAndRefusals(datasets, names, options);
     const plans: ErasurePlan[] = [];
-    for (const load of loads) plans.push(await ops.planErasure(load, options));
+    for (const named of allNamed) plans.push(await ops.planErasure(named, { ...options, allNamed }));
     return erase(plans, flags, options.signal);
   }
+  const loads = await ops.findRetractable(datasets, names, options);
   const apply = flags.undo ? ops.undoRetraction : ops.retract;
-  for (const load of loads) printRetraction(await apply(load, options), flags);
+  for (const load of loads) printRetraction(await apply(load, { ...options, allNamed: loads }), flags);
   if (flags.json || flags.dryRun || flags.undo) return;
   note(
     "`files` and `sql` now leave it out. Its files stay, so a plain glob or a list published earlier still has them.",
@@ -53,7 +54,7 @@ async function erase(plans: readonly ErasurePlan[], flags: Flags, signal: AbortS
       printRetraction(retraction, { ...flags, dryRun: true });
       for (const deletion of deletions) planned.add(deletion);
     }
-    const question = `Erase ${plural(plans.length, "load")} and delete ${planned.total}? This cannot be undone.`;
+    const question = `Erase ${plural(plans.length, "file")}, and ${planned.toDo}? This cannot be undone.`;
     if (flags.dryRun || !(await confirmErasure(question, signal))) {
       if (!flags.dryRun) process.exitCode = EXIT.failure;
       return note("Nothing was changed.");
@@ -65,7 +66,7 @@ async function erase(plans: readonly ErasurePlan[], flags: Flags, signal: AbortS
     printRetraction(plan.retraction, flags);
     for (const url of plan.inInput) note(`${displayPath(url)} is still in the input. It will not be loaded again.`);
   }
-  if (!flags.json) print(`\nDeleted ${report.total}.`);
+  if (!flags.json) print(`\n${report.done}`);
 }
 
 async function confirmErasure(question: string, signal: AbortSignal): Promise<boolean> {
@@ -77,9 +78,15 @@ async function confirmErasure(question: string, signal: AbortSignal): Promise<bo
 
 function printRetraction(retraction: Retraction, { json, dryRun, undo }: Flags): void {
   if (json) return printJson(dryRun ? { ...retraction, dry_run: true } : retraction);
-  const { dataset, load, status, sources } = retraction;
+  const { dataset, load, id, status, sources, becomes_current } = retraction;
   const unchanged = undo ? "not retracted:" : "already retracted:";
   const verb = status === "unchanged" ? unchanged : dryRun ? `would be ${status}:` : status;
-  print(`${paint("bold", verb)} ${dataset} ${load}`);
+  print(`${paint("bold", verb)} ${dataset} ${id ?? load}`);
   for (const source of sources) print(`  from ${displayPath(source)}`);
+  for (const earlier of becomes_current) {
+    const delivery = `${displayPath(earlier.source)} of ${earlier.delivered_at} (${earlier.load.slice(0, 12)})`;
+    print(
+      `  ${paint("bold", dryRun ? "an earlier delivery would become current:" : "an earlier delivery is now current:")} ${delivery}`,
+    );
+  }
 }

@@ -2,10 +2,11 @@ import type { Deletion } from "#ops/prune";
 import { print, printJson } from "./output.ts";
 import { displayPath, escapeControls, formatBytes, paint, plural } from "./text.ts";
 
-/** Prints each object that `prune` or `retract --erase` deletes, or would delete, and keeps the total. */
+/** Prints each object that `prune` or `retract --erase` deletes or scrubs, or would, and keeps the total. */
 export class DeletionReport {
-  objects = 0;
+  #objects = 0;
   #bytes = 0;
+  #records = 0;
   readonly #json: boolean;
 
   constructor({ json = false }: { json?: boolean }) {
@@ -13,16 +14,33 @@ export class DeletionReport {
   }
 
   add(deletion: Deletion): void {
-    const { what, why, url, version_id, bytes, deleted } = deletion;
-    this.objects++;
-    this.#bytes += bytes;
+    const { what, why, url, version_id, bytes, deleted, scrubbed } = deletion;
+    if (scrubbed === undefined) {
+      this.#objects++;
+      this.#bytes += bytes;
+    } else this.#records++;
     if (this.#json) return printJson(deletion);
+    const verb = scrubbed === undefined ? (deleted ? "deleted" : "to delete") : scrubbed ? "scrubbed" : "to scrub";
     const version =
       version_id === null || version_id === "null" ? "" : paint("dim", `  version ${escapeControls(version_id)}`);
-    print(`${deleted ? "deleted" : "to delete"}  ${`${why} ${what}`.padEnd(16)}  ${displayPath(url)}${version}`);
+    print(`${verb.padEnd(9)}  ${`${why} ${what}`.padEnd(17)}  ${displayPath(url)}${version}`);
   }
 
-  get total(): string {
-    return `${plural(this.objects, "object")} (${formatBytes(this.#bytes)})`;
+  get isEmpty(): boolean {
+    return this.#objects + this.#records === 0;
+  }
+
+  /** The total as a clause, such as "delete 2 objects (1 kB) and scrub 1 record". */
+  get toDo(): string {
+    return this.#total("delete", "scrub");
+  }
+
+  get done(): string {
+    return `${this.#total("Deleted", "scrubbed")}.`;
+  }
+
+  #total(deleteVerb: string, scrubVerb: string): string {
+    const records = this.#records === 0 ? "" : ` and ${scrubVerb} ${plural(this.#records, "record")}`;
+    return `${deleteVerb} ${plural(this.#objects, "object")} (${formatBytes(this.#bytes)})${records}`;
   }
 }

@@ -3,6 +3,7 @@ import type { Abortable } from "#store";
 import { OutputObjects } from "./layout.ts";
 import type { Manifest } from "./manifest.ts";
 import { encodeRecord, requireRecord } from "./record.ts";
+import { withScrubbedManifest } from "./scrubbing.ts";
 
 /** Sources are named by id and loads by hash, so a decision holds in every version unless it names one. */
 export type Decision =
@@ -39,7 +40,10 @@ export class Decisions extends OutputObjects {
   readonly #folder = this.layout.records("decisions");
   readonly #cache = new Map<string, DecisionRecord>();
 
-  /** The whole log, oldest first. It costs one listing, since records never change and each is read only once. */
+  /**
+   * The whole log, oldest first. It costs one listing, since each record is read only once. The only change that a
+   * record can undergo is the scrubbing of an erased load's reload, and that is repeated here for the cached copy.
+   */
   async list(options?: Abortable): Promise<DecisionRecord[]> {
     const records: DecisionRecord[] = [];
     for await (const key of this.store.list(this.#folder, options)) {
@@ -48,15 +52,21 @@ export class Decisions extends OutputObjects {
       this.#cache.set(key, record);
       records.push(record);
     }
-    return records;
+    const erased = new Set(records.flatMap((record) => (record.kind === "erase" ? record.loads : [])));
+    return records.map((record) =>
+      record.kind === "reload" && erased.has(record.load) ? withScrubbedManifest(record) : record,
+    );
+  }
+
+  keyOf({ number }: Pick<DecisionRecord, "number">): string {
+    return `${this.#folder}${String(number).padStart(10, "0")}.json`;
   }
 
   /** Appends a decision. If another operator takes its number first, it takes the next one. */
   async add(decision: Decision, options?: Abortable): Promise<DecisionRecord> {
     for (let number = ((await this.list(options)).at(-1)?.number ?? 0) + 1; ; number++) {
       const record = { number, decided_at: new Date().toISOString(), ...decision };
-      const key = `${this.#folder}${String(number).padStart(10, "0")}.json`;
-      if (await this.store.create(key, encodeRecord(record), options)) return record;
+      if (await this.store.create(this.keyOf(record), encodeRecord(record), options)) return record;
     }
   }
 

@@ -1,17 +1,25 @@
 /** Works out which stored data has been erased or has expired, and so must be deleted and never restored. */
+import { Readable } from "node:stream";
 import type { Abortable } from "#store";
 import type { Ledger } from "../ledger.ts";
 import type { Withdrawal } from "../records/decisions.ts";
 import type { ExpiryCutoffs } from "../records/expiries.ts";
 import type { LoadRef } from "../records/layout.ts";
 import { type Manifest, reloadHash } from "../records/manifest.ts";
-import type { QuarantineEntry } from "../records/quarantine.ts";
-import type { ReceiptEntry } from "../records/receipts.ts";
+import type { QuarantineEntry, QuarantineRecord } from "../records/quarantine.ts";
+import type { Receipt, ReceiptEntry } from "../records/receipts.ts";
 import { LedgerError } from "../records/record.ts";
+import type { ErasedRecord } from "../records/scrubbing.ts";
+import type { Source } from "../records/source.ts";
 import { IdSet } from "./id-set.ts";
 
 /** Why an object must be deleted. Undefined if it is to be kept. */
 type DeletionReason = "erased" | "expired" | undefined;
+
+/** A quarantine record, with the fields that say which bytes it is about. */
+export interface Refusal extends QuarantineEntry, Pick<QuarantineRecord, "source" | "load" | "hashes"> {}
+
+const READS_AT_ONCE = { concurrency: 32 };
 
 /** A duplicate's receipt repeats the time of an earlier load, so its own arrival counts too. */
 export function hasOriginalExpired({ loadedAt, arrival }: ReceiptEntry, cutoffs: ExpiryCutoffs): boolean {
@@ -22,8 +30,32 @@ export function hasAuditExpired({ completed_at }: Manifest, cutoffs: ExpiryCutof
   return Date.parse(completed_at) < cutoffs.audit;
 }
 
-/** Applies erasures and expiry cutoffs to the receipts of every version. They need not have been recorded yet. */
+/** Reads the quarantine records of every version, since their names hold no hash. A damaged one is left out. */
+export async function readRefusals(ledger: Ledger, { signal }: Abortable = {}): Promise<Refusal[]> {
+  async function* entries(): AsyncGenerator<QuarantineEntry> {
+    for (const version of await ledger.contracts.listVersions({ signal })) {
+      yield* ledger.quarantine.list(version, { signal });
+    }
+  }
+  async function read(entry: QuarantineEntry): Promise<Refusal[]> {
+    try {
+      const { source, load, hashes } = await ledger.quarantine.read(entry, { signal });
+      return [{ ...entry, source, load, hashes }];
+    } catch (error) {
+      if (error instanceof LedgerError && error.code === "damaged_record") return [];
+      throw error;
+    }
+  }
+  return Readable.from(entries()).flatMap(read, READS_AT_ONCE).toArray();
+}
+
+/** Applies erasures and expiry cutoffs to the records of every version. They need not have been recorded yet. */
 export class RetentionIndex {
+  readonly erasedReceipts: Receipt[] = [];
+  /** The erased sources that were quarantined. No worker visits those, so the erasure must take them out of the input. */
+  readonly erasedRefusedSources = new Map<string, Source>();
+  /** The records to scrub, whether or not that has been done. */
+  readonly erasedRecords: ErasedRecord[] = [];
   readonly #ledger: Ledger;
   readonly #cutoffs: ExpiryCutoffs;
   readonly #erasedHashes: ReadonlySet<string>;
@@ -32,6 +64,8 @@ export class RetentionIndex {
   readonly #erasedLoads = new Map<string, LoadRef>();
   readonly #expiredAudits = new Set<string>();
   readonly #expiredSources = new IdSet();
+  /** The ids of the sources that were quarantined and hold erased bytes. */
+  readonly #erasedRefusals = new Set<string>();
 
   private constructor(ledger: Ledger, erasures: readonly Withdrawal[], cutoffs: ExpiryCutoffs) {
     this.#ledger = ledger;
@@ -51,9 +85,11 @@ export class RetentionIndex {
     for (const version of await ledger.contracts.listVersions({ signal })) {
       await index.#addVersion(version, namedSources, { signal });
     }
-    for (const { manifest } of (await ledger.readDecisions({ signal })).inForce("reload")) {
-      if (hasAuditExpired(manifest, cutoffs)) index.#expiredAudits.add(keyOf(manifest));
+    for (const reload of (await ledger.readDecisions({ signal })).inForce("reload")) {
+      if (hasAuditExpired(reload.manifest, cutoffs)) index.#expiredAudits.add(keyOf(reload.manifest));
+      if (index.isErased(reload)) index.erasedRecords.push({ kind: "decision", key: ledger.decisions.keyOf(reload) });
     }
+    if (erasures.length > 0) index.#addRefusals(await readRefusals(ledger, { signal }));
     return index;
   }
 
@@ -74,22 +110,29 @@ export class RetentionIndex {
     return reasonOf(this.#erasedSources.has(sourceId), this.#expiredSources.has(sourceId));
   }
 
-  /** For the values of a quarantine record. An erased load's bytes may have been refused under another key before. */
-  async readReasonForValues(entry: QuarantineEntry, options?: Abortable): Promise<DeletionReason> {
-    const isErased = this.#erasedSources.has(entry.sourceId) || (await this.#refusedErasedBytes(entry, options));
-    return reasonOf(isErased, entry.failedAt < this.#cutoffs.audit);
+  /** For the values of a quarantine record, which may not exist: a worker writes the values first. */
+  reasonForValues({ sourceId, failedAt }: QuarantineEntry): DeletionReason {
+    const isErased = this.#erasedSources.has(sourceId) || this.#erasedRefusals.has(sourceId);
+    return reasonOf(isErased, failedAt < this.#cutoffs.audit);
   }
 
   async #addVersion(version: number, namedSources: ReadonlySet<string>, options: Abortable): Promise<void> {
+    const { contracts, receipts } = this.#ledger;
     const originals = new Set(this.#erasedHashes);
-    for await (const entry of this.#ledger.receipts.list(version, options)) {
+    const erased: ReceiptEntry[] = [];
+    for await (const entry of receipts.list(version, options)) {
       if (this.#erasedHashes.has(entry.load)) this.#erasedSources.add(entry.sourceId);
       else if (namedSources.has(entry.sourceId) && entry.outcome === "loaded") originals.add(entry.load);
+      if (this.#erasedSources.has(entry.sourceId)) erased.push(entry);
       if (entry.loadedAt < this.#cutoffs.audit) this.#expiredAudits.add(keyOf(entry));
       if (hasOriginalExpired(entry, this.#cutoffs)) this.#expiredSources.add(entry.sourceId);
     }
+    for (const { object } of erased) this.erasedRecords.push({ kind: "receipt", key: object });
+    const reading = Readable.from(erased).map((entry) => receipts.read(entry, options), READS_AT_ONCE);
+    for await (const receipt of reading) this.erasedReceipts.push(receipt);
+
     // An interrupted reload has no decision, so the hashes of reloads are computed instead of looked up.
-    const revisions = await this.#ledger.contracts.listRevisions(version, options);
+    const revisions = await contracts.listRevisions(version, options);
     for (const original of originals) {
       for (const load of [original, ...revisions.slice(1).map((revision) => reloadHash(original, revision))]) {
         this.#erasedLoads.set(keyOf({ version, load }), { version, load });
@@ -97,14 +140,27 @@ export class RetentionIndex {
     }
   }
 
-  async #refusedErasedBytes(entry: QuarantineEntry, options?: Abortable): Promise<boolean> {
-    if (this.#erasedHashes.size === 0) return false;
-    try {
-      return this.#erasedHashes.has((await this.#ledger.quarantine.read(entry, options)).load ?? "");
-    } catch (error) {
-      // Values are written before their record, and the worker may have died in between.
-      if (error instanceof LedgerError && error.code === "damaged_record") return false;
-      throw error;
+  /**
+   * Erased bytes may also have been refused under another key, where other captures give them another load hash, or in
+   * another delivery of their batch. Such a source is not erased itself, but what its records say about the bytes is.
+   */
+  #addRefusals(refusals: readonly Refusal[]): void {
+    const named = refusals.filter(({ sourceId }) => this.#erasedSources.has(sourceId));
+    for (const { source } of named) this.erasedRefusedSources.set(source.id, source);
+    const keys = new Set([...named, ...this.erasedReceipts].map(({ source }) => source.key));
+    const fileHashes = new Set([
+      ...named.flatMap(({ hashes }) => hashes ?? []),
+      ...this.erasedReceipts.flatMap(({ manifest }) => manifest.sources.map(({ sha256 }) => sha256)),
+    ]);
+    const isErasedFile = (hash: string): boolean => fileHashes.has(hash);
+    for (const { source, load, hashes } of refusals) {
+      // Unrelated batches often share one file, such as a header with no rows.
+      const hasErasedFile = keys.has(source.key) ? hashes?.some(isErasedFile) : hashes?.every(isErasedFile);
+      const isErased = this.#erasedSources.has(source.id) || this.#erasedHashes.has(load ?? "");
+      if (isErased || hasErasedFile) this.#erasedRefusals.add(source.id);
+    }
+    for (const { sourceId, object } of refusals) {
+      if (this.#erasedRefusals.has(sourceId)) this.erasedRecords.push({ kind: "quarantine", key: object });
     }
   }
 }

@@ -2,15 +2,10 @@
 import { Readable } from "node:stream";
 import type { Dataset } from "#dataset";
 import { type ExpiryCutoffs, listOriginals, RetentionIndex, type Withdrawal } from "#ledger";
-import type { Abortable, ObjectVersion, Store } from "#store";
-
-/** One version of one object that is to be deleted. */
-export interface DeletionTarget {
-  readonly what: "load" | "claim" | "audit" | "values" | "original";
-  readonly why: "expired" | "erased";
-  readonly store: Store;
-  readonly object: ObjectVersion;
-}
+import { Scratch } from "#runner";
+import type { Abortable } from "#store";
+import { type DeletionTarget, isRecord } from "./target.ts";
+import { findTraces, type TraceOptions } from "./traces.ts";
 
 /** The object that `--json` prints for each target. */
 export interface Deletion extends Pick<DeletionTarget, "what" | "why"> {
@@ -18,8 +13,10 @@ export interface Deletion extends Pick<DeletionTarget, "what" | "why"> {
   readonly url: string;
   readonly version_id: string | null;
   readonly bytes: number;
-  /** False if it was only listed. */
+  /** False if it was only listed, and for a record. */
   readonly deleted: boolean;
+  /** Only for a record, which is kept without what came from inside the file. False if it was only listed. */
+  readonly scrubbed?: boolean;
 }
 
 /**
@@ -27,11 +24,12 @@ export interface Deletion extends Pick<DeletionTarget, "what" | "why"> {
  * deleted, because some stores lose their place in a listing of versions when its last entry is deleted.
  */
 export async function planDeletions(
-  { name, ledger, archive }: Dataset,
+  dataset: Dataset,
   erasures: readonly Withdrawal[],
   cutoffs: ExpiryCutoffs,
-  options?: Abortable,
+  options: TraceOptions = {},
 ): Promise<DeletionTarget[]> {
+  const { name, ledger, archive } = dataset;
   if (erasures.length === 0 && cutoffs.audit === 0 && cutoffs.originals === 0) return [];
   const retention = await RetentionIndex.read(ledger, erasures, cutoffs, options);
   const { dataObjects, store } = ledger;
@@ -50,20 +48,22 @@ export async function planDeletions(
     if (why) targets.push({ what: "audit", why, store, object });
   }
   for await (const { object, entry } of dataObjects.listQuarantinedValues(options)) {
-    const why = await retention.readReasonForValues(entry, options);
+    const why = retention.reasonForValues(entry);
     if (why) targets.push({ what: "values", why, store, object });
   }
   for await (const { object, sourceId } of archive ? listOriginals(archive, name, options) : []) {
     const why = retention.reasonForOriginal(sourceId);
     if (why) targets.push({ what: "original", why, store: archive!, object });
   }
+  if (erasures.length > 0) for await (const target of findTraces(dataset, retention, options)) targets.push(target);
   return targets;
 }
 
-export function describeDeletion(dataset: Dataset, target: DeletionTarget, deleted: boolean): Deletion {
+export function describeDeletion(dataset: Dataset, target: DeletionTarget, isDone: boolean): Deletion {
   const { what, why, store, object } = target;
   const { key, versionId = null, size } = object;
-  return { dataset: dataset.name, what, why, url: store.url(key), version_id: versionId, bytes: size, deleted };
+  const outcome = isRecord(what) ? { deleted: false, scrubbed: isDone } : { deleted: isDone };
+  return { dataset: dataset.name, what, why, url: store.url(key), version_id: versionId, bytes: size, ...outcome };
 }
 
 /** Deletes every `_SUCCESS` first, so that no reader finds a load that looks complete and is not. */
@@ -73,11 +73,26 @@ export async function* deleteAll(
   { signal }: Abortable = {},
 ): AsyncGenerator<Deletion> {
   async function remove(target: DeletionTarget): Promise<Deletion> {
-    await target.store.delete(target.object, { signal });
+    const { what, store, object } = target;
+    if (what === "source") await dataset.checkDeletes({ signal });
+    if (isRecord(what)) await dataset.ledger.dataObjects.scrub({ kind: what, key: object.key }, { signal });
+    else if (what === "unfinished") await store.discardUnfinished(object, { signal });
+    else await store.delete(object, { signal });
     return describeDeletion(dataset, target, true);
   }
-  const { markers = [], rest = [] } = Object.groupBy(targets, ({ what, object }) =>
-    what === "load" && object.key.endsWith("/_SUCCESS") ? "markers" : "rest",
-  );
-  for (const group of [markers, rest]) yield* Readable.from(group).map(remove, { concurrency: 16 });
+  const {
+    markers = [],
+    unfinished = [],
+    rest = [],
+  } = Object.groupBy(targets, ({ what, object }) => {
+    if (what === "load" && object.key.endsWith("/_SUCCESS")) return "markers";
+    return what === "unfinished" ? what : "rest";
+  });
+  // Unfinished writes go last, which gives those of live writers the time to end.
+  for (const group of [markers, rest, unfinished]) yield* Readable.from(group).map(remove, { concurrency: 16 });
+}
+
+/** Removes the scratch folders of this machine's dead processes, which may hold the rows of an erased file. */
+export function sweepScratch(): Promise<void> {
+  return new Scratch().close();
 }

@@ -98,6 +98,14 @@ export class FolderStore implements Store {
     return true;
   }
 
+  async *listUnfinished(): AsyncGenerator<ObjectVersion> {
+    yield* this.#writer.listStaged();
+  }
+
+  async discardUnfinished(write: ObjectVersion): Promise<void> {
+    this.#writer.discardStaged(write);
+  }
+
   aside(owner: string): AsideFolder {
     return new FolderAside(this, new FolderStore(join(this.location, ASIDE_FOLDER, owner)));
   }

@@ -3,12 +3,12 @@
 // synchronous, because that costs far less than the thread pool.
 import { randomUUID } from "node:crypto";
 import fs, { type BigIntStats } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import { MAX_SYNC_IO_BYTES, readBody } from "../chunks.ts";
-import type { Body } from "../store.ts";
-import { encodePath, errorCode, folderError, statIfExists, withStoreErrors } from "./file-system.ts";
+import type { Body, ObjectVersion } from "../store.ts";
+import { encodePath, errorCode, fileVersion, folderError, statIfExists, withStoreErrors } from "./file-system.ts";
 
 /** All unfinished files are in this one folder, so those that a crash leaves can be found without a search. */
 export const STAGING_FOLDER = ".headrace-tmp";
@@ -70,14 +70,30 @@ export class FolderWriter {
     return stats;
   }
 
+  listStaged(): ObjectVersion[] {
+    const names = statIfExists(this.#staging)
+      ? withStoreErrors("list", this.#staging, () => fs.readdirSync(this.#staging))
+      : [];
+    return names.flatMap((name) => {
+      const stats = statIfExists(join(this.#staging, name));
+      return stats?.isFile() ? [fileVersion(`${STAGING_FOLDER}/${name}`, stats)] : [];
+    });
+  }
+
+  /** A file that has grown since it was listed has a live writer, and is left to it. */
+  discardStaged({ key, size }: ObjectVersion): void {
+    const path = join(this.#staging, basename(key));
+    if (statIfExists(path)?.size === BigInt(size))
+      withStoreErrors("delete", path, () => fs.rmSync(path, { force: true }));
+  }
+
   /** Removes old staged files. If a file's writer was only paused, its write fails with a transient error. */
   #removeAbandoned(): void {
     const now = Date.now();
     if (now < this.#nextCleanupAt) return;
     this.#nextCleanupAt = now + ABANDONED_AFTER_MS;
-    for (const name of statIfExists(this.#staging) ? fs.readdirSync(this.#staging) : []) {
-      const path = join(this.#staging, name);
-      if (now - Number(statIfExists(path)?.mtimeMs) > ABANDONED_AFTER_MS) fs.rmSync(path, { force: true });
+    for (const staged of this.listStaged()) {
+      if (now - staged.modifiedAt > ABANDONED_AFTER_MS) this.discardStaged(staged);
     }
   }
 }

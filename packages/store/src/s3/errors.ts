@@ -15,6 +15,8 @@ const IAM_ACTIONS = {
   write: "s3:PutObject",
   delete: "s3:DeleteObject and s3:DeleteObjectVersion",
   inspect: "s3:GetBucketVersioning",
+  "list the uploads to": "s3:ListBucketMultipartUploads",
+  "abort the upload to": "s3:AbortMultipartUpload",
 };
 
 interface SdkError extends Error {

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { Readable } from "node:stream";
 import { PutObjectCommand } from "@aws-sdk/client-s3";
 import { readAll } from "../chunks.ts";
 import { StoreClock } from "../clock.ts";
@@ -19,6 +20,7 @@ import { download, headObject, NULL_VERSION, s3Version, toReadTarget } from "./d
 import { isBadDigest } from "./errors.ts";
 import { checkListable, listKeys, listVersions } from "./listing.ts";
 import { HTTP_DATE_RESOLUTION_MS, readServerTime } from "./time.ts";
+import { abortUpload, listUploads } from "./unfinished.ts";
 import { probeKey, Upload, writtenVersion } from "./upload.ts";
 
 export async function openS3Store(bucket: string, prefix: string, retryPolicy = DEFAULT_RETRY_POLICY): Promise<Store> {
@@ -82,6 +84,14 @@ class S3Store implements Store {
 
   deletesExactly({ signal }: Abortable = {}): Promise<boolean> {
     return this.#deleter.isExact(signal);
+  }
+
+  listUnfinished(keys: readonly string[], options: Abortable = {}): AsyncIterable<ObjectVersion> {
+    return Readable.from(keys).flatMap((key) => listUploads(this.#bucket, key, options), { concurrency: 16 });
+  }
+
+  discardUnfinished(write: ObjectVersion, options: Abortable = {}): Promise<void> {
+    return abortUpload(this.#bucket, write, options);
   }
 
   aside(): null {
