@@ -85,7 +85,8 @@ describeWithServers("the fleet", () => {
     await s3.putObject({ Bucket, Key: "raw_old/a.csv", Body: rows(92) });
 
     const config = { input: `s3://${Bucket}/raw`, output: `s3://${Bucket}/lake`, queue: { url } };
-    const { headrace, write, folder } = workspace(ticketsProject(config));
+    const contract = ticketsContract({ delivery: "append" });
+    const { headrace, write, folder } = workspace({ ...ticketsProject(config), "tickets.yaml": contract });
     const produce = async () => (await headrace("produce", "--json")).lines;
     // Each worker takes one job at a time, so two simultaneous reads mean that both workers have got a job.
     proxy.inject(faults.barrier(2), { when: isSourceRead, times: 2 });

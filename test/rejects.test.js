@@ -125,3 +125,22 @@ test("a file of rejects with no marks is quarantined rather than replacing a who
   expect(refused).toHaveLength(3);
   expect((await headrace("files", "tickets", "--json")).lines).toMatchObject([{ load }]);
 });
+
+test("check takes a file of fixed rejects by itself, under any name", async () => {
+  const tables = {
+    orders: { file: "{batch}/orders.csv", columns: { id: "int64" } },
+    lines: { file: "{batch}/lines.csv", references: { order: "orders.id" }, columns: { order: "int64" } },
+  };
+  const row = `[load ${"9f86".repeat(16)} record 2 table lines],1\n`;
+  const { headrace } = workspace({
+    "orders.yaml": { dataset: "orders", version: 1, min_records: 5, tables },
+    "fixed.csv": `_rejected_because,order\n${row}`,
+    "twice.csv": `_rejected_because,order\n${row}${row}`,
+  });
+  expect(
+    (await headrace("check", "fixed.csv", "twice.csv", "--contract", "orders.yaml", "--json")).lines,
+  ).toMatchObject([
+    { status: "valid", counts: { loaded: 1 } },
+    { status: "quarantined", error: { code: "bad_rejects" } },
+  ]);
+});

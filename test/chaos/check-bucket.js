@@ -42,7 +42,7 @@ export async function checkBucket(vendor, folder) {
     }
   }
 
-  const receipts = keysMatching(/\/receipts\//).map((key) => JSON.parse(objects.get(key)));
+  const receipts = keysMatching(/\/receipts\/.*\/\d[^/]*$/).map((key) => JSON.parse(objects.get(key)));
   const receiptsByVersionId = Map.groupBy(receipts, ({ source }) => source.files[0].versionId);
   const isArchived = ({ versionId, sha256 }) => {
     const copy = objects.get(`archive/${receiptsByVersionId.get(versionId)?.[0].originals[0]}`);

@@ -7,6 +7,7 @@ export const CONTRACT = {
   dataset: "orders",
   version: 1,
   max_bad: 1,
+  delivery: "append",
   tables: {
     orders: { columns: { id: "int64", note: "string" } },
     items: { parent: "orders", each: "items", inherit: ["id"], columns: { n: "int32" } },

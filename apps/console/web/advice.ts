@@ -50,6 +50,10 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     title: "Incomplete batch",
     action: "Ask for the rest of the batch, or replay it to load the newest of each file.",
   },
+  split_file: {
+    title: "May be the rest of a file",
+    action: "If it is, deliver the whole file again and ignore this one. If it is not, replay it.",
+  },
   stalled: { title: "Crashed its worker", action: "Give the workers more memory, and replay." },
 };
 

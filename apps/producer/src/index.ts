@@ -38,7 +38,7 @@ export async function runProducer(config: Config, options: ProducerOptions): Pro
   const queues = await Queues.open(config.queue, emit);
   const ready = new Set<Dataset>();
 
-  /** A producer only lists its input, so it needs no permission to write there. */
+  /** A producer needs no permission to write to its input, unless that is a folder with `archive`. */
   async function start(dataset: Dataset): Promise<void> {
     if (!ready.has(dataset)) {
       await dataset.input.checkReadable({ signal });

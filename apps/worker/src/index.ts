@@ -49,7 +49,7 @@ export async function runWorker(config: Config, options: WorkerOptions): Promise
     // resume. The cached answer is confirmed first, or a replay straight after a resume would be dropped too.
     const paused = (await pauses.check(dataset)) && (await checkPaused(dataset, { signal }));
     if (paused) return { dataset: dataset.name, source: data.url, ...paused };
-    return loader.load(dataset, data.job, { signal, maxBad: data.maxBad });
+    return loader.load(dataset, data.job, { signal, maxBad: data.maxBad, isReplay: data.isReplay });
   };
   const handle: JobHandler = async (data, signal) => {
     const startedAt = performance.now();

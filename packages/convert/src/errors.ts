@@ -33,6 +33,7 @@ export type FileCode =
   | "bad_rejects"
   // These two depend on other deliveries, so the loader finds them and a conversion never does.
   | "changed_file"
+  | "split_file"
   | "incomplete_batch";
 
 type LimitName = "source_bytes" | "expansion" | "record_bytes" | "records" | "rows_per_record" | "depth" | "fields";

@@ -1,6 +1,8 @@
 /** A batch that is delivered again arrives file by file. These rules keep its new files from pairing with its old ones. */
 import type { Source, SourceFile } from "#ledger";
-import { MARKER_TOLERANCE_MS } from "./markers.ts";
+import { lastWrittenAt, MARKER_TOLERANCE_MS } from "./markers.ts";
+
+const MAX_WAIT_MS = 3_600_000;
 
 export const SUPERSEDED = "a newer version of this file has been loaded with its batch";
 
@@ -35,6 +37,11 @@ export function whyRedeliveryWaits(source: Source, loaded: Source): string | und
   if (stale.length === 0 || isOnlyCopied) return undefined;
   const keys = stale.map(({ key }) => key).join(" and ");
   return `its batch was loaded before, and waits for a newer ${keys}${marker ? ", or a newer marker" : ""}`;
+}
+
+/** Whether a batch that was partly sent again has waited so long for the rest that an operator must decide. */
+export function isOverdue({ files }: Source): boolean {
+  return Date.now() - Math.max(...files.map(lastWrittenAt)) > MAX_WAIT_MS;
 }
 
 /** In a folder, a copy or a change of owner gives a file a new id, but does not make it a new delivery. */

@@ -1,8 +1,8 @@
 /** Discovery for a contract whose tables each have a file. The files that share a batch name make one source. */
 import { type Contract, withoutCompression } from "#contract";
-import { keyHash, readKeyReceipts, type Source, type SourceFile, sourceOf } from "#ledger";
+import { keyHash, readKeyHistory, type Source, type SourceFile, sourceOf } from "#ledger";
 import type { Abortable } from "#store";
-import { isSuperseded, SUPERSEDED, whyMixed, whyRedeliveryWaits } from "./batch-redelivery.ts";
+import { isOverdue, isSuperseded, SUPERSEDED, whyMixed, whyRedeliveryWaits } from "./batch-redelivery.ts";
 import type { SourceClassifier } from "./classifier.ts";
 import type { DiscoveredSource } from "./job.ts";
 import type { MarkerPattern } from "./markers.ts";
@@ -27,6 +27,10 @@ export class Batch {
     } else if (!other || other.key === file.key || other.modifiedAt <= file.modifiedAt) {
       this.#newest.set(table, { ...file, table });
     }
+  }
+
+  get hasConflict(): boolean {
+    return this.#conflict !== undefined;
   }
 
   drop(file: SourceFile): void {
@@ -67,13 +71,15 @@ export async function* discoverBatches(
   let folder = "";
   for await (const file of listing) {
     if (inFolders && folder !== (folder = file.key.split("/", 1)[0]!)) yield* flush();
-    const match = matchKey(contract, file.key);
+    const match = matchKey(contract, file.key, settings);
     const marked = match.kind === "batch" ? undefined : marker?.nameMarkedBy(file.key);
     if (marked !== undefined) batchNamed(marked).marker = { id: file.id, modifiedAt: file.modifiedAt };
-    else if (!isIncluded(file.key)) continue;
+    if (marked !== undefined || !isIncluded(file.key)) continue;
+    const alone = sourceOf(name, file.key, [file]);
+    const known = classifier.knownAlone(alone);
+    if (known) yield known;
     else if (match.kind === "batch") batchNamed(match.batch).add(match.table, file);
-    else if (match.kind === "unmatched")
-      yield classifier.skipped(sourceOf(name, file.key, [file]), match.kind, match.reason);
+    else if (match.kind === "unmatched") yield classifier.skippedUnlessFix(alone, "unmatched", match.reason);
   }
   yield* flush();
 }
@@ -97,7 +103,7 @@ async function* classifyBatch(
   if (known) return yield known;
 
   // The rest depends on the files of the batch's earlier loads, so only a batch that is new costs any requests.
-  const history = await readKeyReceipts(ledger, contract.version, keyHash(batch.name), options);
+  const { deliveries: history } = await readKeyHistory(ledger, contract.version, keyHash(batch.name), options);
   const deliveries: Source[] = [];
   for (const entry of settings.archive ? history : history.slice(-1)) {
     deliveries.push((await ledger.receipts.read(entry, options)).source);
@@ -111,18 +117,29 @@ async function* classifyBatch(
     if (unarchived.length > 0) yield classifier.known(delivery) ?? classifier.pending(delivery);
   }
   const last = deliveries.at(-1);
-  for (const file of batch.files(contract).filter((listed) => last && isSuperseded(listed, last))) {
+  for (const file of batch.files(contract).filter((each) => last && isSuperseded(each, last))) {
     batch.drop(file);
     yield classifier.skipped(sourceOf(name, file.key, [file]), "unmatched", SUPERSEDED);
   }
 
-  const source = currentSource();
-  if (!source) return;
+  const listed = currentSource();
+  if (!listed) return;
+  // Fixed rejects may have overwritten one file of a loaded batch, and then the rest is no new delivery.
+  const isLeftOver = listed.files.every((file) => last?.files.some((loaded) => isSameVersion(loaded, file)));
+  if (isLeftOver && listed.marker?.id === last!.marker?.id) return yield classifier.known(last!)!;
   const noMarker = marker && !batch.marker ? `its marker ${marker.keyFor(batch.name)} is missing` : undefined;
-  const reason =
-    noMarker ?? batch.whyIncomplete(contract) ?? (last && whyRedeliveryWaits(source, last)) ?? whyMixed(source);
-  yield classifier.known(source) ??
-    (reason ? classifier.skipped(source, "waiting", reason) : classifier.pending(source));
+  const redelivery = last && whyRedeliveryWaits(listed, last);
+  const reason = noMarker ?? batch.whyIncomplete(contract) ?? redelivery ?? whyMixed(listed);
+  if (!reason) return yield classifier.known(listed) ?? classifier.pending(listed);
+
+  const waiting = classifier.known(listed) ?? classifier.skippedUnlessFix(listed, "waiting", reason);
+  const isStuck = redelivery && !noMarker && !batch.hasConflict && isOverdue(listed);
+  if (!isStuck || waiting.state !== "waiting" || waiting.job.unlessFix) return yield waiting;
+  // Its job makes it a dead letter. A replay then loads it with the last delivery's files, wherever it has no newer one.
+  for (const file of last.files)
+    if (!listed.files.some(({ table }) => table === file.table)) batch.add(file.table!, file);
+  const completed = currentSource()!;
+  yield classifier.known(completed) ?? classifier.pending(completed);
 }
 
 function isSameVersion(a: SourceFile, b: SourceFile): boolean {

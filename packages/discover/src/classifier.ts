@@ -1,28 +1,45 @@
 import { type Dataset, urlOf } from "#dataset";
-import type { Claim, Source, SourceStateIndex } from "#ledger";
-import { type DiscoveredSource, jobFor } from "./job.ts";
+import { jobId, type Source, type SourceStateIndex } from "#ledger";
+import { type DiscoveredSource, type Job, jobFor } from "./job.ts";
+import { hasReadableFormat } from "./matching.ts";
 
-/** Gives each source that one discovery meets its job and its state. */
+const REPLACED = "a later delivery of its key has replaced it";
+
+/** Gives each source that one discovery finds its job and its state. */
 export class SourceClassifier {
   readonly dataset: Dataset;
   readonly #states: SourceStateIndex;
-  /** By job id, the claims whose sources have not been met yet. */
-  readonly #unmetClaims: Map<string, Claim>;
+  /** The jobs that must run even if their sources have left the input, until those sources are listed. */
+  readonly #unlisted = new Map<string, Job>();
 
   constructor(dataset: Dataset, states: SourceStateIndex) {
     this.dataset = dataset;
     this.#states = states;
-    this.#unmetClaims = new Map(states.claims);
+    for (const { sourceId, conflict, isDue } of states.quarantined.values()) {
+      if (conflict && isDue)
+        this.#unlisted.set(jobId(sourceId, states.version), jobFor(dataset.contract, conflict.receipt.source));
+    }
+    for (const [id, { manifest, source }] of states.claims) {
+      this.#unlisted.set(id, { ...jobFor(manifest, source), claim: manifest.load });
+    }
   }
 
   /** Classifies a source that the ledger has a record of. Returns undefined for a new one. */
-  known(source: Source): DiscoveredSource | undefined {
-    const state = this.#states.stateOf(source.id, this.dataset.settings.archive !== null);
+  known(source: Source, awaitsArchive = this.dataset.settings.archive !== null): DiscoveredSource | undefined {
+    const state = this.#states.stateOf(source.id, awaitsArchive);
     if (state === "new") return undefined;
-    const pending = this.pending(source);
-    const claim = this.#unmetClaims.get(pending.job.id);
-    this.#unmetClaims.delete(pending.job.id);
-    return claim ? this.#finishing(claim) : { ...pending, state };
+    const { url, job } = this.pending(source);
+    const found = { url, job: this.#unlisted.get(job.id) ?? job };
+    this.#unlisted.delete(job.id);
+    if (state === "replaced") return { ...found, state: "ignored", reason: REPLACED };
+    if (state !== "quarantined") return { ...found, state };
+    const { isCorrected, isDue } = this.#states.quarantined.get(source.id)!;
+    return { ...found, state, isCorrected, isDue };
+  }
+
+  /** Classifies a file of a dataset of batches that is known to hold fixed rejects, and so is no part of any batch. */
+  knownAlone(source: Source): DiscoveredSource | undefined {
+    return this.#states.isRecordedAlone(source) ? this.known(source) : undefined;
   }
 
   pending(source: Source): DiscoveredSource & { state: "pending" } {
@@ -33,12 +50,16 @@ export class SourceClassifier {
     return { ...this.pending(source), state, reason };
   }
 
-  /** The jobs for claims whose sources have left the input, or that belong to other versions. */
-  unmetClaims(): DiscoveredSource[] {
-    return Array.from(this.#unmetClaims.values(), (claim) => this.#finishing(claim));
+  /** Like `skipped`, but the source first gets one job, which loads it if it turns out to hold fixed rejects. */
+  skippedUnlessFix(source: Source, state: "waiting" | "unmatched", reason: string): DiscoveredSource {
+    const found = this.skipped(source, state, reason);
+    const mayBeFix =
+      this.#states.mayBeFix(source.id) && source.files.some(({ key }) => hasReadableFormat(this.dataset.contract, key));
+    return mayBeFix ? { ...found, job: { ...found.job, unlessFix: { status: state, reason } } } : found;
   }
 
-  #finishing({ source, manifest }: Claim): DiscoveredSource {
-    return { ...this.pending(source), job: { ...jobFor(manifest, source), claim: manifest.load } };
+  /** The claims and the uncompared loads whose sources have left the input, or that belong to other versions. */
+  unlisted(): DiscoveredSource[] {
+    return Array.from(this.#unlisted.values(), (job) => ({ ...this.pending(job.source), job }));
   }
 }

@@ -25,7 +25,7 @@ export async function* discover(dataset: Dataset, options: DiscoverOptions = {})
   const listing = listInput(dataset, { signal });
   if (isBatched(contract)) yield* discoverBatches(classifier, listing, marker, { signal });
   else yield* discoverFiles(classifier, listing, marker);
-  yield* classifier.unmetClaims();
+  yield* classifier.unlisted();
 }
 
 /** Lists the input's object versions. Each notes the earlier versions of its key that have the same time. */
@@ -61,8 +61,8 @@ async function* discoverFiles(
       yield known;
       continue;
     }
-    const match = matchKey(contract, file.key);
-    if (match.kind === "unmatched") yield classifier.skipped(source, "unmatched", match.reason);
+    const match = matchKey(contract, file.key, settings);
+    if (match.kind === "unmatched") yield classifier.skippedUnlessFix(source, "unmatched", match.reason);
     else if (!gate || gate.admit(source)) yield classifier.pending(source);
   }
 

@@ -1,7 +1,8 @@
-export { isSuperseded, SUPERSEDED, whyRedeliveryWaits } from "./batch-redelivery.ts";
+export { isOverdue, isSuperseded, SUPERSEDED, whyRedeliveryWaits } from "./batch-redelivery.ts";
 export { Batch } from "./batches.ts";
+export { SourceClassifier } from "./classifier.ts";
 export { discover } from "./discover.ts";
-export { type DiscoveredSource, type Job, jobFor } from "./job.ts";
+export { type DiscoveredSource, isDue, type Job, jobFor } from "./job.ts";
 export {
   capturesOf,
   HIDDEN_NAME,

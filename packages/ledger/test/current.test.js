@@ -1,16 +1,18 @@
 import { hash } from "node:crypto";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { DecisionIndex } from "#ledger";
-import { currentDeliveries, currentLoads } from "../src/state/current-loads.ts";
+import { DecisionIndex, KeyHistory } from "#ledger";
+import { breakTie, currentKeys, currentLoads } from "../src/state/current-loads.ts";
 import { currentVersion, missingDeliveries } from "../src/state/current-version.ts";
 
+// These receipts are as the first release wrote them, so no delivery is compared with another.
 const LONG = "ab".repeat(16);
 
 /** `history` is in the order of arrival. Each delivery's source is named for its place there. */
 function receiptsOf(history) {
   return history.map(({ key, content, time = 0, order = null }, index) => ({
     object: `${index}`,
+    version: 1,
     sourceId: `s${index}`,
     keyHash: hash("md5", key),
     load: content,
@@ -26,12 +28,18 @@ function receiptsOf(history) {
 const indexOf = (decisions) =>
   new DecisionIndex(decisions.map((decision, index) => ({ number: index + 1, decided_at: "3", ...decision })));
 
+const keysOf = (all) =>
+  Array.from(
+    Map.groupBy(all, ({ keyHash }) => keyHash),
+    ([keyHash, receipts]) => new KeyHistory({ keyHash, receipts, links: [] }),
+  );
+
 function current(rule, receipts, log = []) {
   const decisions = indexOf(log);
-  const candidates = currentDeliveries({ version: 1, rule, receipts }, decisions);
-  return currentLoads({ version: 1, rule, receipts: candidates }, decisions, ({ whole }) => whole).map(
-    ({ load }) => load,
-  );
+  const version = { version: 1, rule, keys: keysOf(receipts) };
+  const keys = currentKeys(version, decisions);
+  const chosen = rule === "snapshot" ? breakTie(keys, ({ whole }) => whole) : keys;
+  return currentLoads(version, chosen, decisions).map(({ load }) => load);
 }
 
 /** Plays the deliveries that were not withdrawn into a table, one after another. */
@@ -109,7 +117,7 @@ describe("the current version", () => {
     { key: "a", content: "C", time: 3 },
   ]);
   const versionsOf = (rule, receiptsByVersion) =>
-    receiptsByVersion.map((receipts, at) => ({ version: at + 1, rule, receipts, registeredAt: "2" }));
+    receiptsByVersion.map((receipts, at) => ({ version: at + 1, rule, keys: keysOf(receipts), registeredAt: "2" }));
   const retract = (load, decided_at = "3") => ({ kind: "retract", loads: [load], sources: [], decided_at });
   const promote = (version) => ({ kind: "promote", version });
   const undo = { kind: "undo", decision: 1 };

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
-import { keyHash, Ledger, archiveKeysOf, rankOf, readKeyReceipts, sourceOf } from "#ledger";
+import { keyHash, Ledger, archiveKeysOf, rankOf, readKeyHistory, sourceOf } from "#ledger";
 import { openStore } from "#store";
 import { IdSet } from "../src/state/id-set.ts";
 
@@ -35,13 +35,14 @@ it("fits the largest receipt in a file's name, and reads it all back from a list
     outcome: "duplicate",
     source,
     rank: 9999,
+    checked: true,
     order,
     originals: archiveKeysOf(source, manifest),
     manifest,
   };
   await ledger.receipts.create(receipt);
 
-  const [entry] = await readKeyReceipts(ledger, 3, keyHash(key));
+  const [entry] = (await readKeyHistory(ledger, 3, keyHash(key))).receipts;
   expect(entry).toMatchObject({ version: 3, time: -1e12, rank: 9999, sourceId: source.id, load, order, ...counts });
   expect(entry).toMatchObject({ outcome: "duplicate", revision: 99999, bytes: 5e12, loadedAt: Date.UTC(2026, 2, 14) });
   expect(await ledger.receipts.read(entry)).toEqual({ format: 1, ...receipt });

@@ -1,6 +1,7 @@
-/** The checks that a job must pass before its source is read. */
-import { isSuperseded, matchKey, SUPERSEDED, whyRedeliveryWaits } from "#discover";
-import { type ReceiptEntry, sourceOf } from "#ledger";
+/** The checks that a job must pass before its source is converted. */
+import type { FileProblem } from "#convert";
+import { isOverdue, isSuperseded, matchKey, SUPERSEDED, whyRedeliveryWaits } from "#discover";
+import { type KeyHistory, sourceOf } from "#ledger";
 import { LoadError } from "#runner";
 import type { Attempt } from "./context.ts";
 import type { Skipped } from "./result.ts";
@@ -8,7 +9,7 @@ import type { Skipped } from "./result.ts";
 const WRONG_TABLES: Skipped = { status: "unmatched", reason: "its files are not those of this version's tables" };
 
 /** A job comes from Redis, which is not trusted to decide what is read, written and deleted. */
-export function validateJob({ dataset, job }: Attempt): void {
+export function validateJob({ dataset, job }: Pick<Attempt, "dataset" | "job">): void {
   const { source, version, revision, claim } = job;
   const refuse = (code: string, message: string): never => {
     throw new LoadError({ kind: "refused", code, message });
@@ -23,13 +24,17 @@ export function validateJob({ dataset, job }: Attempt): void {
   }
 }
 
-/** Repeats discovery's checks for a source with no receipt, since its job may be a replay or may have waited long. */
-export async function checkStillDue(attempt: Attempt, receipts: readonly ReceiptEntry[]): Promise<Skipped | undefined> {
+/**
+ * Repeats discovery's checks for a source with no receipt, since its job may be a replay or may have waited long. Gives
+ * the reason to skip the source or to quarantine it, or undefined if it is to be converted.
+ */
+export async function checkStillDue(attempt: Attempt, history: KeyHistory): Promise<Skipped | FileProblem | undefined> {
   const { dataset, job } = attempt;
+  if (job.unlessFix) return job.unlessFix;
   const { contract } = await dataset.ledger.contracts.read(job.version, job.revision, attempt);
   const { files } = job.source;
   for (const { key, table } of files) {
-    const match = matchKey(contract, key);
+    const match = matchKey(contract, key, dataset.settings);
     if (match.kind === "unmatched") return { status: "unmatched", reason: match.reason };
     if (table !== (match.kind === "batch" ? match.table : undefined)) return WRONG_TABLES;
   }
@@ -37,10 +42,14 @@ export async function checkStillDue(attempt: Attempt, receipts: readonly Receipt
   if (!required.every(({ name }) => files.some(({ table }) => table === name))) return WRONG_TABLES;
 
   // The rest is for a batch that is delivered again. If an earlier version loaded it, its files belong together.
-  const last = receipts.at(-1);
+  const last = history.deliveries.at(-1);
   if (!last || files[0]!.table === undefined || attempt.earlierReceipt) return undefined;
   const loaded = (await dataset.ledger.receipts.read(last, attempt)).source;
   if (files.some((file) => isSuperseded(file, loaded))) return { status: "unmatched", reason: SUPERSEDED };
   const reason = whyRedeliveryWaits(job.source, loaded);
-  return reason === undefined ? undefined : { status: "waiting", reason };
+  if (reason === undefined || attempt.isReplay) return undefined;
+  if (!isOverdue(job.source)) return { status: "waiting", reason };
+  const summary = `Part of the batch ${job.source.key} was sent again over an hour ago, but ${reason}.`;
+  const advice = "If no more is coming, replay it, which loads the newest of each file.";
+  return { code: "incomplete_batch", message: `${summary} ${advice}`, summary };
 }

@@ -1,12 +1,29 @@
 /** Step 2 of loading: converts a source, and describes the result in a manifest. Nothing is committed here. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatBudget, parseBudget } from "#contract";
-import { type Accepted, type Conversion, emptyCounts, type Refused, type WrittenFile } from "#convert/conversion";
+import {
+  type Accepted,
+  type Conversion,
+  emptyCounts,
+  type FixViolations,
+  type Refused,
+  type WrittenFile,
+} from "#convert/conversion";
 import { capturesOf, lastWrittenAt } from "#discover";
-import { type Bundle, bundleOf, FORMAT, isSameLoad, loadHash, type Manifest, type ManifestFile } from "#ledger";
+import {
+  type Bundle,
+  bundleOf,
+  FORMAT,
+  formatRecordNumbers,
+  isSameLoad,
+  loadHash,
+  type Manifest,
+  type ManifestFile,
+} from "#ledger";
 import { LoadError, WRITER } from "#runner";
 import type { Attempt } from "./context.ts";
 import { inputFiles } from "./copies.ts";
+import { type FixPlan, fixSpec, readOwner, withFixPlan } from "./fixes.ts";
 
 /**
  * A load that one worker could commit, or its refusal of the source. A refusal has a manifest with no tables, or none
@@ -19,6 +36,8 @@ export type Candidate =
 /** How long a file in a folder must have been unchanged before it is read. */
 const QUIET_PERIOD_MS = 2000;
 
+const NO_VIOLATIONS: FixViolations = { broken: [], displaced: [] };
+
 export const NOTHING_LOADED = {
   complete: false,
   counts: emptyCounts(),
@@ -29,36 +48,51 @@ export const NOTHING_LOADED = {
 } satisfies Partial<Manifest>;
 
 /**
- * Converts the job's source and passes the candidate to `use`, which its files last for. A rebuild passes the `original`
- * manifest: the source is then converted under that revision and budget, and must give the same rows.
+ * Converts the job's source and passes the candidate to `use`. Its files are removed when `use` ends. A rebuild passes
+ * the `original` manifest: the source is then converted under that revision and budget, and must give the same rows.
  */
 export async function withCandidate<T>(
   attempt: Attempt,
   original: Manifest | undefined,
   use: (candidate: Candidate) => Promise<T>,
 ): Promise<T> {
-  const { dataset, job, earlierReceipt } = attempt;
-  const { files } = job.source;
+  const { dataset, job, earlierReceipt, runner } = attempt;
   const contractFile = await dataset.ledger.contracts.read(job.version, (original ?? job).revision, attempt);
-  const maxBad = original ? parseBudget(String(original.max_bad)) : (attempt.maxBad ?? contractFile.contract.maxBad);
-  const captures = original?.captures ?? capturesOf(contractFile.contract, files[0]!.key);
-  const { compression } = dataset;
-  const spec = {
-    contractFile,
-    files: attempt.copies ?? inputFiles(dataset, job.source),
-    captures,
-    compression,
-    maxBad,
-  };
-
+  const { contract } = contractFile;
+  const maxBad = original ? parseBudget(String(original.max_bad)) : (attempt.maxBad ?? contract.maxBad);
+  const files = attempt.copies ?? inputFiles(dataset, job.source);
+  const ordinary = { contractFile, files, compression: dataset.compression, maxBad };
   if (!attempt.copies) await waitForQuietPeriod(attempt);
   const startedAt = new Date();
-  return attempt.runner.convert(spec, attempt, (conversion) => {
+
+  function convertFix(plan: FixPlan, violations?: FixViolations): Promise<T> {
+    const { owner, load, captures } = plan;
+    return runner.convert({ ...ordinary, ...fixSpec(files[0]!, plan, violations) }, attempt, (conversion) => {
+      const {
+        originals = [],
+        displaced = [],
+        violations = NO_VIOLATIONS,
+      } = ("fix" in conversion && conversion.fix) || {};
+      const numbers = { originals: formatRecordNumbers(originals), displaced: formatRecordNumbers(displaced) };
+      return useConversion(conversion, captures, {
+        load,
+        marked_load: owner.load,
+        table: owner.table,
+        ...numbers,
+        violations,
+      });
+    });
+  }
+
+  function useConversion(
+    conversion: Conversion,
+    captures: Manifest["captures"],
+    fixes?: Manifest["fixes"],
+  ): Promise<T> {
     if (original) requireSameRows(conversion, original);
     if (earlierReceipt && conversion.hashes) requireSameBytes(conversion.hashes, earlierReceipt.manifest);
     if (conversion.status === "refused" && !conversion.hashes) return use({ manifest: null, refusal: conversion });
-
-    const hashes = conversion.hashes!;
+    const [hashes, sizes] = [conversion.hashes!, conversion.sizes!];
     const identity = original ?? {
       format: FORMAT,
       dataset: dataset.name,
@@ -66,27 +100,44 @@ export async function withCandidate<T>(
       revision: job.revision,
       contract_sha256: contractFile.sha256,
       writer: WRITER,
-      load: loadHash(files, hashes, captures),
+      load: loadHash(job.source.files, hashes, captures),
       supersedes: null,
       max_bad: formatBudget(maxBad),
       source_id: job.source.id,
-      sources: files.map((file, index) => ({
+      sources: job.source.files.map((file, index) => ({
         url: dataset.input.url(file.key),
         version_id: file.versionId ?? null,
         bytes: file.size,
         modified_at: new Date(file.modifiedAt).toISOString(),
         sha256: hashes[index]!,
+        size: sizes[index]!,
       })),
       captures,
       started_at: startedAt.toISOString(),
       completed_at: new Date().toISOString(),
+      ...(fixes && { fixes }),
     };
     if (conversion.status === "refused")
       return use({ manifest: { ...identity, ...NOTHING_LOADED }, refusal: conversion });
-
     const manifest = { ...identity, writer: WRITER, ...contentsOf(conversion) };
     const written = [...Object.values(conversion.tables), ...(conversion.audit ? [conversion.audit] : [])];
     return use({ manifest, bundle: bundleOf(job.source, manifest, written) });
+  }
+
+  if (original?.fixes) {
+    const { load, marked_load, table, violations } = original.fixes;
+    return convertFix(
+      { owner: { load: marked_load, table }, load, captures: original.captures, against: undefined },
+      violations,
+    );
+  }
+  if (attempt.owner) return withFixPlan(attempt, contractFile, attempt.owner, convertFix);
+  const captures = original?.captures ?? capturesOf(contract, job.source.files[0]!.key);
+  return runner.convert({ ...ordinary, captures }, attempt, async (conversion) => {
+    // Looking for marks only after a conversion has met their field costs ordinary files nothing.
+    const mayBeFix = conversion.isRejectsFile && !original && job.source.files[0]!.table === undefined;
+    const owner = mayBeFix ? await readOwner(attempt, contract, files[0]!) : null;
+    return owner ? withFixPlan(attempt, contractFile, owner, convertFix) : useConversion(conversion, captures);
   });
 }
 
@@ -128,6 +179,9 @@ function contentsOf(conversion: Accepted): Pick<Manifest, keyof typeof NOTHING_L
 async function waitForQuietPeriod({ dataset, job, signal }: Attempt): Promise<void> {
   if (dataset.input.kind === "s3") return;
   const writtenAt = Math.max(...job.source.files.map(lastWrittenAt));
-  const wait = Math.min(QUIET_PERIOD_MS, Math.ceil(writtenAt + QUIET_PERIOD_MS - Date.now()));
+  const wait = Math.min(
+    QUIET_PERIOD_MS,
+    Math.ceil(writtenAt + QUIET_PERIOD_MS - (await dataset.input.now({ signal }))),
+  );
   if (wait > 0) await sleep(wait, undefined, { signal });
 }

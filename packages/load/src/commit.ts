@@ -3,7 +3,7 @@
  * a worker that resumes after a freeze, or runs another release or revision, cannot change a published load. Safety
  * needs no lock and no clock.
  */
-import { type Bundle, hasAuditExpired, type LoadRef, type Manifest } from "#ledger";
+import { type Bundle, type DecisionIndex, hasAuditExpired, type LoadRef, type Manifest } from "#ledger";
 import type { VersionRef } from "#store";
 import { NOTHING_LOADED } from "./candidate.ts";
 import type { Attempt } from "./context.ts";
@@ -12,6 +12,8 @@ import type { Attempt } from "./context.ts";
 export interface Commit {
   readonly manifest: Manifest;
   readonly erased?: true;
+  /** Whether the first release has loaded the source in another version, if that has been looked up. */
+  readonly isExempt?: boolean;
   /** This source's own claim, to delete once it has its receipt. Another source's claim is left for that source. */
   readonly claim: VersionRef | undefined;
 }
@@ -62,10 +64,19 @@ export async function finishExistingClaim(attempt: Attempt, ref: LoadRef): Promi
   }
 }
 
-/** An erased load is never published again, even if it has been claimed. Undefined if the load is not erased. */
-export async function finishIfErased(attempt: Attempt, manifest: Manifest): Promise<Commit | undefined> {
-  const decisions = await attempt.dataset.ledger.readDecisions(attempt);
-  if (decisions.withdrawalOf({ load: manifest.load, sourceId: attempt.job.source.id }) !== "erased") return undefined;
+/**
+ * An erased load is never published again, even if it has been claimed, and neither are its fixed rejects. Undefined if
+ * the load is not erased. The decisions are read afresh unless they are given.
+ */
+export async function finishIfErased(
+  attempt: Attempt,
+  manifest: Manifest,
+  known?: DecisionIndex,
+): Promise<Commit | undefined> {
+  const decisions = known ?? (await attempt.dataset.ledger.readDecisions(attempt));
+  const { load, fixes } = manifest;
+  const names = [load, attempt.job.source.id, ...(fixes ? [fixes.load, fixes.marked_load] : [])];
+  if (!names.some((name) => decisions.isErased(name))) return undefined;
   return { manifest: { ...manifest, ...NOTHING_LOADED }, erased: true, claim: await readOwnClaim(attempt, manifest) };
 }
 

@@ -1,12 +1,15 @@
 import type { Budget } from "#contract";
+import type { RejectsOwner } from "#convert/sampling";
 import type { Dataset } from "#dataset";
 import type { Job } from "#discover";
-import type { Receipt } from "#ledger";
+import type { DecisionIndex, Receipt } from "#ledger";
 import type { ProgressOptions, Runner, StoredFile } from "#runner";
 
 export interface LoadOptions extends ProgressOptions {
   /** Overrides the contract's `max_bad` for this source. */
   readonly maxBad?: Budget | undefined;
+  /** An operator has replayed this source, so it loads even if it may be only a part of a batch or of a file. */
+  readonly isReplay?: boolean | undefined;
   /** Copies of the source's files, to read instead of the input. */
   readonly copies?: readonly StoredFile[] | undefined;
   /** When those copies are in the archive: the source's receipt in the earlier version that archived them. */
@@ -22,4 +25,12 @@ export interface LoadContext extends LoadOptions {
 /** One try at one job. */
 export interface Attempt extends LoadContext {
   readonly job: Job;
+  /** The operators' decisions when the attempt started. */
+  readonly decisions: DecisionIndex;
+  /** The load that the source's marks name, if it is known to hold fixed rejects. */
+  readonly owner?: RejectsOwner | null | undefined;
+}
+
+export async function startAttempt(context: LoadContext, job: Job): Promise<Attempt> {
+  return { ...context, job, decisions: await context.dataset.ledger.readDecisions(context) };
 }

@@ -2,6 +2,7 @@
 import type { Dataset } from "#dataset";
 import { type Job, jobFor } from "#discover";
 import {
+  type KeyHistory,
   type Manifest,
   type Receipt,
   type ReceiptEntry,
@@ -10,10 +11,10 @@ import {
   type SourceFile,
 } from "#ledger";
 import { LoadError, type StoredFile } from "#runner";
-import type { Abortable, ObjectVersion, Store } from "#store";
-import type { Attempt, LoadContext } from "./context.ts";
+import { type Abortable, type ObjectVersion, type Store, unlessGone } from "#store";
+import { type Attempt, type LoadContext, startAttempt } from "./context.ts";
 
-/** A source's files in the archive, and the receipt that says where they are. These are options for loading it. */
+/** A source's files in the archive, and the receipt that says where they are. `Loader` takes both as options. */
 export interface ArchivedSource {
   readonly copies: readonly StoredFile[];
   readonly earlierReceipt: Receipt;
@@ -71,7 +72,7 @@ export async function withAnyCopy<T>(
 ): Promise<T> {
   for await (const { source, copies } of findCopies(context, deliveries)) {
     try {
-      return await work({ ...context, job: jobFor(manifest, source), copies });
+      return await work({ ...(await startAttempt(context, jobFor(manifest, source))), copies });
     } catch (error) {
       if (!(error instanceof LoadError && error.failure.kind === "gone")) throw error;
     }
@@ -81,7 +82,7 @@ export async function withAnyCopy<T>(
 }
 
 /** Looks in the input before the archive. Files move in that direction, so one that is being archived is not missed. */
-async function* findCopies(
+export async function* findCopies(
   context: LoadContext,
   deliveries: readonly ReceiptEntry[],
 ): AsyncGenerator<{ source: Source; copies: readonly StoredFile[] }> {
@@ -100,5 +101,47 @@ async function* findCopies(
     const archived =
       archive && (await findArchivedCopy(dataset, await readSourceReceipts(ledger, source, context), context));
     if (archived) yield { source, copies: archived.copies };
+  }
+}
+
+/**
+ * When part of a batch is sent again and replayed, its other files are those of its last delivery, which may have been
+ * archived since. Gives the archive's key for each such file that has left the input.
+ */
+async function findCarriedKeys(attempt: Attempt, history: KeyHistory): Promise<(string | undefined)[]> {
+  const { input, archive, ledger } = attempt.dataset;
+  const { id, files } = attempt.job.source;
+  const last = history.deliveries.findLast(({ sourceId }) => sourceId !== id);
+  if (!archive || !last || files[0]!.table === undefined) return [];
+  const { source, originals } = await ledger.receipts.read(last, attempt);
+  return Promise.all(
+    files.map(async (file) => {
+      const key = originals[source.files.findIndex((other) => other.key === file.key && other.id === file.id)];
+      return key === undefined || (await input.stat(file, attempt)) ? undefined : key;
+    }),
+  );
+}
+
+/** The files of a batch, if some must be read from the archive. */
+export async function findCarriedFiles(attempt: Attempt, history: KeyHistory): Promise<StoredFile[] | undefined> {
+  const { dataset, job } = attempt;
+  const keys = attempt.isReplay ? await findCarriedKeys(attempt, history) : [];
+  if (!keys.some(Boolean)) return undefined;
+  return Promise.all(
+    inputFiles(dataset, job.source).map(async (file, index) => {
+      const object = keys[index] === undefined ? undefined : await dataset.archive!.stat(keys[index], attempt);
+      return object ? { ...file, location: dataset.archive!.location, object, archived: true } : file;
+    }),
+  );
+}
+
+/** Gives such a batch its own copy of each carried file, so that the two deliveries expire and are erased separately. */
+export async function copyCarriedOriginals(attempt: Attempt, receipt: Receipt, history: KeyHistory): Promise<void> {
+  const { archive } = attempt.dataset;
+  const { signal } = attempt;
+  for (const [index, key] of (receipt.outcome === "erased" ? [] : await findCarriedKeys(attempt, history)).entries()) {
+    const download = key === undefined ? undefined : await unlessGone(() => archive!.read(key, { signal }));
+    if (download)
+      await archive!.create(receipt.originals[index]!, download, { signal }).finally(() => download.close());
   }
 }

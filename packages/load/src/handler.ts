@@ -1,19 +1,23 @@
 /** Loads one source, in the seven steps of docs/guarantees.md. It is idempotent, and may be interrupted at any point. */
-import { keyHash, type Manifest, type Receipt, type ReceiptEntry, readKeyReceipts } from "#ledger";
+import { type Job, jobFor } from "#discover";
+import { type KeyHistory, keyHash, type Manifest, type Receipt, type ReceiptEntry, readKeyHistory } from "#ledger";
 import { LoadError } from "#runner";
-import { checkStillDue, validateJob } from "./admit.ts";
+import { validateJob } from "./admit.ts";
 import { archiveSource } from "./archive.ts";
 import { withCandidate } from "./candidate.ts";
 import { type Commit, commitBundle, finishExistingClaim, finishIfErased, readOwnClaim } from "./commit.ts";
-import type { Attempt } from "./context.ts";
-import { findArchivedSource } from "./copies.ts";
-import { quarantine } from "./quarantine.ts";
+import { changedFileError, findConflict, linkUncompared } from "./compare.ts";
+import { type Attempt, type LoadContext, startAttempt } from "./context.ts";
+import { copyCarriedOriginals, findArchivedSource } from "./copies.ts";
+import { findFixesToLoadFirst } from "./fix-order.ts";
+import { loadNewSource } from "./new-source.ts";
 import { buildReceipt } from "./receipt.ts";
-import type { LoadOutcome, Quarantined, Skipped } from "./result.ts";
+import type { LoadOutcome } from "./result.ts";
 
-export async function loadSource(attempt: Attempt): Promise<LoadOutcome> {
-  validateJob(attempt);
-  const { dataset, job } = attempt;
+export async function loadSource(context: LoadContext, job: Job): Promise<LoadOutcome> {
+  const { dataset } = context;
+  validateJob({ dataset, job });
+  const attempt = await startAttempt(context, job);
   try {
     // A claim may have been left by a backfill, whose source is in the archive.
     return await runSteps({ ...attempt, ...(job.claim ? await findArchivedSource(dataset, job, attempt) : {}) });
@@ -26,52 +30,77 @@ export async function loadSource(attempt: Attempt): Promise<LoadOutcome> {
   }
 }
 
-async function runSteps(attempt: Attempt): Promise<LoadOutcome> {
-  const { dataset, job } = attempt;
-  const { claims, loads, receipts } = dataset.ledger;
+async function runSteps(start: Attempt): Promise<LoadOutcome> {
+  const { dataset } = start;
+  const { claims, contracts, loads, receipts } = dataset.ledger;
 
   // 1. A source with a receipt is finished, unless its load has been deleted.
-  const { own, ofKey } = await readReceipts(attempt);
-  const existing = own && (await receipts.read(own, attempt));
-  const finished = existing && (await checkStillFinished(attempt, existing));
+  const { own, history } = await readReceipts(start);
+  const existing = own && (await receipts.read(own, start));
+  const finished = existing && (await checkStillFinished(start, existing));
+
+  // A job may have waited through a correction of the contract, so the newest revision judges it.
+  const isJudged = !finished || history.deliveries.length > 1;
+  const job = {
+    ...start.job,
+    revision: isJudged ? await contracts.readNewestRevision(start.job, start) : start.job.revision,
+  };
+  const attempt = { ...start, job };
+  const fixes = existing ? undefined : await findFixesToLoadFirst(attempt);
+  for (const source of fixes?.first ?? []) await runSteps({ ...attempt, job: jobFor(job, source) });
+  if (fixes?.instead) return runSteps({ ...attempt, job: jobFor(job, fixes.instead) });
 
   // 2 to 5. Convert, commit and publish, or finish what was committed before.
-  const commit = finished ?? (await resumeClaim(attempt)) ?? (await convertAndCommit(attempt, ofKey, existing));
+  const commit =
+    finished ??
+    (await resumeClaim(attempt)) ??
+    (await (existing ? rebuild(attempt, existing) : loadNewSource(attempt, history)));
   if ("status" in commit) return commit;
 
   // 6. Write the receipt, and only then delete the claim. Until then, the claim is the only record of this source.
-  const receipt = existing ?? (await buildReceipt(attempt, commit, ofKey));
+  const receipt = existing ?? (await buildReceipt(attempt, commit, history));
   if (!existing) await receipts.create(receipt, attempt);
   if (commit.claim) await claims.delete(commit.claim, attempt);
+  const conflict = own && (await recheck(attempt, history, own));
 
   // 7. Archive. A job of an earlier version leaves its source in the input, for the config's version to load.
-  const isInInput = !attempt.earlierReceipt;
-  if (isInInput && job.version >= dataset.contract.version) await archiveSource(attempt, receipt, commit.erased);
+  if (!attempt.earlierReceipt && job.version >= dataset.contract.version) {
+    await copyCarriedOriginals(attempt, receipt, history);
+    await archiveSource(attempt, receipt, commit.erased);
+  }
 
   if (commit.erased) return { status: "ignored", reason: "its load was erased" };
   const { manifest } = commit;
+  if (conflict)
+    return {
+      status: "quarantined",
+      id: job.id,
+      error: changedFileError(job.source, conflict),
+      problems: [],
+      counts: null,
+    };
   const status = finished ? "unchanged" : existing || receipt.outcome === "loaded" ? "loaded" : "duplicate";
   return { status, load: manifest.load, output: loads.url(manifest), counts: manifest.counts };
 }
 
-/** The receipts under the source's key, oldest first, and its own among them. */
-async function readReceipts(attempt: Attempt): Promise<{ ofKey: ReceiptEntry[]; own: ReceiptEntry | undefined }> {
+/** The receipts and links of the source's key, and its own receipt among them. */
+async function readReceipts(attempt: Attempt): Promise<{ history: KeyHistory; own: ReceiptEntry | undefined }> {
   const { version, source } = attempt.job;
-  const ofKey = await readKeyReceipts(attempt.dataset.ledger, version, keyHash(source.key), attempt);
-  return { ofKey, own: ofKey.find(({ sourceId }) => sourceId === source.id) };
+  const history = await readKeyHistory(attempt.dataset.ledger, version, keyHash(source.key), attempt);
+  return { history, own: history.receipts.find(({ sourceId }) => sourceId === source.id) };
 }
 
 async function checkStillFinished(attempt: Attempt, receipt: Receipt): Promise<Commit | undefined> {
-  const erasure = await finishIfErased(attempt, receipt.manifest);
+  const erasure = await finishIfErased(attempt, receipt.manifest, attempt.decisions);
   if (erasure) return erasure;
-  const manifest = await readCurrentManifest(attempt, receipt);
+  const manifest = currentManifest(attempt, receipt);
   if (!(await attempt.dataset.ledger.loads.isPublished(manifest, attempt))) return undefined;
   return { manifest, claim: await readOwnClaim(attempt, receipt.manifest) };
 }
 
 /** Once a load has been reloaded, its replacement is the one that must exist. */
-async function readCurrentManifest(attempt: Attempt, { manifest }: Receipt): Promise<Manifest> {
-  return (await attempt.dataset.ledger.readDecisions(attempt)).replacementFor(manifest) ?? manifest;
+function currentManifest({ decisions }: Attempt, { manifest }: Receipt): Manifest {
+  return decisions.replacementFor(manifest) ?? manifest;
 }
 
 /** A claim holds the whole load, so finishing one needs neither the source nor a conversion. */
@@ -82,23 +111,18 @@ async function resumeClaim(attempt: Attempt): Promise<Commit | undefined> {
   return (await finishIfErased(attempt, claim.manifest)) ?? finishExistingClaim(attempt, claim.manifest);
 }
 
-/** With an `existing` receipt, this rebuilds a load that has been deleted. */
-async function convertAndCommit(
-  attempt: Attempt,
-  receipts: readonly ReceiptEntry[],
-  existing: Receipt | undefined,
-): Promise<Commit | Quarantined | Skipped> {
-  const skipped = existing ? undefined : await checkStillDue(attempt, receipts);
-  if (skipped) return skipped;
-
-  // 2. Stream the source once, into Parquet files in scratch.
-  return withCandidate(attempt, existing && (await readCurrentManifest(attempt, existing)), async (candidate) => {
-    // 3 to 5. Unless the load is erased or published: claim it, look again, and publish the claim.
-    const erasure = candidate.manifest && (await finishIfErased(attempt, candidate.manifest));
-    if (erasure) return erasure;
-    if ("bundle" in candidate) return commitBundle(attempt, candidate.bundle, { isRebuild: existing !== undefined });
-    // This revision refuses the source, but a worker with another revision may have committed it already.
-    const commit = candidate.manifest && (await finishExistingClaim(attempt, candidate.manifest));
-    return commit ?? quarantine(attempt, candidate.refusal, candidate.manifest?.load ?? null);
+/** Converts and commits a finished source again, because its load has been deleted. */
+function rebuild(attempt: Attempt, receipt: Receipt): Promise<Commit> {
+  return withCandidate(attempt, currentManifest(attempt, receipt), async (candidate) => {
+    const { bundle } = candidate as Extract<typeof candidate, { bundle: unknown }>;
+    return (await finishIfErased(attempt, bundle.manifest)) ?? commitBundle(attempt, bundle, { isRebuild: true });
   });
+}
+
+/** Two deliveries that loaded at the same time were not compared then. Gives the load that this one conflicts with. */
+async function recheck(attempt: Attempt, history: KeyHistory, own: ReceiptEntry): Promise<ReceiptEntry | undefined> {
+  if (history.deliveries.length < 2 || history.ownerOf(own.load)) return undefined;
+  if (!(await findConflict(attempt, history, own)) || history.isIgnored(own.sourceId, attempt.decisions))
+    return undefined;
+  return findConflict(attempt, await linkUncompared(attempt, history), own);
 }

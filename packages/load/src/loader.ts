@@ -1,8 +1,9 @@
 import { type Dataset, urlOf } from "#dataset";
-import type { DiscoveredSource, Job } from "#discover";
+import { type DiscoveredSource, isDue, type Job } from "#discover";
 import type { LoadRef, Manifest, ReceiptEntry } from "#ledger";
 import { failureOf, Runner } from "#runner";
 import type { Abortable } from "#store";
+import { IGNORED } from "./compare.ts";
 import type { LoadContext, LoadOptions } from "./context.ts";
 import { loadSource } from "./handler.ts";
 import { readLastRefusal } from "./quarantine.ts";
@@ -28,18 +29,23 @@ export class Loader {
    * this rejects only with the signal's reason.
    */
   async load(dataset: Dataset, job: Job, options: LoadOptions = {}): Promise<LoadResult> {
-    const outcome = await catchFailure(loadSource({ ...this.#context(dataset, options), job }), options);
+    const outcome = await catchFailure(loadSource(this.#context(dataset, options), job), options);
     const isOutside = outcome.status === "failed" && outcome.error.code === "outside_input";
     return { dataset: dataset.name, source: isOutside ? job.source.key : urlOf(dataset, job.source), ...outcome };
   }
 
-  /** Gives the result for a source in any state. A finished source is checked, and rebuilt if its load has gone. */
+  /**
+   * Gives the result for a source in any state. It calls `load` for one that is due, and also for a finished one, which
+   * is rebuilt if its load has gone.
+   */
   async settle(dataset: Dataset, found: DiscoveredSource, options: SettleOptions = {}): Promise<LoadResult> {
     let outcome: LoadOutcome | undefined;
+    if (isDue(found, options.retry)) return this.load(dataset, found.job, options);
     if ("reason" in found) outcome = { status: found.state, reason: found.reason };
-    else if (found.state === "ignored") outcome = { status: "ignored", reason: "an operator gave up on it" };
-    else if (found.state === "quarantined" && !options.retry) {
-      outcome = await catchFailure(readLastRefusal(dataset, found.job, options), options);
+    else if (found.state === "ignored") outcome = IGNORED;
+    else if (found.state === "quarantined") {
+      const refusal = await catchFailure(readLastRefusal(dataset, found.job, options), options);
+      outcome = refusal?.status === "quarantined" && found.isCorrected ? { ...refusal, corrected: true } : refusal;
     }
     return outcome ? { dataset: dataset.name, source: found.url, ...outcome } : this.load(dataset, found.job, options);
   }

@@ -15,20 +15,25 @@ export function withoutValues(problems: readonly RecordProblem[]): Quarantined["
   });
 }
 
-export async function quarantine(attempt: Attempt, refusal: Refused, load: string | null): Promise<Quarantined> {
+/** A source that is refused for its place among its key's deliveries has only an `error`, and perhaps its hashes. */
+export async function quarantine(
+  attempt: Attempt,
+  refusal: Partial<Refused> & Pick<Refused, "error">,
+  load: string | null,
+): Promise<Quarantined> {
   const { id, source, version, revision } = attempt.job;
-  const { hashes, error, layouts, counts } = refusal;
-  const problems = withoutValues(refusal.problems);
+  const { error, hashes = null, sizes, layouts, counts = null, problems: withValues = [] } = refusal;
+  const problems = withoutValues(withValues);
   const failed_at = new Date().toISOString();
   await attempt.dataset.ledger.quarantine.create(
-    { source, version, revision, writer: WRITER, failed_at, load, hashes, error, problems, layouts, counts },
-    refusal.problems.map(({ value, raw }) => ({ value, raw })),
+    { source, version, revision, writer: WRITER, failed_at, load, hashes, sizes, error, problems, layouts, counts },
+    withValues.map(({ value, raw }) => ({ value, raw })),
     attempt,
   );
   return { status: "quarantined", id, error, problems, counts };
 }
 
-/** The outcome that a quarantined source got when it was last tried. */
+/** The outcome that a quarantined source got when it was last tried. Undefined if it has no quarantine record. */
 export async function readLastRefusal(
   { ledger }: Dataset,
   job: Job,

@@ -1,22 +1,21 @@
 /** Step 6 of loading: the receipt, with the fields that place its source in the order of deliveries. */
-import { archiveKeysOf, type Manifest, type Receipt, type ReceiptEntry, rankOf } from "#ledger";
+import { archiveKeysOf, type KeyHistory, type Manifest, type Receipt, rankOf } from "#ledger";
 import type { Commit } from "./commit.ts";
 import type { Attempt } from "./context.ts";
+import { readNeighbours } from "./neighbours.ts";
 
 const SIGN_BIT = 1n << 63n;
 
-/** `receipts` are those of the source's key. A backfilled source keeps the rank and archive keys that it had. */
-export async function buildReceipt(
-  attempt: Attempt,
-  { manifest, erased }: Commit,
-  receipts: readonly ReceiptEntry[],
-): Promise<Receipt> {
+/** A backfilled source keeps the rank and the archive keys that it had. */
+export async function buildReceipt(attempt: Attempt, commit: Commit, history: KeyHistory): Promise<Receipt> {
   const { dataset, job, earlierReceipt } = attempt;
   const { source } = job;
+  const { manifest, erased, isExempt = (await readNeighbours(attempt, history)).isExempt } = commit;
   return {
     outcome: erased ? "erased" : manifest.source_id === source.id ? "loaded" : "duplicate",
     source,
-    rank: earlierReceipt?.rank ?? rankOf(dataset.name, source, receipts),
+    rank: earlierReceipt?.rank ?? rankOf(dataset.name, source, history.receipts),
+    checked: !isExempt,
     order: await encodeOrderBy(attempt, manifest),
     originals: earlierReceipt?.originals ?? archiveKeysOf(source, manifest),
     manifest,

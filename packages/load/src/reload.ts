@@ -7,7 +7,7 @@ import { bundleOf, type LoadRef, type Manifest, type ReceiptEntry, reloadHash } 
 import { LoadError } from "#runner";
 import { requireSameBytes, withCandidate } from "./candidate.ts";
 import { commitBundle, finishExistingClaim } from "./commit.ts";
-import type { LoadContext } from "./context.ts";
+import { type LoadContext, startAttempt } from "./context.ts";
 import { withAnyCopy } from "./copies.ts";
 import { withoutValues } from "./quarantine.ts";
 import { requireNotErased } from "./rebuild.ts";
@@ -33,25 +33,30 @@ export async function reloadLoad(
 
   const { contract } = await ledger.contracts.read(original.version, revision, context);
   return withAnyCopy(context, deliveries, { ...current, revision }, (attempt) => {
-    for (const { key } of attempt.job.source.files) {
+    const { fixes } = current;
+    for (const { key } of fixes ? [] : attempt.job.source.files) {
       const match = matchKey(contract, key);
       if (match.kind !== "unmatched") continue;
       const message = `Revision ${revision} does not take ${key}: ${match.reason}.`;
       throw new LoadError({ kind: "refused", code: "unmatched", message });
     }
-    return withCandidate<ReloadOutcome>(attempt, undefined, async (candidate) => {
-      const hashes = candidate.manifest?.sources.map(({ sha256 }) => sha256);
-      if (hashes) requireSameBytes(hashes, current);
-      if ("refusal" in candidate) {
-        const { error, problems, counts } = candidate.refusal;
-        return { status: "refused", error, problems: withoutValues(problems), counts };
-      }
-      await requireNotErased(context, original);
-      const manifest = { ...candidate.manifest, load: reloadHash(original.load, revision), supersedes: current.load };
-      const commit = await commitBundle(attempt, bundleOf(attempt.job.source, manifest, candidate.bundle.files));
-      await recordReplacement(context, original, commit.manifest);
-      return { status: "reloaded", manifest: commit.manifest };
-    });
+    return withCandidate<ReloadOutcome>(
+      { ...attempt, owner: fixes && { load: fixes.marked_load, table: fixes.table } },
+      undefined,
+      async (candidate) => {
+        const hashes = candidate.manifest?.sources.map(({ sha256 }) => sha256);
+        if (hashes) requireSameBytes(hashes, current);
+        if ("refusal" in candidate) {
+          const { error, problems, counts } = candidate.refusal;
+          return { status: "refused", error, problems: withoutValues(problems), counts };
+        }
+        await requireNotErased(context, original);
+        const manifest = { ...candidate.manifest, load: reloadHash(original.load, revision), supersedes: current.load };
+        const commit = await commitBundle(attempt, bundleOf(attempt.job.source, manifest, candidate.bundle.files));
+        await recordReplacement(context, original, commit.manifest);
+        return { status: "reloaded", manifest: commit.manifest };
+      },
+    );
   });
 }
 
@@ -63,7 +68,10 @@ export async function finishReloads(context: LoadContext, original: LoadRef): Pr
   for (const revision of await contracts.listRevisions(version, context)) {
     const claim = await claims.read({ version, load: reloadHash(load, revision) }, context);
     if (!claim) continue;
-    const commit = await finishExistingClaim({ ...context, job: jobFor(claim.manifest, claim.source) }, claim.manifest);
+    const commit = await finishExistingClaim(
+      await startAttempt(context, jobFor(claim.manifest, claim.source)),
+      claim.manifest,
+    );
     if (!commit) continue;
     await recordReplacement(context, original, commit.manifest);
     finishedOne = true;

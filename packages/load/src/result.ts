@@ -26,6 +26,8 @@ export interface Quarantined extends Pick<QuarantineRecord, "error" | "problems"
   readonly status: "quarantined";
   /** The job's id, which names its dead letter. `check` gives none. */
   readonly id?: string;
+  /** Set if a later delivery of its key has loaded. Only a replay by its id then tries it again. */
+  readonly corrected?: true;
 }
 
 export interface Skipped {

@@ -27,6 +27,7 @@ export function batchSuite(newLake) {
 
   it("never pairs the new files of a batch with its old ones", async () => {
     const lake = await newLake({ contract: batchContract({ orders: "o_{batch}.csv", items: "o_items_{batch}.csv" }) });
+    lake.clock = Math.floor(Date.now() / 1000) - 60;
     await lake.deliver({ "o_7.csv": csv("a"), "o_items_7.csv": csv("a") });
     const [first] = await lake.discover();
     await lake.deliver({ "o_items_7.csv": csv("a", "a") });
@@ -43,6 +44,7 @@ export function batchSuite(newLake) {
 
   it("takes a marker's word for an absent optional file, and a newer marker's for a corrected one", async () => {
     const lake = await newLake({ contract: batchContract({ optional: true }), readyMarker: "{batch}/_READY" });
+    lake.clock = Math.floor(Date.now() / 1000) - 60;
     await lake.deliver({ "mon/orders.csv": csv("a") });
     expect(await lake.run()).toMatchObject([{ status: "waiting", reason: "its marker mon/_READY is missing" }]);
     await lake.deliver({ "mon/_READY": "" });

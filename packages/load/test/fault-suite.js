@@ -20,9 +20,12 @@ const REVISIONS = {
   same: {},
   newer: { revision: 1, tables: { orders: { columns: { id: "string", note } }, items } },
   stricter: { revision: 1, max_bad: 0 },
+  looser: { revision: 2 },
 };
 /** The claim, two tables, the audit, the manifest, `_SUCCESS`, the receipt, the claim's deletion, the copy, the source's. */
 const WRITES = 10;
+/** The decisions, the receipts, and the list of revisions. */
+const REQUESTS_TO_START = 3;
 const FAULTS = ["dropped", "reply lost", "applied during the next try", "applied after the recovery"];
 
 const isWrite = ({ method }) => ["create", "replace", "delete"].includes(method);
@@ -180,7 +183,10 @@ async function withPause(newLake, at, { paused = "same", other = "same", archive
     results.filter(({ status }) => status === "failed"),
     label,
   ).toEqual([]);
-  await scenario.verify(label);
+  // A stricter revision judges both jobs if it is registered before either has started.
+  if (other === "stricter" && results.every(({ status }) => status === "quarantined")) {
+    expect([at < REQUESTS_TO_START, await scenario.lake.keys("shop/")], label).toEqual([true, []]);
+  } else await scenario.verify(label);
   return true;
 }
 
@@ -219,7 +225,7 @@ export function faultSuite(newLake, { thorough }) {
     { other: "newer" },
     { other: "stricter" },
     { paused: "newer" },
-    { paused: "stricter" },
+    { paused: "stricter", other: "looser" },
     { other: "newer", twin: true, archive: true },
   ].slice(0, thorough ? undefined : 1);
   it.each(races)("survives a worker that pauses at every step while another finishes: %j", async (race) => {

@@ -44,7 +44,8 @@ async function idsIn(parquet) {
 }
 
 export class Lake {
-  #clock = 1e9;
+  /** In seconds since 1970. */
+  clock = 1e9;
 
   /** `root` is a folder or a bucket's URL. `archive: true` stands for an archive beside the input. */
   static async at(root, { contract, ...settings } = {}) {
@@ -61,7 +62,7 @@ export class Lake {
   async deliver(files) {
     for (const [key, text] of Object.entries(files)) {
       await this.input.replace(key, Buffer.from(text));
-      if (!this.root.startsWith("s3://")) utimesSync(this.input.url(key), ++this.#clock, this.#clock);
+      if (!this.root.startsWith("s3://")) utimesSync(this.input.url(key), ++this.clock, this.clock);
     }
   }
 

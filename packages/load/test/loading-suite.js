@@ -1,7 +1,6 @@
 // What must hold of loading on every back end.
 import { gunzipSync, gzipSync, zstdCompressSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { jobFor } from "#discover";
 import { ignoreDeadLetters, listDeadLetters } from "#ops/dlq";
 import { csv, dyingAt, intercepted, loader, sha256, statuses } from "./lake.js";
 
@@ -39,7 +38,7 @@ export function loadingSuite(newLake) {
   });
 
   it("knows bytes that came before, however named or compressed, and loads new bytes under an old name", async () => {
-    const lake = await newLake();
+    const lake = await newLake({ contract: { delivery: "append" } });
     await lake.deliver({ "a.csv": csv("a"), "b.csv.gz": gzipSync(csv("a")), "c.csv.zst": zstdCompressSync(csv("a")) });
     expect(statuses(await lake.run())).toEqual(["loaded", "duplicate", "duplicate"]);
     await lake.deliver({ "a.csv": csv("z") });
@@ -113,8 +112,8 @@ export function loadingSuite(newLake) {
     expect(await dataset.ledger.quarantine.readValues(entry)).toEqual([{ value: "secret", raw: "b,secret" }]);
     expect(JSON.stringify([results, await lake.json(entry.object)])).not.toContain("secret");
 
-    expect(await loader.load(dataset, job)).toMatchObject({ status: "quarantined" });
-    expect(await loader.load(dataset, jobFor(dataset.contract, job.source))).toMatchObject({ status: "loaded" });
+    expect(job.revision).toBe(0);
+    expect(await loader.load(dataset, job)).toMatchObject({ status: "loaded" });
     expect(await listDeadLetters(contextOf(dataset))).toEqual([]);
     expect(await lake.ids()).toEqual(["a", "z"]);
   });

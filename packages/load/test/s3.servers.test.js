@@ -22,7 +22,7 @@ describeWithServers("on MinIO", () => {
   describe("faults", () => faultSuite(newLake, { thorough: false }));
 
   it("takes every version of a key, but none below a delete marker", async () => {
-    const lake = await newLake();
+    const lake = await newLake({ contract: { delivery: "append" } });
     await lake.deliver({ "a.csv": csv("deleted") });
     await s3.deleteObject({ Bucket: versioned, Key: lake.input.url("a.csv").slice(`s3://${versioned}/`.length) });
     for (const id of ["a", "b"]) await lake.deliver({ "a.csv": csv(id) });
@@ -40,7 +40,7 @@ describeWithServers("on MinIO", () => {
   });
 
   it("without versioning, loads each overwrite and refuses to archive", async () => {
-    const lake = await Lake.at(`s3://${plain}`);
+    const lake = await Lake.at(`s3://${plain}`, { contract: { delivery: "append" } });
     for (const id of ["a", "b"]) {
       await lake.deliver({ "a.csv": csv(id) });
       expect(statuses(await lake.run())).toEqual(["loaded"]);
@@ -82,7 +82,7 @@ describeWithServers("on MinIO", () => {
     expect(await load({ limits: { time: "2s" } })).toMatchObject({ error });
   });
 
-  it("makes 10 requests and one per table for a small load, and only listings to discover it is finished", async () => {
+  it("makes 13 requests and one per table for a small load, and only listings to discover it is finished", async () => {
     const { proxy, loader } = await behindProxy();
     const lake = await newLake();
     await lake.deliver({ "a.csv": csv("a") });
@@ -91,7 +91,7 @@ describeWithServers("on MinIO", () => {
 
     proxy.requests.length = 0;
     expect(await loader.load(dataset, job)).toMatchObject({ status: "loaded" });
-    expect(proxy.requests.splice(0)).toHaveLength(11);
+    expect(proxy.requests.splice(0)).toHaveLength(14);
     expect(await lake.discover(dataset)).toMatchObject([{ state: "finished" }]);
     expect(proxy.requests.map(({ method, query }) => method === "GET" && query.has("prefix"))).toEqual(
       Array(5).fill(true),

@@ -11,6 +11,13 @@ export interface Capacity {
   readonly datasets: number;
 }
 
+interface DatasetUsage {
+  jobs: number;
+  lastTurn: number;
+  /** By key, the id of the newest job. The deliveries of one key load one after another, so each can be compared with the last. */
+  readonly newestJobs: Map<string, string>;
+}
+
 /**
  * Adds jobs to the queue, and keeps the queue fair to datasets in two ways.
  *
@@ -27,7 +34,7 @@ export class Backlog {
   readonly #queues: Queues;
   readonly #reserved: number;
   readonly #shared: number;
-  #datasets = new Map<string, { jobs: number; lastTurn: number }>();
+  #datasets = new Map<string, DatasetUsage>();
   #currentTurn = 0;
 
   static async read(queues: Queues, capacity: Capacity = { depth: Infinity, datasets: 1 }): Promise<Backlog> {
@@ -66,7 +73,9 @@ export class Backlog {
       const usage = this.#usageOf(data.job.dataset);
       usage.jobs++;
       usage.lastTurn = Math.min(Math.max(usage.lastTurn, this.#currentTurn) + 1, PRIORITY_LIMIT);
-      batch.push({ data, turn: usage.lastTurn });
+      const { id, source } = data.job;
+      batch.push({ data: { ...data, after: usage.newestJobs.get(source.key) }, turn: usage.lastTurn });
+      usage.newestJobs.set(source.key, id);
       if (batch.length >= JOBS_PER_WRITE) await flush();
     };
     return { add, flush };
@@ -76,17 +85,18 @@ export class Backlog {
     const [open, turn] = await Promise.all([this.#queues.openJobs(), this.#queues.nextTurn()]);
     this.#currentTurn = turn;
     this.#datasets = new Map();
-    for (const { data, priority } of open) {
+    for (const { data, priority } of open.sort((a, b) => a.priority - b.priority)) {
       this.queued.add(data.job.id);
       const usage = this.#usageOf(data.job.dataset);
       usage.jobs++;
-      usage.lastTurn = Math.max(usage.lastTurn, priority);
+      usage.lastTurn = priority;
+      usage.newestJobs.set(data.job.source.key, data.job.id);
     }
   }
 
-  #usageOf(dataset: string): { jobs: number; lastTurn: number } {
+  #usageOf(dataset: string): DatasetUsage {
     let usage = this.#datasets.get(dataset);
-    if (!usage) this.#datasets.set(dataset, (usage = { jobs: 0, lastTurn: 0 }));
+    if (!usage) this.#datasets.set(dataset, (usage = { jobs: 0, lastTurn: 0, newestJobs: new Map() }));
     return usage;
   }
 }

@@ -1,6 +1,7 @@
 import { type Dataset, urlOf } from "#dataset";
 import { type Job, jobFor } from "#discover";
 import type { OpenDeadLetter } from "#ledger";
+import { changedFileError } from "#load";
 import type { Failure } from "#runner";
 
 /** Why a source is held back, as the dead-letter queue holds it. For a quarantined source, this is only a copy. */
@@ -15,12 +16,23 @@ export interface DeadLetter {
   readonly failedAt: number;
 }
 
-/** Gives the letter from Redis or, if Redis has lost it, makes one from the newest quarantine record. */
+/** A message about a file's content can name its headers and fields, which an erasure could not remove from Redis. */
+export function forRedis(letter: DeadLetter): DeadLetter {
+  return letter.kind === "content" ? { ...letter, message: `See: headrace dlq show ${letter.job.id}` } : letter;
+}
+
+/** Gives a failed job's letter from Redis. For a quarantined source, it makes the letter from storage. */
 export async function readDeadLetter(dataset: Dataset, open: OpenDeadLetter<DeadLetter>): Promise<DeadLetter> {
-  const { letter, refusals, code, failedAt } = open;
-  if (letter) return letter.kind === "content" ? { ...letter, attempts: refusals.length } : letter;
-  const { source, version, revision, error } = await dataset.ledger.quarantine.read(refusals.at(-1)!);
+  const { letter, refusals, conflict, code, failedAt } = open;
+  if (letter && letter.kind !== "content") return letter;
+  const { source, version, revision, error } = conflict
+    ? {
+        ...conflict.receipt.manifest,
+        source: conflict.receipt.source,
+        error: changedFileError(conflict.receipt.source, conflict.with),
+      }
+    : await dataset.ledger.quarantine.read(refusals.at(-1)!);
   const job = jobFor({ dataset: dataset.name, version, revision }, source);
-  const url = urlOf(dataset, source);
-  return { job, url, kind: "content", code, message: error.message, attempts: refusals.length, failedAt };
+  const attempts = Math.max(1, refusals.length);
+  return { job, url: urlOf(dataset, source), kind: "content", code, message: error.message, attempts, failedAt };
 }

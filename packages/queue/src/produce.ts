@@ -1,10 +1,11 @@
 import { Readable } from "node:stream";
 import type { Dataset } from "#dataset";
-import { discover } from "#discover";
+import { discover, isDue } from "#discover";
 import { DeadLetterReconciler, type QueueSnapshot, SourceStateIndex } from "#ledger";
+import { sweepSetAside } from "#load";
 import type { Emit } from "#telemetry";
 import { Backlog, type Capacity } from "./backlog.ts";
-import { type DeadLetter, readDeadLetter } from "./dead-letters.ts";
+import { type DeadLetter, forRedis, readDeadLetter } from "./dead-letters.ts";
 import type { Queues } from "./queues.ts";
 
 /** The counts of one pass over a dataset. The rest of `listed` is in the queue already, dead-lettered or ignored. */
@@ -19,7 +20,7 @@ export interface ProduceCounts {
   deferred: number;
 }
 
-interface QueueState extends QueueSnapshot<DeadLetter> {
+interface ProducerQueue extends QueueSnapshot<DeadLetter> {
   readonly queues: Queues;
   readonly backlog: Backlog;
 }
@@ -34,7 +35,7 @@ interface ProduceOptions {
 }
 
 /** Like `Queues.snapshot`, with the backlog to which a pass adds its jobs. */
-export async function readQueueState(queues: Queues, capacity?: Capacity): Promise<QueueState> {
+export async function readQueueState(queues: Queues, capacity?: Capacity): Promise<ProducerQueue> {
   const backlog = await Backlog.read(queues, capacity);
   return { queues, backlog, queued: backlog.queued, letters: await queues.deadLetters() };
 }
@@ -43,21 +44,32 @@ export async function readQueueState(queues: Queues, capacity?: Capacity): Promi
  * Enqueues a dataset's pending sources, and brings its dead-letter queue into line with storage. A job's id comes from
  * its source, so two producers that run at once add each job once.
  */
-export async function produce(dataset: Dataset, queue: QueueState, options: ProduceOptions): Promise<ProduceCounts> {
+export async function produce(dataset: Dataset, queue: ProducerQueue, options: ProduceOptions): Promise<ProduceCounts> {
   const { queues, backlog } = queue;
   const { all, signal, emit } = options;
+  const { blocked } = await sweepSetAside(dataset, { signal });
   const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, { signal });
   const deadLetters = new DeadLetterReconciler(states, queue);
-  const counts = { listed: 0, enqueued: 0, finished: 0, quarantined: 0, waiting: 0, unmatched: 0, deferred: 0 };
+  const counts = {
+    listed: 0,
+    enqueued: 0,
+    finished: 0,
+    quarantined: 0,
+    waiting: blocked.length,
+    unmatched: 0,
+    deferred: 0,
+  };
+  const enqueued = new Set<string>();
   const writer = backlog.writer();
 
-  for await (const { state, job, url } of discover(dataset, { signal, states })) {
+  for await (const found of discover(dataset, { signal, states })) {
+    const { state, job, url } = found;
     counts.listed++;
     if (state !== "pending" && state !== "ignored") counts[state]++;
-    const isHeldBack = deadLetters.observe(job.id, state);
+    deadLetters.observe(job.id, state);
 
-    const isDue = state === "pending" || (all && state === "finished");
-    if (!isDue || queue.queued.has(job.id) || isHeldBack) continue;
+    const isWanted = isDue(found) || (all && state === "finished");
+    if (!isWanted || queue.queued.has(job.id) || deadLetters.hasFailed(job.id)) continue;
     if (options.paused) {
       if (state === "pending") counts.waiting++;
       continue;
@@ -73,13 +85,17 @@ export async function produce(dataset: Dataset, queue: QueueState, options: Prod
     }
     await writer.add({ job, url });
     counts.enqueued++;
+    if (state === "quarantined") enqueued.add(job.id);
   }
   await writer.flush();
 
   for (const { job } of deadLetters.stale()) await queues.removeDeadLetter(job.id);
-  const lost = deadLetters.open().filter(({ letter }) => !letter);
-  await Readable.from(lost).forEach(async (open) => queues.addDeadLetter(await readDeadLetter(dataset, open)), {
-    concurrency: 16,
-  });
+  const lost = deadLetters.open().filter(({ id, letter }) => !letter && !enqueued.has(id));
+  await Readable.from(lost).forEach(
+    async (open) => queues.addDeadLetter(forRedis(await readDeadLetter(dataset, open))),
+    {
+      concurrency: 16,
+    },
+  );
   return counts;
 }

@@ -14,6 +14,10 @@ export interface JobData {
   readonly url: string;
   /** The `--max-bad` of a replay. */
   readonly maxBad?: Budget | undefined;
+  /** Set by a replay. */
+  readonly isReplay?: boolean | undefined;
+  /** The id of a job for the same key that was in the queue first. This one waits until that has left. */
+  readonly after?: string | undefined;
   /** How many workers have died while running this job alone. */
   readonly kills?: number;
 }
@@ -86,6 +90,11 @@ export class Queues {
   async snapshot(): Promise<QueueSnapshot<DeadLetter> & { readonly jobs: readonly Job[] }> {
     const jobs = (await this.openJobs()).map(({ data }) => data.job);
     return { jobs, queued: new Set(jobs.map(({ id }) => id)), letters: await this.deadLetters() };
+  }
+
+  /** Undefined unless the job is waiting, delayed or active. */
+  openJob(id: string): Promise<BullJob<JobData> | undefined> {
+    return this.#call(this.jobs.getJob(bullId(id)));
   }
 
   depth(): Promise<number> {

@@ -15,7 +15,7 @@ export async function openQueues(settings, emit = () => {}) {
 }
 
 export function jobData(id, dataset = "tickets") {
-  return { job: { id, dataset, version: 1, revision: 0 }, url: `/in/${id}` };
+  return { job: { id, dataset, version: 1, revision: 0, source: { key: id } }, url: `/in/${id}` };
 }
 
 export async function enqueue(queues, ids, dataset) {

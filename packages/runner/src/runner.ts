@@ -4,7 +4,8 @@ import type { Budget, Config, ContractFile } from "#contract";
 import type { Conversion } from "#convert";
 import { type ProgressOptions, ThreadPool } from "./pool.ts";
 import { Scratch } from "./scratch.ts";
-import type { StoredFile, ThreadTask } from "./thread.ts";
+import type { StoredFile } from "./stored-file.ts";
+import type { ThreadTask } from "./thread.ts";
 
 const { version } = JSON.parse(readFileSync(findPackageJSON(".", import.meta.url)!, "utf8")) as { version: string };
 
@@ -20,6 +21,8 @@ export interface ConversionSpec {
   readonly compression: Config["compression"];
   /** Overrides the contract's `max_bad`. `unlimited` also lifts `min_records`, so the audit lists every bad record. */
   readonly maxBad?: Budget | "unlimited" | undefined;
+  /** Given for a file of fixed rejects. */
+  readonly fix?: ThreadTask["fix"];
 }
 
 /** Runs conversions on a pool of threads, with scratch space for their files. Calls beyond the pool's size wait. */
@@ -48,7 +51,7 @@ export class Runner {
 
 /** The only place where a conversion request is built, so every command converts a source in the same way. */
 function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
-  const { contractFile, files, captures, compression, maxBad } = spec;
+  const { contractFile, files, captures, compression, maxBad, fix } = spec;
   const { contract, sha256 } = contractFile;
   // Headrace compressed the archive's copy itself, so however far it expands, it is not a decompression bomb.
   const expansion = files.some((file) => file.archived) ? Infinity : contract.limits.expansion;
@@ -57,6 +60,7 @@ function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
     files,
     captures,
     compression,
+    fix,
     contract: { ...contract, minRecords, limits: { ...contract.limits, expansion } },
     contractKey: `${sha256} ${expansion} ${minRecords}`,
     maxBad: maxBad === "unlimited" ? { count: Infinity } : maxBad,

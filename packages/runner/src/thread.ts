@@ -1,23 +1,16 @@
 /** The entry point of a conversion thread. It opens the sources itself, so their bytes never cross between threads. */
 import { performance } from "node:perf_hooks";
-import { buffer } from "node:stream/consumers";
 import type { Contract } from "#contract";
-import { type Conversion, type ConversionRequest, convert, type InputFile } from "#convert";
-import { isGone, openStore, StoreError, type ObjectVersion } from "#store";
+import { type Conversion, type ConversionRequest, convert, type FixRequest, type InputFile } from "#convert";
+import { type Download, isGone, StoreError } from "#store";
 import { type Failure, failureOf, isSystemError } from "./failure.ts";
+import { openStoredFile, type StoredFile, type StoredRows } from "./stored-file.ts";
 
-export interface ThreadTask extends Omit<ConversionRequest, "files"> {
+export interface ThreadTask extends Omit<ConversionRequest, "files" | "fix"> {
   /** Tasks with the same key have equal contracts. */
   readonly contractKey: string;
   readonly files: readonly StoredFile[];
-}
-
-/** A file to convert, as plain data from which the thread can open it. */
-export interface StoredFile extends Omit<InputFile, "open" | "openRanges"> {
-  readonly location: string;
-  readonly object: ObjectVersion;
-  /** Set for a copy in the archive, which is gzipped unless its name gives another compression. */
-  readonly archived?: boolean;
+  readonly fix?: (Omit<FixRequest, "against"> & { readonly against?: readonly StoredRows[] | undefined }) | undefined;
 }
 
 /** These are in shared memory, because a busy thread cannot send a message. */
@@ -48,7 +41,14 @@ export default async function runTask({
   contracts.set(task.contractKey, contract);
   const opened: { close(): void }[] = [];
   try {
-    return await convert({ ...task, contract, files: task.files.map((file) => inputOf(file, progress, opened)) });
+    const open = (file: StoredFile): InputFile => inputOf(file, progress, opened);
+    const against = task.fix?.against?.map((rows) => {
+      return {
+        ...rows,
+        tables: Object.fromEntries(Object.entries(rows.tables).map(([name, file]) => [name, open(file)])),
+      };
+    });
+    return await convert({ ...task, contract, files: task.files.map(open), fix: task.fix && { ...task.fix, against } });
   } catch (error) {
     return { status: "failed", failure: classify(error) };
   } finally {
@@ -56,11 +56,7 @@ export default async function runTask({
   }
 }
 
-function inputOf(
-  { location, object, archived, ...file }: StoredFile,
-  progress: ThreadProgress,
-  opened: { close(): void }[],
-): InputFile {
+function inputOf(stored: StoredFile, progress: ThreadProgress, opened: { close(): void }[]): InputFile {
   let furthest = 0;
   async function* counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     let position = 0;
@@ -72,22 +68,17 @@ function inputOf(
       yield next.value;
     }
   }
+  const file = openStoredFile(stored, { borrow: true });
   return {
     ...file,
     async open() {
-      const download = await waitFor((await openStore(location)).read(object, { borrow: true }), progress);
-      opened.push(download);
-      return {
-        bytes: counted(download),
-        size: download.version.size,
-        contentEncoding: archived ? "gzip" : download.contentEncoding,
-      };
+      const download = await waitFor(file.open(), progress);
+      opened.push(download.bytes as Download);
+      return { ...download, bytes: counted(download.bytes as Download) };
     },
     async openRanges() {
-      const store = await openStore(location);
-      const read = async (start: number, end: number): Promise<Buffer> =>
-        buffer(await store.read(object, { start, end }));
-      return { size: object.size, read: (start, end) => waitFor(read(start, end), progress) };
+      const { size, read } = await file.openRanges();
+      return { size, read: (start, end) => waitFor(read(start, end), progress) };
     },
   };
 }

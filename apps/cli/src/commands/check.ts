@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import { type ContractFile, UsageError } from "#contract";
+import { type ContractFile, UsageError, whyNotRegistrable } from "#contract";
 import { loadConfig } from "../context.ts";
 import { addCommand, type ConfigFlags, integerUpTo } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
 import { CheckReport, describeComparison } from "../terminal/check.ts";
-import { print, printJson } from "../terminal/output.ts";
+import { note, print, printJson } from "../terminal/output.ts";
 
 interface Flags extends ConfigFlags {
   against?: string;
@@ -37,6 +37,9 @@ async function action(files: string[], flags: Flags): Promise<void> {
   ]);
   const contractFile = flags.contract === undefined ? await loadContract(flags) : await readContract(flags.contract);
   const comparison = against === undefined ? null : compareContracts(await readContract(against), contractFile);
+
+  const objection = whyNotRegistrable(contractFile.contract);
+  if (objection !== null) note(objection);
 
   const report = new CheckReport();
   const options = { signal: stopSignal(), rows: json ? undefined : flags.rows };

@@ -20,7 +20,7 @@ export function filesCommand(program: Command): void {
 async function action(name: string, flags: Flags): Promise<void> {
   const options = { signal: stopSignal() };
   const { publishFiles, tableFiles } = await import("#ops/query");
-  const table = tableFiles(await openSnapshots(flags, options), name);
+  const table = await tableFiles(await openSnapshots(flags, options), name, options);
   noteSnapshotCaveats(table.snapshot);
   if (!flags.publish) {
     for (const file of table.files) print(escapeControls(flags.json ? JSON.stringify(file) : file.url));

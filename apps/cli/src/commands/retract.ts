@@ -78,15 +78,20 @@ async function confirmErasure(question: string, signal: AbortSignal): Promise<bo
 
 function printRetraction(retraction: Retraction, { json, dryRun, undo }: Flags): void {
   if (json) return printJson(dryRun ? { ...retraction, dry_run: true } : retraction);
-  const { dataset, load, id, status, sources, becomes_current } = retraction;
+  const { dataset, load, id, status, sources, becomes_current, still_in } = retraction;
   const unchanged = undo ? "not retracted:" : "already retracted:";
   const verb = status === "unchanged" ? unchanged : dryRun ? `would be ${status}:` : status;
   print(`${paint("bold", verb)} ${dataset} ${id ?? load}`);
   for (const source of sources) print(`  from ${displayPath(source)}`);
-  for (const earlier of becomes_current) {
-    const delivery = `${displayPath(earlier.source)} of ${earlier.delivered_at} (${earlier.load.slice(0, 12)})`;
-    print(
-      `  ${paint("bold", dryRun ? "an earlier delivery would become current:" : "an earlier delivery is now current:")} ${delivery}`,
-    );
+  const effects = [
+    [dryRun ? "an earlier delivery would become current:" : "an earlier delivery is now current:", becomes_current],
+    ["its rows are still in a file that grew from it:", still_in],
+  ] as const;
+  for (const [effect, deliveries] of effects) {
+    for (const other of deliveries) {
+      print(
+        `  ${paint("bold", effect)} ${displayPath(other.source)} of ${other.delivered_at} (${other.load.slice(0, 12)})`,
+      );
+    }
   }
 }

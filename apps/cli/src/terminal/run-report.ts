@@ -22,6 +22,8 @@ const COLOURS = {
 const RECORD_COLUMNS = ["read", "loaded", "repaired", "quarantined", "duplicates", "filtered", "skipped"] as const;
 export const MAX_PROBLEMS_SHOWN = 5;
 const MAX_SKIPPED_SHOWN = 10;
+const CORRECTED =
+  "A later file of this name has loaded, so --retry passes over this one. Ignore it, or replay it by its id.";
 
 interface DatasetTotals {
   readonly files: Map<string, number>;
@@ -118,6 +120,7 @@ function describeResult(result: LoadResult): string[] {
   const shown = result.problems.slice(0, MAX_PROBLEMS_SHOWN);
   lines.push(...shown.map((problem) => wrap(`    ${describeProblem(problem)}`, 6)));
   if (result.problems.length > MAX_PROBLEMS_SHOWN) lines.push(paint("dim", "    and more"));
+  if (result.corrected) lines.push(wrap(`  ${CORRECTED}`, 2));
   if (result.id) lines.push(paint("dim", `  id ${result.id}`));
   return lines;
 }

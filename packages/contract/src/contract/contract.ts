@@ -169,6 +169,12 @@ export function isBatched(contract: Pick<Contract, "tables">): boolean {
   return contract.tables.some(({ file }) => file !== null);
 }
 
+/** In a batch, the name of the table whose file a table's rows come from. Null for any other contract. */
+export function fileTableOf(contract: Pick<Contract, "tables">, { name, nested, file }: Table): string | null {
+  if (!nested) return file === null ? null : name;
+  return fileTableOf(contract, contract.tables.find((table) => table.name === nested.parent)!);
+}
+
 /** Compiles a contract's regular expression to match a whole string, by code points. May throw a SyntaxError. */
 export function fullMatchRegExp(source: string): RegExp {
   // Unicode mode rejects needless escapes such as `\-` and `\_`, which other engines read as the character itself.

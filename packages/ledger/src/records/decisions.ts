@@ -4,16 +4,24 @@ import { OutputObjects } from "./layout.ts";
 import type { Manifest } from "./manifest.ts";
 import { encodeRecord, requireRecord } from "./record.ts";
 import { withScrubbedManifest } from "./scrubbing.ts";
+import type { Source } from "./source.ts";
 
 /** Sources are named by id and loads by hash, so a decision holds in every version unless it names one. */
 export type Decision =
-  | { readonly kind: "ignore"; readonly sources: readonly string[] }
+  | Ignore
   | ({ readonly kind: "retract" } & Withdrawal)
   | ({ readonly kind: "erase" } & Withdrawal)
   | Reload
   | { readonly kind: "promote"; readonly version: number }
   | { readonly kind: "pause" }
   | { readonly kind: "undo"; readonly decision: number };
+
+interface Ignore {
+  readonly kind: "ignore";
+  readonly sources: readonly string[];
+  /** Those of them that have no quarantine record, so that the same file is recognised if it gets a new id. */
+  readonly failed?: readonly Source[];
+}
 
 /** A delivery is withdrawn if either its load or its source is named. */
 export interface Withdrawal {

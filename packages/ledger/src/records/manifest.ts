@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Counts } from "#convert";
+import type { Counts, FixViolations } from "#convert";
 
 /** `manifest.json`: what one load holds and where it came from. */
 export interface Manifest {
@@ -28,6 +28,23 @@ export interface Manifest {
   readonly audit: ManifestFile | null;
   readonly dialect: { readonly delimiter: string; readonly header_line: number | null } | null;
   readonly unknown_fields: readonly string[];
+  /** Only for a file of fixed rejects. */
+  readonly fixes?: ManifestFixes;
+}
+
+export interface ManifestFixes {
+  /** The load that the rejects came from, in this version. */
+  readonly load: string;
+  /** The load that the file's marks name. It differs if they come from a version that captures other values. */
+  readonly marked_load: string;
+  /** In a batch, the table whose file they came from. */
+  readonly table: string | null;
+  /** For each record in order, the number of the original record that it settles, or 0. Separated by commas. */
+  readonly originals: string;
+  /** The original records that have lost to a fixed one under `on_duplicate`, in the same form. */
+  readonly displaced: string;
+  /** What checking keys against the earlier rows decided, so that a rebuild gives the same rows. */
+  readonly violations: FixViolations;
 }
 
 export interface ManifestSource {
@@ -38,6 +55,8 @@ export interface ManifestSource {
   readonly modified_at: string;
   /** After decompression. */
   readonly sha256: string;
+  /** The bytes after decompression. Absent in a load of the first release. */
+  readonly size?: number;
 }
 
 export interface ManifestFile {

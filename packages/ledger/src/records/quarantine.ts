@@ -20,6 +20,8 @@ export interface QuarantineRecord {
   /** Null when a limit or broken compression stopped the reading. */
   readonly load: string | null;
   readonly hashes: readonly string[] | null;
+  /** Each file's size after decompression. Absent in a record of the first release. */
+  readonly sizes?: readonly number[] | null;
   readonly error: FileProblem;
   readonly problems: readonly Omit<RecordProblem, keyof RawValues>[];
   /** How each file was laid out, which is needed to find a problem's cell in its record. */

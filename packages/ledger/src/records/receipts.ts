@@ -4,6 +4,7 @@
  */
 import type { Abortable } from "#store";
 import { OutputObjects } from "./layout.ts";
+import { type Link, linkName, parseLinkName } from "./links.ts";
 import type { Manifest } from "./manifest.ts";
 import { encodeRecord, requireRecord } from "./record.ts";
 import { arrivalOf, keyHash, type Source, sizeOf } from "./source.ts";
@@ -14,6 +15,8 @@ export interface Receipt {
   readonly source: Source;
   /** The source's position among the deliveries of its key that have the same time. */
   readonly rank: number;
+  /** Whether it must be compared with its key's other deliveries. What the first release loaded is exempt. */
+  readonly checked?: boolean;
   /** The value of the contract's `order_by`, as hex digits that sort as the values do. The name holds only its start. */
   readonly order: string | null;
   /** The key that each of the source's files has in the archive, if it is ever archived. */
@@ -39,6 +42,15 @@ export interface ReceiptEntry extends Pick<Receipt, "outcome" | "rank" | "order"
   readonly read: number;
   readonly quarantined: number;
   readonly bytes: number;
+  /** The receipt's `checked`. */
+  readonly isChecked: boolean;
+}
+
+/** What the folder of one key holds. */
+export interface KeyRecords {
+  readonly keyHash: string;
+  readonly receipts: readonly ReceiptEntry[];
+  readonly links: readonly Link[];
 }
 
 /** How many digits of `order` fit in a receipt's name. */
@@ -49,10 +61,19 @@ const NAME = new RegExp(
     String.raw`\.r(\d+)\.(\d+)\.(\d+)\.(\d+)\.(\d+)(?:\.t(\d+))?(?:\.([0-9a-f]{1,32}))?\.json$`,
 );
 
-function nameOf({ source, rank, outcome, order, manifest }: Receipt): string {
+function nameOf({ source, rank, checked, outcome, order, manifest }: Receipt): string {
   const { load, revision, completed_at, counts } = manifest;
   const statistics = [Date.parse(completed_at), counts.read, counts.quarantined, sizeOf(source)];
-  const fields = [Math.floor(source.time), rank, source.id, load, outcome, `r${revision}`, ...statistics];
+  // A leading zero marks a checked receipt, in a way that the first release can still parse.
+  const fields = [
+    Math.floor(source.time),
+    checked ? `0${rank}` : rank,
+    source.id,
+    load,
+    outcome,
+    `r${revision}`,
+    ...statistics,
+  ];
   if (arrivalOf(source) !== Math.floor(source.time)) fields.push(`t${arrivalOf(source)}`);
   if (order !== null) fields.push(order.slice(0, ORDER_DIGITS));
   return `${keyHash(source.key)}/${fields.join(".")}.json`;
@@ -77,17 +98,39 @@ function parseName(object: string): ReceiptEntry | undefined {
     quarantined: Number(field[11]),
     bytes: Number(field[12]),
     order: field[14] ?? null,
+    isChecked: /^0\d/.test(field[4]!),
   };
 }
 
 export class Receipts extends OutputObjects {
   /** Lists a version's receipts, or only those of one key. One key's receipts come together. */
-  async *list(version: number, options: Abortable & { keyHash?: string } = {}): AsyncGenerator<ReceiptEntry> {
-    const folder = options.keyHash === undefined ? "" : `${options.keyHash}/`;
-    for await (const key of this.store.list(this.layout.records("receipts", version) + folder, options)) {
-      const entry = parseName(key);
-      if (entry) yield entry;
+  async *list(version: number, options?: Abortable & { keyHash?: string }): AsyncGenerator<ReceiptEntry> {
+    for await (const { receipts } of this.listByKey(version, options)) yield* receipts;
+  }
+
+  async *listByKey(version: number, options: Abortable & { keyHash?: string } = {}): AsyncGenerator<KeyRecords> {
+    const root = this.layout.records("receipts", version);
+    let current: { keyHash: string; receipts: ReceiptEntry[]; links: Link[] } | undefined;
+    for await (const object of this.store.list(
+      options.keyHash === undefined ? root : `${root}${options.keyHash}/`,
+      options,
+    )) {
+      const [keyHash = "", name = ""] = object.slice(root.length).split("/");
+      if (current?.keyHash !== keyHash) {
+        if (current) yield current;
+        current = { keyHash, receipts: [], links: [] };
+      }
+      const receipt = parseName(object);
+      const link = receipt ? undefined : parseLinkName(name);
+      if (receipt) current.receipts.push(receipt);
+      if (link) current.links.push(link);
     }
+    if (current) yield current;
+  }
+
+  async createLink(version: number, key: string, link: Link, options?: Abortable): Promise<void> {
+    const object = `${this.layout.records("receipts", version)}${keyHash(key)}/${linkName(link)}`;
+    await this.store.create(object, encodeRecord(link), options);
   }
 
   read(entry: ReceiptEntry, options?: Abortable): Promise<Receipt> {

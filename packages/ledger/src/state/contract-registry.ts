@@ -31,8 +31,11 @@ export class ContractRegistry {
     return all.flatMap((name) => (name.version === version ? name.revision : [])).sort((a, b) => a - b);
   }
 
-  /** The revision that a replay or a reload uses. */
-  async readNewestRevision({ version, revision }: Contract, options?: Abortable): Promise<number> {
+  /** The revision that judges a job or a reload. */
+  async readNewestRevision(
+    { version, revision }: Pick<Contract, "version" | "revision">,
+    options?: Abortable,
+  ): Promise<number> {
     return Math.max(revision, ...(await this.listRevisions(version, options)));
   }
 

@@ -1,8 +1,9 @@
 /** Which version of the contract readers see. Like the current loads, it is a pure function of receipts and decisions. */
 import type { ReceiptEntry } from "../records/receipts.ts";
-import { currentDeliveries, type VersionReceipts } from "./current-loads.ts";
+import { currentKeys, currentLoads, snapshotTime, type VersionReceipts } from "./current-loads.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { compareAscii, compareDeliveries } from "./delivery-order.ts";
+import { isAdditive } from "./key-history.ts";
 
 export interface RegisteredVersion extends VersionReceipts {
   /** When its first revision was registered. */
@@ -33,25 +34,45 @@ export function missingDeliveries(
   newer: RegisteredVersion,
   decisions: DecisionIndex,
 ): ReceiptEntry[] {
+  const then = decisions.asOf(newer.registeredAt);
   const isCovered = coverageOf(newer);
-  return currentDeliveries(older, decisions.asOf(newer.registeredAt)).filter(
-    (delivery) => !decisions.withdrawalOf(delivery) && !isCovered(delivery),
+  const current = currentKeys(older, then);
+  const histories = new Map(current.map(({ history }) => [history.keyHash, history]));
+  return currentLoads(older, current, then).flatMap(({ deliveries, addsTo }) =>
+    deliveries.filter((delivery) => {
+      const history = addsTo === undefined ? histories.get(delivery.keyHash) : undefined;
+      const time =
+        history && older.rule === "snapshot" ? snapshotTime(history, delivery, newer.ordersByArrival) : delivery.time;
+      return !decisions.withdrawalOf(delivery) && !isCovered(delivery, time, addsTo !== undefined);
+    }),
   );
 }
 
-/** A version covers a delivery if it has that source, the same bytes from another, or a delivery that replaces it. */
-function coverageOf({ rule, receipts }: VersionReceipts): (delivery: ReceiptEntry) => boolean {
+/** A version covers a delivery if it has that source or its bytes, or a delivery that replaces it or has grown from it. */
+function coverageOf(version: VersionReceipts): (delivery: ReceiptEntry, time: number, isFix: boolean) => boolean {
+  const { rule, keys, ordersByArrival } = version;
+  const receipts = keys.flatMap((history) => history.receipts);
   const sources = new Set(receipts.map(({ sourceId }) => sourceId));
-  if ((rule ?? "append") === "append") {
-    const loads = new Set(receipts.map(({ load }) => load));
-    return ({ sourceId, load }) => sources.has(sourceId) || loads.has(load);
-  }
-  const byKey = Map.groupBy(receipts, ({ keyHash }) => keyHash);
-  const isLaterSnapshot = (a: ReceiptEntry, b: ReceiptEntry): boolean =>
-    ((a.order !== null && b.order !== null && compareAscii(a.order, b.order)) || a.time - b.time) > 0;
-  const newest = receipts.reduce((best, entry) => (isLaterSnapshot(entry, best!) ? entry : best), receipts[0]);
-  return (delivery) =>
-    sources.has(delivery.sourceId) ||
-    (byKey.get(delivery.keyHash) ?? []).some((other) => compareDeliveries(other, delivery) > 0) ||
-    (rule === "snapshot" && newest !== undefined && isLaterSnapshot(newest, delivery));
+  const loads = new Set(receipts.map(({ load }) => load));
+  const outgrown = new Set<string>();
+  for (const history of keys) for (const { load } of history.deliveries) history.ancestorsOf(load, outgrown);
+  const byKey = new Map(keys.map((history) => [history.keyHash, history.deliveries]));
+  const snapshots = (rule === "snapshot" ? keys : []).flatMap((history) =>
+    history.deliveries.map((receipt) => ({
+      order: receipt.order,
+      time: snapshotTime(history, receipt, ordersByArrival),
+    })),
+  );
+  return (delivery, time, isFix) => {
+    const { sourceId, load, keyHash, order } = delivery;
+    if (sources.has(sourceId)) return true;
+    if (isFix || isAdditive(rule)) return loads.has(load) || outgrown.has(load);
+    return (
+      (byKey.get(keyHash) ?? []).some((other) => compareDeliveries(other, delivery) > 0) ||
+      snapshots.some(
+        (other) =>
+          ((other.order !== null && order !== null && compareAscii(other.order, order)) || other.time - time) > 0,
+      )
+    );
+  };
 }

@@ -3,13 +3,10 @@
  * if the source's content was refused, and a letter in Redis, if its job failed for any reason.
  *
  * Storage has the last word. A quarantined source is a dead letter even after Redis is wiped, and a letter in Redis is
- * stale once its source is finished or ignored. A source that is back in the queue is not a dead letter.
+ * stale once its source is finished, ignored or replaced. A source that is back in the queue is not a dead letter.
  */
-import type { QuarantineEntry } from "../records/quarantine.ts";
-import type { ReceiptEntry } from "../records/receipts.ts";
-import { jobId, keyHash, type Source, type SourceKey } from "../records/source.ts";
-import { compareDeliveries, positionOf } from "./delivery-order.ts";
-import type { SourceState, SourceStateIndex } from "./source-state.ts";
+import { jobId, keyHash, type Source } from "../records/source.ts";
+import type { QuarantinedSource, SourceState, SourceStateIndex } from "./source-state.ts";
 
 /** The part of a letter in Redis that matters here. */
 interface QueueLetter {
@@ -20,22 +17,18 @@ interface QueueLetter {
   readonly failedAt: number;
 }
 
-/** What Redis held, for all datasets. It must be read before storage, since that is the way that a source moves. */
+/** What Redis held, for all datasets. Read it before storage, or a job that ends in between is seen in neither. */
 export interface QueueSnapshot<Letter> {
   /** The ids of the jobs that are waiting, delayed or active. */
   readonly queued: ReadonlySet<string>;
   readonly letters: readonly Letter[];
 }
 
-export interface OpenDeadLetter<Letter> extends SourceKey {
+export interface OpenDeadLetter<Letter> extends Omit<QuarantinedSource, "isDue"> {
   readonly id: string;
   /** These two are of its latest failure. */
   readonly code: string;
   readonly failedAt: number;
-  /** Its quarantine records, oldest first. Empty if its content was never refused. */
-  readonly refusals: readonly QuarantineEntry[];
-  /** The receipts of a quarantined source's key, if the states come from `SourceStateIndex.readFailed`. */
-  readonly keyReceipts: readonly ReceiptEntry[];
   /** Absent if Redis has no letter for its latest failure. */
   readonly letter?: Letter;
 }
@@ -55,14 +48,15 @@ export class DeadLetterReconciler<Letter extends QueueLetter> {
     this.#letters = new Map(own?.map((letter) => [letter.job.id, letter]));
   }
 
-  /**
-   * Reports a source that is in the input, and so may still need archiving. Returns whether a letter holds it back. A
-   * source that is never reported is taken to have left the input.
-   */
-  observe(id: string, state: SourceState | "waiting" | "unmatched"): boolean {
+  /** Reports the state of a source that is in the input. A source that is never reported is taken to have left it. */
+  observe(id: string, state: SourceState | "waiting" | "unmatched"): void {
+    if (this.#letters.has(id)) this.#observed.set(id, state);
+  }
+
+  /** Whether a job has failed for good, for a reason other than its content, and so must not be enqueued again. */
+  hasFailed(id: string): boolean {
     const letter = this.#letters.get(id);
-    if (letter) this.#observed.set(id, state);
-    return letter !== undefined && !this.#isStale(letter);
+    return letter !== undefined && letter.kind !== "content" && !this.#isStale(letter);
   }
 
   /** The letters that should be removed from Redis. */
@@ -71,19 +65,23 @@ export class DeadLetterReconciler<Letter extends QueueLetter> {
   }
 
   open(): OpenDeadLetter<Letter>[] {
-    const { quarantined, version, keyReceipts } = this.#states;
+    const { quarantined, version } = this.#states;
     const open = new Map<string, OpenDeadLetter<Letter>>();
-    for (const [sourceId, refusals] of quarantined) {
-      const { keyHash, code, failedAt } = refusals.at(-1)!;
+    for (const source of quarantined.values()) {
+      const { sourceId, refusals, conflict } = source;
       const id = jobId(sourceId, version);
-      open.set(id, { id, sourceId, keyHash, code, failedAt, refusals, keyReceipts: keyReceipts.get(keyHash) ?? [] });
+      const { code, failedAt } = refusals.at(-1) ?? {
+        code: "changed_file",
+        failedAt: Date.parse(conflict!.receipt.manifest.completed_at),
+      };
+      open.set(id, { ...source, id, code, failedAt });
     }
     for (const [id, letter] of this.#letters) {
       const { job, code, failedAt } = letter;
       const stored = open.get(id);
       if (this.#isStale(letter) || (stored && stored.failedAt > failedAt)) continue;
       const source = { sourceId: job.source.id, keyHash: keyHash(job.source.key) };
-      open.set(id, { id, ...source, refusals: [], keyReceipts: [], ...stored, code, failedAt, letter });
+      open.set(id, { id, ...source, refusals: [], isCorrected: false, ...stored, code, failedAt, letter });
     }
     return [...open.values()].filter(({ id }) => !this.#queued.has(id));
   }
@@ -91,17 +89,6 @@ export class DeadLetterReconciler<Letter extends QueueLetter> {
   #isStale({ job, kind }: Letter): boolean {
     if (job.version < this.#states.version) return true;
     const state = this.#observed.get(job.id) ?? this.#states.stateOf(job.source.id);
-    return kind === "content" ? state !== "quarantined" : state === "finished" || state === "ignored";
+    return kind === "content" ? state !== "quarantined" : ["finished", "ignored", "replaced"].includes(state);
   }
-}
-
-/** Whether a later delivery of a quarantined source's key has loaded, which is probably the vendor's correction. */
-export function isCorrected(
-  dataset: string,
-  source: Source,
-  { refusals, keyReceipts }: OpenDeadLetter<unknown>,
-): boolean {
-  if (!refusals[0]) return false;
-  const position = positionOf(dataset, source, keyReceipts, refusals[0].failedAt);
-  return keyReceipts.some((receipt) => compareDeliveries(receipt, position) > 0);
 }

@@ -2,11 +2,12 @@ import type { DecisionRecord, Withdrawal } from "../records/decisions.ts";
 import type { LoadRef } from "../records/layout.ts";
 import type { Manifest } from "../records/manifest.ts";
 import type { ReceiptEntry } from "../records/receipts.ts";
+import type { Source } from "../records/source.ts";
 
 type DecisionOfKind<Kind> = Extract<DecisionRecord, { readonly kind: Kind }>;
 
-/** A source and its load. A receipt can be passed as one. */
-type Delivery = Pick<ReceiptEntry, "sourceId" | "load"> & Partial<Pick<ReceiptEntry, "outcome">>;
+/** A receipt can be passed as one. */
+type SourceAndLoad = Pick<ReceiptEntry, "load"> & Partial<Pick<ReceiptEntry, "sourceId" | "outcome">>;
 
 /** What the operators' decisions mean, at one moment. Every question about a decision is answered here. */
 export class DecisionIndex {
@@ -14,6 +15,7 @@ export class DecisionIndex {
   readonly log: readonly DecisionRecord[];
   readonly #inForce: readonly DecisionRecord[];
   readonly #ignored: ReadonlySet<string>;
+  readonly #ignoredFailures: ReadonlyMap<string, readonly Source[]>;
   /** These two hold both load hashes and source ids, which differ in length and so cannot collide. */
   readonly #retracted: ReadonlySet<string>;
   readonly #erased: ReadonlySet<string>;
@@ -27,6 +29,10 @@ export class DecisionIndex {
     // An erasure has deleted data, so it cannot be undone.
     this.#inForce = log.filter(({ kind, number }) => kind === "erase" || (kind !== "undo" && !undone.has(number)));
     this.#ignored = new Set(this.inForce("ignore").flatMap(({ sources }) => sources));
+    this.#ignoredFailures = Map.groupBy(
+      this.inForce("ignore").flatMap(({ failed = [] }) => failed),
+      ({ key }) => key,
+    );
     this.#retracted = new Set(this.inForce("retract").flatMap(named));
     this.#erased = new Set(this.inForce("erase").flatMap(named));
     this.#reloadsByOriginal = Map.groupBy(this.inForce("reload"), ({ load }) => load);
@@ -65,13 +71,23 @@ export class DecisionIndex {
     return this.#ignored.has(sourceId);
   }
 
+  /** Whether a source that has no receipt is never to be loaded. */
+  isGivenUp(sourceId: string): boolean {
+    return this.isIgnored(sourceId) || this.isErased(sourceId);
+  }
+
+  /** The ignored sources of a key whose jobs failed, and which have no other record. */
+  ignoredFailures(key: string): readonly Source[] {
+    return this.#ignoredFailures.get(key) ?? [];
+  }
+
   /** Whether an erasure names this load hash or source id. */
   isErased(name: string): boolean {
     return this.#erased.has(this.originalOf(name));
   }
 
   /** How a delivery was withdrawn, or null if it was not. An erasure outranks a retraction. */
-  withdrawalOf({ outcome, load, sourceId }: Delivery): "erased" | "retracted" | null {
+  withdrawalOf({ outcome, load, sourceId = load }: SourceAndLoad): "erased" | "retracted" | null {
     if (outcome === "erased" || this.isErased(load) || this.isErased(sourceId)) return "erased";
     return this.#retracted.has(load) || this.#retracted.has(sourceId) ? "retracted" : null;
   }

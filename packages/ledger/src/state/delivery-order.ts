@@ -1,6 +1,4 @@
 /** The one order of deliveries. It decides which delivery replaces which, and the order in which commands list them. */
-import type { Abortable } from "#store";
-import type { Ledger } from "../ledger.ts";
 import type { ReceiptEntry } from "../records/receipts.ts";
 import { arrivalOf, type Source, sourceId } from "../records/source.ts";
 
@@ -15,16 +13,6 @@ export function compareDeliveries(a: DeliveryPosition, b: DeliveryPosition): num
 /** Null comes first. */
 export function compareAscii(a: string | null, b: string | null): number {
   return a === b ? 0 : (a ?? "") < (b ?? "") ? -1 : 1;
-}
-
-/** The receipts of one key, oldest delivery first. */
-export async function readKeyReceipts(
-  ledger: Ledger,
-  version: number,
-  keyHash: string,
-  { signal }: Abortable = {},
-): Promise<ReceiptEntry[]> {
-  return (await Array.fromAsync(ledger.receipts.list(version, { keyHash, signal }))).sort(compareDeliveries);
 }
 
 /**

@@ -3,17 +3,9 @@
  * and goes through the ordinary handler. So it loads exactly once, even if this is interrupted or workers are running.
  */
 import { Readable } from "node:stream";
-import { type Dataset, type FailedDataset, urlOf } from "#dataset";
-import { jobFor } from "#discover";
-import {
-  compareDeliveries,
-  findMissingFrom,
-  type ReceiptEntry,
-  readDatasetHistory,
-  readSourceHistories,
-  type SourceStatus,
-  statusOf,
-} from "#ledger";
+import { checkInputFitsEarlierVersions, type Dataset, type FailedDataset } from "#dataset";
+import { SourceClassifier } from "#discover";
+import { compareDeliveries, findMissingFrom, type ReceiptEntry, readDatasetHistory, SourceStateIndex } from "#ledger";
 import { findArchivedSource } from "#load";
 import type { Abortable } from "#store";
 import { type RunOptions, type RunTask, runDatasets } from "../run/index.ts";
@@ -24,29 +16,29 @@ export function backfill(datasets: readonly Dataset[], options: RunOptions): Pro
 
 async function* listTasks(dataset: Dataset, options: Abortable): AsyncGenerator<RunTask> {
   const { contract, ledger } = dataset;
+  await checkInputFitsEarlierVersions(dataset, options);
   const history = await readDatasetHistory(ledger, options);
   const { versions, decisions } = history;
   const needed = new Set(findMissingFrom(contract, history).map(({ sourceId }) => sourceId));
-  const statuses = new Map<string, SourceStatus>();
-  for await (const source of readSourceHistories(ledger, contract.version, options)) {
-    statuses.set(source.sourceId, statusOf(source, decisions));
-  }
+  const states = await SourceStateIndex.read(ledger, contract.version, options);
+  const classifier = new SourceClassifier(dataset, states);
 
   // Replaced and retracted sources are loaded too, since a later decision can make them current again.
-  const earlier = versions.flatMap(({ version, receipts }) => (version < contract.version ? receipts : []));
-  const unerased = earlier.filter((entry) => decisions.withdrawalOf(entry) !== "erased");
-  const sources = [...new Map(unerased.map((entry) => [entry.sourceId, entry])).values()].sort(compareDeliveries);
+  const keys = versions.flatMap(({ version, keys }) => (version < contract.version ? keys : []));
+  const distinct = (entries: readonly ReceiptEntry[]): ReceiptEntry[] => {
+    const unerased = entries.filter((entry) => decisions.withdrawalOf(entry) !== "erased");
+    return [...new Map(unerased.map((entry) => [entry.sourceId, entry])).values()].sort(compareDeliveries);
+  };
+  const sources = [...distinct(keys.flatMap((key) => key.deliveries)), ...distinct(keys.flatMap((key) => key.fixes))];
 
   async function taskFor(entry: ReceiptEntry): Promise<RunTask[]> {
-    const state = statuses.get(entry.sourceId) ?? "pending";
-    if (state !== "pending" && state !== "quarantined" && state !== "ignored") return [];
+    if (states.stateOf(entry.sourceId) === "finished") return [];
     const { source } = await ledger.receipts.read(entry, options);
-    const job = jobFor(contract, source);
-    const archived = await findArchivedSource(dataset, job, options);
+    const found = classifier.known(source, false) ?? classifier.pending(source);
+    const archived = await findArchivedSource(dataset, found.job, options);
     const exists = archived ?? (await dataset.input.stat(source.files[0]!, options));
     // A source that readers need is tried even if it has gone, so that it is reported as `gone`.
-    if (!exists && !needed.has(source.id)) return [];
-    return [{ dataset, found: { state, url: urlOf(dataset, source), job }, archived }];
+    return exists || needed.has(source.id) ? [{ dataset, found, archived }] : [];
   }
   yield* Readable.from(sources).flatMap(taskFor, { concurrency: 16 });
 }

@@ -7,7 +7,7 @@ import {
   readSourceHistories,
   type SourceHistory,
   type SourceStatus,
-  statusOf,
+  SourceStateIndex,
 } from "#ledger";
 import { type Abortable, StoreError } from "#store";
 
@@ -26,15 +26,16 @@ export interface ListedSource {
 
 export async function listSources(dataset: Dataset, options: Abortable): Promise<ListedSource[]> {
   const { ledger, contract } = dataset;
-  const [histories, decisions, { keys, archived }] = await Promise.all([
+  const [histories, states, { keys, archived }] = await Promise.all([
     Array.fromAsync(readSourceHistories(ledger, contract.version, { signal: options.signal })),
-    ledger.readDecisions(options),
+    SourceStateIndex.read(ledger, contract.version, { signal: options.signal }),
     listNames(dataset, options),
   ]);
+  const { decisions } = states;
   return histories.map((history) => {
     const key = keys.get(history.keyHash);
     const searchable = (key ?? archived.get(history.sourceId) ?? "").toLowerCase();
-    return { dataset, decisions, history, status: statusOf(history, decisions), at: timeOf(history), key, searchable };
+    return { dataset, decisions, history, status: states.statusOf(history), at: timeOf(history), key, searchable };
   });
 }
 

@@ -2,7 +2,6 @@ import { Readable } from "node:stream";
 import type { Dataset } from "#dataset";
 import {
   DeadLetterReconciler,
-  isCorrected,
   keyHash,
   nameMatches,
   type OpenDeadLetter,
@@ -38,7 +37,7 @@ export interface ListedDeadLetter extends DeadLetter {
   readonly dataset: Dataset;
   /** Its quarantine records, oldest first. */
   readonly refusals: readonly QuarantineEntry[];
-  /** Whether it was quarantined, and a later delivery of its key has loaded. */
+  /** Whether it was quarantined, and a later delivery of its key has loaded that may be its correction. */
   readonly corrected: boolean;
 }
 
@@ -108,7 +107,7 @@ export async function findOpenDeadLetters(
     ({ job }) => job.dataset === name && isWanted({ sourceId: job.source.id, keyHash: keyHash(job.source.key) }),
   );
   const keyHashes = letters.map(({ job }) => keyHash(job.source.key));
-  const states = await SourceStateIndex.readFailed(ledger, contract.version, keyHashes, isWanted);
+  const states = await SourceStateIndex.read(ledger, contract.version, { only: { keyHashes, isWanted } });
   const reconciler = new DeadLetterReconciler(states, queue && { ...queue, letters });
 
   // A source that loaded but failed to archive is a dead letter for as long as it is in the input.
@@ -123,7 +122,7 @@ export async function findOpenDeadLetters(
 
 export async function readListed({ dataset, ...open }: DeadLetterRef): Promise<ListedDeadLetter> {
   const letter = await readDeadLetter(dataset, open);
-  return { ...letter, dataset, refusals: open.refusals, corrected: isCorrected(dataset.name, letter.job.source, open) };
+  return { ...letter, dataset, refusals: open.refusals, corrected: open.isCorrected };
 }
 
 export function summarise({ job, url, code, message, attempts, failedAt }: DeadLetter): DeadLetterSummary {

@@ -2,7 +2,7 @@
 import { UsageError } from "#contract";
 import { type Dataset, registerContract } from "#dataset";
 import type { Job } from "#discover";
-import { findSources, jobId, parseName } from "#ledger";
+import { arrivalOf, findSources, jobId, parseName, type Decision, type Source } from "#ledger";
 import { Backlog } from "#queue";
 import type { OpsContext } from "../index.ts";
 import { listSourceIds, requireOne } from "../names.ts";
@@ -53,22 +53,23 @@ export async function replay(
     newestRevision.set(dataset, await ledger.contracts.readNewestRevision(contract, options));
   }
   const newJob = ({ job, dataset }: ListedDeadLetter): Job => ({ ...job, revision: newestRevision.get(dataset)! });
+  const oldestFirst = replayed.toSorted((a, b) => arrivalOf(a.job.source) - arrivalOf(b.job.source));
 
   if (queues) {
     // The letter is removed first. In the other order, this could remove the letter of a quick second failure. A crash in
     // between has the effect of a wipe of Redis, which the next producer pass repairs.
     const writer = (await Backlog.read(queues)).writer();
-    for (const letter of replayed) {
+    for (const letter of oldestFirst) {
       await queues.removeDeadLetter(letter.job.id);
-      await writer.add({ job: newJob(letter), url: letter.url, maxBad });
+      await writer.add({ job: newJob(letter), url: letter.url, maxBad, isReplay: true });
     }
     await writer.flush();
   } else {
-    const tasks = replayed.map((letter) => ({
+    const tasks = oldestFirst.map((letter) => ({
       dataset: letter.dataset,
       found: { state: "pending", url: letter.url, job: newJob(letter) } as const,
     }));
-    await runTasks(tasks, options);
+    await runTasks(tasks, { ...options, isReplay: true });
   }
   return { replayed, corrected };
 }
@@ -81,10 +82,22 @@ export async function ignoreDeadLetters(
 ): Promise<ListedDeadLetter[]> {
   const chosen = await listDeadLetters(context, filter);
   for (const [{ ledger }, letters] of dryRun ? [] : Map.groupBy(chosen, ({ dataset }) => dataset)) {
-    await ledger.decisions.add({ kind: "ignore", sources: letters.map(({ job }) => job.source.id) });
+    // A failed job has left no record in storage, by which a copy of its file could be recognised.
+    const failed = letters.flatMap(({ kind, job }) => (kind === "content" ? [] : job.source));
+    await ledger.decisions.add(
+      ignoring(
+        letters.map(({ job }) => job.source.id),
+        failed,
+      ),
+    );
     for (const { job } of letters) await context.queues?.removeDeadLetter(job.id);
   }
   return chosen;
+}
+
+function ignoring(sources: string[], among: readonly Source[]): Extract<Decision, { kind: "ignore" }> {
+  const failed = among.filter(({ id }) => sources.includes(id));
+  return { kind: "ignore", sources, ...(failed.length > 0 && { failed }) };
 }
 
 /** Undoes an `ignore`, so that a quarantined source is a dead letter again and any other is pending. */
@@ -123,7 +136,7 @@ export async function unignore(
     const freed = new Set(sources.map(({ sourceId }) => sourceId));
     const remaining = decision.sources.filter((sourceId) => !freed.has(sourceId));
     // A decision can only be undone whole, so the remaining sources are ignored again first. A crash then frees none.
-    if (remaining.length > 0) await decisions.add({ kind: "ignore", sources: remaining });
+    if (remaining.length > 0) await decisions.add(ignoring(remaining, decision.failed ?? []));
     await decisions.undo([decision]);
   }
   return chosen.map(({ id, dataset, decision }) => ({ id, dataset: dataset.name, ignored_at: decision.decided_at }));

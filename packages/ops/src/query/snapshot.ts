@@ -1,6 +1,12 @@
-import { type Contract, formatType, outputColumns, type Table } from "#contract";
+import { type Contract, fileTableOf, formatType, outputColumns, type Table } from "#contract";
 import type { Dataset } from "#dataset";
-import { type CurrentLoad, readCurrentLoads, readDatasetHistory } from "#ledger";
+import {
+  type CurrentLoad,
+  readCurrentLoads,
+  readDatasetHistory,
+  readSupersededRecords,
+  type SupersededRecords,
+} from "#ledger";
 import type { Abortable } from "#store";
 
 /** What readers see of one dataset at one moment. */
@@ -9,6 +15,8 @@ export interface DatasetSnapshot {
   /** The newest revision of the current version. Before the first run, it is the config's contract. */
   readonly contract: Contract;
   readonly loads: readonly CurrentLoad[];
+  /** The records that must be left out of a load, if it has them, because fixed rejects have taken their place. */
+  readonly superseded: ReadonlyMap<CurrentLoad, SupersededRecords>;
 }
 
 /** A column's name, and its type in one engine's dialect. */
@@ -20,12 +28,19 @@ export function readSnapshots(datasets: readonly Dataset[], options?: Abortable)
 
 async function readSnapshot(dataset: Dataset, options?: Abortable): Promise<DatasetSnapshot> {
   const { current, decisions } = await readDatasetHistory(dataset.ledger, options);
-  if (!current) return { dataset, contract: dataset.contract, loads: [] };
-  return {
-    dataset,
-    contract: current.contract,
-    loads: await readCurrentLoads(dataset.ledger, current, decisions, options),
-  };
+  if (!current) return { dataset, contract: dataset.contract, loads: [], superseded: new Map() };
+  const loads = await readCurrentLoads(dataset.ledger, current, decisions, options);
+  const superseded = await readSupersededRecords(dataset.ledger, loads, options);
+  return { dataset, contract: current.contract, loads, superseded };
+}
+
+/** The numbers of the records whose rows a reader of `table` must leave out of `load`. */
+export function supersededIn(
+  { contract, superseded }: DatasetSnapshot,
+  load: CurrentLoad,
+  table: Table,
+): readonly number[] {
+  return superseded.get(load)?.get(fileTableOf(contract, table)) ?? [];
 }
 
 /** `typeNames` has the types that the engine spells differently from a contract. */

@@ -2,10 +2,10 @@
 import { createWriteStream } from "node:fs";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import type { Table } from "#contract";
+import { RECORD_COLUMN, type Table } from "#contract";
 import type { CurrentLoad } from "#ledger";
 import type { LocalFiles } from "./local-files.ts";
-import { type DatasetSnapshot, type SqlColumn, sqlColumns } from "./snapshot.ts";
+import { type DatasetSnapshot, type SqlColumn, sqlColumns, supersededIn } from "./snapshot.ts";
 
 export interface SqlView {
   readonly dataset: string;
@@ -33,6 +33,9 @@ const AUDIT = [
   ...typed("bigint", "record", "line", "byte"),
   ...typed("varchar", "table", "column", "code", "message", "value", "raw"),
 ];
+
+/** Holds the path of each row's file while superseded records are left out. */
+const PATH_COLUMN = "_headrace path";
 
 export const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
@@ -68,12 +71,26 @@ export function viewsOf(snapshot: DatasetSnapshot): SqlView[] {
 }
 
 /** One SELECT for each revision, so that DuckDB need not open every file to learn the columns. */
-async function tableSelects({ dataset, loads }: DatasetSnapshot, table: Table, local: LocalFiles): Promise<string[]> {
-  const { store, layout } = dataset.ledger;
+async function tableSelects(snapshot: DatasetSnapshot, table: Table, local: LocalFiles): Promise<string[]> {
+  const { store, layout } = snapshot.dataset.ledger;
   const selects: string[] = [];
-  for (const sameRevision of Map.groupBy(loads, ({ revision }) => revision).values()) {
-    const keys = sameRevision.map((load) => layout.table(load, table.name));
-    selects.push(`SELECT * FROM ${readParquet(await local.fetch(store, keys))}`);
+  for (const loads of Map.groupBy(snapshot.loads, ({ revision }) => revision).values()) {
+    const keys = loads.map((load) => layout.table(load, table.name));
+    const paths = await local.fetch(store, keys);
+    const superseded = loads.flatMap((load, index) =>
+      supersededIn(snapshot, load, table).map((record) => `${JSON.stringify({ path: paths[index], record })}\n`),
+    );
+    if (superseded.length === 0) {
+      selects.push(`SELECT * FROM ${readParquet(paths)}`);
+      continue;
+    }
+    const list = local.newPath("superseded.ndjson");
+    await pipeline(superseded, createWriteStream(list));
+    const records = `read_ndjson(${pathLiteral(list)}, columns = {path: 'varchar', record: 'bigint'}, hive_partitioning = false)`;
+    selects.push(
+      `SELECT * EXCLUDE ("${PATH_COLUMN}") FROM ${readParquet(paths, `filename = '${PATH_COLUMN}'`)} AS t ` +
+        `ANTI JOIN ${records} AS s ON t."${PATH_COLUMN}" = s.path AND t.${RECORD_COLUMN} = s.record`,
+    );
   }
   return selects;
 }
@@ -118,8 +135,8 @@ async function readLoadRows(
 }
 
 /** A folder called `year=2026` must not become a column. */
-function readParquet(paths: readonly string[]): string {
-  return `read_parquet([${paths.map(pathLiteral).join(", ")}], hive_partitioning = false)`;
+function readParquet(paths: readonly string[], ...options: string[]): string {
+  return `read_parquet([${paths.map(pathLiteral).join(", ")}], ${["hive_partitioning = false", ...options].join(", ")})`;
 }
 
 /** DuckDB treats every path as a glob. */

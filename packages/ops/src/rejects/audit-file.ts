@@ -1,6 +1,6 @@
-import { buffer } from "node:stream/consumers";
 import { AuditReader } from "#convert/rejects";
 import type { Abortable, Store } from "#store";
+import { openRanges } from "../stored-ranges.ts";
 
 /** Opens an audit file, to be read a row group at a time. Undefined if it does not exist. */
 export async function openAudit(
@@ -8,9 +8,6 @@ export async function openAudit(
   key: string,
   { signal }: Abortable = {},
 ): Promise<AuditReader | undefined> {
-  const object = await store.stat(key, { signal });
-  return (
-    object &&
-    AuditReader.open(object.size, async (start, end) => buffer(await store.read(object, { start, end, signal })))
-  );
+  const file = await openRanges(store, key, { signal });
+  return file && AuditReader.open(file.size, file.read);
 }

@@ -4,9 +4,9 @@ import { type Contract, REASONS_FIELD, UsageError } from "#contract";
 import type { FileProblem } from "#convert";
 import { type AuditReader, type Reject, writeRejects } from "#convert/rejects";
 import { type Dataset, urlOf } from "#dataset";
-import { capturesOf, jobFor } from "#discover";
+import { jobFor } from "#discover";
 import { hasAuditExpired, type QuarantineEntry, type ReceiptEntry } from "#ledger";
-import { findArchivedSource, inputFiles } from "#load";
+import { convertForAudit, findArchivedSource, inputFiles } from "#load";
 import { LoadError, Runner } from "#runner";
 import { type Abortable, openStore } from "#store";
 import { findCandidates, type NamedSource, requireOne } from "../names.ts";
@@ -97,7 +97,7 @@ async function withFreshAudit<T>(
   use: UseAudit<T>,
   options: Abortable,
 ): Promise<T> {
-  const { name, ledger, input, compression } = dataset;
+  const { name, ledger, input } = dataset;
   const { source, version, revision, error, load } = await ledger.quarantine.read(entry, options);
   const refusedWhole = ({ code, message }: FileProblem): LoadError =>
     unavailable(
@@ -118,10 +118,8 @@ async function withFreshAudit<T>(
   }
   const contractFile = await ledger.contracts.read(version, revision, options);
   const files = archived?.copies ?? inputFiles(dataset, source);
-  const captures = capturesOf(contractFile.contract, source.files[0]!.key);
-  const spec = { contractFile, files, captures, compression, maxBad: "unlimited" } as const;
   const runner = new Runner(1);
-  const used = runner.convert(spec, options, async (conversion) => {
+  const used = convertForAudit({ ...options, dataset, runner }, job, files, async (conversion) => {
     if (conversion.status === "refused") throw refusedWhole(conversion.error);
     const path = conversion.audit?.path;
     return use(

@@ -4,23 +4,17 @@
  */
 import { UsageError } from "#contract";
 import { type Dataset, urlOf } from "#dataset";
-import {
-  listReceiptsWhere,
-  type ReceiptEntry,
-  type Refusal,
-  readRefusals,
-  type Source,
-  type Withdrawal,
-} from "#ledger";
+import type { ReceiptEntry, Source, Withdrawal } from "#ledger";
 import type { Abortable } from "#store";
 import { findLoadsAndRefusals, type NamedLoad, type NamedRefusal } from "../names.ts";
 import { type Deletion, deleteAll, describeDeletion, planDeletions, sweepScratch } from "../prune/deletions.ts";
-import { findUncovered, type UncoveredDelivery } from "./uncovered.ts";
+import { type Effects, findEffects, NO_EFFECTS } from "./effects.ts";
+import { readRelatedRecords, toWithdrawal } from "./related.ts";
 
 export { findLoads, findLoadsAndRefusals } from "../names.ts";
 
 /** The object that `retract --json` prints for each load or quarantined file. */
-export interface Retraction {
+export interface Retraction extends Effects {
   readonly dataset: string;
   /** Null for a quarantined file that could not be read to its end, and so has no hash. */
   readonly load: string | null;
@@ -30,7 +24,6 @@ export interface Retraction {
   readonly status: "retracted" | "restored" | "erased" | "unchanged";
   /** Every delivery that it covers. */
   readonly sources: readonly string[];
-  readonly becomes_current: readonly UncoveredDelivery[];
 }
 
 export interface RetractOptions extends Abortable {
@@ -47,9 +40,6 @@ export interface ErasurePlan {
   readonly inInput: readonly string[];
   readonly erase: (options?: Abortable) => AsyncGenerator<Deletion>;
 }
-
-/** What a decision names of a receipt or a quarantine record. */
-type Delivery = Pick<Refusal, "load" | "sourceId">;
 
 const NO_EXPIRY = { originals: 0, audit: 0 };
 
@@ -71,16 +61,11 @@ export async function findRetractable(
 export async function retract(named: NamedLoad, options: RetractOptions = {}): Promise<Retraction> {
   const { dataset, load, deliveries } = named;
   // If only its sources are named, a later duplicate would bring the load back, so that is not enough.
-  const isDone = (await dataset.ledger.readDecisions(options)).withdrawalOf({ load, sourceId: "" }) !== null;
-  const withdrawal = withdraw(deliveries);
-  const uncovered = await findUncovered(dataset, "retract", withdrawal, withdrawOthers(named, options), options);
+  const isDone = (await dataset.ledger.readDecisions(options)).withdrawalOf({ load }) !== null;
+  const withdrawal = toWithdrawal(deliveries);
+  const effects = await findEffects(dataset, "retract", withdrawal, withdrawOthers(named, options), options);
   if (!isDone && !options.dryRun) await dataset.ledger.decisions.add({ kind: "retract", ...withdrawal }, options);
-  return describe(
-    named,
-    isDone ? "unchanged" : "retracted",
-    await readSources(dataset, deliveries, options),
-    uncovered,
-  );
+  return describe(named, isDone ? "unchanged" : "retracted", await readSources(dataset, deliveries, options), effects);
 }
 
 export async function undoRetraction(named: NamedLoad, options: RetractOptions = {}): Promise<Retraction> {
@@ -93,7 +78,7 @@ export async function undoRetraction(named: NamedLoad, options: RetractOptions =
   const retractions = decisions.inForce("retract").filter((decision) => related.has(decision));
   if (!options.dryRun) await dataset.ledger.decisions.undo(retractions, options);
   const status = retractions.length > 0 ? "restored" : "unchanged";
-  return describe(named, status, await readSources(dataset, deliveries, options), []);
+  return describe(named, status, await readSources(dataset, deliveries, options), NO_EFFECTS);
 }
 
 /** `erase` writes its decision before it deletes, so running it again, or `prune`, finishes an interrupted erasure. */
@@ -101,7 +86,7 @@ export async function planErasure(named: NamedLoad | NamedRefusal, options: Retr
   const { dataset } = named;
   const { ledger, input } = dataset;
   const { receipts, refusals } = await readRelatedRecords(named, options);
-  const erasure = withdraw([...receipts, ...refusals]);
+  const erasure = toWithdrawal([...receipts, ...refusals]);
   const targets = await planDeletions(dataset, [erasure], NO_EXPIRY, options);
   const deletions = targets.map((target) => describeDeletion(dataset, target, false));
 
@@ -123,61 +108,14 @@ export async function planErasure(named: NamedLoad | NamedRefusal, options: Retr
     // The targets are listed again, to include what workers wrote before they could see the decision.
     yield* deleteAll(dataset, await planDeletions(dataset, [erasure], NO_EXPIRY, options), options);
   }
-  const uncovered = await findUncovered(dataset, "erase", erasure, withdrawOthers(named, options), options);
+  const effects = await findEffects(dataset, "erase", erasure, withdrawOthers(named, options), options);
   const subject = named.load === null ? { dataset, load: erasure.loads[0] ?? null, id: named.id } : named;
-  return { retraction: describe(subject, "erased", sources, uncovered), deletions, inInput: [...inInput], erase };
-}
-
-/** Follows the file through its receipts and its quarantine records, until neither leads to another source or hash. */
-async function readRelatedRecords(
-  named: NamedLoad | NamedRefusal,
-  options: Abortable,
-): Promise<{ receipts: readonly ReceiptEntry[]; refusals: readonly Refusal[] }> {
-  const { dataset } = named;
-  const allRefusals = await readRefusals(dataset.ledger, options);
-  let refusals = named.load === null ? allRefusals.filter(({ sourceId }) => sourceId === named.sourceId) : [];
-  if (named.load === null && refusals.length === 0) {
-    throw new UsageError(
-      `The quarantine records of ${named.id} are damaged. Restore them, or delete them and run again.`,
-    );
-  }
-  for (;;) {
-    const receipts = await readRelatedReceipts(dataset, [...named.deliveries, ...refusals], options);
-    const related = allRefusals.filter(relatedTo([...receipts, ...refusals]));
-    if (related.length <= refusals.length) return { receipts, refusals };
-    refusals = related;
-  }
-}
-
-/** Adds the file's loads in other versions, which have other hashes if those versions capture other values from its path. */
-async function readRelatedReceipts(
-  { ledger }: Dataset,
-  deliveries: readonly Delivery[],
-  options: Abortable,
-): Promise<readonly ReceiptEntry[]> {
-  for (let receipts: readonly ReceiptEntry[] = []; ; ) {
-    const related = await listReceiptsWhere(ledger, relatedTo([...deliveries, ...receipts]), options);
-    if (related.length <= receipts.length) return receipts;
-    receipts = related;
-  }
-}
-
-function relatedTo(deliveries: readonly Delivery[]): (other: Delivery) => boolean {
-  const { loads, sources } = withdraw(deliveries);
-  const names = new Set<string | null>([...loads, ...sources]);
-  return ({ load, sourceId }) => names.has(load) || names.has(sourceId);
-}
-
-function withdraw(deliveries: readonly Delivery[]): Withdrawal {
-  return {
-    loads: [...new Set(deliveries.flatMap(({ load }) => load ?? []))],
-    sources: [...new Set(deliveries.map(({ sourceId }) => sourceId))],
-  };
+  return { retraction: describe(subject, "erased", sources, effects), deletions, inInput: [...inInput], erase };
 }
 
 function withdrawOthers(named: NamedLoad | NamedRefusal, { allNamed = [] }: RetractOptions): Withdrawal[] {
   const others = allNamed.filter((other) => other !== named && other.dataset === named.dataset);
-  return others.map(({ deliveries }) => withdraw(deliveries));
+  return others.map(({ deliveries }) => toWithdrawal(deliveries));
 }
 
 async function readSources(
@@ -196,8 +134,8 @@ function describe(
   { dataset, load, id }: Pick<Retraction, "load" | "id"> & { readonly dataset: Dataset },
   status: Retraction["status"],
   sources: readonly Source[],
-  becomes_current: Retraction["becomes_current"],
+  effects: Effects,
 ): Retraction {
   const urls = sources.map((source) => urlOf(dataset, source));
-  return { dataset: dataset.name, load, ...(id && { id }), status, sources: urls, becomes_current };
+  return { dataset: dataset.name, load, ...(id && { id }), status, sources: urls, ...effects };
 }

@@ -2,15 +2,24 @@
 import { availableParallelism } from "node:os";
 import { Readable } from "node:stream";
 import type { Budget } from "#contract";
-import { checkStores, type Dataset, type FailedDataset, registerContract, startEach } from "#dataset";
-import { type DiscoveredSource, discover } from "#discover";
+import {
+  checkConfigIsCurrent,
+  checkStores,
+  type Dataset,
+  type FailedDataset,
+  registerContract,
+  startEach,
+} from "#dataset";
+import { type DiscoveredSource, discover, isDue } from "#discover";
 import { sizeOf } from "#ledger";
-import { type ArchivedSource, Loader, type LoadResult, PauseCache, settledEvent } from "#load";
+import { type ArchivedSource, Loader, type LoadResult, PauseCache, settledEvent, sweepSetAside } from "#load";
 import type { Abortable } from "#store";
 import type { Emit } from "#telemetry";
 
 /** How far the listing runs ahead of the loads, so that progress has a total while memory stays bounded. */
 const LOOK_AHEAD = 10_000;
+
+const BLOCKED = "it grew after it was archived, and loads once the newer file of its name has left the input";
 
 /** Updated in place, for the caller to display. Bytes count only the sources that must be read. */
 export class Progress {
@@ -28,6 +37,7 @@ export interface RunOptions {
   /** Tries quarantined sources again. */
   readonly retry?: boolean | undefined;
   readonly maxBad?: Budget | undefined;
+  readonly isReplay?: boolean | undefined;
   readonly signal: AbortSignal;
   readonly emit: Emit;
   readonly progress?: Progress;
@@ -43,6 +53,9 @@ export interface RunTask {
 /** Loads everything that is pending. Resolves to the datasets that it could not start or finish listing. */
 export function run(datasets: readonly Dataset[], options: RunOptions): Promise<FailedDataset[]> {
   return runDatasets(datasets, options, async function* (dataset) {
+    for (const key of (await sweepSetAside(dataset, options)).blocked) {
+      options.onResult({ dataset: dataset.name, source: dataset.input.url(key), status: "waiting", reason: BLOCKED });
+    }
     for await (const found of discover(dataset, { signal: options.signal })) yield { dataset, found };
   });
 }
@@ -57,7 +70,10 @@ export async function runDatasets(
   options: RunOptions,
   listTasks: (dataset: Dataset) => AsyncIterable<RunTask>,
 ): Promise<FailedDataset[]> {
-  const { started, failed } = await startEach(datasets, (dataset) => prepareToLoad(dataset, options));
+  const { started, failed } = await startEach(datasets, async (dataset) => {
+    await prepareToLoad(dataset, options);
+    await checkConfigIsCurrent(dataset, options);
+  });
   async function* tasks(): AsyncGenerator<RunTask> {
     for (const dataset of started) {
       try {
@@ -75,9 +91,16 @@ export async function runDatasets(
 /** Reports each result as soon as it is ready, so one large file holds up no other. */
 export async function runTasks(tasks: AsyncIterable<RunTask> | Iterable<RunTask>, options: RunOptions): Promise<void> {
   const cores = availableParallelism();
-  const { concurrency = 4 * cores + 8, retry = false, maxBad, signal, emit, progress = new Progress() } = options;
-  const isDue = ({ state }: DiscoveredSource): boolean => state === "pending" || (retry && state === "quarantined");
-  const bytesToRead = (found: DiscoveredSource): number => (isDue(found) ? sizeOf(found.job.source) : 0);
+  const {
+    concurrency = 4 * cores + 8,
+    retry = false,
+    maxBad,
+    isReplay,
+    signal,
+    emit,
+    progress = new Progress(),
+  } = options;
+  const bytesToRead = (found: DiscoveredSource): number => (isDue(found, retry) ? sizeOf(found.job.source) : 0);
 
   async function* counted(): AsyncGenerator<RunTask> {
     for await (const task of tasks) {
@@ -100,19 +123,30 @@ export async function runTasks(tasks: AsyncIterable<RunTask> | Iterable<RunTask>
       reported += step;
       progress.bytesDone += step;
     };
-    const paused = isDue(found) && (await pauses.check(dataset));
+    const paused = isDue(found, retry) && (await pauses.check(dataset));
     const result = paused
       ? { dataset: dataset.name, source: found.url, ...paused }
-      : await loader.settle(dataset, found, { retry, maxBad, signal, onProgress, ...archived });
+      : await loader.settle(dataset, found, { retry, maxBad, isReplay, signal, onProgress, ...archived });
     onProgress(bytes);
     progress.filesDone++;
     emit(settledEvent(result, sizeOf(found.job.source), startedAt));
     options.onResult(result);
   }
 
+  // The deliveries of one key load one after another, so that each can be compared with the last.
+  const newestOfKey = new Map<string, Promise<void>>();
+  async function runInTurn(task: RunTask): Promise<void> {
+    if (!isDue(task.found, retry)) return runTask(task);
+    const key = `${task.dataset.name}/${task.found.job.source.key}`;
+    const turn = newestOfKey.get(key)?.then(() => runTask(task)) ?? runTask(task);
+    newestOfKey.set(key, turn);
+    await turn;
+    if (newestOfKey.get(key) === turn) newestOfKey.delete(key);
+  }
+
   const queue: AsyncIterableIterator<RunTask> = Readable.from(counted(), { highWaterMark: LOOK_AHEAD }).iterator();
   const consumers = Array.from({ length: concurrency }, async () => {
-    for await (const task of queue) await runTask(task);
+    for await (const task of queue) await runInTurn(task);
   });
   // Every load must have ended before its threads are closed, and only then is a failure thrown.
   await Promise.allSettled(consumers);

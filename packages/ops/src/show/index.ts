@@ -1,35 +1,26 @@
 /** `headrace show`: what happened to a file. Storage answers, so the answer outlives the job. Redis adds work in progress. */
 import { Readable } from "node:stream";
-import { isBatched } from "#contract";
 import { type Dataset, urlOf } from "#dataset";
-import { type DiscoveredSource, discover } from "#discover";
 import {
-  compareDeliveries,
   type DecisionIndex,
   type DecisionRecord,
-  type DeliveryPosition,
-  findSources,
   jobId,
-  keyHash,
   type LookupOptions,
   type Manifest,
-  type Name,
-  nameMatches,
-  parseName,
   type QuarantineRecord,
   type Receipt,
-  readPosition,
-  type SourceHistory,
+  SourceStateIndex,
+  type SourceKey,
   type SourceStatus,
   sizeOf,
-  sourceOf,
-  statusOf,
 } from "#ledger";
+import { changedFileError } from "#load";
 import type { DeadLetter } from "#queue";
 import type { Abortable } from "#store";
 import { findOpenDeadLetters } from "../dlq/list.ts";
 import type { OpsContext } from "../index.ts";
 import { isoTime } from "../time.ts";
+import { findMatches, inDeliveryOrder, type Match } from "./matches.ts";
 
 /** One delivery under one version of the contract: the object that `show --json` prints. It holds no cell value. */
 export interface Delivery {
@@ -65,13 +56,6 @@ export interface ShowOptions extends LookupOptions {
   readonly limit?: number | undefined;
 }
 
-interface Match {
-  readonly dataset: Dataset;
-  readonly history: SourceHistory;
-  /** Set for a source that is in the input, and that the ledger has no record of. */
-  readonly found?: DiscoveredSource;
-}
-
 /** Describes the deliveries that a name stands for, oldest first. `earlier` counts those that `limit` left out. */
 export async function show(
   { datasets, queues }: OpsContext,
@@ -83,86 +67,56 @@ export async function show(
   const matches = (await Promise.all(datasets.map((dataset) => findMatches(dataset, text, options)))).flat();
   const shown = (await inDeliveryOrder(matches, { signal })).slice(-limit);
 
-  // A quarantined source's error comes from storage. Only Redis knows why any other job failed.
   const ids = new Set(shown.map(({ history }) => history.sourceId));
+  const isWanted = ({ sourceId }: SourceKey): boolean => ids.has(sourceId);
+
+  // A quarantined source's error comes from storage. Only Redis knows why any other job failed.
   const failures = new Map<string, DeadLetter | undefined>();
   for (const dataset of new Set(queue?.letters.length ? shown.map((match) => match.dataset) : [])) {
-    for (const { id, letter } of await findOpenDeadLetters(dataset, queue, ({ sourceId }) => ids.has(sourceId))) {
+    for (const { id, letter } of await findOpenDeadLetters(dataset, queue, isWanted)) {
       if (letter?.kind !== "content") failures.set(id, letter);
     }
   }
+  const states = new Map<Match, SourceStateIndex>();
+  for (const group of Map.groupBy(shown, ({ dataset, history }) => `${dataset.name}-v${history.version}`).values()) {
+    const { dataset, history } = group[0]!;
+    const only = { keyHashes: group.map((match) => match.history.keyHash), isWanted };
+    const index = await SourceStateIndex.read(dataset.ledger, history.version, { signal, only });
+    for (const match of group) states.set(match, index);
+  }
   function describeMatch(match: Match): Promise<Delivery> {
     const id = jobId(match.history.sourceId, match.history.version);
-    return readDelivery(match, { isQueued: queue?.queued.has(id) ?? false, failure: failures.get(id) }, { signal });
+    const inQueue = { isQueued: queue?.queued.has(id) ?? false, failure: failures.get(id) };
+    return readDelivery(match, states.get(match)!, inQueue, { signal });
   }
   const deliveries = await Readable.from(shown).map(describeMatch, { concurrency: 8 }).toArray();
   return { deliveries, earlier: matches.length - shown.length };
 }
 
-async function findMatches(dataset: Dataset, text: string, options: LookupOptions): Promise<Match[]> {
-  const name = parseName(text, dataset);
-  const histories = await findSources(dataset.ledger, [name], options);
-  const matches: Match[] = histories.map((history) => ({ dataset, history }));
-  const recorded = new Set(histories.map(({ sourceId, version }) => jobId(sourceId, version)));
-  if (!(await mayHaveUnrecorded(dataset, name, recorded, options))) return matches;
-
-  for await (const found of discover(dataset, { signal: options.signal })) {
-    const { id, source, version } = found.job;
-    const history = { version, sourceId: source.id, keyHash: keyHash(source.key), receipt: undefined, refusals: [] };
-    if (!recorded.has(id) && nameMatches(name, history)) matches.push({ dataset, history, found });
-  }
-  return matches;
-}
-
-/** Whether the input may hold a delivery of this name with no record yet. Only then is it worth listing all of it. */
-async function mayHaveUnrecorded(
-  { input, contract }: Dataset,
-  { key }: Name,
-  recorded: ReadonlySet<string>,
-  { signal }: Abortable,
-): Promise<boolean> {
-  if (key === undefined) return false;
-  if (isBatched(contract) || !recorded.values().some((id) => id.endsWith(`-v${contract.version}`))) return true;
-  for await (const file of input.listVersions(key, { signal })) {
-    const { id } = sourceOf(contract.dataset, key, [file]);
-    if (file.key === key && !recorded.has(jobId(id, contract.version))) return true;
-  }
-  return false;
-}
-
-/** A source has one place in the order, taken from a receipt if it has one. Its versions follow one another there. */
-async function inDeliveryOrder(matches: readonly Match[], { signal }: Abortable): Promise<Match[]> {
-  const positions = new Map<string, DeliveryPosition>();
-  for (const [sourceId, own] of Map.groupBy(matches, ({ history }) => history.sourceId)) {
-    const { dataset, history, found } = own.find((match) => match.history.receipt) ?? own[0]!;
-    positions.set(sourceId, await readPosition(dataset.ledger, history, { signal, source: found?.job.source }));
-  }
-  return matches.toSorted(
-    ({ history: a }, { history: b }) =>
-      compareDeliveries(positions.get(a.sourceId)!, positions.get(b.sourceId)!) || a.version - b.version,
-  );
-}
-
 async function readDelivery(
   { dataset, history, found }: Match,
+  states: SourceStateIndex,
   { isQueued, failure }: { readonly isQueued: boolean; readonly failure: DeadLetter | undefined },
   options: Abortable,
 ): Promise<Delivery> {
   const { ledger } = dataset;
   const { version, sourceId } = history;
-  const [receipt, refusals, decisions] = await Promise.all([
+  const { decisions } = states;
+  const [receipt, refusals] = await Promise.all([
     history.receipt && ledger.receipts.read(history.receipt, options),
     Promise.all(history.refusals.map((entry) => ledger.quarantine.read(entry, options))),
-    ledger.readDecisions(options),
   ]);
   const { source } = receipt ?? refusals[0] ?? found!.job;
   const failed = failure && { error: { code: failure.code, message: failure.message } };
 
   function state(): Pick<Delivery, "status" | "reason" | "error"> {
-    const status = statusOf(history, decisions);
+    const status = states.statusOf(history);
+    const conflict = states.quarantined.get(sourceId)?.conflict;
+    if (conflict) return { status, error: changedFileError(source, conflict.with) };
     if (receipt) return { status, ...failed };
     if (isQueued) return { status: "queued" };
-    if (status === "ignored") return { status };
+    if (status !== "quarantined") return { status };
+    if (found?.state === "ignored") return { status: decisions.isErased(sourceId) ? "erased" : "ignored" };
     if (failed) return { status: "failed", ...failed };
     if (!found) return { status, error: refusals.at(-1)!.error };
     return "reason" in found ? { status: found.state, reason: found.reason } : { status: "pending" };

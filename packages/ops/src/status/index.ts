@@ -121,7 +121,8 @@ async function readStats(
   for await (const { state, job } of discover(dataset, { ...options, states })) {
     listed++;
     const isQueued = queue?.queued.has(job.id);
-    const isHeldBack = deadLetters.observe(job.id, state) && !isQueued;
+    deadLetters.observe(job.id, state);
+    const isHeldBack = deadLetters.hasFailed(job.id) && !isQueued;
     if (isHeldBack || state === "finished" || state === "ignored") continue;
     if (state === "unmatched") {
       unmatched++;

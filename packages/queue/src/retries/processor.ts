@@ -2,7 +2,7 @@ import { type Job as BullJob, DelayedError, WaitingError } from "bullmq";
 import type { LoadResult } from "#load";
 import { type Failure, failureOf } from "#runner";
 import type { Emit } from "#telemetry";
-import type { DeadLetter } from "../dead-letters.ts";
+import { type DeadLetter, forRedis } from "../dead-letters.ts";
 import { Isolation } from "./isolation.ts";
 import type { JobData, Queues } from "../queues.ts";
 
@@ -15,6 +15,7 @@ type QueuedJob = BullJob<JobData>;
 const POISON_AFTER_KILLS = 2;
 /** How long a job of a dataset in `except` is delayed, so that another worker can take it. */
 const OTHER_WORKERS_DELAY_MS = 5000;
+const SAME_KEY_DELAY_MS = 250;
 
 export interface ProcessorOptions {
   readonly queues: Queues;
@@ -42,8 +43,9 @@ export class JobProcessor {
 
   async process(bullJob: QueuedJob, token: string, lockLost: AbortSignal): Promise<void> {
     const { emit, except, stopping, handBack } = this.#options;
-    if (except.has(bullJob.data.job.dataset)) {
-      await bullJob.moveToDelayed(Date.now() + OTHER_WORKERS_DELAY_MS, token);
+    const isForOthers = except.has(bullJob.data.job.dataset);
+    if (isForOthers || (await this.#mustWait(bullJob))) {
+      await bullJob.moveToDelayed(Date.now() + (isForOthers ? OTHER_WORKERS_DELAY_MS : SAME_KEY_DELAY_MS), token);
       throw new DelayedError();
     }
     if ((bullJob.data.kills ?? 0) >= POISON_AFTER_KILLS) {
@@ -79,6 +81,12 @@ export class JobProcessor {
     await this.#options.queues.removeDeadLetter(bullJob.data.job.id);
   }
 
+  /** A job that has left the queue and been added again has a later turn, so two jobs never wait for each other. */
+  async #mustWait({ data, priority }: QueuedJob): Promise<boolean> {
+    const earlier = data.after === undefined ? undefined : await this.#options.queues.openJob(data.after);
+    return earlier !== undefined && earlier.priority < priority;
+  }
+
   /**
    * A stall does not prove that a job killed its worker, since a Redis outage or another job may have. So the job runs
    * alone, with its count of kills raised beforehand. If this process survives, it lowers the count again.
@@ -112,7 +120,7 @@ export class JobProcessor {
     const { queues, emit } = this.#options;
     const { job, url } = bullJob.data;
     await queues.removeDeadLetter(job.id);
-    await queues.addDeadLetter({ job, url, kind, code, message, attempts, failedAt: Date.now() });
+    await queues.addDeadLetter(forRedis({ job, url, kind, code, message, attempts, failedAt: Date.now() }));
     emit({ event: "job_dead_lettered", ...jobFields(bullJob), code, message, attempts });
   }
 }

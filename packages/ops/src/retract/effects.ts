@@ -1,4 +1,4 @@
-/** Finds the earlier deliveries that readers would see again, by asking the ledger what would then be current. */
+/** Finds what an operator may not expect of a withdrawal, by asking the ledger what would then be current. */
 import { type Dataset, urlOf } from "#dataset";
 import {
   type CurrentLoad,
@@ -10,21 +10,29 @@ import {
 } from "#ledger";
 import type { Abortable } from "#store";
 
-/** A delivery that is not current now, and that a retraction or an erasure makes current. */
-export interface UncoveredDelivery {
+interface OtherDelivery {
   readonly load: string;
   readonly source: string;
   readonly delivered_at: string;
 }
 
+export interface Effects {
+  /** The deliveries that are not current now, and that the retraction or the erasure makes current. */
+  readonly becomes_current: readonly OtherDelivery[];
+  /** The current deliveries that have grown from the withdrawn one, and so still hold its rows. */
+  readonly still_in: readonly OtherDelivery[];
+}
+
+export const NO_EFFECTS: Effects = { becomes_current: [], still_in: [] };
+
 /** `others` are withdrawn by the same command. What they alone would uncover is left out. */
-export async function findUncovered(
+export async function findEffects(
   dataset: Dataset,
   kind: "retract" | "erase",
   withdrawal: Withdrawal,
   others: readonly Withdrawal[],
   options: Abortable,
-): Promise<UncoveredDelivery[]> {
+): Promise<Effects> {
   const { ledger } = dataset;
   const { versions, decisions } = await readDatasetHistory(ledger, options);
   async function currentAfter(withdrawals: readonly Withdrawal[]): Promise<CurrentLoad[]> {
@@ -41,11 +49,21 @@ export async function findUncovered(
   const known = new Set(
     before.flatMap(({ load, deliveries }) => [load, ...deliveries.map(({ sourceId }) => sourceId)]),
   );
-  const uncovered: UncoveredDelivery[] = [];
-  for (const { load, deliveries } of await currentAfter([...others, withdrawal])) {
-    if (known.has(load) || deliveries.some(({ sourceId }) => known.has(sourceId))) continue;
-    const { source } = await ledger.receipts.read(deliveries.at(-1)!, options);
-    uncovered.push({ load, source: urlOf(dataset, source), delivered_at: new Date(source.time).toISOString() });
+  const after = await currentAfter([...others, withdrawal]);
+  const isKnown = ({ load, deliveries }: CurrentLoad): boolean =>
+    known.has(load) || deliveries.some(({ sourceId }) => known.has(sourceId));
+  const grown = new Set<string>();
+  for (const key of versions.flatMap(({ keys }) => keys)) {
+    if (!key.links.some((link) => link.kind === "grew" && withdrawal.loads.includes(link.earlier))) continue;
+    for (const { load } of key.deliveries)
+      if (withdrawal.loads.some((own) => key.ancestorsOf(load).has(own))) grown.add(load);
   }
-  return uncovered;
+  async function describe({ load, deliveries }: CurrentLoad): Promise<OtherDelivery> {
+    const { source } = await ledger.receipts.read(deliveries.at(-1)!, options);
+    return { load, source: urlOf(dataset, source), delivered_at: new Date(source.time).toISOString() };
+  }
+  return {
+    becomes_current: await Promise.all(after.filter((load) => !isKnown(load)).map(describe)),
+    still_in: await Promise.all(after.filter(({ deliveries }) => grown.has(deliveries[0]!.load)).map(describe)),
+  };
 }

@@ -1,0 +1,191 @@
+/**
+ * Compares a source with the other deliveries of its key, and records what it finds as links. From those, `KeyHistory`
+ * works out whether the source repeats one, has grown from one, or is a changed file.
+ */
+import type { FileProblem } from "#convert";
+import { capturesOf } from "#discover";
+import {
+  arrivalOf,
+  compareDeliveries,
+  deliveryRuleOf,
+  type KeyHistory,
+  type Link,
+  loadHash,
+  type ReceiptEntry,
+  type Source,
+} from "#ledger";
+import { openStoredFile, type StoredFile } from "#runner";
+import { isGone } from "#store";
+import type { Attempt } from "./context.ts";
+import { findCopies, inputFiles } from "./copies.ts";
+import { type Content, type Neighbours, readContent } from "./neighbours.ts";
+import type { Skipped } from "./result.ts";
+
+export const IGNORED: Skipped = { status: "ignored", reason: "an operator gave up on it" };
+
+export function changedFileError({ key }: Source, earlier: ReceiptEntry): FileProblem {
+  const summary = `${key} has changed since it was loaded, and may be a correction or more data.`;
+  const advice =
+    "If such files are corrections, set `delivery: replace` in a new revision of the contract. If they are more data, " +
+    `set \`delivery: append\`. Or withdraw the earlier load, with "headrace retract ${earlier.load.slice(0, 12)}", and replay this file.`;
+  return { code: "changed_file", message: `${summary} ${advice}`, summary, file: key, option: "delivery" };
+}
+
+/**
+ * Records it if the source has the same bytes as the delivery just before it, and then returns whether that delivery is
+ * ignored. Before the source has been read, it can only repeat one that has no hash, by its size and time.
+ */
+export async function linkIfRepeated(
+  attempt: Attempt,
+  { histories, earlier: [previous] }: Neighbours,
+  hashes?: readonly string[] | null,
+): Promise<boolean> {
+  const { source } = attempt.job;
+  if (!previous) return false;
+  const isRepeat = previous.hashes
+    ? previous.hashes.join() === hashes?.join()
+    : !hashes && looksSame(previous.source, source);
+  if (!isRepeat) return false;
+  const earlier = previous.source.id;
+  const times = histories.flatMap((history) => history.repeatedSince(earlier) ?? []);
+  const since = Math.min(...times, Math.floor(previous.source.time), arrivalOf(previous.source));
+  // The link of an earlier version is made again in this one, so that the source keeps its first time and any `ignore`.
+  const first = histories
+    .flatMap((history) => history.repeatedBy(earlier))
+    .find((id) => attempt.decisions.isGivenUp(id));
+  await createLinks(attempt, [{ kind: "repeats", source: source.id, earlier: first ?? earlier, since }]);
+  const hasLoaded = histories.some(({ receipts }) => receipts.some(({ sourceId }) => sourceId === earlier));
+  return first !== undefined && !hasLoaded;
+}
+
+function looksSame(a: Source, b: Source): boolean {
+  const describe = ({ files }: Source): string =>
+    files.map(({ size, etag, modifiedAt }) => [size, etag ?? modifiedAt]).join();
+  return describe(a) === describe(b);
+}
+
+/**
+ * Links a file that has just been converted to its neighbours: to the earlier ones, and to the next later load if that
+ * came first. Returns the key's history with those links.
+ */
+export async function linkGrowth(
+  attempt: Attempt,
+  neighbours: Neighbours,
+  own: Content,
+  load: string,
+): Promise<KeyHistory> {
+  const { histories, position, earlier, isExempt } = neighbours;
+  let history = histories[0]!;
+  if (own.source.files[0]!.table !== undefined) return history;
+  const files = attempt.copies ?? inputFiles(attempt.dataset, own.source);
+  const links = isExempt
+    ? []
+    : await compareBytes(attempt, history, { ...own, load }, earlier, async function* () {
+        yield { file: files[0]!, isVerified: true };
+      });
+  history = history.with([], await createLinks(attempt, links));
+  const next = history.deliveries.find((entry) => compareDeliveries(entry, position) > 0);
+  return next?.isChecked && next.load !== load ? linkLoaded(attempt, history, next, own) : history;
+}
+
+/** Compares the loads that were made at the same time as their neighbours. Returns the key's history with those links. */
+export async function linkUncompared(attempt: Attempt, history: KeyHistory): Promise<KeyHistory> {
+  for (const [later, earlier] of history.uncomparedPairs()) {
+    history = await linkLoaded(attempt, history, later, await readContent(attempt, earlier));
+  }
+  return history;
+}
+
+/**
+ * The earlier load with which a delivery would conflict if it had a receipt, if there is one. A delivery that would
+ * only turn a later load into a conflict is refused too, since that load's rows are in the table already.
+ */
+export async function findConflict(
+  attempt: Attempt,
+  history: KeyHistory,
+  receipt: ReceiptEntry,
+): Promise<ReceiptEntry | undefined> {
+  if (history.deliveries.every(({ load }) => load === receipt.load) || !receipt.isChecked) return undefined;
+  const { contract } = await attempt.dataset.ledger.contracts.read(attempt.job.version, attempt.job.revision, attempt);
+  const rule = deliveryRuleOf(contract);
+  const others = history.deliveries.filter(({ sourceId }) => sourceId !== receipt.sourceId);
+  const before = history.judge(rule, attempt.decisions);
+  const after =
+    others.length < history.deliveries.length ? before : history.with([receipt], []).judge(rule, attempt.decisions);
+  const isNew = ({ sourceId }: ReceiptEntry): boolean =>
+    sourceId === receipt.sourceId || !before.conflicts.some((other) => other.sourceId === sourceId);
+  return after.conflicts.some(isNew) ? before.accepted.findLast(({ load }) => load !== receipt.load) : undefined;
+}
+
+/** The later load's bytes may have been overwritten, and then any file that has grown from it serves as well. */
+async function linkLoaded(
+  attempt: Attempt,
+  history: KeyHistory,
+  later: ReceiptEntry,
+  earlier: Content,
+): Promise<KeyHistory> {
+  const content = { ...(await readContent(attempt, later)), load: later.load };
+  const holders = history.deliveries.filter((entry) => compareDeliveries(entry, later) >= 0);
+  const links = await compareBytes(attempt, history, content, [earlier], async function* () {
+    for await (const { copies } of findCopies(attempt, holders)) yield { file: copies[0]!, isVerified: false };
+    const { input } = attempt.dataset;
+    const object = await input.stat(content.source.key, attempt);
+    if (object) yield { file: { location: input.location, object, name: object.key }, isVerified: false };
+  });
+  return history.with([], await createLinks(attempt, links));
+}
+
+/** `copies` yields files that may begin with the later content. One that is not verified is checked against its hash. */
+async function compareBytes(
+  attempt: Attempt,
+  history: KeyHistory,
+  later: Content & { readonly load: string },
+  earlier: readonly Content[],
+  copies: () => AsyncIterable<{ file: StoredFile; isVerified: boolean }>,
+): Promise<Link[]> {
+  const { ledger } = attempt.dataset;
+  const { contract } = await ledger.contracts.read(attempt.job.version, attempt.job.revision, attempt);
+  const captures = capturesOf(contract, later.source.key);
+  const byLoad = new Map(
+    earlier.flatMap((other) => (other.hashes ? [[loadHash([{}], other.hashes, captures), other]] : [])),
+  );
+  const open = [...byLoad].filter(
+    ([load]) => load !== later.load && (history.compare(later.load, load) ?? "unknown") === "unknown",
+  );
+  const link = (kind: "grew" | "differs" | "unknown", load: string): Link => ({
+    kind,
+    load: later.load,
+    earlier: load,
+  });
+  const { shorter = [], other = [] } = Object.groupBy(open, ([, { size = 0 }]) =>
+    size < (later.size ?? Infinity) ? "shorter" : "other",
+  );
+  const links = other.map(([load]) => link("differs", load));
+  if (shorter.length === 0) return links;
+
+  const { beginsWith, hashPrefixes } = await import("#convert/sampling");
+  const limits = { ...contract.limits, expansion: Infinity };
+  // Where the first release left no size, the stored size is right unless the file was compressed.
+  const lengthOf = ({ size, source }: Content): number => size ?? source.files[0]!.size;
+  for await (const { file: stored, isVerified } of copies()) {
+    const file = openStoredFile(stored, attempt);
+    try {
+      const lengths = shorter.map(([, content]) => lengthOf(content));
+      const hashes = await hashPrefixes(file, limits, isVerified ? lengths : [...lengths, lengthOf(later)]);
+      if (!isVerified && hashes.at(-1) !== later.hashes![0]) continue;
+      const grew = shorter.map(([, content], index) => hashes[index] === content.hashes![0]);
+      const [, nearest] = shorter[0]!;
+      grew[0] ||= nearest.size === undefined && (await beginsWith(file, limits, nearest.hashes![0]!, nearest.records));
+      return [...links, ...shorter.map(([load], index) => link(grew[index] ? "grew" : "differs", load))];
+    } catch (error) {
+      if (!isGone(error)) throw error;
+    }
+  }
+  return [...links, ...shorter.map(([load]) => link("unknown", load))];
+}
+
+export async function createLinks<T extends readonly Link[]>(attempt: Attempt, links: T): Promise<T> {
+  const { dataset, job } = attempt;
+  for (const link of links) await dataset.ledger.receipts.createLink(job.version, job.source.key, link, attempt);
+  return links;
+}

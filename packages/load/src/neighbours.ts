@@ -1,0 +1,131 @@
+/** Reads the other deliveries of a source's key, in this version and earlier ones, for the source to be compared with. */
+import { Readable } from "node:stream";
+import {
+  compareDeliveries,
+  type DeliveryPosition,
+  type KeyHistory,
+  positionOf,
+  type ReceiptEntry,
+  readKeyHistory,
+  type Source,
+} from "#ledger";
+import type { Attempt } from "./context.ts";
+
+/** A delivery's bytes, as far as its receipt or its quarantine record describes them. */
+export interface Content {
+  readonly source: Source;
+  /** Each file's hash. Null if the source was never read to its end. */
+  readonly hashes: readonly string[] | null;
+  /** The first file's size after decompression, which the first release did not record. */
+  readonly size: number | undefined;
+  /** How many records it has, at the least. */
+  readonly records: number;
+}
+
+export interface Neighbour extends Content {
+  readonly position: DeliveryPosition;
+}
+
+export interface Neighbours {
+  /** The key's receipts and links in the job's version, and then in each earlier one. */
+  readonly histories: readonly KeyHistory[];
+  readonly position: DeliveryPosition;
+  /** The earlier deliveries that the source could repeat or have grown from, newest first. */
+  readonly earlier: readonly Neighbour[];
+  /** Whether the first release has loaded this source, in any version. */
+  readonly isExempt: boolean;
+}
+
+/** A key may have years of deliveries, and a file grows from a recent one. */
+const MAX_LOADS = 5;
+const MAX_REFUSALS = 200;
+/** The first release loaded every stage of a growing file, so the next stage has that many loads to replace. */
+const MAX_EXEMPT_LOADS = 1000;
+
+export async function readNeighbours(attempt: Attempt, history: KeyHistory): Promise<Neighbours> {
+  const { ledger, name } = attempt.dataset;
+  const { source, version } = attempt.job;
+  const { keyHash } = history;
+  const older = version > 1 ? (await ledger.contracts.listVersions(attempt)).filter((other) => other < version) : [];
+  const histories = [
+    history,
+    ...(await Promise.all(older.map((other) => readKeyHistory(ledger, other, keyHash, attempt)))),
+  ];
+  const receipts = histories.flatMap((each) => each.receipts);
+  const own = receipts.filter(({ sourceId }) => sourceId === source.id);
+  const position = own[0] ?? positionOf(name, source, receipts, Infinity);
+
+  async function readLoaded(entry: ReceiptEntry): Promise<Neighbour> {
+    return { ...(await readContent(attempt, entry)), position: entry };
+  }
+  const loaded = await Readable.from(await chooseLoads(attempt, histories, position))
+    .map(readLoaded, { concurrency: 16 })
+    .toArray();
+  const unloaded = await readUnloaded(attempt, [version, ...older], keyHash, receipts);
+  const earlier = [...loaded, ...unloaded]
+    .filter((other) => other.source.id !== source.id && compareDeliveries(other.position, position) < 0)
+    .sort((a, b) => compareDeliveries(b.position, a.position));
+  return { histories, position, earlier, isExempt: own.some(({ isChecked }) => !isChecked) };
+}
+
+export async function readContent(attempt: Attempt, entry: ReceiptEntry): Promise<Content> {
+  const { source, manifest } = await attempt.dataset.ledger.receipts.read(entry, attempt);
+  const { sources, counts } = manifest;
+  return { source, hashes: sources.map(({ sha256 }) => sha256), size: sources[0]!.size, records: counts.read };
+}
+
+/** Picks, from the names of their receipts, the earlier loads that are worth reading. */
+async function chooseLoads(
+  attempt: Attempt,
+  histories: readonly KeyHistory[],
+  position: DeliveryPosition,
+): Promise<Set<ReceiptEntry>> {
+  const chosen = new Set<ReceiptEntry>();
+  for (const { deliveries } of histories) {
+    const newestFirst = deliveries.filter((entry) => compareDeliveries(entry, position) < 0).reverse();
+    const distinct = Array.from(Map.groupBy(newestFirst, ({ load }) => load).values(), ([newest]) => newest!);
+    for (const entry of distinct.slice(0, distinct[0]?.isChecked ? MAX_LOADS : MAX_EXEMPT_LOADS)) chosen.add(entry);
+    if (distinct.length <= MAX_LOADS) continue;
+    const decisions = await attempt.dataset.ledger.readDecisions(attempt);
+    chosen.add(distinct.find((entry) => !decisions.withdrawalOf(entry)) ?? distinct[0]!);
+  }
+  return chosen;
+}
+
+/** The key's sources that were quarantined, or whose jobs failed and were then ignored. */
+async function readUnloaded(
+  attempt: Attempt,
+  versions: readonly number[],
+  keyHash: string,
+  receipts: readonly ReceiptEntry[],
+): Promise<Neighbour[]> {
+  const { ledger, name } = attempt.dataset;
+  const { signal, job } = attempt;
+  const listings = versions.map((version) => Array.fromAsync(ledger.quarantine.list(version, { keyHash, signal })));
+  const loaded = new Set(receipts.map(({ sourceId }) => sourceId));
+  const entries = (await Promise.all(listings))
+    .flat()
+    .filter(({ sourceId }) => !loaded.has(sourceId) && sourceId !== job.source.id);
+  const bySource = Map.groupBy(
+    entries.sort((a, b) => a.failedAt - b.failedAt),
+    ({ sourceId }) => sourceId,
+  );
+  async function readRefused(refusals: typeof entries): Promise<Neighbour> {
+    const { source, hashes, sizes, counts } = await ledger.quarantine.read(refusals.at(-1)!, attempt);
+    const position = positionOf(name, source, receipts, refusals[0]!.failedAt);
+    return { source, hashes, size: sizes?.[0], records: counts?.read ?? 0, position };
+  }
+  const refused = await Readable.from([...bySource.values()].slice(-MAX_REFUSALS))
+    .map(readRefused, { concurrency: 16 })
+    .toArray();
+  const failed = attempt.decisions.ignoredFailures(job.source.key).map((source) => {
+    return {
+      source,
+      hashes: null,
+      size: undefined,
+      records: 0,
+      position: positionOf(name, source, receipts, Infinity),
+    };
+  });
+  return [...refused, ...failed];
+}
