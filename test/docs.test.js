@@ -1,4 +1,4 @@
-// Runs the commands of the README and the tutorial as a reader would type them, and checks every link in the docs.
+// Runs the commands of the README and the tutorials as a reader would type them, and checks every link in the docs.
 import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
@@ -8,7 +8,7 @@ import { NO_REDIS, workspace } from "./support/headrace.js";
 
 const ROOT = path.join(import.meta.dirname, "..");
 const PAGES = fs.globSync(["*.md", "docs/**/*.md", "examples/*.md"], { cwd: ROOT });
-const TUTORIALS = ["README.md", "docs/getting-started.md"];
+const TUTORIALS = ["README.md", "docs/getting-started.md", "docs/deliveries.md"];
 
 /** These install packages from the network or run this suite. Every other command in a tutorial is run. */
 const SKIPPED_COMMANDS = ["npm start", "npm test", 'npm install -g "$(npm pack --silent)"'];
@@ -53,7 +53,10 @@ async function runInShell(commands) {
   // This prints a command's exit status between two NUL bytes, and then restores `$?`.
   const printStatus = String.raw`status=$?; printf '\000%s\000' $status; (exit $status)`;
   const script = `${commands.map((command) => `${command}\n${printStatus}\n`).join("")}exit 0`;
-  const { stdout, stderr } = await promisify(execFile)("sh", ["-c", script], { cwd: workspace().folder, env });
+  // A page may copy the examples, as a reader in the repository's root would.
+  const { folder: cwd } = workspace();
+  fs.symlinkSync(path.join(ROOT, "examples"), path.join(cwd, "examples"));
+  const { stdout, stderr } = await promisify(execFile)("sh", ["-c", script], { cwd, env });
   const parts = stdout.split("\0");
   const results = commands.map((_, index) => ({ stdout: parts[2 * index], status: Number(parts[2 * index + 1]) }));
   return { results, stderr };
