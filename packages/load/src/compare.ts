@@ -18,7 +18,7 @@ import { openStoredFile, type StoredFile } from "#runner";
 import { isGone } from "#store";
 import type { Attempt } from "./context.ts";
 import { findCopies, inputFiles } from "./copies.ts";
-import { type Content, type Neighbours, readContent } from "./neighbours.ts";
+import { type Content, MAX_LOADS, type Neighbours, readContent } from "./neighbours.ts";
 import type { Skipped } from "./result.ts";
 
 export const IGNORED: Skipped = { status: "ignored", reason: "an operator gave up on it" };
@@ -65,8 +65,8 @@ function looksSame(a: Source, b: Source): boolean {
 }
 
 /**
- * Links a file that has just been converted to its neighbours: to the earlier ones, and to the next later load if that
- * came first. Returns the key's history with those links.
+ * Links a file that has just been converted to its neighbours: to the earlier ones, and to later ones that
+ * loaded first. Returns the key's history with those links.
  */
 export async function linkGrowth(
   attempt: Attempt,
@@ -84,8 +84,11 @@ export async function linkGrowth(
         yield { file: files[0]!, isVerified: true };
       });
   history = history.with([], await createLinks(attempt, links));
-  const next = history.deliveries.find((entry) => compareDeliveries(entry, position) > 0);
-  return next?.isChecked && next.load !== load ? linkLoaded(attempt, history, next, own) : history;
+  const later = history.deliveries.filter((entry) => compareDeliveries(entry, position) > 0);
+  for (const next of later.slice(0, MAX_LOADS)) {
+    if (next.isChecked && next.load !== load) history = await linkLoaded(attempt, history, next, own);
+  }
+  return history;
 }
 
 /** Compares the loads that were made at the same time as their neighbours. Returns the key's history with those links. */

@@ -37,7 +37,7 @@ export interface Neighbours {
 }
 
 /** A key may have years of deliveries, and a file grows from a recent one. */
-const MAX_LOADS = 5;
+export const MAX_LOADS = 5;
 const MAX_REFUSALS = 200;
 /** The first release loaded every stage of a growing file, so the next stage has that many loads to replace. */
 const MAX_EXEMPT_LOADS = 1000;

@@ -1,0 +1,9 @@
+import { test } from "vitest";
+import { freshFolder, Lake } from "../packages/load/test/lake.js";
+import { checkAgainstModel } from "./model/play.js";
+
+test("in folders, any sequence of deliveries and commands leaves the rows that the model has", () =>
+  checkAgainstModel((settings) => Lake.at(freshFolder(), settings), {
+    rules: [null, null, "append", "replace", "snapshot"],
+    runs: 30,
+  }));

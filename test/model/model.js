@@ -1,0 +1,70 @@
+// What the table should hold. This uses none of Headrace's code, and knows a file only as its text.
+export const MAX_BAD = 1;
+
+export const rowsOf = (text) => text.split("\n").slice(1, -1);
+const isBad = (row) => row.endsWith(",held");
+
+export class Model {
+  /** Every delivery that Headrace has seen, oldest first, as `{ key, text, since, state }`. */
+  deliveries = [];
+  /** By the text of each load, whether it was converted under the revision that allows `held`. */
+  loads = new Map();
+  retracted = new Set();
+  /** Each is `{ owner, row }`: the text of a load, and one of its records in a fixed form. */
+  fixes = [];
+  isLoose = false;
+
+  constructor(rule) {
+    this.rule = rule;
+  }
+
+  receive(key, text) {
+    const previous = this.deliveries.findLast((other) => other.key === key);
+    const isRepeat = previous?.text === text;
+    const delivery = { key, text, since: isRepeat ? previous.since : this.deliveries.length };
+    this.deliveries.push(delivery);
+    if (isRepeat && previous.state === "ignored") delivery.state = "ignored";
+    else this.judge(delivery);
+    if (isRepeat && previous.state !== "loaded") previous.state = "repeated";
+  }
+
+  judge(delivery) {
+    const { key, text } = delivery;
+    const [current] = this.#currentOf(key);
+    const isTooBad = !this.isLoose && !this.loads.has(text) && rowsOf(text).filter(isBad).length > MAX_BAD;
+    const isChanged = !this.rule && current && !text.startsWith(current.text) && !this.retracted.has(text);
+    delivery.state = isTooBad ? "bad" : isChanged ? "changed" : "loaded";
+    if (delivery.state === "loaded" && !this.loads.has(text)) this.loads.set(text, this.isLoose);
+  }
+
+  /** The quarantined deliveries that no later load of their key may have corrected. */
+  retriable() {
+    return this.deliveries.filter(
+      ({ key, state }, index) =>
+        ["bad", "changed"].includes(state) &&
+        !this.deliveries.slice(index).some((later) => later.key === key && later.state === "loaded"),
+    );
+  }
+
+  rows() {
+    const keys = new Set(this.deliveries.map(({ key }) => key));
+    const current = [...keys].flatMap((key) => this.#currentOf(key)).sort((a, b) => a.since - b.since);
+    const texts = new Set(current.slice(this.rule === "snapshot" ? -1 : 0).map(({ text }) => text));
+    const rowsIn = (text) =>
+      rowsOf(text).flatMap((row) => {
+        const fix = this.fixes.findLast((it) => text.startsWith(it.owner) && parseInt(it.row) === parseInt(row));
+        return fix?.row ?? (isBad(row) && !this.loads.get(text) ? [] : row);
+      });
+    return [...texts].flatMap(rowsIn).sort();
+  }
+
+  #currentOf(key) {
+    const live = this.deliveries.filter((it) => it.key === key && it.state === "loaded" && !this.retracted.has(it.text));
+    if (this.rule === "append") {
+      return live.filter(({ text }) => !live.some((other) => other.text !== text && other.text.startsWith(text)));
+    }
+    let current;
+    for (const next of live) if (this.rule || !current || next.text.startsWith(current.text)) current = next;
+    return current ? [current] : [];
+  }
+}
