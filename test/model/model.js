@@ -2,6 +2,7 @@
 export const MAX_BAD = 1;
 
 export const rowsOf = (text) => text.split("\n").slice(1, -1);
+export const byId = (a, b) => parseInt(a) - parseInt(b);
 const isBad = (row) => row.endsWith(",held");
 
 export class Model {
@@ -55,11 +56,13 @@ export class Model {
         const fix = this.fixes.findLast((it) => text.startsWith(it.owner) && parseInt(it.row) === parseInt(row));
         return fix?.row ?? (isBad(row) && !this.loads.get(text) ? [] : row);
       });
-    return [...texts].flatMap(rowsIn).sort();
+    return [...texts].flatMap(rowsIn).sort(byId);
   }
 
   #currentOf(key) {
-    const live = this.deliveries.filter((it) => it.key === key && it.state === "loaded" && !this.retracted.has(it.text));
+    const live = this.deliveries.filter(
+      (it) => it.key === key && it.state === "loaded" && !this.retracted.has(it.text),
+    );
     if (this.rule === "append") {
       return live.filter(({ text }) => !live.some((other) => other.text !== text && other.text.startsWith(text)));
     }

@@ -10,12 +10,26 @@ import { query, readSnapshots } from "#ops/query";
 import { withRejects } from "#ops/rejects";
 import { findLoads, planErasure, retract, undoRetraction } from "#ops/retract";
 import { loader, sha256 } from "../../packages/load/test/lake.js";
-import { MAX_BAD, Model, rowsOf } from "./model.js";
+import { byId, MAX_BAD, Model, rowsOf } from "./model.js";
 
 const HEADER = "id,status\n";
 const KEYS = ["a.csv", "b.csv"];
 const VENDOR_ACTS = ["new", "repeat", "grow", "grow", "growBadly", "correct", "bad"];
-const OPERATOR_ACTS = ["load", "load", "load", "fix", "fix", "retry", "ignore", "retract", "undo", "erase", "loosen", "reload", "state"];
+const OPERATOR_ACTS = [
+  "load",
+  "load",
+  "load",
+  "fix",
+  "fix",
+  "retry",
+  "ignore",
+  "retract",
+  "undo",
+  "erase",
+  "loosen",
+  "reload",
+  "state",
+];
 
 class Game {
   #nextId = 0;
@@ -84,7 +98,9 @@ class Game {
     const owner = this.#pick(model.deliveries.filter((it) => isFixable(it) && !this.#erased.has(it.text)));
     if (!owner) return;
     const status = `fixed${this.#nextId++}`;
-    const rejects = await withRejects([await this.#open()], sha256(owner.text), {}, (it) => readText(Readable.from(it.file())));
+    const rejects = await withRejects([await this.#open()], sha256(owner.text), {}, (it) =>
+      readText(Readable.from(it.file())),
+    );
     const name = this.#pick([key, `${status}.csv`]);
     await this.lake.deliver({ [name]: rejects.replace(/held(?=\r?$)/gm, status) });
     this.#inInput.delete(name);
@@ -100,7 +116,8 @@ class Game {
     const context = { datasets: [await this.#open()], queues: null };
     const ids = [];
     for (const { dataset, job, refusals } of await listDeadLetters(context)) {
-      if (refusals[0] && (await dataset.ledger.quarantine.read(refusals[0])).load === sha256(delivery.text)) ids.push(job.id);
+      if (refusals[0] && (await dataset.ledger.quarantine.read(refusals[0])).load === sha256(delivery.text))
+        ids.push(job.id);
     }
     expect(ids).not.toEqual([]);
     await ignoreDeadLetters(context, { ids });
@@ -143,7 +160,8 @@ class Game {
     if (model.rule) return;
     this.#revision++;
     model.rule = this.#pick(["append", "replace"]);
-    for (const delivery of model.retriable()) if (delivery.state === "changed" && this.#isReadable(delivery)) model.judge(delivery);
+    for (const delivery of model.retriable())
+      if (delivery.state === "changed" && this.#isReadable(delivery)) model.judge(delivery);
     await this.load();
   }
 
@@ -157,10 +175,14 @@ class Game {
 
   async compare() {
     const rows = [];
-    await query(await readSnapshots([await this.#open()]), "SELECT id || ',' || status FROM tickets", async ({ chunks }) => {
-      for await (const chunk of chunks) rows.push(...chunk.flat());
-    });
-    expect(rows.sort()).toEqual(this.model.rows());
+    await query(
+      await readSnapshots([await this.#open()]),
+      "SELECT id || ',' || status FROM tickets",
+      async ({ chunks }) => {
+        for await (const chunk of chunks) rows.push(...chunk.flat());
+      },
+    );
+    expect(rows.sort(byId)).toEqual(this.model.rows());
   }
 
   #open() {
@@ -214,7 +236,10 @@ class Game {
 
 /** `MODEL_RUNS` and `MODEL_SEED` give a longer or a different search. */
 export function checkAgainstModel(newLake, { rules, runs }) {
-  const act = fc.tuple(fc.oneof(fc.constantFrom(...VENDOR_ACTS), fc.constantFrom(...OPERATOR_ACTS)), fc.constantFrom(...KEYS));
+  const act = fc.tuple(
+    fc.oneof(fc.constantFrom(...VENDOR_ACTS), fc.constantFrom(...OPERATOR_ACTS)),
+    fc.constantFrom(...KEYS),
+  );
   const games = fc.record({
     rule: fc.constantFrom(...rules),
     archive: fc.boolean(),

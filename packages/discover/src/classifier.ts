@@ -1,5 +1,5 @@
 import { type Dataset, urlOf } from "#dataset";
-import { jobId, type Source, type SourceStateIndex } from "#ledger";
+import { arrivalOf, jobId, type Source, type SourceStateIndex } from "#ledger";
 import { type DiscoveredSource, type Job, jobFor } from "./job.ts";
 import { hasReadableFormat } from "./matching.ts";
 
@@ -58,8 +58,15 @@ export class SourceClassifier {
     return mayBeFix ? { ...found, job: { ...found.job, unlessFix: { status: state, reason } } } : found;
   }
 
-  /** The claims and the uncompared loads whose sources have left the input, or that belong to other versions. */
-  unlisted(): DiscoveredSource[] {
-    return Array.from(this.#unlisted.values(), (job) => ({ ...this.pending(job.source), job }));
+  /**
+   * The claims and the uncompared loads whose sources have left the input, or that belong to other versions. With
+   * `before`, only the earlier deliveries of that source's key, which must be finished first.
+   */
+  takeUnlisted(before?: Source): DiscoveredSource[] {
+    const jobs = [...this.#unlisted.values()].filter(
+      ({ source }) => !before || (source.key === before.key && arrivalOf(source) < arrivalOf(before)),
+    );
+    for (const { id } of jobs) this.#unlisted.delete(id);
+    return jobs.map((job) => ({ ...this.pending(job.source), job }));
   }
 }

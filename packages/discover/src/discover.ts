@@ -23,9 +23,14 @@ export async function* discover(dataset: Dataset, options: DiscoverOptions = {})
   const classifier = new SourceClassifier(dataset, states);
   const marker = settings.readyMarker === null ? null : new MarkerPattern(settings.readyMarker);
   const listing = listInput(dataset, { signal });
-  if (isBatched(contract)) yield* discoverBatches(classifier, listing, marker, { signal });
-  else yield* discoverFiles(classifier, listing, marker);
-  yield* classifier.unlisted();
+  const sources = isBatched(contract)
+    ? discoverBatches(classifier, listing, marker, { signal })
+    : discoverFiles(classifier, listing, marker);
+  for await (const found of sources) {
+    if (found.state === "pending") yield* classifier.takeUnlisted(found.job.source);
+    yield found;
+  }
+  yield* classifier.takeUnlisted();
 }
 
 /** Lists the input's object versions. Each notes the earlier versions of its key that have the same time. */

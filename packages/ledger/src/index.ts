@@ -1,7 +1,7 @@
 export { Ledger } from "./ledger.ts";
 export { type Bundle, bundleOf, type Claim, sha256Of } from "./records/claims.ts";
 export { listOriginals } from "./records/data-objects.ts";
-export type { Decision, DecisionRecord, Withdrawal } from "./records/decisions.ts";
+export type { DecisionRecord, Ignore, Withdrawal } from "./records/decisions.ts";
 export type { ExpiryCutoffs } from "./records/expiries.ts";
 export { type Damage, inspectLoad, isSameLoad } from "./records/inspection.ts";
 export type { LoadRef } from "./records/layout.ts";

@@ -2,12 +2,10 @@
  * Compares a source with the other deliveries of its key, and records what it finds as links. From those, `KeyHistory`
  * works out whether the source repeats one, has grown from one, or is a changed file.
  */
-import type { FileProblem } from "#convert";
 import { capturesOf } from "#discover";
 import {
   arrivalOf,
   compareDeliveries,
-  deliveryRuleOf,
   type KeyHistory,
   type Link,
   loadHash,
@@ -18,18 +16,10 @@ import { openStoredFile, type StoredFile } from "#runner";
 import { isGone } from "#store";
 import type { Attempt } from "./context.ts";
 import { findCopies, inputFiles } from "./copies.ts";
-import { type Content, MAX_LOADS, type Neighbours, readContent } from "./neighbours.ts";
+import { type Content, MAX_LOADS, type Neighbours, readContent, readUncompressedStages } from "./neighbours.ts";
 import type { Skipped } from "./result.ts";
 
 export const IGNORED: Skipped = { status: "ignored", reason: "an operator gave up on it" };
-
-export function changedFileError({ key }: Source, earlier: ReceiptEntry): FileProblem {
-  const summary = `${key} has changed since it was loaded, and may be a correction or more data.`;
-  const advice =
-    "If such files are corrections, set `delivery: replace` in a new revision of the contract. If they are more data, " +
-    `set \`delivery: append\`. Or withdraw the earlier load, with "headrace retract ${earlier.load.slice(0, 12)}", and replay this file.`;
-  return { code: "changed_file", message: `${summary} ${advice}`, summary, file: key, option: "delivery" };
-}
 
 /**
  * Records it if the source has the same bytes as the delivery just before it, and then returns whether that delivery is
@@ -74,10 +64,11 @@ export async function linkGrowth(
   own: Content,
   load: string,
 ): Promise<KeyHistory> {
-  const { histories, position, earlier, isExempt } = neighbours;
+  const { histories, position, isExempt } = neighbours;
   let history = histories[0]!;
   if (own.source.files[0]!.table !== undefined) return history;
   const files = attempt.copies ?? inputFiles(attempt.dataset, own.source);
+  const earlier = [...neighbours.earlier, ...(await readUncompressedStages(attempt, position))];
   const links = isExempt
     ? []
     : await compareBytes(attempt, history, { ...own, load }, earlier, async function* () {
@@ -97,27 +88,6 @@ export async function linkUncompared(attempt: Attempt, history: KeyHistory): Pro
     history = await linkLoaded(attempt, history, later, await readContent(attempt, earlier));
   }
   return history;
-}
-
-/**
- * The earlier load with which a delivery would conflict if it had a receipt, if there is one. A delivery that would
- * only turn a later load into a conflict is refused too, since that load's rows are in the table already.
- */
-export async function findConflict(
-  attempt: Attempt,
-  history: KeyHistory,
-  receipt: ReceiptEntry,
-): Promise<ReceiptEntry | undefined> {
-  if (history.deliveries.every(({ load }) => load === receipt.load) || !receipt.isChecked) return undefined;
-  const { contract } = await attempt.dataset.ledger.contracts.read(attempt.job.version, attempt.job.revision, attempt);
-  const rule = deliveryRuleOf(contract);
-  const others = history.deliveries.filter(({ sourceId }) => sourceId !== receipt.sourceId);
-  const before = history.judge(rule, attempt.decisions);
-  const after =
-    others.length < history.deliveries.length ? before : history.with([receipt], []).judge(rule, attempt.decisions);
-  const isNew = ({ sourceId }: ReceiptEntry): boolean =>
-    sourceId === receipt.sourceId || !before.conflicts.some((other) => other.sourceId === sourceId);
-  return after.conflicts.some(isNew) ? before.accepted.findLast(({ load }) => load !== receipt.load) : undefined;
 }
 
 /** The later load's bytes may have been overwritten, and then any file that has grown from it serves as well. */

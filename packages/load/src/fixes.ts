@@ -3,27 +3,25 @@
  * belongs to that load whatever its own name, takes its captures, and has its keys checked against its rows.
  */
 import { basename, dirname } from "node:path";
-import { type Contract, type ContractFile, fileTableOf } from "#contract";
+import { type Contract, type ContractFile } from "#contract";
 import type { FixViolations } from "#convert";
 import type { RejectsOwner } from "#convert/sampling";
 import { capturesOf, jobFor } from "#discover";
 import {
-  compareDeliveries,
   findOwnerOfRejects,
   findSuperseded,
   keyHash,
   loadHash,
   type Manifest,
-  parseRecordNumbers,
   type ReceiptEntry,
   readVersionHistory,
   type Source,
-  type SupersededRecords,
 } from "#ledger";
 import { type ConversionSpec, LoadError, openStoredFile, type StoredFile, type StoredRows } from "#runner";
-import { openStore, type Store, unlessGone } from "#store";
+import { openStore, unlessGone } from "#store";
 import type { Attempt } from "./context.ts";
 import { findArchivedSource, inputFiles } from "./copies.ts";
+import { liveFixes, publishedRows, readCurrentManifest, rowsOf } from "./loaded-rows.ts";
 
 /** What a fix needs beyond an ordinary conversion. */
 export interface FixPlan extends Pick<ConversionSpec, "captures"> {
@@ -33,11 +31,19 @@ export interface FixPlan extends Pick<ConversionSpec, "captures"> {
   readonly against: readonly StoredRows[] | undefined;
 }
 
-/** Thrown when a fix cannot be checked yet. Its source stays pending. */
+/** Thrown when a fix has no load to be checked against. */
 export class OwnerUnavailable extends LoadError {
-  constructor(load: string, why: string) {
-    const message = `it holds fixed rejects of the load ${load.slice(0, 12)}, which ${why}`;
-    super({ kind: "refused", code: "bad_rejects", message });
+  /** The dataset has never seen that load, so the file may be meant for another. */
+  readonly isUnknown: boolean;
+
+  constructor(load: string, isUnknown: boolean) {
+    const why = isUnknown ? "this dataset does not have" : "has not loaded, and whose file cannot be read";
+    super({
+      kind: "refused",
+      code: "bad_rejects",
+      message: `These are fixed rejects of ${load.slice(0, 12)}, which ${why}.`,
+    });
+    this.isUnknown = isUnknown;
   }
 }
 
@@ -57,7 +63,7 @@ export async function withFixPlan<T>(
   const { dataset, job, decisions } = attempt;
   const { contract } = contractFile;
   const found = await findOwnerOfRejects(dataset.ledger, owner.load, job.version, attempt);
-  if (!found) throw new OwnerUnavailable(owner.load, `${dataset.name} has not loaded or quarantined`);
+  if (!found) throw new OwnerUnavailable(owner.load, true);
   const { source, hashes } = found;
   const captures = found.captures ?? capturesOf(contract, source.files[0]!.key);
   const load = loadHash(source.files, hashes, captures);
@@ -68,15 +74,14 @@ export async function withFixPlan<T>(
   if (isErased || !hasKeys) return use({ ...plan, against: undefined });
   const { host, fixes } = await readFamily(attempt, source, load);
   const [ofHost, ...ofFixes] = findSuperseded(fixes);
-  const { store, layout } = dataset.ledger;
-  const published = (manifest: Manifest, superseded: SupersededRecords | undefined): Promise<StoredRows[]> =>
-    rowsOf(contract, store, (table) => layout.table(manifest, table), superseded, manifest);
-  const siblings = (await Promise.all(fixes.map((fix, index) => published(fix, ofFixes[index])))).flat();
-  if (host) return use({ ...plan, against: [...(await published(host, ofHost)), ...siblings] });
+  const siblings = (
+    await Promise.all(fixes.map((fix, index) => publishedRows(attempt, contract, fix, ofFixes[index])))
+  ).flat();
+  if (host) return use({ ...plan, against: [...(await publishedRows(attempt, contract, host, ofHost)), ...siblings] });
 
   // The owner has not loaded in this version, so its good records are converted for the check, and thrown away.
   const archived = await findArchivedSource(dataset, jobFor(job, source), attempt);
-  const unavailable = new OwnerUnavailable(owner.load, "has not loaded, and whose file cannot be read");
+  const unavailable = new OwnerUnavailable(owner.load, false);
   if (!archived && !(await dataset.input.stat(source.files[0]!, attempt))) throw unavailable;
   const files = archived?.copies ?? inputFiles(dataset, source);
   const spec = { contractFile, files, captures, compression: dataset.compression, maxBad: "unlimited" } as const;
@@ -111,44 +116,11 @@ async function readFamily(
   const { dataset, job, decisions } = attempt;
   const { keys } = await readVersionHistory(dataset.ledger, job.version, attempt);
   const history = keys.find((key) => key.keyHash === keyHash(source.key));
-  const holders =
-    history?.deliveries.filter((entry) => entry.load === load || history.ancestorsOf(entry.load).has(load)) ?? [];
+  const grown = history?.descendantsOf([load]);
+  const holders = history?.deliveries.filter((entry) => entry.load === load || grown!.has(entry.load)) ?? [];
   const host = holders.findLast((entry) => !decisions.withdrawalOf(entry)) ?? holders.at(-1);
-  const owners = new Set([load, ...(host ? [host.load, ...history!.ancestorsOf(host.load)] : [])]);
   const own = keys.flatMap(({ fixes }) => fixes).find(({ sourceId }) => sourceId === job.source.id);
-  const fixes = keys
-    .flatMap((key) => key.fixes.filter((fix) => owners.has(key.ownerOf(fix.load)!)))
-    .filter((fix) => fix.load !== own?.load && !decisions.withdrawalOf(fix))
-    .sort(compareDeliveries);
-  const readManifest = async (entry: ReceiptEntry): Promise<Manifest> =>
-    decisions.replacementFor(entry) ?? (await dataset.ledger.receipts.read(entry, attempt)).manifest;
-  const distinct = fixes.filter((fix) => fix === fixes.findLast((other) => other.load === fix.load));
-  return { ...(host && { host: await readManifest(host) }), fixes: await Promise.all(distinct.map(readManifest)) };
-}
-
-/** Describes one load's Parquet files, in one part for each file of its source. */
-async function rowsOf(
-  contract: Contract,
-  store: Store,
-  keyOf: (table: string) => string,
-  superseded: SupersededRecords | undefined,
-  manifest?: Manifest,
-): Promise<StoredRows[]> {
-  const fix = manifest?.fixes;
-  const rows: StoredRows[] = [];
-  for (const [fileTable, tables] of Map.groupBy(contract.tables, (table) => fileTableOf(contract, table))) {
-    if (fix && fix.table !== fileTable) continue;
-    const files: Record<string, StoredFile> = {};
-    for (const { name } of tables) {
-      const object = await store.stat(keyOf(name));
-      if (!object) throw new OwnerUnavailable(manifest!.load, 'is damaged. "headrace verify --repair" rebuilds it');
-      files[name] = { location: store.location, object, name: object.key };
-    }
-    rows.push({
-      tables: files,
-      originals: fix && parseRecordNumbers(fix.originals),
-      without: superseded?.get(fileTable) ?? [],
-    });
-  }
-  return rows;
+  const fixes = liveFixes(keys, host?.load ?? load, decisions).filter((fix) => fix.load !== own?.load);
+  const readManifest = (entry: ReceiptEntry): Promise<Manifest> => readCurrentManifest(attempt, entry);
+  return { ...(host && { host: await readManifest(host) }), fixes: await Promise.all(fixes.map(readManifest)) };
 }

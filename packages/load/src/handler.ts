@@ -1,4 +1,5 @@
 /** Loads one source, in the seven steps of docs/guarantees.md. It is idempotent, and may be interrupted at any point. */
+import type { FileProblem } from "#convert";
 import { type Job, jobFor } from "#discover";
 import { type KeyHistory, keyHash, type Manifest, type Receipt, type ReceiptEntry, readKeyHistory } from "#ledger";
 import { LoadError } from "#runner";
@@ -6,10 +7,11 @@ import { validateJob } from "./admit.ts";
 import { archiveSource } from "./archive.ts";
 import { withCandidate } from "./candidate.ts";
 import { type Commit, commitBundle, finishExistingClaim, finishIfErased, readOwnClaim } from "./commit.ts";
-import { changedFileError, findConflict, linkUncompared } from "./compare.ts";
+import { linkUncompared } from "./compare.ts";
 import { type Attempt, type LoadContext, startAttempt } from "./context.ts";
 import { copyCarriedOriginals, findArchivedSource } from "./copies.ts";
 import { findFixesToLoadFirst } from "./fix-order.ts";
+import { checkUnchanged } from "./misfit.ts";
 import { loadNewSource } from "./new-source.ts";
 import { buildReceipt } from "./receipt.ts";
 import type { LoadOutcome } from "./result.ts";
@@ -75,7 +77,7 @@ async function runSteps(start: Attempt): Promise<LoadOutcome> {
     return {
       status: "quarantined",
       id: job.id,
-      error: changedFileError(job.source, conflict),
+      error: conflict,
       problems: [],
       counts: null,
     };
@@ -119,10 +121,9 @@ function rebuild(attempt: Attempt, receipt: Receipt): Promise<Commit> {
   });
 }
 
-/** Two deliveries that loaded at the same time were not compared then. Gives the load that this one conflicts with. */
-async function recheck(attempt: Attempt, history: KeyHistory, own: ReceiptEntry): Promise<ReceiptEntry | undefined> {
+/** Two deliveries that loaded at the same time were not compared then. This one may prove to be a conflict. */
+async function recheck(attempt: Attempt, history: KeyHistory, own: ReceiptEntry): Promise<FileProblem | undefined> {
   if (history.deliveries.length < 2 || history.ownerOf(own.load)) return undefined;
-  if (!(await findConflict(attempt, history, own)) || history.isIgnored(own.sourceId, attempt.decisions))
-    return undefined;
-  return findConflict(attempt, await linkUncompared(attempt, history), own);
+  if (!(await checkUnchanged(attempt, history, own))) return undefined;
+  return checkUnchanged(attempt, await linkUncompared(attempt, history), own);
 }

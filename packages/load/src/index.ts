@@ -5,5 +5,5 @@ export { withoutValues } from "./quarantine.ts";
 export type { ReloadOutcome } from "./reload.ts";
 export { type Failed, type LoadOutcome, type LoadResult, settledEvent, type Skipped } from "./result.ts";
 export { endsMidRecordAside, type Sweep, sweepSetAside } from "./set-aside.ts";
-export { changedFileError } from "./compare.ts";
+export { changedFileError } from "./misfit.ts";
 export { convertForAudit } from "./audit.ts";

@@ -1,9 +1,12 @@
 /** Reads the other deliveries of a source's key, in this version and earlier ones, for the source to be compared with. */
 import { Readable } from "node:stream";
+import { withoutCompression } from "#contract";
 import {
   compareDeliveries,
   type DeliveryPosition,
   type KeyHistory,
+  keyHash,
+  type Manifest,
   positionOf,
   type ReceiptEntry,
   readKeyHistory,
@@ -45,11 +48,10 @@ const MAX_EXEMPT_LOADS = 1000;
 export async function readNeighbours(attempt: Attempt, history: KeyHistory): Promise<Neighbours> {
   const { ledger, name } = attempt.dataset;
   const { source, version } = attempt.job;
-  const { keyHash } = history;
   const older = version > 1 ? (await ledger.contracts.listVersions(attempt)).filter((other) => other < version) : [];
   const histories = [
     history,
-    ...(await Promise.all(older.map((other) => readKeyHistory(ledger, other, keyHash, attempt)))),
+    ...(await Promise.all(older.map((other) => readKeyHistory(ledger, other, history.keyHash, attempt)))),
   ];
   const receipts = histories.flatMap((each) => each.receipts);
   const own = receipts.filter(({ sourceId }) => sourceId === source.id);
@@ -61,16 +63,30 @@ export async function readNeighbours(attempt: Attempt, history: KeyHistory): Pro
   const loaded = await Readable.from(await chooseLoads(attempt, histories, position))
     .map(readLoaded, { concurrency: 16 })
     .toArray();
-  const unloaded = await readUnloaded(attempt, [version, ...older], keyHash, receipts);
+  const unloaded = await readUnloaded(attempt, [version, ...older], history.keyHash, receipts);
   const earlier = [...loaded, ...unloaded]
     .filter((other) => other.source.id !== source.id && compareDeliveries(other.position, position) < 0)
     .sort((a, b) => compareDeliveries(b.position, a.position));
   return { histories, position, earlier, isExempt: own.some(({ isChecked }) => !isChecked) };
 }
 
+/** A growing file may be compressed where it lies, and its last stage then has another key. Gives the stages before. */
+export async function readUncompressedStages(attempt: Attempt, position: DeliveryPosition): Promise<Content[]> {
+  const { version, source } = attempt.job;
+  const key = withoutCompression(source.key);
+  if (key === source.key) return [];
+  const history = await readKeyHistory(attempt.dataset.ledger, version, keyHash(key), attempt);
+  return Readable.from(await chooseLoads(attempt, [history], position))
+    .map((entry) => readContent(attempt, entry), { concurrency: 16 })
+    .toArray();
+}
+
 export async function readContent(attempt: Attempt, entry: ReceiptEntry): Promise<Content> {
   const { source, manifest } = await attempt.dataset.ledger.receipts.read(entry, attempt);
-  const { sources, counts } = manifest;
+  return contentOf(source, manifest);
+}
+
+export function contentOf(source: Source, { sources, counts }: Manifest): Content {
   return { source, hashes: sources.map(({ sha256 }) => sha256), size: sources[0]!.size, records: counts.read };
 }
 
@@ -81,7 +97,9 @@ async function chooseLoads(
   position: DeliveryPosition,
 ): Promise<Set<ReceiptEntry>> {
   const chosen = new Set<ReceiptEntry>();
-  for (const { deliveries } of histories) {
+  for (const { deliveries, fixes } of histories) {
+    const lastFix = fixes.findLast((entry) => compareDeliveries(entry, position) < 0);
+    if (lastFix) chosen.add(lastFix);
     const newestFirst = deliveries.filter((entry) => compareDeliveries(entry, position) < 0).reverse();
     const distinct = Array.from(Map.groupBy(newestFirst, ({ load }) => load).values(), ([newest]) => newest!);
     for (const entry of distinct.slice(0, distinct[0]?.isChecked ? MAX_LOADS : MAX_EXEMPT_LOADS)) chosen.add(entry);

@@ -9,6 +9,7 @@ import { requireSameBytes, withCandidate } from "./candidate.ts";
 import { commitBundle, finishExistingClaim } from "./commit.ts";
 import { type LoadContext, startAttempt } from "./context.ts";
 import { withAnyCopy } from "./copies.ts";
+import { checkKeysFit, checkMarksFit } from "./earlier-fixes.ts";
 import { withoutValues } from "./quarantine.ts";
 import { requireNotErased } from "./rebuild.ts";
 import type { Quarantined } from "./result.ts";
@@ -50,6 +51,10 @@ export async function reloadLoad(
           const { error, problems, counts } = candidate.refusal;
           return { status: "refused", error, problems: withoutValues(problems), counts };
         }
+        const error =
+          (await checkMarksFit(attempt, original, candidate.manifest)) ??
+          (await checkKeysFit(attempt, original.load, candidate.bundle));
+        if (error) return { status: "refused", error, problems: [], counts: null };
         await requireNotErased(context, original);
         const manifest = { ...candidate.manifest, load: reloadHash(original.load, revision), supersedes: current.load };
         const commit = await commitBundle(attempt, bundleOf(attempt.job.source, manifest, candidate.bundle.files));

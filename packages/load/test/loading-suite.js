@@ -79,6 +79,15 @@ export function loadingSuite(newLake) {
     expect(await lake.run({ contract: { version } })).toEqual([]);
   });
 
+  it("finishes the claim of a file that has been overwritten before it judges the new one", async () => {
+    const lake = await newLake();
+    await lake.deliver({ "a.csv": csv("a") });
+    await lake.run({ dataset: await dyingAt(lake, ({ key }) => key.endsWith(".parquet")) });
+    await lake.deliver({ "a.csv": csv("b") });
+    expect(await lake.run()).toMatchObject([{ status: "loaded" }, { error: { code: "changed_file" } }]);
+    expect(await lake.ids()).toEqual(["a"]);
+  });
+
   it("reports a source that went after the listing", async () => {
     const lake = await newLake();
     await lake.deliver({ "a.csv": csv("a") });

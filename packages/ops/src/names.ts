@@ -2,6 +2,7 @@
 import { isBatched, UsageError } from "#contract";
 import type { Dataset } from "#dataset";
 import {
+  compareDeliveries,
   findSources,
   jobId,
   listReceiptsWhere,
@@ -102,27 +103,50 @@ export async function listSourceIds(dataset: Dataset, { key, hash }: Name, optio
   return files.filter((file) => file.key === key).map((file) => sourceOf(dataset.name, key, [file]).id);
 }
 
-/** Each name must stand for exactly one load. */
+/** Each name must stand for exactly one load. The key of a file that has grown stands for its newest stage. */
 export async function findLoads(
   datasets: readonly Dataset[],
   texts: readonly string[],
   options?: Abortable,
 ): Promise<NamedLoad[]> {
-  return (await findLoadsAndRefusals(datasets, texts, options)).map((named) => {
+  return (await findLoadsAndRefusals(datasets, texts, { ...options, stages: "newest" })).map((named) => {
     if (named.load !== null) return named;
     throw new UsageError(`No load is named "${named.text}". That file was quarantined. ${SHOW_HINT}`);
   });
 }
 
-/** Each name must stand for exactly one load, or one quarantined file that no version has loaded. */
+/**
+ * If the candidates are the stages of one growing file, and perhaps its fixed rejects, this gives those stages, oldest
+ * first.
+ */
+function stagesAmong(candidates: readonly NamedSource[]): NamedSource[] | undefined {
+  const key = candidates[0]?.history.key;
+  const newest = key?.deliveries.at(-1)?.load;
+  if (!key || !newest) return undefined;
+  const loads = key.ancestorsOf(newest).add(newest);
+  const belongs = ({ history, id }: NamedSource): boolean =>
+    history.keyHash === key.keyHash && loads.has(key.ownerOf(id) ?? id);
+  if (!candidates.every((candidate) => candidate.dataset === candidates[0]!.dataset && belongs(candidate)))
+    return undefined;
+  const stages = candidates.filter(({ id }) => loads.has(id));
+  return stages.length > 0
+    ? stages.sort((a, b) => compareDeliveries(a.history.receipt!, b.history.receipt!))
+    : undefined;
+}
+
+/**
+ * Each name must stand for exactly one load, or one quarantined file that no version has loaded. The key of a file that
+ * has grown stands for all its stages.
+ */
 export async function findLoadsAndRefusals(
   datasets: readonly Dataset[],
   texts: readonly string[],
-  options?: Abortable,
+  options?: Abortable & { readonly stages?: "newest" },
 ): Promise<(NamedLoad | NamedRefusal)[]> {
-  const named = (await findCandidates(datasets, texts, options)).map((candidates, index) => {
+  const named = (await findCandidates(datasets, texts, options)).flatMap((candidates, index) => {
     const text = texts[index]!;
-    return { ...requireOne(candidates, text, "load", SHOW_HINT), text };
+    const stages = stagesAmong(candidates)?.slice(options?.stages === "newest" ? -1 : 0);
+    return (stages ?? [requireOne(candidates, text, "load", SHOW_HINT)]).map((candidate) => ({ ...candidate, text }));
   });
   const found: (NamedLoad | NamedRefusal)[] = [];
   for (const [dataset, own] of Map.groupBy(named, ({ dataset }) => dataset)) {

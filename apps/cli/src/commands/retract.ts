@@ -85,7 +85,7 @@ function printRetraction(retraction: Retraction, { json, dryRun, undo }: Flags):
   for (const source of sources) print(`  from ${displayPath(source)}`);
   const effects = [
     [dryRun ? "an earlier delivery would become current:" : "an earlier delivery is now current:", becomes_current],
-    ["its rows are still in a file that grew from it:", still_in],
+    ["another stage of this growing file still has rows of it:", still_in],
   ] as const;
   for (const [effect, deliveries] of effects) {
     for (const other of deliveries) {

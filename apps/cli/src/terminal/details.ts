@@ -55,7 +55,9 @@ export function printDelivery(delivery: Delivery): void {
   }
   if (reason) fields.push(["Because", escapeControls(reason)]);
   if (manifest) fields.push(...loadFields(delivery, manifest));
-  if (error && status !== "quarantined") fields.push(["Failed", describeError(error)]);
+  if (manifest?.fixes) fields.push(["Fixes", `the rejects of the load ${manifest.fixes.load}`]);
+  if (delivery.replaced_by) fields.push(["Replaced", `by the load ${delivery.replaced_by}`]);
+  if (error && (status !== "quarantined" || manifest)) fields.push(["Failed", describeError(error)]);
   for (const { kind, decided_at } of delivery.decisions) fields.push(["Decided", `${formatTime(decided_at)}: ${kind}`]);
   printFields(fields);
 }

@@ -16,11 +16,13 @@ export type Decision =
   | { readonly kind: "pause" }
   | { readonly kind: "undo"; readonly decision: number };
 
-interface Ignore {
+export interface Ignore {
   readonly kind: "ignore";
   readonly sources: readonly string[];
   /** Those of them that have no quarantine record, so that the same file is recognised if it gets a new id. */
   readonly failed?: readonly Source[];
+  /** Those of them that have a receipt, but were dead letters because they conflict with an earlier load. */
+  readonly loaded?: readonly string[];
 }
 
 /** A delivery is withdrawn if either its load or its source is named. */

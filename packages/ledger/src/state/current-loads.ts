@@ -8,7 +8,8 @@ import type { Manifest } from "../records/manifest.ts";
 import { ORDER_DIGITS, type ReceiptEntry } from "../records/receipts.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { compareAscii, compareDeliveries } from "./delivery-order.ts";
-import { type DeliveryRule, isAdditive, type KeyHistory, splitIntoRepeats } from "./key-history.ts";
+import { orderFixes } from "./fixed-records.ts";
+import { type DeliveryRule, isAdditive, type KeyHistory } from "./key-history.ts";
 
 /** The records of one version, and the rules by which one delivery replaces another. */
 export interface VersionReceipts {
@@ -104,11 +105,7 @@ export function currentLoads(
   const receipts = current.flatMap((key) => key.receipts).sort(compareDeliveries);
   const loads = Array.from(Map.groupBy(receipts, ({ load }) => load).values(), (deliveries) => toLoad(deliveries));
 
-  const fixes = keys.flatMap((history) =>
-    splitIntoRepeats(history.fixes.filter((fix) => !decisions.withdrawalOf(fix))).map((repeats) => {
-      return { repeats, owner: history.ownerOf(repeats[0]!.load)! };
-    }),
-  );
+  const fixes = orderFixes(keys, decisions);
   if (fixes.length === 0) return loads;
   // Fixed rejects belong to their own load, or to the current load that has grown from it.
   const hosts = new Map<string, string>();
@@ -116,15 +113,10 @@ export function currentLoads(
     for (const { load } of receipts) for (const earlier of history.ancestorsOf(load)) hosts.set(earlier, load);
   }
   for (const { load } of receipts) hosts.set(load, load);
-  // A fix that is delivered again after another takes the later place.
-  const newestFirst = fixes
-    .filter(({ owner }) => hosts.has(owner))
-    .sort((a, b) => compareDeliveries(b.repeats[0]!, a.repeats[0]!));
-  const distinct = Array.from(
-    Map.groupBy(newestFirst, ({ repeats }) => repeats[0]!.load).values(),
-    ([newest]) => newest!,
-  );
-  return [...loads, ...distinct.reverse().map(({ repeats, owner }) => toLoad(repeats, hosts.get(owner)))];
+  return [
+    ...loads,
+    ...fixes.flatMap(({ repeats, owner }) => (hosts.has(owner) ? toLoad(repeats, hosts.get(owner)) : [])),
+  ];
 }
 
 /** All the items that tie for first place. */

@@ -15,6 +15,7 @@ export class DecisionIndex {
   readonly log: readonly DecisionRecord[];
   readonly #inForce: readonly DecisionRecord[];
   readonly #ignored: ReadonlySet<string>;
+  readonly #discarded: ReadonlySet<string>;
   readonly #ignoredFailures: ReadonlyMap<string, readonly Source[]>;
   /** These two hold both load hashes and source ids, which differ in length and so cannot collide. */
   readonly #retracted: ReadonlySet<string>;
@@ -29,6 +30,7 @@ export class DecisionIndex {
     // An erasure has deleted data, so it cannot be undone.
     this.#inForce = log.filter(({ kind, number }) => kind === "erase" || (kind !== "undo" && !undone.has(number)));
     this.#ignored = new Set(this.inForce("ignore").flatMap(({ sources }) => sources));
+    this.#discarded = new Set(this.inForce("ignore").flatMap(({ loaded = [] }) => loaded));
     this.#ignoredFailures = Map.groupBy(
       this.inForce("ignore").flatMap(({ failed = [] }) => failed),
       ({ key }) => key,
@@ -69,6 +71,15 @@ export class DecisionIndex {
 
   isIgnored(sourceId: string): boolean {
     return this.#ignored.has(sourceId);
+  }
+
+  get hasDiscarded(): boolean {
+    return this.#discarded.size > 0;
+  }
+
+  /** Whether a source was ignored after it had loaded as a conflict. Its rows then never count, whatever else changes. */
+  isDiscarded(sourceId: string): boolean {
+    return this.#discarded.has(sourceId);
   }
 
   /** Whether a source that has no receipt is never to be loaded. */

@@ -10,6 +10,10 @@ import { compareAscii, compareDeliveries } from "./delivery-order.ts";
 
 export type DeliveryRule = Contract["delivery"];
 
+type LoadLink = Extract<Link, { load: string }>;
+
+const NONE: ReadonlyMap<string, never> = new Map<string, never>();
+
 /** A later delivery, and the one just before it, whose bytes have not been compared yet. */
 export type UncomparedPair = readonly [later: ReceiptEntry, earlier: ReceiptEntry];
 
@@ -33,14 +37,20 @@ export class KeyHistory {
   readonly fixes: ReceiptEntry[] = [];
   readonly links: readonly Link[];
   /** By load, the links that compare it with earlier loads or say what it fixes. */
-  readonly #byLoad = new Map<string, Extract<Link, { load: string }>[]>();
+  readonly #byLoad: ReadonlyMap<string, readonly LoadLink[]>;
+  /** By source id, the link to the source that it repeats. */
+  readonly #repeats: ReadonlyMap<string, Extract<Link, { kind: "repeats" }>>;
 
   constructor({ keyHash, receipts, links }: KeyRecords) {
     this.keyHash = keyHash;
     this.links = links;
-    for (const link of links) {
-      if ("load" in link) this.#byLoad.set(link.load, [...(this.#byLoad.get(link.load) ?? []), link]);
-    }
+    // Most keys have no links, and a producer reads a million of them.
+    const [ofLoads, repeats] = [
+      links.filter((link) => "load" in link),
+      links.filter((link) => link.kind === "repeats"),
+    ];
+    this.#byLoad = ofLoads.length > 0 ? Map.groupBy(ofLoads, ({ load }) => load) : NONE;
+    this.#repeats = repeats.length > 0 ? new Map(repeats.map((link) => [link.source, link])) : NONE;
     // Racing workers may leave a source two receipts, of which the first listed counts.
     const listed = receipts.toSorted((a, b) => compareAscii(b.object, a.object));
     for (const receipt of [...new Map(listed.map((entry) => [entry.sourceId, entry])).values()].sort(
@@ -78,6 +88,17 @@ export class KeyHistory {
     return found;
   }
 
+  /** The loads that begin with the bytes of any of `loads`, directly or through others. */
+  descendantsOf(loads: readonly string[]): Set<string> {
+    const byEarlier = Map.groupBy(
+      this.links.filter((link): link is LoadLink => link.kind === "grew"),
+      ({ earlier }) => earlier,
+    );
+    const found = new Set(loads.flatMap((own) => byEarlier.get(own) ?? []).map(({ load }) => load));
+    for (const earlier of found) for (const { load } of byEarlier.get(earlier) ?? []) found.add(load);
+    return found;
+  }
+
   /** How a load's bytes compare with an earlier load's. Undefined if they have not been compared. */
   compare(load: string, earlier: string): "grew" | "differs" | "unknown" | undefined {
     const kinds = this.#byLoad.get(load)?.flatMap((link) => (link.earlier === earlier ? link.kind : []));
@@ -93,36 +114,43 @@ export class KeyHistory {
     });
   }
 
-  /** A source that repeats an ignored one is the same delivery, and so is ignored too. */
-  isIgnored(sourceId: string, decisions: DecisionIndex): boolean {
-    return this.repeatedBy(sourceId).some((id) => decisions.isGivenUp(id));
+  /** The sources that pass `test`, and those that repeat one of them. Such a source is the same delivery. */
+  sourcesRepeating(test: (sourceId: string) => boolean): Set<string> {
+    const byEarlier = Map.groupBy(this.#repeats.values(), ({ earlier }) => earlier);
+    const found = new Set([...this.deliveries.map(({ sourceId }) => sourceId), ...byEarlier.keys()].filter(test));
+    for (const earlier of found) for (const { source } of byEarlier.get(earlier) ?? []) found.add(source);
+    return found;
   }
 
   /** A source's id, and then those of the earlier sources that it repeats, newest first. */
   repeatedBy(sourceId: string): string[] {
-    const ids = [sourceId];
-    for (let link; (link = this.#repeatOf(ids.at(-1)!)) && !ids.includes(link.earlier); ) ids.push(link.earlier);
-    return ids;
+    const ids = new Set([sourceId]);
+    for (const id of ids) ids.add(this.#repeats.get(id)?.earlier ?? id);
+    return [...ids];
   }
 
   /** When the delivery was first made, if this source only repeats it. */
   repeatedSince(sourceId: string): number | undefined {
-    return this.#repeatOf(sourceId)?.since;
+    return this.#repeats.get(sourceId)?.since;
   }
 
   judge(rule: DeliveryRule, decisions: DecisionIndex): KeyOutcome {
+    const discarded = decisions.hasDiscarded ? this.sourcesRepeating((id) => decisions.isDiscarded(id)) : undefined;
+    const isOut = (delivery: ReceiptEntry): boolean =>
+      !!decisions.withdrawalOf(delivery) || !!discarded?.has(delivery.sourceId);
     if (!isAdditive(rule)) {
-      const remaining = this.deliveries.filter((delivery) => !decisions.withdrawalOf(delivery));
+      const remaining = this.deliveries.filter((delivery) => !isOut(delivery));
       return { accepted: splitIntoRepeats(remaining).at(-1) ?? [], conflicts: [] };
     }
     const accepted: ReceiptEntry[] = [];
     const conflicts: ReceiptEntry[] = [];
     /** The accepted loads that nothing has grown from. */
     const newest = new Set<string>();
+    const outgrown = new Set<string>();
     for (const [index, delivery] of this.deliveries.entries()) {
-      if (decisions.withdrawalOf(delivery)) continue;
+      if (isOut(delivery)) continue;
       const { load, isChecked } = delivery;
-      const grownFrom = this.#nearestAncestors(load, newest);
+      const grownFrom = this.#nearestAncestors(load, newest, outgrown);
       const isAccepted =
         !isChecked ||
         newest.size === 0 ||
@@ -131,21 +159,20 @@ export class KeyHistory {
         (rule === "append" && this.#isMoreData(load, this.deliveries[index - 1]!.load, conflicts));
       (isAccepted ? accepted : conflicts).push(delivery);
       if (!isAccepted) continue;
-      for (const earlier of grownFrom) newest.delete(earlier);
+      for (const earlier of grownFrom) {
+        newest.delete(earlier);
+        outgrown.add(earlier);
+      }
       newest.add(load);
     }
     return { accepted, conflicts };
   }
 
-  #repeatOf(sourceId: string): Extract<Link, { kind: "repeats" }> | undefined {
-    return this.links.filter((link) => link.kind === "repeats").find(({ source }) => source === sourceId);
-  }
-
-  /** Those of `among` that a load grew from. The search stops at each, so a file that has grown often costs little. */
-  #nearestAncestors(load: string, among: ReadonlySet<string>): string[] {
+  /** Those of `among` that a load grew from. The search skips `outgrown` loads, so a long history costs nothing. */
+  #nearestAncestors(load: string, among: ReadonlySet<string>, outgrown: ReadonlySet<string>): string[] {
     const seen = new Set([load]);
     for (const later of seen) {
-      if (later !== load && among.has(later)) continue;
+      if (later !== load && (among.has(later) || outgrown.has(later))) continue;
       for (const { kind, earlier } of this.#byLoad.get(later) ?? []) if (kind === "grew") seen.add(earlier);
     }
     return [...seen].filter((earlier) => earlier !== load && among.has(earlier));

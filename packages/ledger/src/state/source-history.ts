@@ -13,10 +13,8 @@ export interface SourceHistory extends SourceKey {
   readonly receipt: ReceiptEntry | undefined;
   /** Its quarantine records, oldest first. */
   readonly refusals: readonly QuarantineEntry[];
-  /** If it has no receipt: its own id, and those of the earlier sources of the same delivery. */
-  readonly repeats: readonly string[];
-  /** For a file of fixed rejects, the load that they came from. */
-  readonly owner?: string | undefined;
+  /** The receipts and links of its key. */
+  readonly key: KeyHistory;
 }
 
 /** The receipts and links of one key. */
@@ -47,9 +45,7 @@ export async function* readSourceHistories(
     refusals.delete(keyHash);
     for (const sourceId of new Set([...receipts.keys(), ...bySource.keys()])) {
       const receipt = receipts.get(sourceId);
-      const repeats = receipt ? [] : key.repeatedBy(sourceId);
-      const owner = receipt && key.ownerOf(receipt.load);
-      yield { version, sourceId, keyHash, receipt, refusals: bySource.get(sourceId) ?? [], repeats, owner };
+      yield { version, sourceId, keyHash, receipt, refusals: bySource.get(sourceId) ?? [], key };
     }
   }
   for await (const records of ledger.receipts.listByKey(version, options)) yield* sourcesOf(new KeyHistory(records));

@@ -21,8 +21,8 @@ export type SourceStatus = ReceiptEntry["outcome"] | "retracted" | "quarantined"
 export interface QuarantinedSource extends SourceKey {
   /** Its quarantine records, oldest first. */
   readonly refusals: readonly QuarantineEntry[];
-  /** Set if it has loaded, but does not count because it conflicts `with` an earlier delivery of its key. */
-  readonly conflict?: { readonly receipt: Receipt; readonly with: ReceiptEntry };
+  /** Set if it has loaded, but does not count because it conflicts `with` earlier deliveries of its key. */
+  readonly conflict?: { readonly receipt: Receipt; readonly with: readonly ReceiptEntry[] };
   /** A later delivery of its key has loaded without replacing it, and may be its correction. */
   readonly isCorrected: boolean;
   /** What held it back has changed, so it is to be tried again with no operator. */
@@ -56,8 +56,6 @@ export class SourceStateIndex {
   readonly #ordinary = new Set<string>();
   /** By source id, the key under which each file of fixed rejects, and each quarantined source, is recorded. */
   readonly #keyHashes = new Map<string, string>();
-  /** The sources that have receipts, but whose rows do not count. */
-  readonly #conflicts = new Set<string>();
   #rules: Promise<{ rule: DeliveryRule; revision: number }> | undefined;
 
   private constructor(ledger: Ledger, version: number, decisions: DecisionIndex) {
@@ -74,14 +72,17 @@ export class SourceStateIndex {
   static async read(
     ledger: Ledger,
     version: number,
-    options: Abortable & { only?: { keyHashes: readonly string[]; isWanted: (source: SourceKey) => boolean } } = {},
+    options: Abortable & {
+      only?: { keyHashes: readonly string[]; isWanted: (source: SourceKey) => boolean } | undefined;
+    } = {},
   ): Promise<SourceStateIndex> {
     const { signal, only } = options;
     const index = new SourceStateIndex(ledger, version, await ledger.readDecisions({ signal }));
     const entries = await Array.fromAsync(ledger.quarantine.list(version, { signal }));
     const refusals = Map.groupBy(only ? entries.filter(only.isWanted) : entries, ({ keyHash }) => keyHash);
     // Rejects that were exported from an earlier version may come before anything has loaded in this one.
-    index.hasRejects = entries.length > 0 || version > 1;
+    index.hasRejects =
+      entries.length > 0 || version > 1 || index.decisions.inForce("reload").some(({ manifest }) => !manifest.complete);
 
     const keys = new Set([...(only?.keyHashes ?? []), ...refusals.keys()]);
     const troubled: KeyHistory[] = [];
@@ -115,14 +116,25 @@ export class SourceStateIndex {
   }
 
   /** What `show` and the console say of a source of this version. */
-  statusOf({ sourceId, receipt, repeats }: SourceHistory): SourceStatus {
+  statusOf({ sourceId, receipt, key }: SourceHistory): SourceStatus {
     if (this.quarantined.has(sourceId)) return "quarantined";
-    if (this.#conflicts.has(sourceId)) return "ignored";
+    const repeats = key.repeatedBy(sourceId);
+    if (repeats.some((id) => this.decisions.isDiscarded(id))) return "ignored";
     if (receipt) return this.decisions.withdrawalOf(receipt) ?? receipt.outcome;
     if (repeats.some((id) => this.decisions.isErased(id))) return "erased";
     return repeats.some((id) => this.decisions.isIgnored(id))
       ? "ignored"
       : (this.#closed.get(sourceId) ?? "quarantined");
+  }
+
+  /** The later load of its key that has taken a loaded source's place, if one has. */
+  async findReplacement({ receipt, key }: SourceHistory, options: Abortable): Promise<string | undefined> {
+    if (!receipt || key.deliveries.length < 2 || !key.deliveries.includes(receipt)) return undefined;
+    const { rule } = await this.#readRules(options);
+    const { accepted } = key.judge(rule, this.decisions);
+    const grown = key.descendantsOf([receipt.load]);
+    const load = accepted.findLast((other) => !isAdditive(rule) || grown.has(other.load))?.load;
+    return load === receipt.load || this.decisions.withdrawalOf(receipt) ? undefined : load;
   }
 
   /** Whether a file whose name does not load could be fixed rejects, and has not been opened to find out. */
@@ -147,8 +159,9 @@ export class SourceStateIndex {
       if (link.kind !== "repeats") continue;
       // The newest source of a delivery stands for it.
       this.#closed.set(link.earlier, "replaced");
-      if (history.isIgnored(link.source, this.decisions)) this.#closed.set(link.source, "ignored");
     }
+    const ignored = history.links.length > 0 ? history.sourcesRepeating((id) => this.decisions.isGivenUp(id)) : [];
+    for (const sourceId of ignored) this.#closed.set(sourceId, "ignored");
     return history;
   }
 
@@ -158,11 +171,9 @@ export class SourceStateIndex {
     const uncompared = new Set(conflicts.length > 0 ? history.uncomparedPairs().map(([later]) => later) : []);
     for (const entry of conflicts) {
       const { sourceId, keyHash } = entry;
-      this.#conflicts.add(sourceId);
-      if (history.isIgnored(sourceId, this.decisions) || (this.#closed.has(sourceId) && !uncompared.has(entry)))
-        continue;
+      if (this.#closed.has(sourceId) && !uncompared.has(entry)) continue;
       const receipt = await this.#ledger.receipts.read(entry, options);
-      const conflict = { receipt, with: accepted.findLast((other) => compareDeliveries(other, entry) < 0)! };
+      const conflict = { receipt, with: accepted.filter((other) => compareDeliveries(other, entry) < 0) };
       this.quarantined.set(sourceId, {
         sourceId,
         keyHash,

@@ -39,6 +39,8 @@ export interface ListedDeadLetter extends DeadLetter {
   readonly refusals: readonly QuarantineEntry[];
   /** Whether it was quarantined, and a later delivery of its key has loaded that may be its correction. */
   readonly corrected: boolean;
+  /** Whether it has loaded, and only does not count. */
+  readonly isConflict: boolean;
 }
 
 /** The object that `dlq list --json` prints. */
@@ -75,7 +77,8 @@ export async function findDeadLetters(
   const queue = queues && (await queues.snapshot());
   async function findIn(dataset: Dataset): Promise<DeadLetterRef[]> {
     const tests = texts.map((text) => nameTest(text, dataset));
-    const open = await findOpenDeadLetters(dataset, queue, (source) => !tests[0] || tests.some((test) => test(source)));
+    const isWanted = (source: SourceKey): boolean => !tests[0] || tests.some((test) => test(source));
+    const open = await findOpenDeadLetters(dataset, queue, isWanted);
     return open.map((letter) => ({ ...letter, dataset }));
   }
   const found = (await Promise.all(datasets.map(findIn))).flat();
@@ -96,18 +99,21 @@ export function nameTest(text: string, dataset: Dataset): (source: SourceKey) =>
   return (source) => (name.version ?? version) === version && nameMatches(name, source);
 }
 
-/** The open dead letters of the sources that `isWanted` picks. Unlike `status`, this runs no discovery. */
+/**
+ * The open dead letters of the sources that `isWanted` picks. Unlike `status`, this runs no discovery. Without the
+ * sources' `keyHashes` it lists all the receipts, since a file that changed may have one and still be a dead letter.
+ */
 export async function findOpenDeadLetters(
   dataset: Dataset,
   queue: QueueSnapshot<DeadLetter> | null,
   isWanted: (source: SourceKey) => boolean,
+  keyHashes?: readonly string[],
 ): Promise<OpenDeadLetter<DeadLetter>[]> {
   const { name, contract, settings, ledger, input } = dataset;
   const letters = (queue?.letters ?? []).filter(
     ({ job }) => job.dataset === name && isWanted({ sourceId: job.source.id, keyHash: keyHash(job.source.key) }),
   );
-  const keyHashes = letters.map(({ job }) => keyHash(job.source.key));
-  const states = await SourceStateIndex.read(ledger, contract.version, { only: { keyHashes, isWanted } });
+  const states = await SourceStateIndex.read(ledger, contract.version, { only: keyHashes && { keyHashes, isWanted } });
   const reconciler = new DeadLetterReconciler(states, queue && { ...queue, letters });
 
   // A source that loaded but failed to archive is a dead letter for as long as it is in the input.
@@ -117,12 +123,12 @@ export async function findOpenDeadLetters(
   }
   const loaded = letters.filter(({ job }) => settings.archive && states.stateOf(job.source.id) === "finished");
   await Readable.from(loaded).forEach(observeIfUnarchived, { concurrency: 32 });
-  return reconciler.open();
+  return reconciler.open().filter(isWanted);
 }
 
 export async function readListed({ dataset, ...open }: DeadLetterRef): Promise<ListedDeadLetter> {
   const letter = await readDeadLetter(dataset, open);
-  return { ...letter, dataset, refusals: open.refusals, corrected: open.isCorrected };
+  return { ...letter, dataset, refusals: open.refusals, corrected: open.isCorrected, isConflict: !!open.conflict };
 }
 
 export function summarise({ job, url, code, message, attempts, failedAt }: DeadLetter): DeadLetterSummary {

@@ -2,7 +2,7 @@
 import { UsageError } from "#contract";
 import { type Dataset, registerContract } from "#dataset";
 import type { Job } from "#discover";
-import { arrivalOf, findSources, jobId, parseName, type Decision, type Source } from "#ledger";
+import { arrivalOf, findSources, jobId, parseName, type Ignore } from "#ledger";
 import { Backlog } from "#queue";
 import type { OpsContext } from "../index.ts";
 import { listSourceIds, requireOne } from "../names.ts";
@@ -84,10 +84,11 @@ export async function ignoreDeadLetters(
   for (const [{ ledger }, letters] of dryRun ? [] : Map.groupBy(chosen, ({ dataset }) => dataset)) {
     // A failed job has left no record in storage, by which a copy of its file could be recognised.
     const failed = letters.flatMap(({ kind, job }) => (kind === "content" ? [] : job.source));
+    const loaded = letters.flatMap(({ isConflict, job }) => (isConflict ? job.source.id : []));
     await ledger.decisions.add(
       ignoring(
         letters.map(({ job }) => job.source.id),
-        failed,
+        { failed, loaded },
       ),
     );
     for (const { job } of letters) await context.queues?.removeDeadLetter(job.id);
@@ -95,9 +96,11 @@ export async function ignoreDeadLetters(
   return chosen;
 }
 
-function ignoring(sources: string[], among: readonly Source[]): Extract<Decision, { kind: "ignore" }> {
-  const failed = among.filter(({ id }) => sources.includes(id));
-  return { kind: "ignore", sources, ...(failed.length > 0 && { failed }) };
+/** A decision about `sources`, with as much of `details` as concerns them. */
+function ignoring(sources: string[], details: Pick<Ignore, "failed" | "loaded">): Ignore {
+  const failed = details.failed?.filter(({ id }) => sources.includes(id));
+  const loaded = details.loaded?.filter((id) => sources.includes(id));
+  return { kind: "ignore", sources, ...(failed?.[0] && { failed }), ...(loaded?.[0] && { loaded }) };
 }
 
 /** Undoes an `ignore`, so that a quarantined source is a dead letter again and any other is pending. */
@@ -136,7 +139,7 @@ export async function unignore(
     const freed = new Set(sources.map(({ sourceId }) => sourceId));
     const remaining = decision.sources.filter((sourceId) => !freed.has(sourceId));
     // A decision can only be undone whole, so the remaining sources are ignored again first. A crash then frees none.
-    if (remaining.length > 0) await decisions.add(ignoring(remaining, decision.failed ?? []));
+    if (remaining.length > 0) await decisions.add(ignoring(remaining, decision));
     await decisions.undo([decision]);
   }
   return chosen.map(({ id, dataset, decision }) => ({ id, dataset: dataset.name, ignored_at: decision.decided_at }));

@@ -41,7 +41,7 @@ export async function withRejects<T>(
 ): Promise<T> {
   const [candidates] = await findCandidates(datasets, [name], options);
   const hint = "A dead letter of another kind, such as a timeout, has no bad records.";
-  const named = requireOne(candidates!, name, "load or quarantined file", hint);
+  const named = requireOne(likeliest(candidates!), name, "load or quarantined file", hint);
   const { receipt, refusals } = named.history;
   const useAudit: UseAudit<T> = async (contract, load, audit) => {
     const found = await findRejects(contract, load, audit, options.table);
@@ -49,6 +49,16 @@ export async function withRejects<T>(
   };
   if (receipt) return withLoadAudit(named.dataset, receipt, useAudit, options);
   return withFreshAudit(named.dataset, refusals.at(-1)!, useAudit, options);
+}
+
+/** A key may also have the earlier stages of a file that has grown, and files of fixed rejects that had no bad record. */
+function likeliest(candidates: readonly NamedSource[]): readonly NamedSource[] {
+  const links = new Set(candidates.map(({ history }) => history.key.links));
+  const outgrown = new Set([...links].flat().flatMap((link) => (link.kind === "grew" ? link.earlier : [])));
+  const isSpent = ({ history: { receipt, key } }: NamedSource): boolean =>
+    receipt !== undefined && (key.ownerOf(receipt.load) ? receipt.quarantined === 0 : outgrown.has(receipt.load));
+  const others = candidates.filter((candidate) => !isSpent(candidate));
+  return others.length > 0 ? others : candidates;
 }
 
 /** A quarantined file is in the input only, so a file that takes its name would be the end of its good records. */

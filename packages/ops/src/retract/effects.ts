@@ -4,6 +4,7 @@ import {
   type CurrentLoad,
   currentVersion,
   DecisionIndex,
+  type ReceiptEntry,
   readCurrentLoads,
   readDatasetHistory,
   type Withdrawal,
@@ -19,7 +20,7 @@ interface OtherDelivery {
 export interface Effects {
   /** The deliveries that are not current now, and that the retraction or the erasure makes current. */
   readonly becomes_current: readonly OtherDelivery[];
-  /** The current deliveries that have grown from the withdrawn one, and so still hold its rows. */
+  /** The other stages of a growing file, which still hold rows of the withdrawn one. */
   readonly still_in: readonly OtherDelivery[];
 }
 
@@ -52,18 +53,24 @@ export async function findEffects(
   const after = await currentAfter([...others, withdrawal]);
   const isKnown = ({ load, deliveries }: CurrentLoad): boolean =>
     known.has(load) || deliveries.some(({ sourceId }) => known.has(sourceId));
-  const grown = new Set<string>();
-  for (const key of versions.flatMap(({ keys }) => keys)) {
-    if (!key.links.some((link) => link.kind === "grew" && withdrawal.loads.includes(link.earlier))) continue;
-    for (const { load } of key.deliveries)
-      if (withdrawal.loads.some((own) => key.ancestorsOf(load).has(own))) grown.add(load);
-  }
-  async function describe({ load, deliveries }: CurrentLoad): Promise<OtherDelivery> {
-    const { source } = await ledger.receipts.read(deliveries.at(-1)!, options);
+  const keys = versions.flatMap((version) => version.keys);
+  const grown = new Set(keys.flatMap((key) => [...key.descendantsOf(withdrawal.loads)]));
+  for (const key of kind === "erase" ? keys : []) for (const load of withdrawal.loads) key.ancestorsOf(load, grown);
+  const named = new Set([withdrawal, ...others].flatMap(({ loads }) => loads));
+  // A retraction matters only to readers, while an erasure leaves its content in every other stage that is stored.
+  const holders = (kind === "erase" ? keys : after)
+    .flatMap(({ deliveries }) => deliveries)
+    .filter((entry) => grown.has(entry.load) && !named.has(entry.load) && decisions.withdrawalOf(entry) !== "erased");
+  async function describe(entry: ReceiptEntry, load = entry.load): Promise<OtherDelivery> {
+    const { source } = await ledger.receipts.read(entry, options);
     return { load, source: urlOf(dataset, source), delivered_at: new Date(source.time).toISOString() };
   }
   return {
-    becomes_current: await Promise.all(after.filter((load) => !isKnown(load)).map(describe)),
-    still_in: await Promise.all(after.filter(({ deliveries }) => grown.has(deliveries[0]!.load)).map(describe)),
+    becomes_current: await Promise.all(
+      after.filter((load) => !isKnown(load)).map(({ load, deliveries }) => describe(deliveries.at(-1)!, load)),
+    ),
+    still_in: await Promise.all(
+      Array.from(new Map(holders.map((entry) => [entry.load, entry])).values(), (entry) => describe(entry)),
+    ),
   };
 }

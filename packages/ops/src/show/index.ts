@@ -42,6 +42,8 @@ export interface Delivery {
   /** The decisions in force that name it or its load. */
   readonly decisions: readonly Pick<DecisionRecord, "number" | "kind" | "decided_at">[];
   readonly load?: string;
+  /** The later load of its key that readers get instead. */
+  readonly replaced_by?: string | undefined;
   readonly output?: string;
   /** False if the load's `_SUCCESS` is missing. */
   readonly published?: boolean;
@@ -68,20 +70,23 @@ export async function show(
   const shown = (await inDeliveryOrder(matches, { signal })).slice(-limit);
 
   const ids = new Set(shown.map(({ history }) => history.sourceId));
+  const keyHashes = shown.map(({ history }) => history.keyHash);
   const isWanted = ({ sourceId }: SourceKey): boolean => ids.has(sourceId);
 
   // A quarantined source's error comes from storage. Only Redis knows why any other job failed.
   const failures = new Map<string, DeadLetter | undefined>();
   for (const dataset of new Set(queue?.letters.length ? shown.map((match) => match.dataset) : [])) {
-    for (const { id, letter } of await findOpenDeadLetters(dataset, queue, isWanted)) {
+    for (const { id, letter } of await findOpenDeadLetters(dataset, queue, isWanted, keyHashes)) {
       if (letter?.kind !== "content") failures.set(id, letter);
     }
   }
   const states = new Map<Match, SourceStateIndex>();
   for (const group of Map.groupBy(shown, ({ dataset, history }) => `${dataset.name}-v${history.version}`).values()) {
     const { dataset, history } = group[0]!;
-    const only = { keyHashes: group.map((match) => match.history.keyHash), isWanted };
-    const index = await SourceStateIndex.read(dataset.ledger, history.version, { signal, only });
+    const index = await SourceStateIndex.read(dataset.ledger, history.version, {
+      signal,
+      only: { keyHashes, isWanted },
+    });
     for (const match of group) states.set(match, index);
   }
   function describeMatch(match: Match): Promise<Delivery> {
@@ -135,6 +140,7 @@ async function readDelivery(
     decisions: decisions
       .about(sourceId, history.receipt)
       .map(({ number, kind, decided_at }) => ({ number, kind, decided_at })),
+    replaced_by: await states.findReplacement(history, options),
     ...(receipt && (await readLoadFields(dataset, receipt, decisions, options))),
   };
 }

@@ -8,6 +8,7 @@ import {
   type DeliveryPosition,
   findSources,
   jobId,
+  KeyHistory,
   keyHash,
   type LookupOptions,
   type Name,
@@ -18,6 +19,8 @@ import {
   sourceOf,
 } from "#ledger";
 import type { Abortable } from "#store";
+
+const NO_RECORDS = new KeyHistory({ keyHash: "", receipts: [], links: [] });
 
 export interface Match {
   readonly dataset: Dataset;
@@ -41,7 +44,7 @@ export async function findMatches(dataset: Dataset, text: string, options: Looku
       keyHash: keyHash(source.key),
       receipt: undefined,
       refusals: [],
-      repeats: [],
+      key: NO_RECORDS,
     };
     if (!recorded.has(id) && nameMatches(name, history)) matches.push({ dataset, history, found });
   }

@@ -1,0 +1,93 @@
+/**
+ * Fixed rejects are checked against their load when they arrive, and then pass to whatever takes its place: a file that
+ * has grown from it, a reload, or its load in a later version. These checks refuse a successor that they would not fit.
+ */
+import { basename, dirname } from "node:path";
+import { RECORD_COLUMN, type Table } from "#contract";
+import type { FileProblem } from "#convert";
+import { type Bundle, findSuperseded, type Manifest, type ReceiptEntry, readVersionHistory } from "#ledger";
+import { openStoredFile, type StoredRows } from "#runner";
+import { openStore } from "#store";
+import type { Attempt } from "./context.ts";
+import { liveFixes, publishedRows, readCurrentManifest, rowsOf } from "./loaded-rows.ts";
+
+/**
+ * Marks give record numbers, which shift if a contract takes other lines for records, as with a new `csv.comment`.
+ * `entry` is the receipt of the file that has been converted again.
+ */
+export async function checkMarksFit(
+  attempt: Attempt,
+  entry: ReceiptEntry,
+  after: Manifest,
+): Promise<FileProblem | undefined> {
+  const before = await readCurrentManifest(attempt, entry);
+  const numbered = ({ counts }: Manifest): number => counts.read - counts.skipped;
+  if (before.fixes || numbered(before) === numbered(after)) return undefined;
+  const fixes = await readFixes(attempt, entry);
+  if (fixes.length === 0) return undefined;
+  return misfit("This contract numbers the file's records differently from the marks in its fixed rejects.", fixes);
+}
+
+/** A vendor may append its own correction of a record that has been fixed already. `load` is the bundle's original hash. */
+export async function checkKeysFit(
+  attempt: Attempt,
+  load: string,
+  { manifest, files }: Bundle,
+): Promise<FileProblem | undefined> {
+  const { version, revision } = manifest;
+  const { contract } = await attempt.dataset.ledger.contracts.read(version, revision, attempt);
+  const keyed = contract.tables.filter(({ key }) => key.length > 0);
+  const fixes = keyed.length === 0 || manifest.fixes ? [] : await readFixes(attempt, { version, load });
+  if (fixes.length === 0) return undefined;
+
+  const manifests = await Promise.all(fixes.map((fix) => readCurrentManifest(attempt, fix)));
+  const [ofBundle, ...ofFixes] = findSuperseded(manifests);
+  const names = Object.keys(manifest.tables);
+  const scratch = await openStore(dirname(files[0]!.path));
+  const own = await rowsOf(contract, scratch, (table) => basename(files[names.indexOf(table)]!.path), ofBundle);
+  for (const table of keyed) {
+    const fixByKey = new Map<string, ReceiptEntry>();
+    for (const [index, fix] of fixes.entries()) {
+      const rows = await publishedRows(attempt, contract, manifests[index]!, ofFixes[index]);
+      for await (const { key } of readKeys(attempt, rows, table)) fixByKey.set(key, fix);
+    }
+    for await (const { record, key } of readKeys(attempt, own, table)) {
+      const fix = fixByKey.get(key);
+      if (fix)
+        return misfit(`Record ${record} has the same key in ${table.name} as one of this file's fixed rejects.`, [fix]);
+    }
+  }
+  return undefined;
+}
+
+function misfit(summary: string, fixes: readonly ReceiptEntry[]): FileProblem {
+  const loads = fixes.map(({ load }) => load.slice(0, 12)).join(" ");
+  const advice = `Withdraw those, with "headrace retract ${loads}", and try this file again. Then fix what is still rejected.`;
+  return { code: "bad_rejects", message: `${summary} ${advice}`, summary };
+}
+
+/** The fixes of a load, and of the loads that it has grown from. */
+async function readFixes(
+  attempt: Attempt,
+  { version, load }: Pick<Manifest, "version" | "load">,
+): Promise<ReceiptEntry[]> {
+  return liveFixes((await readVersionHistory(attempt.dataset.ledger, version, attempt)).keys, load, attempt.decisions);
+}
+
+async function* readKeys(
+  attempt: Attempt,
+  parts: readonly StoredRows[],
+  table: Table,
+): AsyncGenerator<{ record: number; key: string }> {
+  const { readInSlices } = await import("#convert/stored-parquet");
+  for (const { tables, without } of parts.filter((part) => Object.hasOwn(part.tables, table.name))) {
+    const file = await openStoredFile(tables[table.name]!, attempt).openRanges();
+    const superseded = new Set(without);
+    for await (const [records, ...columns] of readInSlices(file, [RECORD_COLUMN, ...table.key])) {
+      for (const [row, record] of records!.map(Number).entries()) {
+        if (!superseded.has(record))
+          yield { record, key: JSON.stringify(columns.map((values) => values[row]?.toString())) };
+      }
+    }
+  }
+}

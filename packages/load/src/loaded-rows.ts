@@ -1,0 +1,68 @@
+/** Finds the rows that a load and its files of fixed rejects have in the table, for keys to be checked against. */
+import { type Contract, fileTableOf } from "#contract";
+import {
+  type DecisionIndex,
+  type KeyHistory,
+  type Manifest,
+  orderFixes,
+  parseRecordNumbers,
+  type ReceiptEntry,
+  type SupersededRecords,
+} from "#ledger";
+import { LoadError, type StoredFile, type StoredRows } from "#runner";
+import type { Store } from "#store";
+import type { Attempt } from "./context.ts";
+
+/** The fixes that add to a load and are not withdrawn, oldest first. */
+export function liveFixes(keys: readonly KeyHistory[], load: string, decisions: DecisionIndex): ReceiptEntry[] {
+  const owners = new Set([load]);
+  for (const key of keys) key.ancestorsOf(load, owners);
+  return orderFixes(keys, decisions).flatMap(({ repeats, owner }) => (owners.has(owner) ? repeats[0]! : []));
+}
+
+/** The manifest of a receipt's load, or of the reload that has replaced it. */
+export async function readCurrentManifest(attempt: Attempt, entry: ReceiptEntry): Promise<Manifest> {
+  return (
+    attempt.decisions.replacementFor(entry) ?? (await attempt.dataset.ledger.receipts.read(entry, attempt)).manifest
+  );
+}
+
+export function publishedRows(
+  { dataset }: Attempt,
+  contract: Contract,
+  manifest: Manifest,
+  superseded: SupersededRecords | undefined,
+): Promise<StoredRows[]> {
+  const { store, layout } = dataset.ledger;
+  return rowsOf(contract, store, (table) => layout.table(manifest, table), superseded, manifest);
+}
+
+/** Describes one load's Parquet files, in one part for each file of its source. */
+export async function rowsOf(
+  contract: Contract,
+  store: Store,
+  keyOf: (table: string) => string,
+  superseded: SupersededRecords | undefined,
+  manifest?: Manifest,
+): Promise<StoredRows[]> {
+  const fix = manifest?.fixes;
+  const rows: StoredRows[] = [];
+  for (const [fileTable, tables] of Map.groupBy(contract.tables, (table) => fileTableOf(contract, table))) {
+    if (fix && fix.table !== fileTable) continue;
+    const files: Record<string, StoredFile> = {};
+    for (const { name } of tables) {
+      const object = await store.stat(keyOf(name));
+      if (!object) {
+        const message = `The load ${manifest!.load.slice(0, 12)}, which this file is checked against, is damaged. "headrace verify --repair" rebuilds it.`;
+        throw new LoadError({ kind: "refused", code: "damaged", message });
+      }
+      files[name] = { location: store.location, object, name: object.key };
+    }
+    rows.push({
+      tables: files,
+      originals: fix && parseRecordNumbers(fix.originals),
+      without: superseded?.get(fileTable) ?? [],
+    });
+  }
+  return rows;
+}

@@ -1,0 +1,126 @@
+// Longer histories of one file, in which the rules for deliveries, fixed rejects and operators' decisions meet.
+import fs from "node:fs";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { workspace } from "./support/headrace.js";
+
+const csv = (...rows) => `id,amount\n${rows.map((row) => `${row}\n`).join("")}`;
+
+function project({ key, ...rules } = {}) {
+  const contract = { dataset: "pay", version: 1, max_bad: 5, ...rules };
+  const tables = { pay: { ...(key && { key }), columns: { id: "int64", amount: "int64" } } };
+  const config = { output: "out", datasets: [{ contract: "pay.yaml", input: "in" }] };
+  const { headrace, write, folder } = workspace({ "pay.yaml": { ...contract, tables }, "headrace.yaml": config });
+  const flags = ([command]) => ["--json", ...(["dlq", "show", "status"].includes(command) ? ["--no-queue"] : [])];
+  const json = async (...args) => (await headrace(...args, ...flags(args))).lines;
+  return {
+    headrace,
+    json,
+    folder,
+    revise: (changes) => write({ "pay.yaml": { ...contract, tables, ...changes } }),
+    /** Resolves to the result of the file. */
+    async deliver(name, content) {
+      write({ [`in/${name}`]: content });
+      return (await json("run")).find(({ source }) => source.endsWith(name));
+    },
+    rejects: async (name) => (await headrace("rejects", name)).stdout,
+    rows: async () => (await json("sql", "FROM pay ORDER BY id, amount")).map(({ id, amount }) => `${id},${amount}`),
+  };
+}
+
+test("a growing file that is compressed where it lies replaces its earlier load", async () => {
+  const { deliver, rows } = project();
+  await deliver("a.csv", csv("1,1"));
+  await deliver("a.csv.gz", gzipSync(csv("1,1", "2,2")));
+  expect(await rows()).toEqual(["1,1", "2,2"]);
+});
+
+test("the stages of a grown file are shown as replaced, and its key names them all", async () => {
+  const { deliver, json, rows, rejects, folder } = project();
+  const loads = [];
+  for (const count of [2, 3, 4])
+    loads.push((await deliver("a.csv", csv(...["1,1", "2,secret", "3,3", "4,y"].slice(0, count)))).load);
+  expect((await json("show", "a.csv")).map(({ replaced_by }) => replaced_by)).toEqual([loads[2], loads[2], undefined]);
+  expect(await rejects("a.csv")).toContain(`[load ${loads[2]} record 4]`);
+
+  const [plan] = (await json("retract", loads[1], "--erase", "--dry-run")).filter(({ still_in }) => still_in);
+  expect(plan.still_in.map(({ load }) => load)).toEqual([loads[0], loads[2]]);
+  const changed = await deliver("a.csv", csv("1,100"));
+  expect(changed.error.message).toContain(`retract ${loads.map((load) => load.slice(0, 12)).join(" ")}`);
+  await json("retract", changed.id, "--erase");
+
+  await json("retract", ...loads, "--erase");
+  expect([await rows(), fs.globSync("out/**/*.parquet", { cwd: folder })]).toEqual([[], []]);
+});
+
+test("retracting the key of a grown file withdraws every stage", async () => {
+  const { deliver, json, rows } = project();
+  await deliver("a.csv", csv("1,1"));
+  await deliver("a.csv", csv("1,1", "2,2"));
+  expect(await json("retract", "a.csv")).toMatchObject([{ becomes_current: [] }, { becomes_current: [] }]);
+  expect(await rows()).toEqual([]);
+});
+
+test("a load that has become a conflict is a dead letter, and once ignored never counts", async () => {
+  const { deliver, json, rows, revise } = project();
+  const first = await deliver("a.csv", csv("1,100"));
+  await json("retract", first.load);
+  await deliver("a.csv", csv("1,250"));
+  await json("retract", first.load, "--undo");
+  expect([await rows(), await json("dlq", "list")]).toMatchObject([["1,100"], [{ code: "changed_file" }]]);
+
+  await json("dlq", "ignore", "a.csv");
+  revise({ revision: 1, delivery: "replace" });
+  await deliver("a.csv", csv("1,250"));
+  expect([await rows(), await json("dlq", "list")]).toEqual([["1,100"], []]);
+  expect((await json("show", "a.csv")).map(({ status }) => status)).toEqual(["loaded", "ignored", "ignored"]);
+});
+
+test("a contract that numbers records differently converts no file that has fixed rejects", async () => {
+  const { deliver, json, rows, rejects, revise } = project();
+  const { load } = await deliver("a.csv", csv("# note", "1,1", "2,x", "3,3"));
+  const fix = await deliver("fix.csv", (await rejects(load)).replace(/^.*# note.*\n/m, "").replace(",x", ",2"));
+  const error = { code: "bad_rejects", message: expect.stringContaining(`retract ${fix.load.slice(0, 12)}`) };
+  revise({ revision: 1, csv: { comment: "#" } });
+  expect(await json("reload", load)).toMatchObject([{ status: "refused", error }]);
+  revise({ version: 2, csv: { comment: "#" } });
+  expect(await json("backfill")).toContainEqual(expect.objectContaining({ error: expect.objectContaining(error) }));
+  expect(await rows()).toEqual(["1,1", "2,2", "3,3"]);
+});
+
+test("a file that grows by the key of a fixed record is a dead letter until that fix is retracted", async () => {
+  const { deliver, json, rows, rejects } = project({ key: ["id"] });
+  await deliver("a.csv", csv("1,1", "2,x"));
+  const fix = await deliver("fix.csv", (await rejects("a.csv")).replace(",x", ",2"));
+  expect(await deliver("a.csv", csv("1,1", "2,x", "3,3"))).toMatchObject({ status: "loaded" });
+  expect(await deliver("a.csv", csv("1,1", "2,x", "3,3", "2,200"))).toMatchObject({ error: { code: "bad_rejects" } });
+  expect(await rows()).toEqual(["1,1", "2,2", "3,3"]);
+  await json("retract", fix.load);
+  await json("dlq", "replay", "--all");
+  expect(await rows()).toEqual(["1,1", "2,200", "3,3"]);
+});
+
+test("a row that is added to fixed rejects counts once when the file is edited and delivered again", async () => {
+  const { deliver, rows, rejects } = project();
+  await deliver("a.csv", csv("1,1", "2,x"));
+  const exported = await rejects("a.csv");
+  for (const amount of [2, 3]) await deliver("fix.csv", `${exported.replace(",x", `,${amount}`)},9,9\r\n`);
+  expect(await rows()).toEqual(["1,1", "2,3", "9,9"]);
+});
+
+test("a change of permissions does not reorder fixed rejects in a new version", async () => {
+  const { deliver, json, rows, rejects, revise, folder } = project();
+  await deliver("a.csv", csv("1,1", "2,x"));
+  const exported = await rejects("a.csv");
+  for (const amount of [7, 8]) await deliver(`${amount}.csv`, exported.replace(",x", `,${amount}`));
+  fs.chmodSync(`${folder}/in/7.csv`, 0o600);
+  revise({ version: 2 });
+  await json("run");
+  expect([await json("status"), await rows()]).toMatchObject([[{ current_version: 2 }], ["1,1", "2,8"]]);
+});
+
+test("fixed rejects of a load that the dataset does not have are a dead letter", async () => {
+  const { deliver } = project();
+  const result = await deliver("fix.csv", `_rejected_because,id,amount\n[load ${"9f86".repeat(16)} record 1],1,1\n`);
+  expect(result).toMatchObject({ status: "quarantined", error: { code: "bad_rejects" } });
+});
