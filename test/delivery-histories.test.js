@@ -19,7 +19,7 @@ function project({ key, ...rules } = {}) {
     folder,
     revise: (changes) => write({ "pay.yaml": { ...contract, tables, ...changes } }),
     /** Resolves to the result of the file. */
-    async deliver(name, content) {
+    deliver: async (name, content) => {
       write({ [`in/${name}`]: content });
       return (await json("run")).find(({ source }) => source.endsWith(name));
     },
@@ -123,4 +123,25 @@ test("fixed rejects of a load that the dataset does not have are a dead letter",
   const { deliver } = project();
   const result = await deliver("fix.csv", `_rejected_because,id,amount\n[load ${"9f86".repeat(16)} record 1],1,1\n`);
   expect(result).toMatchObject({ status: "quarantined", error: { code: "bad_rejects" } });
+});
+
+test("--retry says that it passes over a corrected file, even one that has been overwritten", async () => {
+  const { deliver, headrace, rows, revise } = project({ max_bad: 0 });
+  await deliver("a.csv", csv("1,1", "2,x"));
+  await deliver("a.csv", csv("1,1", "2,2"));
+  revise({ revision: 1, max_bad: 1 });
+  expect((await headrace("run", "--retry")).stderr).toContain("Passed over 1 quarantined file");
+  expect(await rows()).toEqual(["1,1", "2,2"]);
+});
+
+test("a snapshot that is named for next year does not outrank today's, unless it is replayed", async () => {
+  const { deliver, json, rows, revise } = project();
+  const columns = { id: "int64", amount: "int64", day: { type: "date", from_path: "day" } };
+  revise({ delivery: "snapshot", order_by: "day", path: "{day}.csv", tables: { pay: { columns } } });
+  const nameIn = (days) => `${new Date(Date.now() + days * 86_400_000).toISOString().slice(0, 10)}.csv`;
+  expect(await deliver(nameIn(365), csv("1,365"))).toMatchObject({ error: { code: "future_snapshot" } });
+  await deliver(nameIn(30), csv("1,30"));
+  expect(await rows()).toEqual(["1,30"]);
+  await json("dlq", "replay", "--all");
+  expect(await rows()).toEqual(["1,365"]);
 });

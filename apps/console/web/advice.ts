@@ -50,6 +50,14 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     title: "Incomplete batch",
     action: "Ask for the rest of the batch, or replay it to load the newest of each file.",
   },
+  corrected_file: {
+    title: "May have been corrected",
+    action: "If the later file of this name was its correction, ignore this one. If not, replay it.",
+  },
+  future_snapshot: {
+    title: "Dated far ahead",
+    action: "If its name is wrong, rename it and ignore this one. If not, replay it.",
+  },
   split_file: {
     title: "May be the rest of a file",
     action: "If it is, deliver the whole file again and ignore this one. If it is not, replay it.",

@@ -33,6 +33,8 @@ export type FileCode =
   | "bad_rejects"
   // These two depend on other deliveries, so the loader finds them and a conversion never does.
   | "changed_file"
+  | "corrected_file"
+  | "future_snapshot"
   | "split_file"
   | "incomplete_batch";
 

@@ -1,9 +1,19 @@
 /** The reasons why a file that meets its contract must still not load beside the other deliveries of its key. */
 import type { FileProblem } from "#convert";
-import { type Bundle, deliveryRuleOf, type KeyHistory, type Manifest, type ReceiptEntry, type Source } from "#ledger";
+import {
+  type Bundle,
+  compareDeliveries,
+  deliveryRuleOf,
+  isAdditive,
+  type KeyHistory,
+  type Manifest,
+  type ReceiptEntry,
+  type Source,
+} from "#ledger";
 import type { Attempt } from "./context.ts";
 import { checkKeysFit, checkMarksFit } from "./earlier-fixes.ts";
 import type { Neighbours } from "./neighbours.ts";
+import { checkNotPostdated } from "./snapshot-order.ts";
 import { endsMidRecordAside } from "./set-aside.ts";
 
 const MAX_LOADS_NAMED = 10;
@@ -34,7 +44,11 @@ export async function findMisfit(
   );
   return (
     (await checkNotTail(attempt, neighbours, manifest)) ??
-    (await checkUnchanged(attempt, history, receipt)) ??
+    (await checkNotCorrected(attempt, neighbours, load)) ??
+    (await checkUnchanged(attempt, history, receipt, { mayDisplace: inEarlierVersion !== undefined })) ??
+    (inEarlierVersion || history.deliveries.some((entry) => entry.load === load)
+      ? undefined
+      : await checkNotPostdated(attempt, manifest)) ??
     (inEarlierVersion && (await checkMarksFit(attempt, inEarlierVersion, manifest))) ??
     (mayHaveFixes ? checkKeysFit(attempt, load, bundle) : undefined)
   );
@@ -54,12 +68,13 @@ export function changedFileError({ key }: Source, earlier: readonly ReceiptEntry
 
 /**
  * Refuses a delivery that is a conflict, or would be one if it had a receipt. One that would only turn a later load into
- * a conflict is refused too, since that load's rows are in the table already.
+ * a conflict is refused too, since that load's rows are in the table already. A backfill `mayDisplace` it.
  */
 export async function checkUnchanged(
   attempt: Attempt,
   history: KeyHistory,
   receipt: ReceiptEntry,
+  { mayDisplace = false } = {},
 ): Promise<FileProblem | undefined> {
   if (history.deliveries.every(({ load }) => load === receipt.load) || !receipt.isChecked) return undefined;
   const { dataset, job, decisions } = attempt;
@@ -68,7 +83,7 @@ export async function checkUnchanged(
   const before = history.judge(rule, decisions);
   const after = hasLoaded ? before : history.with([receipt], []).judge(rule, decisions);
   const isNew = ({ sourceId }: ReceiptEntry): boolean =>
-    sourceId === receipt.sourceId || !before.conflicts.some((other) => other.sourceId === sourceId);
+    sourceId === receipt.sourceId || !(mayDisplace || before.conflicts.some((other) => other.sourceId === sourceId));
   const others = before.accepted.filter(({ load }) => load !== receipt.load);
   return after.conflicts.some(isNew) && others.length > 0 ? changedFileError(job.source, others) : undefined;
 }
@@ -92,4 +107,25 @@ async function checkNotTail(
     summary,
     file: key,
   };
+}
+
+/** A looser version must not load a file that an earlier one quarantined, beside the correction that followed it. */
+async function checkNotCorrected(
+  attempt: Attempt,
+  { histories, position, wasRefused }: Neighbours,
+  load: string,
+): Promise<FileProblem | undefined> {
+  const { dataset, job, isReplay } = attempt;
+  const isCorrected = (history: KeyHistory): boolean => {
+    const holders = history.descendantsOf([load]).add(load);
+    const later = history.deliveries.filter((entry) => compareDeliveries(entry, position) > 0);
+    return later.length > 0 && !later.some((entry) => holders.has(entry.load));
+  };
+  if (!wasRefused || isReplay || !histories.some(isCorrected)) return undefined;
+  if (!isAdditive(deliveryRuleOf((await dataset.ledger.contracts.read(job.version, job.revision, attempt)).contract)))
+    return undefined;
+  const { key } = job.source;
+  const summary = `An earlier version of the contract quarantined ${key}, and a later file of that name has loaded.`;
+  const advice = "If that was its correction, ignore this one. If not, replay it by its id.";
+  return { code: "corrected_file", message: `${summary} ${advice}`, summary, file: key };
 }

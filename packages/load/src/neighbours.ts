@@ -8,6 +8,7 @@ import {
   keyHash,
   type Manifest,
   positionOf,
+  type QuarantineEntry,
   type ReceiptEntry,
   readKeyHistory,
   type Source,
@@ -37,6 +38,8 @@ export interface Neighbours {
   readonly earlier: readonly Neighbour[];
   /** Whether the first release has loaded this source, in any version. */
   readonly isExempt: boolean;
+  /** Whether an earlier version has quarantined this source, and none has loaded it. */
+  readonly wasRefused: boolean;
 }
 
 /** A key may have years of deliveries, and a file grows from a recent one. */
@@ -63,11 +66,21 @@ export async function readNeighbours(attempt: Attempt, history: KeyHistory): Pro
   const loaded = await Readable.from(await chooseLoads(attempt, histories, position))
     .map(readLoaded, { concurrency: 16 })
     .toArray();
-  const unloaded = await readUnloaded(attempt, [version, ...older], history.keyHash, receipts);
+  const listings = [version, ...older].map((each) =>
+    ledger.quarantine.list(each, { keyHash: history.keyHash, signal: attempt.signal }),
+  );
+  const refusals = await Promise.all(listings.map((listing) => Array.fromAsync(listing)));
+  const unloaded = await readUnloaded(attempt, refusals.flat(), receipts);
+  const wasRefused =
+    own.length === 0 &&
+    refusals
+      .slice(1)
+      .flat()
+      .some(({ sourceId }) => sourceId === source.id);
   const earlier = [...loaded, ...unloaded]
     .filter((other) => other.source.id !== source.id && compareDeliveries(other.position, position) < 0)
     .sort((a, b) => compareDeliveries(b.position, a.position));
-  return { histories, position, earlier, isExempt: own.some(({ isChecked }) => !isChecked) };
+  return { histories, position, earlier, wasRefused, isExempt: own.some(({ isChecked }) => !isChecked) };
 }
 
 /** A growing file may be compressed where it lies, and its last stage then has another key. Gives the stages before. */
@@ -113,17 +126,13 @@ async function chooseLoads(
 /** The key's sources that were quarantined, or whose jobs failed and were then ignored. */
 async function readUnloaded(
   attempt: Attempt,
-  versions: readonly number[],
-  keyHash: string,
+  allRefusals: readonly QuarantineEntry[],
   receipts: readonly ReceiptEntry[],
 ): Promise<Neighbour[]> {
   const { ledger, name } = attempt.dataset;
-  const { signal, job } = attempt;
-  const listings = versions.map((version) => Array.fromAsync(ledger.quarantine.list(version, { keyHash, signal })));
+  const { job } = attempt;
   const loaded = new Set(receipts.map(({ sourceId }) => sourceId));
-  const entries = (await Promise.all(listings))
-    .flat()
-    .filter(({ sourceId }) => !loaded.has(sourceId) && sourceId !== job.source.id);
+  const entries = allRefusals.filter(({ sourceId }) => !loaded.has(sourceId) && sourceId !== job.source.id);
   const bySource = Map.groupBy(
     entries.sort((a, b) => a.failedAt - b.failedAt),
     ({ sourceId }) => sourceId,

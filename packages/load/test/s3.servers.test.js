@@ -30,6 +30,17 @@ describeWithServers("on MinIO", () => {
     expect(await lake.ids()).toEqual(["a", "b"]);
   });
 
+  it.each([{}, { delivery: "append" }])(
+    "loads only the correction of a quarantined file in a looser version: %j",
+    async (contract) => {
+      const lake = await newLake({ contract });
+      for (const text of ["id,qty\na,1\nb,x\n", csv("a", "b")]) await lake.deliver({ "a.csv": text });
+      expect(statuses(await lake.run())).toEqual(["quarantined", "loaded"]);
+      const results = await lake.run({ contract: { version: 2, max_bad: 1 } });
+      expect(results).toMatchObject([{ error: { code: "corrected_file" } }, { status: "loaded" }]);
+    },
+  );
+
   it("archives an object with Content-Encoding: gzip as it is", async () => {
     const lake = await newLake({ archive: true });
     const Key = lake.input.url("a.csv").slice(`s3://${versioned}/`.length);

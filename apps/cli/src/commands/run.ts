@@ -5,6 +5,7 @@ import { addDatasetCommand, type ConfigFlags, integerUpTo } from "../options.ts"
 import { reportDatasetError, stopSignal } from "../process.ts";
 import { note, openEventLog, suggest, withProgress } from "../terminal/output.ts";
 import { RunReport } from "../terminal/run-report.ts";
+import { plural } from "../terminal/text.ts";
 
 export interface RunFlags extends ConfigFlags {
   concurrency?: number;
@@ -47,14 +48,19 @@ export async function loadLocally(
   const start = name === "run" ? run : (await import("#ops/backfill")).backfill;
   const progress = new Progress();
   const emit = await openEventLog(flags, ["source_settled"]);
+  let corrected = 0;
   try {
-    const options = { ...flags, signal, emit, progress, onResult: report.add };
+    const options = { ...flags, signal, emit, progress, onResult: report.add, onCorrected: () => corrected++ };
     for (const { dataset, error } of await withProgress(progress, () => start(datasets, options))) {
       reportDatasetError(dataset, error);
     }
   } finally {
     report.printSummary();
     if (signal.aborted && !flags.json) note(`Stopped early. The next ${name} continues from here.`);
+  }
+  if (!flags.json && flags.retry && corrected > 0) {
+    note(`Passed over ${plural(corrected, "quarantined file")}, since a later file of the same name has loaded.`);
+    suggest("To close the dead letter of a file that was corrected", "dlq ignore ID", flags);
   }
   if (!flags.json && report.fileCount("quarantined") > 0) {
     suggest("To see a file's bad records", "dlq show ID", flags);

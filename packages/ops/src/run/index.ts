@@ -11,7 +11,7 @@ import {
   startEach,
 } from "#dataset";
 import { type DiscoveredSource, discover, isDue } from "#discover";
-import { sizeOf } from "#ledger";
+import { SourceStateIndex, sizeOf } from "#ledger";
 import { type ArchivedSource, Loader, type LoadResult, PauseCache, settledEvent, sweepSetAside } from "#load";
 import type { Abortable } from "#store";
 import type { Emit } from "#telemetry";
@@ -42,6 +42,8 @@ export interface RunOptions {
   readonly emit: Emit;
   readonly progress?: Progress;
   readonly onResult: (result: LoadResult) => void;
+  /** Called for each quarantined source that `retry` passes over, even one that has left the input. */
+  readonly onCorrected?: () => void;
 }
 
 export interface RunTask {
@@ -56,7 +58,10 @@ export function run(datasets: readonly Dataset[], options: RunOptions): Promise<
     for (const key of (await sweepSetAside(dataset, options)).blocked) {
       options.onResult({ dataset: dataset.name, source: dataset.input.url(key), status: "waiting", reason: BLOCKED });
     }
-    for await (const found of discover(dataset, { signal: options.signal })) yield { dataset, found };
+    const { signal } = options;
+    const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, { signal });
+    for (const { isCorrected } of states.quarantined.values()) if (isCorrected) options.onCorrected?.();
+    for await (const found of discover(dataset, { signal, states })) yield { dataset, found };
   });
 }
 
