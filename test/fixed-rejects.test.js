@@ -1,0 +1,7 @@
+import { describe } from "vitest";
+import { fixedRejectsSuite } from "./fixed-rejects-suite.js";
+import { folderDriver } from "./support/feeds.js";
+
+describe("with `run` on folders", () => {
+  fixedRejectsSuite(folderDriver);
+});
