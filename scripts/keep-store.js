@@ -1,16 +1,17 @@
 // Writes a small store with this release, and saves it in test/fixtures/stores/ for every later release to open.
 // The store has every kind of ledger record. When a release adds a kind, add it here and to
 // test/earlier-stores.test.js.
-//   node scripts/keep-store.js
+//   node scripts/keep-store.js NAME
 import assert from "node:assert";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import packageJson from "../package.json" with { type: "json" };
 import { ticketsContract } from "../test/support/tickets.js";
 
+const [, , storeName] = process.argv;
+assert(storeName, "Give the store a name that no earlier one has.");
 const root = path.resolve(import.meta.dirname, "..");
 const folder = fs.mkdtempSync(path.join(tmpdir(), "store-"));
 const pathOf = (name) => path.join(folder, name);
@@ -51,6 +52,7 @@ function writeConfig(keep) {
     { contract: "tickets.yaml", input: "in/tickets", archive, keep },
     { contract: "shop.yaml", input: "in/shop", archive, ready_marker: "{batch}/_READY" },
     { contract: "stock.yaml", input: "in/stock" },
+    { contract: "log.yaml", input: "in/log", archive },
   ];
   write({ "headrace.yaml": { output: "out", datasets } });
 }
@@ -75,6 +77,13 @@ write({
   "tickets.yaml": ticketsContract({ max_bad: 1 }),
   "shop.yaml": shopContract(1),
   "stock.yaml": stockContract(1),
+  "log.yaml": {
+    dataset: "log",
+    version: 1,
+    path: "day_{n}.csv",
+    max_bad: 1,
+    tables: { log: { columns: { n: "int32" } } },
+  },
 });
 
 // Record the expiry of an original and an audit.
@@ -103,6 +112,16 @@ deliver("tickets", { "erased-again.csv": "id,status\n22,open\n" });
 write({ "tickets.yaml": ticketsContract({ max_bad: 1, revision: 1, statuses: ["open", "closed", "moved"] }) });
 headrace("reload", loads["reloaded.csv"]);
 
+// Link deliveries: a file that grows, comes again and changes, its fixed rejects, and a file that holds none.
+const grown = ["n\n1\nx\n", "n\n1\nx\n3\n", "n\n1\nx\n3\n", "n\n9\n"].map((text) =>
+  deliver("log", { "day_1.csv": text }),
+);
+deliver("log", {
+  "fixed.csv": `_rejected_because,n\n[load ${grown[0]["day_1.csv"]} record 2],2\n`,
+  "notes.csv": "n\n",
+});
+headrace("dlq", "ignore", "--code", "changed_file", "--no-queue");
+
 // Load a batch, backfill it into a second version, and pause its dataset.
 deliver("shop", { "mon/orders.csv": "id\n1\n", "mon/items.csv": "id,qty\n1,2\n1,3\n", "mon/_READY": "" });
 write({ "shop.yaml": shopContract(2) });
@@ -127,5 +146,5 @@ fs.rmSync(pathOf("in"), { recursive: true });
 
 const names = fs.readdirSync(folder, { recursive: true }).filter((name) => fs.statSync(pathOf(name)).isFile());
 const files = Object.fromEntries(names.map((name) => [name, fs.readFileSync(pathOf(name), "base64")]));
-fs.writeFileSync(`${root}/test/fixtures/stores/${packageJson.version}.json.gz`, gzipSync(JSON.stringify(files)));
+fs.writeFileSync(`${root}/test/fixtures/stores/${storeName}.json.gz`, gzipSync(JSON.stringify(files)), { flag: "wx" });
 fs.rmSync(folder, { recursive: true });

@@ -145,3 +145,12 @@ test("a snapshot that is named for next year does not outrank today's, unless it
   await json("dlq", "replay", "--all");
   expect(await rows()).toEqual(["1,365"]);
 });
+
+test("rejects whose marks have been cleared do not replace their file", async () => {
+  const { deliver, rows } = project({ delivery: "replace" });
+  await deliver("a.csv", csv("1,1", "2,x"));
+  expect(await deliver("a.csv", "_rejected_because,id,amount\n,2,2\n")).toMatchObject({
+    error: { code: "bad_rejects" },
+  });
+  expect(await rows()).toEqual(["1,1"]);
+});

@@ -15,15 +15,32 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
   const stored = Object.entries(JSON.parse(gunzipSync(fs.readFileSync(`${STORES}/${name}`))));
   const files = Object.fromEntries(stored.map(([key, bytes]) => [key, Buffer.from(bytes, "base64")]));
   const keys = Object.keys(files);
+  const isFirst = name === "0.1.0.json.gz";
 
   function restoreStore() {
-    const project = workspace({ ...files, "in/tickets/.keep": "", "in/shop/.keep": "", "in/stock/.keep": "" });
+    const project = workspace({
+      ...files,
+      "in/tickets/.keep": "",
+      "in/shop/.keep": "",
+      "in/stock/.keep": "",
+      "in/log/.keep": "",
+    });
+    // An expiry reaches no further than its record's own time, which `workspace` has put in the past.
+    const later = new Date("2100-01-01");
+    for (const key of keys) if (key.includes("/expiries/")) fs.utimesSync(`${project.folder}/${key}`, later, later);
     return { ...project, json: async (...args) => (await project.headrace(...args, "--json")).lines };
   }
 
+  test.skipIf(isFirst)("keeps what its links say: a file grew, came again, changed and was fixed", async () => {
+    const { json } = restoreStore();
+    const links = keys.flatMap((key) => /\/receipts\/.*\/([a-z]+)\./.exec(key)?.[1] ?? []);
+    expect(new Set(links)).toEqual(new Set(["grew", "differs", "repeats", "fixes", "ordinary"]));
+    expect(await json("sql", "SELECT n FROM log ORDER BY n")).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
+  });
+
   test("contains every kind of ledger record", () => {
     const valuesOfField = (folder, field) =>
-      new Set(keys.filter((key) => key.includes(`/${folder}/`)).map((key) => JSON.parse(files[key])[field]));
+      new Set(keys.filter((key) => key.includes(`/${folder}/`)).flatMap((key) => JSON.parse(files[key])[field] ?? []));
     expect(new Set(keys.flatMap((key) => /^out\/_headrace\/\w+\/(\w+)\//.exec(key)?.[1] ?? []))).toEqual(
       new Set(["contracts", "claims", "receipts", "quarantine", "values", "decisions", "expiries"]),
     );
@@ -37,8 +54,8 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
   test("passes verify, can be repaired from its archive, and returns its current rows", async () => {
     const { json, folder } = restoreStore();
     const verifyStatuses = async (...args) => (await json("verify", ...args)).map(({ status }) => status);
-    expect(await verifyStatuses()).toEqual(Array(11).fill("ok"));
-    expect(await json("prune")).toMatchObject([{ what: "receipt", why: "erased", scrubbed: false }]);
+    expect(await verifyStatuses()).toEqual(Array(isFirst ? 11 : 14).fill("ok"));
+    expect(await json("prune")).toMatchObject(isFirst ? [{ what: "receipt", why: "erased", scrubbed: false }] : []);
 
     const [{ load: expired }] = await json("show", "expired.csv", "--no-queue");
     const deletedKeys = keys.filter((key) => /^out\/(_audit\/)?(tickets|shop)\//.test(key) && !key.includes(expired));

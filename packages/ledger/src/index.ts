@@ -30,6 +30,7 @@ export * from "./state/decision-index.ts";
 export * from "./state/delivery-order.ts";
 export * from "./state/fixed-records.ts";
 export * from "./state/key-history.ts";
+export type { QuarantinedSource } from "./state/key-reader.ts";
 export * from "./state/name-lookup.ts";
 export * from "./state/retention.ts";
 export * from "./state/source-history.ts";

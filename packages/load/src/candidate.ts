@@ -30,7 +30,7 @@ import { type FixPlan, fixSpec, readOwner, withFixPlan } from "./fixes.ts";
  * if the source could not be read to its end and so has no hash.
  */
 export type Candidate =
-  | { readonly manifest: Manifest; readonly bundle: Bundle }
+  | { readonly manifest: Manifest; readonly bundle: Bundle; readonly isRejectsFile: boolean }
   | { readonly manifest: Manifest | null; readonly refusal: Refused };
 
 /** How long a file in a folder must have been unchanged before it is read. */
@@ -121,7 +121,7 @@ export async function withCandidate<T>(
       return use({ manifest: { ...identity, ...NOTHING_LOADED }, refusal: conversion });
     const manifest = { ...identity, writer: WRITER, ...contentsOf(conversion) };
     const written = [...Object.values(conversion.tables), ...(conversion.audit ? [conversion.audit] : [])];
-    return use({ manifest, bundle: bundleOf(job.source, manifest, written) });
+    return use({ manifest, bundle: bundleOf(job.source, manifest, written), isRejectsFile: conversion.isRejectsFile });
   }
 
   if (original?.fixes) {

@@ -150,8 +150,11 @@ async function compareBytes(
       const hashes = await hashPrefixes(file, limits, isVerified ? lengths : [...lengths, lengthOf(later)]);
       if (!isVerified && hashes.at(-1) !== later.hashes![0]) continue;
       const grew = shorter.map(([, content], index) => hashes[index] === content.hashes![0]);
-      const [, nearest] = shorter[0]!;
-      grew[0] ||= nearest.size === undefined && (await beginsWith(file, limits, nearest.hashes![0]!, nearest.records));
+      // Without a size, the end of each stage must be searched for. That stops at the first one that is not found.
+      for (const [index, [, { size, hashes, records }]] of shorter.entries()) {
+        grew[index] ||= size === undefined && (await beginsWith(file, limits, hashes![0]!, records));
+        if (!grew[index]) break;
+      }
       return [...links, ...shorter.map(([load], index) => link(grew[index] ? "grew" : "differs", load))];
     } catch (error) {
       if (!isGone(error)) throw error;

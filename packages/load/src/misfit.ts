@@ -1,8 +1,9 @@
 /** The reasons why a file that meets its contract must still not load beside the other deliveries of its key. */
+import { REASONS_FIELD } from "#contract";
 import type { FileProblem } from "#convert";
 import {
-  type Bundle,
   compareDeliveries,
+  type DeliveryRule,
   deliveryRuleOf,
   isAdditive,
   type KeyHistory,
@@ -10,6 +11,7 @@ import {
   type ReceiptEntry,
   type Source,
 } from "#ledger";
+import type { Candidate } from "./candidate.ts";
 import type { Attempt } from "./context.ts";
 import { checkKeysFit, checkMarksFit } from "./earlier-fixes.ts";
 import type { Neighbours } from "./neighbours.ts";
@@ -23,7 +25,7 @@ export async function findMisfit(
   attempt: Attempt,
   neighbours: Neighbours,
   history: KeyHistory,
-  bundle: Bundle,
+  { bundle, isRejectsFile }: Extract<Candidate, { bundle: unknown }>,
 ): Promise<FileProblem | undefined> {
   const { manifest, source } = bundle;
   const { load } = manifest;
@@ -42,16 +44,24 @@ export async function findMisfit(
   const mayHaveFixes = history.deliveries.some(
     (entry) => stages.has(entry.load) && (entry.quarantined > 0 || attempt.decisions.replacementFor(entry)),
   );
+  // These checks only have doubts, which end once an operator has replayed the file, or it has loaded before.
+  const isTrusted = attempt.isReplay || inEarlierVersion || history.deliveries.some((entry) => entry.load === load);
+  const doubt = isTrusted
+    ? undefined
+    : ((await checkNotTail(attempt, neighbours, manifest)) ??
+      (await checkNotCorrected(attempt, neighbours, load)) ??
+      (await checkNotPostdated(attempt, manifest)) ??
+      (isRejectsFile ? await checkUnmarkedRejects(attempt, history) : undefined));
   return (
-    (await checkNotTail(attempt, neighbours, manifest)) ??
-    (await checkNotCorrected(attempt, neighbours, load)) ??
+    doubt ??
     (await checkUnchanged(attempt, history, receipt, { mayDisplace: inEarlierVersion !== undefined })) ??
-    (inEarlierVersion || history.deliveries.some((entry) => entry.load === load)
-      ? undefined
-      : await checkNotPostdated(attempt, manifest)) ??
     (inEarlierVersion && (await checkMarksFit(attempt, inEarlierVersion, manifest))) ??
     (mayHaveFixes ? checkKeysFit(attempt, load, bundle) : undefined)
   );
+}
+
+async function readRule({ dataset, job, signal }: Attempt): Promise<DeliveryRule> {
+  return deliveryRuleOf((await dataset.ledger.contracts.read(job.version, job.revision, { signal })).contract);
 }
 
 /** `earlier` are the deliveries of its key that count. A file that has grown has one for each stage. */
@@ -77,8 +87,8 @@ export async function checkUnchanged(
   { mayDisplace = false } = {},
 ): Promise<FileProblem | undefined> {
   if (history.deliveries.every(({ load }) => load === receipt.load) || !receipt.isChecked) return undefined;
-  const { dataset, job, decisions } = attempt;
-  const rule = deliveryRuleOf((await dataset.ledger.contracts.read(job.version, job.revision, attempt)).contract);
+  const { job, decisions } = attempt;
+  const rule = await readRule(attempt);
   const hasLoaded = history.deliveries.some(({ sourceId }) => sourceId === receipt.sourceId);
   const before = history.judge(rule, decisions);
   const after = hasLoaded ? before : history.with([receipt], []).judge(rule, decisions);
@@ -98,7 +108,7 @@ async function checkNotTail(
   { counts, dialect }: Manifest,
 ): Promise<FileProblem | undefined> {
   const { key } = attempt.job.source;
-  const isSuspect = earlier.length > 0 && counts.quarantined > 0 && !dialect?.header_line && !attempt.isReplay;
+  const isSuspect = earlier.length > 0 && counts.quarantined > 0 && !dialect?.header_line;
   if (!isSuspect || !(await endsMidRecordAside(attempt.dataset, key, attempt))) return undefined;
   const summary = `${key} may be the rest of the last file of that name, which ended in the middle of a record.`;
   return {
@@ -115,17 +125,25 @@ async function checkNotCorrected(
   { histories, position, wasRefused }: Neighbours,
   load: string,
 ): Promise<FileProblem | undefined> {
-  const { dataset, job, isReplay } = attempt;
   const isCorrected = (history: KeyHistory): boolean => {
     const holders = history.descendantsOf([load]).add(load);
     const later = history.deliveries.filter((entry) => compareDeliveries(entry, position) > 0);
     return later.length > 0 && !later.some((entry) => holders.has(entry.load));
   };
-  if (!wasRefused || isReplay || !histories.some(isCorrected)) return undefined;
-  if (!isAdditive(deliveryRuleOf((await dataset.ledger.contracts.read(job.version, job.revision, attempt)).contract)))
-    return undefined;
-  const { key } = job.source;
+  if (!wasRefused || !histories.some(isCorrected)) return undefined;
+  if (!isAdditive(await readRule(attempt))) return undefined;
+  const { key } = attempt.job.source;
   const summary = `An earlier version of the contract quarantined ${key}, and a later file of that name has loaded.`;
   const advice = "If that was its correction, ignore this one. If not, replay it by its id.";
   return { code: "corrected_file", message: `${summary} ${advice}`, summary, file: key };
+}
+
+/** Rejects whose marks have been cleared are an ordinary delivery, but a few rows must not replace a whole file. */
+async function checkUnmarkedRejects(attempt: Attempt, history: KeyHistory): Promise<FileProblem | undefined> {
+  const rule = await readRule(attempt);
+  if (rule !== "snapshot" && (isAdditive(rule) || history.deliveries.length === 0)) return undefined;
+  const { key } = attempt.job.source;
+  const summary = `${key} has the field ${REASONS_FIELD} but no marks in it, so it would replace a load and not add to it.`;
+  const advice = `Export the rejects again, and leave ${REASONS_FIELD} as it is. If this is the whole file, replay it.`;
+  return { code: "bad_rejects", message: `${summary} ${advice}`, summary, file: key };
 }

@@ -65,7 +65,7 @@ async function decide(attempt: Attempt, neighbours: Neighbours, candidate: Candi
     const commit = await finishExistingClaim(attempt, manifest);
     return commit ? { ...commit, isExempt } : quarantine(attempt, candidate.refusal, manifest.load);
   }
-  const error = history && (await findMisfit(attempt, neighbours, history, candidate.bundle));
+  const error = history && (await findMisfit(attempt, neighbours, history, candidate));
   if (!error) return { ...(await commitBundle(attempt, candidate.bundle)), isExempt };
   return quarantine(attempt, { error, hashes, sizes: manifest.sources.map(({ size }) => size!) }, manifest.load);
 }

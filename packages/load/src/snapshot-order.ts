@@ -29,7 +29,7 @@ export async function checkNotPostdated(attempt: Attempt, manifest: Manifest): P
   const { source } = attempt.job;
   const time =
     column?.type === "date" ? Number(value) * DAY_MS : column?.type === "timestamp" ? Number(value) / 1000 : NaN;
-  if (attempt.isReplay || !(time > arrivalOf(source) + MAX_DAYS_AHEAD * DAY_MS)) return undefined;
+  if (!(time > arrivalOf(source) + MAX_DAYS_AHEAD * DAY_MS)) return undefined;
   const summary = `${source.key} is dated over ${MAX_DAYS_AHEAD} days ahead, and would outrank every snapshot until then.`;
   const advice = "If its name is wrong, rename it and ignore this one. If not, replay it.";
   return { code: "future_snapshot", message: `${summary} ${advice}`, summary, file: source.key };

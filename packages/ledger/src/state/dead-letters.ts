@@ -6,7 +6,8 @@
  * stale once its source is finished, ignored or replaced. A source that is back in the queue is not a dead letter.
  */
 import { jobId, keyHash, type Source } from "../records/source.ts";
-import type { QuarantinedSource, SourceState, SourceStateIndex } from "./source-state.ts";
+import type { QuarantinedSource } from "./key-reader.ts";
+import type { SourceState, SourceStateIndex } from "./source-state.ts";
 
 /** The part of a letter in Redis that matters here. */
 interface QueueLetter {

@@ -77,7 +77,7 @@ async function isListed(
   if (found.size < 2) return !found.has(true);
   const message =
     `Fixed rejects replace some rows of the load ${load.load.slice(0, 12)}, so no list of files gives exactly the rows ` +
-    `of ${table.name}. Read it with "headrace sql", which can also COPY it to one Parquet file.`;
+    `of ${table.name}. Read it with "headrace sql", which can also COPY it to one Parquet file. Or retract those fixes.`;
   throw new LoadError({ kind: "refused", code: "superseded_rows", message });
 }
 

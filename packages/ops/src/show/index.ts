@@ -140,7 +140,7 @@ async function readDelivery(
     decisions: decisions
       .about(sourceId, history.receipt)
       .map(({ number, kind, decided_at }) => ({ number, kind, decided_at })),
-    replaced_by: await states.findReplacement(history, options),
+    replaced_by: await states.keys.findReplacement(history, options),
     ...(receipt && (await readLoadFields(dataset, receipt, decisions, options))),
   };
 }

@@ -1,0 +1,100 @@
+/** The questions about a key with several deliveries that take the contract's `delivery`, or a record's body, to answer. */
+import type { Abortable } from "#store";
+import type { Ledger } from "../ledger.ts";
+import type { QuarantineEntry } from "../records/quarantine.ts";
+import type { Receipt, ReceiptEntry } from "../records/receipts.ts";
+import type { SourceKey } from "../records/source.ts";
+import { deliveryRuleOf } from "./current-loads.ts";
+import type { DecisionIndex } from "./decision-index.ts";
+import { compareDeliveries, positionOf } from "./delivery-order.ts";
+import { type DeliveryRule, isAdditive, type KeyHistory } from "./key-history.ts";
+import type { SourceHistory } from "./source-history.ts";
+
+/** A source that needs an operator because of its content. */
+export interface QuarantinedSource extends SourceKey {
+  /** Its quarantine records, oldest first. */
+  readonly refusals: readonly QuarantineEntry[];
+  /** Set if it has loaded, but does not count because it conflicts `with` earlier deliveries of its key. */
+  readonly conflict?: { readonly receipt: Receipt; readonly with: readonly ReceiptEntry[] };
+  /** A later delivery of its key has loaded without replacing it, and may be its correction. */
+  readonly isCorrected: boolean;
+  /** What held it back has changed, so it is to be tried again with no operator. */
+  readonly isDue: boolean;
+}
+
+export class KeyReader {
+  readonly #ledger: Ledger;
+  readonly #version: number;
+  readonly #decisions: DecisionIndex;
+  #rules: Promise<{ rule: DeliveryRule; revision: number }> | undefined;
+
+  constructor(ledger: Ledger, version: number, decisions: DecisionIndex) {
+    this.#ledger = ledger;
+    this.#version = version;
+    this.#decisions = decisions;
+  }
+
+  /** The deliveries that have loaded but do not count. One that has not been compared yet is due. */
+  async *readConflicts(history: KeyHistory, options: Abortable): AsyncGenerator<QuarantinedSource> {
+    if (history.deliveries.length < 2) return;
+    const { accepted, conflicts } = history.judge((await this.#readRules(options)).rule, this.#decisions);
+    const uncompared = new Set(conflicts.length > 0 ? history.uncomparedPairs().map(([later]) => later) : []);
+    for (const entry of conflicts) {
+      const { sourceId, keyHash } = entry;
+      const receipt = await this.#ledger.receipts.read(entry, options);
+      const conflict = { receipt, with: accepted.filter((other) => compareDeliveries(other, entry) < 0) };
+      yield { sourceId, keyHash, refusals: [], conflict, isCorrected: false, isDue: uncompared.has(entry) };
+    }
+  }
+
+  /** Describes a source that has only `refusals`. Null if a later load has replaced it. */
+  async readRefused(
+    history: KeyHistory,
+    refusals: readonly QuarantineEntry[],
+    options: Abortable,
+  ): Promise<QuarantinedSource | null> {
+    const { sourceId, keyHash, code, revision } = refusals.at(-1)!;
+    const later = await this.#readLaterLoads(history, refusals, options);
+    if (later === "replacement") return null;
+    // A changed file was waiting for a revision that states `delivery`.
+    const rules = code === "changed_file" && later === "none" ? await this.#readRules(options) : undefined;
+    const isDue = rules !== undefined && rules.rule !== null && rules.revision > revision;
+    return { sourceId, keyHash, refusals, isCorrected: later === "other", isDue };
+  }
+
+  /** The later load of its key that has taken a loaded source's place, if one has. */
+  async findReplacement({ receipt, key }: SourceHistory, options: Abortable): Promise<string | undefined> {
+    if (!receipt || key.deliveries.length < 2 || !key.deliveries.includes(receipt)) return undefined;
+    const { rule } = await this.#readRules(options);
+    const { accepted } = key.judge(rule, this.#decisions);
+    const grown = key.descendantsOf([receipt.load]);
+    const load = accepted.findLast((other) => !isAdditive(rule) || grown.has(other.load))?.load;
+    return load === receipt.load || this.#decisions.withdrawalOf(receipt) ? undefined : load;
+  }
+
+  /** What has loaded under a quarantined source's key since it was delivered. Fixed rejects do not count. */
+  async #readLaterLoads(
+    history: KeyHistory,
+    refusals: readonly QuarantineEntry[],
+    options: Abortable,
+  ): Promise<"none" | "replacement" | "other"> {
+    if (history.deliveries.length === 0) return "none";
+    const { source, load } = await this.#ledger.quarantine.read(refusals.at(-1)!, options);
+    const position = positionOf(this.#ledger.dataset, source, history.receipts, refusals[0]!.failedAt);
+    const later = history.deliveries.filter((delivery) => compareDeliveries(delivery, position) > 0);
+    if (later.length === 0) return "none";
+    if (!isAdditive((await this.#readRules(options)).rule)) return "replacement";
+    const contained = new Set(later.map((delivery) => delivery.load));
+    for (const delivery of later) history.ancestorsOf(delivery.load, contained);
+    return load !== null && contained.has(load) ? "replacement" : "other";
+  }
+
+  /** The newest revision's rule, which is read only if some key has had several deliveries. */
+  #readRules(options: Abortable): Promise<{ rule: DeliveryRule; revision: number }> {
+    const { contracts } = this.#ledger;
+    return (this.#rules ??= contracts.listRevisions(this.#version, options).then(async (revisions) => {
+      const { contract } = await contracts.read(this.#version, revisions.at(-1) ?? 0, options);
+      return { rule: deliveryRuleOf(contract), revision: contract.revision };
+    }));
+  }
+}
