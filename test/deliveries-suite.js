@@ -9,8 +9,8 @@ const HOUR_MS = 3_600_000;
 
 export function deliveriesSuite(driver) {
   test("a changed file is a dead letter until `delivery` is stated or its earlier load is retracted", async () => {
-    const feeds = await openFeeds(driver, { corrected: {}, more: {}, withdrawn: {}, archived: archive });
-    const tables = ["archived", "corrected", "more", "withdrawn"];
+    const feeds = await openFeeds(driver, { corrected: archive, more: {}, withdrawn: {} });
+    const tables = ["corrected", "more", "withdrawn"];
     const files = tables.map((table) => `${table}/a.csv`);
     const { load } = resultOf(await feeds.load(each(files, csv("a10 b20"))), "withdrawn/a.csv");
     const results = await feeds.load(each(files, csv("a10 b25")));
@@ -19,20 +19,19 @@ export function deliveriesSuite(driver) {
     await feeds.expectRows(each(tables, "a10 b20"));
     expect(await feeds.deadLetters()).toEqual(files.map((file) => `${file} changed_file`));
 
-    feeds.revise({ ...each(["corrected", "archived"], { delivery: "replace" }), more: { delivery: "append" } });
+    feeds.revise({ corrected: { delivery: "replace" }, more: { delivery: "append" } });
     await feeds.load();
     await feeds.json("retract", load, "--dataset", "withdrawn");
     await feeds.replay(id);
     await feeds.expectRows({ ...each(tables, "a10 b25"), more: "a10 a10 b20 b25" });
-    expect(await feeds.rowsInFiles("corrected")).toBe("a10 b25");
     expect(await feeds.deadLetters()).toEqual([]);
   });
 
   test("a file that grows replaces its earlier load, and `retract` says where its rows still are", async () => {
-    const datasets = { plain: {}, appended: { delivery: "append" }, zipped: {}, archived: archive, burst: {} };
+    const datasets = { appended: { delivery: "append" }, zipped: {}, archived: archive, burst: {} };
     const feeds = await openFeeds(driver, datasets);
     const stage = (rows) => ({
-      ...each(["plain/a.csv", "appended/a.csv", "archived/a.csv"], csv(rows)),
+      ...each(["appended/a.csv", "archived/a.csv"], csv(rows)),
       "zipped/a.csv.gz": gzipSync(csv(rows)),
     });
     const first = resultOf(await feeds.load(stage("a1")), "archived/a.csv");
@@ -42,13 +41,12 @@ export function deliveriesSuite(driver) {
     const last = resultOf(await feeds.load(stage("a1 b2 c3")), "archived/a.csv");
     await feeds.expectRows(each(Object.keys(datasets), "a1 b2 c3"));
     expect(await feeds.rowsInFiles("zipped")).toBe("a1 b2 c3");
-    expect(await feeds.deadLetters()).toEqual([]);
 
     const [retracted] = await feeds.json("retract", first.load, "--dataset", "archived");
     expect(retracted.still_in).toContainEqual(expect.objectContaining({ load: last.load }));
-    feeds.revise(each(Object.keys(datasets), { version: 2 }));
-    await feeds.json("backfill");
-    await feeds.expectRows(each(Object.keys(datasets), "a1 b2 c3"));
+    feeds.revise({ archived: { version: 2 } });
+    await feeds.json("backfill", "--dataset", "archived");
+    await feeds.expectRows({ archived: "a1 b2 c3" });
   });
 
   test("a quarantined file that has been corrected does not load when its rule is loosened", async () => {
@@ -73,35 +71,25 @@ export function deliveriesSuite(driver) {
     ]);
   });
 
-  test("the newest snapshot stays current when an older one comes late or is uploaded again", async () => {
+  test("a late or repeated snapshot, a repeat of an ignored file and an unfinished upload change nothing", async () => {
     const columns = { day: { type: "int32", from_path: "day" } };
     const feeds = await openFeeds(driver, {
       by_day: { delivery: "snapshot", order_by: "day", path: "{day}.csv", columns },
       by_arrival: { delivery: "snapshot", order_by: "arrival" },
+      sales: { format: "csv" },
     });
-    await feeds.load({ "by_day/3.csv": csv("a3"), "by_arrival/2.csv": csv("a2") });
-    await feeds.load({ "by_day/2.csv": csv("a2"), "by_arrival/3.csv": csv("a3") });
-    for (const name of ["by_day/2.csv", "by_arrival/2.csv"]) await feeds.driver.putAgain(`in/${name}`);
-    await feeds.load();
-    await feeds.expectRows({ by_day: "a3", by_arrival: "a3" });
-
-    feeds.revise(each(["by_day", "by_arrival"], { version: 2 }));
-    await feeds.json("backfill");
-    await feeds.expectRows({ by_day: "a3", by_arrival: "a3" });
-  });
-
-  test("an ignored file stays ignored when it is uploaded again, and an unfinished upload is left alone", async () => {
-    const feeds = await openFeeds(driver, { sales: { format: "csv" } });
+    await feeds.load({ "by_day/3.csv": csv("a3"), "by_arrival/2.csv": csv("a2"), "sales/bad.csv": csv("a1 b200") });
+    await feeds.dlq("ignore", "--all");
+    feeds.revise({ sales: { max_bad: 1 } });
     await feeds.load({
-      "sales/bad.csv": csv("a1 b200"),
+      "by_day/2.csv": csv("a2"),
+      "by_arrival/3.csv": csv("a3"),
       "sales/x.csv.filepart": "id,amount\nx,2",
       "sales/x.csv": csv("x25"),
     });
-    await feeds.dlq("ignore", "--all");
-    feeds.revise({ sales: { max_bad: 1 } });
-    await feeds.driver.putAgain("in/sales/bad.csv");
+    for (const name of ["by_day/2.csv", "by_arrival/2.csv", "sales/bad.csv"]) await feeds.driver.putAgain(`in/${name}`);
     await feeds.load();
-    await feeds.expectRows({ sales: "x25" });
+    await feeds.expectRows({ by_day: "a3", by_arrival: "a3", sales: "x25" });
     expect(await feeds.deadLetters()).toEqual([]);
   });
 

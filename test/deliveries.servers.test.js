@@ -49,6 +49,7 @@ describeWithServers("with two processes that each hold one version of a file", (
 
     expect(resultOf(await feeds.load(), "sales/changed.csv")).toMatchObject({ error: { code: "changed_file" } });
     await feeds.expectRows({ sales: "a10 b20 c1 d2" });
+    expect(await feeds.deadLetters()).toEqual(["sales/changed.csv changed_file"]);
     feeds.revise({ sales: { delivery: "replace" } });
     await feeds.load();
     await feeds.expectRows({ sales: "a10 b25 c1 d2" });

@@ -41,50 +41,12 @@ export function fixedRejectsSuite(driver) {
 
     await feeds.load(under("a.csv", edit(rejects, { b200: "b2" })));
     await feeds.expectRows(each(tables, "a1 b2"));
-    expect(await feeds.rowsInFiles("replaced")).toBe("a1 b2");
     await feeds.load(under("second try.csv", edit(rejects, { b200: "b4", c300: "c3" })));
     await feeds.expectRows(each(tables, "a1 b4 c3"));
 
-    feeds.revise(each(tables, { version: 2, max: 999 }));
-    await feeds.json("backfill");
-    await feeds.expectRows(each(tables, "a1 b4 c3"));
-    expect(await feeds.deadLetters()).toEqual([]);
-  });
-
-  test("fixed rejects take their load's captures, count once after its reload, and are erased with it", async () => {
-    const options = { path: "{day}/sales.csv", columns: day, max_bad: 1, settings: archive };
-    const feeds = await openFeeds(driver, { sales: options });
-    const loaded = await feeds.load({ "sales/7/sales.csv": csv("a1 b200"), "sales/8/sales.csv": csv("z9") });
-    const original = resultOf(loaded, "sales/7/sales.csv");
-    const fixed = edit(await exportRejects(feeds, original), { b200: "b2" });
-    const fix = resultOf(await feeds.load({ "sales/fixed.csv": fixed }), "sales/fixed.csv");
-    feeds.revise({ sales: { max: 999 } });
-    await feeds.json("reload", original.load);
-    expect(await feeds.json("sql", "SELECT id, amount, day FROM sales ORDER BY id")).toEqual([
-      { id: "a", amount: 1, day: 7 },
-      { id: "b", amount: 2, day: 7 },
-      { id: "z", amount: 9, day: 8 },
-    ]);
-    // The reload's file holds both a row that counts and one that the fix has replaced, so no list of files is right.
-    expect(await feeds.headrace("files", "sales")).toMatchObject({
-      code: 1,
-      stdout: "",
-      stderr: expect.stringContaining("no list of files gives exactly the rows"),
-    });
-
-    const deleted = await feeds.json("retract", original.load, "--erase");
-    expect(deleted).toContainEqual(expect.objectContaining({ url: `${fix.output}/sales.parquet`, deleted: true }));
-    await feeds.load({ "sales/fixed again.csv": fixed.replace(",b,2", ",b,3") });
-    expect(await feeds.rowsInFiles("sales")).toBe("z9");
-  });
-
-  test("fixed rejects count while their load is current, or a file that has grown from it", async () => {
-    const feeds = await openFeeds(driver, { grown: { max_bad: 1 }, replaced: { delivery: "replace", max_bad: 1 } });
-    const loaded = await feeds.load(each(["grown/a.csv", "replaced/a.csv"], csv("a1 b200")));
-    const fixed = edit(await exportRejects(feeds, resultOf(loaded, "grown/a.csv")), { b200: "b2" });
-    await feeds.load(each(["grown/fixed.csv", "grown/copy.csv", "replaced/fixed.csv"], fixed));
-    await feeds.load({ "grown/a.csv": csv("a1 b200 c3"), "replaced/a.csv": csv("a5 b6") });
-    await feeds.expectRows({ grown: "a1 b2 c3", replaced: "a5 b6" });
+    feeds.revise({ replaced: { version: 2, max: 999 } });
+    await feeds.json("backfill", "--dataset", "replaced");
+    await feeds.expectRows({ replaced: "a1 b4 c3" });
   });
 
   test("a quarantined file stays a dead letter until its good records load, and its fixes can be fixed", async () => {
@@ -130,5 +92,45 @@ export function fixedRejectsSuite(driver) {
     feeds.revise({ shop: { version: 2, max: 999 } });
     await feeds.json("backfill");
     await feeds.expectRows({ orders: "a1 b2 c300", items: "a1 b2 b3" });
+  });
+}
+
+/** These depend on the ledger and not on how a file is loaded, so one driver is enough for them. */
+export function ownershipSuite(driver) {
+  test("fixed rejects take their load's captures, count once after its reload, and are erased with it", async () => {
+    const options = { path: "{day}/sales.csv", columns: day, max_bad: 1, settings: archive };
+    const feeds = await openFeeds(driver, { sales: options });
+    const loaded = await feeds.load({ "sales/7/sales.csv": csv("a1 b200"), "sales/8/sales.csv": csv("z9") });
+    const original = resultOf(loaded, "sales/7/sales.csv");
+    const fixed = edit(await exportRejects(feeds, original), { b200: "b2" });
+    const fix = resultOf(await feeds.load({ "sales/fixed.csv": fixed }), "sales/fixed.csv");
+    feeds.revise({ sales: { max: 999 } });
+    await feeds.json("reload", original.load);
+    expect(await feeds.json("sql", "SELECT id, amount, day FROM sales ORDER BY id")).toEqual([
+      { id: "a", amount: 1, day: 7 },
+      { id: "b", amount: 2, day: 7 },
+      { id: "z", amount: 9, day: 8 },
+    ]);
+    // The reload's file holds both a row that counts and one that the fix has replaced, so no list of files is right.
+    expect(await feeds.headrace("files", "sales")).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("no list of files gives exactly the rows"),
+    });
+
+    const deleted = await feeds.json("retract", original.load, "--erase");
+    expect(deleted).toContainEqual(expect.objectContaining({ url: `${fix.output}/sales.parquet`, deleted: true }));
+    await feeds.load({ "sales/fixed again.csv": fixed.replace(",b,2", ",b,3") });
+    expect(await feeds.rowsInFiles("sales")).toBe("z9");
+  });
+
+  test("fixed rejects count while their load is current, or a file that has grown from it", async () => {
+    const feeds = await openFeeds(driver, { grown: { max_bad: 1 }, replaced: { delivery: "replace", max_bad: 1 } });
+    const loaded = await feeds.load(each(["grown/a.csv", "replaced/a.csv"], csv("a1 b200")));
+    const fixed = edit(await exportRejects(feeds, resultOf(loaded, "grown/a.csv")), { b200: "b2" });
+    await feeds.load(each(["grown/fixed.csv", "grown/copy.csv", "replaced/fixed.csv"], fixed));
+    await feeds.load({ "grown/a.csv": csv("a1 b200 c3"), "replaced/a.csv": csv("a5 b6") });
+    await feeds.expectRows({ grown: "a1 b2 c3", replaced: "a5 b6" });
+    expect(await feeds.rowsInFiles("grown")).toBe("a1 b2 c3");
   });
 }

@@ -22,7 +22,7 @@ test("a store of the first release gives the same rows, also after a backfill, u
   });
   const stored = Object.entries(JSON.parse(gunzipSync(fs.readFileSync(STORE))));
   feeds.write(Object.fromEntries(stored.map(([key, bytes]) => [key, Buffer.from(bytes, "base64")])));
-  await feeds.load({ "changed/a.csv": csv("a10 b25") });
+  await feeds.load({ "changed/a.csv": csv("a10 b25"), "grown/a.csv": csv("a1 b2 c3") });
   await feeds.expectRows(ROWS);
 
   feeds.revise({ ...each(Object.keys(ROWS), { version: 2 }), snapshot: { version: 2, order_by: "arrival" } });
