@@ -1,6 +1,6 @@
 // The first release loaded every delivery of a key. Its stores must keep giving those rows, doubled as they may be.
 import fs from "node:fs";
-import { gunzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { csv, each, folderDriver, openFeeds } from "./support/feeds.js";
 
@@ -32,7 +32,8 @@ test("a store of the first release gives the same rows, also after a backfill, u
   await feeds.load({
     "changed/a.csv": csv("a10 b30"),
     "grown/a.csv": csv("a1 b2 c3 d4"),
+    "zipped/a.csv.gz": gzipSync(csv("a1 b2 c3")),
   });
-  await feeds.expectRows({ ...ROWS, grown: "a1 b2 c3 d4" });
+  await feeds.expectRows({ ...ROWS, grown: "a1 b2 c3 d4", zipped: "a1 b2 c3" });
   expect(await feeds.deadLetters()).toEqual(["changed/a.csv changed_file"]);
 });
