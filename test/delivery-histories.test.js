@@ -79,13 +79,18 @@ test("a load that has become a conflict is a dead letter, and once ignored never
 test("a contract that numbers records differently converts no file that has fixed rejects", async () => {
   const { deliver, json, rows, rejects, revise } = project();
   const { load } = await deliver("a.csv", csv("# note", "1,1", "2,x", "3,3"));
-  const fix = await deliver("fix.csv", (await rejects(load)).replace(/^.*# note.*\n/m, "").replace(",x", ",2"));
+  const exported = (await rejects(load)).replace(/^.*# note.*\n/m, "");
+  const fix = await deliver("fix.csv", exported.replace(",x", ",2"));
   const error = { code: "bad_rejects", message: expect.stringContaining(`retract ${fix.load.slice(0, 12)}`) };
   revise({ revision: 1, csv: { comment: "#" } });
   expect(await json("reload", load)).toMatchObject([{ status: "refused", error }]);
-  revise({ version: 2, csv: { comment: "#" } });
-  expect(await json("backfill")).toContainEqual(expect.objectContaining({ error: expect.objectContaining(error) }));
+  expect(await deliver("a.csv", csv("# note", "1,1", "2,x", "3,3", "4,4"))).toMatchObject({ error });
   expect(await rows()).toEqual(["1,1", "2,2", "3,3"]);
+
+  await json("retract", fix.load, "--erase");
+  await json("dlq", "replay", "--all");
+  expect(await deliver("late.csv", exported.replace(",x", ",22"))).toMatchObject({ error: { code: "bad_rejects" } });
+  expect(await rows()).toEqual(["1,1", "3,3", "4,4"]);
 });
 
 test("a file that grows by the key of a fixed record is a dead letter until that fix is retracted", async () => {
@@ -100,12 +105,25 @@ test("a file that grows by the key of a fixed record is a dead letter until that
   expect(await rows()).toEqual(["1,1", "2,200", "3,3"]);
 });
 
-test("a row that is added to fixed rejects counts once when the file is edited and delivered again", async () => {
-  const { deliver, rows, rejects } = project();
+test("a row with no mark needs a replay, and counts once when its file is edited and delivered again", async () => {
+  const { deliver, json, rows, rejects } = project();
   await deliver("a.csv", csv("1,1", "2,x"));
   const exported = await rejects("a.csv");
-  for (const amount of [2, 3]) await deliver("fix.csv", `${exported.replace(",x", `,${amount}`)},9,9\r\n`);
+  for (const amount of [2, 3]) {
+    const result = await deliver("fix.csv", `${exported.replace(",x", `,${amount}`)},9,9\r\n`);
+    expect(result).toMatchObject({ error: { code: "bad_rejects" } });
+    await json("dlq", "replay", result.id);
+  }
   expect(await rows()).toEqual(["1,1", "2,3", "9,9"]);
+});
+
+test("a file that has grown from an erased one does not bring its records back", async () => {
+  const { deliver, json, rows } = project();
+  await json("retract", (await deliver("a.csv", csv("1,1"))).load, "--erase");
+  expect([await deliver("a.csv", csv("1,1", "2,2")), await rows()]).toMatchObject([
+    { error: { code: "erased_content" } },
+    [],
+  ]);
 });
 
 test("a change of permissions does not reorder fixed rejects in a new version", async () => {

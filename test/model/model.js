@@ -2,7 +2,7 @@
 export const MAX_BAD = 1;
 
 export const rowsOf = (text) => text.split("\n").slice(1, -1);
-export const byId = (a, b) => parseInt(a) - parseInt(b);
+export const byId = (a, b) => parseInt(a) - parseInt(b) || a.localeCompare(b);
 const isBad = (row) => row.endsWith(",held");
 
 export class Model {
@@ -11,6 +11,7 @@ export class Model {
   /** By the text of each load, whether it was converted under the revision that allows `held`. */
   loads = new Map();
   retracted = new Set();
+  erased = new Set();
   /** Each is `{ owner, row }`: the text of a load, and one of its records in a fixed form. */
   fixes = [];
   isLoose = false;
@@ -34,7 +35,10 @@ export class Model {
     const [current] = this.#currentOf(key);
     const isTooBad = !this.isLoose && !this.loads.has(text) && rowsOf(text).filter(isBad).length > MAX_BAD;
     const isChanged = !this.rule && current && !text.startsWith(current.text) && !this.retracted.has(text);
-    delivery.state = isTooBad ? "bad" : isChanged ? "changed" : "loaded";
+    const loaded = this.deliveries.filter((other) => other.key === key && other.state === "loaded");
+    const grownFrom = loaded.findLast((other) => text.startsWith(other.text));
+    const hasErased = this.erased.has(grownFrom?.text) && grownFrom.text !== text;
+    delivery.state = isTooBad || hasErased ? "bad" : isChanged ? "changed" : "loaded";
     if (delivery.state === "loaded" && !this.loads.has(text)) this.loads.set(text, this.isLoose);
   }
 

@@ -41,7 +41,6 @@ class Game {
   #pending = [];
   /** By key, the text that is in the input, for a folder. */
   #inInput = new Map();
-  #erased = new Set();
 
   constructor(lake, rule, random) {
     this.lake = lake;
@@ -95,7 +94,7 @@ class Game {
     await this.load();
     const { model } = this;
     const isFixable = ({ text, state }) => state === "loaded" && !model.loads.get(text) && text.includes("held");
-    const owner = this.#pick(model.deliveries.filter((it) => isFixable(it) && !this.#erased.has(it.text)));
+    const owner = this.#pick(model.deliveries.filter((it) => isFixable(it) && !this.model.erased.has(it.text)));
     if (!owner) return;
     const status = `fixed${this.#nextId++}`;
     const rejects = await withRejects([await this.#open()], sha256(owner.text), {}, (it) =>
@@ -138,7 +137,7 @@ class Game {
   erase() {
     return this.#withLoad(async (text, named) => {
       await Array.fromAsync((await planErasure(named)).erase());
-      this.#erased.add(text);
+      this.model.erased.add(text);
       this.model.retracted.add(text);
       this.model.fixes = this.model.fixes.filter(({ owner }) => owner !== text);
     });
@@ -209,7 +208,7 @@ class Game {
 
   async #withLoad(act, among = this.model.loads) {
     await this.load();
-    const text = this.#pick([...among.keys()].filter((each) => !this.#erased.has(each)));
+    const text = this.#pick([...among.keys()].filter((each) => !this.model.erased.has(each)));
     if (text) await act(text, (await findLoads([await this.#open()], [sha256(text)]))[0]);
   }
 

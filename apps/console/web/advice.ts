@@ -58,6 +58,10 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     title: "Dated far ahead",
     action: "If its name is wrong, rename it and ignore this one. If not, replay it.",
   },
+  erased_content: {
+    title: "Has erased records",
+    action: "Deliver the file without them, and erase this one. A replay would load them again.",
+  },
   split_file: {
     title: "May be the rest of a file",
     action: "If it is, deliver the whole file again and ignore this one. If it is not, replay it.",

@@ -35,6 +35,7 @@ export type FileCode =
   | "changed_file"
   | "corrected_file"
   | "future_snapshot"
+  | "erased_content"
   | "split_file"
   | "incomplete_batch";
 

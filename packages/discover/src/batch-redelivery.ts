@@ -1,16 +1,17 @@
 /** A batch that is delivered again arrives file by file. These rules keep its new files from pairing with its old ones. */
-import type { Source, SourceFile } from "#ledger";
+import { arrivalOf, type Source, type SourceFile } from "#ledger";
 import { lastWrittenAt, MARKER_TOLERANCE_MS } from "./markers.ts";
 
 const MAX_WAIT_MS = 3_600_000;
 
 export const SUPERSEDED = "a newer version of this file has been loaded with its batch";
 
-/** Whether a file is older than the one that `loaded` had. Archiving a version uncovers the one below it. */
+/** Whether a file arrived before the one that `loaded` had. Archiving a version uncovers the one below it. */
 export function isSuperseded(file: SourceFile, loaded: Source): boolean {
   const previous = loaded.files.find(({ table }) => table === file.table);
   if (!previous) return false;
-  return file.modifiedAt < previous.modifiedAt || (previous.key === file.key && !!previous.follows?.includes(file.id));
+  const [arrival, loadedArrival] = [file, previous].map((each) => arrivalOf({ files: [each], time: each.modifiedAt }));
+  return arrival! < loadedArrival! || (previous.key === file.key && !!previous.follows?.includes(file.id));
 }
 
 /**

@@ -6,7 +6,7 @@ export type { ExpiryCutoffs } from "./records/expiries.ts";
 export { type Damage, inspectLoad, isSameLoad } from "./records/inspection.ts";
 export type { LoadRef } from "./records/layout.ts";
 export type { Link } from "./records/links.ts";
-export { loadHash, type Manifest, type ManifestFile, reloadHash } from "./records/manifest.ts";
+export { loadHash, type Manifest, type ManifestFile, type ManifestFixes, reloadHash } from "./records/manifest.ts";
 export type { QuarantineEntry, QuarantineRecord } from "./records/quarantine.ts";
 export type { Receipt, ReceiptEntry } from "./records/receipts.ts";
 export { FORMAT, LedgerError } from "./records/record.ts";

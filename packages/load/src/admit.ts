@@ -49,7 +49,7 @@ export async function checkStillDue(attempt: Attempt, history: KeyHistory): Prom
   const reason = whyRedeliveryWaits(job.source, loaded);
   if (reason === undefined || attempt.isReplay) return undefined;
   if (!isOverdue(job.source)) return { status: "waiting", reason };
-  const summary = `Part of the batch ${job.source.key} was sent again over an hour ago, but ${reason}.`;
+  const summary = `${job.source.key} has been incomplete for over an hour: ${reason}.`;
   const advice = "If no more is coming, replay it, which loads the newest of each file.";
   return { code: "incomplete_batch", message: `${summary} ${advice}`, summary };
 }

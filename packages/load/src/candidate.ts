@@ -29,9 +29,14 @@ import { type FixPlan, fixSpec, readOwner, withFixPlan } from "./fixes.ts";
  * A load that one worker could commit, or its refusal of the source. A refusal has a manifest with no tables, or none
  * if the source could not be read to its end and so has no hash.
  */
-export type Candidate =
-  | { readonly manifest: Manifest; readonly bundle: Bundle; readonly isRejectsFile: boolean }
-  | { readonly manifest: Manifest | null; readonly refusal: Refused };
+export type Candidate = ValidCandidate | { readonly manifest: Manifest | null; readonly refusal: Refused };
+
+export interface ValidCandidate {
+  readonly manifest: Manifest;
+  readonly bundle: Bundle;
+  /** Whether it has the field that `rejects` adds, with or without marks. */
+  readonly isRejectsFile: boolean;
+}
 
 /** How long a file in a folder must have been unchanged before it is read. */
 const QUIET_PERIOD_MS = 2000;

@@ -2,7 +2,7 @@ import type { Budget } from "#contract";
 import type { RejectsOwner } from "#convert/sampling";
 import type { Dataset } from "#dataset";
 import type { Job } from "#discover";
-import type { DecisionIndex, Receipt } from "#ledger";
+import { type DecisionIndex, type DeliveryRule, deliveryRuleOf, type Receipt } from "#ledger";
 import type { ProgressOptions, Runner, StoredFile } from "#runner";
 
 export interface LoadOptions extends ProgressOptions {
@@ -33,4 +33,8 @@ export interface Attempt extends LoadContext {
 
 export async function startAttempt(context: LoadContext, job: Job): Promise<Attempt> {
   return { ...context, job, decisions: await context.dataset.ledger.readDecisions(context) };
+}
+
+export async function readDeliveryRule({ dataset, job, signal }: Attempt): Promise<DeliveryRule> {
+  return deliveryRuleOf((await dataset.ledger.contracts.read(job.version, job.revision, { signal })).contract);
 }

@@ -5,7 +5,7 @@ import { type KeyHistory, keyHash, type Manifest, type Receipt, type ReceiptEntr
 import { LoadError } from "#runner";
 import { validateJob } from "./admit.ts";
 import { archiveSource } from "./archive.ts";
-import { withCandidate } from "./candidate.ts";
+import { type ValidCandidate, withCandidate } from "./candidate.ts";
 import { type Commit, commitBundle, finishExistingClaim, finishIfErased, readOwnClaim } from "./commit.ts";
 import { linkUncompared } from "./compare.ts";
 import { type Attempt, type LoadContext, startAttempt } from "./context.ts";
@@ -116,7 +116,7 @@ async function resumeClaim(attempt: Attempt): Promise<Commit | undefined> {
 /** Converts and commits a finished source again, because its load has been deleted. */
 function rebuild(attempt: Attempt, receipt: Receipt): Promise<Commit> {
   return withCandidate(attempt, currentManifest(attempt, receipt), async (candidate) => {
-    const { bundle } = candidate as Extract<typeof candidate, { bundle: unknown }>;
+    const { bundle } = candidate as ValidCandidate;
     return (await finishIfErased(attempt, bundle.manifest)) ?? commitBundle(attempt, bundle, { isRebuild: true });
   });
 }

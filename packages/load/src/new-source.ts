@@ -65,19 +65,14 @@ async function decide(attempt: Attempt, neighbours: Neighbours, candidate: Candi
     const commit = await finishExistingClaim(attempt, manifest);
     return commit ? { ...commit, isExempt } : quarantine(attempt, candidate.refusal, manifest.load);
   }
-  const error = history && (await findMisfit(attempt, neighbours, history, candidate));
+  const error = await findMisfit(attempt, neighbours, history, candidate);
   if (!error) return { ...(await commitBundle(attempt, candidate.bundle)), isExempt };
   return quarantine(attempt, { error, hashes, sizes: manifest.sources.map(({ size }) => size!) }, manifest.load);
 }
 
-/** Writes the source's links. Unless it holds fixed rejects, this gives the history of its key with those links. */
-async function linkToKey(
-  attempt: Attempt,
-  neighbours: Neighbours,
-  manifest: Manifest,
-): Promise<KeyHistory | undefined> {
+/** Writes the source's links. Gives the history of its key with those links. */
+async function linkToKey(attempt: Attempt, neighbours: Neighbours, manifest: Manifest): Promise<KeyHistory> {
   const { load, fixes } = manifest;
   if (!fixes) return linkGrowth(attempt, neighbours, contentOf(attempt.job.source, manifest), load);
-  await createLinks(attempt, [{ kind: "fixes", load, earlier: fixes.load }]);
-  return undefined;
+  return neighbours.histories[0]!.with([], await createLinks(attempt, [{ kind: "fixes", load, earlier: fixes.load }]));
 }

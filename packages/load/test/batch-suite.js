@@ -42,6 +42,15 @@ export function batchSuite(newLake) {
     expect(await lake.run()).toMatchObject([{ status: "loaded", counts: { loaded: 3 } }]);
   });
 
+  it("loads a corrected batch whose files have kept older times", async () => {
+    const lake = await newLake({ contract: batchContract() });
+    for (const id of ["a", "b"]) {
+      await lake.deliver({ "mon/orders.csv": csv(id), "mon/items.csv": csv(id) });
+      expect(statuses(await lake.run())).toEqual(["loaded"]);
+      lake.clock -= 7200;
+    }
+  });
+
   it("takes a marker's word for an absent optional file, and a newer marker's for a corrected one", async () => {
     const lake = await newLake({ contract: batchContract({ optional: true }), readyMarker: "{batch}/_READY" });
     lake.clock = Math.floor(Date.now() / 1000) - 60;

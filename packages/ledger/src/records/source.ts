@@ -60,7 +60,7 @@ export function sizeOf(source: Source): number {
 }
 
 /** When a source reached the input. S3 sets an object's time on upload, but a file copied to a folder may keep its own. */
-export function arrivalOf({ files, time }: Source): number {
+export function arrivalOf({ files, time }: Pick<Source, "files" | "time">): number {
   const isOnS3 = files[0]!.etag !== undefined;
   return Math.floor(isOnS3 ? time : Math.max(...files.map((file) => file.order / 1000)));
 }

@@ -1,32 +1,15 @@
 /**
  * Fixed rejects are checked against their load when they arrive, and then pass to whatever takes its place: a file that
- * has grown from it, a reload, or its load in a later version. These checks refuse a successor that they would not fit.
+ * has grown from it, or a reload. That one is refused if another of its records has the key of a fixed one.
  */
 import { basename, dirname } from "node:path";
 import { RECORD_COLUMN, type Table } from "#contract";
 import type { FileProblem } from "#convert";
-import { type Bundle, findSuperseded, type Manifest, type ReceiptEntry, readVersionHistory } from "#ledger";
+import { type Bundle, findSuperseded, type ReceiptEntry, readVersionHistory } from "#ledger";
 import { openStoredFile, type StoredRows } from "#runner";
 import { openStore } from "#store";
 import type { Attempt } from "./context.ts";
 import { liveFixes, publishedRows, readCurrentManifest, rowsOf } from "./loaded-rows.ts";
-
-/**
- * Marks give record numbers, which shift if a contract takes other lines for records, as with a new `csv.comment`.
- * `entry` is the receipt of the file that has been converted again.
- */
-export async function checkMarksFit(
-  attempt: Attempt,
-  entry: ReceiptEntry,
-  after: Manifest,
-): Promise<FileProblem | undefined> {
-  const before = await readCurrentManifest(attempt, entry);
-  const numbered = ({ counts }: Manifest): number => counts.read - counts.skipped;
-  if (before.fixes || numbered(before) === numbered(after)) return undefined;
-  const fixes = await readFixes(attempt, entry);
-  if (fixes.length === 0) return undefined;
-  return misfit("This contract numbers the file's records differently from the marks in its fixed rejects.", fixes);
-}
 
 /** A vendor may append its own correction of a record that has been fixed already. `load` is the bundle's original hash. */
 export async function checkKeysFit(
@@ -37,7 +20,9 @@ export async function checkKeysFit(
   const { version, revision } = manifest;
   const { contract } = await attempt.dataset.ledger.contracts.read(version, revision, attempt);
   const keyed = contract.tables.filter(({ key }) => key.length > 0);
-  const fixes = keyed.length === 0 || manifest.fixes ? [] : await readFixes(attempt, { version, load });
+  if (keyed.length === 0 || manifest.fixes) return undefined;
+  const { keys } = await readVersionHistory(attempt.dataset.ledger, version, attempt);
+  const fixes = liveFixes(keys, load, attempt.decisions);
   if (fixes.length === 0) return undefined;
 
   const manifests = await Promise.all(fixes.map((fix) => readCurrentManifest(attempt, fix)));
@@ -53,25 +38,13 @@ export async function checkKeysFit(
     }
     for await (const { record, key } of readKeys(attempt, own, table)) {
       const fix = fixByKey.get(key);
-      if (fix)
-        return misfit(`Record ${record} has the same key in ${table.name} as one of this file's fixed rejects.`, [fix]);
+      if (!fix) continue;
+      const summary = `Record ${record} has the same key in ${table.name} as one of this file's fixed rejects.`;
+      const advice = `Withdraw those, with "headrace retract ${fix.load.slice(0, 12)}", and try again. Then fix what is still rejected.`;
+      return { code: "bad_rejects", message: `${summary} ${advice}`, summary };
     }
   }
   return undefined;
-}
-
-function misfit(summary: string, fixes: readonly ReceiptEntry[]): FileProblem {
-  const loads = fixes.map(({ load }) => load.slice(0, 12)).join(" ");
-  const advice = `Withdraw those, with "headrace retract ${loads}", and try this file again. Then fix what is still rejected.`;
-  return { code: "bad_rejects", message: `${summary} ${advice}`, summary };
-}
-
-/** The fixes of a load, and of the loads that it has grown from. */
-async function readFixes(
-  attempt: Attempt,
-  { version, load }: Pick<Manifest, "version" | "load">,
-): Promise<ReceiptEntry[]> {
-  return liveFixes((await readVersionHistory(attempt.dataset.ledger, version, attempt)).keys, load, attempt.decisions);
 }
 
 async function* readKeys(

@@ -1,0 +1,67 @@
+/**
+ * The marks of fixed rejects give record numbers. Those shift if a contract takes other lines for records, as with a new
+ * `csv.comment`, and a mark would then hide the wrong row. These checks keep such marks and such loads apart.
+ */
+import { isDeepStrictEqual } from "node:util";
+import type { FileProblem } from "#convert";
+import { type Manifest, type ManifestFixes, type ReceiptEntry, readDatasetHistory, readVersionHistory } from "#ledger";
+import type { Attempt } from "./context.ts";
+import { readCurrentManifest } from "./loaded-rows.ts";
+
+/** Refuses a conversion that would take the place of `entry`'s load. A retracted fix counts, since it can be restored. */
+export async function checkMarksFit(
+  attempt: Attempt,
+  entry: ReceiptEntry,
+  after: Manifest,
+): Promise<FileProblem | undefined> {
+  const before = await readCurrentManifest(attempt, entry);
+  if (before.fixes || (await isNumberedAlike(attempt, before, after))) return undefined;
+  const { keys } = await readVersionHistory(attempt.dataset.ledger, entry.version, attempt);
+  const owners = new Set([entry.load]);
+  for (const key of keys) key.ancestorsOf(entry.load, owners);
+  const fixes = keys
+    .flatMap((key) => key.fixes.filter((fix) => owners.has(key.ownerOf(fix.load)!)))
+    .filter((fix) => attempt.decisions.withdrawalOf(fix) !== "erased");
+  if (fixes.length === 0) return undefined;
+  const loads = [...new Set(fixes.map(({ load }) => load.slice(0, 12)))].join(" ");
+  const summary = "This contract numbers the file's records differently from the marks in its fixed rejects.";
+  const advice = `Remove those, with "headrace retract ${loads} --erase", and try again. Then export the rejects anew.`;
+  return { code: "bad_rejects", message: `${summary} ${advice}`, summary };
+}
+
+/** If a load's records have been numbered in two ways, nothing in a mark says which one it follows. */
+export async function checkMarksAreCurrent(
+  attempt: Attempt,
+  { load, marked_load }: ManifestFixes,
+): Promise<FileProblem | undefined> {
+  const { ledger } = attempt.dataset;
+  const { versions } = await readDatasetHistory(ledger, attempt);
+  const entries = versions
+    .flatMap(({ keys }) => keys)
+    .flatMap((key) => {
+      const holders = key.descendantsOf([load, marked_load]).add(load).add(marked_load);
+      const own = key.deliveries.filter((entry) => holders.has(entry.load));
+      return own.filter((_, index) => index === 0 || index === own.length - 1);
+    });
+  const originals = await Promise.all(
+    entries.map(async (entry) => (await ledger.receipts.read(entry, attempt)).manifest),
+  );
+  for (const other of [...originals, ...entries.flatMap((entry) => attempt.decisions.replacementFor(entry) ?? [])]) {
+    if (await isNumberedAlike(attempt, originals[0]!, other)) continue;
+    const summary = "A change to the contract has renumbered the records of the file that these rejects came from.";
+    const advice = "If they were exported before that change, export them anew. Otherwise replay this file.";
+    return { code: "bad_rejects", message: `${summary} ${advice}`, summary };
+  }
+  return undefined;
+}
+
+/** Two conversions of the same bytes are compared by their counts. For two stages of a file, only the options can tell. */
+async function isNumberedAlike(attempt: Attempt, a: Manifest, b: Manifest): Promise<boolean> {
+  const numbered = ({ counts }: Manifest): number => counts.read - counts.skipped;
+  if (a.sources[0]!.sha256 === b.sources[0]!.sha256) return numbered(a) === numbered(b);
+  async function optionsOf({ version, revision }: Manifest): Promise<unknown[]> {
+    const { csv, json } = (await attempt.dataset.ledger.contracts.read(version, revision, attempt)).contract;
+    return [csv.comment, csv.header === "none", csv.quote, csv.escape, json.records];
+  }
+  return isDeepStrictEqual(await optionsOf(a), await optionsOf(b));
+}
