@@ -21,6 +21,8 @@ const PROGRAMS = {
     env: {
       MINIO_ROOT_USER: user,
       MINIO_ROOT_PASSWORD: password,
+      // Collecting garbage less often saves much time where MinIO runs under emulation.
+      GOGC: "400",
       MINIO_UPDATE: "off",
       MINIO_BROWSER: "off",
       MINIO_CALLHOME_ENABLE: "off",

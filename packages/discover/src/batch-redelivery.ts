@@ -10,8 +10,9 @@ export const SUPERSEDED = "a newer version of this file has been loaded with its
 export function isSuperseded(file: SourceFile, loaded: Source): boolean {
   const previous = loaded.files.find(({ table }) => table === file.table);
   if (!previous) return false;
-  const [arrival, loadedArrival] = [file, previous].map((each) => arrivalOf({ files: [each], time: each.modifiedAt }));
-  return arrival! < loadedArrival! || (previous.key === file.key && !!previous.follows?.includes(file.id));
+  const arrival = (each: SourceFile): number => arrivalOf({ files: [each], time: each.modifiedAt });
+  const isEarlier = (arrival(file) - arrival(previous) || file.modifiedAt - previous.modifiedAt) < 0;
+  return isEarlier || (previous.key === file.key && !!previous.follows?.includes(file.id));
 }
 
 /**
