@@ -63,9 +63,7 @@ export async function readNeighbours(attempt: Attempt, history: KeyHistory): Pro
   async function readLoaded(entry: ReceiptEntry): Promise<Neighbour> {
     return { ...(await readContent(attempt, entry)), position: entry };
   }
-  const loaded = await Readable.from(await chooseLoads(attempt, histories, position))
-    .map(readLoaded, { concurrency: 16 })
-    .toArray();
+  const loaded = await readEach([...(await chooseLoads(attempt, histories, position))], readLoaded);
   const listings = [version, ...older].map((each) =>
     ledger.quarantine.list(each, { keyHash: history.keyHash, signal: attempt.signal }),
   );
@@ -89,9 +87,7 @@ export async function readUncompressedStages(attempt: Attempt, position: Deliver
   const key = withoutCompression(source.key);
   if (key === source.key) return [];
   const history = await readKeyHistory(attempt.dataset.ledger, version, keyHash(key), attempt);
-  return Readable.from(await chooseLoads(attempt, [history], position))
-    .map((entry) => readContent(attempt, entry), { concurrency: 16 })
-    .toArray();
+  return readEach([...(await chooseLoads(attempt, [history], position))], (entry) => readContent(attempt, entry));
 }
 
 export async function readContent(attempt: Attempt, entry: ReceiptEntry): Promise<Content> {
@@ -142,9 +138,7 @@ async function readUnloaded(
     const position = positionOf(name, source, receipts, refusals[0]!.failedAt);
     return { source, hashes, size: sizes?.[0], records: counts?.read ?? 0, position };
   }
-  const refused = await Readable.from([...bySource.values()].slice(-MAX_REFUSALS))
-    .map(readRefused, { concurrency: 16 })
-    .toArray();
+  const refused = await readEach([...bySource.values()].slice(-MAX_REFUSALS), readRefused);
   const failed = attempt.decisions.ignoredFailures(job.source.key).map((source) => {
     return {
       source,
@@ -155,4 +149,12 @@ async function readUnloaded(
     };
   });
   return [...refused, ...failed];
+}
+
+/** Most keys are new, and a stream of nothing would still cost each of their loads time and memory. */
+async function readEach<Item, Result>(
+  items: readonly Item[],
+  read: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  return items.length === 0 ? [] : Readable.from(items).map(read, { concurrency: 16 }).toArray();
 }
