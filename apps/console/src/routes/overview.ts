@@ -15,9 +15,9 @@ export interface Session {
   readonly config_error: string | null;
 }
 
-export type StatusReport =
+export type StatusJson =
   DatasetStatus | { readonly dataset: string; readonly healthy: false; readonly error: { message: string } };
-export type StatusResponse = Dated<{ readonly datasets: readonly StatusReport[] }>;
+export type StatusResponse = Dated<{ readonly datasets: readonly StatusJson[] }>;
 
 export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): void {
   api.get("/session", (): Session => {
@@ -35,7 +35,7 @@ export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): v
     const { as_of, datasets } = await context.listings.statuses(
       validate(z.strictObject({ fresh: booleanParam }), query),
     );
-    const toJson = (row: (typeof datasets)[number]): StatusReport =>
+    const toJson = (row: (typeof datasets)[number]): StatusJson =>
       "error" in row ? { ...row, healthy: false, error: { message: row.error.message } } : row;
     return { as_of, datasets: datasets.map(toJson) };
   });

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { DatasetStatus } from "#ops/status";
 import type { Activity, ActivityRange } from "#ops/console";
-import type { StatusReport, StatusResponse } from "../../src/routes/overview.ts";
+import type { StatusJson, StatusResponse } from "../../src/routes/overview.ts";
 import { adviceFor } from "../advice.ts";
 import { POLL, useApi } from "../api.ts";
 import { Chart } from "../components/chart.tsx";
@@ -13,10 +13,10 @@ import { buildUrl, currentUrlWith, queryParam } from "../router.ts";
 
 const RANGE_LABELS: Record<ActivityRange, string> = { "1h": "Hour", "24h": "Day", "7d": "Week", "30d": "Month" };
 
-const isPaused = (report: StatusReport): boolean => "paused_at" in report && report.paused_at !== null;
-const urgency = (report: StatusReport): number => (report.healthy ? Number(isPaused(report)) : 2);
+const isPaused = (report: StatusJson): boolean => "paused_at" in report && report.paused_at !== null;
+const urgency = (report: StatusJson): number => (report.healthy ? Number(isPaused(report)) : 2);
 
-function summariseHealth(reports: readonly StatusReport[]): string {
+function summariseHealth(reports: readonly StatusJson[]): string {
   const unhealthy = reports.filter(({ healthy }) => !healthy).length;
   const paused = reports.filter(isPaused).length;
   const all = plural(reports.length, "dataset");
@@ -65,7 +65,7 @@ export function OverviewPage(): VNode {
   );
 }
 
-function DatasetTitle({ report }: { report: StatusReport }): VNode {
+function DatasetTitle({ report }: { report: StatusJson }): VNode {
   return (
     <h2>
       <a href={`/datasets/${report.dataset}`}>{report.dataset}</a>

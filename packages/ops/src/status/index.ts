@@ -20,7 +20,7 @@ export interface DatasetStatus extends DatasetStats {
 /** A dataset that cannot be listed gets its error instead of a status, and hides no other. */
 export type StatusReport = DatasetStatus | FailedDataset;
 
-type QueueState = Awaited<ReturnType<Queues["snapshot"]>> & { readonly lastTime: LastEventTime };
+type QueueActivity = Awaited<ReturnType<Queues["snapshot"]>> & { readonly lastTime: LastEventTime };
 
 interface WatchOptions {
   readonly signal: AbortSignal;
@@ -103,7 +103,7 @@ class UnreadFiles {
 
 async function readStats(
   dataset: Dataset,
-  queue: QueueState | null,
+  queue: QueueActivity | null,
   options: Abortable,
 ): Promise<Omit<DatasetStats, "shifted_input">> {
   const { name, contract, settings, ledger } = dataset;

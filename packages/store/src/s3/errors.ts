@@ -25,17 +25,17 @@ interface SdkError extends Error {
   $response?: { statusCode?: number; headers?: Record<string, string> };
 }
 
-type Diagnosis = [StoreErrorKind, explanation: string];
+type ErrorCause = [StoreErrorKind, explanation: string];
 
 const CHECK_ADDRESS = "Check that the endpoint is the address of S3's API";
-const BAD_KEYS: Diagnosis = [
+const BAD_KEYS: ErrorCause = [
   "denied",
   "the credentials were refused. Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
 ];
-const BAD_TOKEN: Diagnosis = ["denied", "the session token is invalid or has expired. Renew the credentials"];
-const FULL: Diagnosis = ["full", "the store is full. Free some space, or raise the bucket's quota"];
+const BAD_TOKEN: ErrorCause = ["denied", "the session token is invalid or has expired. Renew the credentials"];
+const FULL: ErrorCause = ["full", "the store is full. Free some space, or raise the bucket's quota"];
 
-const DIAGNOSES_BY_CODE: Record<string, Diagnosis> = {
+const DIAGNOSES_BY_CODE: Record<string, ErrorCause> = {
   CredentialsProviderError: [
     "denied",
     "no usable AWS credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
@@ -90,15 +90,15 @@ export function s3Error(error: unknown, operation: S3Operation, service: string)
   return failed(operation, diagnose(error as SdkError, operation, service), { cause: error });
 }
 
-function failed({ action, url }: S3Operation, [kind, explanation]: Diagnosis, options?: ErrorOptions): StoreError {
+function failed({ action, url }: S3Operation, [kind, explanation]: ErrorCause, options?: ErrorOptions): StoreError {
   return new StoreError(kind, `Cannot ${action} ${url}: ${explanation}.`, options);
 }
 
-function unreachable(service: string, reason: string): Diagnosis {
+function unreachable(service: string, reason: string): ErrorCause {
   return ["transient", `${service} cannot be reached (${reason}). Check that it is up, and its address`];
 }
 
-function diagnose(error: SdkError, { action }: S3Operation, service: string): Diagnosis {
+function diagnose(error: SdkError, { action }: S3Operation, service: string): ErrorCause {
   const status = httpStatus(error);
   const known = DIAGNOSES_BY_CODE[error.name];
   if (known) return known;
