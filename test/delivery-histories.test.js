@@ -120,6 +120,7 @@ test("a row with no mark needs a replay, and counts once when its file is edited
 test("a file that has grown from an erased one does not bring its records back", async () => {
   const { deliver, json, rows } = project();
   await json("retract", (await deliver("a.csv", csv("1,1"))).load, "--erase");
+  expect(await deliver("a.csv", csv("1,1"))).toMatchObject({ status: "ignored" });
   expect([await deliver("a.csv", csv("1,1", "2,2")), await rows()]).toMatchObject([
     { error: { code: "erased_content" } },
     [],

@@ -11,7 +11,6 @@ import {
   type Manifest,
   type ManifestFixes,
   parseRecordNumbers,
-  type ReceiptEntry,
 } from "#ledger";
 import type { ValidCandidate } from "./candidate.ts";
 import { type Attempt, readDeliveryRule } from "./context.ts";
@@ -100,10 +99,12 @@ function checkAllMarked({ counts }: Manifest, { originals }: ManifestFixes): Fil
 /** An erased file may go on growing in the input. Once a later stage has been accepted with its rows, others may follow. */
 function checkNothingErased({ job, decisions }: Attempt, history: KeyHistory, load: string): FileProblem | undefined {
   const ancestors = history.ancestorsOf(load);
-  const stages = history.deliveries.filter((entry) => ancestors.has(entry.load));
-  const isErased = (entry: ReceiptEntry): boolean => decisions.withdrawalOf(entry) === "erased";
-  const newest = stages.at(-1);
-  if (!newest || !isErased(newest) || newest.read === 0) return undefined;
+  const newest = history.deliveries.findLast((entry) => ancestors.has(entry.load));
+  const isErased = newest
+    ? decisions.withdrawalOf(newest) === "erased"
+    : ancestors.values().some((stage) => decisions.isErased(stage));
+  // A receipt with the outcome `erased` has no counts. Any other shows whether the stage was only a header.
+  if (!isErased || (newest?.read === 0 && newest.outcome !== "erased")) return undefined;
   const { key } = job.source;
   const summary = `${key} has grown from a file that was erased, and so has the erased records.`;
   const advice = "Deliver it without them, and erase this one. Or replay it, which loads them again.";
