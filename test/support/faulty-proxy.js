@@ -106,6 +106,9 @@ export async function startFaultyProxy(target) {
       reply: (reply) => outgoing.writeHead(reply.status, reply.headers).end(reply.body),
       start: (reply, bytes) =>
         new Promise((resolve) => {
+          // If the client has gone, a write may never call back.
+          if (incoming.socket.destroyed) resolve(incoming.socket);
+          incoming.socket.once("close", () => resolve(incoming.socket));
           outgoing.writeHead(reply.status, reply.headers).flushHeaders();
           outgoing.write(reply.body.subarray(0, bytes), () => resolve(incoming.socket));
         }),
