@@ -63,12 +63,17 @@ async function injectFaults(fleet, plan, onInjected) {
   async function inject(fault) {
     const { finished } = await fleet.arm(fault);
     onInjected(fault);
-    await finished;
+    await untilEnded(finished);
   }
   await pLimit(MAX_CONCURRENT_FAULTS).map(plan, async (fault) => {
-    if (fault.random.below(4) === 0) await fleet.redis.save();
+    if (fault.random.below(4) === 0) await untilEnded(fleet.redis.save());
     await (fault.isExclusive ? oneAtATime(inject, fault) : inject(fault));
   });
+}
+
+/** An overlapping fault can kill the other end of a request, whose answer then never comes. No fault lasts this long. */
+function untilEnded(promise) {
+  return Promise.race([promise, sleep(10_000, undefined, { ref: false })]);
 }
 
 async function countPendingFiles({ s3, Bucket, badFiles }) {
