@@ -70,14 +70,13 @@ export async function linkGrowth(
   const files = attempt.copies ?? inputFiles(attempt.dataset, own.source);
   // A copy of the delivery before it has been compared already, or is exempt.
   const isCopy = history.deliveries.findLast((entry) => compareDeliveries(entry, position) < 0)?.load === load;
-  const earlier = [...neighbours.earlier, ...(await readUncompressedStages(attempt, position))];
-  const links =
-    isExempt || isCopy
-      ? []
-      : await compareBytes(attempt, history, { ...own, load }, earlier, async function* () {
-          yield { file: files[0]!, isVerified: true };
-        });
-  history = history.with([], await createLinks(attempt, links));
+  if (!isExempt && !isCopy) {
+    const earlier = [...neighbours.earlier, ...(await readUncompressedStages(attempt, position))];
+    const links = await compareBytes(attempt, history, { ...own, load }, earlier, async function* () {
+      yield { file: files[0]!, isVerified: true };
+    });
+    history = history.with([], await createLinks(attempt, links));
+  }
   const later = history.deliveries.filter((entry) => compareDeliveries(entry, position) > 0);
   for (const next of later.slice(0, MAX_LOADS)) {
     if (next.isChecked && next.load !== load) history = await linkLoaded(attempt, history, next, own);

@@ -13,10 +13,16 @@ import { LoadError, type StoredFile, type StoredRows } from "#runner";
 import type { Store } from "#store";
 import type { Attempt } from "./context.ts";
 
+/** A load, and those that it has grown from. The fixes of any of them add to it. */
+export function stagesOf(keys: readonly KeyHistory[], load: string): Set<string> {
+  const stages = new Set([load]);
+  for (const key of keys) key.ancestorsOf(load, stages);
+  return stages;
+}
+
 /** The fixes that add to a load and are not withdrawn, oldest first. */
 export function liveFixes(keys: readonly KeyHistory[], load: string, decisions: DecisionIndex): ReceiptEntry[] {
-  const owners = new Set([load]);
-  for (const key of keys) key.ancestorsOf(load, owners);
+  const owners = stagesOf(keys, load);
   return orderFixes(keys, decisions).flatMap(({ repeats, owner }) => (owners.has(owner) ? repeats[0]! : []));
 }
 

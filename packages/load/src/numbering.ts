@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { FileProblem } from "#convert";
 import { type Manifest, type ManifestFixes, type ReceiptEntry, readDatasetHistory, readVersionHistory } from "#ledger";
 import type { Attempt } from "./context.ts";
-import { readCurrentManifest } from "./loaded-rows.ts";
+import { readCurrentManifest, stagesOf } from "./loaded-rows.ts";
 
 /** Refuses a conversion that would take the place of `entry`'s load. A retracted fix counts, since it can be restored. */
 export async function checkMarksFit(
@@ -17,8 +17,7 @@ export async function checkMarksFit(
   const before = await readCurrentManifest(attempt, entry);
   if (before.fixes || (await isNumberedAlike(attempt, before, after))) return undefined;
   const { keys } = await readVersionHistory(attempt.dataset.ledger, entry.version, attempt);
-  const owners = new Set([entry.load]);
-  for (const key of keys) key.ancestorsOf(entry.load, owners);
+  const owners = stagesOf(keys, entry.load);
   const fixes = keys
     .flatMap((key) => key.fixes.filter((fix) => owners.has(key.ownerOf(fix.load)!)))
     .filter((fix) => attempt.decisions.withdrawalOf(fix) !== "erased");

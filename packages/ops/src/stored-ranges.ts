@@ -1,5 +1,5 @@
-import { buffer } from "node:stream/consumers";
 import type { RangeReader } from "#convert/conversion";
+import { rangesOf } from "#runner";
 import type { Abortable, Store } from "#store";
 
 /** Opens a Parquet file, to be read a row group at a time. Undefined if it does not exist. */
@@ -9,10 +9,5 @@ export async function openRanges(
   { signal }: Abortable = {},
 ): Promise<RangeReader | undefined> {
   const object = await store.stat(key, { signal });
-  return (
-    object && {
-      size: object.size,
-      read: async (start, end) => buffer(await store.read(object, { start, end, signal })),
-    }
-  );
+  return object && rangesOf(store, object, { signal });
 }

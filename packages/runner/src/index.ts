@@ -2,4 +2,4 @@ export { type Failure, failureOf, LoadError } from "./failure.ts";
 export type { ProgressOptions } from "./pool.ts";
 export { type ConversionSpec, Runner, WRITER } from "./runner.ts";
 export { checkScratchWritable, Scratch, withScratch } from "./scratch.ts";
-export { openStoredFile, type StoredFile, type StoredRows } from "./stored-file.ts";
+export { openStoredFile, rangesOf, type StoredFile, type StoredRows } from "./stored-file.ts";

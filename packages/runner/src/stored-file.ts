@@ -1,6 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import type { InputFile, LoadedRows } from "#convert";
-import { type Abortable, type ObjectVersion, openStore } from "#store";
+import type { RangeReader } from "#convert/conversion";
+import { type Abortable, type ObjectVersion, openStore, type Store } from "#store";
 
 /** A file to convert, as plain data from which any thread can open it. */
 export interface StoredFile extends Omit<InputFile, "open" | "openRanges"> {
@@ -26,12 +27,11 @@ export function openStoredFile(
       const bytes = await (await openStore(location)).read(object, { signal, borrow });
       return { bytes, size: bytes.version.size, contentEncoding: archived ? "gzip" : bytes.contentEncoding };
     },
-    async openRanges() {
-      const store = await openStore(location);
-      return {
-        size: object.size,
-        read: async (start, end) => buffer(await store.read(object, { start, end, signal })),
-      };
-    },
+    openRanges: async () => rangesOf(await openStore(location), object, { signal }),
   };
+}
+
+/** Lets a Parquet reader take an object a row group at a time. */
+export function rangesOf(store: Store, object: ObjectVersion, { signal }: Abortable): RangeReader {
+  return { size: object.size, read: async (start, end) => buffer(await store.read(object, { start, end, signal })) };
 }
