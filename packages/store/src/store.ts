@@ -33,6 +33,13 @@ export interface Abortable {
   signal?: AbortSignal | undefined;
 }
 
+export interface ListOptions extends Abortable {
+  /** Lists only the keys that sort after this one. */
+  after?: string | undefined;
+  /** How many keys to ask S3 for at a time, for a caller that needs only the first few. */
+  pageSize?: number | undefined;
+}
+
 export interface ListVersionsOptions extends Abortable {
   /** Includes the versions that a delete marker hides, for callers that must erase every copy. */
   includeDeleted?: boolean | undefined;
@@ -124,7 +131,7 @@ export interface Store {
    * Lists the keys that start with `prefix`, sorted by `compareKeys`. The prefix is matched as plain text, so end it
    * with `/` to list a folder. A folder that does not exist is listed as empty.
    */
-  list(prefix: string, options?: Abortable): AsyncIterable<string>;
+  list(prefix: string, options?: ListOptions): AsyncIterable<string>;
 
   /** Lists the versions under `prefix` that no delete marker hides, sorted by key and then oldest first. */
   listVersions(prefix: string, options?: ListVersionsOptions): AsyncIterable<ObjectVersion>;

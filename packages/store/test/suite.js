@@ -120,6 +120,9 @@ export function testStoreBehaviour(kind, freshLocation) {
     expect(await toArray(store.list(""))).toEqual(keys);
     expect((await toArray(store.listVersions(""))).map(({ key }) => key)).toEqual(keys);
     expect(await toArray(store.list("a/"))).toEqual(["a/b/c", "a/c"]);
+    for (const [index, after] of keys.entries()) {
+      expect(await toArray(store.list("", { after, pageSize: 3 }))).toEqual(keys.slice(index + 1));
+    }
     expect(await toArray(store.list("a/b"))).toEqual(["a/b/c"]);
   });
 

@@ -8,6 +8,7 @@ import type {
   AsideFolder,
   Body,
   Download,
+  ListOptions,
   ObjectVersion,
   ReadOptions,
   Store,
@@ -46,7 +47,7 @@ export class FolderStore implements Store {
     return this.#clock.now(options);
   }
 
-  async *list(prefix: string, options: Abortable = {}): AsyncGenerator<string> {
+  async *list(prefix: string, options: ListOptions = {}): AsyncGenerator<string> {
     options.signal?.throwIfAborted();
     if (prefix.includes("/")) this.#checkedPath(prefix.slice(0, prefix.lastIndexOf("/")));
     yield* listFiles(this.location, prefix, options);

@@ -3,7 +3,7 @@ import { readdir } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { MAX_SYNC_IO_BYTES } from "../chunks.ts";
-import { type Abortable, compareKeys } from "../store.ts";
+import { compareKeys, type ListOptions } from "../store.ts";
 import { ASIDE_FOLDER } from "./aside.ts";
 import { finishDelete, isPendingDelete } from "./delete.ts";
 import {
@@ -31,14 +31,15 @@ const KEYS_BETWEEN_PAUSES = 512;
  * Lists the keys of the regular files under `root`, in order. It follows symbolic links, except those to a folder that
  * overlaps one it already covers, because they would list files twice or loop endlessly.
  */
-export function listFiles(root: string, prefix: string, { signal }: Abortable): AsyncGenerator<string> {
+export function listFiles(root: string, prefix: string, { signal, after = "" }: ListOptions): AsyncGenerator<string> {
   async function* visit(folder: string, covered: string[]): AsyncGenerator<string> {
     let count = 0;
-    for (const { key, isLink } of await readEntries(root, folder, prefix)) {
+    for (const { key, isLink } of await readEntries(root, folder, prefix, after)) {
       if (++count % KEYS_BETWEEN_PAUSES === 0) await setImmediate();
       signal?.throwIfAborted();
-      if (!key.endsWith("/")) yield key;
-      else if (!isLink) yield* visit(key, covered);
+      if (!key.endsWith("/")) {
+        if (compareKeys(key, after) > 0) yield key;
+      } else if (!isLink) yield* visit(key, covered);
       else {
         const target = join(root, key);
         if (!covered.some((other) => foldersOverlap(other, target))) yield* visit(key, [...covered, target]);
@@ -57,7 +58,7 @@ function foldersOverlap(...folders: [string, string]): boolean {
   return a!.startsWith(b!) || b!.startsWith(a!);
 }
 
-async function readEntries(root: string, folder: string, prefix: string): Promise<FolderEntry[]> {
+async function readEntries(root: string, folder: string, prefix: string, after: string): Promise<FolderEntry[]> {
   const path = join(root, folder);
   const entries: FolderEntry[] = [];
   try {
@@ -65,6 +66,7 @@ async function readEntries(root: string, folder: string, prefix: string): Promis
       const name = decodeName(entry.name);
       const key = folder + name;
       if (isHidden(name) || !key.startsWith(prefix)) continue;
+      if (entry.isFile() && compareKeys(key, after) <= 0) continue;
       if (isPendingDelete(name)) {
         try {
           finishDelete(join(path, name));

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { ListObjectsV2Command, ListObjectVersionsCommand, type ListObjectVersionsRequest } from "@aws-sdk/client-s3";
-import type { Abortable, ListVersionsOptions, ObjectVersion } from "../store.ts";
+import type { ListOptions, ListVersionsOptions, ObjectVersion } from "../store.ts";
 import type { Bucket } from "./bucket.ts";
 import { s3Version } from "./download.ts";
 import { notS3Error } from "./errors.ts";
@@ -31,10 +31,12 @@ export async function checkListable(bucket: Bucket, signal: AbortSignal): Promis
   checkPage(bucket, await bucket.send(bucket.operation("list", ""), signal, command));
 }
 
-export async function* listKeys(bucket: Bucket, prefix: string, { signal }: Abortable): AsyncGenerator<string> {
+export async function* listKeys(bucket: Bucket, prefix: string, options: ListOptions): AsyncGenerator<string> {
+  const { signal, after, pageSize } = options;
+  const range = { StartAfter: after && bucket.prefix + after, MaxKeys: pageSize };
   let ContinuationToken: string | undefined;
   do {
-    const command = new ListObjectsV2Command({ ...listParameters(bucket, prefix), ContinuationToken });
+    const command = new ListObjectsV2Command({ ...listParameters(bucket, prefix), ...range, ContinuationToken });
     const page = await bucket.send(bucket.operation("list", prefix), signal, command);
     checkPage(bucket, page);
     for (const { Key, Size } of page.Contents ?? []) {

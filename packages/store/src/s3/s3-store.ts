@@ -8,6 +8,7 @@ import type {
   Abortable,
   Body,
   Download,
+  ListOptions,
   ListVersionsOptions,
   ObjectVersion,
   ReadOptions,
@@ -48,7 +49,7 @@ class S3Store implements Store {
     return this.#clock.now(options);
   }
 
-  list(prefix: string, options: Abortable = {}): AsyncIterable<string> {
+  list(prefix: string, options: ListOptions = {}): AsyncIterable<string> {
     return listKeys(this.#bucket, prefix, options);
   }
 
