@@ -1,16 +1,23 @@
 import { isBatched } from "#contract";
 import type { Dataset } from "#dataset";
 import { type SourceFile, SourceStateIndex, sourceOf } from "#ledger";
-import type { Abortable } from "#store";
+import type { Abortable, ObjectVersion } from "#store";
 import { discoverBatches } from "./batches.ts";
 import { SourceClassifier } from "./classifier.ts";
+import { InputLayout } from "./input-layout.ts";
 import type { DiscoveredSource } from "./job.ts";
+import { lookUpRanges } from "./key-ranges.ts";
 import { MarkerGate, MarkerPattern } from "./markers.ts";
 import { keyFilter, matchKey } from "./matching.ts";
 
 export interface DiscoverOptions extends Abortable {
   /** For a caller that has read the index already, to ask it other questions. */
   readonly states?: SourceStateIndex;
+  /**
+   * Looks only at these keys or batch names, with their markers and the rest of their batches. Their sources get the
+   * states that a whole discovery would give them. A marker stands for what it marks.
+   */
+  readonly keys?: Iterable<string> | undefined;
 }
 
 /**
@@ -18,25 +25,46 @@ export interface DiscoverOptions extends Abortable {
  * There is no watermark: each discovery lists everything, so a late file is never missed.
  */
 export async function* discover(dataset: Dataset, options: DiscoverOptions = {}): AsyncGenerator<DiscoveredSource> {
-  const { ledger, contract, settings } = dataset;
-  const { signal, states = await SourceStateIndex.read(ledger, contract.version, { signal }) } = options;
+  const { ledger, contract, input } = dataset;
+  const { signal, keys, states = await SourceStateIndex.read(ledger, contract.version, { signal }) } = options;
   const classifier = new SourceClassifier(dataset, states);
+  if (keys === undefined) {
+    yield* classifyListing(classifier, input.listVersions("", { signal }), { signal });
+    yield* classifier.takeUnlisted();
+    return;
+  }
+  const selection = new InputLayout(dataset).select(keys);
+  const versions = await lookUpRanges(input, selection.ranges, { signal });
+  yield* classifyListing(
+    classifier,
+    versions.filter(({ key }) => selection.has(key)),
+    { signal },
+  );
+  yield* classifier.takeUnlisted().filter(({ job: { source } }) => selection.hasSource(source));
+}
+
+/** Classifies the sources in a sorted listing, which must hold the marker and the whole batch of each of its files. */
+export async function* classifyListing(
+  classifier: SourceClassifier,
+  versions: AsyncIterable<ObjectVersion> | Iterable<ObjectVersion>,
+  options: Abortable,
+): AsyncGenerator<DiscoveredSource> {
+  const { contract, settings } = classifier.dataset;
   const marker = settings.readyMarker === null ? null : new MarkerPattern(settings.readyMarker);
-  const listing = listInput(dataset, { signal });
+  const listing = withTies(versions);
   const sources = isBatched(contract)
-    ? discoverBatches(classifier, listing, marker, { signal })
+    ? discoverBatches(classifier, listing, marker, options)
     : discoverFiles(classifier, listing, marker);
   for await (const found of sources) {
     if (found.state === "pending") yield* classifier.takeUnlisted(found.job.source);
     yield found;
   }
-  yield* classifier.takeUnlisted();
 }
 
-/** Lists the input's object versions. Each notes the earlier versions of its key that have the same time. */
-async function* listInput(dataset: Dataset, options: Abortable): AsyncGenerator<SourceFile> {
+/** Has each version note the earlier versions of its key that have the same time. */
+async function* withTies(listing: AsyncIterable<ObjectVersion> | Iterable<ObjectVersion>): AsyncGenerator<SourceFile> {
   let versions: SourceFile[] = [];
-  for await (const version of dataset.input.listVersions("", options)) {
+  for await (const version of listing) {
     if (versions[0]?.key !== version.key) versions = [];
     const follows = versions.filter((earlier) => earlier.modifiedAt === version.modifiedAt).map(({ id }) => id);
     versions.push(version);

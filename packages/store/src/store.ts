@@ -40,7 +40,9 @@ export interface ListOptions extends Abortable {
   pageSize?: number | undefined;
 }
 
-export interface ListVersionsOptions extends Abortable {
+export interface ListVersionsOptions extends Omit<ListOptions, "pageSize"> {
+  /** Ends the listing at this key. If it is the prefix too, that one key is looked up, however many others start with it. */
+  through?: string | undefined;
   /** Includes the versions that a delete marker hides, for callers that must erase every copy. */
   includeDeleted?: boolean | undefined;
 }

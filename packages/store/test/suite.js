@@ -51,6 +51,17 @@ export function testStoreBehaviour(kind, freshLocation) {
     expect(await toArray(store.list(""))).toEqual(["after", "before"]);
   });
 
+  test("a listing of versions can start after any key, and end at one", async () => {
+    await createAll(["a", "a-1", "a.gz", "b/c", "b/d", "e"]);
+    const keysOf = async (...args) => (await toArray(store.listVersions(...args))).map(({ key }) => key);
+    expect(await keysOf("a", { through: "a" })).toEqual(["a"]);
+    expect(await keysOf("b", { through: "b" })).toEqual([]);
+    expect(await keysOf("a", { through: "a.f" })).toEqual(["a", "a-1"]);
+    expect(await keysOf("", { after: "a-1", through: "b/c" })).toEqual(["a.gz", "b/c"]);
+    expect(await keysOf("", { after: "b/cc" })).toEqual(["b/d", "e"]);
+    expect(await keysOf("", { after: "b/" })).toEqual(["b/c", "b/d", "e"]);
+  });
+
   test("a missing key is undefined for stat and get, and a gone error for read", async () => {
     expect(await store.stat("no/such")).toBeUndefined();
     expect(await store.get("no/such")).toBeUndefined();

@@ -3,22 +3,24 @@ import { dirname, join, sep } from "node:path";
 import { readAll } from "../chunks.ts";
 import { StoreClock } from "../clock.ts";
 import { StoreError, unlessGone } from "../error.ts";
-import type {
-  Abortable,
-  AsideFolder,
-  Body,
-  Download,
-  ListOptions,
-  ObjectVersion,
-  ReadOptions,
-  Store,
-  VersionRef,
+import {
+  type Abortable,
+  type AsideFolder,
+  type Body,
+  compareKeys,
+  type Download,
+  type ListOptions,
+  type ListVersionsOptions,
+  type ObjectVersion,
+  type ReadOptions,
+  type Store,
+  type VersionRef,
 } from "../store.ts";
 import { ASIDE_FOLDER, FolderAside } from "./aside.ts";
 import { deleteIfUnchanged } from "./delete.ts";
 import { FileDownload } from "./download.ts";
 import { fileVersion, statIfExists, withStoreErrors } from "./file-system.ts";
-import { listFiles } from "./listing.ts";
+import { isListable, listFiles } from "./listing.ts";
 import { FILE_TIME_RESOLUTION_MS, PROBE_PREFIX, readFileSystemTime } from "./time.ts";
 import { FolderWriter, STAGING_FOLDER } from "./writer.ts";
 
@@ -53,8 +55,14 @@ export class FolderStore implements Store {
     yield* listFiles(this.location, prefix, options);
   }
 
-  async *listVersions(prefix: string, { signal }: Abortable = {}): AsyncGenerator<ObjectVersion> {
-    for await (const key of this.list(prefix, { signal })) {
+  async *listVersions(prefix: string, options: ListVersionsOptions = {}): AsyncGenerator<ObjectVersion> {
+    const { after, through, signal } = options;
+    signal?.throwIfAborted();
+    const isOneKey = through === prefix && !after;
+    if (isOneKey) this.#checkedPath(prefix);
+    if (isOneKey && !isListable(this.location, prefix)) return;
+    for await (const key of isOneKey ? [prefix] : this.list(prefix, { after, signal })) {
+      if (through !== undefined && compareKeys(key, through) > 0) return;
       const stats = statIfExists(this.url(key));
       if (stats?.isFile()) yield fileVersion(key, stats);
     }

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -47,6 +47,22 @@ export function listFiles(root: string, prefix: string, { signal, after = "" }: 
     }
   }
   return visit(prefix.slice(0, prefix.lastIndexOf("/") + 1), [root]);
+}
+
+/** Whether `listFiles` would reach a file of this key. It reads no folder, so a large one costs nothing. */
+export function isListable(root: string, key: string): boolean {
+  const names = key.split("/");
+  if (names.some((name) => isHidden(name) || isPendingDelete(name))) return false;
+  const covered = [root];
+  let path = root;
+  for (const name of names.slice(0, -1)) {
+    path = join(path, name);
+    if (!statIfExists(path)) return false;
+    if (!withStoreErrors("list", path, () => lstatSync(encodePath(path))).isSymbolicLink()) continue;
+    if (covered.some((other) => foldersOverlap(other, path))) return false;
+    covered.push(path);
+  }
+  return true;
 }
 
 function isHidden(name: string): boolean {

@@ -1,10 +1,13 @@
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { ListObjectsV2Command, ListObjectVersionsCommand, type ListObjectVersionsRequest } from "@aws-sdk/client-s3";
-import type { ListOptions, ListVersionsOptions, ObjectVersion } from "../store.ts";
+import { compareKeys, type ListOptions, type ListVersionsOptions, type ObjectVersion } from "../store.ts";
 import type { Bucket } from "./bucket.ts";
 import { s3Version } from "./download.ts";
 import { notS3Error } from "./errors.ts";
+
+/** A listing that ends at a given key is usually short, so it starts with a page of this many versions. */
+const SHORT_PAGE = 50;
 
 /** XML cannot represent every key, so listings ask for URL-encoded keys, which the SDK does not decode. */
 function decodeKey(key: string, { EncodingType }: { EncodingType?: string | undefined }): string {
@@ -50,9 +53,12 @@ export async function* listKeys(bucket: Bucket, prefix: string, options: ListOpt
 export async function* listVersions(
   bucket: Bucket,
   prefix: string,
-  { includeDeleted, signal }: ListVersionsOptions,
+  { after, through, includeDeleted, signal }: ListVersionsOptions,
 ): AsyncGenerator<ObjectVersion> {
-  let cursor: { KeyMarker?: string; VersionIdMarker?: string } | undefined = {};
+  let cursor: Partial<ListObjectVersionsRequest> | undefined = {
+    KeyMarker: after ? bucket.prefix + after : undefined,
+    MaxKeys: through === undefined ? undefined : SHORT_PAGE,
+  };
   // S3 lists a key's versions newest first, and they may span several pages.
   let key: string | undefined;
   let history: ObjectVersion[] = [];
@@ -66,6 +72,7 @@ export async function* listVersions(
       const fullKey = decodeKey(entry.Key!, page);
       if (fullKey !== key) {
         yield* oldestFirst(history);
+        if (through !== undefined && compareKeys(fullKey, bucket.prefix + through) > 0) return;
         [key, history, deleted] = [fullKey, [], false];
       }
       // Only a delete marker has no ETag.
