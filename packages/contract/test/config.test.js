@@ -87,7 +87,8 @@ datasets:
       readyMarker: "{key}.done",
       expectEveryMs: 36e5,
       archive: { to: "s3://lake/archive" },
-      keep: { originalsMs: 7776e6, auditMs: 6048e5 },
+      keep: { originalsMs: 7776e6, auditMs: 6048e5, tablesMs: 6048e5 },
+      publish: true,
     },
     { readyMarker: "{batch}/_READY", archive: { delete: true } },
   ]);

@@ -32,6 +32,8 @@ export interface DatasetConfig {
   readonly expectEveryMs: number | null;
   /** Null when loaded sources stay where they are. */
   readonly archive: { readonly to: string } | { readonly delete: true } | null;
-  /** Retention periods. Null means for ever. */
-  readonly keep: { readonly originalsMs: number | null; readonly auditMs: number | null };
+  /** Whether the current loads are published as tables. */
+  readonly publish: boolean;
+  /** Retention periods. Null means for ever. `tablesMs` counts from when a data file left its table. */
+  readonly keep: { readonly originalsMs: number | null; readonly auditMs: number | null; readonly tablesMs: number };
 }

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { type ContractFile, isBatched } from "../contract/contract.ts";
 import { readContract } from "../contract/parse-contract.ts";
+import { parseDuration } from "../quantities.ts";
 import { UsageError } from "../usage-error.ts";
 import { Setting } from "../yaml/setting.ts";
 import { errorAt, parseYaml, readYamlText } from "../yaml/tree.ts";
@@ -71,7 +72,8 @@ function defaultDataset(contractFile: ContractFile, input: string): DatasetConfi
     readyMarker: null,
     expectEveryMs: null,
     archive: null,
-    keep: { originalsMs: null, auditMs: null },
+    publish: true,
+    keep: { originalsMs: null, auditMs: null, tablesMs: parseDuration("7d") },
   };
 }
 
@@ -95,7 +97,12 @@ function parseDataset(setting: Setting, options: DatasetOptions, contract: Contr
     readyMarker: marker ?? null,
     expectEveryMs: options.expect_every ?? null,
     archive: archiveTo ? { to: archiveTo } : archive ? { delete: true } : null,
-    keep: { originalsMs: keep.originals ?? null, auditMs: keep.audit ?? null },
+    publish: options.publish ?? defaults.publish,
+    keep: {
+      originalsMs: keep.originals ?? null,
+      auditMs: keep.audit ?? null,
+      tablesMs: keep.tables ?? defaults.keep.tablesMs,
+    },
   };
 }
 

@@ -38,8 +38,9 @@ const archive = strictMap({
 });
 
 const retention = strictMap({
-  originals: optional(duration, "How long archived sources are kept."),
-  audit: optional(duration, "How long audit files and quarantined values are kept."),
+  originals: optional(duration, "How long archived sources are kept. Default: for ever."),
+  audit: optional(duration, "How long audit files and quarantined values are kept. Default: for ever."),
+  tables: optional(duration, "How long a data file is kept after it has left its table. Default: 7d."),
 });
 
 const dataset = strictMap({
@@ -50,7 +51,8 @@ const dataset = strictMap({
   ready_marker: optional(nonEmptyText, "A marker object to wait for: {key}.done, or {batch}/_READY for a batch."),
   expect_every: optional(duration, "The longest gap between files before the dataset counts as late."),
   archive: optional(archive, "What happens to a source after it is loaded. Default: it stays where it is."),
-  keep: optional(retention, "Retention periods, after which headrace prune deletes data. Default: keep everything."),
+  publish: optional(boolean, "Publish the dataset's current rows as Delta tables. Default: true."),
+  keep: optional(retention, "Retention periods, after which headrace prune deletes data."),
 });
 
 export const configSchema = strictMap({

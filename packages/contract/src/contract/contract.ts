@@ -17,16 +17,35 @@ export interface Contract {
   readonly allowEmpty: boolean;
   readonly unknownFields: "ignore" | "refuse" | "keep";
   /** Which deliveries are current: all, the newest under each key, or the newest overall. Null if not stated. */
-  readonly delivery: "append" | "replace" | "snapshot" | null;
+  readonly delivery: "append" | "replace" | "snapshot" | "merge" | null;
   /** The column, captured from the file's name, that orders snapshots. Null when their modification times do. */
   readonly orderBy: Column | null;
-  /** Set by `order_by: arrival`, and then `orderBy` is null. */
+  /** Set by `order_by: arrival` under `snapshot`, and then `orderBy` is null. */
   readonly ordersByArrival: boolean;
+  /** Set under `delivery: merge`, which keeps deliveries as `append` does, and then picks one record for each key. */
+  readonly merge: Merge | null;
+  /** The captures of `path` that files must share to replace each other. Empty when they must share their whole key. */
+  readonly replaceBy: readonly string[];
   readonly limits: Limits;
   readonly csv: CsvOptions;
   readonly json: { readonly records: FieldPath | null };
   /** A table comes after its parent and after the tables that it references. */
   readonly tables: readonly Table[];
+}
+
+/** The key is the first table's. That table has no `file`, all others are nested in it, and no key column is optional. */
+export interface Merge {
+  /** The required column of the first table whose greatest value wins. Null for `arrival`. */
+  readonly orderBy: Column | null;
+  /** A record that matches any of these is a delete. A null matches none. */
+  readonly deleteWhen: readonly DeleteRule[];
+}
+
+export interface DeleteRule {
+  /** A column of the first table, outside its key. */
+  readonly column: Column;
+  /** Each has one spelling, which SQL can cast to the column's type: `-12.50`, `true`, `2026-03-14T09:00:00.000000Z`. */
+  readonly values: readonly string[];
 }
 
 export interface ContractFile {
@@ -103,6 +122,19 @@ export interface Table {
   readonly onDuplicate: "quarantine" | "keep_first" | "keep_last";
   /** One entry per referenced table: `columns[i]` holds values of its `parentColumns[i]`, and has the same type. */
   readonly references: readonly Reference[];
+  /** Empty when the published table has no partitions. */
+  readonly partitionBy: readonly Partition[];
+}
+
+export interface Partition {
+  /** The partition column: `source` itself, or the date column that `unit` adds, such as `created_at_day`. */
+  readonly name: string;
+  /** One of the table's inherited, position or declared columns. */
+  readonly source: string;
+  /** A month is given by its first day. Null when the source's own value is the partition. */
+  readonly unit: "day" | "month" | null;
+  /** Set only for a timestamp: the zone of its days, as ICU names it, such as `UTC`, `Europe/Rome` or `GMT+05:30`. */
+  readonly timezone: string | null;
 }
 
 export interface Nesting {

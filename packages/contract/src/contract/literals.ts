@@ -50,6 +50,20 @@ export function parseLiteral(column: Column, text: string): bigint | number | st
   }
 }
 
+/** The one spelling of a literal's value. Throws as `parseLiteral` does. */
+export function canonicalLiteral(column: Column, text: string): string {
+  const value = parseLiteral(column, text);
+  if (typeof value !== "bigint") return String(value);
+  if (column.type === "date") return text;
+  if (column.type === "timestamp") {
+    const micros = ((value % 1_000_000n) + 1_000_000n) % 1_000_000n;
+    return new Date(Number((value - micros) / 1000n)).toISOString().replace(/000Z$/, `${micros}Z`.padStart(7, "0"));
+  }
+  const { scale } = column;
+  const digits = String(value < 0n ? -value : value).padStart(scale + 1, "0");
+  return (value < 0n ? "-" : "") + (scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`);
+}
+
 /** The number times 10 to the power of `scale`, or null if that is not a whole number. */
 function toScaledInteger(text: string, scale: number): bigint | null {
   const [integer, fraction = ""] = text.split(".");

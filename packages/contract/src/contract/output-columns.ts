@@ -23,20 +23,49 @@ export interface OutputColumn {
   readonly type: OutputType;
   readonly optional: boolean;
   /** `declared` is a column under a table's `columns`. An inherited column keeps the role that it has in the parent. */
-  readonly role: "lineage" | "position" | "declared" | "extra";
+  readonly role: "lineage" | "position" | "declared" | "extra" | "derived";
   /** Whether its values are copied from the parent table's column of the same name. */
   readonly inherited: boolean;
 }
 
+type Layout = Pick<Contract, "tables" | "unknownFields" | "merge">;
+
 /** Every column of a table's Parquet files, in order: lineage, inherited, position, declared, and `_extra`. */
-export function outputColumns(contract: Pick<Contract, "tables" | "unknownFields">, table: Table): OutputColumn[] {
+export function outputColumns(contract: Layout, table: Table): OutputColumn[] {
   const keepsUnknownFields = contract.unknownFields === "keep" && table.nested === null;
+  const asStored = (spec: Table): Table => ({
+    ...spec,
+    columns: spec.columns.map((own) => (mayBeMissingInDelete(contract, spec, own) ? { ...own, optional: true } : own)),
+  });
   return [
     generatedColumn(HASH_COLUMN, "string", "lineage"),
     generatedColumn(RECORD_COLUMN, "int64", "lineage"),
-    ...dataColumns(table, contract.tables),
+    ...dataColumns(asStored(table), contract.tables.map(asStored)),
     ...(keepsUnknownFields ? [generatedColumn(EXTRA_COLUMN, "json", "extra")] : []),
   ];
+}
+
+/** The columns of a published table: those of its loads, and then the dates that `partition_by` derives. */
+export function publishedColumns(contract: Layout, table: Table): OutputColumn[] {
+  // Delta reads an empty partition value as null, so even a required string may be null there.
+  const loaded = outputColumns(contract, table).map((column) =>
+    column.type.kind === "string" && table.partitionBy.some(({ name }) => name === column.name)
+      ? { ...column, optional: true }
+      : column,
+  );
+  const derived = table.partitionBy
+    .filter(({ unit }) => unit !== null)
+    .map(({ name, source }) => ({
+      ...generatedColumn(name, "date", "derived"),
+      optional: loaded.find((column) => column.name === source)!.optional,
+    }));
+  return [...loaded, ...derived];
+}
+
+/** Whether a record that matches `delete_when` may lack this column: it needs only its key and `order_by`. */
+export function mayBeMissingInDelete({ merge }: Layout, table: Table, column: Column): boolean {
+  if (!merge?.deleteWhen.length) return false;
+  return table.nested !== null || !(table.key.includes(column.name) || merge.orderBy?.name === column.name);
 }
 
 /** The inherited, position and declared columns of a table. `tables` must include the table's ancestors. */

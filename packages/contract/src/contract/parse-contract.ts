@@ -1,10 +1,10 @@
 import { nonEmptyText } from "../yaml/schema-builders.ts";
 import { Setting } from "../yaml/setting.ts";
-import { suggestChoices } from "../yaml/suggestions.ts";
 import { parseYaml, readYamlText } from "../yaml/tree.ts";
-import type { Column, Contract, ContractFile, CsvOptions, Limits, Table } from "./contract.ts";
+import type { Contract, ContractFile, CsvOptions, Limits, Table } from "./contract.ts";
 import { DEFAULT_LIMITS } from "./contract.ts";
 import { fingerprint } from "./fingerprint.ts";
+import { checkMergeLayout, parseDelivery } from "./parse-delivery.ts";
 import { parseTables } from "./parse-tables.ts";
 import { type ContractOptions, contractSchema } from "./schema.ts";
 
@@ -20,11 +20,11 @@ export function parseContract(text: string, fileName: string): ContractFile {
   const tree = parseYaml(text, fileName);
   const root = new Setting(fileName, tree);
   const options = root.parse(contractSchema);
+  if (options.delivery === "merge") checkMergeLayout(root, options);
   const tables = parseTables(root, options);
   const records = options.json?.records ?? null;
   if (records?.keys.length === 0) root.at("json", "records").fail("leave this out when the document is the array");
-  const { delivery = null, allow_empty: allowEmpty = false } = options;
-  const orderBy = parseOrderBy(root, options, tables);
+  const { delivery, allow_empty: allowEmpty = false } = options;
   const contract: Contract = {
     dataset: options.dataset,
     version: options.version,
@@ -34,12 +34,10 @@ export function parseContract(text: string, fileName: string): ContractFile {
     encoding: options.encoding ?? "utf-8",
     maxBad: options.max_bad ?? { count: 0 },
     // An export that failed after writing its header must not replace good rows.
-    minRecords: options.min_records ?? ((delivery ?? "append") === "append" || allowEmpty ? 0 : 1),
+    minRecords: options.min_records ?? ((delivery === "replace" || delivery === "snapshot") && !allowEmpty ? 1 : 0),
     allowEmpty,
     unknownFields: options.unknown_fields ?? "ignore",
-    delivery,
-    orderBy,
-    ordersByArrival: options.order_by !== undefined && orderBy === null,
+    ...parseDelivery(root, options, tables),
     limits: withDefaultLimits(options),
     csv: parseCsvOptions(root, options, tables),
     json: { records },
@@ -61,25 +59,6 @@ function withDefaultLimits({ limits = {} }: ContractOptions): Limits {
     fields: limits.fields ?? DEFAULT_LIMITS.fields,
     timeMs: limits.time ?? DEFAULT_LIMITS.timeMs,
   };
-}
-
-function parseOrderBy(root: Setting, options: ContractOptions, tables: readonly Table[]): Column | null {
-  const { delivery, order_by: name } = options;
-  if (name === undefined) return null;
-  const setting: Setting = root.at("order_by");
-  if (delivery !== "snapshot") {
-    const why = delivery === "replace" ? "all deliveries of a key have the same name" : "every delivery is kept";
-    setting.fail(`needs delivery: snapshot. Otherwise ${why}, and there is nothing to order`);
-  }
-  const captured = tables.flatMap(({ columns }) => columns).filter(({ fromPath }) => fromPath !== null);
-  const column = captured.find((candidate) => candidate.name === name);
-  const names = captured.map((candidate) => candidate.name);
-  if (!column && name === "arrival") return null;
-  if (!column)
-    setting.fail(`must be arrival, or name a column with from_path. ${suggestChoices(name, [...names, "arrival"])}`);
-  if (column.optional) setting.fail(`every delivery needs a value, so ${name} cannot be optional`);
-  if (column.type === "json" || column.type === "boolean") setting.fail(`a ${column.type} column cannot be sorted`);
-  return column;
 }
 
 function parseCsvOptions(root: Setting, { csv = {}, format }: ContractOptions, tables: Table[]): CsvOptions {

@@ -6,6 +6,7 @@ import type { Nesting, Reference, Table } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
 import { dataColumns, formatType, type OutputType, REASONS_FIELD, RESERVED_NAMES } from "./output-columns.ts";
 import { checkDefaultBounds, type ColumnContext, parseColumn } from "./parse-column.ts";
+import { parsePartitions } from "./parse-partitions.ts";
 import { type ContractOptions, identifier, type TableOptions, tableSchema } from "./schema.ts";
 
 /** A table as the YAML declares it, before it is checked against the other tables. */
@@ -107,12 +108,14 @@ function parseTable(declared: DeclaredTable, earlier: readonly Table[], context:
     key: options.key ?? [],
     onDuplicate: options.on_duplicate ?? "quarantine",
     references: [],
+    partitionBy: [],
   };
   const references = parseReferences(setting.at("references"), table, earlier);
   checkColumnNames(setting, table);
   if (table.nested === null) checkTopLevelPaths(setting, table);
   checkKey(declared, table, earlier);
-  return { ...table, references };
+  const partitionBy = parsePartitions(setting.at("partition_by"), options.partition_by ?? [], table, earlier);
+  return { ...table, references, partitionBy };
 }
 
 function parseNesting({ setting, options }: DeclaredTable, earlier: readonly Table[]): Nesting | null {

@@ -1,4 +1,4 @@
-import { type Contract, isBatched } from "./contract.ts";
+import { type Contract, isBatched, type Merge } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
 import { dataColumns, formatType, type OutputColumn } from "./output-columns.ts";
 
@@ -14,7 +14,7 @@ export function revisionConflicts(older: Contract, newer: Contract): string[] {
   if (older.dataset !== newer.dataset) conflicts.push(`the dataset ${older.dataset} is renamed to ${newer.dataset}`);
   const [from, to] = [describeHashInput(older), describeHashInput(newer)];
   if (from !== to) conflicts.push(`a load changes from ${from} to ${to}, so a file sent again would load twice`);
-  conflicts.push(...orderConflicts(older, newer));
+  conflicts.push(...orderConflicts(older, newer), ...mergeConflicts(older, newer));
   if (older.unknownFields === "keep" && newer.unknownFields !== "keep") {
     conflicts.push("the column _extra is removed, as unknown_fields is no longer keep");
   }
@@ -44,6 +44,21 @@ function orderConflicts(older: Contract, newer: Contract): string[] {
   const change =
     before?.name === after?.name ? `the order_by column ${after!.name} is read differently` : "order_by changes";
   return [`${change}, and earlier deliveries cannot be sorted into the new order`];
+}
+
+/** These keys decide which records a load accepts and what each one means, so all of a version's loads must agree. */
+function mergeConflicts(older: Contract, newer: Contract): string[] {
+  if (!older.merge && !newer.merge) return [];
+  if (!older.merge || !newer.merge) return [`delivery: merge is turned ${newer.merge ? "on" : "off"}`];
+  const [before, after] = [describeMerge(older.merge, older), describeMerge(newer.merge, newer)];
+  return Object.keys(before)
+    .filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]))
+    .map((key) => `the merge's ${key} changes, which would give earlier records another meaning`);
+}
+
+function describeMerge({ orderBy, deleteWhen }: Merge, { tables }: Contract): Record<string, unknown> {
+  const markers = deleteWhen.flatMap(({ column, values }) => values.map((value) => `${column.name}\n${value}`));
+  return { key: tables[0]!.key, order_by: orderBy?.name, delete_when: markers.sort() };
 }
 
 function columnConflicts(table: string, older: readonly OutputColumn[], newer: readonly OutputColumn[]): string[] {

@@ -128,10 +128,14 @@ export const tableSchema = strictMap({
   inherit: optional(listOf(columnName), "Columns of the parent to copy into each row."),
   position: optional(nonEmptyText, "The name of a column for the element's index in its array, starting at 1."),
   optional: optional(boolean, "Allow the table's array, or its file in a batch, to be missing."),
-  key: optional(listOf(columnName, 1), "Columns whose values together must be unique within the file."),
+  key: optional(
+    listOf(columnName, 1),
+    "Columns that together must be unique within a file, or identify a row in a merge.",
+  ),
   on_duplicate: optional(duplicatePolicy, "What to do with records that have the same key. Default: quarantine."),
   file: optional(pathPattern, "The pattern of this table's file in a batch, such as {batch}/orders.csv."),
   references: optional(mapOf(nonEmptyText), "Foreign keys to other files of the batch, each as column: table.column."),
+  partition_by: optional(listOf(columnName, 1), "Splits the published table by columns, day(column) or month(column)."),
 });
 
 const sourceSize = parsedWith(parseSize, STRING_OR_INTEGER);
@@ -175,11 +179,20 @@ export const contractSchema = strictMap({
   encoding: optional(encoding, "The text encoding, as a WHATWG label. Default: utf-8."),
   max_bad: optional(budget, "How many bad records a file may have and still load, such as 10 or 0.1%. Default: 0."),
   delivery: optional(
-    oneOf("append", "replace", "snapshot"),
+    oneOf("append", "replace", "snapshot", "merge"),
     "Which deliveries are current: all (append), each key's newest (replace) or the newest (snapshot, with order_by). " +
+      "merge keeps them all, and the table has the newest record for each key of the first table. " +
       "Default: a file that grows replaces its earlier load, and one that changes otherwise is quarantined.",
   ),
-  order_by: optional(columnName, "What orders snapshots, which need it: a from_path column, or arrival."),
+  order_by: optional(
+    columnName,
+    "What is newest: arrival, a snapshot's from_path column, or a merge's required column.",
+  ),
+  delete_when: optional(mapOf(listOf(rawScalar, 1)), "In a merge, the values that mark a delete, as in { op: [D] }."),
+  replace_by: optional(
+    listOf(nonEmptyText, 1),
+    "Under replace, the captures of path that files must share to replace each other.",
+  ),
   min_records: optional(integer(0), "The fewest records a file must load. Default: 0, or 1 for replace and snapshot."),
   allow_empty: optional(boolean, "Load an empty file as zero rows."),
   unknown_fields: optional(oneOf("ignore", "refuse", "keep"), "What to do with unmapped fields. Default: ignore."),

@@ -45,6 +45,7 @@ export type SnapshotOrder = (entry: ReceiptEntry) => { readonly key: string; rea
 
 /** A batch that is delivered again replaces its earlier load, even under `delivery: append`. */
 export function deliveryRuleOf(contract: Contract): DeliveryRule {
+  if (contract.delivery === "merge") return "append";
   return isAdditive(contract.delivery) && isBatched(contract) ? "replace" : contract.delivery;
 }
 

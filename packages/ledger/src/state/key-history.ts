@@ -8,7 +8,8 @@ import type { KeyRecords, ReceiptEntry } from "../records/receipts.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { compareAscii, compareDeliveries } from "./delivery-order.ts";
 
-export type DeliveryRule = Contract["delivery"];
+/** How files replace each other. A merge picks among records, and keeps its files as `append` does. */
+export type DeliveryRule = Exclude<Contract["delivery"], "merge">;
 
 type LoadLink = Extract<Link, { load: string }>;
 
