@@ -10,6 +10,7 @@ export {
   withoutCompression,
   withoutTrailingSuffix,
 } from "./contract/file-names.ts";
+export * from "./contract/merge.ts";
 export * from "./contract/output-columns.ts";
 export { whyNotRegistrable } from "./contract/registration.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";

@@ -39,6 +39,9 @@ class Batch {
   recordStart: usize = 0;
   recordLine: i32 = 0;
   recordRows: i32 = 0;
+  /** Whether it lacks something that only a delete may lack, and whether one of its values has marked it as one. */
+  mustBeDelete: bool = false;
+  isDelete: bool = false;
   line: i32 = 0;
   nextRepair: i32 = 0;
   rawValues: usize = 0;
@@ -80,6 +83,7 @@ export function beginRecord(start: usize): bool {
   batch.recordStart = start;
   batch.recordLine = batch.line;
   batch.recordRows = 0;
+  batch.mustBeDelete = batch.isDelete = false;
   return beginRow(batch.tables);
 }
 
@@ -112,16 +116,24 @@ export function fill(column: ColumnPlan, value: i64, isNull: bool): bool {
   return true;
 }
 
+/** Sets a column whose value is missing. The marker of a delete may come later, so `endRecord` has the last word. */
+export function fillNull(column: ColumnPlan): bool {
+  if (!(column.flags & ColumnFlag.Nullable)) {
+    if (!(column.flags & ColumnFlag.NullableInDelete)) return false;
+    batch.mustBeDelete = true;
+  }
+  return fill(column, 0, true);
+}
+
 /** Sets a row's missing columns to null. Fails if a path was blocked, or if a missing value needs more than that. */
 export function fillMissing(table: TablePlan): bool {
   if (table.pathBlocked) return false;
   for (let column = table.columns; column; column = column!.nextColumn) {
     if (column.filledSerial === table.serial) continue;
-    if (!(column.flags & ColumnFlag.Nullable)) return false;
-    fill(column, 0, true);
+    if (!fillNull(column)) return false;
   }
   for (let child = table.children; child; child = child!.nextChild) {
-    if (child.filledSerial !== table.serial && !child.optional) return false;
+    if (child.filledSerial !== table.serial && !child.optional) batch.mustBeDelete = true;
   }
   return true;
 }
@@ -146,7 +158,7 @@ export function logRepairs(column: ColumnPlan, repairs: i32, start: usize, end: 
 
 /** Accepts the record, whose text ends at `end`. The search for the next record starts at `next`. */
 export function endRecord(end: usize, next: usize): bool {
-  if (end - batch.recordStart > batch.maxRecordBytes) return false;
+  if (end - batch.recordStart > batch.maxRecordBytes || (batch.mustBeDelete && !batch.isDelete)) return false;
   for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) {
     inherit(table);
     table.rows = table.next;

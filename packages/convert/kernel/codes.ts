@@ -51,7 +51,7 @@ export const enum ParserKind {
   Double,
   Date,
   Timestamp,
-  /** Always passed to the converter, and cached: booleans, and columns with any rule but a minimum or maximum. */
+  /** Always passed to the converter, and cached: booleans, and columns with any rule but `min` and `max`. */
   Host,
 }
 
@@ -72,6 +72,8 @@ export const enum ColumnFlag {
   Zoned = 512,
   /** A string or json column. */
   Textual = 1024,
+  /** A missing value becomes null if the record turns out to be a delete. */
+  NullableInDelete = 2048,
 }
 
 /** The repairs to a value, as bits, in the order in which they are audited. */
@@ -115,6 +117,8 @@ export const enum RepairLog {
 /** The special values that the functions of host.ts can return. */
 export const enum HostAnswer {
   Defer = -1,
+  /** From `convertValue`, as a bit beside the repairs: the value marks its record as a delete. */
+  MarksDelete = 16,
   /** From `lookUpOffset`: the local time is ambiguous or does not exist. */
   NoOffset = 1 << 30,
 }

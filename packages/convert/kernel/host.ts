@@ -2,7 +2,7 @@
 
 /**
  * Runs the column's converter on a value. The result replaces the text's span in the 8 bytes at `into`. Returns the
- * repairs that were made, or `HostAnswer.Defer`.
+ * repairs that were made, with `HostAnswer.MarksDelete` if it applies, or else `HostAnswer.Defer`.
  */
 export declare function convertValue(column: i32, start: usize, end: usize, origin: i32, into: usize): i32;
 

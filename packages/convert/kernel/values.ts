@@ -1,6 +1,6 @@
 // Trims, converts and stages one value, as the TypeScript readers do. Returning false defers the record.
 
-import { fill, fillMissing, logRepairs } from "./batch";
+import { batch, fill, fillMissing, fillNull, logRepairs } from "./batch";
 import { byteAt, isBlank, sameBytes } from "./bytes";
 import { HostAnswer, Byte, ColumnFlag, ParserKind, Origin, Repair } from "./codes";
 import { convertValue } from "./host";
@@ -46,7 +46,7 @@ function stageAnyValue(column: ColumnPlan, start: usize, end: usize, origin: Ori
   if (to - from <= column.maxNullLength && meansMissing(column, from, to, origin)) {
     // Another of the column's source fields may still have a value.
     if (flags & ColumnFlag.Aliased) return true;
-    if (!(flags & ColumnFlag.Nullable) || !fill(column, 0, true)) return false;
+    if (!fillNull(column)) return false;
   } else {
     let value = parse(column, from, to, origin);
     if (value === UNPARSED) {
@@ -103,15 +103,23 @@ function convertInHost(column: ColumnPlan, start: usize, end: usize, origin: Ori
   const memo = cacheable ? findMemo(owner, start, end - start) : null;
   if (memo) {
     store<i64>(answer, column.flags & ColumnFlag.Textual ? span(start, end) : memo.answer);
-    return memo.detail;
+    return noteDelete(memo.detail);
   }
   store<i64>(answer, span(start, end));
-  const repairs = convertValue(column.id, start, end, origin, answer);
+  const bits = convertValue(column.id, start, end, origin, answer);
+  if (bits === HostAnswer.Defer) return bits;
+  const repairs = noteDelete(bits);
   // Repaired text is in the arena, which the next batch reuses, so it cannot be cached.
-  const outlivesBatch = repairs === 0 || (repairs > 0 && !(column.flags & ColumnFlag.Textual));
+  const outlivesBatch = repairs === 0 || !(column.flags & ColumnFlag.Textual);
   if (cacheable && outlivesBatch && column.memosLeft > 0) {
     column.memosLeft--;
-    addMemo(owner, start, end - start, load<i64>(answer), repairs);
+    addMemo(owner, start, end - start, load<i64>(answer), bits);
   }
   return repairs;
+}
+
+/** Notes whether the host's answer marks the record as a delete, and returns the repairs that are its other bits. */
+function noteDelete(bits: i32): i32 {
+  if (bits & HostAnswer.MarksDelete) batch.isDelete = true;
+  return bits & ~HostAnswer.MarksDelete;
 }

@@ -25,9 +25,14 @@ async function countKernelRecords(work) {
   }
 }
 
-test.for(FORMATS)("any %s feed has the same outcome with the kernel as without", async (format) => {
+const FEEDS = FORMATS.flatMap((format) => [
+  [format, "feed", 80],
+  [format, "merge", 30],
+]);
+
+test.for(FEEDS)("any %s %s has the same outcome with the kernel as without", async ([format, kind, runs]) => {
   const agrees = async ({ seed, bounds, batchRows }) => {
-    const { keys, files } = makeFeed(seed, format);
+    const { keys, files } = makeFeed(seed, format, { merges: kind === "merge" });
     const contract = makeContract(keys);
     const outcome = await convertAndRead(contract, files, { bounds: { ...bounds, batchRows } });
     expect(outcome, JSON.stringify({ keys, files })).toEqual(await withoutKernel(contract, files, bounds));
@@ -37,7 +42,9 @@ test.for(FORMATS)("any %s feed has the same outcome with the kernel as without",
     bounds: fc.noShrink(fc.oneof(fc.constant({}), anyBounds)),
     batchRows: oneOf(3, 8192),
   };
-  expect(await countKernelRecords(() => forAll(80, arbitraries, agrees))).toBeGreaterThan(300);
+  expect(await countKernelRecords(() => forAll(runs, arbitraries, agrees))).toBeGreaterThan(
+    kind === "merge" ? 60 : 300,
+  );
 });
 
 test("values with a few typos are read alike with the kernel and without", async () => {

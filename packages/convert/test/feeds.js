@@ -6,6 +6,14 @@ const TYPOS = "0159-+.,:/ eTZ\t\0".split("");
 const UNEXPECTED_JSON = ["null", "[]", "{}", '{"a":1}', '"x"', "0", "true", '"\\udc00"', "[[[1]]]"];
 const DAMAGE = [...'",;\n\r {}[]:\\0'.split(""), "\uFEFF", "\u00a0", ""];
 
+/** Columns that mark a delete: their options, the texts that files hold, and the values of `delete_when`. */
+const MARKER_KINDS = [
+  [{ type: "string" }, ["U", "D", "X"], ["D", "X"]],
+  [{ type: "string", case: "upper" }, ["u", "d", "D"], ["D"]],
+  [{ type: "boolean" }, ["false", "true", "YES"], [true]],
+  [{ type: "decimal", scale: 1, round: "down" }, ["0", "-1", "-1.01"], [-1]],
+];
+
 /** Random choices that the same seed always repeats. */
 class SeededRandom {
   constructor(seed) {
@@ -100,6 +108,24 @@ function randomContract(random, format) {
   return { keys, own, items: depth > 0 ? items : null, parts: depth > 1 ? parts : null };
 }
 
+/** Turns a random contract into a merge. Its marker is read from the record, and may come before or after the rest. */
+function addMerge(random, { keys, own }) {
+  const { t, items } = keys.tables;
+  const [kind, texts, markers] = random.pick(...MARKER_KINDS);
+  const from = random.pick("op", "op", "box.op");
+  const id = { name: "id", options: { type: "int32", from: "id" }, texts: ["1", "2", "3"] };
+  const op = { name: "op", options: { ...kind, from, optional: random.oneIn(3) }, texts };
+  own.splice(random.below(own.length + 1), 0, id, op);
+  t.columns = { ...optionsOf(own), ...t.columns };
+  t.key = ["id"];
+  delete t.on_duplicate;
+  if (items && items.columns.i.type !== "json" && random.oneIn(2)) items.key = ["i"];
+  const isOrdered = !["json", "boolean"].includes(t.columns.c.type) && !t.columns.c.optional && random.oneIn(2);
+  const byShop = t.columns.shop && random.oneIn(3) && { shop: [t.columns.shop.case ? "NORTH" : "north"] };
+  const deleteWhen = { op: markers, ...byShop };
+  Object.assign(keys, { delivery: "merge", order_by: isOrdered ? "c" : "arrival", delete_when: deleteWhen });
+}
+
 /** A value as text. JSON writes it as a string unless it is `bare`. */
 class ScalarValue {
   constructor(random, { options, texts }) {
@@ -171,17 +197,25 @@ function asCsv(random, records, { csv, tables }) {
 }
 
 /** Returns the keys of a contract, and the files to convert under it. */
-export function makeFeed(seed, format) {
+export function makeFeed(seed, format, { merges = false } = {}) {
   const random = new SeededRandom(seed);
   const { keys, own, items, parts } = randomContract(random, format);
+  if (merges) addMerge(random, { keys, own });
+  // A merge's records often lack fields, whether or not they are deletes.
+  const thinned = (row) =>
+    merges && random.oneIn(2)
+      ? Object.fromEntries(Object.entries(row).filter(([name]) => name === "id" || name === "op" || random.oneIn(2)))
+      : row;
   const item = () => ({
     ...makeRow(random, items),
     ...(parts && !random.oneIn(9) && { parts: random.some(2, () => makeRow(random, parts)) }),
   });
-  const records = random.some(60, () => ({
-    ...makeRow(random, own),
-    ...(items && !random.oneIn(9) && { items: random.some(2, item) }),
-  }));
+  const records = random.some(60, () =>
+    thinned({
+      ...makeRow(random, own),
+      ...(items && !random.oneIn(9) && { items: random.some(2, () => thinned(item())) }),
+    }),
+  );
   const spacings = random.pick([""], ["", "", " ", "\t"], format === "json" ? ["", "\n  ", "\r\n", "\r"] : [" "]);
   const lines =
     format === "csv" ? asCsv(random, records, keys) : records.map((record) => asJson(random, record, spacings));

@@ -20,7 +20,7 @@ export async function checkKeysFit(
   const { version, revision } = manifest;
   const { contract } = await attempt.dataset.ledger.contracts.read(version, revision, attempt);
   const keyed = contract.tables.filter(({ key }) => key.length > 0);
-  if (keyed.length === 0 || manifest.fixes) return undefined;
+  if (keyed.length === 0 || contract.merge || manifest.fixes) return undefined;
   const { keys } = await readVersionHistory(attempt.dataset.ledger, version, attempt);
   const fixes = liveFixes(keys, load, attempt.decisions);
   if (fixes.length === 0) return undefined;

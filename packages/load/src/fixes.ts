@@ -70,7 +70,8 @@ export async function withFixPlan<T>(
   const plan = { owner, load, captures };
 
   const isErased = decisions.isErased(owner.load) || decisions.isErased(load);
-  const hasKeys = contract.tables.some(({ key, references }) => key.length + references.length > 0);
+  // In a merge, no key holds across records.
+  const hasKeys = !contract.merge && contract.tables.some(({ key, references }) => key.length + references.length > 0);
   if (isErased || !hasKeys) return use({ ...plan, against: undefined });
   const { host, fixes } = await readFamily(attempt, source, load);
   const [ofHost, ...ofFixes] = findSuperseded(fixes);

@@ -22,3 +22,16 @@ it("checks local files, matching a path against their ends, and writes nothing",
   expect(await lake.keys()).toEqual([]);
   await expect(check([lake.root], contractOf(), options).next()).rejects.toThrow("is not a file");
 });
+
+it("does not advise making a merge's key optional", async () => {
+  const lake = await Lake.at(freshFolder());
+  await lake.deliver({ "a.csv": "id,age\nNA,1\n,2\n3,NA\n" });
+  const tables = { t: { key: ["id"], columns: { id: "int32", age: "int32" } } };
+  const contract = contractOf({ delivery: "merge", order_by: "arrival", tables });
+  const [{ findings }] = await Array.fromAsync(check([lake.input.url("a.csv")], contract, { ...options, rows: 0 }));
+  expect(findings.causes.map(({ column, remedy }) => [column, remedy?.choices[0].keys])).toEqual([
+    ["id", undefined],
+    ["id", undefined],
+    ["age", 'optional: true, nulls: ["", NA]'],
+  ]);
+});

@@ -1,4 +1,5 @@
 import type { Column, ColumnType, Contract, Table } from "./contract.ts";
+import { mayBeMissingInDelete } from "./merge.ts";
 
 /** The two lineage columns, which come first in every table. */
 export const HASH_COLUMN = "source_file_sha256";
@@ -60,12 +61,6 @@ export function publishedColumns(contract: Layout, table: Table): OutputColumn[]
       optional: loaded.find((column) => column.name === source)!.optional,
     }));
   return [...loaded, ...derived];
-}
-
-/** Whether a record that matches `delete_when` may lack this column: it needs only its key and `order_by`. */
-export function mayBeMissingInDelete({ merge }: Layout, table: Table, column: Column): boolean {
-  if (!merge?.deleteWhen.length) return false;
-  return table.nested !== null || !(table.key.includes(column.name) || merge.orderBy?.name === column.name);
 }
 
 /** The inherited, position and declared columns of a table. `tables` must include the table's ancestors. */

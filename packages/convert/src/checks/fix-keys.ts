@@ -43,8 +43,10 @@ export async function findFixViolations(file: FixedFile): Promise<FixViolations>
     broken.push({ table: name, reference, records: [...orphans] });
   }
   const contests: KeyContest[] = [];
-  for (const table of tables.filter(({ key }) => key.length > 0)) {
-    const { log } = await withLoadedRows(constraints.logged(table.name, table.key, true)!);
+  for (const table of tables) {
+    const logged = constraints.logged(table.name, table.key, true);
+    if (!logged) continue;
+    const { log } = await withLoadedRows(logged);
     contests.push({ table, groups: findSharedKeys(log, constraints.memoryBytes), losers: new Set() });
   }
   const displaced = decideContests(contests, marks, new Set(broken.flatMap(({ records }) => records)));

@@ -29,9 +29,14 @@ export class KeyEncoder {
   words = new Int32Array(64);
   readonly #columns: readonly ColumnBuffer[];
   readonly #allowsNulls: boolean;
+  readonly #isPerRecord: boolean;
 
-  /** A row whose values are all null has no entry. Unless `allowsNulls`, neither has a row with any null. */
-  constructor(columns: readonly ColumnBuffer[], allowsNulls: boolean) {
+  /**
+   * A row whose values are all null has no entry. Unless `allowsNulls`, neither has a row with any null. With
+   * `isPerRecord`, the record's number is part of the key, so only the rows of one record can share it.
+   */
+  constructor(columns: readonly ColumnBuffer[], allowsNulls: boolean, isPerRecord = false) {
+    this.#isPerRecord = isPerRecord;
     this.#columns = columns;
     this.#allowsNulls = allowsNulls;
   }
@@ -48,6 +53,10 @@ export class KeyEncoder {
       this.#reserve(length, 5);
       if (column.optional && this.#allowsNulls) this.words[length++] = isNull ? 0 : 1;
       if (!isNull) length = this.#putValue(column, row, length);
+    }
+    if (this.#isPerRecord) {
+      this.#reserve(length, 2);
+      length = this.#putValue(recordNumbers, row, length);
     }
     const { words } = this;
     let hash = HASH_SEED;

@@ -1,6 +1,8 @@
 /**
  * Keys and references hold across a whole source, so they are checked after it has been read. The first pass loads
  * every good record and logs its keys. If the logs rule some records out, a second pass is told which they are.
+ *
+ * In a merge the first table's key may repeat, so it is not logged, and a nested table's key holds within each record.
  */
 import { join } from "node:path";
 import type { Contract, Reference, Table } from "#contract";
@@ -43,8 +45,8 @@ export class KeyConstraints {
   #violations: Map<string, KeyViolation[]> | null = null;
 
   constructor(contract: Contract, scratch: string, memoryBytes: number) {
-    const needed = contract.tables.flatMap(({ name, key, references }) => [
-      ...(key.length > 0 ? [{ table: name, columns: key, isKey: true }] : []),
+    const needed = contract.tables.flatMap(({ name, key, references, nested }) => [
+      ...(key.length > 0 && (nested || !contract.merge) ? [{ table: name, columns: key, isKey: true }] : []),
       ...references.flatMap(({ table, columns, parentColumns }) => [
         { table: name, columns, isKey: false },
         { table, columns: parentColumns, isKey: false },
@@ -65,7 +67,7 @@ export class KeyConstraints {
     const loggers = (this.#violations === null ? this.#logs : []).flatMap(({ table: name, columns, isKey, log }) => {
       const table = tables.find(({ spec }) => spec.name === name);
       const buffers = table && columns.map((column) => table.buffer(column));
-      return buffers ? { table, log, encoder: new KeyEncoder(buffers, isKey) } : [];
+      return buffers ? { table, log, encoder: new KeyEncoder(buffers, isKey, this.#contract.merge !== null) } : [];
     });
     if (loggers.length + violations.length === 0) return null;
     return {
@@ -97,11 +99,12 @@ export class KeyConstraints {
           const children = { ...this.logged(name, columns, false)!, without: [] };
           add(missingParent(table, reference, findOrphans(parents, children, this.memoryBytes)));
         }
-        if (key.length === 0) continue;
-        const keys = { ...this.logged(name, key, true)!, without: ruledOut(file) };
+        const logged = this.logged(name, key, true);
+        if (!logged) continue;
+        const keys = { ...logged, without: ruledOut(file) };
         const keepsLast = onDuplicate === "keep_last";
         const duplicates = findDuplicates(keys, keepsLast, this.memoryBytes);
-        add(duplicateKey(table, keepsLast ? "A later row" : "An earlier row", duplicates));
+        add(this.#duplicateKey(table, keepsLast ? "A later row" : "An earlier row", duplicates));
       }
     }
     this.close();
@@ -119,7 +122,7 @@ export class KeyConstraints {
       for (const record of numbers) records.add(record);
       const violation =
         reference === undefined
-          ? duplicateKey(table, "Another row of the original file or its fixes", records)
+          ? this.#duplicateKey(table, "Another row of the original file or its fixes", records)
           : missingParent(table, table.references[reference]!, records);
       const file = this.#fileTable(table).name;
       this.#violations.set(file, [...(this.#violations.get(file) ?? []), violation]);
@@ -134,6 +137,10 @@ export class KeyConstraints {
     const isSame = (logged: LoggedColumns): boolean =>
       logged.table === table && logged.isKey === isKey && JSON.stringify(logged.columns) === JSON.stringify(columns);
     return this.#logs.find(isSame);
+  }
+
+  #duplicateKey(table: Table, other: string, records: RecordSet): KeyViolation {
+    return duplicateKey(table, this.#contract.merge ? "Another row of this record" : other, records);
   }
 
   /** Returns the outermost ancestor of a nested table, which is the table that has the file. */

@@ -11,9 +11,11 @@ export class ValueRules {
   readonly min: Value | undefined;
   readonly max: Value | undefined;
   readonly dropped: ReadonlySet<Value>;
+  /** The column's values in `delete_when`. */
+  readonly deleteMarkers: ReadonlySet<Value>;
   readonly #rules: { readonly passes: (value: Value) => boolean; readonly error: RecordError }[] = [];
 
-  constructor(column: Column, converter: Converter) {
+  constructor(column: Column, converter: Converter, deleteMarkers: readonly string[]) {
     const readPlain = (texts: readonly string[]): Value[] =>
       texts.length === 0 ? [] : convertAll(texts, converterFor({ ...column, ...PLAIN }, false));
     const [min] = readPlain(column.min === null ? [] : [column.min]);
@@ -21,6 +23,7 @@ export class ValueRules {
     this.min = min;
     this.max = max;
     this.dropped = new Set(column.drop.flatMap((text) => readPlain([text])[0] ?? convertAll([text], converter)));
+    this.deleteMarkers = new Set(readPlain(deleteMarkers));
 
     const { pattern, minLength, maxLength } = column;
     const add = (

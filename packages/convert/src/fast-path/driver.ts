@@ -101,7 +101,8 @@ class PlanHost implements KernelHost, MemoryViews {
   convertValue(column: number, start: Pointer, end: Pointer, origin: Origin, into: Pointer): number {
     const text = this.bytes.toString("utf8", start, end);
     const repairs: Repair[] = [];
-    const value = this.plan.columns[column]!.evaluate(text, origin, repairs);
+    const reader = this.plan.columns[column]!;
+    const value = reader.evaluate(text, origin, repairs);
     if (value === DROPPED || value instanceof RecordError) return HostAnswer.Defer;
     if (typeof value === "number") this.view.setFloat64(into, value, true);
     else if (typeof value === "bigint") {
@@ -112,7 +113,10 @@ class PlanHost implements KernelHost, MemoryViews {
       if (address === 0) return HostAnswer.Defer;
       this.words.set([address, address + this.bytes.write(value, address)], into / 4);
     }
-    return repairs.reduce((bits: number, repair) => bits | repair, 0);
+    return repairs.reduce(
+      (bits: number, repair) => bits | repair,
+      reader.marksDelete(value) ? HostAnswer.MarksDelete : 0,
+    );
   }
 
   lookUpOffset(column: number, wallSeconds: number): number {

@@ -1,4 +1,3 @@
-import type { Column } from "#contract";
 import type { ColumnBuffer } from "#parquet";
 import { ColumnFlag, ParserKind, Origin, DatePart } from "../../kernel/codes.ts";
 import type { ReadContext } from "../formats/format.ts";
@@ -111,7 +110,7 @@ export class KernelPlan {
     const { column, converter } = reader;
     const steps = (converter instanceof TimeConverter && converter.pattern?.steps) || [];
     // The kernel reads the digits and literals of a date pattern, but no names.
-    const kind = steps.some(({ part }) => part > DatePart.Literal) ? ParserKind.Host : columnKind(column);
+    const kind = steps.some(({ part }) => part > DatePart.Literal) ? ParserKind.Host : columnKind(reader);
     const [id, scale] = [this.columns.push(reader) - 1, epochScale(column) ?? column.scale];
     const pointer = wasm.addColumn(table, id, staged, kind, columnFlags(reader), scale, ...columnBounds(reader, kind));
     for (const text of column.nulls ?? []) if (text !== "") wasm.addNull(pointer, ...this.addText(text));
@@ -129,9 +128,9 @@ export class KernelPlan {
   }
 }
 
-/** Says how the kernel may read a column by itself. A column with a rule that the kernel lacks must be `Asked`. */
-function columnKind(column: Column): ParserKind {
-  if (column.enum !== null || column.drop.length > 0) return ParserKind.Host;
+/** Says how the kernel may read a column by itself. A column with a rule that the kernel lacks must be `Host`. */
+function columnKind({ column, rules }: ColumnReader): ParserKind {
+  if (column.enum !== null || column.drop.length > 0 || rules.deleteMarkers.size > 0) return ParserKind.Host;
   switch (column.type) {
     case "string":
       return (column.case ?? column.pattern ?? column.minLength ?? column.maxLength) === null
@@ -161,6 +160,7 @@ function columnFlags(reader: ColumnReader): number {
     [ColumnFlag.TrimsCells, reader.trims(Origin.Cell)],
     [ColumnFlag.TrimsQuoted, reader.trims(Origin.QuotedCell)],
     [ColumnFlag.Nullable, column.optional && !dropsMissing],
+    [ColumnFlag.NullableInDelete, reader.mayBeMissingInDelete],
     [ColumnFlag.EmptyCellIsNull, reader.meansMissing("", Origin.Cell)],
     [ColumnFlag.EmptyStringIsNull, reader.meansMissing("", Origin.JsonString)],
     [ColumnFlag.Aliased, column.fieldPaths.length > 1],

@@ -1,4 +1,4 @@
-import type { Column } from "#contract";
+import { type Column, isNeededByMerge, mayBeMissingInDelete } from "#contract";
 import { type ColumnBuffer, DoubleColumn, TextColumn } from "#parquet";
 import { Repair } from "../../kernel/codes.ts";
 import { isBlank } from "../bytes.ts";
@@ -14,6 +14,10 @@ const MISSING = new RecordError(
   "missing_value",
   "No value. If it may be missing, set optional on the column.",
   "column.optional",
+);
+const MISSING_IN_MERGE = new RecordError(
+  "missing_value",
+  "No value. A merge needs the key and the order_by column of every record, even a delete.",
 );
 const EMPTY = new RecordError(
   "bad_value",
@@ -52,6 +56,7 @@ export class ColumnReader {
   readonly rules: ValueRules;
   /** Whether a dot before three digits could be a thousands separator. */
   readonly dotsAreAmbiguous: boolean;
+  readonly mayBeMissingInDelete: boolean;
   /** The owner's `rowSerial` when one of the column's paths last held a value, ran into another shape, or was empty. */
   filledInRow = 0;
   blockedInRow = 0;
@@ -59,6 +64,7 @@ export class ColumnReader {
   /** How that empty value was written. */
   #emptyText: string | null = null;
   readonly #recorder: Recorder;
+  readonly #missing: RecordError;
   readonly #repairMessages: (AuditMessage | undefined)[] = [];
 
   /** A file whose cells are separated by semicolons may come from a country where a dot marks thousands. */
@@ -69,7 +75,11 @@ export class ColumnReader {
     this.buffer = owner.buffer(column.name);
     this.dotsAreAmbiguous = usesSemicolons && (column.decimalMark ?? column.fromPath ?? column.format) === null;
     this.converter = converterFor(column, this.dotsAreAmbiguous);
-    this.rules = new ValueRules(column, this.converter);
+    const { contract } = recorder;
+    const rule = owner.parent ? undefined : contract.merge?.deleteWhen.find((rule) => rule.column.name === column.name);
+    this.rules = new ValueRules(column, this.converter, rule?.values ?? []);
+    this.mayBeMissingInDelete = mayBeMissingInDelete(contract, owner.spec, column);
+    this.#missing = isNeededByMerge(contract, owner.spec, column) ? MISSING_IN_MERGE : MISSING;
   }
 
   /** Takes what one of the column's paths holds. If it has several paths, the one with a scalar value is used. */
@@ -111,6 +121,10 @@ export class ColumnReader {
     return rules.dropped.has(value) ? DROPPED : (rules.check(value) ?? value);
   }
 
+  marksDelete(value: Value): boolean {
+    return this.rules.deleteMarkers.size > 0 && this.rules.deleteMarkers.has(value);
+  }
+
   /** Notes that one of the column's paths holds no value. Another path still may. */
   noteEmpty(text: string | null): void {
     this.#emptyInRow = this.owner.rowSerial;
@@ -125,9 +139,9 @@ export class ColumnReader {
   }
 
   /** The column then counts as filled in this row, so that it is not also reported as missing. */
-  report(error: RecordError, value: string | null): void {
+  report(error: RecordError, value: string | null, unlessDelete = false): void {
     this.filledInRow = this.owner.rowSerial;
-    this.#recorder.report(this.owner, this.column.name, error, value, this.column.fieldPaths[0]?.text);
+    this.#recorder.report(this.owner, this.column.name, error, value, this.column.fieldPaths[0]?.text, unlessDelete);
   }
 
   holdsValue(text: string, origin: Origin): boolean {
@@ -165,10 +179,10 @@ export class ColumnReader {
 
   /** `text` is the null marker that the record holds, or null if it holds nothing at all. */
   #readMissing(text: string | null): void {
-    const { column, owner } = this;
-    if (column.drop.includes(text ?? "")) this.#recorder.drop(owner, column.name, text ?? "");
-    else if (column.optional) this.buffer.setNull(owner.nextRow - 1);
-    else this.report(MISSING, text);
+    const { column, owner, mayBeMissingInDelete: unlessDelete } = this;
+    if (this.buffer.optional) this.buffer.setNull(owner.nextRow - 1);
+    if (column.drop.includes(text ?? "")) this.#recorder.drop(owner, column.name, text ?? "", unlessDelete);
+    else if (!column.optional) this.report(this.#missing, text, unlessDelete);
   }
 
   #trim(text: string, origin: Origin): string {
@@ -182,6 +196,7 @@ export class ColumnReader {
   #store(value: Value): void {
     const { buffer } = this;
     const row = this.owner.nextRow - 1;
+    if (this.marksDelete(value)) this.#recorder.isDelete = true;
     if (buffer instanceof TextColumn) buffer.set(row, buffer.internString(value as string));
     else if (buffer instanceof DoubleColumn) buffer.set(row, value as number);
     else buffer.setBig(row, value as bigint);

@@ -1,6 +1,8 @@
 /**
  * Gives each record of one file exactly one outcome. A format calls `begin`, fills the tables, reports any errors, and
  * calls `end`. Nothing counts until then, so a record that turns out to be incomplete is simply begun again.
+ *
+ * A delete's marker may follow the values that it lacks. So those are reported `unlessDelete`, and settled at the end.
  */
 import type { Contract } from "#contract";
 import { ByteBuffer } from "../bytes.ts";
@@ -49,14 +51,18 @@ export class Recorder {
   loaded = 0;
   /** The errors of the current record. */
   errors: AuditReason[] = [];
-  /** The first value that filters the current record out. It takes precedence over any errors. */
-  dropped: AuditReason | null = null;
+  /** Whether a value of the current record is in `delete_when`. */
+  isDelete = false;
   /** What the current record holds in `_rejected_because`. */
   reasons = "";
   readonly #context: RecorderContext;
   readonly #rowGroups: RowGroupBudget;
   readonly #errorsPerColumn = new Map<string, number>();
   readonly #skipMessages = new Map<string, AuditMessage>();
+  readonly #errorsUnlessDelete = new Set<AuditReason>();
+  /** The first value that filters the current record out. It takes precedence over any errors. */
+  #dropped: AuditReason | null = null;
+  #droppedUnlessDelete: AuditReason | null = null;
   #text: RecordText = { buffer: new ByteBuffer(), offset: 0 };
   #start = 0;
   #line = 0;
@@ -66,6 +72,10 @@ export class Recorder {
     this.tables = tables;
     this.#context = context;
     this.#rowGroups = new RowGroupBudget([...tables, context.audit], context.bounds.rowGroupBytes);
+  }
+
+  get contract(): Contract {
+    return this.#context.contract;
   }
 
   /** Starts the record that lies in `text` from the position `start`, on this line of the file. */
@@ -86,13 +96,22 @@ export class Recorder {
     table.addElement(this.record, position);
   }
 
-  report(table: OutputTable, column: string | null, error: RecordError, value: string | null, field?: string): void {
-    const key = `${table.spec.name}.${column}`;
+  report(
+    table: OutputTable,
+    column: string | null,
+    error: RecordError,
+    value: string | null,
+    field?: string,
+    unlessDelete = false,
+  ): void {
+    // Errors that may yet be excused are counted apart, so that they cannot crowd out one that stands.
+    const key = `${unlessDelete ? "?" : ""}${table.spec.name}.${column}`;
     const earlier = this.#errorsPerColumn.get(key) ?? 0;
     if (earlier >= MAX_ERRORS_PER_COLUMN) return;
     this.#errorsPerColumn.set(key, earlier + 1);
     const { code, message, option } = error;
     this.errors.push({ table: table.spec.name, column, code, message, value, field, option });
+    if (unlessDelete) this.#errorsUnlessDelete.add(this.errors.at(-1)!);
   }
 
   /** Reports that the whole record is malformed, and discards what was read from it, as that cannot be trusted. */
@@ -102,8 +121,16 @@ export class Recorder {
   }
 
   /** Filters the record out, because of a value in a column's `drop` list. */
-  drop(table: OutputTable, column: string, value: string): void {
-    this.dropped ??= { table: table.spec.name, column, code: "drop", message: IN_DROP_LIST, value };
+  drop(table: OutputTable, column: string, value: string, unlessDelete = false): void {
+    const reason = { table: table.spec.name, column, code: "drop", message: IN_DROP_LIST, value } as const;
+    if (unlessDelete) this.#droppedUnlessDelete ??= reason;
+    else this.#dropped ??= reason;
+  }
+
+  /** Whether the current record, which must have been read whole, is neither bad nor filtered. */
+  wouldLoad(): boolean {
+    this.#settleDelete();
+    return this.errors.length === 0 && this.#dropped === null;
   }
 
   /** Audits a repair, provided that the record goes on to load. `value` is the value as it came. */
@@ -122,7 +149,8 @@ export class Recorder {
       throw limitExceeded("The file has too many records", "records", records);
     marks?.add(this.reasons, this.#line);
     tally.counts.read++;
-    if (this.dropped !== null) this.#exclude("filtered", [this.dropped], end);
+    this.#settleDelete();
+    if (this.#dropped !== null) this.#exclude("filtered", [this.#dropped], end);
     else if (this.errors.length > 0) this.#exclude("quarantined", this.errors, end);
     else this.#load(end);
     this.record++;
@@ -165,6 +193,11 @@ export class Recorder {
     for (const table of this.tables) this.#rowGroups.grow(8 * table.width * (table.nextRow - table.writer.rows));
     this.#commit(records);
     this.#rowGroups.growAndFlush(bytes);
+  }
+
+  #settleDelete(): void {
+    if (this.isDelete) this.errors = this.errors.filter((error) => !this.#errorsUnlessDelete.has(error));
+    else this.#dropped ??= this.#droppedUnlessDelete;
   }
 
   #load(end: number): void {
@@ -223,10 +256,12 @@ export class Recorder {
   #rollBack(): void {
     for (const table of this.tables) table.rollBack();
     this.#context.audit.rollBack();
-    this.dropped = null;
+    this.#dropped = this.#droppedUnlessDelete = null;
+    this.isDelete = false;
     if (this.#errorsPerColumn.size === 0) return;
     this.errors = [];
     this.#errorsPerColumn.clear();
+    this.#errorsUnlessDelete.clear();
   }
 
   #checkLength(end: number): void {

@@ -1,3 +1,4 @@
+import { hasDeletes } from "#contract";
 import { RecordError } from "../errors.ts";
 import type { OutputTable } from "../output/table.ts";
 import { Origin } from "../values/converter.ts";
@@ -63,10 +64,10 @@ export class RowReader {
   }
 
   /** Reports an error in this nested table's array, which is then not also reported as missing. */
-  report(error: RecordError, value: string | null): void {
+  report(error: RecordError, value: string | null, unlessDelete = false): void {
     const field = this.table.spec.nested!.each.text;
     this.filledInRow = this.owner.rowSerial;
-    this.#recorder.report(this.table, field, error, value, field);
+    this.#recorder.report(this.table, field, error, value, field, unlessDelete);
   }
 
   #finishWithoutArray(): void {
@@ -76,6 +77,6 @@ export class RowReader {
         nested!.each.keys.length > 0 ? `The field ${nested!.each.text}` : `An element of ${nested!.parent}`;
       const message = `${subject} is not an array, so the table ${name} cannot take rows from it.`;
       this.report(new RecordError("wrong_type", message, "table.each"), null);
-    } else if (!optional) this.report(NO_ARRAY, null);
+    } else if (!optional) this.report(NO_ARRAY, null, hasDeletes(this.#recorder.contract));
   }
 }

@@ -1,5 +1,5 @@
 // Proposes changes to a contract under which some bad values would load. A person decides whether they should.
-import type { Column, Contract } from "#contract";
+import { type Column, type Contract, isNeededByMerge } from "#contract";
 import type { ContractOption, ProblemKind } from "#convert";
 import { inlineYaml, type YamlMap, proposeType, type ValueStats } from "#draft";
 
@@ -33,13 +33,15 @@ const FIXED_REMEDIES: Partial<Record<ContractOption, [Remedy["on"], ...YamlMap[]
 /** A problem that names no option gets no remedy. That includes every problem in a quarantine record of 0.1.0. */
 export function remedyFor(kind: ProblemKind, bad: BadValues, contract: Contract): Remedy | null {
   if (!kind.option) return null;
-  const { columns } = contract.tables.find(({ name }) => name === kind.table)!;
-  const column = kind.option.startsWith("column.") && columns.find(({ name }) => name === kind.column);
+  const table = contract.tables.find(({ name }) => name === kind.table)!;
+  const column = kind.option.startsWith("column.") && table.columns.find(({ name }) => name === kind.column);
   const [on, ...changes] = FIXED_REMEDIES[kind.option] ?? [
     "column",
     ...(column ? columnChanges(kind, bad, column) : []),
   ];
-  const choices = changes.map((change): Remedy["choices"][number] => ({
+  const mustStayRequired = column && isNeededByMerge(contract, table, column);
+  const allowed = changes.filter((change) => !(mustStayRequired && change["optional"]));
+  const choices = allowed.map((change): Remedy["choices"][number] => ({
     keys: inlineYaml(change).slice(2, -2),
     needs: KEYS_NEEDING_A_VERSION.some((key) => change[key] !== undefined) ? "version" : "revision",
   }));

@@ -181,8 +181,7 @@ export class CsvRows {
       throw error;
     }
     this.#finishRow();
-    const { errors, dropped } = this.#context.recorder;
-    return errors.length === 0 && dropped === null && !isBlankRow(this.#cells);
+    return this.#context.recorder.wouldLoad() && !isBlankRow(this.#cells);
   }
 
   #suitsKernel(): boolean {
