@@ -47,6 +47,11 @@ export interface ListVersionsOptions extends Omit<ListOptions, "pageSize"> {
   includeDeleted?: boolean | undefined;
 }
 
+export interface CopyOptions extends Abortable {
+  /** The source's size in bytes. On S3 it saves a request. */
+  size?: number | undefined;
+}
+
 /** The bytes from `start` (default 0) up to but not including `end` (default the end of the object). */
 export interface ByteRange {
   start?: number | undefined;
@@ -155,6 +160,13 @@ export interface Store {
 
   /** Writes the object atomically and durably, whether or not the key exists. */
   replace(key: string, body: Body, options?: Abortable): Promise<VersionRef>;
+
+  /**
+   * Copies an object atomically and durably to a key that nobody else will write, and fails as `gone` if it is missing.
+   * S3 copies it on the server. A folder makes a hard link where it can. Making or deleting a link changes the `id` of
+   * the file's other names, so look such a file up just before you delete it.
+   */
+  copy(from: string | VersionRef, to: string, options?: CopyOptions): Promise<void>;
 
   /**
    * Permanently deletes one version, and succeeds if it is already deleted. If `deletesExactly` is true, a newer upload

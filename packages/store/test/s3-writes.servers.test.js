@@ -2,6 +2,8 @@ import { expect, test, vi } from "vitest";
 import { openStore } from "#store";
 import { faults } from "../../../test/support/faulty-proxy.js";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
+import { Bucket, connect, DEFAULT_RETRY_POLICY } from "../src/s3/bucket.ts";
+import { copyInParts } from "../src/s3/copy.ts";
 import { bytes, inChunks, MB, sha256, storeError, toArray } from "./suite.js";
 import { method, useProxiedStore } from "./proxied-store.js";
 
@@ -24,6 +26,23 @@ describeWithServers("writes to S3", () => {
     await store.get(version);
     await store.delete(version);
     expect(proxy.requests.map(({ method }) => method)).toEqual(["PUT", "PUT", "PUT", "HEAD", "GET", "DELETE"]);
+  });
+
+  test("a copy is one request, or is made in parts if it is too large for one", async ({ store, proxy, address }) => {
+    await store.create("a", TWO_PARTS);
+    const before = proxy.requests.length;
+    await store.copy("a", "whole", { size: TWO_PARTS.length });
+    expect(proxy.requests.length - before).toBe(1);
+
+    const { Bucket: name, Key } = address("");
+    const bucket = new Bucket(name, Key.slice(0, -1), await connect(DEFAULT_RETRY_POLICY), DEFAULT_RETRY_POLICY);
+    proxy.inject(faults.loseReply, COMPLETE);
+    await copyInParts(bucket, { key: "a" }, "parts", { partBytes: 5 * MB });
+    for (const key of ["whole", "parts"]) expect(sha256(await store.get(key))).toBe(sha256(TWO_PARTS));
+
+    proxy.inject(faults.error(403, "AccessDenied"), PUT);
+    await expect(copyInParts(bucket, { key: "a" }, "denied", {})).rejects.toMatchObject(storeError("denied"));
+    expect(await listUnfinishedUploads(address("denied"))).toEqual([]);
   });
 
   test.for([

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { compareKeys, openStore, StoreError } from "#store";
+import { compareKeys, openStore, StoreError, unlessGone } from "#store";
 
 export const MB = 1024 * 1024;
 export const bytes = (text) => Buffer.from(text);
@@ -81,6 +81,26 @@ export function testStoreBehaviour(kind, freshLocation) {
   test("replace writes whether or not the key exists", async () => {
     await store.replace("a", bytes("one"));
     expect(await readText(await store.replace("a", bytes("three")))).toBe("three");
+  });
+
+  test("a copy has the bytes of its source, and outlives it", async () => {
+    const key = "a b/100%25+é?.csv";
+    await store.create(key, bytes("one"));
+    await store.copy(await store.stat(key), "new/by version");
+    await store.copy(key, "new/by key", { size: 3 });
+    await store.replace(key, bytes("other"));
+    await store.delete(await store.stat(key));
+    expect([await readText("new/by version"), await readText("new/by key")]).toEqual(["one", "one"]);
+  });
+
+  test("a copy of a missing object is a gone error, and that of a version never has a newer upload's bytes", async () => {
+    await expect(store.copy("no/such", "b")).rejects.toMatchObject(storeError("gone"));
+    await expect(store.copy("no/such", "b", { size: 1 })).rejects.toMatchObject(storeError("gone"));
+    await store.create("a", bytes("old"));
+    const old = await store.stat("a");
+    await store.replace("a", bytes("newer"));
+    await unlessGone(() => store.copy(old, "b", old));
+    expect(await readText("b")).toBe(await readText(old));
   });
 
   test("an empty object can be written and read", async () => {

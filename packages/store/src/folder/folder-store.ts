@@ -96,6 +96,17 @@ export class FolderStore implements Store {
     return fileVersion(key, stats!);
   }
 
+  async copy(from: string | VersionRef, to: string, { signal }: Abortable = {}): Promise<void> {
+    const path = this.#checkedPath(to);
+    const source = await this.read(from, { signal });
+    try {
+      const isLinked = await this.#writer.link(this.url(source.version.key), path);
+      if (!isLinked) await this.#writer.write(path, source, "replace", signal);
+    } finally {
+      source.close();
+    }
+  }
+
   async delete({ key, id }: VersionRef, { signal }: Abortable = {}): Promise<void> {
     signal?.throwIfAborted();
     const path = this.#checkedPath(key);

@@ -70,6 +70,26 @@ export class FolderWriter {
     return stats;
   }
 
+  /**
+   * Gives a file a second name. Returns false if the system refuses, as it does for another user's file, across file
+   * systems, or past a file's limit of links.
+   */
+  async link(existing: string, path: string): Promise<boolean> {
+    const changedFolders = new Set([dirname(path)]);
+    withStoreErrors("write", path, () => makeFolder(dirname(path), changedFolders));
+    let isLinked = true;
+    try {
+      // A hard link to a symbolic link would be another symbolic link, which may point elsewhere from its new folder.
+      fs.linkSync(fs.realpathSync.native(encodePath(existing), "buffer"), encodePath(path));
+    } catch {
+      isLinked = false;
+    }
+    await Promise.all(Array.from(changedFolders, syncFolder)).catch((error: unknown) => {
+      throw folderError(error, "write", path);
+    });
+    return isLinked;
+  }
+
   listStaged(): ObjectVersion[] {
     const names = statIfExists(this.#staging)
       ? withStoreErrors("list", this.#staging, () => fs.readdirSync(this.#staging))

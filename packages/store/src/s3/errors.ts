@@ -13,6 +13,7 @@ const IAM_ACTIONS = {
   read: "s3:GetObject, s3:GetObjectVersion and s3:ListBucket",
   list: "s3:ListBucket and s3:ListBucketVersions",
   write: "s3:PutObject",
+  copy: "s3:GetObject on it, and s3:PutObject on the copy",
   delete: "s3:DeleteObject and s3:DeleteObjectVersion",
   inspect: "s3:GetBucketVersioning",
   "list the uploads to": "s3:ListBucketMultipartUploads",
@@ -120,7 +121,7 @@ function diagnose(error: SdkError, { action }: S3Operation, service: string): Er
   // S3 answers 405 when the requested version is a delete marker.
   const isAbsent =
     (status === 404 && isMissingObject(error)) || status === 412 || (status === 405 && action === "read");
-  if (isAbsent && (action === "read" || action === "delete")) {
+  if (isAbsent && (action === "read" || action === "copy" || action === "delete")) {
     return ["gone", "it was deleted or replaced, or it never existed"];
   }
   if (status === 507) return FULL;

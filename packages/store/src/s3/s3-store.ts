@@ -7,6 +7,7 @@ import { StoreError, unlessGone } from "../error.ts";
 import type {
   Abortable,
   Body,
+  CopyOptions,
   Download,
   ListOptions,
   ListVersionsOptions,
@@ -16,6 +17,7 @@ import type {
   VersionRef,
 } from "../store.ts";
 import { Bucket, connect, DEFAULT_RETRY_POLICY } from "./bucket.ts";
+import { copyObject } from "./copy.ts";
 import { VersionDeleter } from "./delete.ts";
 import { download, headObject, NULL_VERSION, s3Version, toReadTarget } from "./download.ts";
 import { isBadDigest } from "./errors.ts";
@@ -77,6 +79,10 @@ class S3Store implements Store {
 
   async replace(key: string, body: Body, { signal }: Abortable = {}): Promise<VersionRef> {
     return (await new Upload(this.#bucket, key, "replace", signal).send(body))!;
+  }
+
+  copy(from: string | VersionRef, to: string, options: CopyOptions = {}): Promise<void> {
+    return copyObject(this.#bucket, toReadTarget(from), to, options);
   }
 
   delete(version: VersionRef, { signal }: Abortable = {}): Promise<void> {
