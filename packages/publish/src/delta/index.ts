@@ -1,0 +1,10 @@
+export { type Cleanup, listCleanup } from "./cleanup.ts";
+export type { TableChange } from "./commit.ts";
+export { eraseHistory } from "./erase.ts";
+export { DamagedLogError, ForeignCommitError } from "./errors.ts";
+export { newFileName } from "./file-names.ts";
+export type { ParquetSource } from "./footer.ts";
+export { canPartitionBy, toPartitionValue } from "./partition-values.ts";
+export type { DataFile, TableColumn, TableDefinition, TableState } from "./state.ts";
+export { type ColumnBounds, type FileStats, parseStats, readStats } from "./stats.ts";
+export { DeltaTable } from "./table.ts";

@@ -1,0 +1,8 @@
+import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
+import { testDeltaLog } from "./delta-suite.js";
+
+for (const versioned of [false, true]) {
+  describeWithServers(`in a bucket ${versioned ? "with" : "without"} versioning`, () => {
+    testDeltaLog(async () => `s3://${await freshBucket({ versioned })}/output`);
+  });
+}
