@@ -18,9 +18,9 @@ export function findOnPath(program) {
     .find(existsSync);
 }
 
-function run(command, ...args) {
+function run([command, ...args], env) {
   try {
-    execFileSync(command, args, { stdio: "pipe", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } });
+    execFileSync(command, args, { stdio: "pipe", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive", ...env } });
   } catch (error) {
     throw new Error(`${[command, ...args].join(" ")} failed: ${error.stderr?.toString().trim() || error.message}`);
   }
@@ -30,8 +30,8 @@ function aptInstall(name) {
   if (!findOnPath("apt-get")) throw new Error(`${name} is missing. Install it with your system's package manager.`);
   console.error(`Installing ${name} with apt-get`);
   const apt = [...(process.getuid() === 0 ? [] : ["sudo", "-n"]), "apt-get", "-o", "DPkg::Lock::Timeout=300"];
-  run(...apt, "update");
-  run(...apt, "install", "--yes", "--no-install-recommends", name);
+  run([...apt, "update"]);
+  run([...apt, "install", "--yes", "--no-install-recommends", name]);
 }
 
 export function ensureAptProgram(program, packageName) {
@@ -47,33 +47,35 @@ function emulatorCommand(needsLibc) {
 }
 
 /**
- * Installs a conda-forge package without its dependencies, unless it is cached, and returns the command line that runs
- * its program. `spec` is `package=version`.
+ * Installs a conda-forge package unless it is cached, and returns its folder. `spec` is `package=version`. It gets its
+ * dependencies only if `python` names the version of Python that it is for.
  */
-export function ensureCondaProgram(spec, program, { needsLibc = false } = {}) {
+export function ensureCondaPackage(spec, { python } = {}) {
   const prefix = join(CACHE_FOLDER, spec.replace("=", "-"));
-  if (!existsSync(prefix)) {
-    if (!findOnPath("micromamba"))
-      throw new Error(`${program} is missing. Install it, or micromamba, which can fetch it.`);
-    console.error(`Installing ${spec} from conda-forge into ${CACHE_FOLDER}`);
-    mkdirSync(CACHE_FOLDER, { recursive: true });
-    const scratch = mkdtempSync(join(CACHE_FOLDER, "installing-"));
-    try {
-      const sourceFlags = [
-        "--override-channels",
-        "-c",
-        "conda-forge",
-        ...(IS_EMULATED ? ["--platform", "linux-64"] : []),
-      ];
-      run("micromamba", "create", "--yes", "--no-deps", "--prefix", join(scratch, "env"), ...sourceFlags, spec);
-      renameSync(join(scratch, "env"), prefix);
-    } catch (error) {
-      // Another clone may have finished the same install first.
-      if (!existsSync(prefix)) throw error;
-    } finally {
-      rmSync(scratch, { recursive: true, force: true });
-    }
+  if (existsSync(prefix)) return prefix;
+  if (!findOnPath("micromamba")) throw new Error(`${spec} is missing. Install it, or micromamba, which can fetch it.`);
+  console.error(`Installing ${spec} from conda-forge into ${CACHE_FOLDER}`);
+  mkdirSync(CACHE_FOLDER, { recursive: true });
+  const scratch = mkdtempSync(join(CACHE_FOLDER, "installing-"));
+  try {
+    const source = ["--override-channels", "-c", "conda-forge", ...(IS_EMULATED ? ["--platform", "linux-64"] : [])];
+    const packages = python ? [`python=${python}`, spec] : ["--no-deps", spec];
+    // The solver cannot see the emulator's C library.
+    const env = IS_EMULATED ? { CONDA_OVERRIDE_GLIBC: "2.36" } : {};
+    run(["micromamba", "create", "--yes", "--prefix", join(scratch, "env"), ...source, ...packages], env);
+    renameSync(join(scratch, "env"), prefix);
+  } catch (error) {
+    // Another clone may have finished the same install first.
+    if (!existsSync(prefix)) throw error;
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
   }
+  return prefix;
+}
+
+/** Installs a package as `ensureCondaPackage` does, and returns the command line that runs one of its programs. */
+export function ensureCondaProgram(spec, program, { needsLibc = false, python } = {}) {
+  const prefix = ensureCondaPackage(spec, { python });
   return [...(IS_EMULATED ? emulatorCommand(needsLibc) : []), join(prefix, "bin", program)];
 }
 
