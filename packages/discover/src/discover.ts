@@ -6,7 +6,7 @@ import { discoverBatches } from "./batches.ts";
 import { SourceClassifier } from "./classifier.ts";
 import { InputLayout } from "./input-layout.ts";
 import type { DiscoveredSource } from "./job.ts";
-import { lookUpRanges } from "./key-ranges.ts";
+import { lookUpRanges, mergeListings } from "./key-ranges.ts";
 import { MarkerGate, MarkerPattern } from "./markers.ts";
 import { keyFilter, matchKey } from "./matching.ts";
 
@@ -34,12 +34,10 @@ export async function* discover(dataset: Dataset, options: DiscoverOptions = {})
     return;
   }
   const selection = new InputLayout(dataset).select(keys);
-  const versions = await lookUpRanges(input, selection.ranges, { signal });
-  yield* classifyListing(
-    classifier,
-    versions.filter(({ key }) => selection.has(key)),
-    { signal },
-  );
+  // Markers are read first. In the other order, a batch's last file and its marker could both arrive in between.
+  const markers = await lookUpRanges(input, selection.markers, { signal });
+  const files = (await lookUpRanges(input, selection.files, { signal })).filter(({ key }) => selection.hasFile(key));
+  yield* classifyListing(classifier, mergeListings([markers, files]), { signal });
   yield* classifier.takeUnlisted().filter(({ job: { source } }) => selection.hasSource(source));
 }
 

@@ -2,6 +2,7 @@ export { isOverdue, isSuperseded, SUPERSEDED, whyRedeliveryWaits } from "./batch
 export { Batch } from "./batches.ts";
 export { SourceClassifier } from "./classifier.ts";
 export { discover } from "./discover.ts";
+export { relevanceFilter } from "./input-layout.ts";
 export { type DiscoveredSource, isDue, type Job, jobFor } from "./job.ts";
 export {
   capturesOf,
@@ -14,3 +15,4 @@ export {
   UNFINISHED_SUFFIX,
 } from "./matching.ts";
 export { lastWrittenAt } from "./markers.ts";
+export { discoverInSlices } from "./slices.ts";

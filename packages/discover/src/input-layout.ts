@@ -7,16 +7,17 @@ import type { Dataset } from "#dataset";
 import type { Source } from "#ledger";
 import type { KeyRange } from "./key-ranges.ts";
 import { MarkerPattern } from "./markers.ts";
-import { matchKey } from "./matching.ts";
+import { keyFilter, matchKey } from "./matching.ts";
 
 /** Of the suffixes that a compressed file may have, in any case, this one sorts last. */
 const LAST_COMPRESSION_SUFFIX = ".zst";
 
 /** Some keys, together with all that share their names. */
 export interface Selection {
-  /** These cover the selection, and may hold other keys too. */
-  readonly ranges: readonly KeyRange[];
-  has(key: string): boolean;
+  readonly markers: readonly KeyRange[];
+  /** These may hold other keys too, which `hasFile` rules out. */
+  readonly files: readonly KeyRange[];
+  hasFile(key: string): boolean;
   hasSource(source: Source): boolean;
 }
 
@@ -33,6 +34,24 @@ export class InputLayout {
     this.#files = isBatched(contract) ? contract.tables.flatMap(({ file }) => file ?? []) : null;
   }
 
+  get hasBatches(): boolean {
+    return this.#files !== null;
+  }
+
+  /** Whether a file's state can depend on another key. */
+  get hasCompanions(): boolean {
+    return this.hasBatches || this.#marker !== null;
+  }
+
+  /**
+   * Whether a name's files can be found without reading through those of all the others. They cannot if a wildcard comes
+   * before `{batch}`. A folder can only be read whole, so there each batch needs a folder of its own.
+   */
+  get isSearchable(): boolean {
+    const narrows = this.#dataset.input.kind === "folder" ? /^[^*]*\{batch\}[^*]*\// : /^[^*]*\{batch\}/;
+    return this.#files?.every((pattern) => narrows.test(pattern)) ?? true;
+  }
+
   /** The name that a key has as a file. Undefined for a marker, and for a file that fits no batch. */
   nameOfFile(key: string): string | undefined {
     if (!this.#files) return this.#marker?.nameMarkedBy(key) === undefined ? key : undefined;
@@ -45,14 +64,18 @@ export class InputLayout {
     return this.nameOfFile(key) ?? this.#marker?.nameMarkedBy(key);
   }
 
-  /** Where the files and the marker of a name can be. A pattern narrows that only as far as its first wildcard. */
-  rangesOf(name: string): KeyRange[] {
-    const files = this.#files?.map((pattern): KeyRange => {
+  /** Where the files of a name can be. A pattern narrows that only as far as its first wildcard. */
+  fileRanges(name: string): KeyRange[] {
+    if (!this.#files) return [onlyKey(name)];
+    return this.#files.map((pattern) => {
       const [fixed, ...rest] = pattern.split("*");
       const prefix = fixed!.replaceAll("{batch}", () => name);
       return rest.length > 0 ? { prefix } : { prefix, through: prefix + LAST_COMPRESSION_SUFFIX };
     });
-    return [...(files ?? [onlyKey(name)]), ...(this.#marker ? [onlyKey(this.#marker.keyFor(name))] : [])];
+  }
+
+  markerRanges(name: string): KeyRange[] {
+    return this.#marker ? [onlyKey(this.#marker.keyFor(name))] : [];
   }
 
   select(keys: Iterable<string>): Selection {
@@ -65,13 +88,20 @@ export class InputLayout {
       if (name === undefined) strays.add(key);
       if (name !== undefined || !key.includes("/")) names.add(name ?? key);
     }
-    const has = (key: string): boolean => strays.has(key) || names.has(this.nameOf(key) ?? "");
+    const hasFile = (key: string): boolean => strays.has(key) || names.has(this.nameOfFile(key) ?? "");
     return {
-      ranges: [...[...names].flatMap((name) => this.rangesOf(name)), ...[...strays].map(onlyKey)],
-      has,
-      hasSource: ({ key, files }) => names.has(key) || files.some((file) => has(file.key)),
+      markers: [...names].flatMap((name) => this.markerRanges(name)),
+      files: [...[...names].flatMap((name) => this.fileRanges(name)), ...[...strays].map(onlyKey)],
+      hasFile,
+      hasSource: ({ key, files }) => names.has(key) || files.some((file) => hasFile(file.key)),
     };
   }
+}
+
+/** Tests whether a change to a key could matter to a dataset. A marker does, even if `include` leaves it out. */
+export function relevanceFilter(dataset: Dataset): (key: string) => boolean {
+  const [layout, isIncluded] = [new InputLayout(dataset), keyFilter(dataset.settings)];
+  return (key) => isIncluded(key) || layout.nameOf(key) !== layout.nameOfFile(key);
 }
 
 function onlyKey(key: string): KeyRange {

@@ -9,6 +9,15 @@ export interface KeyRange {
 }
 
 const CONCURRENT_LOOKUPS = 16;
+/** After a page's worth of unwanted versions, it is cheaper to start a new listing at the next range. */
+const MAX_VERSIONS_PASSED = 1000;
+
+/** Whether all of a range sorts before this key. */
+export function endsBefore({ prefix, through }: KeyRange, key: string): boolean {
+  return through === undefined
+    ? compareKeys(prefix, key) < 0 && !key.startsWith(prefix)
+    : compareKeys(through, key) < 0;
+}
 
 /** Lists each range by a request of its own. Returns each version once, in the order of a listing. */
 export async function lookUpRanges(
@@ -20,8 +29,7 @@ export async function lookUpRanges(
     try {
       return await Array.fromAsync(store.listVersions(prefix, { through, signal }));
     } catch (error) {
-      // A store holds nothing under a name that it refuses, such as `../a` in a folder.
-      if (error instanceof StoreError && error.kind === "permanent") return [];
+      if (isRefusedName(error)) return [];
       throw error;
     }
   }
@@ -30,7 +38,60 @@ export async function lookUpRanges(
   return mergeListings(listings);
 }
 
-/** Where listings overlap, a key's versions all come from one of them, since they were read at different times. */
+/** Finds the wanted keys in many ranges. Ranges that lie close together share the pages of one listing. */
+export async function scanRanges(
+  store: Store,
+  ranges: readonly KeyRange[],
+  isWanted: (key: string) => boolean,
+  options: Abortable,
+): Promise<ObjectVersion[]> {
+  if (store.kind === "s3" && ranges.length > CONCURRENT_LOOKUPS) {
+    try {
+      return await listAcross(store, ranges, isWanted, options);
+    } catch (error) {
+      if (!isRefusedName(error)) throw error;
+    }
+  }
+  return (await lookUpRanges(store, ranges, options)).filter(({ key }) => isWanted(key));
+}
+
+async function listAcross(
+  store: Store,
+  ranges: readonly KeyRange[],
+  isWanted: (key: string) => boolean,
+  { signal }: Abortable,
+): Promise<ObjectVersion[]> {
+  // The next range is the last in this array.
+  const ahead = ranges.toSorted((a, b) => compareKeys(b.prefix, a.prefix));
+  const found: ObjectVersion[] = [];
+  let position = "";
+  for (let isSkipping = true; isSkipping; ) {
+    isSkipping = false;
+    const beforeNext = ahead.at(-1)!.prefix.replace(/.$/su, "");
+    const after = compareKeys(beforeNext, position) > 0 ? beforeNext : position;
+    let passed = 0;
+    for await (const version of store.listVersions("", { after, signal })) {
+      position = version.key;
+      while (ahead.length > 0 && endsBefore(ahead.at(-1)!, position)) ahead.pop();
+      if (ahead.length === 0) break;
+      if (isWanted(position)) {
+        found.push(version);
+        passed = 0;
+      } else if (++passed >= MAX_VERSIONS_PASSED) {
+        isSkipping = true;
+        break;
+      }
+    }
+  }
+  return found;
+}
+
+/** A store holds nothing under a name that it refuses, such as `../a` in a folder. */
+function isRefusedName(error: unknown): boolean {
+  return error instanceof StoreError && error.kind === "permanent";
+}
+
+/** Where listings overlap, a key's versions all come from the last of them, since they were read at different times. */
 export function mergeListings(listings: readonly (readonly ObjectVersion[])[]): ObjectVersion[] {
   const byKey = new Map(listings.flatMap((listing) => [...Map.groupBy(listing, ({ key }) => key)]));
   return [...byKey].sort(([a], [b]) => compareKeys(a, b)).flatMap(([, versions]) => versions);

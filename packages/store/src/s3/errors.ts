@@ -57,7 +57,12 @@ const DIAGNOSES_BY_CODE: Record<string, ErrorCause> = {
 
 /** These codes come with status 400, but the request was damaged in transit, so a retry may succeed. */
 const TRANSFER_ERROR_CODES = new Set(["RequestTimeout", "IncompleteBody", "BadDigest", "XAmzContentSHA256Mismatch"]);
-const PERMANENT_CODES = new Set(["KeyTooLongError", "EntityTooLarge", "XMinioInvalidObjectName"]);
+const PERMANENT_CODES = new Set([
+  "KeyTooLongError",
+  "EntityTooLarge",
+  "XMinioInvalidObjectName",
+  "XMinioInvalidResourceName",
+]);
 /** `NotFound` is the SDK's name for a 404 that has no error code, such as the response to a HEAD. */
 const MISSING_OBJECT_CODES = new Set(["NoSuchKey", "NoSuchVersion", "NotFound"]);
 const WRONG_REGION_CODES = new Set([
