@@ -12,6 +12,8 @@ x-minio-login: &minio-login
   MINIO_ROOT_USER: &user ${MINIO_ROOT_USER:-headrace}
   MINIO_ROOT_PASSWORD: &password ${MINIO_ROOT_PASSWORD:-headrace-local}
 
+x-events-token: &events-token ${HEADRACE_EVENTS_TOKEN:-headrace-local-events}
+
 x-headrace: &headrace
   build: { context: ., dockerfile: infra/Dockerfile }
   environment: &environment
@@ -41,11 +43,17 @@ services:
   minio:
     image: *minio-image
     command: [server, /data, --console-address, ":9001"]
-    environment: *minio-login
+    environment:
+      <<: *minio-login
+      MINIO_NOTIFY_WEBHOOK_ENABLE_HEADRACE: "on"
+      MINIO_NOTIFY_WEBHOOK_ENDPOINT_HEADRACE: http://producer:4781/events
+      MINIO_NOTIFY_WEBHOOK_AUTH_TOKEN_HEADRACE: *events-token
+      # MinIO keeps each event here until the producer has accepted it.
+      MINIO_NOTIFY_WEBHOOK_QUEUE_DIR_HEADRACE: /tmp/events
     volumes: [lake:/data]
     ports: ["127.0.0.1:${MINIO_PORT:-9000}:9000", "127.0.0.1:${MINIO_CONSOLE_PORT:-9001}:9001"]
 
-  # Creates a versioned bucket, uploads any example files that are not in it yet, and exits.
+  # Creates a versioned bucket that tells the producer of uploads, adds any example files that it lacks, and exits.
   bucket:
     image: *minio-image
     environment: *minio-login
@@ -58,11 +66,15 @@ services:
         mc ready store
         mc mb --ignore-existing store/lake
         mc version enable store/lake
+        mc event add --ignore-existing --event put --prefix raw/ store/lake arn:minio:sqs::HEADRACE:webhook
         mc mirror /examples store/lake/raw
 
   producer:
     <<: *headrace
-    command: [produce, --config, infra/fleet.yaml, --every, 10s]
+    command: [produce, --config, infra/fleet.yaml, --listen, "4781", --listen-host, 0.0.0.0, --every, 1m]
+    environment:
+      <<: *environment
+      HEADRACE_EVENTS_TOKEN: *events-token
 
   worker:
     <<: *headrace

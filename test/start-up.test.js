@@ -15,6 +15,7 @@ test.for([
   ["check none.csv --contract tickets.yaml", "none.csv"],
   ["produce", `Cannot reach Redis at ${NO_REDIS}`],
   ["produce --every 30", "such as 30s"],
+  ["produce --listen 4781", "HEADRACE_EVENTS_TOKEN"],
   ["work", `Cannot reach Redis at ${NO_REDIS}`],
   ["dlq list", "With --no-queue"],
   ["dlq list --since 2026-02-30", "a date"],

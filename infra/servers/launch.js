@@ -43,8 +43,13 @@ export async function launchServer(name) {
   return launchWith(processServer, name);
 }
 
-async function launchWith(createController, name) {
-  const settings = { port: await freePort(), user: "headrace-test", password: randomUUID() };
+/** Starts a MinIO with more variables. It is always a child process, so that its webhooks can reach this machine. */
+export function launchMinioWith(env) {
+  return launchWith(processServer, "minio", env);
+}
+
+async function launchWith(createController, name, env) {
+  const settings = { port: await freePort(), user: "headrace-test", password: randomUUID(), env };
   const server = createController(name, settings);
 
   async function start() {

@@ -46,7 +46,7 @@ export function processServer(name, settings) {
     start(onFailure) {
       const { command, env } = PROGRAMS[name](settings, dataFolder);
       child = spawn(command[0], command.slice(1), {
-        env: { PATH: process.env.PATH, HOME: dataFolder, ...env },
+        env: { PATH: process.env.PATH, HOME: dataFolder, ...env, ...settings.env },
         stdio: ["ignore", "pipe", "pipe"],
       });
       let output = "";

@@ -9,6 +9,7 @@ import { createBucket, s3Client } from "../../infra/servers/index.js";
 import { checkBucket, listVersions } from "./check-bucket.js";
 import { planFaults } from "./faults.js";
 import { Fleet } from "./fleet.js";
+import { Notifier } from "./notifier.js";
 import { Vendor } from "./vendor.js";
 
 const DEAD_LETTER_KEY = "{headrace}:headrace-dead:wait";
@@ -25,6 +26,7 @@ export async function runChaos({ s3Env, seed, faults, seconds, onFault = () => {
   const vendor = new Vendor(s3, await createBucket(s3, { versioned: true }), seed);
   const folder = mkdtempSync(path.join(tmpdir(), "headrace-chaos-"));
   const fleet = new Fleet();
+  const notifier = new Notifier(fleet, vendor.Bucket, seed);
   const report = { seed, faults: {}, replayed: 0 };
   try {
     await fleet.start({ folder, Bucket: vendor.Bucket, s3Env });
@@ -33,7 +35,7 @@ export async function runChaos({ s3Env, seed, faults, seconds, onFault = () => {
         report.faults[fault.kind] = (report.faults[fault.kind] ?? 0) + 1;
         onFault(fault);
       });
-      await keepUploading(vendor, allInjected, faults * MAX_FILES_PER_FAULT, signal);
+      await keepUploading(vendor, notifier, allInjected, faults * MAX_FILES_PER_FAULT, signal);
       report.replayed = await waitForRecovery(vendor, fleet, signal);
       await fleet.stopProcesses({ gracefully: true });
       await checkFinalState(vendor, fleet);
@@ -46,12 +48,14 @@ export async function runChaos({ s3Env, seed, faults, seconds, onFault = () => {
     return {
       ...report,
       files: Object.fromEntries(files.map(([kind, ofKind]) => [kind, ofKind.length])),
+      notifications: notifier.counts,
       events: fleet.events,
       seconds: Math.round((performance.now() - startedAt) / 1000),
       ...bucketCheck,
       unexpectedErrors: fleet.unexpectedErrors,
     };
   } finally {
+    notifier.close();
     await fleet.close();
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }
@@ -81,12 +85,13 @@ async function countPendingFiles({ s3, Bucket, badFiles }) {
 }
 
 /** Uploads files until the promise `until` resolves. */
-async function keepUploading(vendor, until, maxFiles, signal) {
+async function keepUploading(vendor, notifier, until, maxFiles, signal) {
   for (;;) {
     for (let count = await countPendingFiles(vendor); count < FILES_IN_FLIGHT; count++) {
       if (vendor.deliveries.length >= maxFiles)
         throw new Error("The limit on files was reached before every fault had been injected.");
       await vendor.deliver();
+      notifier.uploaded(vendor.deliveries.at(-1).key);
     }
     if (await Promise.race([until.then(() => true), sleep(1000)])) return;
     signal.throwIfAborted();

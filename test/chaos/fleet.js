@@ -1,9 +1,11 @@
 // The fleet of a chaos run: three workers and a producer on a private Redis. Each reaches S3 through its own proxy.
 import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { Redis } from "ioredis";
 import { startRedis } from "../../infra/servers/index.js";
+import { freePort } from "../../infra/servers/launch.js";
 import { faults as proxyFaults, startFaultyProxy } from "../support/faulty-proxy.js";
 import { slowDown, STEPS } from "./faults.js";
 import { BIN, SupervisedProcess } from "./supervised-process.js";
@@ -11,7 +13,7 @@ import { CONTRACT } from "./vendor.js";
 
 const LOCK_MS = 1000;
 const WORKER = ["work", "--concurrency", "2", "--grace", "20ms"];
-const COMMANDS = [WORKER, WORKER, WORKER, ["produce", "--every", "1s"]];
+const PRODUCER = ["produce", "--every", "1s", "--log-level", "debug"];
 
 export class Fleet {
   /** How often each event was logged. `source_settled` is counted under its status, or its code if it failed. */
@@ -38,9 +40,11 @@ export class Fleet {
     mkdirSync((this.scratch = `${folder}/scratch`));
     this.#options = { cwd: folder, env: { ...s3Env, TMPDIR: this.scratch } };
 
-    for (const args of COMMANDS) {
+    const port = await freePort();
+    this.webhook = { url: `http://127.0.0.1:${port}/events`, token: randomUUID() };
+    for (const args of [WORKER, WORKER, WORKER, [...PRODUCER, "--listen", `${port}`]]) {
       const proxy = await startFaultyProxy(s3Env.AWS_ENDPOINT_URL_S3);
-      const env = { ...this.#options.env, AWS_ENDPOINT_URL_S3: proxy.url };
+      const env = { ...this.#options.env, AWS_ENDPOINT_URL_S3: proxy.url, HEADRACE_EVENTS_TOKEN: this.webhook.token };
       const hooks = {
         onLog: (log) => this.#countLogLine(log),
         onCrash: (message) => this.unexpectedErrors.push(message),

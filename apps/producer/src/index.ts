@@ -1,6 +1,9 @@
-/** The producer process: lists the inputs and enqueues a job for each pending source, once or at intervals. */
-import { Readable } from "node:stream";
+/**
+ * The producer process: lists the inputs and enqueues a job for each pending source, once or at intervals. It can
+ * also take events, and enqueue a source as soon as it arrives.
+ */
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { Config } from "#contract";
 import {
   checkConfigIsCurrent,
@@ -10,13 +13,16 @@ import {
   registerContract,
   startEach,
 } from "#dataset";
-import { type ProduceCounts, produce, Queues, readQueueState } from "#queue";
+import { Backlog, type ProduceCounts, produce, produceKeys, Queues, readQueueState } from "#queue";
 import type { Emit } from "#telemetry";
+import { type EventOptions, takeEvents } from "./events/index.ts";
+
+const CONCURRENT_DATASETS = 4;
 
 export type PassReport =
   FailedDataset | { readonly dataset: string; readonly produced: ProduceCounts; readonly paused: boolean };
 
-export interface ProducerOptions {
+export interface ProducerOptions extends EventOptions {
   readonly datasets?: readonly string[] | undefined;
   /** The most jobs to keep in the queue. */
   readonly depth: number;
@@ -33,10 +39,14 @@ export interface ProducerOptions {
 
 /** An error at start-up is thrown. Later, a pass that fails is reported and the next one is tried. */
 export async function runProducer(config: Config, options: ProducerOptions): Promise<void> {
-  const { depth, everyMs, signal, emit } = options;
+  const { depth, everyMs, emit } = options;
+  const ended = new AbortController();
+  const signal = AbortSignal.any([options.signal, ended.signal]);
   const datasets = await openDatasets(config, options.datasets);
   const queues = await Queues.open(config.queue, emit);
+  const backlog = new Backlog(queues, { depth, datasets: config.datasets.length });
   const ready = new Set<Dataset>();
+  const limit = pLimit(CONCURRENT_DATASETS);
 
   /** A producer needs no permission to write to its input, unless that is a folder with `archive`. */
   async function start(dataset: Dataset): Promise<void> {
@@ -46,12 +56,12 @@ export async function runProducer(config: Config, options: ProducerOptions): Pro
       await registerContract(dataset, { signal });
       ready.add(dataset);
     }
-    // Another process may register a newer revision at any time, so this is checked in every pass.
+    // Another process may register a newer revision at any time, so this is checked in every pass and burst.
     await checkConfigIsCurrent(dataset, { signal });
   }
 
   async function pass(chosen: readonly Dataset[], all: boolean | undefined): Promise<PassReport[]> {
-    const state = await readQueueState(queues, { depth, datasets: config.datasets.length });
+    const state = await readQueueState(queues, backlog);
     async function report(dataset: Dataset): Promise<PassReport> {
       const startedAt = performance.now();
       try {
@@ -67,11 +77,27 @@ export async function runProducer(config: Config, options: ProducerOptions): Pro
         return { dataset: dataset.name, error: error as Error };
       }
     }
-    return Readable.from(chosen).map(report, { concurrency: 4 }).toArray();
+    // The dataset that has waited longest goes first, so that passes which are all killed still reach every one.
+    const lastEventTime = await queues.lastEvents.read().catch(() => () => null);
+    const producedAt = ({ name }: Dataset): number => lastEventTime(name, "produced") ?? 0;
+    const inTurn = chosen.toSorted((a, b) => producedAt(a) - producedAt(b));
+    const reports = new Map(inTurn.map((dataset) => [dataset, limit(report, dataset)]));
+    return Promise.all(chosen.map((dataset) => reports.get(dataset)!));
   }
 
+  async function produceBurst(dataset: Dataset, keys: ReadonlySet<string>): Promise<void> {
+    const startedAt = performance.now();
+    const [state] = await Promise.all([readQueueState(queues, backlog), start(dataset)]);
+    const enqueued = await produceKeys(dataset, state, keys, { signal, emit });
+    const ms = Math.round(performance.now() - startedAt);
+    emit({ event: "events_produced", dataset: dataset.name, keys: keys.size, enqueued, ms });
+  }
+
+  let closeEvents: (() => Promise<void>) | undefined;
   try {
     const { started, failed } = await startEach(datasets, start);
+    // Events are taken before the first pass begins, so no file can arrive unseen between the two.
+    closeEvents = await takeEvents({ ...options, signal, datasets, queues, produceBurst });
     let startedAt = performance.now();
     options.onPass([...(await pass(started, options.all)), ...failed]);
 
@@ -85,6 +111,8 @@ export async function runProducer(config: Config, options: ProducerOptions): Pro
       });
     }
   } finally {
+    ended.abort();
+    await closeEvents?.();
     queues.close();
   }
 }

@@ -1,11 +1,9 @@
-import { Readable } from "node:stream";
 import type { Dataset } from "#dataset";
-import { discover, isDue } from "#discover";
-import { DeadLetterReconciler, type QueueSnapshot, SourceStateIndex } from "#ledger";
+import { discoverInSlices } from "#discover";
+import { SourceStateIndex } from "#ledger";
 import { sweepSetAside } from "#load";
-import type { Emit } from "#telemetry";
-import { Backlog, type Capacity } from "./backlog.ts";
-import { type DeadLetter, forRedis, readDeadLetter } from "./dead-letters.ts";
+import { Backlog } from "./backlog.ts";
+import { Enqueuer, type ProduceOptions, type ProducerQueue } from "./enqueuer.ts";
 import type { Queues } from "./queues.ts";
 
 /** The counts of one pass over a dataset. The rest of `listed` is in the queue already, dead-lettered or ignored. */
@@ -20,82 +18,60 @@ export interface ProduceCounts {
   deferred: number;
 }
 
-interface ProducerQueue extends QueueSnapshot<DeadLetter> {
-  readonly queues: Queues;
-  readonly backlog: Backlog;
-}
-
-interface ProduceOptions {
-  /** Enqueues finished sources too. No later pass would continue such a pass, so it waits when the queue is full. */
-  readonly all?: boolean | undefined;
-  /** Enqueues nothing, and counts pending sources as waiting. */
-  readonly paused?: boolean | undefined;
-  readonly signal?: AbortSignal | undefined;
-  readonly emit: Emit;
-}
-
-/** Like `Queues.snapshot`, with the backlog to which a pass adds its jobs. */
-export async function readQueueState(queues: Queues, capacity?: Capacity): Promise<ProducerQueue> {
-  const backlog = await Backlog.read(queues, capacity);
-  return { queues, backlog, queued: backlog.queued, letters: await queues.deadLetters() };
+/** Like `Queues.snapshot`, with the backlog to which jobs are then added. */
+export async function readQueueState(queues: Queues, backlog = new Backlog(queues)): Promise<ProducerQueue> {
+  await backlog.refresh();
+  return { queues, backlog, queued: new Set(backlog.queued), letters: await queues.deadLetters() };
 }
 
 /**
  * Enqueues a dataset's pending sources, and brings its dead-letter queue into line with storage. A job's id comes from
  * its source, so two producers that run at once add each job once.
+ *
+ * A pass starts where an unfinished one stopped. So passes that are all killed still reach every key in turn.
  */
 export async function produce(dataset: Dataset, queue: ProducerQueue, options: ProduceOptions): Promise<ProduceCounts> {
-  const { queues, backlog } = queue;
-  const { all, signal, emit } = options;
+  const { cursors, lastEvents } = queue.queues;
+  const { all, signal } = options;
   const { blocked } = await sweepSetAside(dataset, { signal });
   const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, { signal });
-  const deadLetters = new DeadLetterReconciler(states, queue);
-  const counts = {
-    listed: 0,
-    enqueued: 0,
-    finished: 0,
-    quarantined: 0,
-    waiting: blocked.length,
-    unmatched: 0,
-    deferred: 0,
-  };
-  const enqueued = new Set<string>();
-  const writer = backlog.writer();
+  const enqueuer = new Enqueuer(dataset, states, queue, { ...options, waitsForRoom: all });
+  const counts = { listed: 0, enqueued: 0, finished: 0, quarantined: 0, waiting: blocked.length, unmatched: 0 };
 
-  for await (const found of discover(dataset, { signal, states })) {
-    const { state, job, url } = found;
+  const after = all ? undefined : await cursors.read(dataset.name);
+  // This pass may be killed too, so it does not leave to its end what only the end of a pass would do.
+  if (after !== undefined) await enqueuer.settleByKey();
+  async function onSlice(lastKey: string | undefined): Promise<void> {
+    await enqueuer.flush();
+    if (!all) await cursors.write(dataset.name, lastKey);
+    if (after !== undefined && lastKey === undefined) await lastEvents.record(dataset.name, "produced");
+  }
+
+  for await (const found of discoverInSlices(dataset, { states, after, onSlice, signal })) {
+    const { state } = found;
     counts.listed++;
     if (state !== "pending" && state !== "ignored") counts[state]++;
-    deadLetters.observe(job.id, state);
-
-    const isWanted = isDue(found) || (all && state === "finished");
-    if (!isWanted || queue.queued.has(job.id) || deadLetters.hasFailed(job.id)) continue;
-    if (options.paused) {
-      if (state === "pending") counts.waiting++;
-      continue;
-    }
-    if (!backlog.hasRoom(dataset.name)) {
-      if (!all) {
-        counts.deferred++;
-        continue;
-      }
-      await writer.flush();
-      emit({ event: "queue_full", dataset: dataset.name });
-      await backlog.waitForRoom(dataset.name, signal);
-    }
-    await writer.add({ job, url });
-    counts.enqueued++;
-    if (state === "quarantined") enqueued.add(job.id);
+    if ((await enqueuer.offer(found)) && options.paused && state === "pending") counts.waiting++;
   }
-  await writer.flush();
+  await enqueuer.flush();
+  if (after !== undefined) await cursors.write(dataset.name, undefined);
+  await enqueuer.reconcileDeadLetters();
+  return { ...counts, enqueued: enqueuer.enqueued, deferred: enqueuer.deferred };
+}
 
-  for (const { job } of deadLetters.stale()) await queues.removeDeadLetter(job.id);
-  const lost = deadLetters.open().filter(({ id, letter }) => !letter && !enqueued.has(id));
-  await Readable.from(lost).forEach(
-    async (open) => queues.addDeadLetter(forRedis(await readDeadLetter(dataset, open))),
-    {
-      concurrency: 16,
-    },
-  );
-  return counts;
+/**
+ * Enqueues what a pass would for these keys of the input, and resolves to the number of jobs added. It waits if the queue
+ * is full. It sees too little of the input to tell that a dead letter is stale, so it leaves those alone.
+ */
+export async function produceKeys(
+  dataset: Dataset,
+  queue: ProducerQueue,
+  keys: Iterable<string>,
+  { signal, emit }: Pick<ProduceOptions, "signal" | "emit">,
+): Promise<number> {
+  const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, { signal });
+  if (states.decisions.pausedAt !== null) return 0;
+  const enqueuer = new Enqueuer(dataset, states, queue, { signal, emit, waitsForRoom: true });
+  await enqueuer.offerKeys(keys);
+  return enqueuer.enqueued;
 }

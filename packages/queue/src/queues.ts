@@ -5,6 +5,7 @@ import type { Job } from "#discover";
 import type { QueueSnapshot } from "#ledger";
 import type { Emit } from "#telemetry";
 import { addressOf, connect } from "./connection.ts";
+import { Cursors } from "./cursors.ts";
 import type { DeadLetter } from "./dead-letters.ts";
 import { LastEventTimes } from "./last-event-times.ts";
 
@@ -43,6 +44,7 @@ export class Queues {
   /** The braces are a hash tag, which keeps every key of both queues on one shard. */
   readonly prefix: string;
   readonly lastEvents: LastEventTimes;
+  readonly cursors: Cursors;
   /** The URL without its credentials, which is safe to show. */
   readonly address: string;
   readonly settings: QueueConfig;
@@ -62,6 +64,7 @@ export class Queues {
     this.address = addressOf(settings.url);
     this.prefix = `{${settings.name.replaceAll(/[{}]/g, "")}}`;
     this.lastEvents = new LastEventTimes(redis, `${this.prefix}:${settings.name}-marks`);
+    this.cursors = new Cursors(redis, `${this.prefix}:${settings.name}-cursors`, (reply) => this.#call(reply));
     const options = { connection: redis, prefix: this.prefix };
     this.jobs = new Queue(settings.name, {
       ...options,

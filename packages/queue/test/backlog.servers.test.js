@@ -17,9 +17,9 @@ describeWithServers("the backlog", () => {
     const taken = {};
     for (const dataset of ["a", "b", "c", "a"]) {
       const backlog = await Backlog.read(queues, { depth: 60, datasets: 3 });
-      const writer = backlog.writer();
       taken[dataset] ??= 0;
-      while (backlog.hasRoom(dataset)) await writer.add(jobData(dataset + ++taken[dataset], dataset));
+      const writer = backlog.writer({ onAdded: () => taken[dataset]++ });
+      for (const id of named(dataset, 1, 100)) await writer.add(jobData(id, dataset));
       await writer.flush();
     }
     expect(taken).toEqual({ a: 40, b: 10, c: 10 });
@@ -40,6 +40,23 @@ describeWithServers("the backlog", () => {
     await queues.jobs.add("a", jobData("a1", "a"), { jobId: "ja1", priority: PRIORITY_LIMIT });
     await enqueue(queues, ["a2", "a3"], "a");
     expect(await inOrder(queues)).toBe("a1 a2 a3");
+  });
+
+  test("puts one writer's jobs after another's, and lets none overtake a job that was deferred", async () => {
+    const queues = await openQueues(settingsFor());
+    const backlog = await Backlog.read(queues, { depth: 2, datasets: 1 });
+    const versionOf = (id) => ({ ...jobData(id), job: { ...jobData(id).job, source: { key: "a.csv" } } });
+    const [pass, events] = [backlog.writer(), backlog.writer()];
+    for (const id of ["v1", "v2", "v3"]) await pass.add(versionOf(id));
+    await events.add(versionOf("v1"));
+    await Promise.all([events.flush(), pass.flush()]);
+    expect([await inOrder(queues), (await queues.openJob("v2")).data.after]).toEqual(["v1 v2", "v1"]);
+
+    await queues.jobs.remove("jv1");
+    await backlog.refresh();
+    await pass.add(versionOf("v4"));
+    await pass.flush();
+    expect([await inOrder(queues), pass.deferred]).toEqual(["v2", 2]);
   });
 
   test("knows which ids an add would silently drop", async () => {

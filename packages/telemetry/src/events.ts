@@ -12,6 +12,10 @@ export type TelemetryEvent =
   | ({ event: "job_handed_back" | "job_lock_lost" } & JobFields)
   | { event: "dataset_produced"; dataset: string; listed: number; enqueued: number; deferred: number; ms: number }
   | { event: "dataset_failed"; dataset: string; message: string }
+  | { event: "events_started"; from: string }
+  | { event: "event_received"; from: "http" | "sqs"; outcome: EventOutcome }
+  | { event: "events_produced"; dataset: string; keys: number; enqueued: number; ms: number }
+  | { event: "events_error"; message: string }
   | { event: "queue_full"; dataset: string }
   | { event: "queue_error"; message: string }
   | { event: "redis_lost" | "redis_restored"; redis: string }
@@ -20,6 +24,9 @@ export type TelemetryEvent =
   | ({ event: "console_refused" | "console_failed"; status: number; message: string } & RequestFields)
   | { event: "worker_started"; redis: string; queue: string; concurrency: number }
   | { event: "worker_stopping"; reason: "signal" | "empty" };
+
+/** What became of a bucket's event. Its sender repeats one that was `postponed`. One that was `refused` was not read. */
+export type EventOutcome = "accepted" | "ignored" | "malformed" | "postponed" | "refused";
 
 export type Emit = (event: TelemetryEvent) => void;
 

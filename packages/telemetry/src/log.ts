@@ -17,6 +17,14 @@ const LEVEL_BY_STATUS = {
   failed: "error",
 } as const;
 
+const LEVEL_BY_OUTCOME = {
+  accepted: "debug",
+  ignored: "debug",
+  postponed: "debug",
+  malformed: "warn",
+  refused: "warn",
+} as const;
+
 /** Returns an event's log level and headline. A headline has no variable text, so logs can be grouped by it. */
 export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, "silent">, headline: string] {
   switch (event.event) {
@@ -36,6 +44,14 @@ export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, 
       return ["info", "listed"];
     case "dataset_failed":
       return ["error", "dataset unavailable"];
+    case "events_started":
+      return ["info", "taking events"];
+    case "event_received":
+      return [LEVEL_BY_OUTCOME[event.outcome], `event ${event.outcome}`];
+    case "events_produced":
+      return [event.enqueued > 0 ? "info" : "debug", "looked up"];
+    case "events_error":
+      return ["error", "events are delayed"];
     case "queue_full":
       return ["info", "the queue is full, waiting for workers"];
     case "queue_error":

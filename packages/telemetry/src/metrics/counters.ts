@@ -1,7 +1,8 @@
 import { Counter, Histogram, type Registry } from "prom-client";
-import type { Emit } from "../events.ts";
+import type { Emit, EventOutcome } from "../events.ts";
 
 const STATUSES = ["loaded", "duplicate", "unchanged", "quarantined", "ignored", "failed"] as const;
+const EVENT_OUTCOMES: readonly EventOutcome[] = ["accepted", "ignored", "malformed", "postponed", "refused"];
 /** Maps each `outcome` label to its field in `Counts`. Every record that was read has exactly one outcome. */
 const COUNT_BY_OUTCOME = {
   loaded: "loaded",
@@ -72,8 +73,18 @@ export function registerWorkerCounters(registry: Registry, datasets: readonly st
 /** Returns a listener that counts a producer's events. */
 export function registerProducerCounters(registry: Registry, datasets: readonly string[]): Emit {
   const discovered = counter(registry, "files_discovered", "Pending sources that were found and enqueued.");
+  const events = new Counter({
+    name: "headrace_events_total",
+    help: "Events from buckets, by what became of them.",
+    labelNames: ["outcome"],
+    registers: [registry],
+  });
   for (const dataset of datasets) discovered.inc({ dataset }, 0);
+  for (const outcome of EVENT_OUTCOMES) events.inc({ outcome }, 0);
   return (event) => {
-    if (event.event === "dataset_produced") discovered.inc({ dataset: event.dataset }, event.enqueued);
+    if (event.event === "event_received") events.inc({ outcome: event.outcome });
+    else if (event.event === "dataset_produced" || event.event === "events_produced") {
+      discovered.inc({ dataset: event.dataset }, event.enqueued);
+    }
   };
 }

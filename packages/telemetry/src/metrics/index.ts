@@ -47,6 +47,9 @@ export async function serveMetrics({ role, datasets, ...address }: MetricsOption
     emit(event) {
       if (event.event === "worker_started" || event.event === "worker_stopping") {
         working = event.event === "worker_started";
+      } else if (event.event === "events_started") {
+        // A Service sends no events to a pod that is not ready, and the first pass may be long.
+        working = true;
       } else if (event.event === "redis_lost" || event.event === "redis_restored") {
         connected = event.event === "redis_restored";
       }
