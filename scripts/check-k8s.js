@@ -1,11 +1,14 @@
-// Builds every overlay, validates its objects strictly, and tests the alert rules. It needs no cluster.
+// Builds every overlay and optional component, validates their objects strictly, and tests the alert rules. It needs no
+// cluster.
 import fs from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import YAML from "yaml";
 import { buildKustomization, K8S_FOLDER, runTool, tools } from "../infra/tools.js";
 
 /** This folder is inside the project, so that the TypeScript compiler finds the Kubernetes types in node_modules. */
 const SCRATCH = join(K8S_FOLDER, "../.cache/check-k8s");
+
+const OPTIONAL_COMPONENTS = ["events", "events-webhook"];
 
 const PACKAGE_OF_GROUP = {
   "keda.sh": "@kubernetes-models/keda",
@@ -24,13 +27,27 @@ function asTypeScript(object) {
   return `export const object: import("${typeModule}").I${kind} = ${text};\n`;
 }
 
-async function checkOverlay(name) {
-  const objects = await buildKustomization(`overlays/${name}`);
+function checkOverlay(name) {
+  return checkObjects(name, `overlays/${name}`, `k8s/overlays/${name}`);
+}
+
+/** Checks the production overlay with a component that it leaves out. */
+function checkComponent(name) {
+  const folder = join(SCRATCH, name);
+  const from = (path) => relative(folder, join(K8S_FOLDER, path));
+  const kustomization = { resources: [from("overlays/production")], components: [from(`components/${name}`)] };
+  fs.mkdirSync(folder);
+  fs.writeFileSync(join(folder, "kustomization.yaml"), YAML.stringify(kustomization));
+  return checkObjects(name, relative(K8S_FOLDER, folder), `k8s/components/${name}`);
+}
+
+async function checkObjects(name, folder, title) {
+  const objects = await buildKustomization(folder);
   const files = objects.map((object) => `${name}.${object.kind}.${object.metadata.name}.ts`);
   for (const [index, file] of files.entries()) fs.writeFileSync(join(SCRATCH, file), asTypeScript(objects[index]));
   const flags = ["--ignoreConfig", "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"];
   await runTool(["tsc"], [...flags, ...files], { cwd: SCRATCH });
-  console.log(`k8s/overlays/${name}: ${objects.length} objects are valid`);
+  console.log(`${title}: ${objects.length} objects are valid`);
 }
 
 async function checkAlerts() {
@@ -45,7 +62,11 @@ async function checkAlerts() {
 
 fs.rmSync(SCRATCH, { recursive: true, force: true });
 fs.mkdirSync(SCRATCH, { recursive: true });
-const checks = [checkAlerts(), ...fs.readdirSync(join(K8S_FOLDER, "overlays")).map(checkOverlay)];
+const checks = [
+  checkAlerts(),
+  ...fs.readdirSync(join(K8S_FOLDER, "overlays")).map(checkOverlay),
+  ...OPTIONAL_COMPONENTS.map(checkComponent),
+];
 for (const { reason } of await Promise.allSettled(checks)) {
   if (!reason) continue;
   console.error(reason.message);

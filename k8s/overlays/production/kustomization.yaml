@@ -9,6 +9,8 @@ resources: [../../base]
 components:
   - ../../components/keda
   - ../../components/prometheus
+  # To load files as they arrive, add this, and set EVENTS_QUEUE_URL in headrace-env.
+  # - ../../components/events
 
 images:
   - { name: headrace, newName: registry.example.com/headrace, newTag: 0.1.0 }

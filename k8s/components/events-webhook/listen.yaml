@@ -1,0 +1,13 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: headrace-events, namespace: headrace }
+spec:
+  template:
+    spec:
+      containers:
+        - name: headrace
+          args: [produce, --listen, "4781", --listen-host, 0.0.0.0, --every, 5m, --json, --metrics-port, "9464"]
+          ports: [{ name: events, containerPort: 4781 }]
+          env:
+            - name: HEADRACE_EVENTS_TOKEN
+              valueFrom: { secretKeyRef: { name: headrace, key: events-token } }
