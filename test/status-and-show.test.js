@@ -48,7 +48,7 @@ describe("status", () => {
     expect(healthCodes(await json("status"))).toEqual(["stale"]);
   });
 
-  test("only lists storage, and reads no object for each load or quarantined file", async () => {
+  test("reads the index, and no object for each load or quarantined file", async () => {
     const files = range(1, 6).map((id) => [`in/${id}.csv`, id % 2 ? ticketsCsv([id]) : BAD_CSV]);
     const { headrace, folder } = setUpDataset({}, Object.fromEntries(files));
     await headrace("run");
@@ -62,7 +62,8 @@ describe("status", () => {
     await checkConfigIsCurrent(await openDataset(config, config.datasets[0]));
     const datasets = [await openDataset(config, config.datasets[0], openSpiedStore)];
     expect(await status({ datasets, queues: null })).toMatchObject([{ listed: 6, backlog: 0, dead_letters: 3 }]);
-    for (const spy of spies) expect(spy).not.toHaveBeenCalled();
+    const keys = spies.flatMap((spy) => spy.mock.calls.map(([key]) => key));
+    expect(keys.filter((key) => !/\/(index|contracts)\//.test(key))).toEqual([]);
   });
 
   test("reports a file whose ready marker is missing only after a day", async () => {

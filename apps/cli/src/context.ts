@@ -63,7 +63,8 @@ export function noteSnapshotCaveats({ dataset, contract, loads }: DatasetSnapsho
     note(
       `${dataset.name} is read by its stored contract, which differs from the config's. headrace run stores a new one.`,
     );
-  } else if (loads.length === 0) note(`${dataset.name} has no current load in ${dataset.ledger.store.location}.`);
+  } else if (Iterator.from(loads).next().done)
+    note(`${dataset.name} has no current load in ${dataset.ledger.store.location}.`);
 }
 
 /** Yields the results of `work` for each dataset in turn. A dataset that fails is reported, and the others continue. */

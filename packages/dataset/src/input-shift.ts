@@ -5,7 +5,7 @@
  */
 import { posix } from "node:path";
 import { isS3Location } from "#contract";
-import type { Receipt, ReceiptEntry } from "#ledger";
+import type { Receipt } from "#ledger";
 import type { Abortable } from "#store";
 import type { Dataset } from "./dataset.ts";
 
@@ -105,11 +105,14 @@ function movedAlong(input: string, oldOutput: string, output: string): string {
 
 /** Newest first. */
 async function readNewestLoads({ ledger }: Dataset, version: number, options?: Abortable): Promise<Receipt[]> {
-  let newest: ReceiptEntry[] = [];
-  for await (const entry of ledger.receipts.list(version, options)) {
-    if (entry.outcome !== "loaded" || entry.loadedAt <= (newest[SAMPLE_SIZE - 1]?.loadedAt ?? -1)) continue;
-    newest = [...newest, entry].sort((a, b) => b.loadedAt - a.loadedAt).slice(0, SAMPLE_SIZE);
-  }
+  const records = (await ledger.index.read({ signal: options?.signal })).version(version);
+  const loadedAt = records.receipts.number("loadedAt");
+  const rows = records.receipts.rows().sort((a, b) => loadedAt(b) - loadedAt(a));
+  const newest = rows
+    .values()
+    .map(records.entry)
+    .filter(({ outcome }) => outcome === "loaded")
+    .take(SAMPLE_SIZE);
   return Promise.all(newest.map((entry) => ledger.receipts.read(entry, options)));
 }
 

@@ -1,6 +1,6 @@
 /** Discovery for a contract whose tables each have a file. The files that share a batch name make one source. */
 import { type Contract, withoutCompression } from "#contract";
-import { keyHash, readKeyHistory, type Source, type SourceFile, sourceOf } from "#ledger";
+import { keyHash, type Source, type SourceFile, sourceOf } from "#ledger";
 import type { Abortable } from "#store";
 import { isOverdue, isSuperseded, SUPERSEDED, whyMixed, whyRedeliveryWaits } from "./batch-redelivery.ts";
 import type { SourceClassifier } from "./classifier.ts";
@@ -102,8 +102,8 @@ async function* classifyBatch(
   const known = classifier.known(asListed);
   if (known) return yield known;
 
-  // The rest depends on the files of the batch's earlier loads, so only a batch that is new costs any requests.
-  const { deliveries: history } = await readKeyHistory(ledger, contract.version, keyHash(batch.name), options);
+  // The rest depends on the files of the batch's earlier loads, so only a batch that is sent again costs any requests.
+  const { deliveries: history } = classifier.states.records.key(keyHash(batch.name));
   const deliveries: Source[] = [];
   for (const entry of settings.archive ? history : history.slice(-1)) {
     deliveries.push((await ledger.receipts.read(entry, options)).source);

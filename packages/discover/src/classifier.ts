@@ -8,13 +8,13 @@ const REPLACED = "a later delivery of its key has replaced it";
 /** Gives each source that one discovery finds its job and its state. */
 export class SourceClassifier {
   readonly dataset: Dataset;
-  readonly #states: SourceStateIndex;
+  readonly states: SourceStateIndex;
   /** The jobs that must run even if their sources have left the input, until those sources are listed. */
   readonly #unlisted = new Map<string, Job>();
 
   constructor(dataset: Dataset, states: SourceStateIndex) {
     this.dataset = dataset;
-    this.#states = states;
+    this.states = states;
     for (const { sourceId, conflict, isDue } of states.quarantined.values()) {
       if (conflict && isDue)
         this.#unlisted.set(jobId(sourceId, states.version), jobFor(dataset.contract, conflict.receipt.source));
@@ -26,20 +26,20 @@ export class SourceClassifier {
 
   /** Classifies a source that the ledger has a record of. Returns undefined for a new one. */
   known(source: Source, awaitsArchive = this.dataset.settings.archive !== null): DiscoveredSource | undefined {
-    const state = this.#states.stateOf(source.id, awaitsArchive);
+    const state = this.states.stateOf(source.id, awaitsArchive);
     if (state === "new") return undefined;
     const { url, job } = this.pending(source);
     const found = { url, job: this.#unlisted.get(job.id) ?? job };
     this.#unlisted.delete(job.id);
     if (state === "replaced") return { ...found, state: "ignored", reason: REPLACED };
     if (state !== "quarantined") return { ...found, state };
-    const { isCorrected, isDue } = this.#states.quarantined.get(source.id)!;
+    const { isCorrected, isDue } = this.states.quarantined.get(source.id)!;
     return { ...found, state, isCorrected, isDue };
   }
 
   /** Classifies a file of a dataset of batches that is known to hold fixed rejects, and so is no part of any batch. */
   knownAlone(source: Source): DiscoveredSource | undefined {
-    return this.#states.isRecordedAlone(source) ? this.known(source) : undefined;
+    return this.states.isRecordedAlone(source) ? this.known(source) : undefined;
   }
 
   pending(source: Source): DiscoveredSource & { state: "pending" } {
@@ -54,7 +54,7 @@ export class SourceClassifier {
   skippedUnlessFix(source: Source, state: "waiting" | "unmatched", reason: string): DiscoveredSource {
     const found = this.skipped(source, state, reason);
     const mayBeFix =
-      this.#states.mayBeFix(source.id) && source.files.some(({ key }) => hasReadableFormat(this.dataset.contract, key));
+      this.states.mayBeFix(source.id) && source.files.some(({ key }) => hasReadableFormat(this.dataset.contract, key));
     return mayBeFix ? { ...found, job: { ...found.job, unlessFix: { status: state, reason } } } : found;
   }
 

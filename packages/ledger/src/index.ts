@@ -1,4 +1,13 @@
+export { Block, BlockBuilder, type BlockSchema } from "./indexing/block.ts";
+export { BlockTable } from "./indexing/block-table.ts";
+export { type IndexSnapshot, recordsIn } from "./indexing/index-snapshot.ts";
+export type { IndexUpdate } from "./indexing/ledger-index.ts";
+export type { RefusalReader } from "./indexing/refusal-cache.ts";
+export { type IndexedRefusal, type IndexRow, linkRow, receiptRow, refusalRow } from "./indexing/rows.ts";
+export { type LogHead, type LogState, SegmentLog } from "./indexing/segment-log.ts";
+export type { VersionRecords } from "./indexing/version-records.ts";
 export { Ledger } from "./ledger.ts";
+export { CachedObject } from "./records/cached-object.ts";
 export { type Bundle, bundleOf, type Claim, sha256Of } from "./records/claims.ts";
 export { listOriginals } from "./records/data-objects.ts";
 export type { DecisionRecord, Ignore, Withdrawal } from "./records/decisions.ts";
@@ -8,8 +17,8 @@ export type { LoadRef } from "./records/layout.ts";
 export type { Link } from "./records/links.ts";
 export { loadHash, type Manifest, type ManifestFile, type ManifestFixes, reloadHash } from "./records/manifest.ts";
 export type { QuarantineEntry, QuarantineRecord } from "./records/quarantine.ts";
-export type { Receipt, ReceiptEntry } from "./records/receipts.ts";
-export { FORMAT, LedgerError } from "./records/record.ts";
+export { entryOf, type Receipt, type ReceiptEntry } from "./records/receipts.ts";
+export { encodeRecord, FORMAT, LedgerError, unlessDamaged } from "./records/record.ts";
 export type { ErasedRecord } from "./records/scrubbing.ts";
 export {
   archiveKeysOf,
@@ -22,13 +31,14 @@ export {
   sizeOf,
   sourceOf,
 } from "./records/source.ts";
-export { type CurrentLoad, deliveryRuleOf } from "./state/current-loads.ts";
+export { type CurrentLoad, type CurrentLoads, deliveryRuleOf } from "./state/current-loads.ts";
 export { currentVersion } from "./state/current-version.ts";
 export * from "./state/dataset-history.ts";
 export * from "./state/dead-letters.ts";
 export * from "./state/decision-index.ts";
 export * from "./state/delivery-order.ts";
 export * from "./state/fixed-records.ts";
+export { IdSet } from "./state/id-set.ts";
 export * from "./state/key-history.ts";
 export type { QuarantinedSource } from "./state/key-reader.ts";
 export * from "./state/name-lookup.ts";

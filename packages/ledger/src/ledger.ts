@@ -1,4 +1,6 @@
 import type { Abortable, Store } from "#store";
+import { LedgerIndex } from "./indexing/ledger-index.ts";
+import { RefusalCache } from "./indexing/refusal-cache.ts";
 import { Claims } from "./records/claims.ts";
 import { Contracts } from "./records/contracts.ts";
 import { DataObjects } from "./records/data-objects.ts";
@@ -6,14 +8,16 @@ import { Decisions } from "./records/decisions.ts";
 import { Expiries } from "./records/expiries.ts";
 import { OutputLayout, OutputObjects } from "./records/layout.ts";
 import { Loads } from "./records/loads.ts";
+import type { Manifest } from "./records/manifest.ts";
 import { Quarantine } from "./records/quarantine.ts";
-import { Receipts } from "./records/receipts.ts";
+import { type ReceiptEntry, Receipts } from "./records/receipts.ts";
 import { ContractRegistry } from "./state/contract-registry.ts";
 import { DecisionIndex } from "./state/decision-index.ts";
 
 /**
  * Everything that the output holds for one dataset, in every version. The classes of `records/` read and write the
- * objects that docs/storage.md describes. Only the modules of `state/` work out what those records mean.
+ * objects that docs/storage.md describes, and `indexing/` spares readers a listing of them all. Only the modules of
+ * `state/` work out what those records mean.
  */
 export class Ledger extends OutputObjects {
   readonly dataset: string;
@@ -25,6 +29,8 @@ export class Ledger extends OutputObjects {
   readonly loads = new Loads(this.store, this.layout);
   readonly quarantine = new Quarantine(this.store, this.layout);
   readonly receipts = new Receipts(this.store, this.layout);
+  readonly refusalCache = new RefusalCache(this.store, this.layout);
+  readonly index: LedgerIndex = new LedgerIndex(this);
   #decisionIndex = new DecisionIndex([]);
 
   constructor(output: Store, dataset: string) {
@@ -32,11 +38,18 @@ export class Ledger extends OutputObjects {
     this.dataset = dataset;
   }
 
-  /** The operators' decisions as they stand. It costs one listing, and the index is rebuilt only if the log changed. */
+  /** The operators' decisions as they stand. It costs one listing, and they are interpreted again only if the log changed. */
   async readDecisions(options?: Abortable): Promise<DecisionIndex> {
     const log = await this.decisions.list(options);
-    if (log.length !== this.#decisionIndex.log.length) this.#decisionIndex = new DecisionIndex(log);
+    if (log !== this.#decisionIndex.log) this.#decisionIndex = new DecisionIndex(log);
     return this.#decisionIndex;
+  }
+
+  /** The manifest of a receipt's load or, if a reload has replaced that load, of the reload. */
+  async readCurrentManifest(entry: ReceiptEntry, decisions: DecisionIndex, options?: Abortable): Promise<Manifest> {
+    const reload = decisions.replacementFor(entry);
+    if (reload) return this.decisions.readManifest(reload.decision, options);
+    return (await this.receipts.read(entry, options)).manifest;
   }
 
   /** Every guarantee rests on create-only writes, so a store without them is refused before anything is loaded. */
@@ -51,7 +64,7 @@ export class Ledger extends OutputObjects {
   async probeWrites(options?: Abortable): Promise<void> {
     const { store, layout } = this;
     await store.probeWrite(layout.records("claims"), options);
-    const folders = [layout.loads, layout.audits, layout.records("receipts")];
+    const folders = [layout.loads, layout.audits, layout.records("receipts"), `${layout.records("index")}inbox/`];
     await Promise.all(folders.map((folder) => store.checkPermission("write", folder, options)));
   }
 }

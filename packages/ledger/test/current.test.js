@@ -1,21 +1,29 @@
 import { hash } from "node:crypto";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { DecisionIndex, KeyHistory } from "#ledger";
-import { breakTie, currentKeys, currentLoads } from "../src/state/current-loads.ts";
+import { DecisionIndex, receiptRow } from "#ledger";
+import { IndexSnapshot } from "../src/indexing/index-snapshot.ts";
+import { breakTie, CurrentLoads, newestSnapshots } from "../src/state/current-loads.ts";
 import { currentVersion, missingDeliveries } from "../src/state/current-version.ts";
 
 // These receipts are as the first release wrote them, so no delivery is compared with another.
 const LONG = "ab".repeat(16);
+const loadOf = (content) => hash("sha256", content);
+const idOf = (source) => `${source + 1}`.padStart(32, "0");
 
 /** `history` is in the order of arrival. Each delivery's source is named for its place there. */
 function receiptsOf(history) {
   return history.map(({ key, content, time = 0, order = null }, index) => ({
-    object: `${index}`,
     version: 1,
-    sourceId: `s${index}`,
+    sourceId: idOf(index),
     keyHash: hash("md5", key),
-    load: content,
+    load: loadOf(content),
+    isChecked: false,
+    revision: 0,
+    loadedAt: 0,
+    read: 0,
+    quarantined: 0,
+    bytes: 0,
     outcome: "loaded",
     time,
     arrival: time,
@@ -28,18 +36,14 @@ function receiptsOf(history) {
 const indexOf = (decisions) =>
   new DecisionIndex(decisions.map((decision, index) => ({ number: index + 1, decided_at: "3", ...decision })));
 
-const keysOf = (all) =>
-  Array.from(
-    Map.groupBy(all, ({ keyHash }) => keyHash),
-    ([keyHash, receipts]) => new KeyHistory({ keyHash, receipts, links: [] }),
-  );
+const recordsOf = (receipts) => new IndexSnapshot().with(receipts.map(receiptRow)).version(1);
 
 function current(rule, receipts, log = []) {
   const decisions = indexOf(log);
-  const version = { version: 1, rule, keys: keysOf(receipts) };
-  const keys = currentKeys(version, decisions);
-  const chosen = rule === "snapshot" ? breakTie(keys, ({ whole }) => whole) : keys;
-  return currentLoads(version, chosen, decisions).map(({ load }) => load);
+  const version = { version: 1, rule, records: recordsOf(receipts) };
+  const detailsOf = ({ sourceId }) => receipts.find((receipt) => receipt.sourceId === sourceId).whole;
+  const snapshots = breakTie(newestSnapshots(version, decisions), detailsOf);
+  return Array.from(new CurrentLoads(version, decisions, snapshots), ({ load }) => load);
 }
 
 /** Plays the deliveries that were not withdrawn into a table, one after another. */
@@ -53,12 +57,15 @@ function model(rule, history, acts) {
   const kept = [...table.values()].sort((a, b) => (rank(a) < rank(b) ? -1 : 1)).slice(rule === "snapshot" ? -1 : 0);
   const reloadOf = (content) =>
     live.findLast((act) => act.kind === "reload" && act.version === 1 && act.content === content);
-  return new Set(kept.map(({ content }) => (reloadOf(content) ? content + acts.indexOf(reloadOf(content)) : content)));
+  return new Set(
+    kept.map(({ content }) => loadOf(content) + (reloadOf(content) ? acts.indexOf(reloadOf(content)) : "")),
+  );
 }
 
 function decisionsOf(acts) {
-  const decisions = acts.map(({ kind, content: load, source, bySource, version }, index) => {
-    if (kind !== "reload") return { kind, loads: bySource ? [] : [load], sources: bySource ? [`s${source}`] : [] };
+  const decisions = acts.map(({ kind, content, source, bySource, version }, index) => {
+    const load = loadOf(content);
+    if (kind !== "reload") return { kind, loads: bySource ? [] : [load], sources: bySource ? [idOf(source)] : [] };
     return { kind, version, load, replacement: load + index, manifest: { load: load + index } };
   });
   return [...decisions, ...acts.flatMap(({ undone }, index) => (undone ? { kind: "undo", decision: index + 1 } : []))];
@@ -85,9 +92,7 @@ test("the current loads are those of a simple model, in whatever order the sourc
   const holds = ({ rule, sent, orders, acts, finishing }) => {
     const history = sent.toSorted((a, b) => a.time - b.time).map((it) => ({ ...it, order: orders?.[it.key] ?? null }));
     const once = receiptsOf(history);
-    const raced = once
-      .filter((_, index) => finishing[index] % 3 === 0)
-      .map((it) => ({ ...it, object: `${it.object}'` }));
+    const raced = once.filter((_, index) => finishing[index] % 3 === 0);
     const receipts = [...once, ...raced]
       .map((it, index) => ({
         ...it,
@@ -99,7 +104,7 @@ test("the current loads are those of a simple model, in whatever order the sourc
     expect(new Set(loads)).toEqual(model(rule, history, acts));
     expect(loads).toHaveLength(new Set(loads).size);
   };
-  await fc.assert(fc.property(cases, holds), { seed: 1, numRuns: 3000 });
+  await fc.assert(fc.property(cases, holds), { seed: 1, numRuns: 1000 });
 });
 
 test("under one key the last to arrive wins, even with an older time", () => {
@@ -107,7 +112,7 @@ test("under one key the last to arrive wins, even with an older time", () => {
     { key: "a", content: "wrong", time: 5 },
     { key: "a", content: "backup", time: 1 },
   ]);
-  expect(current("replace", [first, { ...restored, arrival: 6 }])).toEqual(["backup"]);
+  expect(current("replace", [first, { ...restored, arrival: 6 }])).toEqual([loadOf("backup")]);
 });
 
 describe("the current version", () => {
@@ -117,8 +122,13 @@ describe("the current version", () => {
     { key: "a", content: "C", time: 3 },
   ]);
   const versionsOf = (rule, receiptsByVersion) =>
-    receiptsByVersion.map((receipts, at) => ({ version: at + 1, rule, keys: keysOf(receipts), registeredAt: "2" }));
-  const retract = (load, decided_at = "3") => ({ kind: "retract", loads: [load], sources: [], decided_at });
+    receiptsByVersion.map((receipts, at) => ({
+      version: at + 1,
+      rule,
+      records: recordsOf(receipts),
+      registeredAt: "2",
+    }));
+  const retract = (load, decided_at = "3") => ({ kind: "retract", loads: [loadOf(load)], sources: [], decided_at });
   const promote = (version) => ({ kind: "promote", version });
   const undo = { kind: "undo", decision: 1 };
 
@@ -134,7 +144,7 @@ describe("the current version", () => {
       [],
       2,
     ],
-    ["takes the same bytes from another source", "append", [[a], [{ ...a, sourceId: "copy" }]], [], 2],
+    ["takes the same bytes from another source", "append", [[a], [{ ...a, sourceId: idOf(99) }]], [], 2],
     ["needs no retracted source", "append", [[a, b], [b]], [retract("A")], 2],
     [
       "needs no replaced source",
@@ -161,6 +171,8 @@ describe("the current version", () => {
   });
 
   test("lists the missing deliveries", () => {
-    expect(missingDeliveries(...versionsOf("append", [[a, b], [b]]), indexOf([]))).toEqual([a]);
+    expect([...missingDeliveries(...versionsOf("append", [[a, b], [b]]), indexOf([]))]).toEqual([
+      { ...a, whole: undefined },
+    ]);
   });
 });

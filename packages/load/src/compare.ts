@@ -165,5 +165,6 @@ async function compareBytes(
 export async function createLinks<T extends readonly Link[]>(attempt: Attempt, links: T): Promise<T> {
   const { dataset, job } = attempt;
   for (const link of links) await dataset.ledger.receipts.createLink(job.version, job.source.key, link, attempt);
+  attempt.newLinks.push(...links);
   return links;
 }

@@ -2,7 +2,7 @@ import type { Budget } from "#contract";
 import type { RejectsOwner } from "#convert/sampling";
 import type { Dataset } from "#dataset";
 import type { Job } from "#discover";
-import { type DecisionIndex, type DeliveryRule, deliveryRuleOf, type Receipt } from "#ledger";
+import { type DecisionIndex, type DeliveryRule, deliveryRuleOf, type IndexRow, type Link, type Receipt } from "#ledger";
 import type { ProgressOptions, Runner, StoredFile } from "#runner";
 
 export interface LoadOptions extends ProgressOptions {
@@ -27,12 +27,21 @@ export interface Attempt extends LoadContext {
   readonly job: Job;
   /** The operators' decisions when the attempt started. */
   readonly decisions: DecisionIndex;
+  /** For its note to the index: the links that it has written, and its key's quarantine records that it has met. */
+  readonly newLinks: Link[];
+  readonly refusals: IndexRow[];
   /** The load that the source's marks name, if it is known to hold fixed rejects. */
   readonly owner?: RejectsOwner | null | undefined;
 }
 
 export async function startAttempt(context: LoadContext, job: Job): Promise<Attempt> {
-  return { ...context, job, decisions: await context.dataset.ledger.readDecisions(context) };
+  return {
+    ...context,
+    job,
+    newLinks: [],
+    refusals: [],
+    decisions: await context.dataset.ledger.readDecisions(context),
+  };
 }
 
 export async function readDeliveryRule({ dataset, job, signal }: Attempt): Promise<DeliveryRule> {

@@ -5,24 +5,27 @@
 import { basename, dirname } from "node:path";
 import { RECORD_COLUMN, type Table } from "#contract";
 import type { FileProblem } from "#convert";
-import { type Bundle, findSuperseded, type ReceiptEntry, readVersionHistory } from "#ledger";
+import { type Bundle, findSuperseded, type ReceiptEntry } from "#ledger";
 import { openStoredFile, type StoredRows } from "#runner";
 import { openStore } from "#store";
 import type { Attempt } from "./context.ts";
-import { liveFixes, publishedRows, readCurrentManifest, rowsOf } from "./loaded-rows.ts";
+import { liveFixes, publishedRows, readCurrentManifest, readVersionRecords, rowsOf } from "./loaded-rows.ts";
 
-/** A vendor may append its own correction of a record that has been fixed already. `load` is the bundle's original hash. */
+/**
+ * A vendor may append its own correction of a record that has been fixed already. `stages` are the bundle's original hash
+ * and any that it has just been found to have grown from, which the index does not know yet.
+ */
 export async function checkKeysFit(
   attempt: Attempt,
-  load: string,
+  stages: readonly string[],
   { manifest, files }: Bundle,
 ): Promise<FileProblem | undefined> {
   const { version, revision } = manifest;
   const { contract } = await attempt.dataset.ledger.contracts.read(version, revision, attempt);
   const keyed = contract.tables.filter(({ key }) => key.length > 0);
   if (keyed.length === 0 || contract.merge || manifest.fixes) return undefined;
-  const { keys } = await readVersionHistory(attempt.dataset.ledger, version, attempt);
-  const fixes = liveFixes(keys, load, attempt.decisions);
+  const records = await readVersionRecords(attempt, version);
+  const fixes = liveFixes(records, stages, attempt.decisions);
   if (fixes.length === 0) return undefined;
 
   const manifests = await Promise.all(fixes.map((fix) => readCurrentManifest(attempt, fix)));

@@ -14,14 +14,13 @@ import {
   loadHash,
   type Manifest,
   type ReceiptEntry,
-  readVersionHistory,
   type Source,
 } from "#ledger";
 import { type ConversionSpec, LoadError, openStoredFile, type StoredFile, type StoredRows } from "#runner";
 import { openStore, unlessGone } from "#store";
 import type { Attempt } from "./context.ts";
 import { findArchivedSource, inputFiles } from "./copies.ts";
-import { liveFixes, publishedRows, readCurrentManifest, rowsOf } from "./loaded-rows.ts";
+import { liveFixes, publishedRows, readCurrentManifest, readVersionRecords, rowsOf } from "./loaded-rows.ts";
 
 /** What a fix needs beyond an ordinary conversion. */
 export interface FixPlan extends Pick<ConversionSpec, "captures"> {
@@ -114,14 +113,14 @@ async function readFamily(
   source: Source,
   load: string,
 ): Promise<{ host?: Manifest; fixes: Manifest[] }> {
-  const { dataset, job, decisions } = attempt;
-  const { keys } = await readVersionHistory(dataset.ledger, job.version, attempt);
-  const history = keys.find((key) => key.keyHash === keyHash(source.key));
-  const grown = history?.descendantsOf([load]);
-  const holders = history?.deliveries.filter((entry) => entry.load === load || grown!.has(entry.load)) ?? [];
+  const { job, decisions } = attempt;
+  const records = await readVersionRecords(attempt, job.version);
+  const history = records.key(keyHash(source.key));
+  const grown = history.descendantsOf([load]);
+  const holders = history.deliveries.filter((entry) => entry.load === load || grown.has(entry.load));
   const host = holders.findLast((entry) => !decisions.withdrawalOf(entry)) ?? holders.at(-1);
-  const own = keys.flatMap(({ fixes }) => fixes).find(({ sourceId }) => sourceId === job.source.id);
-  const fixes = liveFixes(keys, host?.load ?? load, decisions).filter((fix) => fix.load !== own?.load);
+  const own = records.bySource(job.source.id);
+  const fixes = liveFixes(records, [host?.load ?? load], decisions).filter((fix) => fix.load !== own?.load);
   const readManifest = (entry: ReceiptEntry): Promise<Manifest> => readCurrentManifest(attempt, entry);
   return { ...(host && { host: await readManifest(host) }), fixes: await Promise.all(fixes.map(readManifest)) };
 }

@@ -13,8 +13,9 @@ import { copyCarriedOriginals, findArchivedSource } from "./copies.ts";
 import { findFixesToLoadFirst } from "./fix-order.ts";
 import { checkUnchanged } from "./misfit.ts";
 import { loadNewSource } from "./new-source.ts";
+import { leaveFullNote, leaveNote } from "./note.ts";
 import { buildReceipt } from "./receipt.ts";
-import type { LoadOutcome } from "./result.ts";
+import { ERASED, type LoadOutcome } from "./result.ts";
 
 export async function loadSource(context: LoadContext, job: Job): Promise<LoadOutcome> {
   const { dataset } = context;
@@ -47,7 +48,7 @@ async function runSteps(start: Attempt): Promise<LoadOutcome> {
     ...start.job,
     revision: isJudged ? await contracts.readNewestRevision(start.job, start) : start.job.revision,
   };
-  const attempt = { ...start, job };
+  const attempt = { ...start, job, newLinks: [], refusals: [] };
   const fixes = existing ? undefined : await findFixesToLoadFirst(attempt);
   for (const source of fixes?.first ?? []) await runSteps({ ...attempt, job: jobFor(job, source) });
   if (fixes?.instead) return runSteps({ ...attempt, job: jobFor(job, fixes.instead) });
@@ -57,13 +58,17 @@ async function runSteps(start: Attempt): Promise<LoadOutcome> {
     finished ??
     (await resumeClaim(attempt)) ??
     (await (existing ? rebuild(attempt, existing) : loadNewSource(attempt, history)));
-  if ("status" in commit) return commit;
+  if ("status" in commit) {
+    await leaveNote(attempt, history);
+    return commit;
+  }
 
-  // 6. Write the receipt, and only then delete the claim. Until then, the claim is the only record of this source.
+  // 6. Write the receipt and the note, and only then delete the claim. Until then, discovery finds the source by it.
   const receipt = existing ?? (await buildReceipt(attempt, commit, history));
   if (!existing) await receipts.create(receipt, attempt);
-  if (commit.claim) await claims.delete(commit.claim, attempt);
   const conflict = own && (await recheck(attempt, history, own));
+  await (existing ? leaveFullNote(attempt, receipt) : leaveNote(attempt, history, receipt));
+  if (commit.claim) await claims.delete(commit.claim, attempt);
 
   // 7. Archive. A job of an earlier version leaves its source in the input, for the config's version to load.
   if (!attempt.earlierReceipt && job.version >= dataset.contract.version) {
@@ -71,16 +76,9 @@ async function runSteps(start: Attempt): Promise<LoadOutcome> {
     await archiveSource(attempt, receipt, commit.erased);
   }
 
-  if (commit.erased) return { status: "ignored", reason: "its load was erased" };
+  if (commit.erased) return ERASED;
   const { manifest } = commit;
-  if (conflict)
-    return {
-      status: "quarantined",
-      id: job.id,
-      error: conflict,
-      problems: [],
-      counts: null,
-    };
+  if (conflict) return { status: "quarantined", id: job.id, error: conflict, problems: [], counts: null };
   const status = finished ? "unchanged" : existing || receipt.outcome === "loaded" ? "loaded" : "duplicate";
   return { status, load: manifest.load, output: loads.url(manifest), counts: manifest.counts };
 }
@@ -95,14 +93,15 @@ async function readReceipts(attempt: Attempt): Promise<{ history: KeyHistory; ow
 async function checkStillFinished(attempt: Attempt, receipt: Receipt): Promise<Commit | undefined> {
   const erasure = await finishIfErased(attempt, receipt.manifest, attempt.decisions);
   if (erasure) return erasure;
-  const manifest = currentManifest(attempt, receipt);
+  const manifest = await readCurrentManifest(attempt, receipt);
   if (!(await attempt.dataset.ledger.loads.isPublished(manifest, attempt))) return undefined;
   return { manifest, claim: await readOwnClaim(attempt, receipt.manifest) };
 }
 
 /** Once a load has been reloaded, its replacement is the one that must exist. */
-function currentManifest({ decisions }: Attempt, { manifest }: Receipt): Manifest {
-  return decisions.replacementFor(manifest) ?? manifest;
+async function readCurrentManifest(attempt: Attempt, { manifest }: Receipt): Promise<Manifest> {
+  const reload = attempt.decisions.replacementFor(manifest);
+  return reload ? attempt.dataset.ledger.decisions.readManifest(reload.decision, attempt) : manifest;
 }
 
 /** A claim holds the whole load, so finishing one needs neither the source nor a conversion. */
@@ -114,8 +113,8 @@ async function resumeClaim(attempt: Attempt): Promise<Commit | undefined> {
 }
 
 /** Converts and commits a finished source again, because its load has been deleted. */
-function rebuild(attempt: Attempt, receipt: Receipt): Promise<Commit> {
-  return withCandidate(attempt, currentManifest(attempt, receipt), async (candidate) => {
+async function rebuild(attempt: Attempt, receipt: Receipt): Promise<Commit> {
+  return withCandidate(attempt, await readCurrentManifest(attempt, receipt), async (candidate) => {
     const { bundle } = candidate as ValidCandidate;
     return (await finishIfErased(attempt, bundle.manifest)) ?? commitBundle(attempt, bundle, { isRebuild: true });
   });

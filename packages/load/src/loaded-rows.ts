@@ -2,35 +2,43 @@
 import { type Contract, fileTableOf } from "#contract";
 import {
   type DecisionIndex,
-  type KeyHistory,
   type Manifest,
   orderFixes,
   parseRecordNumbers,
   type ReceiptEntry,
   type SupersededRecords,
+  type VersionRecords,
 } from "#ledger";
 import { LoadError, type StoredFile, type StoredRows } from "#runner";
 import type { Store } from "#store";
 import type { Attempt } from "./context.ts";
 
-/** A load, and those that it has grown from. The fixes of any of them add to it. */
-export function stagesOf(keys: readonly KeyHistory[], load: string): Set<string> {
-  const stages = new Set([load]);
-  for (const key of keys) key.ancestorsOf(load, stages);
+export async function readVersionRecords({ dataset, signal }: Attempt, version: number): Promise<VersionRecords> {
+  return (await dataset.ledger.index.read({ signal })).version(version);
+}
+
+/** The given stages of a file, and those that they have grown from. The fixes of any of them add to the newest. */
+export function stagesOf(records: VersionRecords, known: readonly string[]): Set<string> {
+  const stages = new Set(known);
+  for (const key of records.keysLinkedBy("grew")) for (const load of known) key.ancestorsOf(load, stages);
   return stages;
 }
 
 /** The fixes that add to a load and are not withdrawn, oldest first. */
-export function liveFixes(keys: readonly KeyHistory[], load: string, decisions: DecisionIndex): ReceiptEntry[] {
-  const owners = stagesOf(keys, load);
-  return orderFixes(keys, decisions).flatMap(({ repeats, owner }) => (owners.has(owner) ? repeats[0]! : []));
+export function liveFixes(
+  records: VersionRecords,
+  stages: readonly string[],
+  decisions: DecisionIndex,
+): ReceiptEntry[] {
+  const owners = stagesOf(records, stages);
+  return orderFixes(records.keysLinkedBy("fixes"), decisions).flatMap(({ repeats, owner }) =>
+    owners.has(owner) ? repeats[0]! : [],
+  );
 }
 
 /** The manifest of a receipt's load, or of the reload that has replaced it. */
-export async function readCurrentManifest(attempt: Attempt, entry: ReceiptEntry): Promise<Manifest> {
-  return (
-    attempt.decisions.replacementFor(entry) ?? (await attempt.dataset.ledger.receipts.read(entry, attempt)).manifest
-  );
+export function readCurrentManifest(attempt: Attempt, entry: ReceiptEntry): Promise<Manifest> {
+  return attempt.dataset.ledger.readCurrentManifest(entry, attempt.decisions, attempt);
 }
 
 export function publishedRows(

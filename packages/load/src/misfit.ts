@@ -1,6 +1,6 @@
 /** The reasons why a file that meets its contract must still not load beside the other deliveries of its key. */
 import type { FileProblem } from "#convert";
-import type { KeyHistory, ReceiptEntry, Source } from "#ledger";
+import { entryOf, type KeyHistory, type ReceiptEntry, type Source } from "#ledger";
 import type { ValidCandidate } from "./candidate.ts";
 import { type Attempt, readDeliveryRule } from "./context.ts";
 import { findDoubt } from "./doubts.ts";
@@ -26,14 +26,11 @@ export async function findMisfit(
   const doubt = isTrusted ? undefined : await findDoubt(attempt, neighbours, history, candidate);
   if (doubt || manifest.fixes) return doubt;
 
-  const receipt = {
-    ...neighbours.position,
-    object: "",
-    load,
-    outcome: "loaded",
-    isChecked: !neighbours.isExempt,
-  } as ReceiptEntry;
-  // Finding fixes costs a listing of all the receipts, so it is done only if an earlier stage may have had rejects.
+  const { source } = attempt.job;
+  const planned = { outcome: "loaded", source, rank: 0, checked: !neighbours.isExempt, order: null, manifest } as const;
+  const { arrival, time, rank } = neighbours.position;
+  const receipt = { ...entryOf({ ...planned, originals: [] }), arrival, time, rank };
+  // Finding fixes takes the whole index, so it is done only if an earlier stage may have had rejects.
   const stages = history.ancestorsOf(load);
   const withRejects = history.deliveries.findLast(
     (entry) => stages.has(entry.load) && (entry.quarantined > 0 || attempt.decisions.replacementFor(entry)),
@@ -42,7 +39,7 @@ export async function findMisfit(
   return (
     (await checkUnchanged(attempt, history, receipt, { mayDisplace: inEarlierVersion !== undefined })) ??
     (predecessor && (await checkMarksFit(attempt, predecessor, manifest))) ??
-    (withRejects && checkKeysFit(attempt, load, bundle))
+    (withRejects && checkKeysFit(attempt, [load, ...stages], bundle))
   );
 }
 

@@ -11,6 +11,7 @@ import {
   type QuarantineEntry,
   type ReceiptEntry,
   readKeyHistory,
+  refusalRow,
   type Source,
 } from "#ledger";
 import type { Attempt } from "./context.ts";
@@ -68,6 +69,7 @@ export async function readNeighbours(attempt: Attempt, history: KeyHistory): Pro
     ledger.quarantine.list(each, { keyHash: history.keyHash, signal: attempt.signal }),
   );
   const refusals = await Promise.all(listings.map((listing) => Array.fromAsync(listing)));
+  attempt.refusals.push(...refusals[0]!.slice(-MAX_REFUSALS).map((entry) => refusalRow(entry)));
   const unloaded = await readUnloaded(attempt, refusals.flat(), receipts);
   const wasRefused =
     own.length === 0 &&

@@ -4,9 +4,9 @@
  */
 import { isDeepStrictEqual } from "node:util";
 import type { FileProblem } from "#convert";
-import { type Manifest, type ManifestFixes, type ReceiptEntry, readDatasetHistory, readVersionHistory } from "#ledger";
+import type { Manifest, ManifestFixes, ReceiptEntry } from "#ledger";
 import type { Attempt } from "./context.ts";
-import { readCurrentManifest, stagesOf } from "./loaded-rows.ts";
+import { readCurrentManifest, readVersionRecords, stagesOf } from "./loaded-rows.ts";
 
 /** Refuses a conversion that would take the place of `entry`'s load. A retracted fix counts, since it can be restored. */
 export async function checkMarksFit(
@@ -16,9 +16,9 @@ export async function checkMarksFit(
 ): Promise<FileProblem | undefined> {
   const before = await readCurrentManifest(attempt, entry);
   if (before.fixes || (await isNumberedAlike(attempt, before, after))) return undefined;
-  const { keys } = await readVersionHistory(attempt.dataset.ledger, entry.version, attempt);
-  const owners = stagesOf(keys, entry.load);
-  const fixes = keys
+  const records = await readVersionRecords(attempt, entry.version);
+  const owners = stagesOf(records, [entry.load]);
+  const fixes = Array.from(records.keysLinkedBy("fixes"))
     .flatMap((key) => key.fixes.filter((fix) => owners.has(key.ownerOf(fix.load)!)))
     .filter((fix) => attempt.decisions.withdrawalOf(fix) !== "erased");
   if (fixes.length === 0) return undefined;
@@ -34,9 +34,9 @@ export async function checkMarksAreCurrent(
   { load, marked_load }: ManifestFixes,
 ): Promise<FileProblem | undefined> {
   const { ledger } = attempt.dataset;
-  const { versions } = await readDatasetHistory(ledger, attempt);
+  const { versions } = await ledger.index.read({ signal: attempt.signal });
   const entries = versions
-    .flatMap(({ keys }) => keys)
+    .flatMap((records) => records.keysOfStages([load, marked_load]))
     .flatMap((key) => {
       const holders = key.descendantsOf([load, marked_load]).add(load).add(marked_load);
       const own = key.deliveries.filter((entry) => holders.has(entry.load));
@@ -45,7 +45,11 @@ export async function checkMarksAreCurrent(
   const originals = await Promise.all(
     entries.map(async (entry) => (await ledger.receipts.read(entry, attempt)).manifest),
   );
-  for (const other of [...originals, ...entries.flatMap((entry) => attempt.decisions.replacementFor(entry) ?? [])]) {
+  const reloaded = entries.filter((entry) => attempt.decisions.replacementFor(entry));
+  for (const other of [
+    ...originals,
+    ...(await Promise.all(reloaded.map((entry) => readCurrentManifest(attempt, entry)))),
+  ]) {
     if (await isNumberedAlike(attempt, originals[0]!, other)) continue;
     const summary = "A change to the contract has renumbered the records of the file that these rejects came from.";
     const advice = "If they were exported before that change, export them anew. Otherwise replay this file.";

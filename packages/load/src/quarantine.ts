@@ -2,7 +2,7 @@
 import type { RecordProblem, Refused } from "#convert";
 import type { Dataset } from "#dataset";
 import type { Job } from "#discover";
-import { keyHash } from "#ledger";
+import { keyHash, refusalRow } from "#ledger";
 import { WRITER } from "#runner";
 import type { Abortable } from "#store";
 import type { Attempt } from "./context.ts";
@@ -25,11 +25,12 @@ export async function quarantine(
   const { error, hashes = null, sizes, layouts, counts = null, problems: withValues = [] } = refusal;
   const problems = withoutValues(withValues);
   const failed_at = new Date().toISOString();
-  await attempt.dataset.ledger.quarantine.create(
+  const entry = await attempt.dataset.ledger.quarantine.create(
     { source, version, revision, writer: WRITER, failed_at, load, hashes, sizes, error, problems, layouts, counts },
     withValues.map(({ value, raw }) => ({ value, raw })),
     attempt,
   );
+  attempt.refusals.push(refusalRow(entry, { source, load, hashes }));
   return { status: "quarantined", id, error, problems, counts };
 }
 

@@ -29,8 +29,7 @@ export async function reloadLoad(
   const original = deliveries[0]!;
   await requireNotErased(context, original);
   const finishedOne = await finishReloads(context, original);
-  const replacement = (await ledger.readDecisions(context)).replacementFor(original);
-  const current = replacement ?? (await ledger.receipts.read(original, context)).manifest;
+  const current = await ledger.readCurrentManifest(original, await ledger.readDecisions(context), context);
   if (current.revision >= revision) return { status: finishedOne ? "reloaded" : "unchanged", manifest: current };
 
   const { contract } = await ledger.contracts.read(original.version, revision, context);
@@ -54,7 +53,7 @@ export async function reloadLoad(
         }
         const error =
           (await checkMarksFit(attempt, original, candidate.manifest)) ??
-          (await checkKeysFit(attempt, original.load, candidate.bundle));
+          (await checkKeysFit(attempt, [original.load], candidate.bundle));
         if (error) return { status: "refused", error, problems: [], counts: null };
         await requireNotErased(context, original);
         const manifest = { ...candidate.manifest, load: reloadHash(original.load, revision), supersedes: current.load };

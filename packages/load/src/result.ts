@@ -35,6 +35,8 @@ export interface Skipped {
   readonly reason: string;
 }
 
+export const ERASED: Skipped = { status: "ignored", reason: "its load was erased" };
+
 export interface Failed {
   readonly status: "failed";
   readonly error: Failure;

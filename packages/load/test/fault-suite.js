@@ -5,6 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import pLimit from "p-limit";
 import { expect, it } from "vitest";
+import { Ledger } from "#ledger";
 import { StoreError } from "#store";
 import { intercepted, loader, sha256 } from "./lake.js";
 
@@ -22,8 +23,8 @@ const REVISIONS = {
   stricter: { revision: 1, max_bad: 0 },
   looser: { revision: 2 },
 };
-/** The claim, two tables, the audit, the manifest, `_SUCCESS`, the receipt, the claim's deletion, the copy, the source's. */
-const WRITES = 10;
+/** The claim, two tables, the audit, the manifest, `_SUCCESS`, the receipt, the note, the claim's deletion, the copy, the source's. */
+const WRITES = 11;
 /** The decisions, the receipts, and the list of revisions. */
 const REQUESTS_TO_START = 3;
 const FAULTS = ["dropped", "reply lost", "applied during the next try", "applied after the recovery"];
@@ -48,6 +49,7 @@ class Scenario {
     scenario.lake = await newLake({ contract, ...settings });
     scenario.sources = Object.keys(files).length;
     await scenario.lake.deliver(files);
+    await scenario.lake.updateIndex();
     return scenario;
   }
 
@@ -118,6 +120,8 @@ class Scenario {
       1,
       this.sources,
     ]);
+    // The notes have told the index of everything that a listing finds.
+    expect(await new Ledger(lake.output, "shop").index.compare(), label).toEqual({ missing: [], deleted: [] });
     if (!lake.settings.archive) return;
     expect(await lake.keys("", lake.input), label).toEqual([]);
     const copies = await Promise.all((await lake.keys("", lake.archive)).map((key) => lake.archive.get(key)));
@@ -184,8 +188,12 @@ async function withPause(newLake, at, { paused = "same", other = "same", archive
     label,
   ).toEqual([]);
   // A stricter revision judges both jobs if it is registered before either has started.
-  if (other === "stricter" && results.every(({ status }) => status === "quarantined")) {
-    expect([at < REQUESTS_TO_START, await scenario.lake.keys("shop/")], label).toEqual([true, []]);
+  // One that has paused before its note has quarantined the file already.
+  if (results.every(({ status }) => status === "quarantined")) {
+    expect(
+      [other === "stricter" ? at < REQUESTS_TO_START : at === requests - 1, await scenario.lake.keys("shop/")],
+      label,
+    ).toEqual([true, []]);
   } else await scenario.verify(label);
   return true;
 }

@@ -8,6 +8,7 @@ import { stringify } from "yaml";
 import { parseContract } from "#contract/parse";
 import { openDataset, registerContract } from "#dataset";
 import { discover } from "#discover";
+import { Ledger } from "#ledger";
 import { Loader } from "#load";
 import { openStore } from "#store";
 import { query } from "../../../test/support/duckdb.js";
@@ -91,9 +92,14 @@ export class Lake {
   /** What `headrace run` does, one source at a time. */
   async run({ contract, dataset, ...options } = {}) {
     dataset ??= await this.open(contract);
+    await this.updateIndex();
     const results = [];
     for (const found of await this.discover(dataset)) results.push(await loader.settle(dataset, found, options));
     return results;
+  }
+
+  updateIndex() {
+    return new Ledger(this.output, "shop").index.update();
   }
 
   keys(prefix = "", store = this.output) {
@@ -106,7 +112,8 @@ export class Lake {
 
   async receipts() {
     const dataset = await this.open();
-    return Array.fromAsync(dataset.ledger.receipts.list(1));
+    const { receipts } = dataset.ledger;
+    return Array.fromAsync(receipts.list(1), (entry) => ({ ...entry, object: receipts.keyOf(entry) }));
   }
 
   /** The `id` of every row of a table, in all the loads that have a `_SUCCESS`. */

@@ -29,7 +29,10 @@ export function loadingSuite(newLake) {
       tables: { orders: { rows: 2, sha256: sha256(await lake.output.get(`shop/v1/${load}/orders.parquet`)) } },
     });
 
-    const everything = () => Array.fromAsync(lake.output.listVersions("", { includeDeleted: true }));
+    const everything = async () =>
+      (await Array.fromAsync(lake.output.listVersions("", { includeDeleted: true }))).filter(
+        ({ key }) => !key.includes("/index/"),
+      );
     const before = await everything();
     expect(before.filter(({ key }) => key.includes("/claims/"))).toEqual([]);
     expect(await lake.run()).toEqual([{ ...result, status: "unchanged" }]);

@@ -44,7 +44,7 @@ async function newLake(settings) {
     async currentRecords() {
       const { ledger } = await lake.open();
       const { current, decisions } = await readDatasetHistory(ledger);
-      return (await readCurrentLoads(ledger, current, decisions)).map(({ deliveries }) => deliveries[0].read);
+      return Array.from(await readCurrentLoads(ledger, current, decisions), ({ deliveries }) => deliveries[0].read);
     },
   });
 }

@@ -5,11 +5,11 @@ import {
   compareDeliveries,
   findSources,
   jobId,
-  listReceiptsWhere,
   type Name,
   nameMatches,
   parseName,
   type ReceiptEntry,
+  receiptsOf,
   type SourceHistory,
   sourceOf,
 } from "#ledger";
@@ -150,18 +150,16 @@ export async function findLoadsAndRefusals(
   });
   const found: (NamedLoad | NamedRefusal)[] = [];
   for (const [dataset, own] of Map.groupBy(named, ({ dataset }) => dataset)) {
+    const index = await dataset.ledger.index.read({ signal: options?.signal });
     const hashes = new Set<string>();
     for (const { id, text, history } of firstOfEach(own, ({ id }) => id)) {
       const { sourceId } = history;
-      const isOwn = (entry: ReceiptEntry): boolean => entry.sourceId === sourceId;
-      const receipt = history.receipt ?? (await listReceiptsWhere(dataset.ledger, isOwn, options))[0];
+      const receipt = history.receipt ?? receiptsOf(index, sourceId)[0];
       if (receipt) hashes.add(receipt.load);
       else found.push({ dataset, load: null, deliveries: [], id, sourceId, text });
     }
     // A key or an id finds only one source, but its load's duplicates count too.
-    const receipts = await listReceiptsWhere(dataset.ledger, ({ load }) => hashes.has(load), options);
-    for (const load of hashes)
-      found.push({ dataset, load, deliveries: receipts.filter((entry) => entry.load === load) });
+    for (const load of hashes) found.push({ dataset, load, deliveries: receiptsOf(index, load) });
   }
   return found;
 }

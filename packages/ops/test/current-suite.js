@@ -33,7 +33,7 @@ export function currentSuite(newLake) {
       seen.push(...(await select(dataset)));
     }
     expect(seen).toEqual(["first", "second", "second", "first"]);
-    const [{ loads }] = await readSnapshots([dataset]);
+    const loads = [...(await readSnapshots([dataset]))[0].loads];
     await dataset.ledger.decisions.add({ kind: "retract", loads: [loads[0].load], sources: [] });
     expect(await select(dataset)).toEqual(["second"]);
   });

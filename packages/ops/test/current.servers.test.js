@@ -17,7 +17,7 @@ describeWithServers("on MinIO", () => {
     for (const id of ["a", "b", "c"]) await lake.deliver({ "a.csv": csv(id) });
     const dataset = await lake.open();
     for (const found of (await lake.discover(dataset)).reverse()) await loader.settle(dataset, found);
-    const [{ loads }] = await readSnapshots([dataset]);
+    const loads = [...(await readSnapshots([dataset]))[0].loads];
     expect(loads.map(({ load }) => load)).toEqual([sha256(csv("c"))]);
   });
 });

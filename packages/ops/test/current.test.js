@@ -13,6 +13,6 @@ it("takes a restored backup for the newest, although it kept its old time", asyn
   await lake.deliver({ "a.csv": csv("backup") });
   utimesSync(lake.input.url("a.csv"), 1, 1);
   await lake.run();
-  const [{ loads }] = await readSnapshots([await lake.open()]);
+  const loads = [...(await readSnapshots([await lake.open()]))[0].loads];
   expect(loads.map(({ load }) => load)).toEqual([sha256(csv("backup"))]);
 });

@@ -130,7 +130,11 @@ describe("verify", () => {
     await lake.output.create(`shop/v1/${a.load}/orders (1).parquet`, Buffer.from("x"));
     await lake.remove("shop/", lake.archive);
     await lake.remove((await lake.receipts()).find(({ load }) => load === b.load).object);
-    expect((await lake.repair()).map(problemsOf)).toEqual([["stray table", "missing original"], ["no_receipt load"]]);
+    expect((await lake.repair()).map(problemsOf)).toEqual([
+      ["stray table", "missing original"],
+      ["no_receipt load"],
+      [],
+    ]);
   });
 });
 

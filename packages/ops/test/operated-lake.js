@@ -44,7 +44,7 @@ export async function operatedLake(newLake, settings) {
     async current(version = 1) {
       const dataset = await lake.open();
       const { versions, decisions } = await readDatasetHistory(dataset.ledger);
-      return (await readCurrentLoads(dataset.ledger, versions[version - 1], decisions)).map(({ load }) => load);
+      return Array.from(await readCurrentLoads(dataset.ledger, versions[version - 1], decisions), ({ load }) => load);
     },
     /** The kind of every stored version of an object with cell values, also below a delete marker. */
     async storedData() {

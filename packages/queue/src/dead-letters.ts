@@ -1,6 +1,6 @@
 import { type Dataset, urlOf } from "#dataset";
 import { type Job, jobFor } from "#discover";
-import type { OpenDeadLetter } from "#ledger";
+import type { OpenDeadLetter, RefusalReader } from "#ledger";
 import { changedFileError } from "#load";
 import type { Failure } from "#runner";
 
@@ -22,7 +22,11 @@ export function forRedis(letter: DeadLetter): DeadLetter {
 }
 
 /** Gives a failed job's letter from Redis. For a quarantined source, it makes the letter from storage. */
-export async function readDeadLetter(dataset: Dataset, open: OpenDeadLetter<DeadLetter>): Promise<DeadLetter> {
+export async function readDeadLetter(
+  dataset: Dataset,
+  open: OpenDeadLetter<DeadLetter>,
+  readRefusal: RefusalReader = (entry) => dataset.ledger.quarantine.read(entry),
+): Promise<DeadLetter> {
   const { letter, refusals, conflict, code, failedAt } = open;
   if (letter && letter.kind !== "content") return letter;
   const { source, version, revision, error } = conflict
@@ -31,7 +35,7 @@ export async function readDeadLetter(dataset: Dataset, open: OpenDeadLetter<Dead
         source: conflict.receipt.source,
         error: changedFileError(conflict.receipt.source, conflict.with),
       }
-    : await dataset.ledger.quarantine.read(refusals.at(-1)!);
+    : await readRefusal(refusals.at(-1)!);
   const job = jobFor({ dataset: dataset.name, version, revision }, source);
   const attempts = Math.max(1, refusals.length);
   return { job, url: urlOf(dataset, source), kind: "content", code, message: error.message, attempts, failedAt };

@@ -1,4 +1,4 @@
-import type { Dataset } from "#dataset";
+import { type Dataset, updateIndex, updateStates } from "#dataset";
 import { discoverInSlices } from "#discover";
 import { SourceStateIndex } from "#ledger";
 import { sweepSetAside } from "#load";
@@ -32,9 +32,9 @@ export async function readQueueState(queues: Queues, backlog = new Backlog(queue
  */
 export async function produce(dataset: Dataset, queue: ProducerQueue, options: ProduceOptions): Promise<ProduceCounts> {
   const { cursors, lastEvents } = queue.queues;
-  const { all, signal } = options;
+  const { all, signal, emit } = options;
   const { blocked } = await sweepSetAside(dataset, { signal });
-  const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, { signal });
+  const states = await updateStates(dataset, { signal, emit });
   const enqueuer = new Enqueuer(dataset, states, queue, { ...options, waitsForRoom: all });
   const counts = { listed: 0, enqueued: 0, finished: 0, quarantined: 0, waiting: blocked.length, unmatched: 0 };
 
@@ -56,6 +56,8 @@ export async function produce(dataset: Dataset, queue: ProducerQueue, options: P
   await enqueuer.flush();
   if (after !== undefined) await cursors.write(dataset.name, undefined);
   await enqueuer.reconcileDeadLetters();
+  // The backstop lists every receipt, so it comes last, where it cannot hold up new files.
+  if (dataset.ledger.index.isScanDue) await updateIndex(dataset, { signal, emit, scan: "if due" });
   return { ...counts, enqueued: enqueuer.enqueued, deferred: enqueuer.deferred };
 }
 
@@ -69,6 +71,7 @@ export async function produceKeys(
   keys: Iterable<string>,
   { signal, emit }: Pick<ProduceOptions, "signal" | "emit">,
 ): Promise<number> {
+  // An event does not wait for a fold, which the next pass or publication makes.
   const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, { signal });
   if (states.decisions.pausedAt !== null) return 0;
   const enqueuer = new Enqueuer(dataset, states, queue, { signal, emit, waitsForRoom: true });

@@ -16,6 +16,7 @@ export type TelemetryEvent =
   | { event: "event_received"; from: "http" | "sqs"; outcome: EventOutcome }
   | { event: "events_produced"; dataset: string; keys: number; enqueued: number; ms: number }
   | { event: "events_error"; message: string }
+  | ({ event: "index_not_updated"; dataset: string } & ErrorFields)
   | { event: "queue_full"; dataset: string }
   | { event: "queue_error"; message: string }
   | { event: "redis_lost" | "redis_restored"; redis: string }

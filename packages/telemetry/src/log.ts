@@ -52,6 +52,8 @@ export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, 
       return [event.enqueued > 0 ? "info" : "debug", "looked up"];
     case "events_error":
       return ["error", "events are delayed"];
+    case "index_not_updated":
+      return ["warn", "could not update the index, so reading costs more"];
     case "queue_full":
       return ["info", "the queue is full, waiting for workers"];
     case "queue_error":

@@ -27,12 +27,12 @@ async function action(flags: Flags): Promise<void> {
   let canRepair = false;
   const options = { repair, since, signal };
   for await (const result of acrossDatasets(datasets, signal, (dataset) => verify(dataset, options))) {
-    totals[result.status]++;
+    if (result.load !== null) totals[result.status]++;
+    if (result.status === "damaged" || result.status === "failed") process.exitCode ||= EXIT.failure;
     canRepair ||= result.problems.some((problem) => manualFix(problem) === undefined);
     if (json) printJson(result);
     else if (result.status !== "ok") printResult(result);
   }
-  if (totals.damaged + totals.failed > 0) process.exitCode ||= EXIT.failure;
   if (json) return;
   const checked = Object.values(totals).reduce((sum, loads) => sum + loads);
   print(
@@ -42,7 +42,8 @@ async function action(flags: Flags): Promise<void> {
 }
 
 function printResult({ dataset, version, load, status, problems, mended = [], error }: VerifyResult): void {
-  print(`${paint(status === "repaired" ? "green" : "red", status)} ${dataset} v${version} ${load.slice(0, 12)}`);
+  const subject = load === null ? "index" : `v${version} ${load.slice(0, 12)}`;
+  print(`${paint(status === "repaired" ? "green" : "red", status)} ${dataset} ${subject}`);
   for (const { code, url } of mended) print(`  was ${code}: ${displayPath(url)}`);
   for (const problem of problems) {
     print(`  ${problem.code}: ${displayPath(problem.url)}`);

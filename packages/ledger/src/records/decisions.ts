@@ -1,17 +1,18 @@
 /** What operators have decided: one numbered, append-only log for the whole dataset. `DecisionIndex` interprets it. */
+import pLimit from "p-limit";
 import type { Abortable } from "#store";
+import { CachedObject } from "./cached-object.ts";
 import { OutputObjects } from "./layout.ts";
 import type { Manifest } from "./manifest.ts";
 import { encodeRecord, requireRecord } from "./record.ts";
-import { withScrubbedManifest } from "./scrubbing.ts";
 import type { Source } from "./source.ts";
 
 /** Sources are named by id and loads by hash, so a decision holds in every version unless it names one. */
-export type Decision =
+type Decision<ReloadManifest> =
   | Ignore
   | ({ readonly kind: "retract" } & Withdrawal)
   | ({ readonly kind: "erase" } & Withdrawal)
-  | Reload
+  | Reload<ReloadManifest>
   | { readonly kind: "promote"; readonly version: number }
   | { readonly kind: "pause" }
   | { readonly kind: "undo"; readonly decision: number };
@@ -32,40 +33,60 @@ export interface Withdrawal {
 }
 
 /** If a load was reloaded several times, the last decision holds. */
-interface Reload {
+interface Reload<ReloadManifest> {
   readonly kind: "reload";
   readonly version: number;
   /** The original load, which the receipts name. */
   readonly load: string;
   readonly replacement: string;
   /** The replacement has no receipt, so it is verified and rebuilt from this copy of its manifest. */
-  readonly manifest: Manifest;
+  readonly manifest: ReloadManifest;
 }
 
-export type DecisionRecord = Decision & { readonly number: number; readonly decided_at: string };
+/** The fields of a reload's manifest that are kept in memory and in the index. An erasure changes none of them. */
+export type ReloadSummary = Pick<Manifest, "version" | "load" | "revision" | "completed_at" | "complete" | "counts">;
+
+export type DecisionRecord = Decision<ReloadSummary> & { readonly number: number; readonly decided_at: string };
 
 const NAME = /\/\d{10}\.json$/;
 
 export class Decisions extends OutputObjects {
   readonly #folder = this.layout.records("decisions");
-  readonly #cache = new Map<string, DecisionRecord>();
+  /** A copy of the log up to some decision, so that a new process need not read each record. */
+  readonly #checkpoint = new CachedObject<{ log: readonly DecisionRecord[] }>(
+    this.store,
+    `${this.layout.records("index")}decisions`,
+  );
+  #known: readonly DecisionRecord[] | undefined;
+  #checkpointed: readonly DecisionRecord[] | undefined;
 
-  /**
-   * The whole log, oldest first. It costs one listing, since each record is read only once. The only change that a
-   * record can undergo is the scrubbing of an erased load's reload, and that is repeated here for the cached copy.
-   */
-  async list(options?: Abortable): Promise<DecisionRecord[]> {
-    const records: DecisionRecord[] = [];
-    for await (const key of this.store.list(this.#folder, options)) {
-      if (!NAME.test(key)) continue;
-      const record = this.#cache.get(key) ?? (await requireRecord<DecisionRecord>(this.store, key, options));
-      this.#cache.set(key, record);
-      records.push(record);
-    }
-    const erased = new Set(records.flatMap((record) => (record.kind === "erase" ? record.loads : [])));
-    return records.map((record) =>
-      record.kind === "reload" && erased.has(record.load) ? withScrubbedManifest(record) : record,
-    );
+  /** The whole log, oldest first. It costs one short listing, and gives the same array for as long as nothing is added. */
+  async list({ signal }: Abortable = {}): Promise<readonly DecisionRecord[]> {
+    this.#known ??= this.#checkpointed = (await this.#checkpoint.read({ signal }))?.log ?? [];
+    const known = this.#known;
+    const last = known.at(-1);
+    const keys = await this.#listKeys((last?.number ?? 1) - 1, { signal });
+    // If the last known decision has gone, someone has deleted records, and what was known no longer applies.
+    if (last && keys.shift() !== this.keyOf(last)) return this.listAfresh({ signal });
+    return keys.length === 0 ? known : (this.#known = [...known, ...(await this.#readAll(keys, { signal }))]);
+  }
+
+  /** Reads every record, without relying on the checkpoint. */
+  async listAfresh(options: Abortable): Promise<readonly DecisionRecord[]> {
+    return (this.#known = await this.#readAll(await this.#listKeys(0, options), options));
+  }
+
+  /** Stores the log as it was last listed, unless the checkpoint has that already. */
+  async saveCheckpoint(options: Abortable): Promise<void> {
+    const log = this.#known ?? (await this.list(options));
+    if (log === this.#checkpointed) return;
+    await this.#checkpoint.write({ log }, options);
+    this.#checkpointed = log;
+  }
+
+  /** The whole manifest of the reload that a decision records. */
+  async readManifest(number: number, options?: Abortable): Promise<Manifest> {
+    return (await requireRecord<Reload<Manifest>>(this.store, this.keyOf({ number }), options)).manifest;
   }
 
   keyOf({ number }: Pick<DecisionRecord, "number">): string {
@@ -73,7 +94,7 @@ export class Decisions extends OutputObjects {
   }
 
   /** Appends a decision. If another operator takes its number first, it takes the next one. */
-  async add(decision: Decision, options?: Abortable): Promise<DecisionRecord> {
+  async add(decision: Decision<Manifest>, options?: Abortable): Promise<DecisionRecord> {
     for (let number = ((await this.list(options)).at(-1)?.number ?? 0) + 1; ; number++) {
       const record = { number, decided_at: new Date().toISOString(), ...decision };
       if (await this.store.create(this.keyOf(record), encodeRecord(record), options)) return record;
@@ -82,5 +103,19 @@ export class Decisions extends OutputObjects {
 
   async undo(decisions: readonly DecisionRecord[], options?: Abortable): Promise<void> {
     for (const { number } of decisions) await this.add({ kind: "undo", decision: number }, options);
+  }
+
+  async #listKeys(afterNumber: number, { signal }: Abortable): Promise<string[]> {
+    const listing = this.store.list(this.#folder, { after: this.keyOf({ number: afterNumber }), signal });
+    return (await Array.fromAsync(listing)).filter((key) => NAME.test(key));
+  }
+
+  #readAll(keys: readonly string[], options: Abortable): Promise<DecisionRecord[]> {
+    return pLimit(32).map(keys, async (key) => {
+      const record = await requireRecord<DecisionRecord>(this.store, key, options);
+      if (record.kind !== "reload") return record;
+      const { version, load, revision, completed_at, complete, counts } = record.manifest;
+      return { ...record, manifest: { version, load, revision, completed_at, complete, counts } };
+    });
   }
 }

@@ -5,7 +5,7 @@ import { sha256Of } from "./claims.ts";
 import type { OutputLayout, OutputObjects } from "./layout.ts";
 import type { AuditOptions } from "./loads.ts";
 import type { Manifest, ManifestFile } from "./manifest.ts";
-import { LedgerError, readRecord } from "./record.ts";
+import { readRecord, unlessDamaged } from "./record.ts";
 
 export interface Damage {
   /** `stray` is a Parquet file that the manifest does not name, which a glob would read. */
@@ -55,7 +55,7 @@ export async function inspectLoad(
     return damage;
   }
 
-  const published = await readManifestIfValid(store, manifestKey, options);
+  const published = await unlessDamaged(readRecord<Manifest>(store, manifestKey, options));
   const copy = published && copies.find((candidate) => isSameLoad(published, candidate));
   // After a rebuild, `manifest.json` has other hashes than the copy. It is trusted unless the files match the copy.
   const manifest = !copy ? newest : (await checkFiles(copy)).length === 0 ? copy : published;
@@ -78,15 +78,6 @@ function expectedFiles(
     ...Object.values(tables).map(({ file, sha256 }) => ({ what: "table" as const, key: `${folder}/${file}`, sha256 })),
     ...(audit && !withoutAudit ? [{ what: "audit" as const, key: layout.audit(manifest), sha256: audit.sha256 }] : []),
   ];
-}
-
-async function readManifestIfValid(store: Store, key: string, options: Abortable): Promise<Manifest | undefined> {
-  try {
-    return await readRecord<Manifest>(store, key, options);
-  } catch (error) {
-    if (error instanceof LedgerError && error.code === "damaged_record") return undefined;
-    throw error;
-  }
 }
 
 function hashObject(store: Store, key: string, { signal }: Abortable): Promise<string | undefined> {

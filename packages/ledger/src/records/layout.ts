@@ -6,7 +6,17 @@ export interface LoadRef {
   readonly load: string;
 }
 
-type RecordKind = "contracts" | "claims" | "receipts" | "quarantine" | "values" | "decisions" | "expiries";
+type RecordKind =
+  | "contracts"
+  | "claims"
+  | "receipts"
+  | "quarantine"
+  | "values"
+  | "decisions"
+  | "expiries"
+  | "index"
+  | "publications"
+  | "cache";
 
 /** The keys of a dataset's objects in the output. Each kind of record has its own prefix, so policies can name it. */
 export class OutputLayout {

@@ -80,13 +80,15 @@ export class Quarantine extends OutputObjects {
     return (await readRecord<{ values: RawValues[] }>(this.store, key, options))?.values;
   }
 
-  async create(record: QuarantineRecord, values: readonly RawValues[], options?: Abortable): Promise<void> {
+  async create(record: QuarantineRecord, values: readonly RawValues[], options?: Abortable): Promise<QuarantineEntry> {
     const { source, version, revision, failed_at, error } = record;
     const fields = [Math.floor(source.time), source.id, Date.parse(failed_at), `r${revision}`, error.code];
     const name = `${keyHash(source.key)}/${fields.join(".")}.json`;
     if (values.length > 0) {
       await this.store.create(this.layout.records("values", version) + name, encodeRecord({ values }), options);
     }
-    await this.store.create(this.layout.records("quarantine", version) + name, encodeRecord(record), options);
+    const key = this.layout.records("quarantine", version) + name;
+    await this.store.create(key, encodeRecord(record), options);
+    return parseQuarantineName(key)!;
   }
 }

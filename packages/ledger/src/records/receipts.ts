@@ -9,9 +9,11 @@ import type { Manifest } from "./manifest.ts";
 import { encodeRecord, requireRecord } from "./record.ts";
 import { arrivalOf, keyHash, type Source, sizeOf } from "./source.ts";
 
+export const OUTCOMES = ["loaded", "duplicate", "erased"] as const;
+
 export interface Receipt {
   /** `erased`: the load had been erased, so nothing was published. */
-  readonly outcome: "loaded" | "duplicate" | "erased";
+  readonly outcome: (typeof OUTCOMES)[number];
   readonly source: Source;
   /** The source's position among the deliveries of its key that have the same time. */
   readonly rank: number;
@@ -25,10 +27,8 @@ export interface Receipt {
   readonly manifest: Manifest;
 }
 
-/** The fields of a receipt's name. If racing workers leave one source two receipts, the first listed counts. */
+/** The fields of a receipt's name. */
 export interface ReceiptEntry extends Pick<Receipt, "outcome" | "rank" | "order"> {
-  /** The receipt's key in the output. */
-  readonly object: string;
   readonly version: number;
   readonly keyHash: string;
   readonly time: number;
@@ -61,29 +61,48 @@ const NAME = new RegExp(
     String.raw`\.r(\d+)\.(\d+)\.(\d+)\.(\d+)\.(\d+)(?:\.t(\d+))?(?:\.([0-9a-f]{1,32}))?\.json$`,
 );
 
-function nameOf({ source, rank, checked, outcome, order, manifest }: Receipt): string {
-  const { load, revision, completed_at, counts } = manifest;
-  const statistics = [Date.parse(completed_at), counts.read, counts.quarantined, sizeOf(source)];
-  // A leading zero marks a checked receipt, in a way that the first release can still parse.
-  const fields = [
-    Math.floor(source.time),
-    checked ? `0${rank}` : rank,
-    source.id,
+export function entryOf({ source, rank, checked = false, outcome, order, manifest }: Receipt): ReceiptEntry {
+  const { version, load, revision, completed_at, counts } = manifest;
+  return {
+    version,
+    keyHash: keyHash(source.key),
+    time: Math.floor(source.time),
+    arrival: arrivalOf(source),
+    rank,
+    sourceId: source.id,
     load,
     outcome,
-    `r${revision}`,
-    ...statistics,
-  ];
-  if (arrivalOf(source) !== Math.floor(source.time)) fields.push(`t${arrivalOf(source)}`);
-  if (order !== null) fields.push(order.slice(0, ORDER_DIGITS));
-  return `${keyHash(source.key)}/${fields.join(".")}.json`;
+    revision,
+    loadedAt: Date.parse(completed_at),
+    read: counts.read,
+    quarantined: counts.quarantined,
+    bytes: sizeOf(source),
+    order: order?.slice(0, ORDER_DIGITS) ?? null,
+    isChecked: checked,
+  };
+}
+
+/** Keeps one receipt for each source. Racing workers may leave it two, and then the first that is listed counts. */
+export function firstListed(receipts: readonly ReceiptEntry[]): ReceiptEntry[] {
+  if (receipts.length < 2) return [...receipts];
+  const bySource = Map.groupBy(receipts, ({ sourceId }) => sourceId);
+  return Array.from(bySource.values(), (own) => own.reduce((a, b) => (nameOf(b) < nameOf(a) ? b : a)));
+}
+
+function nameOf(entry: ReceiptEntry): string {
+  const { time, arrival, rank, sourceId, load, outcome, revision, loadedAt, read, quarantined, bytes, order } = entry;
+  // A leading zero marks a checked receipt, in a way that the first release can still parse.
+  const fields = [time, entry.isChecked ? `0${rank}` : rank, sourceId, load, outcome, `r${revision}`];
+  fields.push(loadedAt, read, quarantined, bytes);
+  if (arrival !== time) fields.push(`t${arrival}`);
+  if (order !== null) fields.push(order);
+  return `${entry.keyHash}/${fields.join(".")}.json`;
 }
 
 function parseName(object: string): ReceiptEntry | undefined {
   const field = NAME.exec(object);
   if (!field) return undefined;
   return {
-    object,
     version: Number(field[1]),
     keyHash: field[2]!,
     time: Number(field[3]),
@@ -103,18 +122,19 @@ function parseName(object: string): ReceiptEntry | undefined {
 }
 
 export class Receipts extends OutputObjects {
-  /** Lists a version's receipts, or only those of one key. One key's receipts come together. */
-  async *list(version: number, options?: Abortable & { keyHash?: string }): AsyncGenerator<ReceiptEntry> {
-    for await (const { receipts } of this.listByKey(version, options)) yield* receipts;
+  /** Lists all of a version's receipts. One key's receipts come together. */
+  async *list(version: number, options?: Abortable): AsyncGenerator<ReceiptEntry> {
+    for await (const { receipts } of this.listByKey(version, { signal: options?.signal })) yield* receipts;
   }
 
-  async *listByKey(version: number, options: Abortable & { keyHash?: string } = {}): AsyncGenerator<KeyRecords> {
+  /** `prefix` is the start of the key hashes to list, or a whole one with a slash. */
+  async *listByKey(
+    version: number,
+    { prefix = "", signal }: Abortable & { prefix?: string },
+  ): AsyncGenerator<KeyRecords> {
     const root = this.layout.records("receipts", version);
     let current: { keyHash: string; receipts: ReceiptEntry[]; links: Link[] } | undefined;
-    for await (const object of this.store.list(
-      options.keyHash === undefined ? root : `${root}${options.keyHash}/`,
-      options,
-    )) {
+    for await (const object of this.store.list(root + prefix, { signal })) {
       const [keyHash = "", name = ""] = object.slice(root.length).split("/");
       if (current?.keyHash !== keyHash) {
         if (current) yield current;
@@ -134,11 +154,14 @@ export class Receipts extends OutputObjects {
   }
 
   read(entry: ReceiptEntry, options?: Abortable): Promise<Receipt> {
-    return requireRecord<Receipt>(this.store, entry.object, options);
+    return requireRecord<Receipt>(this.store, this.keyOf(entry), options);
   }
 
   async create(receipt: Receipt, options?: Abortable): Promise<void> {
-    const key = this.layout.records("receipts", receipt.manifest.version) + nameOf(receipt);
-    await this.store.create(key, encodeRecord(receipt), options);
+    await this.store.create(this.keyOf(entryOf(receipt)), encodeRecord(receipt), options);
+  }
+
+  keyOf(entry: ReceiptEntry): string {
+    return this.layout.records("receipts", entry.version) + nameOf(entry);
   }
 }

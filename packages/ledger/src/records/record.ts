@@ -3,6 +3,9 @@ import type { Abortable, Store } from "#store";
 /** The stored format, which every record carries. A reader refuses a higher one, since it could misread it. */
 export const FORMAT = 1;
 
+/** The index goes on naming a deleted record until it is compared with a listing. */
+const AFTER_DELETION = 'run "headrace verify --repair" before you run again';
+
 /** A record in the output is missing or damaged, or was written by a later release. */
 export class LedgerError extends Error {
   override readonly name = "LedgerError";
@@ -15,7 +18,20 @@ export class LedgerError extends Error {
 }
 
 export function damagedRecord(url: string, how: string): LedgerError {
-  return new LedgerError("damaged_record", `${url} is damaged: ${how}. Restore it, or delete it and run again.`);
+  return new LedgerError(
+    "damaged_record",
+    `${url} is damaged: ${how}. Restore it, or delete it and ${AFTER_DELETION}.`,
+  );
+}
+
+/** Resolves to undefined, instead of rejecting, if a record is damaged or has been deleted. */
+export async function unlessDamaged<T>(reading: Promise<T>): Promise<T | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof LedgerError && error.code === "damaged_record") return undefined;
+    throw error;
+  }
 }
 
 /** One line of JSON. */
@@ -47,7 +63,7 @@ export async function requireRecord<Fields>(
   store: Store,
   key: string,
   options?: Abortable,
-  remedy = "run again",
+  remedy = AFTER_DELETION,
 ): Promise<Fields> {
   const record = await readRecord<Fields>(store, key, options);
   if (record) return record;

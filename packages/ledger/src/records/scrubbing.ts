@@ -8,7 +8,7 @@ import type { QuarantineRecord } from "./quarantine.ts";
 const ERASED = "The details have been erased, along with the content that they describe.";
 
 /** Scrubs a receipt, or the decision of a reload. */
-export function withScrubbedManifest<Fields extends { readonly manifest: Manifest }>(record: Fields): Fields {
+function withScrubbedManifest<Fields extends { readonly manifest: Manifest }>(record: Fields): Fields {
   const { manifest } = record;
   const tables = Object.entries(manifest.tables).map(([name, table]) => [name, { ...table, totals: {} }]);
   const scrubbed = { ...manifest, tables: Object.fromEntries(tables), dialect: null, unknown_fields: [] };

@@ -31,6 +31,19 @@ export class ContractRegistry {
     return all.flatMap((name) => (name.version === version ? name.revision : [])).sort((a, b) => a - b);
   }
 
+  /** Each registered version's newest revision, and when its first was registered, in rising order of version. */
+  async readVersions(options?: Abortable): Promise<{ contract: Contract; registeredAt: string }[]> {
+    const all = (await this.#records.list(options)).sort((a, b) => a.version - b.version || a.revision - b.revision);
+    const versions = Array.from(
+      Map.groupBy(all, ({ version }) => version),
+      async ([version, own]) => {
+        const { contract } = await this.read(version, own.at(-1)!.revision, options);
+        return { contract, registeredAt: (await this.read(version, own[0]!.revision, options)).registeredAt };
+      },
+    );
+    return Promise.all(versions);
+  }
+
   /** The revision that judges a job or a reload. */
   async readNewestRevision(
     { version, revision }: Pick<Contract, "version" | "revision">,

@@ -1,24 +1,29 @@
-/** Reads what `current-loads.ts` and `current-version.ts` need: listings and contracts, and hardly any receipt bodies. */
+/** Reads what `current-loads.ts` and `current-version.ts` need: the index and contracts, and hardly any receipt bodies. */
 import { Readable } from "node:stream";
 import type { Contract } from "#contract";
 import type { Abortable } from "#store";
+import type { IndexSnapshot } from "../indexing/index-snapshot.ts";
+import { detailsOf, type ReceiptDetails } from "../indexing/rows.ts";
+import { VersionRecords } from "../indexing/version-records.ts";
 import type { Ledger } from "../ledger.ts";
-import type { Manifest } from "../records/manifest.ts";
 import type { ReceiptEntry } from "../records/receipts.ts";
 import {
   breakTie,
-  type CurrentKey,
   type CurrentLoad,
-  currentKeys,
-  currentLoads,
+  CurrentLoads,
   deliveryRuleOf,
-  type SnapshotOrder,
+  newestSnapshots,
+  type Snapshot,
   type VersionReceipts,
 } from "./current-loads.ts";
 import { currentVersion, missingDeliveries, type RegisteredVersion } from "./current-version.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { findSuperseded, type SupersededRecords } from "./fixed-records.ts";
-import { KeyHistory } from "./key-history.ts";
+
+export interface IndexOptions extends Abortable {
+  /** For a caller that has read the index already. */
+  readonly index?: IndexSnapshot | undefined;
+}
 
 export interface VersionHistory extends RegisteredVersion {
   /** Its newest revision, which has every column of the others and says how deliveries replace one another. */
@@ -42,99 +47,78 @@ export interface VersionGap {
   readonly version_gap: number;
 }
 
-export async function readDatasetHistory(ledger: Ledger, options?: Abortable): Promise<DatasetHistory> {
-  const numbers = (await ledger.contracts.listVersions(options)).reverse();
-  const versions = await Promise.all(numbers.map((version) => readVersionHistory(ledger, version, options)));
-  const decisions = await ledger.readDecisions(options);
+export async function readDatasetHistory(ledger: Ledger, options: IndexOptions = {}): Promise<DatasetHistory> {
+  // The index is read first, so that every revision that its receipts name is in the later listing of contracts.
+  const { signal, index = await ledger.index.read({ signal }) } = options;
+  const versions = (await ledger.contracts.readVersions({ signal })).map(({ contract, registeredAt }) => {
+    return { ...rulesOf(contract), contract, records: index.version(contract.version), registeredAt };
+  });
+  const decisions = await ledger.readDecisions({ signal });
   return { versions, decisions, current: currentVersion(versions, decisions) };
 }
 
-export async function readVersionHistory(
-  ledger: Ledger,
-  version: number,
-  options?: Abortable,
-): Promise<VersionHistory> {
-  // Receipts are listed first, so that every revision that they name is in the later listing.
-  const listing = ledger.receipts.listByKey(version, { signal: options?.signal });
-  const keys = await Array.fromAsync(listing, (records) => new KeyHistory(records));
-  const revisions = await ledger.contracts.listRevisions(version, options);
-  const { contract } = await ledger.contracts.read(version, revisions.at(-1)!, options);
-  const { registeredAt } = await ledger.contracts.read(version, revisions[0]!, options);
-  return { ...rulesOf(contract), contract, keys, registeredAt };
-}
-
-function rulesOf(contract: Contract): Omit<VersionReceipts, "keys"> {
+function rulesOf(contract: Contract): Omit<VersionReceipts, "records"> {
   return { version: contract.version, rule: deliveryRuleOf(contract), ordersByArrival: contract.ordersByArrival };
 }
 
-/** The current loads of one version, oldest delivery first, and then the files of fixed rejects that add to them. */
 export async function readCurrentLoads(
   ledger: Ledger,
   version: VersionHistory,
   decisions: DecisionIndex,
   options?: Abortable,
-): Promise<CurrentLoad[]> {
-  const current = currentKeys(version, decisions);
-  if (version.rule !== "snapshot" || current.length < 2) return currentLoads(version, current, decisions);
-  const orders = new Map<ReceiptEntry, ReturnType<SnapshotOrder>>();
-  async function readOrder({ receipts: [entry] }: CurrentKey): Promise<void> {
-    const { source, order } = await ledger.receipts.read(entry!, options);
-    orders.set(entry!, { key: source.key, order });
+): Promise<CurrentLoads> {
+  const snapshots = version.rule === "snapshot" ? newestSnapshots(version, decisions) : [];
+  if (snapshots.length < 2) return new CurrentLoads(version, decisions, snapshots);
+  const details = new Map<ReceiptEntry, ReceiptDetails>();
+  async function readDetails({ receipts: [entry] }: Snapshot): Promise<void> {
+    details.set(entry!, version.records.details(entry!) ?? detailsOf(await ledger.receipts.read(entry!, options)));
   }
-  await Readable.from(current).forEach(readOrder, { concurrency: 32 });
-  return currentLoads(
+  await Readable.from(snapshots).forEach(readDetails, { concurrency: 32 });
+  return new CurrentLoads(
     version,
-    breakTie(current, (entry) => orders.get(entry)!),
     decisions,
+    breakTie(snapshots, (entry) => details.get(entry)!),
   );
 }
 
-/** For each of the current loads that has any, the records that files of fixed rejects have superseded. */
+/**
+ * The records that files of fixed rejects have superseded, for each load that has any, by its original hash. `fixes` are
+ * the current fixes of one or more loads.
+ */
 export async function readSupersededRecords(
   ledger: Ledger,
-  loads: readonly CurrentLoad[],
+  fixes: readonly CurrentLoad[],
+  decisions: DecisionIndex,
   options?: Abortable,
-): Promise<Map<CurrentLoad, SupersededRecords>> {
-  const fixesByHost = Map.groupBy(
-    loads.filter(({ addsTo }) => addsTo),
-    ({ addsTo }) => addsTo,
-  );
-  const superseded = new Map<CurrentLoad, SupersededRecords>();
-  async function addFamily(host: CurrentLoad): Promise<void> {
-    const fixes = fixesByHost.get(host.deliveries[0]!.load)!;
-    const manifests = await Promise.all(fixes.map((fix) => readManifestOf(ledger, fix, options)));
+): Promise<Map<string, SupersededRecords>> {
+  const superseded = new Map<string, SupersededRecords>();
+  async function addFamily([host, own]: [string, CurrentLoad[]]): Promise<void> {
+    const entries = own.map(({ deliveries }) => deliveries[0]!);
+    const manifests = await Promise.all(entries.map((entry) => ledger.readCurrentManifest(entry, decisions, options)));
     for (const [index, records] of findSuperseded(manifests).entries()) {
-      if (records.size > 0) superseded.set(fixes[index - 1] ?? host, records);
+      if (records.size > 0) superseded.set(entries[index - 1]?.load ?? host, records);
     }
   }
-  const hosts = loads.filter(({ deliveries }) => fixesByHost.has(deliveries[0]!.load));
-  await Readable.from(hosts).forEach(addFamily, { concurrency: 16 });
+  await Readable.from(Map.groupBy(fixes, ({ addsTo }) => addsTo)).forEach(addFamily, { concurrency: 16 });
   return superseded;
 }
 
-export async function readManifestOf(ledger: Ledger, load: CurrentLoad, options?: Abortable): Promise<Manifest> {
-  return load.reload ?? (await ledger.receipts.read(load.deliveries[0]!, options)).manifest;
-}
-
 /** The deliveries that readers have now, and that `contract`'s version is missing. */
-export function findMissingFrom(contract: Contract, { versions, current, decisions }: DatasetHistory): ReceiptEntry[] {
+export function* findMissingFrom(contract: Contract, history: DatasetHistory): Generator<ReceiptEntry> {
+  const { versions, current, decisions } = history;
   const { version } = contract;
-  if (!current || current.version === version) return [];
-  const empty = { ...rulesOf(contract), keys: [], registeredAt: new Date().toISOString() };
-  return missingDeliveries(current, versions.find((other) => other.version === version) ?? empty, decisions);
+  if (!current || current.version === version) return;
+  const empty = {
+    ...rulesOf(contract),
+    records: new VersionRecords(version, []),
+    registeredAt: new Date().toISOString(),
+  };
+  yield* missingDeliveries(current, versions.find((other) => other.version === version) ?? empty, decisions);
 }
 
-/** Lists no receipts when there is nothing to compare: with only one version, or once the newest has been promoted. */
-export async function readVersionGap(ledger: Ledger, contract: Contract, options?: Abortable): Promise<VersionGap> {
+export async function readVersionGap(ledger: Ledger, contract: Contract, options?: IndexOptions): Promise<VersionGap> {
   const { dataset, version } = contract;
-  const noGap = { dataset, version, current_version: version, version_gap: 0 };
-  const registered = await ledger.contracts.listVersions(options);
-  if (registered.every((other) => other === version)) return noGap;
-  if (registered[0] === version && (await ledger.readDecisions(options)).promotedVersion === version) return noGap;
   const history = await readDatasetHistory(ledger, options);
-  return {
-    ...noGap,
-    current_version: history.current!.version,
-    version_gap: findMissingFrom(contract, history).length,
-  };
+  const version_gap = findMissingFrom(contract, history).reduce((count) => count + 1, 0);
+  return { dataset, version, current_version: history.current?.version ?? version, version_gap };
 }

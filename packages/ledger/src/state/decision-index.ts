@@ -1,10 +1,14 @@
-import type { DecisionRecord, Withdrawal } from "../records/decisions.ts";
+import type { DecisionRecord, ReloadSummary, Withdrawal } from "../records/decisions.ts";
 import type { LoadRef } from "../records/layout.ts";
-import type { Manifest } from "../records/manifest.ts";
 import type { ReceiptEntry } from "../records/receipts.ts";
 import type { Source } from "../records/source.ts";
 
 type DecisionOfKind<Kind> = Extract<DecisionRecord, { readonly kind: Kind }>;
+
+/** A reload that has replaced a load, with the number of the decision that holds its whole manifest. */
+export interface Replacement extends ReloadSummary {
+  readonly decision: number;
+}
 
 /** A receipt can be passed as one. */
 type SourceAndLoad = Pick<ReceiptEntry, "load"> & Partial<Pick<ReceiptEntry, "sourceId" | "outcome">>;
@@ -14,6 +18,7 @@ export class DecisionIndex {
   /** Every decision, undone or not, oldest first. */
   readonly log: readonly DecisionRecord[];
   readonly #inForce: readonly DecisionRecord[];
+  readonly #byKind: ReadonlyMap<DecisionRecord["kind"], DecisionRecord[]>;
   readonly #ignored: ReadonlySet<string>;
   readonly #discarded: ReadonlySet<string>;
   readonly #ignoredFailures: ReadonlyMap<string, readonly Source[]>;
@@ -29,6 +34,7 @@ export class DecisionIndex {
     this.log = log;
     // An erasure has deleted data, so it cannot be undone.
     this.#inForce = log.filter(({ kind, number }) => kind === "erase" || (kind !== "undo" && !undone.has(number)));
+    this.#byKind = Map.groupBy(this.#inForce, ({ kind }) => kind);
     this.#ignored = new Set(this.inForce("ignore").flatMap(({ sources }) => sources));
     this.#discarded = new Set(this.inForce("ignore").flatMap(({ loaded = [] }) => loaded));
     this.#ignoredFailures = Map.groupBy(
@@ -42,8 +48,8 @@ export class DecisionIndex {
   }
 
   /** The decisions of one kind that have not been undone, oldest first. */
-  inForce<Kind extends DecisionRecord["kind"]>(kind: Kind): DecisionOfKind<Kind>[] {
-    return this.#inForce.filter((record): record is DecisionOfKind<Kind> => record.kind === kind);
+  inForce<Kind extends DecisionRecord["kind"]>(kind: Kind): readonly DecisionOfKind<Kind>[] {
+    return (this.#byKind.get(kind) ?? []) as DecisionOfKind<Kind>[];
   }
 
   /** The decisions as they stood at an ISO time. */
@@ -97,15 +103,21 @@ export class DecisionIndex {
     return this.#erased.has(this.originalOf(name));
   }
 
+  /** The load hashes and source ids by which decisions keep a receipt from counting. */
+  get excludedNames(): string[] {
+    return [...this.#retracted, ...this.#erased, ...this.#discarded];
+  }
+
   /** How a delivery was withdrawn, or null if it was not. An erasure outranks a retraction. */
   withdrawalOf({ outcome, load, sourceId = load }: SourceAndLoad): "erased" | "retracted" | null {
     if (outcome === "erased" || this.isErased(load) || this.isErased(sourceId)) return "erased";
     return this.#retracted.has(load) || this.#retracted.has(sourceId) ? "retracted" : null;
   }
 
-  /** The manifest of the reload that has replaced a load, if one has. `load` is the original, which receipts name. */
-  replacementFor({ version, load }: LoadRef): Manifest | undefined {
-    return this.#reloadsByOriginal.get(load)?.findLast((reload) => reload.version === version)?.manifest;
+  /** The reload that has replaced a load, if one has. `load` is the original, which receipts name. */
+  replacementFor({ version, load }: LoadRef): Replacement | undefined {
+    const reload = this.#reloadsByOriginal.get(load)?.findLast((each) => each.version === version);
+    return reload && { ...reload.manifest, decision: reload.number };
   }
 
   /** The hashes of all the reloads of an original load, in any version. */

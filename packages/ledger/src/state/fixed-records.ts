@@ -26,8 +26,8 @@ export function parseRecordNumbers(text: string): number[] {
 }
 
 /** The fixes that are not withdrawn, oldest first. One that comes again after another takes the later place. */
-export function orderFixes(keys: readonly KeyHistory[], decisions: DecisionIndex): Fix[] {
-  const fixes = keys.flatMap((history) =>
+export function orderFixes(keys: Iterable<KeyHistory>, decisions: DecisionIndex): Fix[] {
+  const fixes = Array.from(keys).flatMap((history) =>
     splitIntoRepeats(history.fixes.filter((fix) => !decisions.withdrawalOf(fix))).map((repeats) => {
       const first = repeats[0]!;
       const position = { ...first, arrival: history.repeatedSince(first.sourceId) ?? first.arrival };

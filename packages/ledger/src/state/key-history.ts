@@ -4,9 +4,9 @@
  */
 import type { Contract } from "#contract";
 import type { Link } from "../records/links.ts";
-import type { KeyRecords, ReceiptEntry } from "../records/receipts.ts";
+import { firstListed, type KeyRecords, type ReceiptEntry } from "../records/receipts.ts";
 import type { DecisionIndex } from "./decision-index.ts";
-import { compareAscii, compareDeliveries } from "./delivery-order.ts";
+import { compareDeliveries } from "./delivery-order.ts";
 
 /** How files replace each other. A merge picks among records, and keeps its files as `append` does. */
 export type DeliveryRule = Exclude<Contract["delivery"], "merge">;
@@ -52,11 +52,7 @@ export class KeyHistory {
     ];
     this.#byLoad = ofLoads.length > 0 ? Map.groupBy(ofLoads, ({ load }) => load) : NONE;
     this.#repeats = repeats.length > 0 ? new Map(repeats.map((link) => [link.source, link])) : NONE;
-    // Racing workers may leave a source two receipts, of which the first listed counts.
-    const listed = receipts.toSorted((a, b) => compareAscii(b.object, a.object));
-    for (const receipt of [...new Map(listed.map((entry) => [entry.sourceId, entry])).values()].sort(
-      compareDeliveries,
-    )) {
+    for (const receipt of firstListed(receipts).sort(compareDeliveries)) {
       (this.ownerOf(receipt.load) ? this.fixes : this.deliveries).push(receipt);
     }
   }
@@ -113,6 +109,14 @@ export class KeyHistory {
       const isNeeded = earlier && later.isChecked && later.load !== earlier.load;
       return isNeeded && !this.compare(later.load, earlier.load) ? [[later, earlier]] : [];
     });
+  }
+
+  /** The links that can affect what counts. That two loads differ matters only if one came just after the other. */
+  decisiveLinks(): Link[] {
+    const adjacent = new Set(this.deliveries.slice(1).map(({ load }, index) => load + this.deliveries[index]!.load));
+    return this.links.filter(
+      (link) => (link.kind !== "differs" && link.kind !== "unknown") || adjacent.has(link.load + link.earlier),
+    );
   }
 
   /** The sources that pass `test`, and those that repeat one of them. Such a source is the same delivery. */

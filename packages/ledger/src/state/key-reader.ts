@@ -1,19 +1,19 @@
 /** The questions about a key with several deliveries that take the contract's `delivery`, or a record's body, to answer. */
 import type { Abortable } from "#store";
+import type { IndexedRefusal } from "../indexing/rows.ts";
 import type { Ledger } from "../ledger.ts";
-import type { QuarantineEntry } from "../records/quarantine.ts";
 import type { Receipt, ReceiptEntry } from "../records/receipts.ts";
 import type { SourceKey } from "../records/source.ts";
 import { deliveryRuleOf } from "./current-loads.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { compareDeliveries, positionOf } from "./delivery-order.ts";
 import { type DeliveryRule, isAdditive, type KeyHistory } from "./key-history.ts";
-import type { SourceHistory } from "./source-history.ts";
+import { readRefusalDetails, type SourceHistory } from "./source-history.ts";
 
 /** A source that needs an operator because of its content. */
 export interface QuarantinedSource extends SourceKey {
   /** Its quarantine records, oldest first. */
-  readonly refusals: readonly QuarantineEntry[];
+  readonly refusals: readonly IndexedRefusal[];
   /** Set if it has loaded, but does not count because it conflicts `with` earlier deliveries of its key. */
   readonly conflict?: { readonly receipt: Receipt; readonly with: readonly ReceiptEntry[] };
   /** A later delivery of its key has loaded without replacing it, and may be its correction. */
@@ -34,6 +34,11 @@ export class KeyReader {
     this.#decisions = decisions;
   }
 
+  /** Whether the contract lets a delivery conflict with an earlier one of its key, instead of replacing it. */
+  async allowsConflicts(options: Abortable): Promise<boolean> {
+    return isAdditive((await this.#readRules(options)).rule);
+  }
+
   /** The deliveries that have loaded but do not count. One that has not been compared yet is due. */
   async *readConflicts(history: KeyHistory, options: Abortable): AsyncGenerator<QuarantinedSource> {
     if (history.deliveries.length < 2) return;
@@ -50,7 +55,7 @@ export class KeyReader {
   /** Describes a source that has only `refusals`. Null if a later load has replaced it. */
   async readRefused(
     history: KeyHistory,
-    refusals: readonly QuarantineEntry[],
+    refusals: readonly IndexedRefusal[],
     options: Abortable,
   ): Promise<QuarantinedSource | null> {
     const { sourceId, keyHash, code, revision } = refusals.at(-1)!;
@@ -75,11 +80,11 @@ export class KeyReader {
   /** What has loaded under a quarantined source's key since it was delivered. Fixed rejects do not count. */
   async #readLaterLoads(
     history: KeyHistory,
-    refusals: readonly QuarantineEntry[],
+    refusals: readonly IndexedRefusal[],
     options: Abortable,
   ): Promise<"none" | "replacement" | "other"> {
     if (history.deliveries.length === 0) return "none";
-    const { source, load } = await this.#ledger.quarantine.read(refusals.at(-1)!, options);
+    const { source, load } = await readRefusalDetails(this.#ledger, refusals.at(-1)!, options);
     const position = positionOf(this.#ledger.dataset, source, history.receipts, refusals[0]!.failedAt);
     const later = history.deliveries.filter((delivery) => compareDeliveries(delivery, position) > 0);
     if (later.length === 0) return "none";

@@ -5,17 +5,19 @@
  * - Four or more hex digits, in either case, stand for every source whose id, or whose load's hash, starts with them.
  *   A reload's hash stands for the load that it replaced. An id may end in its version, as in `3f9a-v2`.
  *
- * The ledger's listings answer, so a load is found whatever has become of its files.
+ * The ledger answers, so a load is found whatever has become of its files.
  */
 import { isAbsolute, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { type Contract, isS3Location, matchPath } from "#contract";
 import type { Abortable, Store } from "#store";
+import type { VersionRecords } from "../indexing/version-records.ts";
 import type { Ledger } from "../ledger.ts";
 import type { ReceiptEntry } from "../records/receipts.ts";
 import { keyHash, type SourceKey } from "../records/source.ts";
+import type { IndexOptions } from "./dataset-history.ts";
 import type { DecisionIndex } from "./decision-index.ts";
-import { readSourceHistories, type SourceHistory } from "./source-history.ts";
+import { readRefusalDetails, type SourceHistory, sourceHistories } from "./source-history.ts";
 
 /** The possible meanings of a name in one dataset. A name such as `2026` can be both a key and a hash. */
 export interface Name {
@@ -63,27 +65,31 @@ export function nameMatches(
   return source.sourceId.startsWith(hash) || hashes.some((each) => each.startsWith(hash));
 }
 
-export interface LookupOptions extends Abortable {
+export interface LookupOptions extends IndexOptions {
   /**
-   * Also reads every receipt and quarantine record, to find a file's hash that listings do not give: that of a
+   * Also reads every receipt, to find a file's hash that the names of records do not give: that of a
    * quarantined file, or of one whose load is named by more than its bytes.
    */
   readonly deep?: boolean | undefined;
 }
 
-/** The sources that any of `names` stands for, newest version first. A hash costs a listing of all the receipts. */
+/** The sources that any of `names` stands for, newest version first. */
 export async function findSources(
   ledger: Ledger,
   names: readonly Name[],
-  { signal, deep }: LookupOptions = {},
+  options: LookupOptions = {},
 ): Promise<SourceHistory[]> {
+  const { signal, deep, index = await ledger.index.read({ signal }) } = options;
   const decisions = await ledger.readDecisions({ signal });
   const prefixes = names.flatMap(({ hash }) => hash ?? []);
-  const folders = prefixes.length > 0 ? [undefined] : new Set(names.flatMap(({ keyHashes }) => keyHashes));
 
-  async function* histories(): AsyncGenerator<SourceHistory> {
-    for (const version of await ledger.contracts.listVersions({ signal })) {
-      for (const keyHash of folders) yield* readSourceHistories(ledger, version, { keyHash, signal });
+  function* histories(): Generator<SourceHistory> {
+    for (const records of index.versions) {
+      const keyHashes =
+        deep && prefixes.length > 0
+          ? allKeyHashes(records)
+          : names.flatMap((name) => keyHashesNamed(name, records, decisions));
+      for (const keyHash of new Set(keyHashes)) yield* sourceHistories(records, keyHash);
     }
   }
   async function isNamed(history: SourceHistory): Promise<boolean> {
@@ -94,12 +100,34 @@ export async function findSources(
   return Readable.from(histories()).filter(isNamed, { concurrency: 32 }).toArray();
 }
 
+/** The keys under which a version has a source that a name could stand for. */
+export function keyHashesNamed({ keyHashes, hash }: Name, records: VersionRecords, decisions: DecisionIndex): string[] {
+  if (hash === undefined) return [...keyHashes];
+  const { receipts, refusalsByKey } = records;
+  const reloads = decisions.inForce("reload").filter(({ replacement }) => replacement.startsWith(hash));
+  const rows = [
+    ...receipts.hash("sourceId").startingWith(hash),
+    ...receipts.hash("load").startingWith(hash),
+    ...reloads.flatMap(({ load }) => receipts.hash("load").find(load)),
+  ];
+  const refusals = [...refusalsByKey.values()].flat().filter(({ sourceId }) => sourceId.startsWith(hash));
+  return [
+    ...keyHashes,
+    ...rows.map((row) => receipts.hash("keyHash").at(row)),
+    ...refusals.map(({ keyHash }) => keyHash),
+  ];
+}
+
+function allKeyHashes({ receipts, refusalsByKey }: VersionRecords): string[] {
+  return [...Array.from(receipts.rows(), (row) => receipts.hash("keyHash").at(row)), ...refusalsByKey.keys()];
+}
+
 async function readFileHashes(
   ledger: Ledger,
   { receipt, refusals }: SourceHistory,
   options: Abortable,
 ): Promise<string[]> {
   if (receipt) return (await ledger.receipts.read(receipt, options)).manifest.sources.map(({ sha256 }) => sha256);
-  const records = await Promise.all(refusals.map((entry) => ledger.quarantine.read(entry, options)));
+  const records = await Promise.all(refusals.map((entry) => readRefusalDetails(ledger, entry, options)));
   return records.flatMap(({ load, hashes }) => (load === null ? [] : [load, ...(hashes ?? [])]));
 }

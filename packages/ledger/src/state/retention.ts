@@ -8,7 +8,7 @@ import type { LoadRef } from "../records/layout.ts";
 import { type Manifest, reloadHash } from "../records/manifest.ts";
 import type { QuarantineEntry, QuarantineRecord } from "../records/quarantine.ts";
 import type { Receipt, ReceiptEntry } from "../records/receipts.ts";
-import { LedgerError } from "../records/record.ts";
+import { unlessDamaged } from "../records/record.ts";
 import type { ErasedRecord } from "../records/scrubbing.ts";
 import type { Source } from "../records/source.ts";
 import { IdSet } from "./id-set.ts";
@@ -26,7 +26,7 @@ export function hasOriginalExpired({ loadedAt, arrival }: ReceiptEntry, cutoffs:
   return Math.max(loadedAt, arrival) < cutoffs.originals;
 }
 
-export function hasAuditExpired({ completed_at }: Manifest, cutoffs: ExpiryCutoffs): boolean {
+export function hasAuditExpired({ completed_at }: Pick<Manifest, "completed_at">, cutoffs: ExpiryCutoffs): boolean {
   return Date.parse(completed_at) < cutoffs.audit;
 }
 
@@ -38,13 +38,8 @@ export async function readRefusals(ledger: Ledger, { signal }: Abortable = {}): 
     }
   }
   async function read(entry: QuarantineEntry): Promise<Refusal[]> {
-    try {
-      const { source, load, hashes } = await ledger.quarantine.read(entry, { signal });
-      return [{ ...entry, source, load, hashes }];
-    } catch (error) {
-      if (error instanceof LedgerError && error.code === "damaged_record") return [];
-      throw error;
-    }
+    const record = await unlessDamaged(ledger.quarantine.read(entry, { signal }));
+    return record ? [{ ...entry, source: record.source, load: record.load, hashes: record.hashes }] : [];
   }
   return Readable.from(entries()).flatMap(read, READS_AT_ONCE).toArray();
 }
@@ -127,7 +122,7 @@ export class RetentionIndex {
       if (entry.loadedAt < this.#cutoffs.audit) this.#expiredAudits.add(keyOf(entry));
       if (hasOriginalExpired(entry, this.#cutoffs)) this.#expiredSources.add(entry.sourceId);
     }
-    for (const { object } of erased) this.erasedRecords.push({ kind: "receipt", key: object });
+    for (const entry of erased) this.erasedRecords.push({ kind: "receipt", key: receipts.keyOf(entry) });
     const reading = Readable.from(erased).map((entry) => receipts.read(entry, options), READS_AT_ONCE);
     for await (const receipt of reading) this.erasedReceipts.push(receipt);
 

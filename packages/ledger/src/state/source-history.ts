@@ -1,8 +1,10 @@
-/** What the ledger's listings say about individual sources, for commands that report on them or act on them. */
+/** What the ledger says about individual sources, for commands that report on them or act on them. */
 import type { Abortable } from "#store";
+import type { IndexSnapshot } from "../indexing/index-snapshot.ts";
+import type { IndexedRefusal, RefusalDetails } from "../indexing/rows.ts";
+import type { VersionRecords } from "../indexing/version-records.ts";
 import type { Ledger } from "../ledger.ts";
 import type { Manifest } from "../records/manifest.ts";
-import type { QuarantineEntry } from "../records/quarantine.ts";
 import type { ReceiptEntry } from "../records/receipts.ts";
 import { keyHash, type Source, type SourceKey } from "../records/source.ts";
 import { KeyHistory } from "./key-history.ts";
@@ -12,44 +14,42 @@ export interface SourceHistory extends SourceKey {
   readonly version: number;
   readonly receipt: ReceiptEntry | undefined;
   /** Its quarantine records, oldest first. */
-  readonly refusals: readonly QuarantineEntry[];
+  readonly refusals: readonly IndexedRefusal[];
   /** The receipts and links of its key. */
   readonly key: KeyHistory;
 }
 
-/** The receipts and links of one key. */
+/** Lists the receipts and links of one key. A worker relies on this, since the index lacks what has no note yet. */
 export async function readKeyHistory(
   ledger: Ledger,
   version: number,
   keyHash: string,
   options?: Abortable,
 ): Promise<KeyHistory> {
-  const [records] = await Array.fromAsync(ledger.receipts.listByKey(version, { keyHash, signal: options?.signal }));
+  const [records] = await Array.fromAsync(
+    ledger.receipts.listByKey(version, { prefix: `${keyHash}/`, signal: options?.signal }),
+  );
   return new KeyHistory(records ?? { keyHash, receipts: [], links: [] });
 }
 
-/** The history of every source of a version, or only of those under one key. It costs two listings. */
-export async function* readSourceHistories(
+/** The history of each source under one key. */
+export function sourceHistories(records: VersionRecords, keyHash: string): SourceHistory[] {
+  const { version } = records;
+  const key = records.key(keyHash);
+  const refusals = Map.groupBy(records.refusalsByKey.get(keyHash) ?? [], ({ sourceId }) => sourceId);
+  const receipts = new Map(key.receipts.map((receipt) => [receipt.sourceId, receipt]));
+  return Array.from(new Set([...receipts.keys(), ...refusals.keys()]), (sourceId) => {
+    return { version, sourceId, keyHash, receipt: receipts.get(sourceId), refusals: refusals.get(sourceId) ?? [], key };
+  });
+}
+
+/** Makes a request only if the index has just the record's name. */
+export async function readRefusalDetails(
   ledger: Ledger,
-  version: number,
-  options?: Abortable & { keyHash?: string },
-): AsyncGenerator<SourceHistory> {
-  const refusals = Map.groupBy(
-    await Array.fromAsync(ledger.quarantine.list(version, options)),
-    ({ keyHash }) => keyHash,
-  );
-  function* sourcesOf(key: KeyHistory): Generator<SourceHistory> {
-    const { keyHash } = key;
-    const bySource = Map.groupBy(refusals.get(keyHash) ?? [], ({ sourceId }) => sourceId);
-    const receipts = new Map(key.receipts.map((receipt) => [receipt.sourceId, receipt]));
-    refusals.delete(keyHash);
-    for (const sourceId of new Set([...receipts.keys(), ...bySource.keys()])) {
-      const receipt = receipts.get(sourceId);
-      yield { version, sourceId, keyHash, receipt, refusals: bySource.get(sourceId) ?? [], key };
-    }
-  }
-  for await (const records of ledger.receipts.listByKey(version, options)) yield* sourcesOf(new KeyHistory(records));
-  for (const keyHash of refusals.keys()) yield* sourcesOf(new KeyHistory({ keyHash, receipts: [], links: [] }));
+  refusal: IndexedRefusal,
+  options?: Abortable,
+): Promise<RefusalDetails> {
+  return refusal.details ?? ledger.quarantine.read(refusal, options);
 }
 
 /** A source's receipts in every version, newest version first. */
@@ -61,17 +61,11 @@ export async function readSourceReceipts(ledger: Ledger, source: Source, options
   return entries.filter(({ sourceId }) => sourceId === source.id);
 }
 
-/** The receipts of every version that pass `test`, in the order of `committerFirst`. */
-export async function listReceiptsWhere(
-  ledger: Ledger,
-  test: (entry: ReceiptEntry) => boolean,
-  { signal }: Abortable = {},
-): Promise<ReceiptEntry[]> {
-  const entries: ReceiptEntry[] = [];
-  for (const version of await ledger.contracts.listVersions({ signal })) {
-    for await (const entry of ledger.receipts.list(version, { signal })) if (test(entry)) entries.push(entry);
-  }
-  return entries.sort(committerFirst);
+/** The receipts of a load, or of a source, in every version and in the order of `committerFirst`. */
+export function receiptsOf(index: IndexSnapshot, loadOrSourceId: string): ReceiptEntry[] {
+  return index.versions
+    .flatMap((records) => records.bySource(loadOrSourceId) ?? records.byLoad(loadOrSourceId))
+    .sort(committerFirst);
 }
 
 /** Orders the receipts of one load: the newest commit first, and the source that committed it before its duplicates. */
@@ -89,17 +83,18 @@ export async function findOwnerOfRejects(
   version: number,
   { signal }: Abortable,
 ): Promise<{ source: Source; hashes: readonly string[]; captures?: Manifest["captures"] } | undefined> {
-  const receipts = await listReceiptsWhere(ledger, (entry) => entry.load === load, { signal });
+  const index = await ledger.index.read({ signal });
+  const receipts = receiptsOf(index, load);
   const entry = receipts.find((receipt) => receipt.version === version) ?? receipts[0];
   if (entry) {
     const { source, manifest } = await ledger.receipts.read(entry, { signal });
     const hashes = manifest.sources.map(({ sha256 }) => sha256);
     return { source, hashes, ...(entry.version === version && { captures: manifest.captures }) };
   }
-  for (const other of await ledger.contracts.listVersions({ signal })) {
-    const refusals = await Array.fromAsync(ledger.quarantine.list(other, { signal }));
+  for (const { refusalsByKey } of index.versions) {
+    const refusals = [...refusalsByKey.values()].flat();
     for (const refusal of refusals.sort((a, b) => b.failedAt - a.failedAt)) {
-      const record = await ledger.quarantine.read(refusal, { signal });
+      const record = await readRefusalDetails(ledger, refusal, { signal });
       if (record.load === load) return { source: record.source, hashes: record.hashes! };
     }
   }

@@ -1,13 +1,14 @@
 import { Readable } from "node:stream";
 import type { Abortable } from "#store";
+import type { IndexedRefusal } from "../indexing/rows.ts";
+import type { VersionRecords } from "../indexing/version-records.ts";
 import type { Ledger } from "../ledger.ts";
 import type { Claim } from "../records/claims.ts";
-import type { QuarantineEntry } from "../records/quarantine.ts";
-import type { ReceiptEntry } from "../records/receipts.ts";
-import { jobId, keyHash, type Source, type SourceKey } from "../records/source.ts";
+import { OUTCOMES, type ReceiptEntry } from "../records/receipts.ts";
+import { jobId, keyHash, type Source } from "../records/source.ts";
+import type { IndexOptions } from "./dataset-history.ts";
 import type { DecisionIndex } from "./decision-index.ts";
-import { IdSet } from "./id-set.ts";
-import { KeyHistory } from "./key-history.ts";
+import type { KeyHistory } from "./key-history.ts";
 import { KeyReader, type QuarantinedSource } from "./key-reader.ts";
 import type { SourceHistory } from "./source-history.ts";
 
@@ -16,18 +17,15 @@ export type SourceState = "new" | "pending" | "finished" | "quarantined" | "igno
 
 export type SourceStatus = ReceiptEntry["outcome"] | "retracted" | "quarantined" | "ignored" | "replaced";
 
-/** For up to this many keys, listing each key's receipts is probably cheaper than listing all of them. */
-const MAX_KEYS_LISTED_SINGLY = 100;
-
 /**
- * The state of every source under one version of the contract, at one moment. Reading it costs four listings, and a
- * read for each claim and for each quarantined source whose key has also loaded. Finished sources are kept as bare ids,
- * so a million of them fit in a producer's memory.
+ * The state of every source under one version of the contract, at one moment. Beyond the index and the decisions, it
+ * costs a listing of the claims and a read for each.
  */
 export class SourceStateIndex {
   readonly dataset: string;
   readonly version: number;
   readonly decisions: DecisionIndex;
+  readonly records: VersionRecords;
   readonly keys: KeyReader;
   /** The claims of every version, by the id of the job that must finish each. */
   readonly claims = new Map<string, Claim>();
@@ -38,7 +36,6 @@ export class SourceStateIndex {
   /** Whether any record has been rejected, so that a file of fixed rejects could come. */
   hasRejects = false;
   readonly #ledger: Ledger;
-  readonly #finished = new IdSet();
   /** The sources with no receipt that need nothing more. */
   readonly #closed = new Map<string, "ignored" | "replaced">();
   /** The sources that have been opened, and found to hold no fixed rejects. */
@@ -46,58 +43,43 @@ export class SourceStateIndex {
   /** By source id, the key under which each file of fixed rejects, and each quarantined source, is recorded. */
   readonly #keyHashes = new Map<string, string>();
 
-  private constructor(ledger: Ledger, version: number, decisions: DecisionIndex) {
+  private constructor(ledger: Ledger, records: VersionRecords, decisions: DecisionIndex) {
     this.#ledger = ledger;
     this.dataset = ledger.dataset;
-    this.version = version;
+    this.version = records.version;
     this.decisions = decisions;
-    this.keys = new KeyReader(ledger, version, decisions);
+    this.records = records;
+    this.keys = new KeyReader(ledger, records.version, decisions);
   }
 
-  /**
-   * With `only`, the index answers just for the sources under those keys, and for the quarantined sources that
-   * `isWanted` picks. For a few keys, that spares the listing of all the receipts.
-   */
-  static async read(
-    ledger: Ledger,
-    version: number,
-    options: Abortable & {
-      only?: { keyHashes: readonly string[]; isWanted: (source: SourceKey) => boolean } | undefined;
-    } = {},
-  ): Promise<SourceStateIndex> {
-    const { signal, only } = options;
-    const index = new SourceStateIndex(ledger, version, await ledger.readDecisions({ signal }));
-    const entries = await Array.fromAsync(ledger.quarantine.list(version, { signal }));
-    const refusals = Map.groupBy(only ? entries.filter(only.isWanted) : entries, ({ keyHash }) => keyHash);
-    // Rejects that were exported from an earlier version may come before anything has loaded in this one.
-    index.hasRejects =
-      entries.length > 0 || version > 1 || index.decisions.inForce("reload").some(({ manifest }) => !manifest.complete);
+  static async read(ledger: Ledger, version: number, options: IndexOptions = {}): Promise<SourceStateIndex> {
+    const { signal, index = await ledger.index.read({ signal }) } = options;
+    const records = index.version(version);
+    const states = new SourceStateIndex(ledger, records, await ledger.readDecisions({ signal }));
+    states.#addTotals();
+    for (const history of records.keysLinkedBy("fixes", "repeats", "ordinary")) states.#addLinks(history);
+    const { others } = records.splitPlain();
+    if (others.length > 0 && (await states.keys.allowsConflicts({ signal }))) {
+      for (const history of records.keys(others)) await states.#addConflicts(history, { signal });
+    }
+    await Readable.from(records.refusalsByKey).forEach(
+      ([keyHash, refusals]) => states.#addRefusals(records.key(keyHash), refusals, { signal }),
+      { concurrency: 32 },
+    );
+    await states.#addClaims({ signal });
+    return states;
+  }
 
-    const keys = new Set([...(only?.keyHashes ?? []), ...refusals.keys()]);
-    const troubled: KeyHistory[] = [];
-    for (const keyHash of only && keys.size <= MAX_KEYS_LISTED_SINGLY ? keys : [undefined]) {
-      for await (const records of ledger.receipts.listByKey(version, { keyHash, signal })) {
-        const history = index.#addKey(new KeyHistory(records));
-        if (refusals.has(history.keyHash)) troubled.push(history);
-        else if (history.deliveries.length > 1) await index.#addConflicts(history, { signal });
-      }
-    }
-    const loadedKeys = new Map(troubled.map((history) => [history.keyHash, history]));
-    async function addRefusals([keyHash, own]: [string, QuarantineEntry[]]): Promise<void> {
-      const history = loadedKeys.get(keyHash) ?? new KeyHistory({ keyHash, receipts: [], links: [] });
-      await index.#addConflicts(history, { signal });
-      await index.#addRefusals(history, own, { signal });
-    }
-    await Readable.from(refusals).forEach(addRefusals, { concurrency: 32 });
-    await index.#addClaims({ signal });
-    return index;
+  /** The last quarantine record of each source that is a dead letter because of it. */
+  get openRefusals(): IndexedRefusal[] {
+    return [...this.quarantined.values()].flatMap(({ refusals }) => refusals.slice(-1));
   }
 
   /** `awaitsArchive` says that the dataset has `archive` and the source is still in the input. */
   stateOf(sourceId: string, awaitsArchive = false): SourceState {
     if (this.claims.has(jobId(sourceId, this.version))) return "pending";
     if (this.quarantined.has(sourceId)) return "quarantined";
-    const hasReceipt = this.#finished.has(sourceId);
+    const hasReceipt = this.records.hasSource(sourceId);
     if (hasReceipt && !awaitsArchive) return "finished";
     if (this.decisions.isIgnored(sourceId)) return "ignored";
     if (hasReceipt) return "pending";
@@ -126,30 +108,38 @@ export class SourceStateIndex {
     return this.#keyHashes.has(id) && this.#keyHashes.get(id) === keyHash(key);
   }
 
-  #addKey(history: KeyHistory): KeyHistory {
-    for (const { sourceId } of history.fixes) this.#keyHashes.set(sourceId, history.keyHash);
-    for (const { sourceId, outcome, loadedAt, quarantined } of history.receipts) {
-      this.#finished.add(sourceId);
-      this.hasRejects ||= quarantined > 0;
-      if (outcome === "loaded") this.lastLoadedAt = Math.max(this.lastLoadedAt ?? loadedAt, loadedAt);
+  #addTotals(): void {
+    const { receipts, refusals } = this.records;
+    const hasReloadedRejects = this.decisions.inForce("reload").some(({ manifest }) => !manifest.complete);
+    // Rejects that were exported from an earlier version may come before anything has loaded in this one.
+    this.hasRejects = refusals.size > 0 || this.version > 1 || hasReloadedRejects;
+    const [outcome, loadedAt] = [receipts.number("outcome"), receipts.number("loadedAt")];
+    const quarantined = receipts.number("quarantined");
+    for (const row of receipts.rows()) {
+      this.hasRejects ||= quarantined(row) > 0;
+      if (OUTCOMES[outcome(row)] === "loaded") this.lastLoadedAt = Math.max(this.lastLoadedAt ?? 0, loadedAt(row));
     }
+  }
+
+  #addLinks(history: KeyHistory): void {
+    for (const { sourceId } of history.fixes) this.#keyHashes.set(sourceId, history.keyHash);
     for (const link of history.links) {
       if (link.kind === "ordinary") this.#ordinary.add(link.source);
       // The newest source of a delivery stands for it.
       if (link.kind === "repeats") this.#closed.set(link.earlier, "replaced");
     }
-    const ignored = history.links.length > 0 ? history.sourcesRepeating((id) => this.decisions.isGivenUp(id)) : [];
-    for (const sourceId of ignored) this.#closed.set(sourceId, "ignored");
-    return history;
+    for (const id of history.sourcesRepeating((each) => this.decisions.isGivenUp(each)))
+      this.#closed.set(id, "ignored");
   }
 
   async #addConflicts(history: KeyHistory, options: Abortable): Promise<void> {
     for await (const source of this.keys.readConflicts(history, options)) {
-      if (source.isDue || !this.#closed.has(source.sourceId)) this.quarantined.set(source.sourceId, source);
+      const isClosed = this.#closed.has(source.sourceId) || this.decisions.isGivenUp(source.sourceId);
+      if (source.isDue || !isClosed) this.quarantined.set(source.sourceId, source);
     }
   }
 
-  async #addRefusals(history: KeyHistory, entries: readonly QuarantineEntry[], options: Abortable): Promise<void> {
+  async #addRefusals(history: KeyHistory, entries: readonly IndexedRefusal[], options: Abortable): Promise<void> {
     for (const [sourceId, refusals] of Map.groupBy(entries, (entry) => entry.sourceId)) {
       this.#keyHashes.set(sourceId, history.keyHash);
       if (this.stateOf(sourceId) !== "new") continue;

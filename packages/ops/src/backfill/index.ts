@@ -3,28 +3,28 @@
  * and goes through the ordinary handler. So it loads exactly once, even if this is interrupted or workers are running.
  */
 import { Readable } from "node:stream";
-import { checkInputFitsEarlierVersions, type Dataset, type FailedDataset } from "#dataset";
+import { checkInputFitsEarlierVersions, type Dataset, type FailedDataset, updateStates } from "#dataset";
 import { SourceClassifier } from "#discover";
-import { compareDeliveries, findMissingFrom, type ReceiptEntry, readDatasetHistory, SourceStateIndex } from "#ledger";
+import { compareDeliveries, findMissingFrom, type ReceiptEntry, readDatasetHistory } from "#ledger";
 import { findArchivedSource } from "#load";
-import type { Abortable } from "#store";
 import { type RunOptions, type RunTask, runDatasets } from "../run/index.ts";
 
 export function backfill(datasets: readonly Dataset[], options: RunOptions): Promise<FailedDataset[]> {
-  return runDatasets(datasets, options, (dataset) => listTasks(dataset, { signal: options.signal }));
+  return runDatasets(datasets, options, (dataset) => listTasks(dataset, options));
 }
 
-async function* listTasks(dataset: Dataset, options: Abortable): AsyncGenerator<RunTask> {
+async function* listTasks(dataset: Dataset, { signal, emit }: RunOptions): AsyncGenerator<RunTask> {
+  const options = { signal };
   const { contract, ledger } = dataset;
   await checkInputFitsEarlierVersions(dataset, options);
+  const states = await updateStates(dataset, { ...options, emit, scan: "if due" });
   const history = await readDatasetHistory(ledger, options);
   const { versions, decisions } = history;
   const needed = new Set(findMissingFrom(contract, history).map(({ sourceId }) => sourceId));
-  const states = await SourceStateIndex.read(ledger, contract.version, options);
   const classifier = new SourceClassifier(dataset, states);
 
   // Replaced and retracted sources are loaded too, since a later decision can make them current again.
-  const keys = versions.flatMap(({ version, keys }) => (version < contract.version ? keys : []));
+  const keys = versions.flatMap(({ version, records }) => (version < contract.version ? [...records.keys()] : []));
   const distinct = (entries: readonly ReceiptEntry[]): ReceiptEntry[] => {
     const unerased = entries.filter((entry) => decisions.withdrawalOf(entry) !== "erased");
     return [...new Map(unerased.map((entry) => [entry.sourceId, entry])).values()].sort(compareDeliveries);

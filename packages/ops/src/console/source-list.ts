@@ -4,10 +4,10 @@ import {
   type DecisionIndex,
   keyHash,
   listOriginals,
-  readSourceHistories,
   type SourceHistory,
   type SourceStatus,
   SourceStateIndex,
+  sourceHistories,
 } from "#ledger";
 import { type Abortable, StoreError } from "#store";
 
@@ -26,12 +26,13 @@ export interface ListedSource {
 
 export async function listSources(dataset: Dataset, options: Abortable): Promise<ListedSource[]> {
   const { ledger, contract } = dataset;
-  const [histories, states, { keys, archived }] = await Promise.all([
-    Array.fromAsync(readSourceHistories(ledger, contract.version, { signal: options.signal })),
+  const [states, { keys, archived }] = await Promise.all([
     SourceStateIndex.read(ledger, contract.version, { signal: options.signal }),
     listNames(dataset, options),
   ]);
-  const { decisions } = states;
+  const { decisions, records } = states;
+  const keyHashes = new Set([...records.keys().map((key) => key.keyHash), ...records.refusalsByKey.keys()]);
+  const histories = [...keyHashes].flatMap((each) => sourceHistories(records, each));
   return histories.map((history) => {
     const key = keys.get(history.keyHash);
     const searchable = (key ?? archived.get(history.sourceId) ?? "").toLowerCase();

@@ -9,6 +9,7 @@ import {
   type QuarantineEntry,
   type QuarantineRecord,
   type QueueSnapshot,
+  type RefusalReader,
   type SourceKey,
   SourceStateIndex,
 } from "#ledger";
@@ -28,7 +29,7 @@ export interface DeadLetterFilter {
   readonly until?: number | undefined;
 }
 
-/** What listings alone say about a dead letter. */
+/** What the index and Redis say about a dead letter. */
 export interface DeadLetterRef extends OpenDeadLetter<DeadLetter> {
   readonly dataset: Dataset;
 }
@@ -66,10 +67,15 @@ export async function listDeadLetters(context: OpsContext, filter: DeadLetterFil
   const chosen = (await findDeadLetters(context, filter.ids))
     .filter((ref) => ref.code === (code ?? ref.code) && ref.failedAt >= since && ref.failedAt <= until)
     .sort((a, b) => a.failedAt - b.failedAt);
-  return Readable.from(chosen).map(readListed, { concurrency: 32 }).toArray();
+  const readers = new Map<Dataset, RefusalReader>();
+  for (const [dataset, own] of Map.groupBy(chosen, (ref) => ref.dataset)) {
+    readers.set(dataset, await dataset.ledger.refusalCache.reader(own.length));
+  }
+  const read = (ref: DeadLetterRef): Promise<ListedDeadLetter> => readListed(ref, readers.get(ref.dataset));
+  return Readable.from(chosen).map(read, { concurrency: 32 }).toArray();
 }
 
-/** Finds the dead letters with these names, or all of them, from listings alone. */
+/** Finds the dead letters with these names, or all of them, without reading their records. */
 export async function findDeadLetters(
   { datasets, queues }: OpsContext,
   texts: readonly string[] = [],
@@ -78,7 +84,8 @@ export async function findDeadLetters(
   async function findIn(dataset: Dataset): Promise<DeadLetterRef[]> {
     const tests = texts.map((text) => nameTest(text, dataset));
     const isWanted = (source: SourceKey): boolean => !tests[0] || tests.some((test) => test(source));
-    const open = await findOpenDeadLetters(dataset, queue, isWanted);
+    const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version);
+    const open = await findOpenDeadLetters(dataset, states, queue, isWanted);
     return open.map((letter) => ({ ...letter, dataset }));
   }
   const found = (await Promise.all(datasets.map(findIn))).flat();
@@ -99,21 +106,17 @@ export function nameTest(text: string, dataset: Dataset): (source: SourceKey) =>
   return (source) => (name.version ?? version) === version && nameMatches(name, source);
 }
 
-/**
- * The open dead letters of the sources that `isWanted` picks. Unlike `status`, this runs no discovery. Without the
- * sources' `keyHashes` it lists all the receipts, since a file that changed may have one and still be a dead letter.
- */
+/** The open dead letters of the sources that `isWanted` picks. Unlike `status`, this runs no discovery. */
 export async function findOpenDeadLetters(
   dataset: Dataset,
+  states: SourceStateIndex,
   queue: QueueSnapshot<DeadLetter> | null,
   isWanted: (source: SourceKey) => boolean,
-  keyHashes?: readonly string[],
 ): Promise<OpenDeadLetter<DeadLetter>[]> {
-  const { name, contract, settings, ledger, input } = dataset;
+  const { name, settings, input } = dataset;
   const letters = (queue?.letters ?? []).filter(
     ({ job }) => job.dataset === name && isWanted({ sourceId: job.source.id, keyHash: keyHash(job.source.key) }),
   );
-  const states = await SourceStateIndex.read(ledger, contract.version, { only: keyHashes && { keyHashes, isWanted } });
   const reconciler = new DeadLetterReconciler(states, queue && { ...queue, letters });
 
   // A source that loaded but failed to archive is a dead letter for as long as it is in the input.
@@ -126,8 +129,8 @@ export async function findOpenDeadLetters(
   return reconciler.open().filter(isWanted);
 }
 
-export async function readListed({ dataset, ...open }: DeadLetterRef): Promise<ListedDeadLetter> {
-  const letter = await readDeadLetter(dataset, open);
+export async function readListed({ dataset, ...open }: DeadLetterRef, read?: RefusalReader): Promise<ListedDeadLetter> {
+  const letter = await readDeadLetter(dataset, open, read);
   return { ...letter, dataset, refusals: open.refusals, corrected: open.isCorrected, isConflict: !!open.conflict };
 }
 

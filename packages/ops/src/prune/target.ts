@@ -12,6 +12,7 @@ export interface DeletionTarget {
     | "source"
     | "set_aside"
     | "unfinished"
+    | "cache"
     | ErasedRecord["kind"];
   readonly why: "expired" | "erased";
   readonly store: Store;

@@ -26,6 +26,10 @@ export async function* findTraces(
     return object ? [{ what: record.kind, why: "erased", store, object }] : [];
   }
   yield* Readable.from(retention.erasedRecords).flatMap(check, { concurrency: 16 });
+  const refusals = retention.erasedRecords.flatMap(({ kind, key }) => (kind === "quarantine" ? key : []));
+  for (const object of refusals.length > 0 ? await dataset.ledger.refusalCache.findUnscrubbed(refusals, options) : []) {
+    yield { what: "cache", why: "erased", store, object };
+  }
 }
 
 /** Sources are found by listing, since a scheduled prune may not be allowed to read the input. */

@@ -14,9 +14,9 @@ export interface DatasetSnapshot {
   readonly dataset: Dataset;
   /** The newest revision of the current version. Before the first run, it is the config's contract. */
   readonly contract: Contract;
-  readonly loads: readonly CurrentLoad[];
+  readonly loads: Iterable<CurrentLoad>;
   /** The records that must be left out of a load, if it has them, because fixed rejects have taken their place. */
-  readonly superseded: ReadonlyMap<CurrentLoad, SupersededRecords>;
+  readonly superseded: ReadonlyMap<string, SupersededRecords>;
 }
 
 /** A column's name, and its type in one engine's dialect. */
@@ -30,7 +30,7 @@ async function readSnapshot(dataset: Dataset, options?: Abortable): Promise<Data
   const { current, decisions } = await readDatasetHistory(dataset.ledger, options);
   if (!current) return { dataset, contract: dataset.contract, loads: [], superseded: new Map() };
   const loads = await readCurrentLoads(dataset.ledger, current, decisions, options);
-  const superseded = await readSupersededRecords(dataset.ledger, loads, options);
+  const superseded = await readSupersededRecords(dataset.ledger, loads.fixes, decisions, options);
   return { dataset, contract: current.contract, loads, superseded };
 }
 
@@ -40,7 +40,7 @@ export function supersededIn(
   load: CurrentLoad,
   table: Table,
 ): readonly number[] {
-  return superseded.get(load)?.get(fileTableOf(contract, table)) ?? [];
+  return superseded.get(load.deliveries[0]!.load)?.get(fileTableOf(contract, table)) ?? [];
 }
 
 /** `typeNames` has the types that the engine spells differently from a contract. */

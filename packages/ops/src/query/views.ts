@@ -98,7 +98,7 @@ async function tableSelects(snapshot: DatasetSnapshot, table: Table, local: Loca
 async function auditSelects({ dataset, contract, loads }: DatasetSnapshot, local: LocalFiles): Promise<string[]> {
   const { store, layout } = dataset.ledger;
   const audited = new Set(await Array.fromAsync(dataset.ledger.loads.listAudited(contract.version, local)));
-  const keys = loads.filter(({ load }) => audited.has(load)).map((load) => layout.audit(load));
+  const keys = [...loads].filter(({ load }) => audited.has(load)).map((load) => layout.audit(load));
   if (keys.length === 0) return [];
   const files = readParquet(await local.fetch(store, keys));
   const load = "left(right(filename, 64 + length('.parquet')), 64)";
@@ -122,7 +122,7 @@ async function readLoadRows(
   local: LocalFiles,
 ): Promise<string> {
   const receipt = await dataset.ledger.receipts.read(deliveries[0]!, local);
-  const { load, version, revision, completed_at, captures, complete, counts } = reload ?? receipt.manifest;
+  const { load, version, revision, completed_at, captures, complete, counts } = { ...receipt.manifest, ...reload };
   const common = { dataset: dataset.name, load, version, revision, loaded_at: completed_at, captures, complete };
   const rows = receipt.source.files.map(({ key, modifiedAt }, index) => {
     const { url, sha256 } = receipt.manifest.sources[index]!;

@@ -86,7 +86,7 @@ async function withLoadAudit<T>(
   if (decisions.withdrawalOf(receipt) === "erased") {
     throw unavailable("erased", `Load ${load} was erased, and its bad records with it.`);
   }
-  const manifest = replacement ?? (await ledger.receipts.read(receipt, options)).manifest;
+  const manifest = await ledger.readCurrentManifest(receipt, decisions, options);
   const { contract } = await ledger.contracts.read(manifest.version, manifest.revision, options);
   const { quarantined } = manifest.counts;
   const audit = quarantined > 0 ? await openAudit(ledger.store, ledger.layout.audit(manifest), options) : undefined;

@@ -2,8 +2,11 @@
 import { type Dataset, urlOf } from "#dataset";
 import {
   type CurrentLoad,
+  type CurrentLoads,
+  compareDeliveries,
   currentVersion,
   DecisionIndex,
+  IdSet,
   type ReceiptEntry,
   readCurrentLoads,
   readDatasetHistory,
@@ -36,38 +39,48 @@ export async function findEffects(
 ): Promise<Effects> {
   const { ledger } = dataset;
   const { versions, decisions } = await readDatasetHistory(ledger, options);
-  async function currentAfter(withdrawals: readonly Withdrawal[]): Promise<CurrentLoad[]> {
+  async function currentAfter(withdrawals: readonly Withdrawal[]): Promise<CurrentLoads | undefined> {
     const decided_at = new Date().toISOString();
     const next = (decisions.log.at(-1)?.number ?? 0) + 1;
     const planned = withdrawals.map((each, index) => ({ number: next + index, decided_at, kind, ...each }));
     const after = new DecisionIndex([...decisions.log, ...planned]);
     const version = currentVersion(versions, after);
-    return version ? readCurrentLoads(ledger, version, after, options) : [];
+    return version && readCurrentLoads(ledger, version, after, options);
   }
 
-  const before = [...(await currentAfter([])), ...(others.length > 0 ? await currentAfter(others) : [])];
   // Readers may move to another version, in which the same source can have another hash.
-  const known = new Set(
-    before.flatMap(({ load, deliveries }) => [load, ...deliveries.map(({ sourceId }) => sourceId)]),
-  );
-  const after = await currentAfter([...others, withdrawal]);
+  const known = new IdSet();
+  for (const before of [await currentAfter([]), others.length > 0 ? await currentAfter(others) : undefined]) {
+    for (const { load, deliveries } of before ?? []) {
+      for (const name of [load, ...deliveries.map(({ sourceId }) => sourceId)]) known.add(name);
+    }
+  }
+  const after = (await currentAfter([...others, withdrawal])) ?? [];
   const isKnown = ({ load, deliveries }: CurrentLoad): boolean =>
     known.has(load) || deliveries.some(({ sourceId }) => known.has(sourceId));
-  const keys = versions.flatMap((version) => version.keys);
+  const keys = versions.flatMap(({ records }) => [...records.keysLinkedBy("grew")]);
   const grown = new Set(keys.flatMap((key) => [...key.descendantsOf(withdrawal.loads)]));
   for (const key of kind === "erase" ? keys : []) for (const load of withdrawal.loads) key.ancestorsOf(load, grown);
   const named = new Set([withdrawal, ...others].flatMap(({ loads }) => loads));
   // A retraction matters only to readers, while an erasure leaves its content in every other stage that is stored.
-  const holders = (kind === "erase" ? keys : after)
-    .flatMap(({ deliveries }) => deliveries)
-    .filter((entry) => grown.has(entry.load) && !named.has(entry.load) && decisions.withdrawalOf(entry) !== "erased");
+  const stages = versions.flatMap(({ records }) => [...grown].flatMap((load) => records.byLoad(load)));
+  const holders = (
+    kind === "erase"
+      ? stages.sort(compareDeliveries)
+      : Iterator.from(after)
+          .flatMap(({ deliveries }) => deliveries)
+          .filter(({ load }) => grown.has(load))
+          .toArray()
+  ).filter((entry) => !named.has(entry.load) && decisions.withdrawalOf(entry) !== "erased");
   async function describe(entry: ReceiptEntry, load = entry.load): Promise<OtherDelivery> {
     const { source } = await ledger.receipts.read(entry, options);
     return { load, source: urlOf(dataset, source), delivered_at: new Date(source.time).toISOString() };
   }
   return {
     becomes_current: await Promise.all(
-      after.filter((load) => !isKnown(load)).map(({ load, deliveries }) => describe(deliveries.at(-1)!, load)),
+      Iterator.from(after)
+        .filter((load) => !isKnown(load))
+        .map(({ load, deliveries }) => describe(deliveries.at(-1)!, load)),
     ),
     still_in: await Promise.all(
       Array.from(new Map(holders.map((entry) => [entry.load, entry])).values(), (entry) => describe(entry)),

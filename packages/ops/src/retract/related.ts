@@ -1,13 +1,6 @@
 /** Finds everything that an erasure must cover, starting from the one load or quarantined file that was named. */
 import { UsageError } from "#contract";
-import {
-  committerFirst,
-  type ReceiptEntry,
-  type Refusal,
-  readDatasetHistory,
-  readRefusals,
-  type Withdrawal,
-} from "#ledger";
+import { committerFirst, type ReceiptEntry, type Refusal, readRefusals, receiptsOf, type Withdrawal } from "#ledger";
 import type { Abortable } from "#store";
 import type { NamedLoad, NamedRefusal } from "../names.ts";
 
@@ -30,26 +23,30 @@ export async function readRelatedRecords(
   options: Abortable,
 ): Promise<{ receipts: readonly ReceiptEntry[]; refusals: readonly Refusal[] }> {
   const { ledger } = named.dataset;
-  const [{ versions }, allRefusals] = await Promise.all([
-    readDatasetHistory(ledger, options),
+  // An erasure must also find the records whose workers died before they told the index.
+  const [index, allRefusals] = await Promise.all([
+    ledger.index.read({ signal: options.signal, scan: "now" }),
     readRefusals(ledger, options),
   ]);
-  const keys = versions.flatMap((version) => version.keys);
-  const allReceipts = keys.flatMap((key) => key.receipts).sort(committerFirst);
+  const keys = index.versions.flatMap((records) => [...records.keysLinkedBy("fixes")]);
   const fixes = keys.flatMap(({ links }) => links).filter((link) => link.kind === "fixes");
   const own = named.load === null ? allRefusals.filter(({ sourceId }) => sourceId === named.sourceId) : [];
   if (named.load === null && own.length === 0) {
     throw new UsageError(
-      `The quarantine records of ${named.id} are damaged. Restore them, or delete them and run again.`,
+      `The quarantine records of ${named.id} are damaged. Restore them, or delete them and run "headrace verify --repair".`,
     );
   }
 
   for (let known: readonly Delivery[] = [...named.deliveries, ...own], count = 0; ; ) {
     const { loads, sources } = toWithdrawal(known);
-    const names = new Set<string | null>([...loads, ...sources]);
+    const names = new Set([...loads, ...sources]);
     for (const { load, earlier } of fixes) if (names.has(earlier)) names.add(load);
-    const isRelated = ({ load, sourceId }: Delivery): boolean => names.has(load) || names.has(sourceId);
-    const [receipts, refusals] = [allReceipts.filter(isRelated), allRefusals.filter(isRelated)];
+    const isRelated = ({ load, sourceId }: Delivery): boolean => names.has(load ?? sourceId) || names.has(sourceId);
+    const found = [...names].flatMap((name) => receiptsOf(index, name));
+    const receipts = [...new Map(found.map((entry) => [ledger.receipts.keyOf(entry), entry])).values()].sort(
+      committerFirst,
+    );
+    const refusals = allRefusals.filter(isRelated);
     known = [...receipts, ...refusals];
     if (known.length <= count) return { receipts, refusals };
     count = known.length;

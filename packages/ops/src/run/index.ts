@@ -9,12 +9,23 @@ import {
   type FailedDataset,
   registerContract,
   startEach,
+  updateStates,
 } from "#dataset";
 import { type DiscoveredSource, discover, isDue } from "#discover";
-import { SourceStateIndex, sizeOf } from "#ledger";
-import { type ArchivedSource, Loader, type LoadResult, PauseCache, settledEvent, sweepSetAside } from "#load";
+import { type IndexRow, sizeOf } from "#ledger";
+import {
+  type ArchivedSource,
+  catchFailure,
+  Loader,
+  type LoadResult,
+  PauseCache,
+  settledEvent,
+  sweepSetAside,
+} from "#load";
 import type { Abortable } from "#store";
 import type { Emit } from "#telemetry";
+import { type KnownOutcome, KnownOutcomes } from "./known-outcomes.ts";
+import { PendingFolds } from "./pending-folds.ts";
 
 /** How far the listing runs ahead of the loads, so that progress has a total while memory stays bounded. */
 const LOOK_AHEAD = 10_000;
@@ -50,6 +61,9 @@ export interface RunTask {
   readonly dataset: Dataset;
   readonly found: DiscoveredSource;
   readonly archived?: ArchivedSource | undefined;
+  readonly known?: KnownOutcome;
+  /** Collects what the known outcomes of its dataset have learnt for the index. */
+  readonly details?: IndexRow[];
 }
 
 /** Loads everything that is pending. Resolves to the datasets that it could not start or finish listing. */
@@ -58,10 +72,13 @@ export function run(datasets: readonly Dataset[], options: RunOptions): Promise<
     for (const key of (await sweepSetAside(dataset, options)).blocked) {
       options.onResult({ dataset: dataset.name, source: dataset.input.url(key), status: "waiting", reason: BLOCKED });
     }
-    const { signal } = options;
-    const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, { signal });
+    const { signal, emit, retry } = options;
+    const states = await updateStates(dataset, { signal, emit, scan: "if due" });
     for (const { isCorrected } of states.quarantined.values()) if (isCorrected) options.onCorrected?.();
-    for await (const found of discover(dataset, { signal, states })) yield { dataset, found };
+    const outcomes = new KnownOutcomes(dataset, states, { signal });
+    for await (const task of outcomes.attach(discover(dataset, { signal, states }), retry)) {
+      yield { ...task, dataset, details: outcomes.details };
+    }
   });
 }
 
@@ -118,7 +135,8 @@ export async function runTasks(tasks: AsyncIterable<RunTask> | Iterable<RunTask>
 
   const loader = new Loader({ threads: Math.min(concurrency, cores) });
   const pauses = new PauseCache({ signal });
-  async function runTask({ dataset, found, archived }: RunTask): Promise<void> {
+  const folds = new PendingFolds({ signal, emit });
+  async function runTask({ dataset, found, archived, known, details = [] }: RunTask): Promise<void> {
     signal.throwIfAborted();
     const startedAt = performance.now();
     const bytes = bytesToRead(found);
@@ -129,13 +147,15 @@ export async function runTasks(tasks: AsyncIterable<RunTask> | Iterable<RunTask>
       progress.bytesDone += step;
     };
     const paused = isDue(found, retry) && (await pauses.check(dataset));
-    const result = paused
-      ? { dataset: dataset.name, source: found.url, ...paused }
+    const outcome = paused || (known && (await catchFailure(known(), { signal })));
+    const result = outcome
+      ? { dataset: dataset.name, source: found.url, ...outcome }
       : await loader.settle(dataset, found, { retry, maxBad, isReplay, signal, onProgress, ...archived });
     onProgress(bytes);
     progress.filesDone++;
     emit(settledEvent(result, sizeOf(found.job.source), startedAt));
     options.onResult(result);
+    await folds.add(dataset, { notes: !outcome && (known || isDue(found, retry)) ? 1 : 0, details });
   }
 
   // The deliveries of one key load one after another, so that each can be compared with the last.
@@ -157,4 +177,5 @@ export async function runTasks(tasks: AsyncIterable<RunTask> | Iterable<RunTask>
   await Promise.allSettled(consumers);
   await loader.close();
   await Promise.all(consumers);
+  await folds.finish();
 }

@@ -4,6 +4,7 @@ import { type Dataset, urlOf } from "#dataset";
 import {
   type DecisionIndex,
   type DecisionRecord,
+  type IndexSnapshot,
   jobId,
   type LookupOptions,
   type Manifest,
@@ -66,33 +67,35 @@ export async function show(
 ): Promise<{ deliveries: Delivery[]; earlier: number }> {
   const { limit = 20, signal } = options;
   const queue = queues && (await queues.snapshot());
-  const matches = (await Promise.all(datasets.map((dataset) => findMatches(dataset, text, options)))).flat();
+  const indexes = new Map<Dataset, IndexSnapshot>();
+  const states = new Map<string, Promise<SourceStateIndex>>();
+  function readStates(dataset: Dataset, version: number): Promise<SourceStateIndex> {
+    const [name, index] = [`${dataset.name}-v${version}`, indexes.get(dataset)];
+    if (!states.has(name)) states.set(name, SourceStateIndex.read(dataset.ledger, version, { signal, index }));
+    return states.get(name)!;
+  }
+  async function findIn(dataset: Dataset): Promise<Match[]> {
+    const index = await dataset.ledger.index.read({ signal });
+    indexes.set(dataset, index);
+    return findMatches(dataset, text, () => readStates(dataset, dataset.contract.version), { ...options, index });
+  }
+  const matches = (await Promise.all(datasets.map(findIn))).flat();
   const shown = (await inDeliveryOrder(matches, { signal })).slice(-limit);
 
-  const ids = new Set(shown.map(({ history }) => history.sourceId));
-  const keyHashes = shown.map(({ history }) => history.keyHash);
-  const isWanted = ({ sourceId }: SourceKey): boolean => ids.has(sourceId);
-
   // A quarantined source's error comes from storage. Only Redis knows why any other job failed.
+  const ids = new Set(shown.map(({ history }) => history.sourceId));
+  const isWanted = ({ sourceId }: SourceKey): boolean => ids.has(sourceId);
   const failures = new Map<string, DeadLetter | undefined>();
   for (const dataset of new Set(queue?.letters.length ? shown.map((match) => match.dataset) : [])) {
-    for (const { id, letter } of await findOpenDeadLetters(dataset, queue, isWanted, keyHashes)) {
+    const configured = await readStates(dataset, dataset.contract.version);
+    for (const { id, letter } of await findOpenDeadLetters(dataset, configured, queue, isWanted)) {
       if (letter?.kind !== "content") failures.set(id, letter);
     }
   }
-  const states = new Map<Match, SourceStateIndex>();
-  for (const group of Map.groupBy(shown, ({ dataset, history }) => `${dataset.name}-v${history.version}`).values()) {
-    const { dataset, history } = group[0]!;
-    const index = await SourceStateIndex.read(dataset.ledger, history.version, {
-      signal,
-      only: { keyHashes, isWanted },
-    });
-    for (const match of group) states.set(match, index);
-  }
-  function describeMatch(match: Match): Promise<Delivery> {
+  async function describeMatch(match: Match): Promise<Delivery> {
     const id = jobId(match.history.sourceId, match.history.version);
     const inQueue = { isQueued: queue?.queued.has(id) ?? false, failure: failures.get(id) };
-    return readDelivery(match, states.get(match)!, inQueue, { signal });
+    return readDelivery(match, await readStates(match.dataset, match.history.version), inQueue, { signal });
   }
   const deliveries = await Readable.from(shown).map(describeMatch, { concurrency: 8 }).toArray();
   return { deliveries, earlier: matches.length - shown.length };
@@ -151,7 +154,8 @@ async function readLoadFields(
   decisions: DecisionIndex,
   options: Abortable,
 ): Promise<Partial<Delivery>> {
-  const manifest = decisions.replacementFor(receipt.manifest) ?? receipt.manifest;
+  const reload = decisions.replacementFor(receipt.manifest);
+  const manifest = reload ? await ledger.decisions.readManifest(reload.decision, options) : receipt.manifest;
   const urls = await Promise.all(
     receipt.originals.map(async (key) => (await archive?.stat(key, options)) && archive?.url(key)),
   );

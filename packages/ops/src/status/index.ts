@@ -1,4 +1,4 @@
-/** `headrace status`: each dataset's backlog, dead letters and freshness. It costs only listings. */
+/** `headrace status`: each dataset's backlog, dead letters and freshness. It reads the index, and lists the input. */
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Dataset, type FailedDataset, whyInputIsShifted, whyRevisionIsOld } from "#dataset";
@@ -109,9 +109,10 @@ async function readStats(
   const { name, contract, settings, ledger } = dataset;
   // A folder that does not exist lists as empty, which would look like a healthy feed with nothing to do.
   await dataset.input.checkReadable(options);
+  const index = await ledger.index.read(options);
   const [states, gap, newestRevision] = await Promise.all([
-    SourceStateIndex.read(ledger, contract.version, options),
-    readVersionGap(ledger, contract, options),
+    SourceStateIndex.read(ledger, contract.version, { ...options, index }),
+    readVersionGap(ledger, contract, { ...options, index }),
     ledger.contracts.readNewestRevision(contract, options),
   ]);
   const deadLetters = new DeadLetterReconciler(states, queue);

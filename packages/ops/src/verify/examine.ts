@@ -15,8 +15,8 @@ import { findArchivedCopy } from "#load";
 import type { Abortable } from "#store";
 
 export interface LoadProblem {
-  readonly code: Damage["code"] | "no_receipt" | "unfinished";
-  readonly what: Damage["what"] | "original" | "load" | "reload";
+  readonly code: Damage["code"] | "no_receipt" | "unfinished" | "out_of_date";
+  readonly what: Damage["what"] | "original" | "load" | "reload" | "index";
   readonly url: string;
 }
 
@@ -47,7 +47,7 @@ export async function examine(
   const deliveries = receipts.filter((entry) => decisions.withdrawalOf(entry) !== "erased");
   if (!deliveries[0]) return undefined;
   const replacement = decisions.replacementFor(deliveries[0]);
-  const copies = replacement ? [replacement] : [];
+  const copies = replacement ? [await ledger.decisions.readManifest(replacement.decision, { signal })] : [];
   for (const [entry] of replacement ? [] : Map.groupBy(deliveries, ({ loadedAt }) => loadedAt).values()) {
     copies.push((await ledger.receipts.read(entry!, { signal })).manifest);
   }

@@ -7,14 +7,16 @@ import { Loader } from "#load";
 import { type Failure, failureOf } from "#runner";
 import type { Abortable } from "#store";
 import { type Examination, examine, type LoadProblem, type OperatorRecords, readOperatorRecords } from "./examine.ts";
+import { examineIndex } from "./ledger-index.ts";
 
 export type { LoadProblem };
 
-/** The object that `verify --json` prints for each load. */
+/** The object that `verify --json` prints for each load, and for an index that is wrong. */
 export interface VerifyResult {
   readonly dataset: string;
   readonly version: number;
-  readonly load: string;
+  /** Null for the index. */
+  readonly load: string | null;
   /** `failed` means that it could not be checked. */
   readonly status: "ok" | "damaged" | "repaired" | "failed";
   readonly problems: readonly LoadProblem[];
@@ -43,9 +45,20 @@ export async function* verify(dataset: Dataset, options: VerifyOptions = {}): As
     // The config's version is always checked, since its registered contracts may be among the things that are lost.
     const versions = new Set([dataset.contract.version, ...(await dataset.ledger.contracts.listVersions(options))]);
     for (const version of versions) yield* verifyVersion({ ...options, dataset, version, loader });
+    yield* verifyIndex(dataset, options);
   } finally {
     await loader.close();
   }
+}
+
+async function* verifyIndex(dataset: Dataset, { repair, signal }: VerifyOptions): AsyncGenerator<VerifyResult> {
+  const problems = await examineIndex(dataset, { signal });
+  if (repair) await dataset.ledger.index.update({ signal, scan: problems.length > 0 ? "now" : "if due" });
+  if (problems.length === 0) return;
+  const subject = { dataset: dataset.name, version: dataset.contract.version, load: null };
+  yield repair
+    ? { ...subject, status: "repaired", problems: [], mended: problems }
+    : { ...subject, status: "damaged", problems };
 }
 
 async function* verifyVersion(context: VerifyContext): AsyncGenerator<VerifyResult> {

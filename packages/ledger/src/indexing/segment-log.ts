@@ -1,0 +1,182 @@
+/**
+ * A growing set of blocks that any number of processes share, with no lock and no clock. It takes a few requests to read
+ * at any size.
+ *
+ * - The log is a series of numbered, create-only entries. None is ever deleted, so a paused writer cannot win a number
+ *   that has been used. Each entry names the segments that hold all the blocks.
+ * - A writer adds one segment, which absorbs the smaller ones before it, and then creates the next entry.
+ * - An entry names only its own segment and those of the entry before it. So whoever creates an entry may delete every
+ *   segment up to its number that it does not name. A reader that finds one missing starts again.
+ */
+import { randomUUID } from "node:crypto";
+import { crc32 } from "node:zlib";
+import { type Abortable, type Store, unlessGone } from "#store";
+import { encodeRecord, readRecord, unlessDamaged } from "../records/record.ts";
+import { Block, BlockBuilder, MAX_BLOCK_ROWS, type SchemaOf } from "./block.ts";
+
+interface Segment {
+  readonly name: string;
+  readonly rows: number;
+  readonly bytes: number;
+  readonly crc32: number;
+}
+
+export type LogEntry<Header> = Header & { readonly segments: readonly Segment[] };
+
+export interface LogHead<Header> {
+  /** The newest entry's number, or 0. */
+  readonly number: number;
+  /** Undefined if the log is empty or damaged. The next entry must then hold everything. */
+  readonly entry: LogEntry<Header> | undefined;
+}
+
+export interface LogState<Header> extends LogHead<Header> {
+  /** The blocks of each of the entry's segments. */
+  readonly segments: readonly (readonly Block[])[];
+}
+
+/** Names count down from this, so that the newest entry is listed first. */
+const LAST_NUMBER = 9_999_999_999;
+const ENTRY_NAME = /\/(\d{7})\/(\d{3})\.json$/;
+/** Each segment has at least this many times the rows of the next, which keeps millions of rows in four segments. */
+const TIER_RATIO = 16;
+const SMALLEST_TIER_ROWS = 1024;
+
+export class SegmentLog<Header extends object> {
+  readonly #store: Store;
+  readonly #folder: string;
+  readonly #schemaOf: SchemaOf;
+  /** The segments of the entry that was last read or written. Their names are random, so these never go stale. */
+  #cache = new Map<string, Promise<readonly Block[] | undefined>>();
+
+  constructor(store: Store, folder: string, schemaOf: SchemaOf) {
+    this.#store = store;
+    this.#folder = folder;
+    this.#schemaOf = schemaOf;
+  }
+
+  async readHead({ signal }: Abortable = {}): Promise<LogHead<Header>> {
+    const numbers: number[] = [];
+    for await (const key of this.#store.list(`${this.#folder}log/`, { signal, pageSize: 2 })) {
+      const digits = ENTRY_NAME.exec(key)?.slice(1).join("");
+      if (digits && numbers.push(LAST_NUMBER - Number(digits)) === 2) break;
+    }
+    const [number = 0, previous = 0] = numbers;
+    // If the log was deleted while a writer was paused, its entry follows no other, and may lack what came meanwhile.
+    if (number !== previous + 1) return { number, entry: undefined };
+    const entry = await unlessDamaged(readRecord<LogEntry<Header>>(this.#store, this.#entryKey(number), { signal }));
+    return { number, entry };
+  }
+
+  /** Reads the segments of `head` or, if those have been absorbed since, of a newer entry. */
+  async read(head: LogHead<Header>, options: Abortable = {}): Promise<LogState<Header>> {
+    for (;;) {
+      const wanted = head.entry?.segments ?? [];
+      const reads = wanted.map((segment) => this.#cache.get(segment.name) ?? this.#readSegment(segment, options));
+      this.#cache = new Map(wanted.map(({ name }, index) => [name, reads[index]!]));
+      const segments = await Promise.all(reads);
+      if (segments.every((blocks) => blocks !== undefined)) return { ...head, segments };
+      const newest = await this.readHead(options);
+      if (newest.number === head.number) return { number: head.number, entry: undefined, segments: [] };
+      head = newest;
+    }
+  }
+
+  /**
+   * Creates the entry after `base`, to hold exactly `blocks`. The segments whose blocks are all among them are reused.
+   * Undefined if another writer has created that entry first.
+   */
+  async append(
+    base: LogState<Header>,
+    header: Header,
+    blocks: readonly Block[],
+    options: Abortable = {},
+  ): Promise<LogState<Header> | undefined> {
+    const number = base.number + 1;
+    const kept = countReusable(base.segments, blocks);
+    const segments = base.segments.slice(0, kept);
+    const described = base.entry?.segments.slice(0, kept) ?? [];
+    const stored = new Set(segments.flat());
+    const own = this.#joinSmall(blocks.filter((block) => !stored.has(block)));
+    if (own.length > 0) {
+      segments.push(own);
+      described.push(await this.#writeSegment(number, own, options));
+    }
+    const entry = { ...header, segments: described };
+    if (!(await this.#store.create(this.#entryKey(number), encodeRecord(entry), options))) return undefined;
+    this.#cache = new Map(described.map(({ name }, index) => [name, Promise.resolve(segments[index])]));
+    if (kept < base.segments.length || !base.entry) await this.#deleteUnnamed(number, described, options);
+    return { number, entry, segments };
+  }
+
+  #entryKey(number: number): string {
+    // A thousand entries share a folder, so that finding the newest never reads a large one.
+    const digits = String(LAST_NUMBER - number);
+    return `${this.#folder}log/${digits.slice(0, 7)}/${digits.slice(7)}.json`;
+  }
+
+  /** Undefined if it is missing or damaged. */
+  async #readSegment(segment: Segment, { signal }: Abortable): Promise<Block[] | undefined> {
+    let blocks: Block[] | undefined;
+    try {
+      const bytes = Buffer.alloc(segment.bytes);
+      let length = 0;
+      await unlessGone(async () => {
+        const download = await this.#store.read(`${this.#folder}segments/${segment.name}`, { signal, borrow: true });
+        for await (const chunk of download) length += chunk.copy(bytes, length);
+      });
+      if (length < bytes.length || crc32(bytes) !== segment.crc32) return undefined;
+      blocks = [];
+      for (let rest = bytes; rest.length > 0; rest = rest.subarray(blocks.at(-1)!.bytes.length)) {
+        blocks.push(new Block(rest));
+      }
+      return blocks;
+    } finally {
+      if (!blocks) this.#cache.delete(segment.name);
+    }
+  }
+
+  async #writeSegment(number: number, blocks: readonly Block[], options: Abortable): Promise<Segment> {
+    const name = `${number}.${randomUUID()}`;
+    const pieces = blocks.map(({ bytes }) => bytes);
+    await this.#store.create(`${this.#folder}segments/${name}`, pieces, options);
+    const bytes = pieces.reduce((sum, piece) => sum + piece.length, 0);
+    return { name, rows: rowsIn(blocks), bytes, crc32: pieces.reduce((crc, piece) => crc32(piece, crc), 0) };
+  }
+
+  #joinSmall(blocks: readonly Block[]): Block[] {
+    const builder = new BlockBuilder(this.#schemaOf);
+    const { small = [], large = [] } = Object.groupBy(blocks, ({ rows }) =>
+      rows < MAX_BLOCK_ROWS / 2 ? "small" : "large",
+    );
+    for (const block of small)
+      for (const row of block.decode(this.#schemaOf(block.table))) builder.add(block.table, row);
+    return [...large, ...builder.finish()];
+  }
+
+  /** Also deletes the segments of writers that lost a race or died. */
+  async #deleteUnnamed(number: number, named: readonly Segment[], options: Abortable): Promise<void> {
+    const folder = `${this.#folder}segments/`;
+    for (const object of await Array.fromAsync(this.#store.listVersions(folder, { signal: options.signal }))) {
+      const name = object.key.slice(folder.length);
+      const isNeeded = Number.parseInt(name) > number || named.some((segment) => segment.name === name);
+      if (!isNeeded) await this.#store.delete(object, options);
+    }
+  }
+}
+
+function rowsIn(blocks: readonly Block[]): number {
+  return blocks.reduce((sum, { rows }) => sum + rows, 0);
+}
+
+/** How many of the first segments are unchanged, and too large to be absorbed by a new one that holds the other blocks. */
+function countReusable(segments: readonly (readonly Block[])[], blocks: readonly Block[]): number {
+  const wanted = new Set(blocks);
+  const changed = segments.findIndex((segment) => !segment.every((block) => wanted.has(block)));
+  let kept = changed < 0 ? segments.length : changed;
+  let rows = rowsIn(blocks) - rowsIn(segments.slice(0, kept).flat());
+  while (kept > 0 && rows > 0 && rowsIn(segments[kept - 1]!) < Math.max(SMALLEST_TIER_ROWS, TIER_RATIO * rows)) {
+    rows += rowsIn(segments[--kept]!);
+  }
+  return kept;
+}

@@ -1,0 +1,10 @@
+import { randomUUID } from "node:crypto";
+import { openStore } from "#store";
+import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
+import { indexSuite } from "./index-suite.js";
+
+describeWithServers("the index in a versioned bucket", () => {
+  let bucket;
+  const newStore = async () => openStore(`s3://${await (bucket ??= freshBucket({ versioned: true }))}/${randomUUID()}`);
+  indexSuite(newStore, { thorough: false });
+});
