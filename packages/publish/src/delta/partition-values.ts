@@ -3,9 +3,13 @@ import type { OutputType } from "#contract";
 const DATE = /^(?!0000)\d{4}-\d\d-\d\d$/;
 const UTC_TIMESTAMP = /^((?!0000)\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(?:\.(\d{1,6}))?(?:\+00)?$/;
 
+/** ClickHouse silently gives wrong values for a partition column with more digits than this. */
+const MAX_DECIMAL_PRECISION = 18;
+
 /** Engines disagree on the text of a double, and equal JSON values may have different texts. */
-export function canPartitionBy({ kind }: OutputType): boolean {
-  return kind !== "double" && kind !== "json";
+export function canPartitionBy(type: OutputType): boolean {
+  if (type.kind === "decimal") return type.precision <= MAX_DECIMAL_PRECISION;
+  return type.kind !== "double" && type.kind !== "json";
 }
 
 /**
@@ -13,7 +17,7 @@ export function canPartitionBy({ kind }: OutputType): boolean {
  * string from null, so readers see it as null. Throws a `RangeError` for a year outside 0001 to 9999.
  */
 export function toPartitionValue(type: OutputType, text: string | null): string | null {
-  if (!canPartitionBy(type)) throw new TypeError(`A table cannot be partitioned by a ${type.kind} column.`);
+  if (!canPartitionBy(type)) throw new TypeError(`A table cannot be partitioned by this ${type.kind} column.`);
   if (text === null || text === "") return null;
   switch (type.kind) {
     case "decimal":
