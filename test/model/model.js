@@ -42,19 +42,22 @@ export class Model {
     if (delivery.state === "loaded" && !this.loads.has(text)) this.loads.set(text, this.isLoose);
   }
 
-  /** The quarantined deliveries that no later load of their key may have corrected. */
+  /** The quarantined deliveries that no later load of their key, or of their group, may have corrected. */
   retriable() {
     return this.deliveries.filter(
-      ({ key, state }, index) =>
+      ({ key, state, since }, index) =>
         ["bad", "changed"].includes(state) &&
-        !this.deliveries.slice(index).some((later) => later.key === key && later.state === "loaded"),
+        !this.deliveries.slice(index).some((later) => later.key === key && later.state === "loaded") &&
+        !(this.rule === "replace_by" && this.deliveries.some((it) => it.state === "loaded" && it.since > since)),
     );
   }
 
   rows() {
     const keys = new Set(this.deliveries.map(({ key }) => key));
     const current = [...keys].flatMap((key) => this.#currentOf(key)).sort((a, b) => a.since - b.since);
-    const texts = new Set(current.slice(this.rule === "snapshot" ? -1 : 0).map(({ text }) => text));
+    const texts = new Set(
+      current.slice(["snapshot", "replace_by"].includes(this.rule) ? -1 : 0).map(({ text }) => text),
+    );
     const rowsIn = (text) =>
       rowsOf(text).flatMap((row) => {
         const fix = this.fixes.findLast((it) => text.startsWith(it.owner) && parseInt(it.row) === parseInt(row));

@@ -4,6 +4,7 @@ import { text as readText } from "node:stream/consumers";
 import * as fc from "fast-check";
 import { expect } from "vitest";
 import { isDue } from "#discover";
+import { loadHash } from "#ledger";
 import { backfill } from "#ops/backfill";
 import { ignoreDeadLetters, listDeadLetters } from "#ops/dlq";
 import { query, readSnapshots } from "#ops/query";
@@ -97,7 +98,7 @@ class Game {
     const owner = this.#pick(model.deliveries.filter((it) => isFixable(it) && !this.model.erased.has(it.text)));
     if (!owner) return;
     const status = `fixed${this.#nextId++}`;
-    const rejects = await withRejects([await this.#open()], sha256(owner.text), {}, (it) =>
+    const rejects = await withRejects([await this.#open()], this.#loadOf(owner.text), {}, (it) =>
       readText(Readable.from(it.file())),
     );
     const name = this.#pick([key, `${status}.csv`]);
@@ -115,7 +116,7 @@ class Game {
     const context = { datasets: [await this.#open()], queues: null };
     const ids = [];
     for (const { dataset, job, refusals } of await listDeadLetters(context)) {
-      if (refusals[0] && (await dataset.ledger.quarantine.read(refusals[0])).load === sha256(delivery.text))
+      if (refusals[0] && (await dataset.ledger.quarantine.read(refusals[0])).load === this.#loadOf(delivery.text))
         ids.push(job.id);
     }
     expect(ids).not.toEqual([]);
@@ -193,6 +194,8 @@ class Game {
       max_bad: MAX_BAD,
       ...(rule && { delivery: rule }),
       ...(rule === "snapshot" && { order_by: "arrival" }),
+      // Every file has the same suffix, so they all form one group.
+      ...(rule === "replace_by" && { delivery: "replace", path: "*.{suffix}", replace_by: ["suffix"] }),
       tables: { tickets: { columns: { id: "int64", status } } },
     });
   }
@@ -209,7 +212,11 @@ class Game {
   async #withLoad(act, among = this.model.loads) {
     await this.load();
     const text = this.#pick([...among.keys()].filter((each) => !this.model.erased.has(each)));
-    if (text) await act(text, (await findLoads([await this.#open()], [sha256(text)]))[0]);
+    if (text) await act(text, (await findLoads([await this.#open()], [this.#loadOf(text)]))[0]);
+  }
+
+  #loadOf(text) {
+    return loadHash([{}], [sha256(text)], this.model.rule === "replace_by" ? { suffix: "csv" } : {});
   }
 
   #isReadable({ key, text }) {

@@ -79,7 +79,9 @@ async function checkNotCorrected(
 /** Rejects whose marks have been cleared are an ordinary delivery, but a few rows must not replace a whole file. */
 async function checkUnmarkedRejects(attempt: Attempt, history: KeyHistory): Promise<FileProblem | undefined> {
   const rule = await readDeliveryRule(attempt);
-  if (rule !== "snapshot" && (isAdditive(rule) || history.deliveries.length === 0)) return undefined;
+  const { contract } = await attempt.dataset.ledger.contracts.read(attempt.job.version, attempt.job.revision, attempt);
+  const replacesOtherKeys = rule === "snapshot" || contract.replaceBy.length > 0;
+  if (!replacesOtherKeys && (isAdditive(rule) || history.deliveries.length === 0)) return undefined;
   const { key } = attempt.job.source;
   const summary = `${key} has the field ${REASONS_FIELD} but no marks in it, so it would replace a load and not add to it.`;
   const advice = `Export the rejects again, and leave ${REASONS_FIELD} as it is. If this is the whole file, replay it.`;

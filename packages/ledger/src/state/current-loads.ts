@@ -10,7 +10,8 @@ import { ORDER_DIGITS, type ReceiptEntry } from "../records/receipts.ts";
 import type { DecisionIndex, Replacement } from "./decision-index.ts";
 import { compareAscii } from "./delivery-order.ts";
 import { type Fix, orderFixes } from "./fixed-records.ts";
-import { type DeliveryRule, isAdditive, type KeyHistory } from "./key-history.ts";
+import { type DeliveryRule, isAdditive, type KeyHistory, snapshotTime } from "./key-history.ts";
+import type { ReplacementGroups } from "./replacement-groups.ts";
 
 /** The records of one version, and the rules by which one delivery replaces another. */
 export interface VersionReceipts {
@@ -18,6 +19,8 @@ export interface VersionReceipts {
   readonly rule: DeliveryRule;
   readonly ordersByArrival: boolean;
   readonly records: VersionRecords;
+  /** Set if the contract has `replace_by`. */
+  readonly groups?: ReplacementGroups | undefined;
 }
 
 export interface CurrentLoad {
@@ -59,19 +62,6 @@ export function newestSnapshots({ records, ordersByArrival }: VersionReceipts, d
   });
 }
 
-/**
- * The time by which a snapshot is ordered: its modification time, or its arrival if that is earlier, as first recorded.
- * A snapshot that the first release loaded keeps its plain modification time, unless the contract asks for `arrival`.
- */
-export function snapshotTime(history: KeyHistory, receipt: ReceiptEntry, ordersByArrival: boolean): number {
-  if (!receipt.isChecked && !ordersByArrival) return receipt.time;
-  const { deliveries } = history;
-  let index = deliveries.findIndex(({ sourceId }) => sourceId === receipt.sourceId);
-  while (deliveries[index - 1]?.load === receipt.load) index--;
-  const { sourceId, time, arrival } = deliveries[index]!;
-  return history.repeatedSince(sourceId) ?? Math.min(time, arrival);
-}
-
 export function breakTie(
   snapshots: readonly Snapshot[],
   detailsOf: (entry: ReceiptEntry) => Pick<ReceiptDetails, "key" | "order">,
@@ -95,12 +85,15 @@ export class CurrentLoads implements Iterable<CurrentLoad> {
   readonly #isCurrent: Uint8Array;
 
   /** Under `snapshot`, the caller chooses the current ones, since breaking a tie may take a read. */
-  constructor({ rule, records }: VersionReceipts, decisions: DecisionIndex, snapshots: readonly Snapshot[]) {
+  constructor({ rule, records, groups }: VersionReceipts, decisions: DecisionIndex, snapshots: readonly Snapshot[]) {
     this.#records = records;
     this.#decisions = decisions;
     this.#isCurrent = new Uint8Array(records.receipts.capacity);
     if (rule === "snapshot") for (const { receipts } of snapshots) this.#mark(receipts);
     else this.#markAccepted(rule);
+    for (const row of groups?.replacedRows((each) => this.#isCurrent[each] === 1, decisions) ?? []) {
+      this.#isCurrent[row] = 0;
+    }
     this.rows = records.receipts.rows().filter((row) => this.#isCurrent[row]);
     this.fixes = this.#findHosts(orderFixes(records.keysLinkedBy("fixes"), decisions));
   }

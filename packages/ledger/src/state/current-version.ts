@@ -1,9 +1,9 @@
 /** Which version of the contract readers see. Like the current loads, it is a pure function of receipts and decisions. */
 import type { ReceiptEntry } from "../records/receipts.ts";
-import { CurrentLoads, newestSnapshots, snapshotTime, type VersionReceipts } from "./current-loads.ts";
+import { CurrentLoads, newestSnapshots, type VersionReceipts } from "./current-loads.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { compareAscii, compareDeliveries } from "./delivery-order.ts";
-import { isAdditive, type KeyHistory } from "./key-history.ts";
+import { isAdditive, type KeyHistory, snapshotTime } from "./key-history.ts";
 
 export interface RegisteredVersion extends VersionReceipts {
   /** When its first revision was registered. */
@@ -46,12 +46,19 @@ export function* missingDeliveries(
       rule === "snapshot"
         ? snapshotTime(records.key(delivery.keyHash), delivery, newer.ordersByArrival)
         : delivery.time;
-    if (!decisions.withdrawalOf(delivery) && !isCovered(delivery, time, false)) yield delivery;
+    if (decisions.withdrawalOf(delivery) || isCovered(delivery, time, false)) continue;
+    if (!isReplacedInGroup(delivery, older, newer)) yield delivery;
   }
   for (const fix of current.fixes.flatMap(({ deliveries }) => deliveries)) {
     if (!decisions.withdrawalOf(fix) && !newer.records.hasSource(fix.sourceId) && !isCovered(fix, fix.time, true))
       yield fix;
   }
+}
+
+/** The delivery's group is the one that `newer` would put it in, whose `path` may differ. */
+function isReplacedInGroup(delivery: ReceiptEntry, { records }: VersionReceipts, { groups }: VersionReceipts): boolean {
+  const details = groups && records.details(delivery);
+  return !!details && groups.hasLaterThan(details.key, snapshotTime(records.key(delivery.keyHash), delivery, true));
 }
 
 /** A version covers a source that it lacks if it has its bytes, or a delivery that replaces it or has grown from it. */

@@ -19,6 +19,7 @@ import {
 import { currentVersion, missingDeliveries, type RegisteredVersion } from "./current-version.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { findSuperseded, type SupersededRecords } from "./fixed-records.ts";
+import { ReplacementGroups, readCaptures } from "./replacement-groups.ts";
 
 export interface IndexOptions extends Abortable {
   /** For a caller that has read the index already. */
@@ -50,8 +51,13 @@ export interface VersionGap {
 export async function readDatasetHistory(ledger: Ledger, options: IndexOptions = {}): Promise<DatasetHistory> {
   // The index is read first, so that every revision that its receipts name is in the later listing of contracts.
   const { signal, index = await ledger.index.read({ signal }) } = options;
-  const versions = (await ledger.contracts.readVersions({ signal })).map(({ contract, registeredAt }) => {
-    return { ...rulesOf(contract), contract, records: index.version(contract.version), registeredAt };
+  const registered = await ledger.contracts.readVersions({ signal });
+  const hasGroups = registered.some(({ contract }) => contract.replaceBy.length > 0);
+  const described = hasGroups ? await readCaptures(ledger, index, { signal }) : index;
+  const versions = registered.map(({ contract, registeredAt }) => {
+    const records = described.version(contract.version);
+    const groups = contract.replaceBy.length > 0 ? new ReplacementGroups(contract, records) : undefined;
+    return { ...rulesOf(contract), contract, records, groups, registeredAt };
   });
   const decisions = await ledger.readDecisions({ signal });
   return { versions, decisions, current: currentVersion(versions, decisions) };
@@ -67,6 +73,7 @@ export async function readCurrentLoads(
   decisions: DecisionIndex,
   options?: Abortable,
 ): Promise<CurrentLoads> {
+  if (version.groups) await requireCaptures(ledger, version.records, options);
   const snapshots = version.rule === "snapshot" ? newestSnapshots(version, decisions) : [];
   if (snapshots.length < 2) return new CurrentLoads(version, decisions, snapshots);
   const details = new Map<ReceiptEntry, ReceiptDetails>();
@@ -79,6 +86,13 @@ export async function readCurrentLoads(
     decisions,
     breakTie(snapshots, (entry) => details.get(entry)!),
   );
+}
+
+/** A file whose group is unknown would count beside its replacement. Reading its receipt throws what is wrong with it. */
+async function requireCaptures(ledger: Ledger, records: VersionRecords, options?: Abortable): Promise<void> {
+  const isDescribed = records.receipts.number("isDescribed");
+  for (const row of records.receipts.rows())
+    if (!isDescribed(row)) await ledger.receipts.read(records.entry(row), options);
 }
 
 /**

@@ -200,3 +200,16 @@ export function splitIntoRepeats(receipts: readonly ReceiptEntry[]): ReceiptEntr
   }
   return groups;
 }
+
+/**
+ * The time by which a snapshot is ordered: its modification time, or its arrival if that is earlier, as first recorded.
+ * A snapshot that the first release loaded keeps its plain modification time, unless the contract asks for `arrival`.
+ */
+export function snapshotTime(history: KeyHistory, receipt: ReceiptEntry, ordersByArrival: boolean): number {
+  if (!receipt.isChecked && !ordersByArrival) return receipt.time;
+  const { deliveries } = history;
+  let index = deliveries.findIndex(({ sourceId }) => sourceId === receipt.sourceId);
+  while (deliveries[index - 1]?.load === receipt.load) index--;
+  const { sourceId, time, arrival } = deliveries[index]!;
+  return history.repeatedSince(sourceId) ?? Math.min(time, arrival);
+}

@@ -1,13 +1,16 @@
-/** The questions about a key with several deliveries that take the contract's `delivery`, or a record's body, to answer. */
+/** The questions about deliveries that may replace each other which take the contract's `delivery`, or a record's body, to answer. */
+import type { Contract } from "#contract";
 import type { Abortable } from "#store";
+import type { IndexSnapshot } from "../indexing/index-snapshot.ts";
 import type { IndexedRefusal } from "../indexing/rows.ts";
 import type { Ledger } from "../ledger.ts";
 import type { Receipt, ReceiptEntry } from "../records/receipts.ts";
-import type { SourceKey } from "../records/source.ts";
+import { arrivalOf, type SourceKey } from "../records/source.ts";
 import { deliveryRuleOf } from "./current-loads.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { compareDeliveries, positionOf } from "./delivery-order.ts";
 import { type DeliveryRule, isAdditive, type KeyHistory } from "./key-history.ts";
+import { ReplacementGroups, readCaptures } from "./replacement-groups.ts";
 import { readRefusalDetails, type SourceHistory } from "./source-history.ts";
 
 /** A source that needs an operator because of its content. */
@@ -24,12 +27,15 @@ export interface QuarantinedSource extends SourceKey {
 
 export class KeyReader {
   readonly #ledger: Ledger;
+  readonly #index: IndexSnapshot;
   readonly #version: number;
   readonly #decisions: DecisionIndex;
-  #rules: Promise<{ rule: DeliveryRule; revision: number }> | undefined;
+  #rules: Promise<{ rule: DeliveryRule; contract: Contract }> | undefined;
+  #groups: Promise<ReplacementGroups | undefined> | undefined;
 
-  constructor(ledger: Ledger, version: number, decisions: DecisionIndex) {
+  constructor(ledger: Ledger, index: IndexSnapshot, version: number, decisions: DecisionIndex) {
     this.#ledger = ledger;
+    this.#index = index;
     this.#version = version;
     this.#decisions = decisions;
   }
@@ -60,20 +66,23 @@ export class KeyReader {
   ): Promise<QuarantinedSource | null> {
     const { sourceId, keyHash, code, revision } = refusals.at(-1)!;
     const later = await this.#readLaterLoads(history, refusals, options);
-    if (later === "replacement") return null;
+    if (later === "replacement" || (await this.#isReplacedInGroup(history, refusals.at(-1)!, options))) return null;
     // A changed file was waiting for a revision that states `delivery`.
     const rules = code === "changed_file" && later === "none" ? await this.#readRules(options) : undefined;
-    const isDue = rules !== undefined && rules.rule !== null && rules.revision > revision;
+    const isDue = rules !== undefined && rules.rule !== null && rules.contract.revision > revision;
     return { sourceId, keyHash, refusals, isCorrected: later === "other", isDue };
   }
 
-  /** The later load of its key that has taken a loaded source's place, if one has. */
+  /** The later load of its key, or of its group under `replace_by`, that has taken a loaded source's place, if one has. */
   async findReplacement({ receipt, key }: SourceHistory, options: Abortable): Promise<string | undefined> {
-    if (!receipt || key.deliveries.length < 2 || !key.deliveries.includes(receipt)) return undefined;
+    if (!receipt || !key.deliveries.includes(receipt)) return undefined;
     const { rule } = await this.#readRules(options);
     const { accepted } = key.judge(rule, this.#decisions);
     const grown = key.descendantsOf([receipt.load]);
-    const load = accepted.findLast((other) => !isAdditive(rule) || grown.has(other.load))?.load;
+    const load = (
+      (await this.#readGroups(options))?.currentFor(receipt, this.#decisions) ??
+      accepted.findLast((other) => !isAdditive(rule) || grown.has(other.load))
+    )?.load;
     return load === receipt.load || this.#decisions.withdrawalOf(receipt) ? undefined : load;
   }
 
@@ -94,12 +103,28 @@ export class KeyReader {
     return load !== null && contained.has(load) ? "replacement" : "other";
   }
 
-  /** The newest revision's rule, which is read only if some key has had several deliveries. */
-  #readRules(options: Abortable): Promise<{ rule: DeliveryRule; revision: number }> {
+  async #isReplacedInGroup(history: KeyHistory, refusal: IndexedRefusal, options: Abortable): Promise<boolean> {
+    const groups = await this.#readGroups(options);
+    if (!groups) return false;
+    const { source } = await readRefusalDetails(this.#ledger, refusal, options);
+    const time = history.repeatedSince(source.id) ?? Math.min(Math.floor(source.time), arrivalOf(source));
+    return groups.hasLaterThan(source.key, time);
+  }
+
+  #readGroups(options: Abortable): Promise<ReplacementGroups | undefined> {
+    return (this.#groups ??= this.#readRules(options).then(async ({ contract }) => {
+      if (contract.replaceBy.length === 0) return undefined;
+      const index = await readCaptures(this.#ledger, this.#index, options);
+      return new ReplacementGroups(contract, index.version(this.#version));
+    }));
+  }
+
+  /** The newest revision and its rule, which are read only if some question needs them. */
+  #readRules(options: Abortable): Promise<{ rule: DeliveryRule; contract: Contract }> {
     const { contracts } = this.#ledger;
     return (this.#rules ??= contracts.listRevisions(this.#version, options).then(async (revisions) => {
       const { contract } = await contracts.read(this.#version, revisions.at(-1) ?? 0, options);
-      return { rule: deliveryRuleOf(contract), revision: contract.revision };
+      return { rule: deliveryRuleOf(contract), contract };
     }));
   }
 }

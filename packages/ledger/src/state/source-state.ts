@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import type { Abortable } from "#store";
+import type { IndexSnapshot } from "../indexing/index-snapshot.ts";
 import type { IndexedRefusal } from "../indexing/rows.ts";
 import type { VersionRecords } from "../indexing/version-records.ts";
 import type { Ledger } from "../ledger.ts";
@@ -43,19 +44,19 @@ export class SourceStateIndex {
   /** By source id, the key under which each file of fixed rejects, and each quarantined source, is recorded. */
   readonly #keyHashes = new Map<string, string>();
 
-  private constructor(ledger: Ledger, records: VersionRecords, decisions: DecisionIndex) {
+  private constructor(ledger: Ledger, index: IndexSnapshot, version: number, decisions: DecisionIndex) {
     this.#ledger = ledger;
     this.dataset = ledger.dataset;
-    this.version = records.version;
+    this.version = version;
     this.decisions = decisions;
-    this.records = records;
-    this.keys = new KeyReader(ledger, records.version, decisions);
+    this.records = index.version(version);
+    this.keys = new KeyReader(ledger, index, version, decisions);
   }
 
   static async read(ledger: Ledger, version: number, options: IndexOptions = {}): Promise<SourceStateIndex> {
     const { signal, index = await ledger.index.read({ signal }) } = options;
-    const records = index.version(version);
-    const states = new SourceStateIndex(ledger, records, await ledger.readDecisions({ signal }));
+    const states = new SourceStateIndex(ledger, index, version, await ledger.readDecisions({ signal }));
+    const { records } = states;
     states.#addTotals();
     for (const history of records.keysLinkedBy("fixes", "repeats", "ordinary")) states.#addLinks(history);
     const { others } = records.splitPlain();
