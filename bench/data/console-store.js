@@ -1,6 +1,6 @@
 // Builds a folder store with many loads and dead letters. One load and one dead letter are real. The rest are copies of
 // their ledger records with new keys, hashes and times. Every file is still in the input. The copies have no Parquet
-// files, because no list page reads those.
+// files, because no list page reads those. The store has no index until a producer has run on it.
 import { spawnSync } from "node:child_process";
 import { hash } from "node:crypto";
 import fs from "node:fs";
@@ -26,7 +26,9 @@ export async function makeStore(folder, loads, deadLetters) {
   const real = new Ledger(await openStore(join(folder, "out")), "tickets");
   const receipt = await real.receipts.read((await Array.fromAsync(real.receipts.list(1)))[0]);
   const [quarantined] = await Array.fromAsync(real.quarantine.list(1));
-  const [record, values] = [await real.quarantine.read(quarantined), await real.quarantine.values(quarantined)];
+  const [record, values] = [await real.quarantine.read(quarantined), await real.quarantine.readValues(quarantined)];
+
+  fs.rmSync(join(folder, "out", real.layout.records("index")), { recursive: true });
 
   for (let index = 1; index < loads; index++) write(`in/${index % 100}/good-${index}.csv`, GOOD);
   for (let index = 1; index < deadLetters; index++) write(`in/${index % 100}/bad-${index}.csv`, BAD);
