@@ -14,6 +14,7 @@ import { pauseCommands } from "./commands/pause.ts";
 import { produceCommand } from "./commands/produce.ts";
 import { promoteCommand } from "./commands/promote.ts";
 import { pruneCommand } from "./commands/prune.ts";
+import { publishCommand } from "./commands/publish.ts";
 import { rejectsCommand } from "./commands/rejects.ts";
 import { reloadCommand } from "./commands/reload.ts";
 import { retractCommand } from "./commands/retract.ts";
@@ -51,6 +52,7 @@ for (const register of [
   filesCommand,
   produceCommand,
   workCommand,
+  publishCommand,
   statusCommand,
   showCommand,
   dlqCommand,

@@ -1,4 +1,5 @@
 import type { Abortable, Store } from "#store";
+import type { IndexSnapshot } from "./indexing/index-snapshot.ts";
 import { LedgerIndex } from "./indexing/ledger-index.ts";
 import { RefusalCache } from "./indexing/refusal-cache.ts";
 import { Claims } from "./records/claims.ts";
@@ -11,8 +12,13 @@ import { Loads } from "./records/loads.ts";
 import type { Manifest } from "./records/manifest.ts";
 import { Quarantine } from "./records/quarantine.ts";
 import { type ReceiptEntry, Receipts } from "./records/receipts.ts";
-import { ContractRegistry } from "./state/contract-registry.ts";
+import { type ContractNumbers, ContractRegistry } from "./state/contract-registry.ts";
 import { DecisionIndex } from "./state/decision-index.ts";
+
+interface StampedHistory {
+  readonly decisions: DecisionIndex;
+  readonly versions: readonly { readonly contract: ContractNumbers }[];
+}
 
 /**
  * Everything that the output holds for one dataset, in every version. The classes of `records/` read and write the
@@ -52,6 +58,20 @@ export class Ledger extends OutputObjects {
     return (await this.receipts.read(entry, options)).manifest;
   }
 
+  /** Names all that the current loads were worked out from, for `hasStamp`. Undefined if the index had not stored it. */
+  stampOf(index: IndexSnapshot, { decisions, versions }: StampedHistory): string | undefined {
+    const indexed = this.index.stampOf(index);
+    const contracts = versions.map(({ contract }) => contract);
+    return indexed === undefined ? undefined : `${indexed};${stampOfRules(decisions, contracts)}`;
+  }
+
+  /** Whether nothing has been recorded, decided or registered since a stamp was made. It reads none of the records. */
+  async hasStamp(stamp: string, options: Abortable): Promise<boolean> {
+    const [indexed, rules] = stamp.split(";");
+    if ((await this.index.readStamp(options)) !== indexed) return false;
+    return stampOfRules(await this.readDecisions(options), await this.contracts.listNewest(options)) === rules;
+  }
+
   /** Every guarantee rests on create-only writes, so a store without them is refused before anything is loaded. */
   checkWritable(options?: Abortable): Promise<void> {
     return this.store.checkWritable(this.layout.probe, options);
@@ -67,4 +87,12 @@ export class Ledger extends OutputObjects {
     const folders = [layout.loads, layout.audits, layout.records("receipts"), `${layout.records("index")}inbox/`];
     await Promise.all(folders.map((folder) => store.checkPermission("write", folder, options)));
   }
+}
+
+function stampOfRules({ log }: DecisionIndex, contracts: readonly ContractNumbers[]): string {
+  return [
+    log.length,
+    log.at(-1)?.decided_at,
+    ...contracts.map(({ version, revision }) => `v${version}r${revision}`),
+  ].join();
 }

@@ -1,6 +1,6 @@
 // The index against a full listing: with every write of a fold failing, with two processes folding at once, and with a
 // reader that is paused at each of its requests. Nothing here depends on timing.
-import { hash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { expect, it } from "vitest";
 import { entryOf, keyHash, Ledger, receiptRow, sourceOf } from "#ledger";
 import { StoreError } from "#store";
@@ -15,6 +15,9 @@ export function receiptFor(key, { version = 1, id = "v1" } = {}) {
   const manifest = { version, revision: 0, load, counts, captures: {}, completed_at: "2026-03-14T00:00:00Z" };
   return { outcome: "loaded", source, rank: 0, checked: true, order: null, originals: [], manifest };
 }
+
+/** Too long for a log entry to hold, so that every fold writes a segment. */
+const longKey = (number) => createHash("shake256", { outputLength: 5000 }).update(`${number}`).digest("base64url");
 
 /** A dataset's output, with the operations that its processes perform. Each uses a new `Ledger`, as a new process does. */
 export class Output {
@@ -34,7 +37,7 @@ export class Output {
   async load(count = 1, { hasNote = true } = {}) {
     const ledger = this.open();
     for (let done = 0; done < count; done++) {
-      const receipt = receiptFor(`${this.sent++}.csv`);
+      const receipt = receiptFor(longKey(this.sent++));
       await ledger.receipts.create(receipt);
       if (hasNote) await ledger.index.inbox.add([receiptRow(receipt)]);
     }
@@ -161,9 +164,9 @@ export function indexSuite(newStore, { thorough }) {
   it("learns the key and counts of a receipt that left no note", async () => {
     const output = await withBacklog(false);
     const records = (await output.open().index.update()).version(1);
-    const receipt = receiptFor("0.csv");
-    const [entry] = records.key(keyHash("0.csv")).receipts;
+    const receipt = receiptFor(longKey(0));
+    const [entry] = records.key(keyHash(longKey(0))).receipts;
     expect(entry).toEqual(entryOf(receipt));
-    expect([records.details(entry).key, records.counts(entry)]).toEqual(["0.csv", receipt.manifest.counts]);
+    expect([records.details(entry).key, records.counts(entry)]).toEqual([longKey(0), receipt.manifest.counts]);
   });
 }

@@ -39,12 +39,14 @@ export function failureOf(error: unknown): Failure {
   }
   if (!isSystemError(error)) return { kind: "infrastructure", code: "internal_error", message: String(error) };
   // Stores throw only their own errors, so this one comes from the scratch disk.
-  if (error.code === "ENOSPC" || error.code === "EDQUOT") {
-    const message = "The scratch disk is full. Free some space, or point TMPDIR at a larger disk.";
-    return { kind: "infrastructure", code: "scratch_full", message };
-  }
+  if (error.code === "ENOSPC" || error.code === "EDQUOT") return scratchFullError().failure;
   const message = `The scratch folder failed (${error.message}). TMPDIR must be a folder that can be written.`;
   return { kind: "infrastructure", code: "scratch_failed", message };
+}
+
+export function scratchFullError(): LoadError {
+  const message = "The scratch disk is full. Free some space, or point TMPDIR at a larger disk.";
+  return new LoadError({ kind: "infrastructure", code: "scratch_full", message });
 }
 
 export function isSystemError(error: unknown): error is NodeJS.ErrnoException {

@@ -1,4 +1,4 @@
-export { type Failure, failureOf, LoadError } from "./failure.ts";
+export { type Failure, failureOf, LoadError, scratchFullError } from "./failure.ts";
 export type { ProgressOptions } from "./pool.ts";
 export { type ConversionSpec, Runner, WRITER } from "./runner.ts";
 export { checkScratchWritable, Scratch, withScratch } from "./scratch.ts";

@@ -17,6 +17,7 @@ export type TelemetryEvent =
   | { event: "events_produced"; dataset: string; keys: number; enqueued: number; ms: number }
   | { event: "events_error"; message: string }
   | ({ event: "index_not_updated"; dataset: string } & ErrorFields)
+  | ({ event: "compaction_failed"; dataset: string; table: string } & ErrorFields)
   | { event: "queue_full"; dataset: string }
   | { event: "queue_error"; message: string }
   | { event: "redis_lost" | "redis_restored"; redis: string }

@@ -54,6 +54,8 @@ export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, 
       return ["error", "events are delayed"];
     case "index_not_updated":
       return ["warn", "could not update the index, so reading costs more"];
+    case "compaction_failed":
+      return ["warn", "could not compact a table, which is right all the same"];
     case "queue_full":
       return ["info", "the queue is full, waiting for workers"];
     case "queue_error":

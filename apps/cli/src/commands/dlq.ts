@@ -4,6 +4,7 @@ import type { ListedDeadLetter, DeadLetterFilter } from "#ops/dlq";
 import { openContext } from "../context.ts";
 import { addQueueCommand, flagParser, parseTime, type QueueFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
+import { publishTables } from "../publishing.ts";
 import { printDeadLetter, printDeadLetters } from "../terminal/details.ts";
 import { note, openEventLog, print, printJson, suggest, withProgress } from "../terminal/output.ts";
 import { RunReport } from "../terminal/run-report.ts";
@@ -84,6 +85,11 @@ async function replay(ids: string[], flags: Flags): Promise<void> {
     const verb = flags.dryRun ? "Would replay" : context.queues ? "Enqueued" : "Replayed";
     await printSelected(verb, replayed, flags);
   }
+  if (!context.queues && !flags.dryRun)
+    report.tables = await publishTables(
+      replayed.map(({ dataset }) => dataset),
+      flags,
+    );
   report.printSummary();
   if (context.queues && !flags.dryRun && replayed.length > 0) {
     suggest(`The jobs are on ${context.queues.address}. If no worker runs`, "work --until-empty", flags);
@@ -98,6 +104,12 @@ async function ignore(ids: string[], flags: Flags): Promise<void> {
   const { ignoreDeadLetters } = await importOps();
   const ignored = await ignoreDeadLetters(await openContext(flags), filter, flags);
   await printSelected(flags.dryRun ? "Would ignore" : "Ignored", ignored, flags);
+  // A file that had loaded as a conflict may have kept a later one of its key from counting.
+  if (!flags.dryRun)
+    await publishTables(
+      ignored.flatMap(({ isConflict, dataset }) => (isConflict ? dataset : [])),
+      flags,
+    );
 }
 
 async function unignore(ids: string[], flags: Flags): Promise<void> {

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { VersionGap } from "#ledger";
 import { openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags } from "../options.ts";
+import { publishTables } from "../publishing.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { plural } from "../terminal/text.ts";
 
@@ -19,6 +20,10 @@ export function promoteCommand(program: Command): void {
 async function action(flags: Flags): Promise<void> {
   const [datasets, ops] = await Promise.all([openSelectedDatasets(flags), import("#ops/promote")]);
   const promotion = await (flags.undo ? ops.undoPromotion : ops.promote)(datasets);
+  await publishTables(
+    datasets.filter(({ name }) => name === promotion.dataset),
+    flags,
+  );
   if (flags.json) return printJson(promotion);
   const lost = promotion.accepted > 0 ? ` It lacks ${plural(promotion.accepted, "source")} that they had before.` : "";
   print(describeVersionGap(promotion) + lost);

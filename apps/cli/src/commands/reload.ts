@@ -4,6 +4,7 @@ import type { ReloadResult } from "#ops/reload";
 import { openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags, flagParser } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
+import { publishTables } from "../publishing.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { describeProblem, MAX_PROBLEMS_SHOWN } from "../terminal/run-report.ts";
 import { describeCounts, displayPath, escapeControls, paint, wrap } from "../terminal/text.ts";
@@ -29,6 +30,10 @@ async function action(names: string[], flags: Flags): Promise<void> {
     if (flags.json) printJson(result);
     else printResult(result);
   }
+  await publishTables(
+    loads.map(({ dataset }) => dataset),
+    flags,
+  );
 }
 
 function printResult(result: ReloadResult): void {

@@ -4,6 +4,7 @@ import type { ErasurePlan, Retraction } from "#ops/retract";
 import { openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
+import { publishTables } from "../publishing.ts";
 import { DeletionReport } from "../terminal/deletions.ts";
 import { note, print, printJson, suggest } from "../terminal/output.ts";
 import { displayPath, paint, plural } from "../terminal/text.ts";
@@ -39,10 +40,13 @@ async function action(names: string[], flags: Flags): Promise<void> {
   const loads = await ops.findRetractable(datasets, names, options);
   const apply = flags.undo ? ops.undoRetraction : ops.retract;
   for (const load of loads) printRetraction(await apply(load, { ...options, allNamed: loads }), flags);
-  if (flags.json || flags.dryRun || flags.undo) return;
-  note(
-    "`files` and `sql` now leave it out. Its files stay, so a plain glob or a list published earlier still has them.",
+  if (flags.dryRun) return;
+  await publishTables(
+    loads.map(({ dataset }) => dataset),
+    flags,
   );
+  if (flags.json || flags.undo) return;
+  note("It is no longer current. Its files stay, so a glob over the loads' folders still finds them.");
   suggest("To restore it", `retract ${names.join(" ")} --undo`, flags);
 }
 

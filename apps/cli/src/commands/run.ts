@@ -3,6 +3,7 @@ import type { Dataset } from "#dataset";
 import { openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags, integerUpTo } from "../options.ts";
 import { reportDatasetError, stopSignal } from "../process.ts";
+import { publishTables } from "../publishing.ts";
 import { note, openEventLog, suggest, withProgress } from "../terminal/output.ts";
 import { RunReport } from "../terminal/run-report.ts";
 import { plural } from "../terminal/text.ts";
@@ -15,7 +16,7 @@ export interface RunFlags extends ConfigFlags {
 export function runCommand(program: Command): void {
   const examples = ["run", "run --contract orders.yaml --input drop --output lake", "run --dataset orders --retry"];
   addRunCommand(program, "run", examples)
-    .description("load every pending file, in this process, with no queue")
+    .description("load every pending file and publish the tables, in this process, with no queue")
     .action(action);
 }
 
@@ -51,9 +52,10 @@ export async function loadLocally(
   let corrected = 0;
   try {
     const options = { ...flags, signal, emit, progress, onResult: report.add, onCorrected: () => corrected++ };
-    for (const { dataset, error } of await withProgress(progress, () => start(datasets, options))) {
-      reportDatasetError(dataset, error);
-    }
+    const failed = await withProgress(progress, () => start(datasets, options));
+    for (const { dataset, error } of failed) reportDatasetError(dataset, error);
+    const started = datasets.filter(({ name }) => !failed.some(({ dataset }) => dataset === name));
+    report.tables = await publishTables(started, flags);
   } finally {
     report.printSummary();
     if (signal.aborted && !flags.json) note(`Stopped early. The next ${name} continues from here.`);

@@ -1,6 +1,8 @@
 import type { FileProblem, RecordProblem } from "#convert";
 import type { LoadResult } from "#load";
+import type { PublishedTable } from "#publish";
 import { EXIT } from "../process.ts";
+import { formatTables } from "../publishing.ts";
 import { print, printJson } from "./output.ts";
 import { displayPath, escapeControls, formatTable, paint, plural, wrap } from "./text.ts";
 
@@ -37,6 +39,8 @@ interface DatasetTotals {
  * attention, followed by a summary. It keeps totals and not results, so its memory does not grow with the run.
  */
 export class RunReport {
+  /** The tables that were published afterwards. The summary names them in place of their loads' folder. */
+  tables: readonly PublishedTable[] = [];
   readonly #json: boolean;
   readonly #totals = new Map<string, DatasetTotals>();
   readonly #startedAt = performance.now();
@@ -84,9 +88,12 @@ export class RunReport {
     printTable("Files", "files", statuses);
     printTable("Records", "records", outcomes);
     const outputs = datasets.flatMap(([name, { output }]) =>
-      output ? [[name, paint("cyan", displayPath(output))]] : [],
+      output && !this.tables.some(({ dataset }) => dataset === name)
+        ? [[name, paint("cyan", displayPath(output))]]
+        : [],
     );
     if (outputs.length > 0) print(`${formatTable(["Parquet", ""], outputs)}\n`);
+    if (this.tables.length > 0) print(`${formatTables(this.tables)}\n`);
     print(this.#conclusion());
   }
 

@@ -16,7 +16,7 @@ import { Inbox, type Note } from "./inbox.ts";
 import { IndexSnapshot, recordsIn } from "./index-snapshot.ts";
 import { type IndexRow, schemaOf } from "./rows.ts";
 import { compareWithListing, type Differences, readDetails } from "./scan.ts";
-import { type LogState, SegmentLog } from "./segment-log.ts";
+import { type LogHead, type LogState, SegmentLog } from "./segment-log.ts";
 
 interface IndexHeader {
   /** When the index was last compared with a full listing, and when that is next due, in milliseconds since 1970. */
@@ -57,6 +57,7 @@ export class LedgerIndex {
   readonly #oneAtATime = pLimit(1);
   /** Lets a process that finds nothing new reuse the last snapshot, and the lookups that it has built. */
   #last: { readonly stamp: string; readonly snapshot: IndexSnapshot } | undefined;
+  readonly #stamps = new WeakMap<IndexSnapshot, string>();
   #header: IndexHeader | undefined;
 
   constructor(ledger: OutputObjects & { readonly contracts: ContractRegistry; readonly decisions: Decisions }) {
@@ -74,6 +75,18 @@ export class LedgerIndex {
   /** Reads the index as `read` does, and stores what it has learnt, so that the next reader pays less. */
   update(options: IndexUpdate = {}): Promise<IndexSnapshot> {
     return this.#oneAtATime(() => this.#update(options));
+  }
+
+  /** Names the stored state that a snapshot is. Undefined if it has more than that, such as notes that are not folded. */
+  stampOf(snapshot: IndexSnapshot): string | undefined {
+    return this.#stamps.get(snapshot);
+  }
+
+  /** The stamp of the stored state, without reading its segments. Undefined if the inbox has a note, or there is no log. */
+  async readStamp({ signal }: Abortable): Promise<string | undefined> {
+    if ((await this.inbox.list({ signal })).length > 0) return undefined;
+    const head = await this.#log.readHead({ signal });
+    return head.entry && stampOf(head, []);
   }
 
   /** Whether the backstop is due, going by the last read. A time in the future came from a wrong clock. */
@@ -132,10 +145,12 @@ export class LedgerIndex {
     if (!isStored || header !== log.entry) {
       const appended = await this.#log.append(log, header, snapshot.blocks, options);
       if (!appended) return undefined;
+      log = appended;
       this.#header = header;
       this.#last = { stamp: stampOf(appended, []), snapshot: (snapshot = new IndexSnapshot(appended.segments.flat())) };
     }
     await this.inbox.delete(notes, options);
+    this.#stamps.set(snapshot, stampOf(log, []));
     return snapshot;
   }
 
@@ -172,6 +187,6 @@ function corrected(snapshot: IndexSnapshot, { missing, deleted }: Differences): 
   return missing.length === 0 ? kept : new IndexSnapshot([...kept.blocks, ...missing]);
 }
 
-function stampOf({ entry }: LogState<IndexHeader>, notes: readonly Note[]): string {
+function stampOf({ entry }: LogHead<IndexHeader>, notes: readonly Note[]): string {
   return [...(entry?.segments ?? []).map(({ name }) => name), ...notes.map(({ object }) => object.key)].join();
 }

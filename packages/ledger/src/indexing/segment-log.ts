@@ -16,9 +16,10 @@ import { Block, BlockBuilder, MAX_BLOCK_ROWS, type SchemaOf } from "./block.ts";
 
 interface Segment {
   readonly name: string;
-  readonly rows: number;
   readonly bytes: number;
   readonly crc32: number;
+  /** A last segment of a few rows is held here, in Base64, and is no object of its own. */
+  readonly inline?: string;
 }
 
 export type LogEntry<Header> = Header & { readonly segments: readonly Segment[] };
@@ -41,6 +42,8 @@ const ENTRY_NAME = /\/(\d{7})\/(\d{3})\.json$/;
 /** Each segment has at least this many times the rows of the next, which keeps millions of rows in four segments. */
 const TIER_RATIO = 16;
 const SMALLEST_TIER_ROWS = 1024;
+/** Entries are kept for ever, so they must stay small. */
+const MAX_INLINE_BYTES = 4096;
 
 export class SegmentLog<Header extends object> {
   readonly #store: Store;
@@ -93,11 +96,18 @@ export class SegmentLog<Header extends object> {
     options: Abortable = {},
   ): Promise<LogState<Header> | undefined> {
     const number = base.number + 1;
-    const kept = countReusable(base.segments, blocks);
+    const objects = base.segments.filter((_, index) => base.entry!.segments[index]!.inline === undefined);
+    const blocksAfter = (count: number): Block[] => {
+      const stored = new Set(objects.slice(0, count).flat());
+      return this.#joinSmall(blocks.filter((block) => !stored.has(block)));
+    };
+    const unchanged = countUnchanged(objects, blocks);
+    let own = blocksAfter(unchanged);
+    const kept =
+      bytesIn(own) <= MAX_INLINE_BYTES ? unchanged : countUnabsorbed(objects.slice(0, unchanged), rowsIn(own));
+    if (kept < unchanged) own = blocksAfter(kept);
     const segments = base.segments.slice(0, kept);
     const described = base.entry?.segments.slice(0, kept) ?? [];
-    const stored = new Set(segments.flat());
-    const own = this.#joinSmall(blocks.filter((block) => !stored.has(block)));
     if (own.length > 0) {
       segments.push(own);
       described.push(await this.#writeSegment(number, own, options));
@@ -105,7 +115,8 @@ export class SegmentLog<Header extends object> {
     const entry = { ...header, segments: described };
     if (!(await this.#store.create(this.#entryKey(number), encodeRecord(entry), options))) return undefined;
     this.#cache = new Map(described.map(({ name }, index) => [name, Promise.resolve(segments[index])]));
-    if (kept < base.segments.length || !base.entry) await this.#deleteUnnamed(number, described, options);
+    if (kept < objects.length || (!base.entry && base.number > 0))
+      await this.#deleteUnnamed(number, described, options);
     return { number, entry, segments };
   }
 
@@ -120,8 +131,9 @@ export class SegmentLog<Header extends object> {
     let blocks: Block[] | undefined;
     try {
       const bytes = Buffer.alloc(segment.bytes);
-      let length = 0;
+      let length = bytes.write(segment.inline ?? "", "base64");
       await unlessGone(async () => {
+        if (segment.inline !== undefined) return;
         const download = await this.#store.read(`${this.#folder}segments/${segment.name}`, { signal, borrow: true });
         for await (const chunk of download) length += chunk.copy(bytes, length);
       });
@@ -139,9 +151,10 @@ export class SegmentLog<Header extends object> {
   async #writeSegment(number: number, blocks: readonly Block[], options: Abortable): Promise<Segment> {
     const name = `${number}.${randomUUID()}`;
     const pieces = blocks.map(({ bytes }) => bytes);
+    const segment = { name, bytes: bytesIn(blocks), crc32: pieces.reduce((crc, piece) => crc32(piece, crc), 0) };
+    if (segment.bytes <= MAX_INLINE_BYTES) return { ...segment, inline: Buffer.concat(pieces).toString("base64") };
     await this.#store.create(`${this.#folder}segments/${name}`, pieces, options);
-    const bytes = pieces.reduce((sum, piece) => sum + piece.length, 0);
-    return { name, rows: rowsIn(blocks), bytes, crc32: pieces.reduce((crc, piece) => crc32(piece, crc), 0) };
+    return segment;
   }
 
   #joinSmall(blocks: readonly Block[]): Block[] {
@@ -169,13 +182,21 @@ function rowsIn(blocks: readonly Block[]): number {
   return blocks.reduce((sum, { rows }) => sum + rows, 0);
 }
 
-/** How many of the first segments are unchanged, and too large to be absorbed by a new one that holds the other blocks. */
-function countReusable(segments: readonly (readonly Block[])[], blocks: readonly Block[]): number {
+function bytesIn(blocks: readonly Block[]): number {
+  return blocks.reduce((sum, { bytes }) => sum + bytes.length, 0);
+}
+
+/** How many of the first segments have only blocks that are still wanted. */
+function countUnchanged(segments: readonly (readonly Block[])[], blocks: readonly Block[]): number {
   const wanted = new Set(blocks);
   const changed = segments.findIndex((segment) => !segment.every((block) => wanted.has(block)));
-  let kept = changed < 0 ? segments.length : changed;
-  let rows = rowsIn(blocks) - rowsIn(segments.slice(0, kept).flat());
-  while (kept > 0 && rows > 0 && rowsIn(segments[kept - 1]!) < Math.max(SMALLEST_TIER_ROWS, TIER_RATIO * rows)) {
+  return changed < 0 ? segments.length : changed;
+}
+
+/** How many of the first segments are too large to be absorbed by a new one of `rows` rows. */
+function countUnabsorbed(segments: readonly (readonly Block[])[], rows: number): number {
+  let kept = segments.length;
+  while (kept > 0 && rowsIn(segments[kept - 1]!) < Math.max(SMALLEST_TIER_ROWS, TIER_RATIO * rows)) {
     rows += rowsIn(segments[--kept]!);
   }
   return kept;

@@ -46,6 +46,16 @@ export class OutputLayout {
     return `${this.load(ref)}/_SUCCESS`;
   }
 
+  /** A Delta table, whose place stays the same through the versions of the contract. */
+  deltaTable(table: string): string {
+    return `${this.loads}tables/${table}`;
+  }
+
+  /** The Delta table of the current loads. */
+  get loadsTable(): string {
+    return `${this.loads}loads`;
+  }
+
   get audits(): string {
     return `_audit/${this.#dataset}/`;
   }

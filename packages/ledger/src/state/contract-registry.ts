@@ -4,6 +4,8 @@ import type { Contracts } from "../records/contracts.ts";
 import type { Inputs } from "../records/inputs.ts";
 import { LedgerError } from "../records/record.ts";
 
+export type ContractNumbers = Pick<Contract, "version" | "revision">;
+
 export interface RegisteredContract extends ContractFile {
   readonly registeredAt: string;
 }
@@ -31,24 +33,22 @@ export class ContractRegistry {
     return all.flatMap((name) => (name.version === version ? name.revision : [])).sort((a, b) => a - b);
   }
 
+  /** The numbers of each version's newest revision, in rising order of version. */
+  async listNewest(options?: Abortable): Promise<ContractNumbers[]> {
+    return Array.from((await this.#listByVersion(options)).values(), (own) => own.at(-1)!);
+  }
+
   /** Each registered version's newest revision, and when its first was registered, in rising order of version. */
   async readVersions(options?: Abortable): Promise<{ contract: Contract; registeredAt: string }[]> {
-    const all = (await this.#records.list(options)).sort((a, b) => a.version - b.version || a.revision - b.revision);
-    const versions = Array.from(
-      Map.groupBy(all, ({ version }) => version),
-      async ([version, own]) => {
-        const { contract } = await this.read(version, own.at(-1)!.revision, options);
-        return { contract, registeredAt: (await this.read(version, own[0]!.revision, options)).registeredAt };
-      },
-    );
+    const versions = Array.from(await this.#listByVersion(options), async ([version, own]) => {
+      const { contract } = await this.read(version, own.at(-1)!.revision, options);
+      return { contract, registeredAt: (await this.read(version, own[0]!.revision, options)).registeredAt };
+    });
     return Promise.all(versions);
   }
 
   /** The revision that judges a job or a reload. */
-  async readNewestRevision(
-    { version, revision }: Pick<Contract, "version" | "revision">,
-    options?: Abortable,
-  ): Promise<number> {
+  async readNewestRevision({ version, revision }: ContractNumbers, options?: Abortable): Promise<number> {
     return Math.max(revision, ...(await this.listRevisions(version, options)));
   }
 
@@ -101,6 +101,11 @@ export class ContractRegistry {
         `Set \`revision: ${used.at(-1)! + 1}\` to apply the change to the files not loaded yet, ` +
         `or \`version: ${version + 1}\` to load everything afresh.`,
     );
+  }
+
+  async #listByVersion(options?: Abortable): Promise<Map<number, ContractNumbers[]>> {
+    const all = (await this.#records.list(options)).sort((a, b) => a.version - b.version || a.revision - b.revision);
+    return Map.groupBy(all, ({ version }) => version);
   }
 }
 

@@ -1,5 +1,5 @@
 export { type Cleanup, listCleanup } from "./cleanup.ts";
-export type { TableChange } from "./commit.ts";
+export { keepsFiles, type TableChange } from "./commit.ts";
 export { eraseHistory } from "./erase.ts";
 export { DamagedLogError, ForeignCommitError } from "./errors.ts";
 export { newFileName } from "./file-names.ts";

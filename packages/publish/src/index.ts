@@ -1,0 +1,1 @@
+export { type PublishedTable, Publisher, type PublishOptions, type TableView, withWorkspace } from "./publisher.ts";

@@ -1,0 +1,242 @@
+/**
+ * Keeps a dataset's Delta tables equal to its current loads. Any number of publishers may run, and may die or pause at
+ * any point. Each step is a create-only write of the next number in a log, and whoever loses one starts again.
+ *
+ * 1. Read the last publication, and then the current loads. If they differ, create the next publication.
+ * 2. Read every table. Prepare, in scratch, the files that take each one to that publication, and stage them.
+ * 3. Commit to each table, children first. A table changes in one commit, so no reader sees a row twice or misses one.
+ * 4. Compact, in commits of their own.
+ */
+import { type Dataset, updateIndex } from "#dataset";
+import { CachedObject } from "#ledger";
+import { type Failure, failureOf, LoadError, withScratch } from "#runner";
+import type { Abortable } from "#store";
+import type { Emit } from "#telemetry";
+import { type StagedChange, stageChange } from "./commit-change.ts";
+import { compact } from "./compaction.ts";
+import { CurrentState } from "./current-state.ts";
+import { DeltaTable, parseStats, type TableState } from "./delta/index.ts";
+import { prepareChanges } from "./prepare.ts";
+import { Publication, PublicationLog } from "./publication-log.ts";
+import { Rewriter } from "./rewrite.ts";
+import { type Change, filesOf, isBehind, readTargets, type TablePlace, type Target } from "./targets.ts";
+import { Workspace } from "./workspace.ts";
+
+/** The object that `publish --json` prints for each table. */
+export interface PublishedTable {
+  readonly dataset: string;
+  readonly table: string;
+  readonly url: string;
+  /** Delta's version. */
+  readonly version: number;
+  readonly rows: number;
+  /** Whether this pass changed its rows or its columns. */
+  readonly changed: boolean;
+}
+
+export interface PublishOptions extends Abortable {
+  readonly emit: Emit;
+}
+
+/** A dataset's tables beside its current loads, at one moment. Reading this writes nothing. */
+export interface TableView {
+  readonly publication: Publication;
+  /** In the order of their commits. */
+  readonly targets: readonly Target[];
+}
+
+/** What the last pass left. It spares the next one the tables' logs and, if the ledger's `stamp` is the same, all else. */
+export interface PassRecord {
+  readonly stamp: string | undefined;
+  readonly tables: readonly (TablePlace & { readonly state: TableState })[];
+}
+
+/** Each lost race means that another publisher has got further, so this many in a row is a sign of a fault. */
+const MAX_TRIES = 20;
+
+export class Publisher {
+  readonly dataset: Dataset;
+  /** It holds statistics, which are cell values, so an erasure must delete it. */
+  readonly cache: CachedObject<PassRecord>;
+  readonly #log: PublicationLog;
+  #lastPass: PassRecord | undefined;
+
+  constructor(dataset: Dataset) {
+    const { ledger } = dataset;
+    this.dataset = dataset;
+    this.cache = new CachedObject(ledger.store, `${ledger.layout.records("cache")}tables`);
+    this.#log = new PublicationLog(ledger);
+  }
+
+  /** Makes one pass. When it resolves, the tables have everything that was current when it was called. */
+  async publish(options: PublishOptions): Promise<PublishedTable[]> {
+    const { signal } = options;
+    const changed = new Set<string>();
+    for (let tries = 0, isDone = await this.isUpToDate({ signal }); !isDone; tries++) {
+      if (tries === 0) await this.dataset.ledger.checkWritable({ signal });
+      if (tries === MAX_TRIES) {
+        throw new LoadError({
+          kind: "infrastructure",
+          code: "publish_contended",
+          message: "Other publishers kept changing the tables.",
+        });
+      }
+      isDone = await this.#tryPass(changed, options);
+    }
+    const { name: dataset, ledger } = this.dataset;
+    // The contract's tables are shown in its order, which is the reverse of their commits.
+    const { rows = [], retired = [], loads = [] } = Object.groupBy(this.#lastPass?.tables ?? [], ({ kind }) => kind);
+    return [...rows.toReversed(), ...retired, ...loads]
+      .filter(({ root }) => root.startsWith(ledger.layout.loads))
+      .map(({ name, root, state }) => ({
+        dataset,
+        table: name,
+        url: ledger.store.url(root),
+        version: state.version,
+        rows: state.files.reduce((sum, file) => sum + parseStats(file).rows, 0),
+        changed: changed.has(root),
+      }));
+  }
+
+  /** Whether neither the ledger nor any table has changed since the last pass. It costs a few requests at any history. */
+  async isUpToDate(options: Abortable): Promise<boolean> {
+    const { ledger } = this.dataset;
+    const pass = (this.#lastPass ??= await this.cache.read(options));
+    if (pass?.stamp === undefined || !(await ledger.hasStamp(pass.stamp, options))) return false;
+    for (const { root, state } of pass.tables) {
+      if ((await new DeltaTable(ledger.store, root, options).read(state)) !== state) return false;
+    }
+    return true;
+  }
+
+  /** Undefined until the dataset's first run. With `afresh`, the tables are read from their logs alone. */
+  async readView(options: Abortable & { readonly afresh?: boolean }): Promise<TableView | undefined> {
+    const { signal, afresh } = options;
+    if (!afresh) this.#lastPass ??= await this.cache.read({ signal });
+    for (;;) {
+      const last = await this.#log.readLast({ signal });
+      const current = await CurrentState.read(this.dataset, { signal });
+      if (!current) return undefined;
+      const publication = new Publication(last, current);
+      const targets = await readTargets(this.dataset, publication, afresh ? {} : this.#knownStates(), { signal });
+      // The ids of a publication that has not been created mean something else in a table that has gone further.
+      if (targets.every(({ reached }) => reached <= last.number)) return { publication, targets };
+      if ((await this.#log.readLast({ signal })).number === last.number) {
+        return { publication, targets: targets.map((target) => ({ ...target, reached: 0 })) };
+      }
+    }
+  }
+
+  /** False if it lost a race. */
+  async #tryPass(changed: Set<string>, { signal, emit }: PublishOptions): Promise<boolean> {
+    const { dataset } = this;
+    const last = await this.#log.readLast({ signal });
+    const index = await updateIndex(dataset, { signal, emit });
+    const current = await CurrentState.read(dataset, { signal, index });
+    if (!current) return true;
+    const publication = new Publication(last, current);
+    if (!(await this.#log.create(publication, { signal }))) return false;
+
+    let targets = await readTargets(dataset, publication, this.#knownStates(), { signal });
+    // A table that is ahead, or of another series, shows either that this pass is out of date or that the log was lost.
+    const isAhead = ({ reached }: Target): boolean => reached > publication.number;
+    if (targets.some((target) => isAhead(target) || (target.state && target.reached === 0))) {
+      const { number, entry } = await this.#log.readLast({ signal });
+      if (number !== publication.number || entry?.series !== publication.header.series) return false;
+      if (targets.some(isAhead)) targets = targets.map((target) => ({ ...target, reached: 0 }));
+    }
+
+    if (targets.some(isBehind)) {
+      const committed = await withWorkspace(dataset, { signal }, async (workspace) => {
+        const updated = await commitAll(targets, await prepareChanges(workspace, publication, targets), changed);
+        if (!updated) return undefined;
+        await this.#log.recordVersions(
+          publication.number,
+          Object.fromEntries(updated.map(({ name, state }) => [name, state!.version])),
+          { signal },
+        );
+        return this.#compactAll(workspace, updated, current.contract.merge !== null, emit);
+      });
+      if (!committed) return false;
+      targets = committed;
+    }
+    const tables = targets.map(({ kind, name, root, state }) => ({ kind, name, root, state: state! }));
+    this.#lastPass = { stamp: dataset.ledger.stampOf(index, current.history), tables };
+    await this.cache.write(this.#lastPass, { signal });
+    return true;
+  }
+
+  /** The tables are right without it, so a compaction that fails or loses a race is left for the next pass. */
+  async #compactAll(
+    workspace: Workspace,
+    targets: readonly Target[],
+    isMerged: boolean,
+    emit: Emit,
+  ): Promise<Target[]> {
+    const compacted: Target[] = [];
+    for (const target of targets) {
+      let state: TableState | undefined;
+      try {
+        const change = await compact(
+          new Rewriter(workspace, target, { isMerged: isMerged && target.kind !== "loads" }),
+          filesOf(target),
+        );
+        const staged = change.add.length > 0 ? await stageChange(target, change) : undefined;
+        state = await staged?.commit({ dataChange: false });
+        if (!state) await staged?.discard();
+      } catch (error) {
+        workspace.signal?.throwIfAborted();
+        const { code, message }: Failure = failureOf(error);
+        emit({ event: "compaction_failed", dataset: this.dataset.name, table: target.name, code, message });
+      }
+      compacted.push({ ...target, state: state ?? target.state });
+    }
+    return compacted;
+  }
+
+  #knownStates(): Record<string, TableState> {
+    return Object.fromEntries(this.#lastPass?.tables.map(({ root, state }) => [root, state]) ?? []);
+  }
+}
+
+export function withWorkspace<T>(
+  dataset: Dataset,
+  options: Abortable,
+  work: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  return withScratch(async (folder) => {
+    const workspace = new Workspace(dataset, folder, options);
+    try {
+      return await work(workspace);
+    } finally {
+      await workspace.close();
+    }
+  });
+}
+
+/** Stages every change before it commits any, so the commits follow closely. Undefined if it lost a race. */
+async function commitAll(
+  targets: readonly Target[],
+  changes: ReadonlyMap<Target, Change>,
+  changed: Set<string>,
+): Promise<Target[] | undefined> {
+  const uncommitted = new Map<Target, StagedChange>();
+  try {
+    for (const [target, change] of changes) uncommitted.set(target, await stageChange(target, change));
+    const updated: Target[] = [];
+    for (const target of targets) {
+      const staged = uncommitted.get(target);
+      // If the commit throws it may yet land, so its files must stay.
+      uncommitted.delete(target);
+      const state = staged ? await staged.commit({ dataChange: true }) : target.state;
+      if (!state) return void uncommitted.set(target, staged!);
+      const { add = [], remove = [] } = changes.get(target) ?? {};
+      const hasNewColumns = state.definition.columns.length !== target.state?.definition.columns.length;
+      if (add.length + remove.length > 0 || hasNewColumns) changed.add(target.root);
+      updated.push({ ...target, state, reached: state.publication });
+    }
+    return updated;
+  } finally {
+    for (const staged of uncommitted.values()) await staged.discard();
+  }
+}
