@@ -25,17 +25,24 @@ async function timed(work) {
 
 /** Times each page, from the start of navigation until something appears that only the finished page has. */
 async function measurePages(...flags) {
+  const page = await browser.newPage();
+  const waitFor = (marker) => page.waitForFunction(pageHasMarker, marker, { polling: 10, timeout: 0 });
+  const startedAt = performance.now();
+  const sinceStart = () => `${seconds((performance.now() - startedAt) / 1000)} s`;
   const child = spawn(process.execPath, [BIN, "console", "--port", "0", "--json", ...flags], options);
   try {
     const link = JSON.parse((await once(child.stdout, "data"))[0]).url;
+    await page.goto(link, { waitUntil: "commit" });
+    await waitFor(".chart");
+    const firstPage = sinceStart();
+
     const [url, token] = link.split("#token=");
     const api = async (path) =>
       (await fetch(`${url}api/${path}`, { headers: { authorization: `Bearer ${token}` } })).json();
-    const first = await timed(() => Promise.all(["status", "activity", "dead-letters"].map(api)));
+    await api("status");
+    const counted = sinceStart();
     const [{ id }] = (await api("dead-letters")).items;
 
-    const page = await browser.newPage();
-    await page.goto(link);
     const pages = {
       Overview: ["", ".chart"],
       "Dead letters": ["dead-letters", `text=1–25 of ${deadLettersText}`],
@@ -51,14 +58,15 @@ async function measurePages(...flags) {
         () =>
           timed(async () => {
             await page.goto(url + path, { waitUntil: "commit" });
-            await page.waitForFunction(pageHasMarker, marker, { polling: 10 });
+            await waitFor(marker);
           }),
     );
     const medians = await measureInTurns(5, visits);
     await page.close();
     const peak = /VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${child.pid}/status`, "utf8"))[1];
     return {
-      "First listings, at start-up": `${seconds(first.wall)} s`,
+      "From the start to the overview": firstPage,
+      "From the start to the backlog": counted,
       ...Object.fromEntries(Object.keys(pages).map((name, index) => [name, `${seconds(medians[index].wall)} s`])),
       "Peak memory": `${Math.round((peak * 1024) / 1e6)} MB`,
     };
@@ -76,9 +84,9 @@ function pageHasMarker(marker) {
 
 try {
   await makeStore(folder, loads, deadLetters);
+  // The producer builds the index, and copies the dead letters into Redis.
+  spawnSync(process.execPath, [BIN, "produce"], { ...options, stdio: "ignore" });
   const withoutRedis = await measurePages("--no-queue");
-  // The producer copies the dead letters into Redis.
-  spawnSync(process.execPath, [BIN, "produce"], options);
   const withRedis = await measurePages();
   for (const name of Object.keys(withoutRedis))
     printRow({ Page: name, "Storage only": withoutRedis[name], "With Redis": withRedis[name] });

@@ -65,7 +65,7 @@ export async function serveConsole(options: ConsoleOptions): Promise<{ link: str
   const linkHost = ["0.0.0.0", "::"].includes(host) ? "localhost" : isIPv6(host) ? `[${host}]` : host;
   const url = `http://${linkHost}:${(app.server.address() as AddressInfo).port}/`;
   emit({ event: "console_started", url, read_only: readOnly });
-  void context.listings.warm();
+  context.listings.warm();
 
   async function close(): Promise<void> {
     await app.close();

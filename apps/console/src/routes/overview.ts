@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import type { DatasetStatus } from "#ops/status";
-import { type Dated, type ActivityRange, RANGES } from "#ops/console";
+import { type Dated, type ActivityRange, type PartialStatus, RANGES } from "#ops/console";
 import type { ConsoleContext } from "../context.ts";
 import { validate } from "../errors.ts";
 import { booleanParam } from "./params.ts";
@@ -16,7 +16,9 @@ export interface Session {
 }
 
 export type StatusJson =
-  DatasetStatus | { readonly dataset: string; readonly healthy: false; readonly error: { message: string } };
+  | DatasetStatus
+  | PartialStatus
+  | { readonly dataset: string; readonly healthy: false; readonly error: { message: string } };
 export type StatusResponse = Dated<{ readonly datasets: readonly StatusJson[] }>;
 
 export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): void {
@@ -31,10 +33,9 @@ export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): v
     };
   });
 
+  const statusQuery = z.strictObject({ fresh: booleanParam, partial: booleanParam });
   api.get("/status", async ({ query }): Promise<StatusResponse> => {
-    const { as_of, datasets } = await context.listings.statuses(
-      validate(z.strictObject({ fresh: booleanParam }), query),
-    );
+    const { as_of, datasets } = await context.listings.statuses(validate(statusQuery, query));
     const toJson = (row: (typeof datasets)[number]): StatusJson =>
       "error" in row ? { ...row, healthy: false, error: { message: row.error.message } } : row;
     return { as_of, datasets: datasets.map(toJson) };

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { DatasetStatus } from "#ops/status";
-import type { Activity, ActivityRange } from "#ops/console";
+import type { Activity, ActivityRange, PartialStatus } from "#ops/console";
 import type { StatusJson, StatusResponse } from "../../src/routes/overview.ts";
 import { adviceFor } from "../advice.ts";
 import { POLL, useApi } from "../api.ts";
@@ -14,20 +14,29 @@ import { buildUrl, currentUrlWith, queryParam } from "../router.ts";
 const RANGE_LABELS: Record<ActivityRange, string> = { "1h": "Hour", "24h": "Day", "7d": "Week", "30d": "Month" };
 
 const isPaused = (report: StatusJson): boolean => "paused_at" in report && report.paused_at !== null;
-const urgency = (report: StatusJson): number => (report.healthy ? Number(isPaused(report)) : 2);
+const isPartial = (report: StatusJson): report is PartialStatus => "partial" in report;
+const needsAttention = (report: StatusJson): boolean => "error" in report || report.troubles.length > 0;
+const urgency = (report: StatusJson): number => (needsAttention(report) ? 2 : Number(isPaused(report)));
+const pollSoonerIfPartial = (status?: StatusResponse): number => (status?.datasets.some(isPartial) ? 1000 : POLL());
 
 function summariseHealth(reports: readonly StatusJson[]): string {
-  const unhealthy = reports.filter(({ healthy }) => !healthy).length;
+  const unhealthy = reports.filter(needsAttention).length;
   const paused = reports.filter(isPaused).length;
   const all = plural(reports.length, "dataset");
   const verb = unhealthy === 1 ? "needs" : "need";
-  const health = unhealthy > 0 ? `${unhealthy} of ${all} ${verb} attention.` : `All is well in ${all}.`;
-  return paused > 0 ? `${health} ${paused} ${paused === 1 ? "is" : "are"} paused.` : health;
+  const isCounting = reports.some(isPartial);
+  return [
+    unhealthy > 0 ? `${unhealthy} of ${all} ${verb} attention.` : !isCounting && `All is well in ${all}.`,
+    paused > 0 && `${paused} ${paused === 1 ? "is" : "are"} paused.`,
+    isCounting && "The files in the input are still being counted.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function OverviewPage(): VNode {
   const range = queryParam("range") || "24h";
-  const status = useApi<StatusResponse>("/status", POLL);
+  const status = useApi<StatusResponse>("/status?partial=true", pollSoonerIfPartial);
   const activity = useApi<{ datasets: Activity[] }>(buildUrl("/activity", { range }), POLL);
   const rangeUrl = (key: string): string => currentUrlWith({ range: key });
   return (
@@ -53,7 +62,7 @@ export function OverviewPage(): VNode {
                       )}
                     </div>
                     {periods ? <Chart periods={periods} /> : <p class="muted">{activity.error?.message}</p>}
-                    {"troubles" in report && !report.healthy && <HealthIssues {...report} />}
+                    {"troubles" in report && needsAttention(report) && <HealthIssues {...report} />}
                   </section>
                 );
               })}
@@ -69,21 +78,16 @@ function DatasetTitle({ report }: { report: StatusJson }): VNode {
   return (
     <h2>
       <a href={`/datasets/${report.dataset}`}>{report.dataset}</a>
-      {!report.healthy && <Badge tone="bad">Needs attention</Badge>}
-      {isPaused(report) ? <Badge tone="warn">Paused</Badge> : report.healthy && <Badge tone="good">Healthy</Badge>}
+      {needsAttention(report) && <Badge tone="bad">Needs attention</Badge>}
+      {isPaused(report) && <Badge tone="warn">Paused</Badge>}
+      {urgency(report) === 0 && !isPartial(report) && <Badge tone="good">Healthy</Badge>}
     </h2>
   );
 }
 
-function StatusStats(status: DatasetStatus): VNode {
-  const { dataset, last_load_at, expect_every_seconds: every, backlog, oldest_pending_at, waiting, unmatched } = status;
+function StatusStats(status: DatasetStatus | PartialStatus): VNode {
+  const { dataset, last_load_at, expect_every_seconds: every } = status;
   const toneFor = (code: string): "bad" | false => status.troubles.some((issue) => issue.code === code) && "bad";
-  const notes = [
-    oldest_pending_at && `${formatBytes(status.backlog_bytes)}, oldest ${formatAge(oldest_pending_at)}`,
-    status.queued && `${formatCount(status.queued)} queued`,
-    waiting && `${formatCount(waiting)} waiting`,
-    unmatched && `${formatCount(unmatched)} unmatched`,
-  ];
   return (
     <dl class="stats">
       <Stat name="Last load" tone={toneFor("stale")} note={every && `expected every ${formatDuration(every * 1000)}`}>
@@ -95,8 +99,8 @@ function StatusStats(status: DatasetStatus): VNode {
           "Never"
         )}
       </Stat>
-      <Stat name="Backlog" tone={toneFor("old_backlog")} note={notes.filter(Boolean).join(", ")}>
-        {formatCount(backlog)}
+      <Stat name="Backlog" tone={toneFor("old_backlog")} note={describeBacklog(status)}>
+        {isPartial(status) ? <span class="muted">Counting…</span> : formatCount(status.backlog)}
       </Stat>
       <Stat name="Dead letters" tone={toneFor("dead_letters")}>
         <a href={buildUrl("/dead-letters", { dataset })}>{formatCount(status.dead_letters)}</a>
@@ -105,7 +109,20 @@ function StatusStats(status: DatasetStatus): VNode {
   );
 }
 
-function HealthIssues({ dataset, troubles, dead_letters_by_code }: DatasetStatus): VNode {
+function describeBacklog(status: DatasetStatus | PartialStatus): string {
+  const queued = status.queued ? `${formatCount(status.queued)} queued` : "";
+  if (isPartial(status)) return queued;
+  const { backlog_bytes, oldest_pending_at, waiting, unmatched } = status;
+  const notes = [
+    oldest_pending_at && `${formatBytes(backlog_bytes)}, oldest ${formatAge(oldest_pending_at)}`,
+    queued,
+    waiting && `${formatCount(waiting)} waiting`,
+    unmatched && `${formatCount(unmatched)} unmatched`,
+  ];
+  return notes.filter(Boolean).join(", ");
+}
+
+function HealthIssues({ dataset, troubles, dead_letters_by_code }: DatasetStatus | PartialStatus): VNode {
   return (
     <ul class="health-issues">
       {troubles.map(({ code, message }) => code !== "dead_letters" && <li key={code}>{escapeControls(message)}</li>)}

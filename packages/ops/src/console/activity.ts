@@ -1,5 +1,5 @@
 import { isoTime } from "../time.ts";
-import type { ListedSource } from "./source-list.ts";
+import { LOADED, type SourceList } from "./source-list.ts";
 
 const HOUR = 3_600_000;
 
@@ -29,11 +29,7 @@ export interface Activity {
   readonly periods: readonly ActivityPeriod[];
 }
 
-export function activityOf(
-  sources: readonly ListedSource[],
-  datasets: readonly string[],
-  range: ActivityRange,
-): Activity[] {
+export function activityOf({ view, rows, refused }: SourceList, range: ActivityRange): Activity {
   const { periods: length, ms } = RANGES[range];
   const start = (Math.floor(Date.now() / ms) + 1 - length) * ms;
   const empty = (_: unknown, index: number): ActivityPeriod => ({
@@ -44,21 +40,28 @@ export function activityOf(
     quarantined: 0,
     refused: 0,
   });
-  const byDataset = new Map(datasets.map((name) => [name, Array.from({ length }, empty)]));
-  for (const {
-    dataset,
-    history: { receipt },
-    at,
-  } of sources) {
-    const period = byDataset.get(dataset.name)?.[Math.floor((at - start) / ms)];
-    if (!period) continue;
-    if (!receipt) period.refused++;
-    else if (receipt.outcome === "loaded") {
-      period.files++;
-      period.bytes += receipt.bytes;
-      period.read += receipt.read;
-      period.quarantined += receipt.quarantined;
-    }
+  const periods = Array.from({ length }, empty);
+  const periodAt = (time: number): ActivityPeriod | undefined =>
+    time >= start ? periods[Math.floor((time - start) / ms)] : undefined;
+
+  const { receipts } = view.states.records;
+  const [outcome, loadedAt] = [receipts.number("outcome"), receipts.number("loadedAt")];
+  const [bytes, read, quarantined] = [
+    receipts.number("bytes"),
+    receipts.number("read"),
+    receipts.number("quarantined"),
+  ];
+  for (const row of rows) {
+    const period = periodAt(loadedAt(row));
+    if (!period || outcome(row) !== LOADED) continue;
+    period.files++;
+    period.bytes += bytes(row);
+    period.read += read(row);
+    period.quarantined += quarantined(row);
   }
-  return Array.from(byDataset, ([dataset, periods]) => ({ dataset, periods }));
+  for (const { failedAt } of refused) {
+    const period = periodAt(failedAt);
+    if (period) period.refused++;
+  }
+  return { dataset: view.dataset.name, periods };
 }

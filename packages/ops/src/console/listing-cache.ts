@@ -1,95 +1,107 @@
-import type { Emit } from "#telemetry";
+/**
+ * Every page is served from one reading of the queue and of each dataset's index, so the console holds an index once, and
+ * a store without one is listed once. Only two things list the input: the backlog in a status, and a search among records
+ * whose keys the index lacks. No other answer waits for those.
+ */
+import pLimit from "p-limit";
+import type { Dataset } from "#dataset";
 import { type DeadLetterRef, findDeadLetters, type ListedDeadLetter, readListed } from "../dlq/list.ts";
 import type { OpsContext } from "../index.ts";
-import { type StatusReport, statusDespiteRedis } from "../status/index.ts";
+import { DATASETS_AT_ONCE, type StatusReport } from "../status/index.ts";
+import type { InputSurvey } from "../status/input-survey.ts";
+import type { WatchOptions } from "../status/ledger-view.ts";
 import { isoTime } from "../time.ts";
 import { type Activity, type ActivityRange, activityOf } from "./activity.ts";
 import {
-  type DeadLetterList,
-  type DeadLetterQuery,
-  type LoadQuery,
-  type LoadRow,
-  type Page,
-  readDeadLetterPage,
-  readLoadPage,
-} from "./pages.ts";
+  type ByDataset,
+  type DatasetView,
+  type PartialStatus,
+  readStatus,
+  readViews,
+  surveyInputs,
+} from "./dataset-view.ts";
+import { type LoadQuery, type LoadRow, readLoadPage } from "./load-page.ts";
+import { type DeadLetterList, type DeadLetterQuery, type Page, readDeadLetterPage } from "./pages.ts";
 import { type Cached, RefreshingCache } from "./refreshing-cache.ts";
-import { type ListedSource, listSources } from "./source-list.ts";
+import { listSources, type SourceList } from "./source-list.ts";
+import { hasEveryKey, listStoredNames, NO_NAMES, type StoredNames, searchSources } from "./source-search.ts";
 
-/** An answer, with the time of the listing that it comes from. */
+/** An answer, with the time of the oldest listing that it comes from. */
 export type Dated<Answer> = Answer & { readonly as_of: string };
 
-interface Freshness {
+interface ListingQuery {
   /** Waits for a new listing, however long that takes. */
   readonly fresh?: boolean | undefined;
+  readonly dataset?: string | undefined;
 }
 
-function dated<Answer>({ asOf }: Cached<unknown>, answer: Answer): Dated<Answer> {
+function dated<Answer>(asOf: number, answer: Answer): Dated<Answer> {
   return { as_of: isoTime(asOf), ...answer };
 }
 
 /** Keeps the console's listings between requests, and serves pages from them. */
 export class ListingCache {
   readonly #context: () => OpsContext;
-  readonly #statuses: RefreshingCache<StatusReport[]>;
-  readonly #deadLetters: RefreshingCache<DeadLetterRef[]>;
-  readonly #sources: RefreshingCache<ListedSource[]>;
-  readonly #keys = new Map<string, string>();
+  readonly #options: WatchOptions;
+  readonly #views: RefreshingCache<ByDataset<DatasetView>>;
+  readonly #surveys: RefreshingCache<ByDataset<InputSurvey>>;
+  readonly #storedNames = new WeakMap<Dataset, RefreshingCache<StoredNames>>();
   /** When each dead letter was replayed or ignored through this console. It is hidden until a listing catches up. */
   readonly #resolvedAt = new Map<string, number>();
 
   /** `context` is called for each listing, since the config may change and Redis may come and go. */
-  constructor(context: () => OpsContext, options: { readonly signal: AbortSignal; readonly emit: Emit }) {
+  constructor(context: () => OpsContext, options: WatchOptions) {
     this.#context = context;
-    this.#statuses = new RefreshingCache(() => statusDespiteRedis(context(), options));
-    this.#deadLetters = new RefreshingCache(async () =>
-      (await findDeadLetters(context())).sort((a, b) => b.failedAt - a.failedAt),
-    );
-    this.#sources = new RefreshingCache(async () => {
-      const lists = await Promise.all(context().datasets.map((dataset) => listSources(dataset, options)));
-      return lists.flat().sort((a, b) => b.at - a.at);
-    });
+    this.#options = options;
+    this.#views = new RefreshingCache(() => readViews(context(), options));
+    // Against an older view, every file that has loaded since would count as backlog.
+    this.#surveys = new RefreshingCache(async () => surveyInputs((await this.#views.get(true)).value, options));
   }
 
-  /** Makes the first listings before any request needs them. A failure is reported to the first request that does. */
-  async warm(): Promise<void> {
-    await Promise.allSettled([this.#deadLetters.get(), this.#sources.get(), this.#statuses.get()]);
+  /** Reads the indexes before any request needs them. A failure is reported to the first request that does. */
+  warm(): void {
+    this.#views.prefetch();
   }
 
   /** Marks every listing as out of date, and hides the dead letters that have just been resolved. */
   invalidate(resolved: readonly ListedDeadLetter[] = []): void {
     for (const { job } of resolved) this.#resolvedAt.set(job.id, Date.now());
-    for (const cache of [this.#statuses, this.#deadLetters, this.#sources]) cache.invalidate();
+    for (const cache of [this.#views, this.#surveys]) cache.invalidate();
   }
 
-  /** Whether a dataset is paused is cheap to read, so that is never taken from the cache. */
-  async statuses({ fresh }: Freshness): Promise<Dated<{ datasets: StatusReport[] }>> {
-    const cached = await this.#statuses.get(fresh);
-    const datasets = cached.value.map(async (report) => {
-      const dataset = this.#context().datasets.find(({ name }) => name === report.dataset);
-      if (!dataset || "error" in report) return report;
-      return { ...report, paused_at: (await dataset.ledger.readDecisions()).pausedAt };
-    });
-    return dated(cached, { datasets: await Promise.all(datasets) });
-  }
-
-  async activity({
-    range,
+  /** With `partial`, it starts the first listing of the inputs, and does not wait for it. */
+  async statuses({
     fresh,
-  }: Freshness & { readonly range: ActivityRange }): Promise<Dated<{ datasets: Activity[] }>> {
-    const cached = await this.#sources.get(fresh);
-    const names = this.#context().datasets.map(({ name }) => name);
-    return dated(cached, { datasets: activityOf(cached.value, names, range) });
+    partial,
+  }: ListingQuery & { readonly partial?: boolean | undefined }): Promise<
+    Dated<{ datasets: (StatusReport | PartialStatus)[] }>
+  > {
+    const waits = fresh || !partial || this.#surveys.hasValue;
+    const [surveys, views] = await Promise.all([waits ? this.#surveys.get(fresh) : undefined, this.#views.get(fresh)]);
+    // A dataset that is new in the config has no survey until the next listing.
+    const shown = [...views.value].filter(([name]) => partial || surveys!.value.has(name));
+    const datasets = await Promise.all(shown.map(([name, view]) => readStatus(view, surveys?.value.get(name))));
+    if (!waits) this.#surveys.prefetch();
+    return dated(Math.min(views.asOf, surveys?.asOf ?? Infinity), { datasets });
   }
 
-  async loads(query: Freshness & LoadQuery): Promise<Dated<Page<LoadRow>>> {
-    const cached = await this.#sources.get(query.fresh);
-    return dated(cached, await readLoadPage(cached.value, query, this.#keys));
+  async activity(query: ListingQuery & { readonly range: ActivityRange }): Promise<Dated<{ datasets: Activity[] }>> {
+    const { value, asOf } = await this.#chosenViews(query);
+    return dated(asOf, { datasets: value.map((view) => activityOf(listSources(view), query.range)) });
   }
 
-  async deadLetters(query: Freshness & DeadLetterQuery): Promise<Dated<DeadLetterList>> {
-    const cached = await this.#unresolved(query);
-    return dated(cached, await readDeadLetterPage(cached.value, query));
+  async loads(query: ListingQuery & LoadQuery): Promise<Dated<Page<LoadRow>>> {
+    const { value, asOf } = await this.#chosenViews(query);
+    const text = query.q?.trim();
+    const lists = await pLimit(DATASETS_AT_ONCE).map(value.map(listSources), async (all) =>
+      text ? searchSources(all, text, await this.#namesFor(all, query)) : { ...all, refused: [] },
+    );
+    return dated(asOf, await readLoadPage(lists, query));
+  }
+
+  async deadLetters(query: ListingQuery & DeadLetterQuery): Promise<Dated<DeadLetterList>> {
+    const { value, asOf } = await this.#unresolved(query);
+    return dated(asOf, await readDeadLetterPage(value, query));
   }
 
   /** Throws a UsageError if no dead letter has this name. */
@@ -98,9 +110,36 @@ export class ListingCache {
     return readListed(cached ?? (await findDeadLetters(this.#context(), [name]))[0]!);
   }
 
-  async #unresolved({ fresh }: Freshness): Promise<Cached<DeadLetterRef[]>> {
-    const { value, asOf } = await this.#deadLetters.get(fresh);
+  /** The view of the chosen dataset, or of all. Throws if one of them could not be read. */
+  async #chosenViews({ fresh, dataset }: ListingQuery): Promise<Cached<DatasetView[]>> {
+    const { value, asOf } = await this.#views.get(fresh);
+    const chosen: DatasetView[] = [];
+    for (const [name, view] of value) {
+      if (dataset && name !== dataset) continue;
+      if ("error" in view) {
+        this.#views.invalidate();
+        throw view.error;
+      }
+      chosen.push(view);
+    }
+    return { asOf, value: chosen };
+  }
+
+  async #unresolved(query: ListingQuery): Promise<Cached<DeadLetterRef[]>> {
+    const { value, asOf } = await this.#chosenViews(query);
     for (const [id, time] of this.#resolvedAt) if (time <= asOf) this.#resolvedAt.delete(id);
-    return { asOf, value: value.filter(({ id }) => !this.#resolvedAt.has(id)) };
+    const refs = value.flatMap(({ deadLetters }) => deadLetters);
+    return { asOf, value: refs.filter(({ id }) => !this.#resolvedAt.has(id)) };
+  }
+
+  async #namesFor(list: SourceList, { fresh }: ListingQuery): Promise<StoredNames> {
+    const { dataset } = list.view;
+    if (hasEveryKey(list)) {
+      this.#storedNames.delete(dataset);
+      return NO_NAMES;
+    }
+    const cache = this.#storedNames.get(dataset) ?? new RefreshingCache(() => listStoredNames(dataset, this.#options));
+    this.#storedNames.set(dataset, cache);
+    return (await cache.get(fresh)).value;
   }
 }

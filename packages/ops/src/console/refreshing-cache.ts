@@ -25,9 +25,17 @@ export class RefreshingCache<T> {
     const last = this.#last;
     if (fresh || !last || last.ms <= QUICK_MS) return this.#notOlderThan(fresh ? Date.now() : this.#invalidatedAt);
     const isDue = last.asOf < this.#invalidatedAt || Date.now() > last.asOf + (1 + IDLE_FACTOR) * last.ms;
-    // A failure drops the cached value, so the next caller waits for a listing and gets its error.
-    if (isDue) this.#refresh().catch(() => {});
+    if (isDue) this.prefetch();
     return last;
+  }
+
+  get hasValue(): boolean {
+    return this.#last !== undefined;
+  }
+
+  /** Starts a listing unless one is running. A failure drops the cached value, so the next caller waits and gets its error. */
+  prefetch(): void {
+    this.#refresh().catch(() => {});
   }
 
   invalidate(): void {

@@ -1,64 +1,93 @@
-/** Everything that listings say about the sources of a dataset's configured version. No object is read. */
-import type { Dataset } from "#dataset";
-import {
-  type DecisionIndex,
-  keyHash,
-  listOriginals,
-  type SourceHistory,
-  type SourceStatus,
-  SourceStateIndex,
-  sourceHistories,
-} from "#ledger";
-import { type Abortable, StoreError } from "#store";
+/**
+ * Sources of a dataset's configured version, held as the numbers of their receipts' rows in the index. A list may have
+ * millions, so only those on a page become objects.
+ */
+import { type IndexedRefusal, OUTCOMES, type VersionRecords } from "#ledger";
+import type { LedgerView } from "../status/ledger-view.ts";
 
-export interface ListedSource {
-  readonly dataset: Dataset;
-  readonly decisions: DecisionIndex;
-  readonly history: SourceHistory;
-  readonly status: SourceStatus;
-  /** When it was loaded or last refused. For a duplicate, which was not converted anew, when it arrived. */
-  readonly at: number;
-  /** The names of records hold no keys, so this is known only while the file is in the input. */
-  readonly key: string | undefined;
-  /** In lower case: its key, or else the end of its name as the archive has it. */
-  readonly searchable: string;
+export interface SourceList {
+  readonly view: LedgerView;
+  /** One row for each source that has a receipt. */
+  readonly rows: Uint32Array;
+  /** The last quarantine record of each source that has no receipt. */
+  readonly refused: readonly IndexedRefusal[];
 }
 
-export async function listSources(dataset: Dataset, options: Abortable): Promise<ListedSource[]> {
-  const { ledger, contract } = dataset;
-  const [states, { keys, archived }] = await Promise.all([
-    SourceStateIndex.read(ledger, contract.version, { signal: options.signal }),
-    listNames(dataset, options),
-  ]);
-  const { decisions, records } = states;
-  const keyHashes = new Set([...records.keys().map((key) => key.keyHash), ...records.refusalsByKey.keys()]);
-  const histories = [...keyHashes].flatMap((each) => sourceHistories(records, each));
-  return histories.map((history) => {
-    const key = keys.get(history.keyHash);
-    const searchable = (key ?? archived.get(history.sourceId) ?? "").toLowerCase();
-    return { dataset, decisions, history, status: states.statusOf(history), at: timeOf(history), key, searchable };
-  });
+export type ListedSource = { readonly view: LedgerView; readonly at: number; readonly sourceId: string } & (
+  | { readonly row: number; readonly refusal?: undefined }
+  | { readonly row?: undefined; readonly refusal: IndexedRefusal }
+);
+
+export const LOADED = OUTCOMES.indexOf("loaded");
+
+/** Views share their records for as long as the index is unchanged. */
+const allSources = new WeakMap<VersionRecords, Omit<SourceList, "view">>();
+
+export function listSources(view: LedgerView): SourceList {
+  const { records } = view.states;
+  if (!allSources.has(records)) allSources.set(records, { rows: oneRowEach(records), refused: lastRefusals(records) });
+  return { view, ...allSources.get(records)! };
 }
 
-function timeOf({ receipt, refusals }: SourceHistory): number {
-  if (!receipt) return refusals.at(-1)!.failedAt;
-  return receipt.outcome === "loaded" ? receipt.loadedAt : Math.max(receipt.loadedAt, receipt.arrival);
-}
-
-/** The input's keys by their hash, and the archive's names by their source's id. */
-async function listNames(
-  { name, input, archive }: Dataset,
-  options: Abortable,
-): Promise<Record<"keys" | "archived", Map<string, string>>> {
-  const [keys, archived] = [new Map<string, string>(), new Map<string, string>()];
-  try {
-    for await (const key of input.list("", options)) keys.set(keyHash(key), key);
-    for await (const { sourceId, object } of archive ? listOriginals(archive, name, options) : []) {
-      archived.set(sourceId, object.key.slice(object.key.lastIndexOf(sourceId) + sourceId.length));
-    }
-  } catch (error) {
-    // Loads can be shown without these names, and `status` reports an input that cannot be listed.
-    if (!(error instanceof StoreError)) throw error;
+/**
+ * The sources from `offset` on, newest first. Sorting only their times, which is native and quick, gives the span of time
+ * that the page covers.
+ */
+export function newestSources(lists: readonly SourceList[], offset: number, limit: number): ListedSource[] {
+  const times = new Float64Array(countSources(lists));
+  let next = 0;
+  for (const { view, rows, refused } of lists) {
+    const timeOf = timeColumn(view.states.records);
+    for (const row of rows) times[next++] = timeOf(row);
+    for (const { failedAt } of refused) times[next++] = failedAt;
   }
-  return { keys, archived };
+  const onPage = times
+    .sort()
+    .reverse()
+    .subarray(offset, offset + limit);
+  if (onPage.length === 0) return [];
+  const [newest, oldest] = [onPage[0]!, onPage.at(-1)!];
+  // Sources that share the page's first time may belong to the page before.
+  const skipped = offset - times.indexOf(newest);
+  return lists
+    .flatMap((list) => sourcesBetween(list, oldest, newest))
+    .sort((a, b) => b.at - a.at || (a.sourceId < b.sourceId ? -1 : 1))
+    .slice(skipped, skipped + limit);
+}
+
+export function countSources(lists: readonly SourceList[]): number {
+  return lists.reduce((sum, { rows, refused }) => sum + rows.length + refused.length, 0);
+}
+
+function sourcesBetween({ view, rows, refused }: SourceList, oldest: number, newest: number): ListedSource[] {
+  const { records } = view.states;
+  const [timeOf, ids] = [timeColumn(records), records.receipts.hash("sourceId")];
+  const isWithin = (time: number): boolean => time >= oldest && time <= newest;
+  const ownRows = rows.filter((row) => isWithin(timeOf(row)));
+  const ownRefusals = refused.filter(({ failedAt }) => isWithin(failedAt));
+  return [
+    ...Array.from(ownRows, (row) => ({ view, at: timeOf(row), sourceId: ids.at(row), row })),
+    ...ownRefusals.map((refusal) => ({ view, at: refusal.failedAt, sourceId: refusal.sourceId, refusal })),
+  ];
+}
+
+/** When a source was loaded. For a duplicate, which was not converted anew, when it arrived. */
+function timeColumn({ receipts }: VersionRecords): (row: number) => number {
+  const [outcome, loadedAt] = [receipts.number("outcome"), receipts.number("loadedAt")];
+  const [time, delay] = [receipts.number("time"), receipts.number("delay")];
+  return (row) => (outcome(row) === LOADED ? loadedAt(row) : Math.max(loadedAt(row), time(row) + delay(row)));
+}
+
+/** Two workers that raced can each have left a receipt for one source. */
+function oneRowEach(records: VersionRecords): Uint32Array {
+  const ids = records.receipts.hash("sourceId");
+  return records.receipts
+    .rows()
+    .filter((row) => ids.findSame(row, 2).length === 1 || records.rowOf(records.bySource(ids.at(row))!) === row);
+}
+
+function lastRefusals(records: VersionRecords): IndexedRefusal[] {
+  const last = new Map<string, IndexedRefusal>();
+  for (const refusals of records.refusalsByKey.values()) for (const each of refusals) last.set(each.sourceId, each);
+  return [...last.values()].filter(({ sourceId }) => !records.hasSource(sourceId));
 }
