@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { type Command, InvalidArgumentError } from "commander";
 import { loadConfig, openContext } from "../context.ts";
 import { addQueueCommand, collectValues, DATASET_FLAGS, type QueueFlags } from "../options.ts";
@@ -32,6 +33,15 @@ export function consoleCommand(program: Command): void {
     .action(action);
 }
 
+/**
+ * On a large machine V8 lets the heap grow to several times what is in use, and each listing leaves garbage. Call this
+ * after the imports, because changing a flag invalidates the code caches.
+ */
+function limitHeapGrowth(): void {
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--heap-growing-percent=50");
+}
+
 async function action(flags: Flags): Promise<void> {
   const signal = stopSignal();
   const [{ serveConsole }, emit] = await Promise.all([import("../../../console/src/index.ts"), openEventLog(flags)]);
@@ -46,6 +56,7 @@ async function action(flags: Flags): Promise<void> {
     signal,
     emit,
   });
+  limitHeapGrowth();
   if (flags.json) printJson({ url: link });
   else print(`The console is at ${link}`);
   if (!flags.json && !link.includes("#")) note("It asks for the token in HEADRACE_CONSOLE_TOKEN.");

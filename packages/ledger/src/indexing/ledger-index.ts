@@ -55,6 +55,8 @@ export class LedgerIndex {
   readonly #ledger: OutputObjects & { readonly contracts: ContractRegistry; readonly decisions: Decisions };
   readonly #log: SegmentLog<IndexHeader>;
   readonly #oneAtATime = pLimit(1);
+  /** A server's requests must not multiply the load of a full listing. They cannot share one, which may be out of date. */
+  readonly #oneScanAtATime = pLimit(1);
   /** Lets a process that finds nothing new reuse the last snapshot, and the lookups that it has built. */
   #last: { readonly stamp: string; readonly snapshot: IndexSnapshot } | undefined;
   readonly #stamps = new WeakMap<IndexSnapshot, string>();
@@ -69,7 +71,8 @@ export class LedgerIndex {
   /** With `scan`, the snapshot also has the records that have no note yet, at the cost of a full listing. */
   async read(options: Abortable & { readonly scan?: "now" | undefined } = {}): Promise<IndexSnapshot> {
     const { snapshot, isWhole } = await this.#readStored(options);
-    return isWhole && !options.scan ? snapshot : corrected(snapshot, await this.#scan(snapshot, options));
+    if (isWhole && !options.scan) return snapshot;
+    return corrected(snapshot, await this.#oneScanAtATime(() => this.#scan(snapshot, options)));
   }
 
   /** Reads the index as `read` does, and stores what it has learnt, so that the next reader pays less. */
