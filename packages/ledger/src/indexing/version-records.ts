@@ -37,6 +37,7 @@ export class VersionRecords {
   readonly #sourceIds: HashColumn;
   readonly #loads: HashColumn;
   readonly #link: (row: number) => Link;
+  #needsHistory: Uint8Array | undefined;
   #refusalRows: Map<string, number> | undefined;
   #refusalsByKey: Map<string, IndexedRefusal[]> | undefined;
 
@@ -143,16 +144,11 @@ export class VersionRecords {
    * and source ids. No rule has anything to decide about those. The `others` need the history of their keys.
    */
   splitPlain(names: Iterable<string> = []): { plain: Uint32Array; others: Uint32Array } {
-    const isOther = new Uint8Array(this.receipts.capacity);
+    const isOther = (this.#needsHistory ??= this.#markThoseWithHistory()).slice();
     for (const name of names) {
       for (const row of [...this.#loads.find(name), ...this.#sourceIds.find(name)]) isOther[row] = 1;
     }
-    const [rows, outcome, linked] = [this.receipts.rows(), this.receipts.number("outcome"), this.links.hash("keyHash")];
-    for (const row of rows) {
-      const isAlone =
-        this.#keyHashes.findSame(row, 2).length === 1 && linked.findSame(row, 1, this.#keyHashes).length === 0;
-      if (!isAlone || outcome(row) === ERASED) isOther[row] = 1;
-    }
+    const rows = this.receipts.rows();
     return { plain: rows.filter((row) => !isOther[row]), others: rows.filter((row) => isOther[row]) };
   }
 
@@ -198,5 +194,17 @@ export class VersionRecords {
       return this.#sourceIds.find(row.sourceId).find((at) => isSame(receiptRow(this.entry(at))));
     const candidates = this.links.hash("subject").find(row.subject);
     return candidates.find((at) => isSame(linkRow(version, this.links.hash("keyHash").at(at), this.#link(at))));
+  }
+
+  /** Marks the rows that are not plain, whatever the decisions are. */
+  #markThoseWithHistory(): Uint8Array {
+    const marks = new Uint8Array(this.receipts.capacity);
+    const [outcome, linked] = [this.receipts.number("outcome"), this.links.hash("keyHash")];
+    for (const row of this.receipts.rows()) {
+      const isAlone =
+        this.#keyHashes.findSame(row, 2).length === 1 && linked.findSame(row, 1, this.#keyHashes).length === 0;
+      if (!isAlone || outcome(row) === ERASED) marks[row] = 1;
+    }
+    return marks;
   }
 }
