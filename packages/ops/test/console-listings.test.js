@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { receiptRow, refusalRow } from "#ledger";
 import { ListingCache } from "#ops/console";
+import { show } from "#ops/show";
 import { status } from "#ops/status";
 import { csv, freshFolder, intercepted, Lake } from "../../load/test/lake.js";
 import { BAD } from "./ledger-view-suite.js";
@@ -65,10 +66,12 @@ it("lists a store with no index once for all pages, and searches the input and t
   await lake.run();
   const { layout } = (await lake.open()).ledger;
   await lake.remove(layout.records("index"), lake.output);
-  let scans = 0;
-  const { listings, search } = await openConsole(lake, ({ key, send }) => {
-    if (key === layout.records("receipts", 1)) scans++;
-    return send();
+  let [scans, running, mostAtOnce] = [0, 0, 0];
+  const { context, listings, search } = await openConsole(lake, ({ key, send }) => {
+    if (key !== layout.records("receipts", 1)) return send();
+    scans++;
+    mostAtOnce = Math.max(mostAtOnce, ++running);
+    return send().finally(() => running--);
   });
 
   listings.warm();
@@ -80,6 +83,8 @@ it("lists a store with no index once for all pages, and searches the input and t
   expect([loads.items, deadLetters.items]).toMatchObject([[{ key: "day/good.csv" }], [{ key: "day/bad.csv" }]]);
   expect(scans).toBe(1);
   expect([await search("GOOD"), await search("y/BAD")]).toEqual([["day/good.csv"], ["day/bad.csv"]]);
+  await Promise.all([show(context, "day/good.csv"), show(context, "day/bad.csv")]);
+  expect(mostAtOnce).toBe(1);
   expect(await lake.keys(layout.records("index"))).toEqual([]);
 });
 
