@@ -16,7 +16,8 @@ import type { DiscoveredSource } from "./job.ts";
 import { endsBefore, type KeyRange, mergeListings, scanRanges } from "./key-ranges.ts";
 import { keyFilter } from "./matching.ts";
 
-const VERSIONS_PER_SLICE = 5000;
+/** A short slice takes less memory. A long one spreads the requests for what lies outside it over more files. */
+const VERSIONS_PER_SLICE = { alone: 1000, withCompanions: 5000 };
 
 export interface SliceOptions extends Abortable {
   readonly states: SourceStateIndex;
@@ -39,10 +40,11 @@ interface Slice extends Span {
 
 /** Yields what `discover` does. If a batch's files cannot be found from its name, the input is listed in one piece. */
 export async function* discoverInSlices(dataset: Dataset, options: SliceOptions): AsyncGenerator<DiscoveredSource> {
-  const { states, after, onSlice, signal, sliceSize = VERSIONS_PER_SLICE } = options;
+  const { states, after, onSlice, signal } = options;
   const layout = new InputLayout(dataset);
   if (!layout.isSearchable) return yield* discover(dataset, { states, signal });
 
+  const { sliceSize = VERSIONS_PER_SLICE[layout.hasCompanions ? "withCompanions" : "alone"] } = options;
   const classifier = new SourceClassifier(dataset, states);
   const isIncluded = keyFilter(dataset.settings);
   /** The batches that have been classified, and that may have files in a later slice. */
