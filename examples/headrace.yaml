@@ -9,3 +9,5 @@ datasets:
     input: input/invoices
   - contract: contracts/taps.yaml
     input: input/taps
+  - contract: contracts/customers.yaml
+    input: input/customers

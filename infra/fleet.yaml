@@ -12,3 +12,5 @@ datasets:
     input: s3://${HEADRACE_BUCKET}/raw/invoices
   - contract: ../examples/contracts/taps.yaml
     input: s3://${HEADRACE_BUCKET}/raw/taps
+  - contract: ../examples/contracts/customers.yaml
+    input: s3://${HEADRACE_BUCKET}/raw/customers
