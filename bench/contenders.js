@@ -27,11 +27,11 @@ export function saveYaml(name, value) {
   return path;
 }
 
-/** Adds the output's size in `bytes`. That excludes Headrace's audit, because the other programs write none. */
+/** Adds the output's size in `bytes`. That excludes Headrace's audit, and the Delta table's links to the same files. */
 async function runInFreshFolder(name, run) {
   const folder = freshFolder(name);
   const result = await run(folder);
-  const tables = globSync("**/*.parquet", { cwd: folder }).filter((path) => !path.startsWith("_"));
+  const tables = globSync("**/*.parquet", { cwd: folder }).filter((path) => !/^_|\/part-/.test(path));
   return { ...result, folder, bytes: tables.reduce((sum, path) => sum + statSync(join(folder, path)).size, 0) };
 }
 

@@ -13,6 +13,7 @@ import {
   measureMemoryGrowth,
 } from "./conversion-trials.js";
 import { measureHelp, measureSmallFiles, measureWorkerScaling } from "./elapsed-time-trials.js";
+import { measureCompaction, measureMerge, measurePublishingShare } from "./table-trials.js";
 import { DUCKDB_WORKLOADS, TAP_VARIANTS } from "./workloads.js";
 
 const TRIALS = {
@@ -27,6 +28,10 @@ const TRIALS = {
   workers: measureWorkerScaling,
   "small-files": measureSmallFiles,
   help: measureHelp,
+  publishing: measurePublishingShare,
+  compaction: measureCompaction,
+  merge: measureMerge,
+  "merge-large": (options) => measureMerge(options, 100_000_000),
 };
 
 function parsePositive(text) {
