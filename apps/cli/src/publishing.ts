@@ -22,7 +22,7 @@ export async function publishTables(
     import("#store"),
     import("#runner"),
   ]);
-  const options = { signal: stopSignal(), emit: await openEventLog(flags) };
+  const options = { signal: stopSignal(), emit: await openEventLog(flags), asLastUpdated: true };
   const tables: PublishedTable[] = [];
   for (const dataset of chosen) {
     try {

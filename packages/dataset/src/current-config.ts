@@ -11,9 +11,10 @@ import { findFormerInput, whyInputIsShifted } from "./input-shift.ts";
 export async function checkConfigIsCurrent(dataset: Dataset, options?: Abortable): Promise<void> {
   const { contract, input, ledger } = dataset;
   const newest = await ledger.contracts.readNewestRevision(contract, options);
-  const reason = whyRevisionIsOld(contract, newest) ?? (await whyInputIsShifted(dataset, options));
+  const isRecorded = await ledger.contracts.inputs.isLatest(contract.version, input.location, options);
+  const reason = whyRevisionIsOld(contract, newest) ?? (isRecorded ? null : await whyInputIsShifted(dataset, options));
   if (reason) throw new UsageError(reason);
-  await ledger.contracts.inputs.add(contract.version, input.location, options);
+  if (!isRecorded) await ledger.contracts.inputs.add(contract.version, input.location, options);
 }
 
 /** Null unless a revision above the contract's has been registered. */

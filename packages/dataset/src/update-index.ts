@@ -10,19 +10,27 @@ export function updateIndex(dataset: Dataset, options: Options): Promise<IndexSn
   return dataset.ledger.index.update({ ...options, onWriteError: (error) => report(dataset, error, options) });
 }
 
-/** Like `updateIndex`, and also caches the records of the dead letters. Gives the states of the configured version. */
+/** Like `updateIndex`, and then `saveCaches`. Gives the states of the configured version. */
 export async function updateStates(dataset: Dataset, options: Options): Promise<SourceStateIndex> {
-  const { ledger, contract } = dataset;
-  const { signal } = options;
   const index = await updateIndex(dataset, options);
-  const states = await SourceStateIndex.read(ledger, contract.version, { signal, index });
+  const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, {
+    signal: options.signal,
+    index,
+  });
+  await saveCaches(dataset, options, states);
+  return states;
+}
+
+/** Stores the decisions that this process has read and, given their `states`, the records of the dead letters. */
+export async function saveCaches(dataset: Dataset, options: Options, states?: SourceStateIndex): Promise<void> {
+  const { signal } = options;
   try {
-    await ledger.refusalCache.update(states.openRefusals, { signal });
+    await dataset.ledger.decisions.saveCheckpoint({ signal });
+    if (states) await dataset.ledger.refusalCache.update(states.openRefusals, { signal });
   } catch (error) {
     if (!(error instanceof StoreError)) throw error;
     report(dataset, error, options);
   }
-  return states;
 }
 
 function report({ name }: Dataset, { code, message }: StoreError, { emit }: Options): void {

@@ -1,7 +1,7 @@
 export { Block, BlockBuilder, type BlockSchema } from "./indexing/block.ts";
 export { BlockTable } from "./indexing/block-table.ts";
 export { type IndexSnapshot, recordsIn } from "./indexing/index-snapshot.ts";
-export type { IndexUpdate } from "./indexing/ledger-index.ts";
+export type { IndexUpdate, StampOptions } from "./indexing/ledger-index.ts";
 export type { RefusalReader } from "./indexing/refusal-cache.ts";
 export { type IndexedRefusal, type IndexRow, linkRow, receiptRow, refusalRow } from "./indexing/rows.ts";
 export { type LogHead, type LogState, SegmentLog } from "./indexing/segment-log.ts";

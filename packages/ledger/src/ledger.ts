@@ -1,6 +1,6 @@
 import type { Abortable, Store } from "#store";
 import type { IndexSnapshot } from "./indexing/index-snapshot.ts";
-import { LedgerIndex } from "./indexing/ledger-index.ts";
+import { LedgerIndex, type StampOptions } from "./indexing/ledger-index.ts";
 import { RefusalCache } from "./indexing/refusal-cache.ts";
 import { Claims } from "./records/claims.ts";
 import { Contracts } from "./records/contracts.ts";
@@ -66,7 +66,7 @@ export class Ledger extends OutputObjects {
   }
 
   /** Whether nothing has been recorded, decided or registered since a stamp was made. It reads none of the records. */
-  async hasStamp(stamp: string, options: Abortable): Promise<boolean> {
+  async hasStamp(stamp: string, options: StampOptions): Promise<boolean> {
     const [indexed, rules] = stamp.split(";");
     if ((await this.index.readStamp(options)) !== indexed) return false;
     return stampOfRules(await this.readDecisions(options), await this.contracts.listNewest(options)) === rules;

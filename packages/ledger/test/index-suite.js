@@ -81,13 +81,12 @@ function byKey(a, b) {
 }
 
 export function indexSuite(newStore, { thorough }) {
-  /** Two notes and a decision to fold, into an index that exists or into none. */
+  /** Two notes to fold, into an index that exists or into none. */
   async function withBacklog(hasIndex) {
     const output = await Output.in(await newStore());
     await output.load(1, { hasNote: false });
     if (hasIndex) await output.open().index.update();
     await output.load(2);
-    await output.open().decisions.add({ kind: "pause" });
     return output;
   }
   const starts = thorough ? [true, false] : [true];
@@ -108,12 +107,11 @@ export function indexSuite(newStore, { thorough }) {
         const errors = [];
         const snapshot = await ledger.index.update({ onWriteError: (error) => errors.push(error) });
         expect(snapshot.version(1).receipts.size).toBe(3);
-        if (errors.length === 0) return expect(at).toBe(hasIndex ? 6 : 5);
+        if (errors.length === 0) return expect(at).toBe(hasIndex ? 5 : 4);
         await output.expectRight(`write ${at}`);
         await output.expectSettled(`write ${at}`);
         await late?.();
         await output.expectRight(`write ${at}, late`);
-        expect((await output.open().readDecisions()).pausedAt).not.toBeNull();
       }
     },
   );

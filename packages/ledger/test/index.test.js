@@ -87,7 +87,8 @@ it("reads any number of decisions from their checkpoint, and notices when the la
   for (let count = 0; count < 20; count++) {
     await ledger.decisions.add({ kind: "reload", version: 1, load: `${count}`, replacement: manifest.load, manifest });
   }
-  await output.open().index.update();
+  await ledger.readDecisions();
+  await ledger.decisions.saveCheckpoint({});
   let requests = 0;
   const { log } = await output.open(({ send }) => ++requests && send()).readDecisions();
   expect([log.length, requests, JSON.stringify(log).includes("secret")]).toEqual([20, 2, false]);

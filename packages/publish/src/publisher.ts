@@ -7,8 +7,8 @@
  * 3. Commit to each table, children first. A table changes in one commit, so no reader sees a row twice or misses one.
  * 4. Compact, in commits of their own.
  */
-import { type Dataset, updateIndex } from "#dataset";
-import { CachedObject } from "#ledger";
+import { type Dataset, saveCaches, updateIndex } from "#dataset";
+import { CachedObject, type StampOptions } from "#ledger";
 import { type Failure, failureOf, LoadError, withScratch } from "#runner";
 import type { Abortable } from "#store";
 import type { Emit } from "#telemetry";
@@ -34,7 +34,7 @@ export interface PublishedTable {
   readonly changed: boolean;
 }
 
-export interface PublishOptions extends Abortable {
+export interface PublishOptions extends StampOptions {
   readonly emit: Emit;
 }
 
@@ -70,9 +70,9 @@ export class Publisher {
 
   /** Makes one pass. When it resolves, the tables have everything that was current when it was called. */
   async publish(options: PublishOptions): Promise<PublishedTable[]> {
-    const { signal } = options;
+    const { signal, asLastUpdated } = options;
     const changed = new Set<string>();
-    for (let tries = 0, isDone = await this.isUpToDate({ signal }); !isDone; tries++) {
+    for (let tries = 0, isDone = await this.isUpToDate({ signal, asLastUpdated }); !isDone; tries++) {
       if (tries === 0) await this.dataset.ledger.checkWritable({ signal });
       if (tries === MAX_TRIES) {
         throw new LoadError({
@@ -99,7 +99,7 @@ export class Publisher {
   }
 
   /** Whether neither the ledger nor any table has changed since the last pass. It costs a few requests at any history. */
-  async isUpToDate(options: Abortable): Promise<boolean> {
+  async isUpToDate(options: StampOptions): Promise<boolean> {
     const { ledger } = this.dataset;
     const pass = (this.#lastPass ??= await this.cache.read(options));
     if (pass?.stamp === undefined || !(await ledger.hasStamp(pass.stamp, options))) return false;
@@ -134,6 +134,7 @@ export class Publisher {
     const index = await updateIndex(dataset, { signal, emit });
     const current = await CurrentState.read(dataset, { signal, index });
     if (!current) return true;
+    await saveCaches(dataset, { signal, emit });
     const publication = new Publication(last, current);
     if (!(await this.#log.create(publication, { signal }))) return false;
 

@@ -106,8 +106,9 @@ export class Enqueuer {
     const { queues } = this.#queue;
     for (const { job } of this.#deadLetters.stale()) await queues.removeDeadLetter(job.id);
     const lost = this.#deadLetters.open().filter(({ id, letter }) => !letter && !this.#retried.has(id));
+    const read = await this.#dataset.ledger.refusalCache.reader(lost.length);
     await Readable.from(lost).forEach(
-      async (open) => queues.addDeadLetter(forRedis(await readDeadLetter(this.#dataset, open))),
+      async (open) => queues.addDeadLetter(forRedis(await readDeadLetter(this.#dataset, open, read))),
       { concurrency: 16 },
     );
   }

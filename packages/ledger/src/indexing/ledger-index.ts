@@ -9,7 +9,6 @@
  */
 import pLimit from "p-limit";
 import { type Abortable, StoreError } from "#store";
-import type { Decisions } from "../records/decisions.ts";
 import type { OutputObjects } from "../records/layout.ts";
 import type { ContractRegistry } from "../state/contract-registry.ts";
 import { Inbox, type Note } from "./inbox.ts";
@@ -42,6 +41,11 @@ export interface IndexUpdate extends Abortable {
   readonly onWriteError?: ((error: StoreError) => void) | undefined;
 }
 
+export interface StampOptions extends Abortable {
+  /** For a process that has recorded nothing since it updated the index, and need not see what others have since. */
+  readonly asLastUpdated?: boolean | undefined;
+}
+
 const HOUR_MS = 3_600_000;
 /** A scan finds the records that left no note. The first comes soon, since the workers of an upgrade may still be old. */
 const SCAN_AFTER_MS = { first: HOUR_MS, later: 24 * HOUR_MS };
@@ -52,7 +56,7 @@ const MAX_TRIES = 5;
 
 export class LedgerIndex {
   readonly inbox: Inbox;
-  readonly #ledger: OutputObjects & { readonly contracts: ContractRegistry; readonly decisions: Decisions };
+  readonly #ledger: OutputObjects & { readonly contracts: ContractRegistry };
   readonly #log: SegmentLog<IndexHeader>;
   readonly #oneAtATime = pLimit(1);
   /** A server's requests must not multiply the load of a full listing. They cannot share one, which may be out of date. */
@@ -60,9 +64,10 @@ export class LedgerIndex {
   /** Lets a process that finds nothing new reuse the last snapshot, and the lookups that it has built. */
   #last: { readonly stamp: string; readonly snapshot: IndexSnapshot } | undefined;
   readonly #stamps = new WeakMap<IndexSnapshot, string>();
+  #updatedStamp: string | undefined;
   #header: IndexHeader | undefined;
 
-  constructor(ledger: OutputObjects & { readonly contracts: ContractRegistry; readonly decisions: Decisions }) {
+  constructor(ledger: OutputObjects & { readonly contracts: ContractRegistry }) {
     this.#ledger = ledger;
     this.inbox = new Inbox(ledger.store, ledger.layout);
     this.#log = new SegmentLog(ledger.store, ledger.layout.records("index"), schemaOf);
@@ -86,7 +91,8 @@ export class LedgerIndex {
   }
 
   /** The stamp of the stored state, without reading its segments. Undefined if the inbox has a note, or there is no log. */
-  async readStamp({ signal }: Abortable): Promise<string | undefined> {
+  async readStamp({ signal, asLastUpdated }: StampOptions): Promise<string | undefined> {
+    if (asLastUpdated && this.#updatedStamp !== undefined) return this.#updatedStamp;
     if ((await this.inbox.list({ signal })).length > 0) return undefined;
     const head = await this.#log.readHead({ signal });
     return head.entry && stampOf(head, []);
@@ -106,6 +112,7 @@ export class LedgerIndex {
 
   async #update(options: IndexUpdate): Promise<IndexSnapshot> {
     const { signal, details = [], onWriteError } = options;
+    this.#updatedStamp = undefined;
     let stored = await this.#readStored({ signal });
     const scanned_at = Date.now();
     const mustScan = !stored.isWhole || options.scan === "now" || (options.scan === "if due" && this.isScanDue);
@@ -127,7 +134,6 @@ export class LedgerIndex {
           .with(recordsIn(found?.missing ?? []), found?.deleted)
           .with([...details, ...described]);
       }
-      await this.#ledger.decisions.saveCheckpoint({ signal });
     } catch (error) {
       if (!(error instanceof StoreError) || !onWriteError) throw error;
       onWriteError(error);
@@ -153,7 +159,7 @@ export class LedgerIndex {
       this.#last = { stamp: stampOf(appended, []), snapshot: (snapshot = new IndexSnapshot(appended.segments.flat())) };
     }
     await this.inbox.delete(notes, options);
-    this.#stamps.set(snapshot, stampOf(log, []));
+    this.#stamps.set(snapshot, (this.#updatedStamp = stampOf(log, [])));
     return snapshot;
   }
 

@@ -26,17 +26,20 @@ export class RefusalCache extends OutputObjects {
     `${this.layout.records("cache")}refusals`,
   );
   readonly #quarantine = new Quarantine(this.store, this.layout);
+  /** What the last update found or stored, for the one reader that follows it. */
+  #updated: CachedRecords | undefined;
 
   /** Gives a function that reads quarantine records, for a caller that is about to read `count` of them. */
   async reader(count: number, options?: Abortable): Promise<RefusalReader> {
-    const cached = count > FEW ? (await this.#object.read(options))?.records : undefined;
+    const cached = this.#updated ?? (count > FEW ? (await this.#object.read(options))?.records : undefined);
+    this.#updated = undefined;
     return async (entry) => cached?.[entry.object] ?? this.#quarantine.read(entry, options);
   }
 
   /** Makes the cache hold exactly these records. */
   async update(entries: readonly QuarantineEntry[], options?: Abortable): Promise<void> {
     if (entries.length <= FEW) return;
-    const cached = (await this.#object.read(options))?.records ?? {};
+    const cached = (this.#updated = (await this.#object.read(options))?.records ?? {});
     if (Object.keys(cached).length === entries.length && entries.every(({ object }) => object in cached)) return;
     let bytes = 0;
     const records = await pLimit(32).map(entries, async (entry) => {
@@ -45,7 +48,7 @@ export class RefusalCache extends OutputObjects {
       bytes += JSON.stringify(record).length;
       return [entry.object, record];
     });
-    await this.#object.write({ records: Object.fromEntries(records) }, options);
+    await this.#object.write({ records: (this.#updated = Object.fromEntries(records)) }, options);
   }
 
   /** The versions of the cache that have any of these quarantine records as it was before it was scrubbed. */

@@ -78,8 +78,8 @@ export class Decisions extends OutputObjects {
 
   /** Stores the log as it was last listed, unless the checkpoint has that already. */
   async saveCheckpoint(options: Abortable): Promise<void> {
-    const log = this.#known ?? (await this.list(options));
-    if (log === this.#checkpointed) return;
+    const log = this.#known;
+    if (!log || log === this.#checkpointed) return;
     await this.#checkpoint.write({ log }, options);
     this.#checkpointed = log;
   }

@@ -54,6 +54,7 @@ export async function* verify(dataset: Dataset, options: VerifyOptions = {}): As
 async function* verifyIndex(dataset: Dataset, { repair, signal }: VerifyOptions): AsyncGenerator<VerifyResult> {
   const problems = await examineIndex(dataset, { signal });
   if (repair) await dataset.ledger.index.update({ signal, scan: problems.length > 0 ? "now" : "if due" });
+  if (repair) await dataset.ledger.decisions.saveCheckpoint({ signal });
   if (problems.length === 0) return;
   const subject = { dataset: dataset.name, version: dataset.contract.version, load: null };
   yield repair
