@@ -97,23 +97,23 @@ try {
   const idle = 30 + 6 * Math.ceil((inInput + DEAD_LETTERS) / 1000);
   const checksOfSuccess = Math.min(inInput, Math.ceil((3 * sources) / 1000));
   const trials = [
-    ["The first `run`, which builds the index", ["run"]],
-    ["Idle `run`", ["run"], idle + checksOfSuccess],
-    ["Idle `produce`", ["produce"], idle],
-    ["`status`", ["status"], idle],
-    ["`files`", ["files", "taps"], 30],
-    ["`dlq list`", ["dlq", "list"], 30],
-    ["`show` by key", ["show", keyOf(7)], 30],
-    ["`show` by hash", ["show", loadOf(7).slice(0, 12)], 30],
+    { name: "The first `run`, which builds the index", args: ["run"], maxRequests: Infinity },
+    { name: "Idle `run`", args: ["run"], maxRequests: idle + checksOfSuccess },
+    { name: "Idle `produce`", args: ["produce"], maxRequests: idle },
+    { name: "`status`", args: ["status"], maxRequests: idle },
+    { name: "`files`", args: ["files", "taps"] },
+    { name: "`dlq list`", args: ["dlq", "list"] },
+    { name: "`show` by key", args: ["show", keyOf(7)] },
+    { name: "`show` by hash", args: ["show", loadOf(7).slice(0, 12)] },
   ];
-  for (const [name, args, maxRequests = Infinity] of trials) {
+  for (const { name, args, maxRequests = 30 } of trials) {
     bucket.requests = 0;
     const command = [process.execPath, HEADRACE, ...args, "--config", config, "--log-level", "error"];
     // The dead letters make `run` and `status` exit 1.
-    const { cpu, memory, stdout } = await measure("sh", "-c", '"$@"; [ $? -le 1 ]', "sh", ...command);
+    const { cpu, memory, stdout, stderr } = await measure("sh", "-c", '"$@"; [ $? -le 1 ]', "sh", ...command);
     if (args[0] === "files" && stdout.split("\n").length !== sources + 1)
       throw new Error("files listed the wrong loads.");
-    if (stdout === "") throw new Error(`${name} printed nothing.`);
+    if (stdout === "") throw new Error(`${name} printed nothing. ${stderr}`);
     const hasGoals = maxRequests < Infinity;
     printRow({
       Command: name,

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 
 const GNU_TIME = process.platform === "darwin" ? "gtime" : "time";
 
-/** Runs a command. Resolves to its CPU seconds on all threads, its elapsed seconds, its peak bytes and its stdout. */
+/** Runs a command. Resolves to its CPU seconds on all threads, its elapsed seconds, its peak bytes and its output. */
 export async function measure(command, ...args) {
   const started = performance.now();
   const child = spawn(GNU_TIME, ["--format", "\n%U %S %M", command, ...args], { stdio: ["ignore", "pipe", "pipe"] });
@@ -13,7 +13,7 @@ export async function measure(command, ...args) {
   if (status !== 0)
     throw new Error(`${args.slice(0, 2).join(" ")} failed:\n${stdout.slice(-2000)}${stderr.slice(-2000)}`);
   const [user, system, kibibytes] = stderr.trimEnd().split("\n").at(-1).split(" ").map(Number);
-  return { cpu: user + system, wall, memory: 1024 * kibibytes, stdout };
+  return { cpu: user + system, wall, memory: 1024 * kibibytes, stdout, stderr };
 }
 
 /**
