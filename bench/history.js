@@ -71,7 +71,10 @@ async function startBucket(sourceAt) {
     if (!index) return bodies.get(key) ?? "";
     const source = sourceAt(index);
     source.files[0].size = Number(index);
-    const manifest = manifestOf(Number(version), loadOf(index));
+    const manifest = {
+      ...manifestOf(Number(version), loadOf(index)),
+      sources: [{ url: `s3://lake/raw/${source.key}` }],
+    };
     return JSON.stringify({ format: 1, outcome: "loaded", source, rank: 0, order: null, originals: [], manifest });
   });
 }

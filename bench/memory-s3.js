@@ -68,12 +68,13 @@ export async function startMemoryS3(seeded, bodyOf) {
     return { status: 204 };
   }
 
-  const server = createServer(async (request, reply) => {
+  async function serve(request, reply) {
     bucket.requests++;
     const { status = 200, body = "", etag = SEEDED.etag, time = TIME } = await answer(request);
     const headers = { etag, "last-modified": new Date(time).toUTCString(), "content-length": Buffer.byteLength(body) };
     reply.writeHead(status, headers).end(body);
-  });
+  }
+  const server = createServer((request, reply) => void serve(request, reply));
   await once(server.listen(0, "127.0.0.1"), "listening");
   return Object.assign(bucket, { url: `http://127.0.0.1:${server.address().port}`, close: () => server.close() });
 }

@@ -12,6 +12,8 @@ export async function checkConfigIsCurrent(dataset: Dataset, options?: Abortable
   const { contract, input, ledger } = dataset;
   const newest = await ledger.contracts.readNewestRevision(contract, options);
   const isRecorded = await ledger.contracts.inputs.isLatest(contract.version, input.location, options);
+  // Looking for a shift reads the index. If there is none yet, building it now spares a second listing of the receipts.
+  if (!isRecorded) await ledger.index.update({ signal: options?.signal, onWriteError() {} });
   const reason = whyRevisionIsOld(contract, newest) ?? (isRecorded ? null : await whyInputIsShifted(dataset, options));
   if (reason) throw new UsageError(reason);
   if (!isRecorded) await ledger.contracts.inputs.add(contract.version, input.location, options);
