@@ -74,10 +74,11 @@ export class MergeContest {
 
   /** With `keys`, only the records of the keys in that table, which are then candidates for being revived. */
   async #addFromLoads(ids: Uint32Array, keys?: string): Promise<void> {
-    const rewriter = this.#rewriter(this.#holders[0]!);
+    // The loads are read as if they had no partitions, where an empty string that marks a delete would turn to null.
+    const rewriter = this.#rewriter({ ...this.#holders[0]!, table: undefined });
     const deletes = this.#merge.deleteWhen.map(({ column: { name }, values }) => {
       const cast = values.map((value) => `${literal(value)}::${this.#typeOf(name)}`);
-      return `${this.#stored(name)} IN (${cast.join(", ")})`;
+      return `${quoted(name)} IN (${cast.join(", ")})`;
     });
     for await (const group of inGroups(this.#loads.parts(ids, this.#table), rewriter.limits)) {
       const rows = this.#loads.withoutSuperseded(await rewriter.select(group), group, this.#table);
@@ -184,9 +185,7 @@ export class MergeContest {
   /** A partition column holds an empty string as null. The columns that rank are required, so there it is turned back. */
   #stored(name: string): string {
     const isPartition = this.#table.partitionBy.some((partition) => partition.name === name);
-    return isPartition && this.columns.includes(name) && this.#typeOf(name) === "varchar"
-      ? `coalesce(${quoted(name)}, '')`
-      : quoted(name);
+    return isPartition && this.#typeOf(name) === "varchar" ? `coalesce(${quoted(name)}, '')` : quoted(name);
   }
 
   #typeOf(name: string): string {
