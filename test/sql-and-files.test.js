@@ -32,7 +32,8 @@ describe("sql and files", () => {
   });
 
   test("report a truncated or missing Parquet file as damage to repair, not as an error in the query", async () => {
-    const project = workspace({ "headrace.yaml": config(), "shop.yaml": contract(), "in/a.csv": "id,total\na,1\n" });
+    const files = { "shop.yaml": contract(), "in/a.csv": "id,total\na,1\n" };
+    const project = workspace({ "headrace.yaml": config({ publish: false }), ...files });
     const [{ output }] = (await project.headrace("run", "--json")).lines;
     for (const damage of [(path) => fs.writeFileSync(path, "cut short, long ago"), fs.rmSync]) {
       damage(join(output, "orders.parquet"));
@@ -59,11 +60,10 @@ describe("sql and files", () => {
 
     const sources =
       "SELECT id, total, note, key, deliveries FROM orders JOIN loads USING (source_file_sha256) ORDER BY 1";
-    const [joined, audit, listed, published] = await Promise.all([
+    const [joined, audit, listed] = await Promise.all([
       queryRows(project, `-- A comment comes first.\n${sources}`),
       queryRows(project, "SELECT key, line, value FROM shop.audit JOIN shop.loads USING (load)"),
       project.headrace("files", "orders", "--json"),
-      project.headrace("files", "shop.orders", "--publish", "--json"),
     ]);
     expect(joined).toEqual([
       ["a", "1.10", "new", "a.csv", 2],
@@ -71,11 +71,6 @@ describe("sql and files", () => {
     ]);
     expect(audit).toEqual([["b.csv", 3, "bad"]]);
     expect(listed.lines.map(({ revision }) => revision)).toEqual([0, 1]);
-    const { manifest, ddl } = published.lines[0];
-    expect(fs.readFileSync(manifest, "utf8")).toBe(listed.lines.map(({ url }) => `${url}\n`).join(""));
-    expect(ddl.athena).toContain("`total` decimal(18,2),\n  `note` string\n)");
-    expect(ddl.athena).toContain("it\\'s [a]/id=1/_current/shop/orders/';");
-    expect(ddl.bigquery).toContain(`${listed.lines[1].load}/orders.parquet'`);
   });
 
   test("print exact values, and escape spreadsheet formulas and terminal control characters", async () => {

@@ -4,8 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Config, UsageError } from "#contract";
 import type { Dataset } from "#dataset";
 import type { OpsContext } from "#ops";
-import type { DatasetSnapshot } from "#ops/query";
-import type { Abortable } from "#store";
+import type { SnapshotSummary } from "#ops/query";
 import type { Emit } from "#telemetry";
 import { type ConfigFlags, DATASET_FLAGS, type QueueFlags } from "./options.ts";
 import { reportDatasetError } from "./process.ts";
@@ -49,13 +48,8 @@ export async function openContext(flags: QueueFlags, events?: Emit): Promise<Ops
   return context;
 }
 
-export async function openSnapshots(flags: ConfigFlags, options: Abortable): Promise<DatasetSnapshot[]> {
-  const [datasets, { readSnapshots }] = await Promise.all([openSelectedDatasets(flags), import("#ops/query")]);
-  return readSnapshots(datasets, options);
-}
-
 /** Tells the user when a query's result may differ from what the config suggests, and why. */
-export function noteSnapshotCaveats({ dataset, contract, loads }: DatasetSnapshot): void {
+export function noteSnapshotCaveats({ dataset, contract, isEmpty }: SnapshotSummary): void {
   if (contract.version !== dataset.contract.version) {
     const versions = `version ${contract.version} is current, and not the config's ${dataset.contract.version}`;
     note(`${dataset.name}: ${versions}. See headrace status.`);
@@ -63,8 +57,7 @@ export function noteSnapshotCaveats({ dataset, contract, loads }: DatasetSnapsho
     note(
       `${dataset.name} is read by its stored contract, which differs from the config's. headrace run stores a new one.`,
     );
-  } else if (Iterator.from(loads).next().done)
-    note(`${dataset.name} has no current load in ${dataset.ledger.store.location}.`);
+  } else if (isEmpty) note(`${dataset.name} has no current load in ${dataset.ledger.store.location}.`);
 }
 
 /** Yields the results of `work` for each dataset in turn. A dataset that fails is reported, and the others continue. */

@@ -7,7 +7,7 @@ import { withRejects } from "#ops/rejects";
 import { readSnapshots, query } from "#ops/query";
 import { csv, intercepted, loader, statuses } from "../../load/test/lake.js";
 
-async function select(dataset, sql = "SELECT id FROM orders ORDER BY id") {
+export async function select(dataset, sql = "SELECT id FROM orders ORDER BY id") {
   const rows = [];
   await query(await readSnapshots([dataset]), sql, async ({ chunks }) => {
     for await (const chunk of chunks) rows.push(...chunk.map((row) => row.join(" ")));
@@ -33,8 +33,8 @@ export function currentSuite(newLake) {
       seen.push(...(await select(dataset)));
     }
     expect(seen).toEqual(["first", "second", "second", "first"]);
-    const loads = [...(await readSnapshots([dataset]))[0].loads];
-    await dataset.ledger.decisions.add({ kind: "retract", loads: [loads[0].load], sources: [] });
+    const loads = await select(dataset, "SELECT load FROM loads");
+    await dataset.ledger.decisions.add({ kind: "retract", loads, sources: [] });
     expect(await select(dataset)).toEqual(["second"]);
   });
 

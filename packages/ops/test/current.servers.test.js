@@ -1,8 +1,7 @@
 import { beforeAll, expect, it } from "vitest";
-import { readSnapshots } from "#ops/query";
 import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
-import { csv, Lake, loader, sha256 } from "../../load/test/lake.js";
-import { currentSuite } from "./current-suite.js";
+import { csv, Lake, loader } from "../../load/test/lake.js";
+import { currentSuite, select } from "./current-suite.js";
 
 describeWithServers("on MinIO", () => {
   let bucket;
@@ -17,7 +16,6 @@ describeWithServers("on MinIO", () => {
     for (const id of ["a", "b", "c"]) await lake.deliver({ "a.csv": csv(id) });
     const dataset = await lake.open();
     for (const found of (await lake.discover(dataset)).reverse()) await loader.settle(dataset, found);
-    const loads = [...(await readSnapshots([dataset]))[0].loads];
-    expect(loads.map(({ load }) => load)).toEqual([sha256(csv("c"))]);
+    expect(await select(dataset)).toEqual(["c"]);
   });
 });

@@ -1,8 +1,7 @@
 import { utimesSync } from "node:fs";
 import { expect, it } from "vitest";
-import { readSnapshots } from "#ops/query";
-import { csv, freshFolder, Lake, sha256 } from "../../load/test/lake.js";
-import { currentSuite } from "./current-suite.js";
+import { csv, freshFolder, Lake } from "../../load/test/lake.js";
+import { currentSuite, select } from "./current-suite.js";
 
 currentSuite((settings) => Lake.at(freshFolder(), settings));
 
@@ -13,6 +12,5 @@ it("takes a restored backup for the newest, although it kept its old time", asyn
   await lake.deliver({ "a.csv": csv("backup") });
   utimesSync(lake.input.url("a.csv"), 1, 1);
   await lake.run();
-  const loads = [...(await readSnapshots([await lake.open()]))[0].loads];
-  expect(loads.map(({ load }) => load)).toEqual([sha256(csv("backup"))]);
+  expect(await select(await lake.open())).toEqual(["backup"]);
 });

@@ -39,11 +39,7 @@ export class CurrentState {
     return new CurrentState(history, loads, await readSupersededRecords(ledger, loads.fixes, decisions, options));
   }
 
-  private constructor(
-    history: DatasetHistory,
-    loads: CurrentLoads,
-    superseded: ReadonlyMap<string, SupersededRecords>,
-  ) {
+  constructor(history: DatasetHistory, loads: CurrentLoads, superseded: ReadonlyMap<string, SupersededRecords>) {
     this.history = history;
     this.#version = history.current!;
     this.contract = this.#version.contract;

@@ -36,10 +36,13 @@ export function escapeGlob(path: string): string {
   return path.replace(/[*?[]/g, "[$&]");
 }
 
-/** Files of different revisions have different columns, and a folder called `year=2026` must not become one. */
-export function readParquet(paths: readonly string[]): string {
+/**
+ * Files of different revisions have different columns, and a folder called `year=2026` must not become one. With
+ * `haveSameColumns`, DuckDB need not open every file before it starts.
+ */
+export function readParquet(paths: readonly string[], { haveSameColumns = false } = {}): string {
   const list = paths.map((path) => literal(escapeGlob(path))).join(", ");
-  return `read_parquet([${list}], union_by_name = true, hive_partitioning = false)`;
+  return `read_parquet([${list}], union_by_name = ${!haveSameColumns}, hive_partitioning = false)`;
 }
 
 /** A query with a column for each of these lists of integers, whose rows are in their order. */

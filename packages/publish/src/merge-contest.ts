@@ -57,7 +57,9 @@ export class MergeContest {
 
     if (publication.header.last_left_in > since && since > 0) {
       const top = `SELECT ${this.#key}, departed FROM (${await this.#ranked("true")}) WHERE wins`;
-      await this.#workspace.query(`CREATE TEMP TABLE vacant AS SELECT ${this.#key} FROM (${top}) WHERE departed`);
+      await this.#workspace.query(
+        `CREATE OR REPLACE TEMP TABLE vacant AS SELECT ${this.#key} FROM (${top}) WHERE departed`,
+      );
       const isAnyVacant = (await this.#workspace.query("FROM vacant LIMIT 1")).length > 0;
       if (isAnyVacant)
         await this.#addFromLoads(
@@ -68,7 +70,7 @@ export class MergeContest {
     // A winner that is no delete and is not revived is simply kept or added, so only the other records are listed.
     const ranked = await this.#ranked("NOT departed");
     await this.#workspace.query(
-      `CREATE TEMP TABLE contest AS FROM (${ranked}) WHERE NOT wins OR deletes OR revived; DROP TABLE contenders`,
+      `CREATE OR REPLACE TEMP TABLE contest AS FROM (${ranked}) WHERE NOT wins OR deletes OR revived; DROP TABLE contenders`,
     );
   }
 

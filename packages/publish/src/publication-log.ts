@@ -118,9 +118,9 @@ export class Publication {
     const changes = new BlockBuilder(() => SCHEMA);
     for (let position = 0; position < current.size; position++) {
       const load = current.at(position);
-      const [time, { deliveries }] = [current.mergeTimeOf(load), load];
+      const time = current.mergeTimeOf(load);
       const rowsDigest = this.#digestOfRows(load, time);
-      const entryDigest = Number.parseInt(deliveries[0]!.sourceId.slice(0, 10), 16) + deliveries.length;
+      const entryDigest = digestOfEntry(load);
       let row = stored.findLive(load.load).find((each) => each.rowsDigest === rowsDigest && !this.isLive(each.id));
       if (row?.entryDigest !== entryDigest) {
         const { id = nextId++, enteredIn = next } = row ?? {};
@@ -193,6 +193,28 @@ export class Publication {
     const ranking = merge && [time, load.deliveries[0]!.sourceId, this.current.hostOf(load).deliveries[0]!.sourceId];
     return Number.parseInt(hash("sha256", JSON.stringify([[...(superseded ?? [])], ranking])).slice(0, 12), 16);
   }
+}
+
+/**
+ * Whether a publication has the current contract, loads and deliveries. Which records are superseded follows from those,
+ * so `current` need not know that.
+ */
+export function holdsCurrentLoads({ entry, segments }: LogState<PublicationHeader>, current: CurrentState): boolean {
+  if (entry?.version !== current.contract.version || entry.revision !== current.contract.revision) return false;
+  const stored = new StoredLoads(segments.flat(), entry.next_id);
+  let live = 0;
+  for (let id = 1; id < entry.next_id; id++) if (!stored.newest(id).hasLeft) live++;
+  if (live !== current.size) return false;
+  for (let position = 0; position < current.size; position++) {
+    const load = current.at(position);
+    const [digest, time] = [digestOfEntry(load), current.mergeTimeOf(load)];
+    if (!stored.findLive(load.load).some((row) => row.entryDigest === digest && row.time === time)) return false;
+  }
+  return true;
+}
+
+function digestOfEntry({ deliveries }: CurrentLoad): number {
+  return Number.parseInt(deliveries[0]!.sourceId.slice(0, 10), 16) + deliveries.length;
 }
 
 /** The rows of the publications so far. */

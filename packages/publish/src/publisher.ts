@@ -48,6 +48,8 @@ export interface TableView {
 /** What the last pass left. It spares the next one the tables' logs and, if the ledger's `stamp` is the same, all else. */
 export interface PassRecord {
   readonly stamp: string | undefined;
+  readonly version: number;
+  readonly revision: number;
   readonly tables: readonly (TablePlace & { readonly state: TableState })[];
 }
 
@@ -66,6 +68,11 @@ export class Publisher {
     this.dataset = dataset;
     this.cache = new CachedObject(ledger.store, `${ledger.layout.records("cache")}tables`);
     this.#log = new PublicationLog(ledger);
+  }
+
+  /** It describes the tables as they are if `isUpToDate` has just said so. */
+  get lastPass(): PassRecord | undefined {
+    return this.#lastPass;
   }
 
   /** Makes one pass. When it resolves, the tables have everything that was current when it was called. */
@@ -162,7 +169,8 @@ export class Publisher {
       targets = committed;
     }
     const tables = targets.map(({ kind, name, root, state }) => ({ kind, name, root, state: state! }));
-    this.#lastPass = { stamp: dataset.ledger.stampOf(index, current.history), tables };
+    const { version, revision } = current.contract;
+    this.#lastPass = { stamp: dataset.ledger.stampOf(index, current.history), version, revision, tables };
     await this.cache.write(this.#lastPass, { signal });
     return true;
   }

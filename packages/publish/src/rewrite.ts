@@ -60,7 +60,6 @@ export class Rewriter {
    * files of loads and those of the table alike.
    */
   async select(parts: readonly Part[]): Promise<string> {
-    const { definition, table } = this.#target;
     const files = readParquet(await this.workspace.fetch(parts));
     const runs = parts.flatMap((part) => part.runs);
     const lists = selectLists({ id: runs.map(([id]) => id), n: runs.map(([, rows]) => rows) });
@@ -69,6 +68,12 @@ export class Rewriter {
       runs.length === 1
         ? `SELECT *, ${runs[0]![0]} AS ${LOAD_COLUMN} FROM ${files}`
         : `FROM ${files} POSITIONAL JOIN (${ids})`;
+    return this.project(stored);
+  }
+
+  /** Gives the table's columns to a query that has `LOAD_COLUMN`, and the columns of any revision's loads. */
+  project(stored: string): string {
+    const { definition, table } = this.#target;
     const nulls = definition.columns.map(({ name, type }) => `NULL::${sqlType(type)} AS ${quoted(name)}`);
     const columns = definition.columns.map(({ name, type }) => {
       const partition = table?.partitionBy.find((each) => each.name === name);

@@ -90,9 +90,9 @@ export function placesOf({ ledger: { layout } }: Dataset, current: Contract, all
 /** `known` has the states that were last seen, by root. A table that is not needed, and was never made, is left out. */
 export async function readTargets(
   dataset: Dataset,
-  publication: Publication,
+  publication: Pick<Publication, "current" | "header" | "number">,
   known: Readonly<Record<string, TableState | undefined>>,
-  { signal }: Abortable,
+  { signal, asUnpublished }: Abortable & { readonly asUnpublished?: boolean },
 ): Promise<Target[]> {
   const { contract, history } = publication.current;
   const targets: Target[] = [];
@@ -103,7 +103,7 @@ export async function readTargets(
     history.versions.map((version) => version.contract),
   ).reverse()) {
     const delta = new DeltaTable(dataset.ledger.store, place.root, { signal });
-    const state = await delta.read(known[place.root]);
+    const state = asUnpublished ? undefined : await delta.read(known[place.root]);
     const table = place.kind === "rows" ? contract.tables.find(({ name }) => name === place.name) : undefined;
     const kind = place.kind === "deletes" && !hasDeletes(contract) ? "retired" : place.kind;
     if (kind === "retired" && !state) continue;

@@ -69,11 +69,6 @@ export class OutputLayout {
     return `_headrace/${this.#dataset}/${kind}/${version === undefined ? "" : `v${version}/`}`;
   }
 
-  /** Each list has a folder to itself, because Athena reads every object in that folder as a list of files. */
-  fileList(table: string): string {
-    return `_current/${this.#dataset}/${table}/manifest`;
-  }
-
   get probe(): string {
     return `_headrace/${this.#dataset}/probe`;
   }

@@ -61,13 +61,6 @@ export class Loads extends OutputObjects {
     await this.store.create(this.layout.success(manifest), new Uint8Array(), options);
   }
 
-  /** Replaces a table's list of files in one write, so that a query sees the old list or the new. Returns its URL. */
-  async writeFileList(table: string, urls: readonly string[], options?: Abortable): Promise<string> {
-    const key = this.layout.fileList(table);
-    await this.store.replace(key, Buffer.from(urls.map((url) => `${url}\n`).join("")), options);
-    return this.store.url(key);
-  }
-
   /** Every worker publishes the same bytes, so an object with other bytes was damaged from outside and is overwritten. */
   async #put(key: string, bytes: FileRange | Uint8Array, sha256: string, options?: Abortable): Promise<void> {
     if (await this.store.create(key, [bytes], options)) return;
