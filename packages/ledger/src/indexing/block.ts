@@ -5,7 +5,7 @@
  */
 import { zstdCompressSync, zstdDecompressSync } from "node:zlib";
 
-export const MAX_BLOCK_ROWS = 1 << 14;
+export const MAX_BLOCK_ROWS = 1 << 12;
 
 /** A `hash` is hex text, of one length in each column. */
 export type BlockSchema<Row> = { readonly [Field in keyof Row]-?: "hash" | "number" | "json" };

@@ -21,6 +21,8 @@ export interface Differences {
 /** Key hashes are spread evenly, so a listing of more than a page is split by their first digit. */
 const FIRST_DIGITS = "0123456789abcdef".split("");
 const PAGE = 1000;
+/** Enough to keep one core busy with parsing. */
+const LISTINGS_AT_ONCE = 4;
 
 /** `snapshot` must have been read before this starts, or a new record would look like a deleted one. */
 export async function compareWithListing(
@@ -48,7 +50,7 @@ export async function compareWithListing(
       else if (isNeeded) missing.add(tableName(record), record.row);
     };
     const prefixes = (await isLong(output, version, { signal })) ? FIRST_DIGITS : [""];
-    await pLimit(prefixes.length).map(prefixes, async (prefix) => {
+    await pLimit(LISTINGS_AT_ONCE).map(prefixes, async (prefix) => {
       for await (const key of receipts.listByKey(version, { prefix, signal })) {
         for (const entry of key.receipts) see(receiptRow(entry));
         if (key.links.length === 0) continue;

@@ -10,6 +10,7 @@
  */
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
+import { noteGarbage } from "#convert/garbage";
 import { type Abortable, type Store, unlessGone } from "#store";
 import { encodeRecord, readRecord, unlessDamaged } from "../records/record.ts";
 import { Block, BlockBuilder, MAX_BLOCK_ROWS, type SchemaOf } from "./block.ts";
@@ -135,7 +136,10 @@ export class SegmentLog<Header extends object> {
       await unlessGone(async () => {
         if (segment.inline !== undefined) return;
         const download = await this.#store.read(`${this.#folder}segments/${segment.name}`, { signal, borrow: true });
-        for await (const chunk of download) length += chunk.copy(bytes, length);
+        for await (const chunk of download) {
+          length += chunk.copy(bytes, length);
+          noteGarbage(chunk.length);
+        }
       });
       if (length < bytes.length || crc32(bytes) !== segment.crc32) return undefined;
       blocks = [];
