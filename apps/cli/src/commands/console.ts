@@ -34,8 +34,8 @@ export function consoleCommand(program: Command): void {
 }
 
 /**
- * On a large machine V8 lets the heap grow to several times what is in use, and each listing leaves garbage. Call this
- * after the imports, because changing a flag invalidates the code caches.
+ * On a large machine V8 lets the heap grow to several times what is in use, and each listing leaves garbage. Changing a
+ * flag invalidates the code caches, but it must come before the imports, which would grow the young generation for good.
  */
 function limitHeapGrowth(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
@@ -43,6 +43,7 @@ function limitHeapGrowth(): void {
 }
 
 async function action(flags: Flags): Promise<void> {
+  limitHeapGrowth();
   const signal = stopSignal();
   const [{ serveConsole }, emit] = await Promise.all([import("../../../console/src/index.ts"), openEventLog(flags)]);
   const readConfig = (): ReturnType<typeof loadConfig> => loadConfig(flags, DATASET_FLAGS);
@@ -56,7 +57,6 @@ async function action(flags: Flags): Promise<void> {
     signal,
     emit,
   });
-  limitHeapGrowth();
   if (flags.json) printJson({ url: link });
   else print(`The console is at ${link}`);
   if (!flags.json && !link.includes("#")) note("It asks for the token in HEADRACE_CONSOLE_TOKEN.");
