@@ -63,7 +63,7 @@ describe("status", () => {
     const datasets = [await openDataset(config, config.datasets[0], openSpiedStore)];
     expect(await status({ datasets, queues: null })).toMatchObject([{ listed: 6, backlog: 0, dead_letters: 3 }]);
     const keys = spies.flatMap((spy) => spy.mock.calls.map(([key]) => key));
-    expect(keys.filter((key) => !/\/(index|contracts)\//.test(key))).toEqual([]);
+    expect(keys.filter((key) => !/\/(index\/|contracts\/|cache\/progress)/.test(key))).toEqual([]);
   });
 
   test("reports a file whose ready marker is missing only after a day", async () => {

@@ -6,3 +6,4 @@ export { type FileFilter, TableReader } from "./table-reader.ts";
 export { readTableSnapshot, readUnpublishedSnapshot, type TableSnapshot } from "./table-snapshot.ts";
 export { LOADS_COLUMNS } from "./targets.ts";
 export { Workspace } from "./workspace.ts";
+export { readLag } from "./lag.ts";

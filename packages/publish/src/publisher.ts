@@ -10,13 +10,14 @@
 import { type Dataset, saveCaches, updateIndex } from "#dataset";
 import { CachedObject, type StampOptions } from "#ledger";
 import { type Failure, failureOf, LoadError, withScratch } from "#runner";
-import type { Abortable } from "#store";
+import { type Abortable, StoreError } from "#store";
 import type { Emit } from "#telemetry";
 import { type StagedChange, stageChange } from "./commit-change.ts";
 import { compact } from "./compaction.ts";
 import { CurrentState } from "./current-state.ts";
 import { DeltaTable, parseStats, type TableState } from "./delta/index.ts";
 import { prepareChanges } from "./prepare.ts";
+import { digestOfLoads, type FinishedPass, type PassInput, ProgressRecord } from "./progress.ts";
 import { Publication, PublicationLog } from "./publication-log.ts";
 import { Rewriter } from "./rewrite.ts";
 import { type Change, filesOf, isBehind, readTargets, type TablePlace, type Target } from "./targets.ts";
@@ -46,8 +47,7 @@ export interface TableView {
 }
 
 /** What the last pass left. It spares the next one the tables' logs and, if the ledger's `stamp` is the same, all else. */
-export interface PassRecord {
-  readonly stamp: string | undefined;
+export interface PassRecord extends PassInput {
   readonly version: number;
   readonly revision: number;
   readonly tables: readonly (TablePlace & { readonly state: TableState })[];
@@ -61,6 +61,7 @@ export class Publisher {
   /** It holds statistics, which are cell values, so an erasure must delete it. */
   readonly cache: CachedObject<PassRecord>;
   readonly #log: PublicationLog;
+  readonly #progress: ProgressRecord;
   #lastPass: PassRecord | undefined;
 
   constructor(dataset: Dataset) {
@@ -68,6 +69,7 @@ export class Publisher {
     this.dataset = dataset;
     this.cache = new CachedObject(ledger.store, `${ledger.layout.records("cache")}tables`);
     this.#log = new PublicationLog(ledger);
+    this.#progress = new ProgressRecord(ledger);
   }
 
   /** It describes the tables as they are if `isUpToDate` has just said so. */
@@ -77,32 +79,25 @@ export class Publisher {
 
   /** Makes one pass. When it resolves, the tables have everything that was current when it was called. */
   async publish(options: PublishOptions): Promise<PublishedTable[]> {
-    const { signal, asLastUpdated } = options;
+    const { signal } = options;
     const changed = new Set<string>();
-    for (let tries = 0, isDone = await this.isUpToDate({ signal, asLastUpdated }); !isDone; tries++) {
-      if (tries === 0) await this.dataset.ledger.checkWritable({ signal });
-      if (tries === MAX_TRIES) {
-        throw new LoadError({
-          kind: "infrastructure",
-          code: "publish_contended",
-          message: "Other publishers kept changing the tables.",
-        });
-      }
-      isDone = await this.#tryPass(changed, options);
+    try {
+      await this.#catchUp(changed, options);
+    } catch (error) {
+      // A store that has just failed would only fail again.
+      if (!signal?.aborted && !(error instanceof StoreError))
+        await this.#progress.recordFailure(failureOf(error), { signal }).catch(() => {});
+      throw error;
     }
     const { name: dataset, ledger } = this.dataset;
-    // The contract's tables are shown in its order, which is the reverse of their commits.
-    const { rows = [], retired = [], loads = [] } = Object.groupBy(this.#lastPass?.tables ?? [], ({ kind }) => kind);
-    return [...rows.toReversed(), ...retired, ...loads]
-      .filter(({ root }) => root.startsWith(ledger.layout.loads))
-      .map(({ name, root, state }) => ({
-        dataset,
-        table: name,
-        url: ledger.store.url(root),
-        version: state.version,
-        rows: state.files.reduce((sum, file) => sum + parseStats(file).rows, 0),
-        changed: changed.has(root),
-      }));
+    return (this.#lastPass ? this.#summarize(this.#lastPass).tables : []).map(({ name, root, version, rows }) => ({
+      dataset,
+      table: name,
+      url: ledger.store.url(root),
+      version,
+      rows,
+      changed: changed.has(root),
+    }));
   }
 
   /** Whether neither the ledger nor any table has changed since the last pass. It costs a few requests at any history. */
@@ -134,9 +129,20 @@ export class Publisher {
     }
   }
 
+  async #catchUp(changed: Set<string>, options: PublishOptions): Promise<void> {
+    const { signal, asLastUpdated } = options;
+    if (await this.isUpToDate({ signal, asLastUpdated }))
+      return this.#progress.confirmPass(this.#summarize(this.#lastPass!), { signal });
+    await this.dataset.ledger.checkWritable({ signal });
+    for (let tries = 0; tries < MAX_TRIES; tries++) if (await this.#tryPass(changed, options)) return;
+    const message = "Other publishers kept changing the tables.";
+    throw new LoadError({ kind: "infrastructure", code: "publish_contended", message });
+  }
+
   /** False if it lost a race. */
   async #tryPass(changed: Set<string>, { signal, emit }: PublishOptions): Promise<boolean> {
     const { dataset } = this;
+    const startedAt = Date.now();
     const last = await this.#log.readLast({ signal });
     const index = await updateIndex(dataset, { signal, emit });
     const current = await CurrentState.read(dataset, { signal, index });
@@ -170,8 +176,13 @@ export class Publisher {
     }
     const tables = targets.map(({ kind, name, root, state }) => ({ kind, name, root, state: state! }));
     const { version, revision } = current.contract;
-    this.#lastPass = { stamp: dataset.ledger.stampOf(index, current.history), version, revision, tables };
-    await this.cache.write(this.#lastPass, { signal });
+    const [stamp, digest] = [
+      dataset.ledger.stampOf(index, current.history),
+      digestOfLoads(current.history, current.loads),
+    ];
+    const pass = (this.#lastPass = { stamp, digest, startedAt, version, revision, tables });
+    await this.cache.write(pass, { signal });
+    await this.#progress.recordPass(this.#summarize(pass), { signal });
     return true;
   }
 
@@ -201,6 +212,21 @@ export class Publisher {
       compacted.push({ ...target, state: state ?? target.state });
     }
     return compacted;
+  }
+
+  /** It has only the tables that readers see. The contract's are in its order, which is the reverse of their commits. */
+  #summarize({ stamp, digest, startedAt, tables: all }: PassRecord): FinishedPass {
+    const { rows = [], retired = [], loads = [] } = Object.groupBy(all, ({ kind }) => kind);
+    const tables = [...rows.toReversed(), ...retired, ...loads]
+      .filter(({ root }) => root.startsWith(this.dataset.ledger.layout.loads))
+      .map(({ name, root, state: { version, files } }) => ({
+        name,
+        root,
+        version,
+        rows: files.reduce((sum, file) => sum + parseStats(file).rows, 0),
+        files: files.length,
+      }));
+    return { stamp, digest, startedAt, tables };
   }
 
   #knownStates(): Record<string, TableState> {

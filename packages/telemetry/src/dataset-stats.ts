@@ -34,4 +34,20 @@ export interface DatasetStats {
   readonly last_produced_at: string | null;
   readonly last_gone_at: string | null;
   readonly last_archive_failure_at: string | null;
+  /** Since when the tables have been behind the current loads, or null if they are not. */
+  readonly unpublished_since: string | null;
+  /** Why the tables cannot be published, as far as is known. */
+  readonly publish_error: { readonly code: string; readonly message: string } | null;
+  /** The Delta tables, as the last pass left them. */
+  readonly tables: readonly {
+    readonly table: string;
+    readonly version: number;
+    readonly rows: number;
+    readonly files: number;
+  }[];
+}
+
+/** Whether a table's log stops every pass until an operator has repaired it, even if no load is waiting. */
+export function isPublishingBlocked({ publish_error }: Pick<DatasetStats, "publish_error">): boolean {
+  return publish_error?.code === "foreign_commit" || publish_error?.code === "damaged_table_log";
 }

@@ -1,4 +1,4 @@
-export type { DatasetStats } from "./dataset-stats.ts";
+export { type DatasetStats, isPublishingBlocked } from "./dataset-stats.ts";
 export { escapeControls } from "./escape-controls.ts";
 export type { Emit, TelemetryEvent } from "./events.ts";
 export { describeEvent, LOG_LEVELS, type LogLevel, openLog } from "./log.ts";

@@ -75,7 +75,8 @@ export class LedgerIndex {
 
   /** With `scan`, the snapshot also has the records that have no note yet, at the cost of a full listing. */
   async read(options: Abortable & { readonly scan?: "now" | undefined } = {}): Promise<IndexSnapshot> {
-    const { snapshot, isWhole } = await this.#readStored(options);
+    const { snapshot, isWhole, log, notes } = await this.#readStored(options);
+    if (isWhole && notes.length === 0) this.#stamps.set(snapshot, stampOf(log, []));
     if (isWhole && !options.scan) return snapshot;
     return corrected(snapshot, await this.#oneScanAtATime(() => this.#scan(snapshot, options)));
   }

@@ -131,8 +131,11 @@ export function* findMissingFrom(contract: Contract, history: DatasetHistory): G
 }
 
 export async function readVersionGap(ledger: Ledger, contract: Contract, options?: IndexOptions): Promise<VersionGap> {
+  return versionGapOf(contract, await readDatasetHistory(ledger, options));
+}
+
+export function versionGapOf(contract: Contract, history: DatasetHistory): VersionGap {
   const { dataset, version } = contract;
-  const history = await readDatasetHistory(ledger, options);
   const version_gap = findMissingFrom(contract, history).reduce((count) => count + 1, 0);
   return { dataset, version, current_version: history.current?.version ?? version, version_gap };
 }

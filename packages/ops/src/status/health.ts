@@ -1,5 +1,5 @@
 /** What makes a dataset unhealthy. The alert rules in k8s/components/prometheus use the same limits. */
-import { type DatasetStats, formatDuration, plural } from "#telemetry";
+import { type DatasetStats, formatDuration, isPublishingBlocked, plural } from "#telemetry";
 
 export interface HealthIssue {
   readonly code:
@@ -13,7 +13,8 @@ export interface HealthIssue {
     | "dead_letters"
     | "archive_failed"
     | "source_gone"
-    | "version_gap";
+    | "version_gap"
+    | "publish_lag";
   readonly message: string;
 }
 
@@ -79,6 +80,13 @@ export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: n
       "version_gap",
       `Readers see version ${current_version}, which gets no new files. ${missing}: backfill, or promote.`,
     );
+  }
+
+  const lag = age(stats.unpublished_since);
+  if (isPublishingBlocked(stats)) add("publish_lag", stats.publish_error!.message);
+  else if (lag > 15 * MINUTE) {
+    const why = stats.publish_error?.message ?? 'Run "headrace publish", or check that a publisher is running.';
+    add("publish_lag", `The tables have been behind the current loads for ${formatDuration(lag)}. ${why}`);
   }
   return issues;
 }

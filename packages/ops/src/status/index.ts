@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { type Dataset, type FailedDataset, whyRevisionIsOld } from "#dataset";
-import { readVersionGap } from "#ledger";
+import { type DatasetHistory, readDatasetHistory, versionGapOf } from "#ledger";
+import { readLag } from "#publish";
 import type { Abortable } from "#store";
 import type { DatasetStats } from "#telemetry";
 import type { OpsContext } from "../index.ts";
@@ -79,12 +80,12 @@ export function orFailure<T>({ name }: Dataset, work: Promise<T>, { signal }: Ab
 export async function readLedgerStats(view: LedgerView, { signal }: Abortable): Promise<LedgerStats> {
   const { dataset, queue, index, states } = view;
   const { name, contract, settings, ledger } = dataset;
-  const [gap, newestRevision] = await Promise.all([
-    readVersionGap(ledger, contract, { signal, index }),
+  const [history, newestRevision] = await Promise.all([
+    readDatasetHistory(ledger, { signal, index }),
     ledger.contracts.readNewestRevision(contract, { signal }),
   ]);
   return {
-    ...gap,
+    ...versionGapOf(contract, history),
     revision: contract.revision,
     newest_revision: newestRevision,
     paused_at: states.decisions.pausedAt,
@@ -94,6 +95,21 @@ export async function readLedgerStats(view: LedgerView, { signal }: Abortable): 
     last_produced_at: isoTime(queue?.lastTime(name, "produced")),
     last_gone_at: isoTime(queue?.lastTime(name, "gone")),
     last_archive_failure_at: isoTime(queue?.lastTime(name, "archive_failed")),
+    ...(await readPublishStats(view, history, { signal })),
+  };
+}
+
+async function readPublishStats(
+  { dataset: { ledger, settings }, index }: LedgerView,
+  history: DatasetHistory,
+  options: Abortable,
+): Promise<Pick<DatasetStats, "unpublished_since" | "publish_error" | "tables">> {
+  if (!settings.publish) return { unpublished_since: null, publish_error: null, tables: [] };
+  const { since, failure, tables } = await readLag(ledger, index, history, options);
+  return {
+    unpublished_since: isoTime(since),
+    publish_error: failure ? { code: failure.code, message: failure.message } : null,
+    tables: tables.map(({ name, version, rows, files }) => ({ table: name, version, rows, files })),
   };
 }
 

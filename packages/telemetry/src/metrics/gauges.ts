@@ -1,5 +1,5 @@
 import { Gauge, type Registry } from "prom-client";
-import type { DatasetStats } from "../dataset-stats.ts";
+import { type DatasetStats, isPublishingBlocked } from "../dataset-stats.ts";
 
 /** The latest stats of a dataset, or the error that prevented reading them from storage and the queue. */
 export type DatasetReport = DatasetStats | { readonly dataset: string; readonly error: Error };
@@ -43,6 +43,13 @@ export function registerDatasetGauges(registry: Registry, latest: () => readonly
       (report) => ("error" in report ? [] : Object.entries(valueOf(report)).map(([state, n]) => [n, { state }])),
       "state",
     );
+  const byTable = (field: "version" | "rows" | "files", help: string): void =>
+    gauge(
+      `table_${field}`,
+      help,
+      (report) => ("error" in report ? [] : report.tables.map((each) => [each[field], { table: each.table }])),
+      "table",
+    );
   /** The age of an event that Redis records. Without Redis it is left out, as null then means unknown, not never. */
   const eventAge = (name: string, help: string, valueOf: (stats: DatasetStats) => string | null): void =>
     single(name, help, (stats) => (stats.queued === null ? null : secondsSince(valueOf(stats))));
@@ -80,6 +87,15 @@ export function registerDatasetGauges(registry: Registry, latest: () => readonly
   single("dead_letters", "Sources that wait for an operator.", (stats) => stats.dead_letters);
   single("last_load_age_seconds", "Since the last load.", (stats) => secondsSince(stats.last_load_at));
   single("expect_every_seconds", "The config's expect_every.", (stats) => stats.expect_every_seconds);
+  single("publish_lag_seconds", "Since the tables fell behind the current loads; 0 if they are not.", (stats) =>
+    stats.unpublished_since === null ? 0 : secondsSince(stats.unpublished_since),
+  );
+  single("publish_blocked", "Whether a table has a foreign commit or a damaged log.", (stats) =>
+    Number(isPublishingBlocked(stats)),
+  );
+  byTable("version", "The table's Delta version.");
+  byTable("rows", "Rows in the table.");
+  byTable("files", "Live data files of the table.");
   eventAge("last_produced_age_seconds", "Since a producer last listed the dataset.", (stats) => stats.last_produced_at);
   eventAge(
     "last_gone_age_seconds",
