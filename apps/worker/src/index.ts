@@ -30,6 +30,7 @@ export async function runWorker(config: Config, options: WorkerOptions): Promise
   const { started, failed } = await startEach(datasets, checkStores);
   const queues = await Queues.open(config.queue, emit, { waitOutOutages: true });
   for (const { dataset, error } of failed) emit({ event: "dataset_failed", dataset, message: error.message });
+  const published = new Set(datasets.filter(({ settings }) => settings.publish).map(({ name }) => name));
   const checked = new Set(started);
   const loader = new Loader({ threads: Math.min(concurrency, cores) });
   const pauses = new PauseCache({ signal: options.signal });
@@ -57,6 +58,7 @@ export async function runWorker(config: Config, options: WorkerOptions): Promise
     emit(settledEvent(result, sizeOf(data.job.source), startedAt));
     options.onResult(result);
     await queues.lastEvents.recordFailure(result);
+    if (mayHaveReceipt(result) && published.has(result.dataset)) await queues.publishRequests.add(result.dataset);
     return result;
   };
   try {
@@ -65,6 +67,11 @@ export async function runWorker(config: Config, options: WorkerOptions): Promise
     queues.close();
     await loader.close();
   }
+}
+
+/** An `unchanged` source may come from a worker that died between its receipt and its request for a pass. */
+function mayHaveReceipt(result: LoadResult): boolean {
+  return "output" in result || (result.status === "failed" && result.error.code === "archive_failed");
 }
 
 function retryable({ job, url }: JobData, code: string, message: string): LoadResult {

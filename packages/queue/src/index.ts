@@ -4,5 +4,7 @@ export { type DeadLetter, readDeadLetter } from "./dead-letters.ts";
 export type { LastEventTime } from "./last-event-times.ts";
 export { type ProduceCounts, produce, produceKeys, readQueueState } from "./produce.ts";
 export { type JobData, QueueError, Queues } from "./queues.ts";
+export { backoff } from "./retries/backoff.ts";
 export type { JobHandler } from "./retries/processor.ts";
+export { takePublishRequests } from "./take-publish-requests.ts";
 export { work } from "./work.ts";

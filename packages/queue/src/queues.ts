@@ -8,6 +8,7 @@ import { addressOf, connect } from "./connection.ts";
 import { Cursors } from "./cursors.ts";
 import type { DeadLetter } from "./dead-letters.ts";
 import { LastEventTimes } from "./last-event-times.ts";
+import { PublishRequests } from "./publish-requests.ts";
 
 export interface JobData {
   readonly job: Job;
@@ -41,10 +42,11 @@ export class Queues {
   readonly jobs: Queue<JobData>;
   /** No worker reads it: a letter stays until its source is replayed, ignored or loaded. */
   readonly dead: Queue<DeadLetter>;
-  /** The braces are a hash tag, which keeps every key of both queues on one shard. */
+  /** The braces are a hash tag, which keeps every key of the queues on one shard. */
   readonly prefix: string;
   readonly lastEvents: LastEventTimes;
   readonly cursors: Cursors;
+  readonly publishRequests: PublishRequests;
   /** The URL without its credentials, which is safe to show. */
   readonly address: string;
   readonly settings: QueueConfig;
@@ -65,6 +67,7 @@ export class Queues {
     this.prefix = `{${settings.name.replaceAll(/[{}]/g, "")}}`;
     this.lastEvents = new LastEventTimes(redis, `${this.prefix}:${settings.name}-marks`);
     this.cursors = new Cursors(redis, `${this.prefix}:${settings.name}-cursors`, (reply) => this.#call(reply));
+    this.publishRequests = new PublishRequests(redis, `${settings.name}-publish`, this.prefix);
     const options = { connection: redis, prefix: this.prefix };
     this.jobs = new Queue(settings.name, {
       ...options,

@@ -7,7 +7,7 @@ import { type JobHandler, JobProcessor } from "./retries/processor.ts";
 import type { JobData, Queues } from "./queues.ts";
 
 /** How long a stopping worker tries to hand its jobs back. After that they stall, and another worker takes them. */
-const HAND_BACK_MS = 3000;
+export const HAND_BACK_MS = 3000;
 
 const RETRY_DELAY_MS = 1000;
 
@@ -15,8 +15,8 @@ const RETRY_DELAY_MS = 1000;
  * BullMQ backs off only after a lost connection, and would spin on a Redis that answers with errors, as a full one does.
  * `moveToActive` is protected, and may change in any release, so package.json pins BullMQ's exact version.
  */
-class BackoffWorker extends Worker<JobData> {
-  protected override async moveToActive(token: string, name?: string): Promise<BullJob<JobData>> {
+export class BackoffWorker<Data> extends Worker<Data> {
+  protected override async moveToActive(token: string, name?: string): Promise<BullJob<Data>> {
     try {
       return await super.moveToActive(token, name);
     } catch (error) {
@@ -58,7 +58,7 @@ export async function work(queues: Queues, options: WorkOptions): Promise<void> 
   const adjustConcurrency = (): void => {
     worker.concurrency = processor.isolation.isExclusive ? 1 : concurrency;
   };
-  const worker: Worker<JobData> = new BackoffWorker(
+  const worker: Worker<JobData> = new BackoffWorker<JobData>(
     name,
     // BullMQ passes a signal only to a function that declares all three parameters.
     (bullJob, token, lockLost) => {
@@ -113,6 +113,6 @@ async function untilEmpty(queues: Queues, except: ReadonlySet<string>, stopping:
   while (!stopping.aborted && !(await isEmpty().catch(() => false))) await sleep(except.size === 0 ? 100 : 1000);
 }
 
-function waitAtMost(ms: number, promise: Promise<void>): Promise<void> {
+export function waitAtMost(ms: number, promise: Promise<void>): Promise<void> {
   return Promise.race([promise, sleep(ms, undefined, { ref: false })]);
 }

@@ -17,6 +17,10 @@ export type TelemetryEvent =
   | { event: "events_produced"; dataset: string; keys: number; enqueued: number; ms: number }
   | { event: "events_error"; message: string }
   | ({ event: "index_not_updated"; dataset: string } & ErrorFields)
+  | { event: "publisher_started"; redis: string | null; concurrency: number }
+  | { event: "publisher_stopping" }
+  | { event: "dataset_published"; dataset: string; changed: readonly string[]; ms: number }
+  | ({ event: "publish_failed"; dataset: string; ms: number } & ErrorFields)
   | ({ event: "compaction_failed"; dataset: string; table: string } & ErrorFields)
   | { event: "queue_full"; dataset: string }
   | { event: "queue_error"; message: string }

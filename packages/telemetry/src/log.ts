@@ -54,6 +54,14 @@ export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, 
       return ["error", "events are delayed"];
     case "index_not_updated":
       return ["warn", "could not update the index, so reading costs more"];
+    case "publisher_started":
+      return ["info", "publisher started"];
+    case "publisher_stopping":
+      return ["info", "publisher stopping"];
+    case "dataset_published":
+      return event.changed.length > 0 ? ["info", "published"] : ["debug", "nothing to publish"];
+    case "publish_failed":
+      return ["error", "could not publish, and will try again"];
     case "compaction_failed":
       return ["warn", "could not compact a table, which is right all the same"];
     case "queue_full":

@@ -92,6 +92,8 @@ export async function ignoreDeadLetters(
       ),
     );
     for (const { job } of letters) await context.queues?.removeDeadLetter(job.id);
+    // Giving up on a file that conflicts with another can change which loads are current.
+    if (loaded.length > 0) await context.queues?.publishRequests.add(ledger.dataset);
   }
   return chosen;
 }

@@ -3,6 +3,7 @@ import type { Emit, EventOutcome } from "../events.ts";
 
 const STATUSES = ["loaded", "duplicate", "unchanged", "quarantined", "ignored", "failed"] as const;
 const EVENT_OUTCOMES: readonly EventOutcome[] = ["accepted", "ignored", "malformed", "postponed", "refused"];
+const DURATION_BUCKETS = [0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3600];
 /** Maps each `outcome` label to its field in `Counts`. Every record that was read has exactly one outcome. */
 const COUNT_BY_OUTCOME = {
   loaded: "loaded",
@@ -41,7 +42,7 @@ export function registerWorkerCounters(registry: Registry, datasets: readonly st
     name: "headrace_load_duration_seconds",
     help: "From taking a job to its end, for loaded sources.",
     labelNames: ["dataset"],
-    buckets: [0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3600],
+    buckets: DURATION_BUCKETS,
     registers: [registry],
   });
 
@@ -85,6 +86,37 @@ export function registerProducerCounters(registry: Registry, datasets: readonly 
     if (event.event === "event_received") events.inc({ outcome: event.outcome });
     else if (event.event === "dataset_produced" || event.event === "events_produced") {
       discovered.inc({ dataset: event.dataset }, event.enqueued);
+    }
+  };
+}
+
+/** Returns a listener that counts a publisher's events. */
+export function registerPublisherCounters(registry: Registry, datasets: readonly string[]): Emit {
+  const passes = counter(registry, "publish_passes", "Passes over a dataset's tables, by their result.", "result");
+  const failures = counter(registry, "publish_failures", "Passes that failed, by the error's code.", "code");
+  const compactionFailures = counter(registry, "compaction_failures", "Compactions that were left for a later pass.");
+  const duration = new Histogram({
+    name: "headrace_publish_duration_seconds",
+    help: "From the start of a pass to its end, for passes that changed a table.",
+    labelNames: ["dataset"],
+    buckets: DURATION_BUCKETS,
+    registers: [registry],
+  });
+  for (const dataset of datasets) {
+    for (const result of ["changed", "unchanged", "failed"]) passes.inc({ dataset, result }, 0);
+    compactionFailures.inc({ dataset }, 0);
+    duration.zero({ dataset });
+  }
+
+  return (event) => {
+    if (event.event === "compaction_failed") compactionFailures.inc({ dataset: event.dataset });
+    else if (event.event === "publish_failed") {
+      passes.inc({ dataset: event.dataset, result: "failed" });
+      failures.inc({ dataset: event.dataset, code: event.code });
+    } else if (event.event === "dataset_published") {
+      const { dataset, changed, ms } = event;
+      passes.inc({ dataset, result: changed.length > 0 ? "changed" : "unchanged" });
+      if (changed.length > 0) duration.observe({ dataset }, ms / 1000);
     }
   };
 }

@@ -4,13 +4,13 @@ import type { ListenOptions } from "node:net";
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { UsageError } from "#contract";
 import type { Emit } from "../events.ts";
-import { registerProducerCounters, registerWorkerCounters } from "./counters.ts";
+import { registerProducerCounters, registerPublisherCounters, registerWorkerCounters } from "./counters.ts";
 import { type DatasetReport, registerDatasetGauges } from "./gauges.ts";
 
 export interface MetricsOptions {
   readonly host: string;
   readonly port: number;
-  readonly role: "worker" | "producer" | "monitor";
+  readonly role: "worker" | "producer" | "publisher" | "monitor";
   readonly datasets: readonly string[];
 }
 
@@ -21,7 +21,7 @@ export interface Metrics {
   readonly report: (reports: readonly DatasetReport[]) => void;
 }
 
-/** Serves `/metrics`, `/healthz` and `/readyz` until the process ends. Labels are dataset names or fixed words. */
+/** Serves `/metrics`, `/healthz` and `/readyz` until the process ends. Labels hold no key or cell value. */
 export async function serveMetrics({ role, datasets, ...address }: MetricsOptions, next: Emit): Promise<Metrics> {
   const registry = new Registry();
   let reports: readonly DatasetReport[] = [];
@@ -37,16 +37,23 @@ export async function serveMetrics({ role, datasets, ...address }: MetricsOption
       this.set(Number(connected));
     },
   });
-  if (role !== "worker") registerDatasetGauges(registry, () => reports);
-  const registerCounters = { worker: registerWorkerCounters, producer: registerProducerCounters, monitor: undefined };
+  if (role === "producer" || role === "monitor") registerDatasetGauges(registry, () => reports);
+  const registerCounters = {
+    worker: registerWorkerCounters,
+    producer: registerProducerCounters,
+    publisher: registerPublisherCounters,
+    monitor: undefined,
+  };
   const count = registerCounters[role]?.(registry, datasets);
 
-  // A monitor is most useful during an outage, so it stays ready without Redis.
-  await listen(address, registry, () => working && (connected || role === "monitor"));
+  // A monitor and a publisher go on working without Redis, so they stay ready.
+  await listen(address, registry, () => working && (connected || role === "monitor" || role === "publisher"));
   return {
     emit(event) {
       if (event.event === "worker_started" || event.event === "worker_stopping") {
         working = event.event === "worker_started";
+      } else if (event.event === "publisher_started" || event.event === "publisher_stopping") {
+        working = event.event === "publisher_started";
       } else if (event.event === "events_started") {
         // A Service sends no events to a pod that is not ready, and the first pass may be long.
         working = true;
