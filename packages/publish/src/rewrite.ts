@@ -191,7 +191,9 @@ function partitionSql({ source, unit, timezone }: Partition, kind: string): stri
   if (unit === null) return kind === "string" ? `nullif(${quoted(source)}, '')` : quoted(source);
   const local =
     timezone === null || timezone === "UTC" ? quoted(source) : `timezone(${literal(timezone)}, ${quoted(source)})`;
-  return `date_trunc('${unit}', ${local}::timestamp)::date`;
+  // Vendors write the calendar's first or last instant for "no time", and a zone can move that to a day that has no text.
+  const day = `least(greatest(${local}::timestamp::date, DATE '0001-01-01'), DATE '9999-12-31')`;
+  return `CASE WHEN ${quoted(source)} IS NOT NULL THEN date_trunc('${unit}', ${day})::date END`;
 }
 
 /** Cuts runs into files of about equal size, with at most `maxRows` each. */

@@ -1,0 +1,109 @@
+// What the publisher refuses, and tables that are too large for stories.js to spell out.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { freshFolder, Lake, sha256 } from "../../load/test/lake.js";
+import { readRows, readVersions, toWords } from "./log-reader.js";
+import { changes, csv, mergeContract, range } from "./stories.js";
+import { Player, publish, rootOf } from "./story-player.js";
+
+async function start(contract) {
+  const lake = await Lake.at(freshFolder(), { contract });
+  const player = new Player(lake);
+  const versions = (table) => readVersions(lake.output, rootOf(table));
+  return {
+    lake,
+    player,
+    versions,
+    step: async (step) => publish(await player.act(step)),
+    rows: async (table, columns) =>
+      toWords(await readRows(lake.output, rootOf(table), (await versions(table)).at(-1)), columns),
+  };
+}
+
+const partitionedBy = (partition_by, qty = "int32") => ({
+  tables: { orders: { partition_by, columns: { id: "string", qty } } },
+});
+const refusal = (code, message) => ({ failure: { kind: "refused", code, message: expect.stringMatching(message) } });
+
+test("refuses a load with too many partitions, until a revision has fewer", async () => {
+  const { step, versions, rows } = await start(partitionedBy(["qty"]));
+  await step({ deliver: { "a.csv": csv("a,1") } });
+  const deliver = {
+    "b.csv": csv(
+      range(2001)
+        .map((n) => `b,${n}`)
+        .join(" "),
+    ),
+  };
+  await expect(step({ deliver })).rejects.toMatchObject(refusal("too_many_partitions", /over 2000 partitions/));
+  expect(await versions("orders")).toHaveLength(1);
+  await step({ contract: { revision: 1, ...partitionedBy(["id"]) } });
+  expect(await rows("orders", ["id"])).toHaveLength(2002);
+});
+
+test.for([
+  ["9999-12-31T23:59:59Z", "Europe/Berlin", "9999-12-31"],
+  ["0001-01-01T00:00:00Z", "America/New_York", "0001-01-01"],
+])("keeps %s, which stands for no time, within the calendar in %s", async ([time, timezone, day]) => {
+  const { step, rows } = await start(partitionedBy(["day(qty)", "month(qty)"], { type: "timestamp", timezone }));
+  await step({ deliver: { "a.csv": csv(`a,${time}`) } });
+  expect(await rows("orders", ["qty_day", "qty_month"])).toEqual([`${day},${day.slice(0, 8)}01`]);
+});
+
+test.for([
+  ["is missing", undefined, () => undefined],
+  ["is cut short", undefined, (bytes) => bytes.subarray(0, -9)],
+  ["has a changed byte, if it must be rewritten", ["qty"], (bytes) => bytes.fill(bytes[20] ^ 1, 20, 21)],
+])("leaves the table as it was if a load's file %s", async ([, partitionBy, damage]) => {
+  const { lake, player, step, versions, rows } = await start(partitionedBy(partitionBy));
+  await step({ deliver: { "a.csv": csv("a,1") } });
+  const dataset = await player.act({ deliver: { "b.csv": csv("b,2"), "c.csv": csv("c,3") } });
+  const path = lake.output.url(`shop/v1/${sha256(csv("b,2"))}/orders.parquet`);
+  const [bytes, damaged] = [readFileSync(path), damage(readFileSync(path))];
+  rmSync(path);
+  if (damaged) writeFileSync(path, damaged);
+  const before = await lake.keys("shop/tables/");
+  await expect(publish(dataset)).rejects.toMatchObject(refusal("damaged", /orders\.parquet.*verify --repair/));
+  expect(await lake.keys("shop/tables/")).toEqual(before);
+  expect(await versions("loads")).toHaveLength(1);
+
+  writeFileSync(path, bytes);
+  await publish(dataset);
+  expect(await rows("orders", ["id", "qty"])).toEqual(["a,1", "b,2", "c,3"]);
+});
+
+// A row's load is known only by its position in a file, so each query must keep the order across vectors and files.
+describe("knows the load of each row in files of thousands", () => {
+  test("when it compacts and retracts", async () => {
+    const { step, rows } = await start();
+    const files = range(5).map((file) => range(2500 + file).map((n) => `r${n},${file}`));
+    const deliver = Object.fromEntries(files.map((own, file) => [`${file}.csv`, csv(own.join(" "))]));
+    await step({ deliver });
+    await step({ retract: ["1.csv", "3.csv"] });
+    expect(await rows("orders", ["id", "qty"])).toEqual([...files[0], ...files[2], ...files[4]].sort());
+  });
+
+  test("when it merges and retracts", async () => {
+    const { step, rows } = await start(mergeContract({ tags: { partition_by: ["tag"] } }));
+    const recordOf = (file, n) => ({
+      id: `k${(n * 7 + file * 2311) % 5003}`,
+      at: (n + file) % 3,
+      name: n % 11 ? `v${file % 2}` : "",
+    });
+    const files = range(4).map((file) => range(3000).map((n) => recordOf(file, n)));
+    const textOf = (records) => changes(records.map((record) => Object.values(record).join()).join(" "));
+    const deliver = (...numbers) => Object.fromEntries(numbers.map((n) => [`${n}.ndjson`, textOf(files[n])]));
+    async function expectWinnersOf(...numbers) {
+      const ranked = numbers.flatMap((n) => files[n]).sort((a, b) => a.at - b.at);
+      const winners = [...new Map(ranked.map((record) => [record.id, record])).values()].filter(({ name }) => name);
+      const tags = winners.flatMap(({ id, name }) => [`${id},${name}1`, `${id},${name}2`]);
+      expect(await rows("customers", ["id", "at", "name"])).toEqual(toWords(winners, ["id", "at", "name"]));
+      expect(await rows("tags", ["id", "tag"])).toEqual(tags.sort());
+    }
+    await step({ deliver: deliver(0, 1, 2) });
+    await step({ deliver: deliver(3) });
+    await expectWinnersOf(0, 1, 2, 3);
+    await step({ retract: "1.ndjson" });
+    await expectWinnersOf(0, 2, 3);
+  });
+});
