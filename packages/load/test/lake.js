@@ -131,7 +131,7 @@ export class Lake {
   }
 }
 
-const REQUESTS = ["list", "listVersions", "stat", "get", "read", "create", "replace", "delete"];
+const REQUESTS = ["list", "listVersions", "stat", "get", "read", "create", "replace", "copy", "delete"];
 
 /** A store whose every request goes through `around({ store, method, key, args, send })`. */
 export function intercepted(store, around) {

@@ -5,6 +5,7 @@ import { deltaQuery } from "../../../test/support/delta-rs.js";
 import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
 import { expectInDeltaRs } from "./delta-rs-judge.js";
 import { duckType, quoteName, quoteText } from "./delta-support.js";
+import { FEEDS, isWrite, prepareFeed } from "./fault-suite.js";
 import { changes, mergeContract, merged, range, STORIES } from "./stories.js";
 import { playStory } from "./story-player.js";
 import { TYPE_COLUMNS, TYPE_ROWS, TYPE_STORIES } from "./type-stories.js";
@@ -50,6 +51,13 @@ describeWithServers("delta-rs finds the current rows", () => {
     expect(check.version).toBe(10);
     for (const version of range(10)) rmSync(`${check.url}/_delta_log/${String(version).padStart(20, "0")}.json`);
     await expectInDeltaRs([check]);
+  });
+
+  test("in every version after a crash between a child and its parent, and a retraction", async () => {
+    const { start, requests } = await prepareFeed(FEEDS["a merge"]);
+    const scenario = await start("a retraction");
+    const index = requests.filter(isWrite).findIndex(({ key }) => key.includes("customers/_delta_log/"));
+    await expectInDeltaRs(await scenario.verify(await scenario.failWrite(index, "crash")));
   });
 
   test("in a bucket", async () => {
