@@ -4,6 +4,6 @@ import { checkAgainstModel } from "./model/play.js";
 
 test("in folders, any sequence of deliveries and commands leaves the rows that the model has", () =>
   checkAgainstModel((settings) => Lake.at(freshFolder(), settings), {
-    rules: [null, null, "append", "replace", "snapshot", "replace_by"],
+    rules: [null, null, "append", "replace", "snapshot", "replace_by", "merge", "merge"],
     runs: 20,
   }));

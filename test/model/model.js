@@ -3,6 +3,8 @@ export const MAX_BAD = 1;
 
 export const rowsOf = (text) => text.split("\n").slice(1, -1);
 export const byId = (a, b) => parseInt(a) - parseInt(b) || a.localeCompare(b);
+export const COLUMNS = ["id", "customer", "at", "op", "notes", "status"];
+export const fieldsOf = (row) => Object.fromEntries(row.split(",").map((value, index) => [COLUMNS[index], value]));
 const isBad = (row) => row.endsWith(",held");
 
 export class Model {
@@ -63,14 +65,25 @@ export class Model {
         const fix = this.fixes.findLast((it) => text.startsWith(it.owner) && parseInt(it.row) === parseInt(row));
         return fix?.row ?? (isBad(row) && !this.loads.get(text) ? [] : row);
       });
-    return [...texts].flatMap(rowsIn).sort(byId);
+    const rows = [...texts].flatMap(rowsIn);
+    if (this.rule !== "merge") return rows.sort(byId);
+    // The sort is stable, so a tie goes to the later delivery, and then to the later record.
+    const ranked = rows.sort((a, b) => fieldsOf(a).at - fieldsOf(b).at);
+    const winners = new Map(ranked.map((row) => [fieldsOf(row).customer, row]));
+    return [...winners.values()].filter((row) => fieldsOf(row).op !== "D").sort(byId);
+  }
+
+  /** By table, each row as its id and status. Only a merge has the nested table, where each record has one row. */
+  tables() {
+    const rows = this.rows().map((row) => `${fieldsOf(row).id},${fieldsOf(row).status}`);
+    return { tickets: rows, ...(this.rule === "merge" && { notes: rows }) };
   }
 
   #currentOf(key) {
     const live = this.deliveries.filter(
       (it) => it.key === key && it.state === "loaded" && !this.retracted.has(it.text),
     );
-    if (this.rule === "append") {
+    if (["append", "merge"].includes(this.rule)) {
       return live.filter(({ text }) => !live.some((other) => other.text !== text && other.text.startsWith(text)));
     }
     let current;

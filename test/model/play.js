@@ -11,9 +11,10 @@ import { query, readSnapshots } from "#ops/query";
 import { withRejects } from "#ops/rejects";
 import { findLoads, planErasure, retract, undoRetraction } from "#ops/retract";
 import { loader, sha256 } from "../../packages/load/test/lake.js";
-import { byId, MAX_BAD, Model, rowsOf } from "./model.js";
+import { byId, COLUMNS, MAX_BAD, Model, rowsOf } from "./model.js";
+import { TableJudge } from "./tables.js";
 
-const HEADER = "id,status\n";
+const HEADER = `${COLUMNS.join()}\n`;
 const KEYS = ["a.csv", "b.csv"];
 const VENDOR_ACTS = ["new", "repeat", "grow", "grow", "growBadly", "correct", "bad"];
 const OPERATOR_ACTS = [
@@ -43,10 +44,12 @@ class Game {
   /** By key, the text that is in the input, for a folder. */
   #inInput = new Map();
 
-  constructor(lake, rule, random) {
+  constructor(lake, { rule, partitionBy, random }, judge) {
     this.lake = lake;
+    this.partitionBy = partitionBy;
+    this.tables = new TableJudge(lake, judge);
     this.model = new Model(rule);
-    this.random = random;
+    this.random = [...random];
     this.isVersioned = lake.input.kind === "s3";
   }
 
@@ -82,7 +85,7 @@ class Game {
     while (due.length > 0) {
       // Unless one delivery simply replaces another, a job waits for the earlier ones of its key.
       const { job } = this.#pick(due);
-      const isOrdered = !model.rule || model.rule === "append";
+      const isOrdered = [null, "append", "merge"].includes(model.rule);
       const index = due.findIndex((found) => (isOrdered ? found.job.source.key === job.source.key : found.job === job));
       expect(await loader.settle(dataset, due.splice(index, 1)[0], { retry })).not.toMatchObject({ status: "failed" });
     }
@@ -137,6 +140,7 @@ class Game {
   }
   erase() {
     return this.#withLoad(async (text, named) => {
+      await this.tables.judgeVersions();
       await Array.fromAsync((await planErasure(named)).erase());
       this.model.erased.add(text);
       this.model.retracted.add(text);
@@ -173,7 +177,9 @@ class Game {
     for (const text of this.model.loads.keys()) this.model.loads.set(text, true);
   }
 
-  async compare() {
+  /** `pass` is what the publisher does first: `publish`, `crash` or `skip`. */
+  async compare(pass) {
+    await this.tables[pass]((wrap) => this.#open(wrap), this.model.tables());
     const rows = [];
     await query(
       await readSnapshots([await this.#open()]),
@@ -182,22 +188,37 @@ class Game {
         for await (const chunk of chunks) rows.push(...chunk.flat());
       },
     );
-    expect(rows.sort(byId)).toEqual(this.model.rows());
+    expect(rows.sort(byId)).toEqual(this.model.tables().tickets);
   }
 
-  #open() {
+  #open(wrap) {
     const { rule, isLoose } = this.model;
     const status = { type: "string", pattern: isLoose ? String.raw`\w+` : String.raw`open|fixed\d+` };
-    return this.lake.open({
+    const columns = { id: "int64", customer: "string", at: "int32", op: "string", status };
+    const tickets = { columns, partition_by: this.partitionBy };
+    const notes = {
+      parent: "tickets",
+      each: "notes",
+      inherit: ["status"],
+      columns: { id: { type: "int64", from: "." } },
+    };
+    const contract = {
       version: this.#version,
       revision: this.#revision,
       max_bad: MAX_BAD,
+      tables: { tickets },
       ...(rule && { delivery: rule }),
       ...(rule === "snapshot" && { order_by: "arrival" }),
       // Every file has the same suffix, so they all form one group.
       ...(rule === "replace_by" && { delivery: "replace", path: "*.{suffix}", replace_by: ["suffix"] }),
-      tables: { tickets: { columns: { id: "int64", status } } },
-    });
+      ...(rule === "merge" && {
+        order_by: "at",
+        delete_when: { op: ["D"] },
+        csv: { embedded: { notes: "notes" } },
+        tables: { tickets: { ...tickets, key: ["customer"] }, notes },
+      }),
+    };
+    return this.lake.open(contract, wrap);
   }
 
   /** A folder keeps only the last file of each name. */
@@ -232,7 +253,12 @@ class Game {
   }
 
   #rows(...statuses) {
-    return statuses.map((status) => `${this.#nextId++},${status}\n`).join("");
+    const rowOf = (status, id = this.#nextId++) => {
+      // Few customers and times make many conflicts and ties.
+      const [customer, at, op] = Buffer.from(sha256(`${id} ${this.random.length}`), "hex");
+      return `${id},c${customer % 3},${at % 2},${op % 4 ? "U" : "D"},[${id}],${status}\n`;
+    };
+    return statuses.map((status) => rowOf(status)).join("");
   }
 
   #pick(items) {
@@ -240,27 +266,34 @@ class Game {
   }
 }
 
-/** `MODEL_RUNS` and `MODEL_SEED` give a longer or a different search. */
-export function checkAgainstModel(newLake, { rules, runs }) {
+/**
+ * `passes` are what the publisher may do after a step, and `judge` is a further reader for the tables' versions.
+ * `MODEL_RUNS` and `MODEL_SEED` give a longer or a different search.
+ */
+export function checkAgainstModel(newLake, { rules, runs, passes = ["publish", "publish", "crash", "skip"], judge }) {
   const act = fc.tuple(
     fc.oneof(fc.constantFrom(...VENDOR_ACTS), fc.constantFrom(...OPERATOR_ACTS)),
     fc.constantFrom(...KEYS),
+    fc.constantFrom(...passes),
   );
   const games = fc.record({
     rule: fc.constantFrom(...rules),
     archive: fc.boolean(),
+    partitionBy: fc.constantFrom(undefined, undefined, ["customer"], ["at"]),
     acts: fc.array(act, { maxLength: 24, size: "max" }),
     random: fc.noShrink(fc.array(fc.nat(99), { minLength: 60, maxLength: 60 })),
   });
-  async function play({ rule, archive, acts, random }) {
-    const game = new Game(await newLake(archive ? { archive } : {}), rule, [...random]);
-    for (const [name, key] of [["new", KEYS[0]], ...acts, ["load"]]) {
+  async function play({ archive, acts, ...settings }) {
+    const game = new Game(await newLake(archive ? { archive } : {}), settings, judge);
+    for (const [name, key, pass] of [["new", KEYS[0]], ...acts, ["load", KEYS[0], "publish"]]) {
       await game[name](key);
-      if (OPERATOR_ACTS.includes(name)) await game.compare();
+      if (OPERATOR_ACTS.includes(name)) await game.compare(pass);
     }
-    if (!archive && !game.isVersioned) return;
-    await game.backfill();
-    await game.compare();
+    if (archive || game.isVersioned) {
+      await game.backfill();
+      await game.compare("publish");
+    }
+    await game.tables.judgeVersions();
   }
   const { MODEL_RUNS = runs, MODEL_SEED = 1 } = process.env;
   return fc.assert(fc.asyncProperty(games, play), { seed: Number(MODEL_SEED), numRuns: Number(MODEL_RUNS) });
