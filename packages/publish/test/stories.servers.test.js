@@ -23,12 +23,12 @@ function selectByValues(row) {
 }
 
 async function expectExactValues({ edges, ...story }, root) {
-  const [{ url }] = await playStory(story, root);
+  const [{ url, rows }] = await playStory(story, root);
   const [all, ...found] = await deltaQuery({ t: url }, [
     `SELECT ${TYPE_COLUMNS.map(({ name }) => quoteName(name)).join()} FROM t`,
     ...edges.map((id) => selectByValues(TYPE_ROWS[id])),
   ]);
-  expect(all.sort((a, b) => a.id - b.id)).toEqual(TYPE_ROWS);
+  expect(all.sort((a, b) => a.id - b.id)).toEqual(rows);
   expect(found).toEqual(edges.map((id) => [{ id: String(id) }]));
 }
 

@@ -29,6 +29,9 @@ const columns = Object.fromEntries(
   OWN.map(({ name, type: { kind, ...digits } }) => [name, { type: kind, ...digits, optional: name !== "id" }]),
 );
 
+const key = Object.keys(columns).filter((name) => name !== "doc");
+const keyColumns = Object.fromEntries(OWN.map(({ name }) => [name, { ...columns[name], optional: false }]));
+
 function toRecord(row) {
   const members = OWN.filter(({ name }) => row[name] !== null).map(({ name, type: { kind } }) => {
     return `"${name}":${["string", "date", "timestamp"].includes(kind) ? JSON.stringify(row[name]) : row[name]}`;
@@ -67,5 +70,18 @@ export const TYPE_STORIES = [
     contract: contractOf({ key: ["id"] }, { delivery: "merge", order_by: "arrival" }),
     steps: [{ deliver: filesOf([2, 0, 1, 2, 3, 4, 5]) }, { deliver: filesOf([4, 5]), rows, removed: { t: 1 } }],
     edges: [3],
+  },
+  {
+    // The old rows must be found through the statistics of each key column.
+    name: "merged by a key of every type",
+    contract: contractOf({ key, columns: keyColumns }, { delivery: "merge", order_by: "arrival" }),
+    steps: [
+      { deliver: filesOf([0]) },
+      { deliver: filesOf([1]) },
+      { deliver: filesOf([2]) },
+      { deliver: filesOf([3, 4]) },
+      { deliver: filesOf([4, 3, 2, 1, 0]), rows: { t: TYPE_ROWS.slice(0, 5) }, removed: { t: 4 } },
+    ],
+    edges: [],
   },
 ];
