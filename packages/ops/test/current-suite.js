@@ -4,15 +4,11 @@ import { expect, it } from "vitest";
 import { readVersionGap } from "#ledger";
 import { backfill } from "#ops/backfill";
 import { withRejects } from "#ops/rejects";
-import { readSnapshots, query } from "#ops/query";
 import { csv, intercepted, loader, statuses } from "../../load/test/lake.js";
+import { sqlRows } from "./query-support.js";
 
 export async function select(dataset, sql = "SELECT id FROM orders ORDER BY id") {
-  const rows = [];
-  await query(await readSnapshots([dataset]), sql, async ({ chunks }) => {
-    for await (const chunk of chunks) rows.push(...chunk.map((row) => row.join(" ")));
-  });
-  return rows;
+  return (await sqlRows(dataset, sql)).map((row) => row.join(" "));
 }
 
 async function backfilled(dataset, more) {

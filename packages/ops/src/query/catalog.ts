@@ -10,6 +10,9 @@ const CATALOG = "_headrace";
 const pathOf = (schema: string, name: string): string => `${CATALOG}.${quoted(schema)}.${quoted(name)}`;
 const macroOf = ({ dataset, name }: SqlView): string => `temp.main.${quoted(`_rows of ${dataset}.${name}`)}()`;
 
+/** Part of the error that a view without rows raises. */
+export const UNREADABLE = "spell out its name in the query";
+
 /** Only the `named` views can be given rows. */
 export function* createViews(views: readonly SqlView[], named: readonly SqlView[]): Generator<string> {
   yield `ATTACH ':memory:' AS ${CATALOG}; USE ${CATALOG}; DETACH memory`;
@@ -49,7 +52,7 @@ export function namedViews(views: readonly SqlView[], sql: string): SqlView[] {
 
 /** Were its columns nulls, DuckDB could answer a filter on one of them without meeting the error. */
 function unreadable({ name, columns }: SqlView): string {
-  const error = `error(${literal(`To read ${name}, spell out its name in the query.`)})`;
+  const error = `error(${literal(`To read ${name}, ${UNREADABLE}.`)})`;
   const values = columns.map((column) => `${error}::${sqlType(column.type)} AS ${quoted(column.name)}`);
   return `SELECT ${values.join(", ")} FROM range(1) WHERE ${error}`;
 }

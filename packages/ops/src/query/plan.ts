@@ -2,11 +2,12 @@
  * Asks DuckDB which views a statement scans, and with which filters, by explaining it over empty stand-in tables.
  *
  * Only the optimizers that never look at data take part. So the plan equals the statement for any rows, and a row that
- * fails the filters of every scan cannot change its result, whichever plan DuckDB runs in the end.
+ * fails the filters of every scan cannot change its result, whichever plan DuckDB runs in the end. A statement may also
+ * read rows while it is being planned, as PIVOT does to learn its columns. That raises an error, and there is no plan.
  */
 import { UsageError } from "#contract";
 import { literal, quoted, sqlType } from "#publish";
-import { setRows } from "./catalog.ts";
+import { setRows, UNREADABLE } from "./catalog.ts";
 import type { Session } from "./session.ts";
 import type { SqlView } from "./views.ts";
 
@@ -29,6 +30,7 @@ const OPTIMIZERS = [
   "deliminator",
   "unused_columns",
 ];
+const READS_NO_VIEW = new Set(["ATTACH", "DETACH", "DROP", "LOAD", "PRAGMA", "TRANSACTION"]);
 const STAND_IN = "_headrace_stand_in_";
 const STAND_IN_NUMBER = new RegExp(String.raw`\b${STAND_IN}(\d+)"?$`);
 
@@ -44,9 +46,8 @@ export async function planScans(
   if ((await session.countSteps(statement)) !== 1) return undefined;
   for (const [index, view] of views.entries()) {
     const types = view.columns.map(({ type }, position) => `c${position} ${sqlType(type)}`);
-    const names = view.columns.map(({ name }, position) => `c${position} AS ${quoted(name)}`);
     await session.run(`CREATE TEMP TABLE ${STAND_IN}${index} (${types.join(", ")})`);
-    await session.run(setRows(view, `SELECT ${names.join(", ")} FROM temp.main.${STAND_IN}${index}`));
+    await session.run(setRows(view, selectStandIn(view, index)));
   }
   const plan = await explain(session, statement.replace(/^explain\s+(?:analy[sz]e\s+)?/i, ""));
   if (!plan) return undefined;
@@ -62,6 +63,31 @@ export async function planScans(
     scans.set(view, [...(scans.get(view) ?? []), areWhole ? lines : []]);
   }
   return scans;
+}
+
+/**
+ * For a statement that has no plan, whether it may read a view. It throws if the statement is mistaken, so that a mistake
+ * costs no download.
+ */
+export async function mayReadViews(session: Session, views: readonly SqlView[], statement: string): Promise<boolean> {
+  for (const view of views) await session.run(setRows(view, undefined));
+  try {
+    return !READS_NO_VIEW.has(await session.bind(statement));
+  } catch (error) {
+    if (error instanceof UsageError && error.message.includes(UNREADABLE)) return true;
+    throw error;
+  }
+}
+
+/** Its second half fails if it is run. That is by a cast, since DuckDB pushes fewer filters past a call of `error`. */
+function selectStandIn({ columns }: SqlView, index: number): string {
+  const names = columns.map(({ name }, position) => `c${position} AS ${quoted(name)}`);
+  const failure = "('stand-in ' || range)::integer";
+  const failures = columns.map(({ type }) => `${failure}::varchar::${sqlType(type)}`);
+  return (
+    `SELECT ${names.join(", ")} FROM temp.main.${STAND_IN}${index} ` +
+    `UNION ALL SELECT ${failures.join(", ")} FROM range(1) WHERE ${failure} = 0`
+  );
 }
 
 async function explain(session: Session, statement: string): Promise<PlanNode[] | undefined> {

@@ -11,7 +11,9 @@ const TEXT = "'(?:[^']|'')*'";
 const TYPE = String.raw`::(?:TIMESTAMP WITH TIME ZONE|[A-Z]+(?:\(\d+, ?\d+\))?)`;
 const CONSTANT = String.raw`(?:${TEXT}|-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|true|false)(?:${TYPE})?`;
 const COMPARISON = new RegExp(String.raw`^c(\d+) (=|!=|<|<=|>|>=) (${CONSTANT})$`);
-const IN_LIST = new RegExp(String.raw`^c(\d+) IN \((${CONSTANT}(?:, ${CONSTANT})*)\)$`);
+const LIST = String.raw`c(\d+) IN \((${CONSTANT}(?:, ${CONSTANT})*)\)`;
+const IN_LIST = new RegExp(`^${LIST}$`);
+const NOT_IN_LIST = new RegExp(String.raw`^NOT \(${LIST}\)$`);
 const NULL_TEST = /^c(\d+) IS (NOT )?NULL$/;
 const BOOLEAN_TEST = /^(NOT )?c(\d+)$/;
 /** A test nests about as deep as it has terms, and DuckDB allows 1,000 levels. */
@@ -84,6 +86,13 @@ class BoundsTests {
     let match: RegExpExecArray | null;
     if ((match = COMPARISON.exec(expression))) return this.#compare(Number(match[1]), match[2]!, [match[3]!]);
     if ((match = IN_LIST.exec(expression))) return this.#compare(Number(match[1]), "=", splitOutside(match[2]!, ", "));
+    if ((match = NOT_IN_LIST.exec(expression))) {
+      const position = Number(match[1]);
+      return joined(
+        splitOutside(match[2]!, ", ").map((each) => this.#compare(position, "!=", [each])),
+        "AND",
+      );
+    }
     if ((match = BOOLEAN_TEST.exec(expression))) return this.#compare(Number(match[2]), "=", [String(!match[1])]);
     if ((match = NULL_TEST.exec(expression))) return `has_${match[2] ? "value" : "null"}${this.#use(Number(match[1]))}`;
     return "true";

@@ -1,5 +1,6 @@
 import type * as DuckDB from "@duckdb/node-api";
 import { UsageError } from "#contract";
+import { importDuckDb } from "#publish";
 import type { Abortable } from "#store";
 
 /** The connection in which a user's statements run. Whatever DuckDB refuses is thrown as a `UsageError`. */
@@ -37,16 +38,20 @@ export class Session {
     return statements.filter((statement) => statement.trim() !== "");
   }
 
-  /** DuckDB expands some statements into several. A PIVOT first reads its table to learn its columns. */
+  /** DuckDB expands some statements into several steps. */
   async countSteps(sql: string): Promise<number> {
     return (await this.#call(() => this.#connection.extractStatements(sql))).count;
   }
 
-  /** Throws if the first step of a statement names something that does not exist. It reads no rows. */
-  async bind(statement: string): Promise<void> {
-    await this.#call(async () =>
-      (await (await this.#connection.extractStatements(statement)).prepare(0)).destroySync(),
-    );
+  /** Gives the type of a statement's first step, such as SELECT. Throws if it names something that does not exist. */
+  async bind(statement: string): Promise<string> {
+    const { StatementType } = (await importDuckDb())!;
+    return this.#call(async () => {
+      const prepared = await (await this.#connection.extractStatements(statement)).prepare(0);
+      const type = StatementType[prepared.statementType];
+      prepared.destroySync();
+      return type;
+    });
   }
 
   async isInTransaction(): Promise<boolean> {

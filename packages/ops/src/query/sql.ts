@@ -7,7 +7,7 @@ import { LoadError, withScratch } from "#runner";
 import { isGone } from "#store";
 import { createViews, namedViews, setRows } from "./catalog.ts";
 import { DatasetReader } from "./dataset-reader.ts";
-import { planScans, type Scan } from "./plan.ts";
+import { mayReadViews, planScans, type Scan } from "./plan.ts";
 import { type QueryResult, toQueryResult } from "./result.ts";
 import { Session } from "./session.ts";
 import type { DatasetSnapshot, QueryOptions } from "./snapshot.ts";
@@ -75,8 +75,7 @@ async function runStatement(
     planned = await planScans(session, views, statement);
     // A statement that scans nothing may be one that cannot run in a transaction.
     if (!planned?.size) await session.run("ROLLBACK");
-    // A mistake in the statement should not cost a download.
-    if (!planned) await session.bind(statement);
+    if (!planned && !(await mayReadViews(session, views, statement))) planned = new Map();
   }
 
   const scans = planned ?? new Map(views.map((view): [SqlView, Scan[]] => [view, [[]]]));
