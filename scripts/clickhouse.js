@@ -13,7 +13,7 @@ const PACKAGE = "@chdb/lib-linux-x64-gnu@26.7.3-stable.1";
 const FOLDER = join(import.meta.dirname, "../.cache/clickhouse");
 const LIBRARY = join(FOLDER, "libchdb.so");
 
-const quote = (text) => `'${text.replace(/['\\]/g, "\\$&")}'`;
+export const quote = (text) => `'${text.replace(/['\\]/g, "\\$&").replaceAll("\0", "\\0")}'`;
 
 function install() {
   if (existsSync(LIBRARY)) return;
