@@ -43,7 +43,7 @@ test.for(STORIES.filter(({ name }) => CHOSEN.test(name)).map((story) => [story.n
       const hidden = ["source_file_sha256", "source_record_number", ...hide].map(quoted);
       const checks = Object.entries(rows).map(([table, words]) => ({
         table,
-        select: `SELECT ${show[table]?.map(quoted).join() ?? `* EXCLUDE (${hidden})`}`,
+        select: `SELECT ${show[table]?.map(quoted).join() ?? `* EXCLUDE (${hidden.join()})`}`,
         expected: words.split(" ").filter(Boolean).sort(),
       }));
       for (const { table, select, expected } of checks) {
