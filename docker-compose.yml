@@ -2,7 +2,7 @@
 #
 #     docker compose up --build --scale worker=4
 #
-# Drop more files under lake/raw/ at http://localhost:9001, and the Parquet appears under lake/processed/.
+# Drop more files under lake/raw/ at http://localhost:9001, and their rows reach lake/processed/DATASET/tables/.
 # `docker compose logs console` shows the link to Headrace's console.
 name: headrace
 
@@ -80,6 +80,12 @@ services:
     <<: *headrace
     command: [work, --config, infra/fleet.yaml]
     deploy: { replicas: 2 }
+    stop_grace_period: 15s
+
+  publisher:
+    <<: *headrace
+    build: { context: ., dockerfile: infra/Dockerfile, target: publisher }
+    command: [publish, --config, infra/fleet.yaml, --every, 30s]
     stop_grace_period: 15s
 
   console:

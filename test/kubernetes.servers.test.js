@@ -2,8 +2,7 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import YAML from "yaml";
 import { findOnPath } from "../infra/servers/install.js";
-import { query } from "./support/duckdb.js";
-import { workspace } from "./support/headrace.js";
+import { deltaQuery } from "./support/delta-rs.js";
 import { readSamples } from "./support/metrics.js";
 import { startLocalCluster } from "./support/pods.js";
 import { connectRedis, describeWithServers, s3 } from "./support/servers.js";
@@ -13,6 +12,7 @@ const ALERT_RULES = YAML.parse(readText("k8s/components/prometheus/alerts.yaml")
   ({ rules }) => rules,
 );
 const SCALER = YAML.parseAllDocuments(readText("k8s/components/keda/scaling.yaml"))[0].toJS().spec;
+const TOTAL = "SELECT sum(amount) AS sum FROM t";
 const POLLING = { timeout: 60_000, interval: 200 };
 
 const paymentsCsv = (...amounts) =>
@@ -29,6 +29,13 @@ async function readKedaMetric(redis) {
   return sum;
 }
 
+/** A role that lacks a permission for the index or a cache still gives right answers, so only its log shows the lack. */
+async function withoutWarnings(ended) {
+  const result = await ended;
+  expect(result.logs.filter(({ event }) => /index_not_updated|compaction_failed/.test(event))).toEqual([]);
+  return result;
+}
+
 /** Starts a Deployment's container, and waits until its probes pass. */
 async function deploy(cluster, name) {
   const pod = await cluster.startPod(name);
@@ -38,7 +45,7 @@ async function deploy(cluster, name) {
   }
   const stop = () => {
     pod.child.kill("SIGTERM");
-    return pod.ended;
+    return withoutWarnings(pod.ended);
   };
   return { ...pod, stop, scrape: () => readSamples(pod.get("/metrics")) };
 }
@@ -58,7 +65,7 @@ describeWithServers("the Kubernetes manifests", () => {
       const cluster = await startLocalCluster();
       const Bucket = cluster.bucket;
       const redis = connectRedis(cluster.redis.url);
-      const runJob = async (name, options) => (await cluster.startPod(name, options)).ended;
+      const runJob = async (name, options) => withoutWarnings((await cluster.startPod(name, options)).ended);
       const put = (name, Body) => s3.putObject({ Bucket, Key: `raw/payments/${name}`, Body });
       const listVersions = async (Prefix) => (await s3.listObjectVersions({ Bucket, Prefix })).Versions ?? [];
 
@@ -86,6 +93,15 @@ describeWithServers("the Kubernetes manifests", () => {
       expect(Object.keys(counters).join()).not.toMatch(/s3cret|\.csv/);
       expect((await worker.stop()).code).toBe(0);
 
+      // The worker's request for a pass is no work for KEDA. A publisher takes it, and folds the worker's notes.
+      expect(await redis.zcard("{headrace}:headrace-publish:delayed")).toBe(1);
+      const publisher = await deploy(cluster, "publisher");
+      expect(publisher.container.image).toBe("headrace-publisher:local");
+      const pass = await publisher.logged(({ event }) => /dataset_published|publish_failed/.test(event));
+      expect(pass).toMatchObject({ changed: ["payments", "loads"] });
+      expect(await publisher.scrape()).toMatchObject({ [series("publish_passes_total", ',result="changed"')]: 1 });
+      expect(await listVersions("processed/_headrace/payments/index/inbox/")).toEqual([]);
+
       // With no producer or worker running, the monitor serves every metric that the alerts use.
       const monitor = await deploy(cluster, "monitor");
       const gauges = await monitor.scrape();
@@ -94,6 +110,8 @@ describeWithServers("the Kubernetes manifests", () => {
       expect(gauges).toMatchObject({
         [series("dataset_up")]: 1,
         [series("dead_letters")]: 1,
+        [series("publish_lag_seconds")]: 0,
+        [series("table_rows", ',table="payments"')]: 2,
         [series("expect_every_seconds")]: 86_400,
         [series("last_archive_failure_age_seconds")]: Infinity,
       });
@@ -119,21 +137,31 @@ describeWithServers("the Kubernetes manifests", () => {
       });
       worker = await deploy(cluster, "worker");
       await expect.poll(() => readKedaMetric(redis), POLLING).toBe(0);
+      const { time } = await worker.logged(({ status }) => status === "loaded");
+      await publisher.logged((log) => log.time > time && log.changed?.includes("loads"));
+      expect((await publisher.stop()).code).toBe(0);
+      expect(await deltaQuery({ t: `s3://${Bucket}/processed/payments/tables/payments` }, TOTAL)).toEqual([
+        { sum: "27.00" },
+      ]);
 
       const output = await listVersions("processed/");
-      const { folder, write } = workspace();
-      for (const { Key } of output.filter(({ Key }) => Key.endsWith("payments.parquet"))) {
-        write({ [Key]: await (await s3.getObject({ Bucket, Key })).Body.transformToByteArray() });
-      }
-      expect(await query(`SELECT sum(amount)::TEXT AS sum FROM '${folder}/**/*.parquet'`)).toEqual([{ sum: "27.00" }]);
 
       // The worker has deleted its claims and its sources. No role can delete anything else, except that the pruner
       // can delete what expires.
       expect([...(await listVersions("raw/")), ...output.filter(({ Key }) => Key.includes("/claims/"))]).toEqual([]);
       const stored = [...output, ...(await listVersions("archive/"))];
-      const permanent = ["payments.parquet", "manifest.json", "_SUCCESS", "/receipts/", "/quarantine/", "/contracts/"];
+      const permanent = [
+        "payments.parquet",
+        "manifest.json",
+        "_SUCCESS",
+        "/receipts/",
+        "/quarantine/",
+        "/contracts/",
+        "/publications/log/",
+        "/_delta_log/",
+      ];
       const expiring = ["archive/", "/_audit/", "/values/"];
-      for (const role of ["worker", "producer", "pruner", "console"]) {
+      for (const role of ["worker", "producer", "publisher", "pruner", "console"]) {
         const user = await cluster.s3ClientForRole(role);
         for (const kind of role === "pruner" ? permanent : [...permanent, ...expiring]) {
           const object = stored.find(({ Key }) => Key.includes(kind));
@@ -141,6 +169,25 @@ describeWithServers("the Kubernetes manifests", () => {
             const deleting = user.deleteObject({ Bucket, Key: object.Key, ...versionSelector });
             await expect(deleting, `${role} deletes ${kind}`).rejects.toMatchObject({ name: "AccessDenied" });
           }
+        }
+      }
+
+      // Only the publisher writes tables, it writes no load or record, and the monitor's role reads no statistics.
+      const keyOf = (part) => stored.find(({ Key }) => Key.includes(part)).Key;
+      for (const [role, request, parts] of [
+        [
+          "worker",
+          "putObject",
+          ["/tables/payments/part-", "/loads/part-", "/_delta_log/", "/publications/", "/cache/progress"],
+        ],
+        ["publisher", "putObject", ["payments.parquet", "/receipts/", "/decisions/", "/contracts/"]],
+        ["publisher", "getObject", ["archive/", "/_audit/", "/values/"]],
+        ["producer", "getObject", ["/_delta_log/", "/cache/tables"]],
+      ]) {
+        const user = await cluster.s3ClientForRole(role);
+        for (const part of parts) {
+          const sent = user[request]({ Bucket, Key: keyOf(part), Body: "x" });
+          await expect(sent, `${role}: ${request} ${part}`).rejects.toMatchObject({ name: "AccessDenied" });
         }
       }
 

@@ -7,6 +7,7 @@ resources:
   - namespace.yaml
   - worker.yaml
   - producer.yaml
+  - publisher.yaml
   - monitor.yaml
   - console.yaml
   - pruner.yaml
@@ -17,6 +18,9 @@ patches:
     target: { kind: Deployment }
   - path: every-cronjob.yaml
     target: { kind: CronJob }
+  # Only the publisher's image has DuckDB.
+  - patch: '[{ "op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "headrace-publisher" }]'
+    target: { kind: Deployment, name: headrace-publisher }
 
 labels:
   - pairs: { app.kubernetes.io/name: headrace }

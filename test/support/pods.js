@@ -9,7 +9,7 @@ import { apiClient } from "./console.js";
 import { start, workspace } from "./headrace.js";
 import { freePort, freshBucket, privateRedis, s3Env } from "./servers.js";
 
-const ROLES = ["producer", "worker", "pruner", "console"];
+const ROLES = ["producer", "worker", "publisher", "pruner", "console"];
 
 export async function createUsers(bucket, roles = ROLES) {
   const { folder, write } = workspace();

@@ -235,3 +235,37 @@ tests:
               summary: "The input of orders points above or below the folder that was loaded."
               runbook: docs/runbook.md#the-input-has-shifted
       - { alertname: HeadraceShiftedInput, eval_time: 31m }
+
+  - name: tables that stay behind alert until a pass, and those of a busy feed never do
+    interval: 1m
+    input_series:
+      - series: 'headrace_publish_lag_seconds{namespace="headrace", dataset="orders"}'
+        values: 0+60x29 0x9
+      - series: 'headrace_publish_lag_seconds{namespace="headrace", dataset="taps"}'
+        values: 45x39
+    alert_rule_test:
+      - { alertname: HeadracePublishLag, eval_time: 20m }
+      - alertname: HeadracePublishLag
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: critical, owner: platform }
+            exp_annotations:
+              summary: "The tables of orders have been behind its loads for over 15 minutes."
+              runbook: docs/runbook.md#the-tables-are-behind
+      - { alertname: HeadracePublishLag, eval_time: 31m }
+
+  - name: a foreign commit alerts at once, and until it is repaired
+    interval: 1m
+    input_series:
+      - series: 'headrace_publish_blocked{namespace="headrace", dataset="orders"}'
+        values: 0x9 1x9 0x9
+    alert_rule_test:
+      - { alertname: HeadracePublishBlocked, eval_time: 9m }
+      - alertname: HeadracePublishBlocked
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: critical, owner: platform }
+            exp_annotations:
+              summary: "A table of orders has a foreign commit or a damaged log, so nothing is published."
+              runbook: docs/runbook.md#the-tables-are-behind
+      - { alertname: HeadracePublishBlocked, eval_time: 21m }

@@ -91,6 +91,21 @@ spec:
             summary: "No producer has listed {{ $labels.dataset }} for 15 minutes."
             runbook: docs/runbook.md#the-producer-has-stopped
 
+        - alert: HeadracePublishLag
+          expr: max by (namespace, dataset) (headrace_publish_lag_seconds) > 900
+          for: 5m
+          labels: { severity: critical, owner: platform }
+          annotations:
+            summary: "The tables of {{ $labels.dataset }} have been behind its loads for over 15 minutes."
+            runbook: docs/runbook.md#the-tables-are-behind
+
+        - alert: HeadracePublishBlocked
+          expr: max by (namespace, dataset) (headrace_publish_blocked) > 0
+          labels: { severity: critical, owner: platform }
+          annotations:
+            summary: "A table of {{ $labels.dataset }} has a foreign commit or a damaged log, so nothing is published."
+            runbook: docs/runbook.md#the-tables-are-behind
+
         - alert: HeadraceArchiveFailing
           expr: min by (namespace, dataset) (headrace_last_archive_failure_age_seconds) < 900
           labels: { severity: warning, owner: platform }

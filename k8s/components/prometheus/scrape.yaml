@@ -5,6 +5,6 @@ spec:
   selector:
     matchLabels: { app.kubernetes.io/name: headrace }
     matchExpressions:
-      - { key: app.kubernetes.io/component, operator: In, values: [worker, monitor, events] }
+      - { key: app.kubernetes.io/component, operator: In, values: [worker, publisher, monitor, events] }
   podMetricsEndpoints:
     - { port: http, interval: 30s }

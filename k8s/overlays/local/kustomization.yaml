@@ -12,6 +12,7 @@ resources:
 
 images:
   - { name: headrace, newTag: local }
+  - { name: headrace-publisher, newTag: local }
   - { name: minio, newName: pgsty/silo, newTag: RELEASE.2026-11-12T00-00-00Z }
 
 configMapGenerator:
@@ -31,6 +32,8 @@ secretGenerator:
       - producer-secret-key=headrace-local
       - worker-access-key=headrace
       - worker-secret-key=headrace-local
+      - publisher-access-key=headrace
+      - publisher-secret-key=headrace-local
       - pruner-access-key=headrace
       - pruner-secret-key=headrace-local
       - console-access-key=headrace

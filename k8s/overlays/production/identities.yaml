@@ -16,6 +16,13 @@ metadata:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: headrace-publisher
+  namespace: headrace
+  annotations: { eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/headrace-publisher" }
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
   name: headrace-pruner
   namespace: headrace
   annotations: { eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/headrace-pruner" }

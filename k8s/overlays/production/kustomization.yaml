@@ -14,6 +14,7 @@ components:
 
 images:
   - { name: headrace, newName: registry.example.com/headrace, newTag: 0.1.0 }
+  - { name: headrace-publisher, newName: registry.example.com/headrace-publisher, newTag: 0.1.0 }
 
 configMapGenerator:
   # List each of your contracts here too.
