@@ -1,4 +1,5 @@
-// Injects process, Redis and storage faults into a real fleet on loopback, and checks that every row was loaded once.
+// Injects process, Redis and storage faults into a real fleet on loopback, and checks that every row was loaded and
+// published once.
 //   npm run chaos [-- --faults 200 --seed 1 --seconds 1800]
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
@@ -22,6 +23,8 @@ console.error(`Seed ${seed}: ${faults} faults, within ${seconds} seconds.`);
 const minio = await launchServer("minio");
 try {
   const s3Env = awsVariables({ ...minio, endpoint: `http://127.0.0.1:${minio.port}` });
+  // delta-rs takes its endpoint and its keys from here.
+  Object.assign(process.env, s3Env);
   let injected = 0;
   const onFault = ({ kind, step }) => console.error(`${`${++injected}`.padStart(5)}  ${kind.padEnd(26)}${step}`);
   const report = await runChaos({ s3Env, seed, faults, seconds, onFault });

@@ -37,6 +37,7 @@ export async function runChaos({ s3Env, seed, faults, seconds, onFault = () => {
       });
       await keepUploading(vendor, notifier, allInjected, faults * MAX_FILES_PER_FAULT, signal);
       report.replayed = await waitForRecovery(vendor, fleet, signal);
+      for (const loadedAt = Date.now(); fleet.publishedUpTo < loadedAt; ) await sleep(100, undefined, { signal });
       await fleet.stopProcesses({ gracefully: true });
       await checkFinalState(vendor, fleet);
     } catch (error) {

@@ -1,10 +1,15 @@
-// Compares a bucket with what the vendor uploaded. It uses only the AWS SDK and DuckDB, and none of Headrace's code.
+// Compares a bucket with what the vendor uploaded. It uses only the AWS SDK, DuckDB and delta-rs, and none of
+// Headrace's code.
 import { hash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { Readable } from "node:stream";
 import { gunzipSync } from "node:zlib";
 import { query } from "../support/duckdb.js";
+import { checkTables, sentRows } from "./check-tables.js";
+
+/** The objects that only save time, and that any process may write again. */
+const REPLACEABLE = /\/cache\/|\/index\/decisions\.|\/_delta_log\/(_last_checkpoint|\d+\.checkpoint\.parquet)$/;
 
 export async function listVersions(s3, Bucket, Prefix) {
   const versions = [];
@@ -16,7 +21,7 @@ export async function listVersions(s3, Bucket, Prefix) {
   return versions;
 }
 
-/** Resolves to `{ loads, rows, damage }`, where every count in `damage` must be 0. */
+/** Resolves to `{ loads, rows, table_versions, damage }`, where every count in `damage` must be 0. */
 export async function checkBucket(vendor, folder) {
   const { s3, Bucket, deliveries } = vendor;
   const versions = await listVersions(s3, Bucket, "");
@@ -37,9 +42,11 @@ export async function checkBucket(vendor, folder) {
     if (audit) files.push([`lake/_audit/orders/v1/${name}.parquet`, audit.sha256]);
     for (const [key, sha256] of files) {
       if (hash("sha256", objects.get(key) ?? "") !== sha256) hashMismatches++;
-      mkdirSync(path.dirname(path.join(folder, key)), { recursive: true });
-      if (objects.has(key)) writeFileSync(path.join(folder, key), objects.get(key));
     }
+  }
+  for (const key of keysMatching(/^lake\/orders\/.*\.parquet$/)) {
+    mkdirSync(path.dirname(path.join(folder, key)), { recursive: true });
+    writeFileSync(path.join(folder, key), objects.get(key));
   }
 
   const receipts = keysMatching(/\/receipts\/.*\/\d[^/]*$/).map((key) => JSON.parse(objects.get(key)));
@@ -49,29 +56,30 @@ export async function checkBucket(vendor, folder) {
     return copy !== undefined && hash("sha256", gunzipSync(copy)) === sha256;
   };
   const isInInput = ({ versionId }) => versions.some(({ VersionId }) => VersionId === versionId);
-  const { rows, ...rowErrors } = await compareRows(vendor.ranges, `${folder}/lake/orders/v1/*`);
+  const { rows, ...rowErrors } = await compareRows(sentRows(vendor), `${folder}/lake/orders/v1/*`);
+  const tables = await checkTables(vendor, folder);
   const damage = {
     ...rowErrors,
+    ...tables.damage,
     // The bucket is versioned, so any overwrite or delete leaves a noncurrent version, even if it was undone later.
-    objects_changed: written.filter(({ IsLatest }) => !IsLatest).length + hashMismatches,
+    objects_changed: written.filter(({ IsLatest, Key }) => !IsLatest && !REPLACEABLE.test(Key)).length + hashMismatches,
     sources_lost: deliveries.filter((upload) => !(upload.kind === "bad file" ? isInInput(upload) : isArchived(upload)))
       .length,
     loads_unfinished:
-      new Set(keysMatching(/^lake\/orders\//).map((key) => path.posix.dirname(key))).size - loads.length,
+      new Set(keysMatching(/^lake\/orders\/v1\//).map((key) => path.posix.dirname(key))).size - loads.length,
     // Each source must have exactly one receipt, and each load exactly one receipt with the outcome "loaded".
     receipts_wrong:
       receipts.length -
       receiptsByVersionId.size +
       Math.abs(receipts.filter(({ outcome }) => outcome === "loaded").length - loads.length),
   };
-  return { loads: loads.length, rows, damage };
+  return { loads: loads.length, rows, table_versions: tables.versions, damage };
 }
 
 /** Whole rows are compared, so a wrong value counts as one lost row and one extra row. */
-async function compareRows(ranges, loads) {
+async function compareRows({ orders, items }, loads) {
   const [counts] = await query(`
-    WITH ids AS (SELECT unnest(range(a, b)) AS id FROM (VALUES ${ranges.map(([a, b]) => `(${a}, ${b})`).join()}) t(a, b)),
-    sent AS (SELECT id, 'n' || id AS value FROM ids UNION ALL SELECT id, unnest(range(id % 3 + 1))::TEXT FROM ids),
+    WITH sent AS (${orders} UNION ALL ${items}),
     found AS (SELECT id, note FROM '${loads}/orders.parquet' UNION ALL SELECT id, n::TEXT FROM '${loads}/items.parquet')
     SELECT (SELECT count(*) FROM sent)::INT AS rows,
       (SELECT count(*) FROM (FROM sent EXCEPT ALL FROM found))::INT AS rows_lost,

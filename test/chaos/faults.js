@@ -6,8 +6,8 @@ import { seededRandom } from "./random.js";
 
 const isRequest = (method, pattern) => (request) => request.method === method && pattern.test(request.path);
 
-/** The kinds of request that a fault can wait for. */
-export const STEPS = {
+/** The kinds of request of a worker or the producer that a fault can wait for. */
+const LOAD_STEPS = {
   "list the input": ({ query }) => query.has("versions"),
   "read the source": isRequest("GET", /\/raw\/./),
   "look for _SUCCESS": isRequest("HEAD", /\/_SUCCESS$/),
@@ -22,7 +22,19 @@ export const STEPS = {
   "read the archive": isRequest("GET", /\/archive\//),
   "delete the source": isRequest("DELETE", /\/raw\/./),
 };
-const ALL_STEPS = Object.keys(STEPS);
+const PUBLISH_STEPS = {
+  "fold the index": isRequest("PUT", /\/index\/log\//),
+  "create the publication": isRequest("PUT", /\/publications\/log\//),
+  "stage a data file": isRequest("PUT", /\/tables\/\w+\/part-/),
+  "commit to the child table": isRequest("PUT", /\/items\/_delta_log\/\d+\.json$/),
+  "commit to the parent table": isRequest("PUT", /\/tables\/orders\/_delta_log\/\d+\.json$/),
+  "record the pass": isRequest("PUT", /\/cache\/tables/),
+};
+
+/** `role` is the command of the process that has sent the request. */
+export const isStep = (step, role, request) => (role === "publish" ? PUBLISH_STEPS : LOAD_STEPS)[step]?.(request);
+
+const ALL_STEPS = Object.keys({ ...LOAD_STEPS, ...PUBLISH_STEPS });
 const READ_STEPS = ["list the input", "read the source", "read the archive"];
 const WRITE_STEPS = ALL_STEPS.filter((step) => !READ_STEPS.includes(step) && step !== "look for _SUCCESS");
 
@@ -90,11 +102,14 @@ const KINDS = {
     inject: (exchange, { random }) => proxyFaults.applyLate(() => sleep(random.between(50, 3000)))(exchange),
   },
 };
+// These two make sure that even a short run has publishers that die and that race.
+for (const signal of ["SIGKILL", "SIGSTOP"])
+  KINDS[`${signal} of a publisher`] = { ...KINDS[signal], steps: Object.keys(PUBLISH_STEPS) };
 
 export const FAULT_KINDS = Object.keys(KINDS);
 export const slowDown = proxyFaults.error(503, "SlowDown");
 
-/** The kinds are shuffled in rounds, so that every ten faults include one of each kind. */
+/** The kinds are shuffled in rounds, and each round has one fault of each kind. */
 export function* planFaults(seed, count) {
   const random = seededRandom(seed, "faults");
   for (let number = 0, round = []; number < count; number++) {

@@ -1,4 +1,5 @@
-// The fleet of a chaos run: three workers and a producer on a private Redis. Each reaches S3 through its own proxy.
+// The fleet of a chaos run: three workers, a producer and two publishers on a private Redis. Each reaches S3 through its
+// own proxy.
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
@@ -7,19 +8,22 @@ import { Redis } from "ioredis";
 import { startRedis } from "../../infra/servers/index.js";
 import { freePort } from "../../infra/servers/launch.js";
 import { faults as proxyFaults, startFaultyProxy } from "../support/faulty-proxy.js";
-import { slowDown, STEPS } from "./faults.js";
+import { isStep, slowDown } from "./faults.js";
 import { BIN, SupervisedProcess } from "./supervised-process.js";
 import { CONTRACT } from "./vendor.js";
 
 const LOCK_MS = 1000;
 const WORKER = ["work", "--concurrency", "2", "--grace", "20ms"];
 const PRODUCER = ["produce", "--every", "1s", "--log-level", "debug"];
+const PUBLISHER = ["publish", "--every", "2s", "--log-level", "debug"];
 
 export class Fleet {
   /** How often each event was logged. `source_settled` is counted under its status, or its code if it failed. */
   events = {};
   /** Messages about anything that went wrong and that the injected faults do not explain. */
   unexpectedErrors = [];
+  /** The tables have everything that was loaded before this time, if the publishers are to be believed. */
+  publishedUpTo = 0;
   #processes = [];
   #proxies = [];
   #armedFaults = new Set();
@@ -42,7 +46,7 @@ export class Fleet {
 
     const port = await freePort();
     this.webhook = { url: `http://127.0.0.1:${port}/events`, token: randomUUID() };
-    for (const args of [WORKER, WORKER, WORKER, [...PRODUCER, "--listen", `${port}`]]) {
+    for (const args of [WORKER, WORKER, WORKER, PUBLISHER, PUBLISHER, [...PRODUCER, "--listen", `${port}`]]) {
       const proxy = await startFaultyProxy(s3Env.AWS_ENDPOINT_URL_S3);
       const env = { ...this.#options.env, AWS_ENDPOINT_URL_S3: proxy.url, HEADRACE_EVENTS_TOKEN: this.webhook.token };
       const hooks = {
@@ -82,7 +86,9 @@ export class Fleet {
 
   #relay(supervised, exchange) {
     if (performance.now() < supervised.throttledUntil) return slowDown(exchange);
-    const fault = supervised.isReady && this.#armedFaults.values().find(({ step }) => STEPS[step](exchange.request));
+    const fault =
+      supervised.isReady &&
+      this.#armedFaults.values().find(({ step }) => isStep(step, supervised.role, exchange.request));
     if (!fault) return proxyFaults.none(exchange);
     this.#armedFaults.delete(fault);
     const finished = fault.inject(exchange, {
@@ -97,9 +103,12 @@ export class Fleet {
     return finished;
   }
 
-  #countLogLine({ event, status, kind, code, message }) {
+  #countLogLine({ event, status, kind, code, message, time, ms }) {
     const name = event !== "source_settled" ? event : status === "failed" ? code : status;
     this.events[name] = (this.events[name] ?? 0) + 1;
+    if (event === "dataset_published") this.publishedUpTo = Math.max(this.publishedUpTo, Date.parse(time) - ms);
+    if (["publish_failed", "compaction_failed"].includes(event) && code !== "store_transient")
+      this.unexpectedErrors.push(`${event} with ${code}: ${message}`);
     const isExpected = kind === "infrastructure" && ["store_transient", "archive_failed"].includes(code);
     if (status === "failed" && !isExpected) this.unexpectedErrors.push(`A job failed with ${code}: ${message}`);
   }

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 export const BIN = path.resolve(import.meta.dirname, "../../bin/headrace.js");
 
-/** A worker or a producer that is restarted whenever it exits, as an orchestrator would restart it. */
+/** A worker, producer or publisher that is restarted whenever it exits, as an orchestrator would restart it. */
 export class SupervisedProcess {
   /** Whether start-up has finished, so that any request that it makes is part of real work. */
   isReady = false;
@@ -39,7 +39,8 @@ export class SupervisedProcess {
     createInterface(child.stderr).on("line", (line) => {
       if (!/^\{.*\}$/.test(line)) return void (plainOutput += `${line}\n`);
       const log = JSON.parse(line);
-      if (!wasReady && ["worker_started", "dataset_produced"].includes(log.event)) this.isReady = wasReady = true;
+      if (!wasReady && ["worker_started", "publisher_started", "dataset_produced"].includes(log.event))
+        this.isReady = wasReady = true;
       onLog(log);
     });
     const [code, signal] = await once(child, "close");

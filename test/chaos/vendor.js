@@ -25,7 +25,7 @@ const FILE_KINDS = [
   "duplicate",
   "bad file",
 ];
-const IDS_PER_FILE = 100_000;
+export const IDS_PER_FILE = 100_000;
 
 export class Vendor {
   /** Every upload: `{ kind, key, versionId, sha256, text }`. */

@@ -22,6 +22,9 @@ export async function deltaQuery(tables, sql, { version } = {}) {
 /** Resolves to `{ version, columns: { name: type }, partitionBy, properties, publication, operations }`. */
 export const deltaDescribe = (url) => call("describe", { url });
 
+/** Resolves to the names of the data files of each version, from the first to the newest. */
+export const deltaFilesByVersion = (url) => call("files", { url });
+
 /** Plays another engine. Each step is `append` (a copy of one row), `delete` (every row), `checkpoint` or `compact`. */
 export const deltaWrite = (url, ...steps) => call("write", { url, steps });
 

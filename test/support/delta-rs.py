@@ -46,6 +46,11 @@ def describe(storage, url):
     }
 
 
+def files(storage, url):
+    versions = range(open_table(url, storage).version() + 1)
+    return [[os.path.basename(uri) for uri in open_table(url, storage, version).file_uris()] for version in versions]
+
+
 def write(storage, url, steps):
     for step in steps:
         table = open_table(url, storage)
@@ -59,7 +64,7 @@ def write(storage, url, steps):
 for line in sys.stdin.buffer:
     request = json.loads(line)
     try:
-        method = {"query": query, "describe": describe, "write": write}[request["method"]]
+        method = {"query": query, "describe": describe, "files": files, "write": write}[request["method"]]
         answer = {"result": method(request["storage"], **request["parameters"])}
     except BaseException as error:  # A panic in Rust is not an Exception.
         answer = {"error": f"{type(error).__name__}: {error}"}
