@@ -1,4 +1,5 @@
-// Uploads the examples to a real MinIO, and loads them with a producer and two workers over a real Redis.
+// Uploads the examples to a real MinIO, loads them with a producer and two workers over a real Redis, and publishes
+// their Delta tables.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdir, readFile } from "node:fs/promises";
@@ -34,22 +35,6 @@ async function uploadExamples(s3, Bucket) {
   console.log(`${files.length} files are in s3://${Bucket}/raw/`);
 }
 
-/** Reads the result as a consumer would: from the manifests of the loads that have a `_SUCCESS`. */
-async function printTables(s3, Bucket) {
-  const { Contents = [] } = await s3.listObjectsV2({ Bucket, Prefix: "processed/" });
-  const tables = {};
-  for (const { Key } of Contents.filter(({ Key }) => Key.endsWith("/_SUCCESS"))) {
-    const { Body } = await s3.getObject({ Bucket, Key: Key.replace(/_SUCCESS$/, "manifest.json") });
-    const manifest = JSON.parse(await Body.transformToString());
-    for (const { file, rows } of Object.values(manifest.tables)) {
-      const table = (tables[`${manifest.dataset}/v${manifest.version}/*/${file}`] ??= { files: 0, rows: 0 });
-      table.files++;
-      table.rows += rows;
-    }
-  }
-  console.table(tables);
-}
-
 async function runDemo({ redisUrl, s3Env }) {
   const s3 = await s3Client(s3Env);
   const bucket = await createBucket(s3, { versioned: true });
@@ -63,8 +48,8 @@ async function runDemo({ redisUrl, s3Env }) {
   await Promise.all([headrace("work", "--until-empty"), headrace("work", "--until-empty")]);
   printStep("headrace produce, which now finds nothing to do");
   await headrace("produce");
-  printStep(`The Parquet in s3://${bucket}/processed/`);
-  await printTables(s3, bucket);
+  printStep("headrace publish");
+  await headrace("publish");
 }
 
 let servers;

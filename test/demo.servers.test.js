@@ -8,7 +8,7 @@ import { describeWithServers, redisUrl, s3Env } from "./support/servers.js";
 const ROOT = join(import.meta.dirname, "..");
 
 describeWithServers("npm run demo:fleet", () => {
-  test("loads every table of the examples", async () => {
+  test("publishes every table of the examples", async () => {
     const env = {
       ...process.env,
       HEADRACE_TEST_REDIS_URL: redisUrl,
@@ -18,9 +18,10 @@ describeWithServers("npm run demo:fleet", () => {
     };
     const { stdout } = await promisify(execFile)(process.execPath, [join(ROOT, "scripts/demo-fleet.js")], { env });
     const { datasets } = await readConfig(join(ROOT, "examples/headrace.yaml"), {});
-    const files = datasets.flatMap(({ name, contractFile: { contract } }) =>
-      contract.tables.map((table) => `${name}/v${contract.version}/*/${table.name}.parquet`),
+    const tables = datasets.flatMap(({ name, contractFile: { contract } }) =>
+      contract.tables.map((table) => `${name}/tables/${table.name}`),
     );
-    expect(new Set(stdout.match(/\S+\.parquet/g))).toEqual(new Set(files));
+    const withRows = stdout.matchAll(/ [1-9][\d,]* +s3:\S+\/processed\/(\w+\/tables\/\w+)$/gm);
+    expect(Array.from(withRows, ([, table]) => table)).toEqual(tables);
   });
 });
