@@ -26,8 +26,9 @@ function start(...args) {
   children.push(child);
   for (const stream of [child.stdout, child.stderr]) {
     createInterface(stream).on("line", (line) => {
-      const entry = line.startsWith("{") ? JSON.parse(line) : void console.error(line);
-      if (entry) log.emit(entry.event ?? `table ${entry.table}`, entry);
+      if (!line.startsWith("{")) return console.error(line);
+      const entry = JSON.parse(line);
+      log.emit(entry.event ?? `table ${entry.table}`, entry);
     });
   }
   return child;

@@ -187,7 +187,7 @@ describeWithServers("the Kubernetes manifests", () => {
         const user = await cluster.s3ClientForRole(role);
         for (const part of parts) {
           const sent = user[request]({ Bucket, Key: keyOf(part), Body: "x" });
-          await expect(sent, `${role}: ${request} ${part}`).rejects.toMatchObject({ name: "AccessDenied" });
+          await expect(sent, [role, request, part].join(" ")).rejects.toMatchObject({ name: "AccessDenied" });
         }
       }
 
