@@ -39,3 +39,15 @@ describe.for(Object.keys(FEEDS))("%s has the rows of some state in every version
     }
   });
 });
+
+test("a merge recovers, whatever follows a crash that leaves one table ahead of another", async () => {
+  const feed = await prepareFeed(FEEDS["a merge"]);
+  const writes = feed.requests.filter(isWrite);
+  for (const table of ["customers", "deletes"]) {
+    const index = writes.findIndex(({ key }) => key.includes(`/${table}/_delta_log/`));
+    for (const meanwhile of Object.keys(FEEDS["a merge"].meanwhile)) {
+      const scenario = await feed.start(meanwhile);
+      await scenario.verify(`a crash at ${await scenario.failWrite(index, "crash")}, and then ${meanwhile}`);
+    }
+  }
+});

@@ -271,7 +271,11 @@ const MERGES = [
       },
       { fix: { of: "1.ndjson", as: "fix.ndjson", replace: ["wrong", "s"] }, rows: merged("a,s b,q c,r") },
       { retract: "2.ndjson", rows: { customers: "a,s b,q c,s" } },
-      { fix: { of: "1.ndjson", as: "again.ndjson", replace: ["wrong", "t"] }, rows: merged("a,t b,q c,t") },
+      // These rank below the first fixes, and must take their place all the same.
+      {
+        fix: { of: "1.ndjson", as: "again.ndjson", replace: ['1,"op":"U","name":"wrong"', '0,"op":"U","name":"t"'] },
+        rows: { customers: "a,p b,q c,t" },
+      },
     ],
   },
   {
