@@ -8,7 +8,7 @@ import { displayPath, formatTable, paint } from "./terminal/text.ts";
 
 /**
  * A dataset that fails is reported, and the others go on. Unless publishing `isRequired`, it is no failure that these
- * credentials may not write the tables, since a publisher with other credentials will.
+ * credentials may not write the tables, or that this installation lacks DuckDB, since a publisher has both.
  */
 export async function publishTables(
   datasets: readonly Dataset[],
@@ -17,11 +17,7 @@ export async function publishTables(
 ): Promise<PublishedTable[]> {
   const chosen = [...new Set(datasets)].filter(({ settings }) => settings.publish);
   if (chosen.length === 0) return [];
-  const [{ Publisher }, { StoreError }, { failureOf }] = await Promise.all([
-    import("#publish"),
-    import("#store"),
-    import("#runner"),
-  ]);
+  const [{ Publisher }, { failureOf }] = await Promise.all([import("#publish"), import("#runner")]);
   const options = { signal: stopSignal(), emit: await openEventLog(flags), asLastUpdated: true };
   const tables: PublishedTable[] = [];
   for (const dataset of chosen) {
@@ -29,8 +25,8 @@ export async function publishTables(
       tables.push(...(await new Publisher(dataset).publish(options)));
     } catch (error) {
       options.signal.throwIfAborted();
-      const { message } = failureOf(error);
-      if (error instanceof StoreError && error.kind === "denied" && !isRequired) {
+      const { code, message } = failureOf(error);
+      if ((code === "store_denied" || code === "duckdb_missing") && !isRequired) {
         note(`${dataset.name}: its tables are left to "headrace publish". ${message}`);
       } else reportDatasetError(dataset.name, new Error(`Its tables are not up to date. ${message}`));
     }
