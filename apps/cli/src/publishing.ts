@@ -1,4 +1,5 @@
 // Publishes the tables at the end of a command that may have changed what is current.
+import { whyEnginesFail } from "#contract";
 import type { Dataset } from "#dataset";
 import type { PublishedTable } from "#publish";
 import type { OutputFlags } from "./options.ts";
@@ -21,6 +22,8 @@ export async function publishTables(
   const options = { signal: stopSignal(), emit: await openEventLog(flags), asLastUpdated: true };
   const tables: PublishedTable[] = [];
   for (const dataset of chosen) {
+    const caveat = whyEnginesFail(dataset.contract);
+    if (caveat) note(caveat);
     try {
       tables.push(...(await new Publisher(dataset).publish(options)));
     } catch (error) {

@@ -12,6 +12,6 @@ export {
 } from "./contract/file-names.ts";
 export * from "./contract/merge.ts";
 export * from "./contract/output-columns.ts";
-export { whyNotRegistrable } from "./contract/registration.ts";
+export { whyEnginesFail, whyNotRegistrable } from "./contract/registration.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
 export { UsageError } from "./usage-error.ts";

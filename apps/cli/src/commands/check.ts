@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type ContractFile, UsageError, whyNotRegistrable } from "#contract";
+import { type ContractFile, UsageError, whyEnginesFail, whyNotRegistrable } from "#contract";
 import { loadConfig } from "../context.ts";
 import { addCommand, type ConfigFlags, integerUpTo } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
@@ -40,6 +40,7 @@ async function action(files: string[], flags: Flags): Promise<void> {
 
   const objection = whyNotRegistrable(contractFile.contract);
   if (objection !== null) note(objection);
+  if (whyEnginesFail(contractFile.contract)) process.exitCode = EXIT.failure;
 
   const report = new CheckReport();
   const options = { signal: stopSignal(), rows: json ? undefined : flags.rows };

@@ -90,9 +90,10 @@ export class ContractRegistry {
     const { dataset, version, revision } = contract;
     const used = await this.listRevisions(version, options);
     if (!used.includes(revision)) {
-      const reason = whyNotRegistrable(contract);
+      const others = await Promise.all(used.map(async (other) => (await this.read(version, other, options)).contract));
+      const reason = whyNotRegistrable(contract, others);
       if (reason) throw new UsageError(reason);
-      for (const other of used) await checkCompatible(contract, (await this.read(version, other, options)).contract);
+      for (const other of others) await checkCompatible(contract, other);
       return false;
     }
     if ((await this.read(version, revision, options)).sha256 === sha256) return true;
