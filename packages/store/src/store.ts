@@ -183,6 +183,7 @@ export interface Store {
   /**
    * Lists the writes to `keys` that have begun and not ended, such as those of a killed process: multipart uploads on
    * S3, and staged files in a folder. A folder does not know their keys, so it lists all of them, by their own names.
+   * A key that ends in `/` stands for every key under it.
    */
   listUnfinished(keys: readonly string[], options?: Abortable): AsyncIterable<ObjectVersion>;
 
