@@ -53,7 +53,9 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
 
   test("passes verify, can be repaired from its archive, and returns its current rows", async () => {
     const { json, folder } = restoreStore();
-    const verifyStatuses = async (...args) => (await json("verify", ...args)).map(({ status }) => status);
+    // It has no tables until the repair publishes them.
+    const verifyStatuses = async (...args) =>
+      (await json("verify", ...args)).flatMap(({ load, status }) => (load ? status : []));
     expect(await verifyStatuses()).toEqual(Array(isFirst ? 11 : 14).fill("ok"));
     expect(await json("prune")).toMatchObject(isFirst ? [{ what: "receipt", why: "erased", scrubbed: false }] : []);
 

@@ -22,7 +22,7 @@ async function loadOneFile() {
   }
   return {
     readFiles,
-    listDataFiles: () => Object.keys(readFiles()).filter((name) => /^(out\/tickets|archive)\//.test(name)),
+    listDataFiles: () => Object.keys(readFiles()).filter((name) => /^(out\/tickets\/v1|archive)\/|\/part-/.test(name)),
     eraseOnTerminal: (...flags) => startOnTerminal([...args, ...flags], { cwd: folder }),
     eraseWithoutTerminal: (...flags) => headrace(...args, ...flags),
   };
@@ -35,12 +35,13 @@ describe.runIf(process.platform === "linux")("retract --erase on a terminal", ()
     const before = readFiles();
     const terminal = eraseOnTerminal();
     const screen = await terminal.printed(PROMPT);
-    expect(listDataFiles()).toHaveLength(4);
-    for (const name of listDataFiles()) expect(screen).toContain(name);
+    expect(listDataFiles()).toHaveLength(6);
+    for (const name of listDataFiles()) expect(screen).toContain(name.replace(/\/part-.*/, ""));
+    expect(screen).toContain("Each table is published again");
     expect(readFiles()).toEqual(before);
 
     terminal.type(`erase${ENTER}`);
-    expect(await terminal.ended).toMatchObject({ code: 0, screen: expect.stringContaining("Deleted 5 objects") });
+    expect(await terminal.ended).toMatchObject({ code: 0, screen: expect.stringContaining("and 2 tables.") });
     expect(listDataFiles()).toEqual([]);
   });
 

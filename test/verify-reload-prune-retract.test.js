@@ -35,6 +35,6 @@ test("a load can be repaired, reloaded, pruned and erased, in that order", async
   const planned = await json("retract", load, "--erase", "--dry-run");
   const erased = await json("retract", load, "--erase", "--yes");
   const urls = ({ lines }) => lines.flatMap(({ url }) => url ?? []).toSorted((a, b) => a.localeCompare(b));
-  expect([urls(erased).length, urls(erased)]).toEqual([9, urls(planned)]);
+  expect([urls(erased).length, urls(erased)]).toEqual([11, urls(planned)]);
   expect((await json("show", "a.csv", "--no-queue")).lines).toMatchObject([{ status: "erased", published: false }]);
 });

@@ -1,4 +1,5 @@
-# The pruner deletes what is older than each dataset's `keep`. No other account may delete originals or audits.
+# The pruner deletes what is older than each dataset's `keep`, the tables' old files included.
+# No other account may delete originals or audits.
 apiVersion: v1
 kind: ServiceAccount
 metadata: { name: headrace-pruner }

@@ -18,7 +18,7 @@ export type { Link } from "./records/links.ts";
 export { loadHash, type Manifest, type ManifestFile, type ManifestFixes, reloadHash } from "./records/manifest.ts";
 export type { QuarantineEntry, QuarantineRecord } from "./records/quarantine.ts";
 export { entryOf, OUTCOMES, type Receipt, type ReceiptEntry } from "./records/receipts.ts";
-export { encodeRecord, FORMAT, LedgerError, unlessDamaged } from "./records/record.ts";
+export { encodeRecord, FORMAT, LedgerError, readRecord, unlessDamaged } from "./records/record.ts";
 export type { ErasedRecord } from "./records/scrubbing.ts";
 export {
   archiveKeysOf,

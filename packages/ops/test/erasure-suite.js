@@ -2,14 +2,15 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { gunzipSync, gzipSync } from "node:zlib";
+import { gzipSync } from "node:zlib";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { updateStates } from "#dataset";
 import { diagnose } from "#ops/console";
 import { listDeadLetters } from "#ops/dlq";
 import { show } from "#ops/show";
-import { query } from "../../../test/support/duckdb.js";
 import { csv, freshFolder, sha256, statuses } from "../../load/test/lake.js";
 import { operatedLake } from "./operated-lake.js";
+import { storedTexts } from "./stored-text.js";
 
 const [CELL, TOTAL, KEY, HEADER] = ["cell@secret", "7654321.09", "key@secret", "header@secret"];
 const columns = { id: "string", qty: { type: "decimal", scale: 2, total: true } };
@@ -17,29 +18,10 @@ const CONTRACT = { max_bad: 1, tables: { orders: { columns } } };
 const AS_JSON = `{"id":"${CELL}","qty":${TOTAL},"${KEY}":1}\n{"id":"b","qty":"${CELL}"}\n`;
 const AS_CSV = `id,qty,${HEADER}\n${CELL},${TOTAL},1\nb,${CELL},1\n`;
 
-/** Each file below a folder, even a hidden one, or each version of each object below a prefix. */
-async function* storedBytes(store) {
-  if (store.kind === "s3") {
-    for await (const version of store.listVersions("", { includeDeleted: true })) yield await store.get(version);
-  } else if (fs.existsSync(store.location)) {
-    for (const entry of fs.readdirSync(store.location, { recursive: true, withFileTypes: true })) {
-      if (entry.isFile()) yield fs.readFileSync(join(entry.parentPath, entry.name));
-    }
-  }
-}
-
-async function textOf(bytes) {
-  if (bytes[0] === 0x1f) return gunzipSync(bytes).toString();
-  if (!bytes.toString().startsWith("PAR1")) return bytes.toString();
-  const path = join(freshFolder(), "file.parquet");
-  fs.writeFileSync(path, bytes);
-  return bytes + JSON.stringify(await query(`SELECT * FROM '${path}'`));
-}
-
 /** The planted secrets that the stores hold. */
 async function findSecrets(...stores) {
   let text = "";
-  for (const store of stores) for await (const bytes of storedBytes(store)) text += await textOf(bytes);
+  for (const store of stores) for await (const [, own] of storedTexts(store)) text += own;
   return [CELL, TOTAL, KEY, HEADER].filter((secret) => text.includes(secret));
 }
 
@@ -71,6 +53,20 @@ export function erasureSuite(newLake) {
     expect(shown).toMatchObject([{ status: "erased" }]);
     expect(JSON.stringify(shown)).not.toContain(KEY);
     expect([await lake.verify(), await lake.prune()]).toEqual([[], []]);
+  });
+
+  it("deletes the cache of refusals that quotes a file, and finds nothing of the file in the index", async () => {
+    const lake = await operatedLake(newLake, { contract: { ...CONTRACT, max_bad: 0 } });
+    const others = Object.fromEntries(["b", "c", "d"].map((name) => [`${name}.csv`, `id\n${name}\n`]));
+    await lake.load({ "a.csv": AS_CSV, ...others });
+    await updateStates(await lake.open(), { emit: () => {} });
+    const texts = await Array.fromAsync(storedTexts(lake.output));
+    const textIn = (folder) => texts.flatMap(([key, text]) => (key.includes(folder) ? text : [])).join();
+    expect(textIn("/cache/refusals")).toContain(HEADER);
+    expect([textIn("/index/").includes("a.csv"), textIn("/index/").includes("secret")]).toEqual([true, false]);
+
+    await lake.erase("a.csv");
+    expect(await everywhere(lake)).toEqual([]);
   });
 
   it("erases a quarantined file, and what the records of its bytes under other captures say", async () => {

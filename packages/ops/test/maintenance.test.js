@@ -55,7 +55,7 @@ describe("prune and erase", () => {
       expect(await lake.storedData()).toEqual(left);
     };
     expect(await atEveryWrite((lake) => lake.expireAll(), prune, again(prune, ["shop"]))).toBe(4);
-    expect(await atEveryWrite(() => {}, erase, again(erase, []))).toBe(7);
+    expect(await atEveryWrite(() => {}, erase, again(erase, []))).toBe(8);
   });
 });
 

@@ -6,7 +6,7 @@ import { findLoadsAndRefusals, planErasure, retract, undoRetraction } from "#ops
 import { verify } from "#ops/verify";
 import { intercepted } from "../../load/test/lake.js";
 
-export const FOR_EVER = { originalsMs: null, auditMs: null };
+export const FOR_EVER = { originalsMs: null, auditMs: null, tablesMs: 1e12 };
 
 /** Its second record is bad, so its load has an audit. */
 export const withBadRecord = (id) => `id,qty\n${id},1\n${id}2,secret\n`;
@@ -38,7 +38,7 @@ export async function operatedLake(newLake, settings) {
     erase: async (start, dataset) => all((await planErasure(await named(start, dataset))).erase()),
     /** Sets `keep` so that everything loaded so far has expired, and nothing loaded later has. */
     expireAll() {
-      lake.settings.keep = { originalsMs: 0, auditMs: 0 };
+      lake.settings.keep = { ...FOR_EVER, originalsMs: 0, auditMs: 0 };
       expiredBefore = Date.now() + 1;
     },
     async current(version = 1) {

@@ -7,3 +7,8 @@ export { readTableSnapshot, readUnpublishedSnapshot, type TableSnapshot } from "
 export { LOADS_COLUMNS } from "./targets.ts";
 export { Workspace } from "./workspace.ts";
 export { readLag } from "./lag.ts";
+export { listAbandonedUploads, listCleanup, listLateWrites } from "./delta/index.ts";
+export { eraseFromTables, FinishedErasures, filterLoaded, listWrittenTables } from "./erasure.ts";
+export { listTables, type StoredTable } from "./stored-tables.ts";
+export type { TableProblem } from "./table-check.ts";
+export { examineTables, repairTables, type TableFinding } from "./verification.ts";

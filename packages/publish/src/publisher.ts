@@ -5,7 +5,7 @@
  * 1. Read the last publication, and then the current loads. If they differ, create the next publication.
  * 2. Read every table. Prepare, in scratch, the files that take each one to that publication, and stage them.
  * 3. Commit to each table, children first. A table changes in one commit, so no reader sees a row twice or misses one.
- * 4. Compact, in commits of their own.
+ * 4. Compact, in commits of their own. Once a day, delete the files that left over `keep.tables` ago.
  */
 import { type Dataset, saveCaches, updateIndex } from "#dataset";
 import { CachedObject, type StampOptions } from "#ledger";
@@ -15,12 +15,21 @@ import type { Emit } from "#telemetry";
 import { type StagedChange, stageChange } from "./commit-change.ts";
 import { compact } from "./compaction.ts";
 import { CurrentState } from "./current-state.ts";
+import { cleanUpIfDue } from "./daily-cleanup.ts";
 import { DeltaTable, parseStats, type TableState } from "./delta/index.ts";
 import { prepareChanges } from "./prepare.ts";
 import { digestOfLoads, type FinishedPass, type PassInput, ProgressRecord } from "./progress.ts";
 import { Publication, PublicationLog } from "./publication-log.ts";
 import { Rewriter } from "./rewrite.ts";
-import { type Change, filesOf, isBehind, readTargets, type TablePlace, type Target } from "./targets.ts";
+import {
+  type Change,
+  filesOf,
+  isBehind,
+  readTargets,
+  type TableOpener,
+  type TablePlace,
+  type Target,
+} from "./targets.ts";
 import { Workspace } from "./workspace.ts";
 
 /** The object that `publish --json` prints for each table. */
@@ -50,6 +59,8 @@ export interface TableView {
 export interface PassRecord extends PassInput {
   readonly version: number;
   readonly revision: number;
+  /** When the tables were last cleaned up, in milliseconds since 1970. */
+  readonly cleanedAt?: number;
   readonly tables: readonly (TablePlace & { readonly state: TableState })[];
 }
 
@@ -62,14 +73,16 @@ export class Publisher {
   readonly cache: CachedObject<PassRecord>;
   readonly #log: PublicationLog;
   readonly #progress: ProgressRecord;
+  readonly #openTable: TableOpener["openTable"];
   #lastPass: PassRecord | undefined;
 
-  constructor(dataset: Dataset) {
+  constructor(dataset: Dataset, { openTable }: TableOpener = {}) {
     const { ledger } = dataset;
     this.dataset = dataset;
     this.cache = new CachedObject(ledger.store, `${ledger.layout.records("cache")}tables`);
     this.#log = new PublicationLog(ledger);
     this.#progress = new ProgressRecord(ledger);
+    this.#openTable = openTable;
   }
 
   /** It describes the tables as they are if `isUpToDate` has just said so. */
@@ -106,7 +119,8 @@ export class Publisher {
     const pass = (this.#lastPass ??= await this.cache.read(options));
     if (pass?.stamp === undefined || !(await ledger.hasStamp(pass.stamp, options))) return false;
     for (const { root, state } of pass.tables) {
-      if ((await new DeltaTable(ledger.store, root, options).read(state)) !== state) return false;
+      const delta = this.#openTable?.(root) ?? new DeltaTable(ledger.store, root, options);
+      if ((await delta.read(state)) !== state) return false;
     }
     return true;
   }
@@ -114,13 +128,14 @@ export class Publisher {
   /** Undefined until the dataset's first run. With `afresh`, the tables are read from their logs alone. */
   async readView(options: Abortable & { readonly afresh?: boolean }): Promise<TableView | undefined> {
     const { signal, afresh } = options;
+    const reading = { signal, openTable: this.#openTable };
     if (!afresh) this.#lastPass ??= await this.cache.read({ signal });
     for (;;) {
       const last = await this.#log.readLast({ signal });
       const current = await CurrentState.read(this.dataset, { signal });
       if (!current) return undefined;
       const publication = new Publication(last, current);
-      const targets = await readTargets(this.dataset, publication, afresh ? {} : this.#knownStates(), { signal });
+      const targets = await readTargets(this.dataset, publication, afresh ? {} : this.#knownStates(), reading);
       // The ids of a publication that has not been created mean something else in a table that has gone further.
       if (targets.every(({ reached }) => reached <= last.number)) return { publication, targets };
       if ((await this.#log.readLast({ signal })).number === last.number) {
@@ -151,7 +166,7 @@ export class Publisher {
     const publication = new Publication(last, current);
     if (!(await this.#log.create(publication, { signal }))) return false;
 
-    let targets = await readTargets(dataset, publication, this.#knownStates(), { signal });
+    let targets = await readTargets(dataset, publication, this.#knownStates(), { signal, openTable: this.#openTable });
     // A table that is ahead, or of another series, shows either that this pass is out of date or that the log was lost.
     const isAhead = ({ reached }: Target): boolean => reached > publication.number;
     if (targets.some((target) => isAhead(target) || (target.state && target.reached === 0))) {
@@ -176,11 +191,12 @@ export class Publisher {
     }
     const tables = targets.map(({ kind, name, root, state }) => ({ kind, name, root, state: state! }));
     const { version, revision } = current.contract;
+    const cleanedAt = await cleanUpIfDue(dataset, targets, this.#lastPass?.cleanedAt, { signal, emit });
     const [stamp, digest] = [
       dataset.ledger.stampOf(index, current.history),
       digestOfLoads(current.history, current.loads),
     ];
-    const pass = (this.#lastPass = { stamp, digest, startedAt, version, revision, tables });
+    const pass = (this.#lastPass = { stamp, digest, startedAt, version, revision, cleanedAt, tables });
     await this.cache.write(pass, { signal });
     await this.#progress.recordPass(this.#summarize(pass), { signal });
     return true;

@@ -56,6 +56,11 @@ export interface Change {
   readonly remove: readonly DataFile[];
 }
 
+export interface TableOpener {
+  /** Gives a table that is to be read or committed to in another way than usual, as for a repair. */
+  readonly openTable?: ((root: string) => DeltaTable | undefined) | undefined;
+}
+
 const typed = (kind: Exclude<OutputType["kind"], "decimal">, ...names: string[]): TableColumn[] =>
   names.map((name) => ({ name, type: { kind } }));
 
@@ -92,7 +97,7 @@ export async function readTargets(
   dataset: Dataset,
   publication: Pick<Publication, "current" | "header" | "number">,
   known: Readonly<Record<string, TableState | undefined>>,
-  { signal, asUnpublished }: Abortable & { readonly asUnpublished?: boolean },
+  { signal, asUnpublished, openTable }: Abortable & TableOpener & { readonly asUnpublished?: boolean },
 ): Promise<Target[]> {
   const { contract, history } = publication.current;
   const targets: Target[] = [];
@@ -102,7 +107,7 @@ export async function readTargets(
     contract,
     history.versions.map((version) => version.contract),
   ).reverse()) {
-    const delta = new DeltaTable(dataset.ledger.store, place.root, { signal });
+    const delta = openTable?.(place.root) ?? new DeltaTable(dataset.ledger.store, place.root, { signal });
     const state = asUnpublished ? undefined : await delta.read(known[place.root]);
     const table = place.kind === "rows" ? contract.tables.find(({ name }) => name === place.name) : undefined;
     const kind = place.kind === "deletes" && !hasDeletes(contract) ? "retired" : place.kind;

@@ -95,6 +95,7 @@ export function testDeltaLog(freshLocation) {
     const abandoned = await publisher.write(person("secret-abandoned"));
     await store.replace(publisher.table.key(abandoned.path), Buffer.from("secret, written twice"));
     await store.create(`${publisher.table.log.prefix}${"9".padStart(20, "0")}.crc`, Buffer.from("secret"));
+    await store.create(`${publisher.table.log.prefix}_sidecars/theirs.parquet`, Buffer.from("secret"));
     expect((await findSecrets(publisher)).length).toBeGreaterThanOrEqual(7);
 
     const after = await eraseHistory(watched);

@@ -21,7 +21,7 @@ export type TelemetryEvent =
   | { event: "publisher_stopping" }
   | { event: "dataset_published"; dataset: string; changed: readonly string[]; ms: number }
   | ({ event: "publish_failed"; dataset: string; ms: number } & ErrorFields)
-  | ({ event: "compaction_failed"; dataset: string; table: string } & ErrorFields)
+  | ({ event: "compaction_failed" | "cleanup_failed"; dataset: string; table: string } & ErrorFields)
   | { event: "queue_full"; dataset: string }
   | { event: "queue_error"; message: string }
   | { event: "redis_lost" | "redis_restored"; redis: string }

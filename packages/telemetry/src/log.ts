@@ -64,6 +64,8 @@ export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, 
       return ["error", "could not publish, and will try again"];
     case "compaction_failed":
       return ["warn", "could not compact a table, which is right all the same"];
+    case "cleanup_failed":
+      return ["warn", "could not delete a table's old files, which prune will"];
     case "queue_full":
       return ["info", "the queue is full, waiting for workers"];
     case "queue_error":

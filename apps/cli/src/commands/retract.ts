@@ -1,13 +1,13 @@
 import { createInterface } from "node:readline/promises";
 import { type Command, Option } from "commander";
 import type { ErasurePlan, Retraction } from "#ops/retract";
-import { openSelectedDatasets } from "../context.ts";
+import { acrossDatasets, openSelectedDatasets } from "../context.ts";
 import { addDatasetCommand, type ConfigFlags } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
 import { publishTables } from "../publishing.ts";
 import { DeletionReport } from "../terminal/deletions.ts";
-import { note, print, printJson, suggest } from "../terminal/output.ts";
-import { displayPath, paint, plural } from "../terminal/text.ts";
+import { note, openEventLog, print, printJson, suggest } from "../terminal/output.ts";
+import { displayPath, paint, plural, wrap } from "../terminal/text.ts";
 
 interface Flags extends ConfigFlags {
   undo?: boolean;
@@ -15,6 +15,10 @@ interface Flags extends ConfigFlags {
   dryRun?: boolean;
   yes?: boolean;
 }
+
+const TABLES_NOTICE =
+  "Each table is published again without the erased rows, even under `publish: false`. Every file that has ever left it " +
+  "is then deleted, so its earlier versions can no longer be read, and a query that is reading one may fail.";
 
 export function retractCommand(program: Command): void {
   const examples = ["retract 9f86d081", "retract 9f86d081 --undo", "retract 9f86d081 --erase --dry-run"];
@@ -58,6 +62,7 @@ async function erase(plans: readonly ErasurePlan[], flags: Flags, signal: AbortS
       printRetraction(retraction, { ...flags, dryRun: true });
       for (const deletion of deletions) planned.add(deletion);
     }
+    if (planned.hasTables && !flags.json) print(`\n${wrap(TABLES_NOTICE, 0)}`);
     const question = `Erase ${plural(plans.length, "file")}, and ${planned.toDo}? This cannot be undone.`;
     if (flags.dryRun || !(await confirmErasure(question, signal))) {
       if (!flags.dryRun) process.exitCode = EXIT.failure;
@@ -65,10 +70,17 @@ async function erase(plans: readonly ErasurePlan[], flags: Flags, signal: AbortS
     }
   }
   const report = new DeletionReport(flags);
-  for (const plan of plans) {
-    for await (const deletion of plan.erase({ signal })) report.add(deletion);
-    printRetraction(plan.retraction, flags);
-    for (const url of plan.inInput) note(`${displayPath(url)} is still in the input. It will not be loaded again.`);
+  const [{ eraseAll }, emit] = await Promise.all([import("#ops/retract"), openEventLog(flags)]);
+  const byDataset = Map.groupBy(plans, ({ dataset }) => dataset);
+  const finished = acrossDatasets([...byDataset.keys()], signal, async function* (dataset) {
+    const own = byDataset.get(dataset)!;
+    const erasures = own.map(({ erasure }) => erasure);
+    for await (const deletion of eraseAll(dataset, erasures, { signal, emit })) report.add(deletion);
+    yield* own;
+  });
+  for await (const { retraction, inInput } of finished) {
+    printRetraction(retraction, flags);
+    for (const url of inInput) note(`${displayPath(url)} is still in the input. It will not be loaded again.`);
   }
   if (!flags.json) print(`\n${report.done}`);
 }

@@ -7,6 +7,8 @@ export class DeletionReport {
   #objects = 0;
   #bytes = 0;
   #records = 0;
+  /** Several erasures may name the same table. */
+  readonly #tables = new Set<string>();
   readonly #json: boolean;
 
   constructor({ json = false }: { json?: boolean }) {
@@ -15,7 +17,10 @@ export class DeletionReport {
 
   add(deletion: Deletion): void {
     const { what, why, url, version_id, bytes, deleted, scrubbed } = deletion;
-    if (scrubbed === undefined) {
+    if (what === "delta_table") {
+      if (this.#tables.has(url)) return;
+      this.#tables.add(url);
+    } else if (scrubbed === undefined) {
       this.#objects++;
       this.#bytes += bytes;
     } else this.#records++;
@@ -23,11 +28,15 @@ export class DeletionReport {
     const verb = scrubbed === undefined ? (deleted ? "deleted" : "to delete") : scrubbed ? "scrubbed" : "to scrub";
     const version =
       version_id === null || version_id === "null" ? "" : paint("dim", `  version ${escapeControls(version_id)}`);
-    print(`${verb.padEnd(9)}  ${`${why} ${what}`.padEnd(17)}  ${displayPath(url)}${version}`);
+    print(`${verb.padEnd(9)}  ${`${why} ${what}`.padEnd(18)}  ${displayPath(url)}${version}`);
   }
 
   get isEmpty(): boolean {
-    return this.#objects + this.#records === 0;
+    return this.#objects + this.#records + this.#tables.size === 0;
+  }
+
+  get hasTables(): boolean {
+    return this.#tables.size > 0;
   }
 
   /** The total as a clause, such as "delete 2 objects (1 kB) and scrub 1 record". */
@@ -40,7 +49,9 @@ export class DeletionReport {
   }
 
   #total(deleteVerb: string, scrubVerb: string): string {
-    const records = this.#records === 0 ? "" : ` and ${scrubVerb} ${plural(this.#records, "record")}`;
+    const counts = Object.entries({ record: this.#records, table: this.#tables.size }).filter(([, count]) => count > 0);
+    const scrubbed = counts.map(([noun, count]) => plural(count, noun)).join(" and ");
+    const records = scrubbed && ` and ${scrubVerb} ${scrubbed}`;
     return `${deleteVerb} ${plural(this.#objects, "object")} (${formatBytes(this.#bytes)})${records}`;
   }
 }

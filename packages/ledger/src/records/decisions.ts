@@ -11,7 +11,7 @@ import type { Source } from "./source.ts";
 type Decision<ReloadManifest> =
   | Ignore
   | ({ readonly kind: "retract" } & Withdrawal)
-  | ({ readonly kind: "erase" } & Withdrawal)
+  | Erase
   | Reload<ReloadManifest>
   | { readonly kind: "promote"; readonly version: number }
   | { readonly kind: "pause" }
@@ -30,6 +30,12 @@ export interface Ignore {
 export interface Withdrawal {
   readonly loads: readonly string[];
   readonly sources: readonly string[];
+}
+
+interface Erase extends Withdrawal {
+  readonly kind: "erase";
+  /** Absent if it was decided by a release that had no Delta tables. */
+  readonly tables?: true;
 }
 
 /** If a load was reloaded several times, the last decision holds. */

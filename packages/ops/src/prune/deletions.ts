@@ -3,21 +3,25 @@ import { Readable } from "node:stream";
 import type { Dataset } from "#dataset";
 import { type ExpiryCutoffs, listOriginals, RetentionIndex, type Withdrawal } from "#ledger";
 import { Scratch } from "#runner";
-import type { Abortable } from "#store";
+import type { Abortable, Store } from "#store";
 import { type DeletionTarget, isRecord } from "./target.ts";
 import { findTraces, type TraceOptions } from "./traces.ts";
 
 /** The object that `--json` prints for each target. */
-export interface Deletion extends Pick<DeletionTarget, "what" | "why"> {
+export interface Deletion extends Pick<DeletionTarget, "why"> {
   readonly dataset: string;
+  readonly what: DeletionTarget["what"] | "delta_table";
   readonly url: string;
   readonly version_id: string | null;
   readonly bytes: number;
-  /** False if it was only listed, and for a record. */
+  /** False if it was only listed, and for a record or a table. */
   readonly deleted: boolean;
-  /** Only for a record, which is kept without what came from inside the file. False if it was only listed. */
+  /** Only for a record or a table, which is kept without what came from inside the file. False if it was only listed. */
   readonly scrubbed?: boolean;
 }
+
+/** In a folder, a table's data file may be a hard link to a load's. */
+const MAY_BE_LINKED = new Set<DeletionTarget["what"]>(["load", "table_file", "orphan"]);
 
 /**
  * Lists everything that must go. It changes nothing and reads no cell value. The list is complete before anything is
@@ -77,6 +81,7 @@ export async function* deleteAll(
     if (what === "source") await dataset.checkDeletes({ signal });
     if (isRecord(what)) await dataset.ledger.dataObjects.scrub({ kind: what, key: object.key }, { signal });
     else if (what === "unfinished") await store.discardUnfinished(object, { signal });
+    else if (store.kind === "folder" && MAY_BE_LINKED.has(what)) await deleteLink(store, object.key, { signal });
     else await store.delete(object, { signal });
     return describeDeletion(dataset, target, true);
   }
@@ -90,6 +95,11 @@ export async function* deleteAll(
   });
   // Unfinished writes go last, which gives those of live writers the time to end.
   for (const group of [markers, rest, unfinished]) yield* Readable.from(group).map(remove, { concurrency: 16 });
+}
+
+/** Making or deleting another link to a file changes its id, and a delete by a stale id does nothing. */
+async function deleteLink(store: Store, key: string, options: Abortable): Promise<void> {
+  for (let file; (file = await store.stat(key, options)); ) await store.delete(file, options);
 }
 
 /** Removes the scratch folders of this machine's dead processes, which may hold the rows of an erased file. */

@@ -1,30 +1,49 @@
 import type { Dataset } from "#dataset";
-import type { DecisionRecord } from "#ledger";
+import type { DecisionIndex, DecisionRecord } from "#ledger";
+import { failureOf, LoadError } from "#runner";
 import type { Abortable, Store } from "#store";
 import { type Deletion, deleteAll, describeDeletion, planDeletions, sweepScratch } from "./deletions.ts";
+import { type TableOptions, TablePruner } from "./tables.ts";
 
 export type { Deletion };
 
 /** No live writer leaves a staged file untouched for this long. */
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 
-export interface PruneOptions extends Abortable {
-  /** Without it, what would be deleted is only listed. */
-  readonly delete?: boolean | undefined;
-}
+export type PruneOptions = TableOptions;
 
 /**
  * `headrace prune`: deletes what is older than the dataset's `keep`, and anything expired or erased that a frozen worker
- * wrote again when it resumed. An expiry is recorded first, so an interrupted prune leaves nothing that looks lost.
+ * or publisher wrote when it resumed. It also finishes erasures. A table that fails is reported at the end.
  */
 export async function* prune(dataset: Dataset, options: PruneOptions = {}): AsyncGenerator<Deletion> {
+  const tables = new TablePruner(dataset, options);
+  try {
+    yield* tables.cleanUp();
+    const decisions = await dataset.ledger.readDecisions(options);
+    yield* pruneLoads(dataset, decisions, options);
+    yield* tables.finishErasures(decisions);
+  } catch (error) {
+    if (tables.failures.length === 0 || options.signal?.aborted) throw error;
+    tables.failures.push(failureOf(error).message);
+  }
+  if (tables.failures.length === 0) return;
+  throw new LoadError({ kind: "refused", code: "tables_not_pruned", message: tables.failures.join("\n  ") });
+}
+
+/** An expiry is recorded first, so an interrupted prune leaves nothing that looks lost. */
+async function* pruneLoads(
+  dataset: Dataset,
+  decisions: DecisionIndex,
+  options: PruneOptions,
+): AsyncGenerator<Deletion> {
   const { ledger, settings } = dataset;
   const recorded = await ledger.expiries.read(options);
   const cutoffs = {
     originals: Math.max(recorded.originals, await cutoffFor(ledger.store, settings.keep.originalsMs, options)),
     audit: Math.max(recorded.audit, await cutoffFor(ledger.store, settings.keep.auditMs, options)),
   };
-  const erasures = (await ledger.readDecisions(options)).inForce("erase");
+  const erasures = decisions.inForce("erase");
   const stagedUntil = await stagedCutoff(ledger.store, erasures.at(-1), options);
   const targets = await planDeletions(dataset, erasures, cutoffs, { signal: options.signal, stagedUntil });
   if (!options.delete) return yield* targets.map((target) => describeDeletion(dataset, target, false));
@@ -35,7 +54,7 @@ export async function* prune(dataset: Dataset, options: PruneOptions = {}): Asyn
   }
   yield* deleteAll(dataset, expired, options);
   if (erasures.length > 0) await sweepScratch();
-  // These come last, since a scheduled prune may not be allowed to delete a table.
+  // These come last, since a scheduled prune may not be allowed to delete a load.
   yield* deleteAll(dataset, erased, options);
 }
 

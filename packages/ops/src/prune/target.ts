@@ -13,6 +13,9 @@ export interface DeletionTarget {
     | "set_aside"
     | "unfinished"
     | "cache"
+    | "table_file"
+    | "orphan"
+    | "checkpoint"
     | ErasedRecord["kind"];
   readonly why: "expired" | "erased";
   readonly store: Store;

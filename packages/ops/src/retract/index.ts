@@ -5,9 +5,11 @@
 import { UsageError } from "#contract";
 import { type Dataset, urlOf } from "#dataset";
 import type { ReceiptEntry, Source, Withdrawal } from "#ledger";
+import { filterLoaded } from "#publish";
 import type { Abortable } from "#store";
 import { findLoadsAndRefusals, type NamedLoad, type NamedRefusal } from "../names.ts";
 import { type Deletion, deleteAll, describeDeletion, planDeletions, sweepScratch } from "../prune/deletions.ts";
+import { eraseTables, type TableOptions } from "../prune/tables.ts";
 import { type Effects, findEffects, NO_EFFECTS } from "./effects.ts";
 import { readRelatedRecords, toWithdrawal } from "./related.ts";
 
@@ -34,12 +36,16 @@ export interface RetractOptions extends Abortable {
 
 /** What an erasure would do. Nothing changes until `erase` is called. */
 export interface ErasurePlan {
+  readonly dataset: Dataset;
+  readonly erasure: Withdrawal;
   readonly retraction: Retraction;
   readonly deletions: readonly Deletion[];
   /** The files that it leaves in the input, from which nothing is deleted unless the dataset has `archive`. */
   readonly inInput: readonly string[];
-  readonly erase: (options?: Abortable) => AsyncGenerator<Deletion>;
+  readonly erase: (options?: EraseOptions) => AsyncGenerator<Deletion>;
 }
+
+export type EraseOptions = Omit<TableOptions, "delete">;
 
 const NO_EXPIRY = { originals: 0, audit: 0 };
 
@@ -81,14 +87,15 @@ export async function undoRetraction(named: NamedLoad, options: RetractOptions =
   return describe(named, status, await readSources(dataset, deliveries, options), NO_EFFECTS);
 }
 
-/** `erase` writes its decision before it deletes, so running it again, or `prune`, finishes an interrupted erasure. */
 export async function planErasure(named: NamedLoad | NamedRefusal, options: RetractOptions = {}): Promise<ErasurePlan> {
   const { dataset } = named;
-  const { ledger, input } = dataset;
+  const { input } = dataset;
   const { receipts, refusals } = await readRelatedRecords(named, options);
   const erasure = toWithdrawal([...receipts, ...refusals]);
   const targets = await planDeletions(dataset, [erasure], NO_EXPIRY, options);
   const deletions = targets.map((target) => describeDeletion(dataset, target, false));
+  if (receipts.length > 0)
+    deletions.push(...(await Array.fromAsync(eraseTables(dataset, [], { signal: options.signal }))));
 
   const all = [...(await readSources(dataset, receipts, options)), ...refusals.map(({ source }) => source)];
   const sources = [...new Map(all.map((source) => [source.id, source])).values()];
@@ -100,17 +107,38 @@ export async function planErasure(named: NamedLoad | NamedRefusal, options: Retr
     if (!isDeleted && (await input.stat(file, options))) inInput.add(input.url(file.key));
   }
 
-  async function* erase(options?: Abortable): AsyncGenerator<Deletion> {
-    const decisions = await ledger.readDecisions(options);
-    const isRecorded = [...erasure.loads, ...erasure.sources].every((name) => decisions.isErased(name));
-    if (!isRecorded) await ledger.decisions.add({ kind: "erase", ...erasure }, options);
-    await sweepScratch();
-    // The targets are listed again, to include what workers wrote before they could see the decision.
-    yield* deleteAll(dataset, await planDeletions(dataset, [erasure], NO_EXPIRY, options), options);
-  }
   const effects = await findEffects(dataset, "erase", erasure, withdrawOthers(named, options), options);
   const subject = named.load === null ? { dataset, load: erasure.loads[0] ?? null, id: named.id } : named;
-  return { retraction: describe(subject, "erased", sources, effects), deletions, inInput: [...inInput], erase };
+  const retraction = describe(subject, "erased", sources, effects);
+  const erase = (own?: EraseOptions): AsyncGenerator<Deletion> => eraseAll(dataset, [erasure], own);
+  return { dataset, erasure, retraction, deletions, inInput: [...inInput], erase };
+}
+
+/**
+ * Carries out the erasures of some plans together, so that the tables are rewritten once. The decisions come first, so
+ * running it again, or `prune`, finishes an interrupted erasure. The tables come last, when no publisher can read the loads.
+ */
+export async function* eraseAll(
+  dataset: Dataset,
+  erasures: readonly Withdrawal[],
+  options: EraseOptions = {},
+): AsyncGenerator<Deletion> {
+  const { ledger } = dataset;
+  const namesIn = ({ loads, sources }: Withdrawal): string[] => [...loads, ...sources];
+  for (const erasure of erasures) {
+    const decisions = await ledger.readDecisions(options);
+    const isRecorded = namesIn(erasure).every((name) => decisions.isErased(name));
+    if (!isRecorded) await ledger.decisions.add({ kind: "erase", ...erasure, tables: true }, options);
+  }
+  await sweepScratch();
+  // The targets are listed again, to include what workers wrote before they could see the decisions.
+  yield* deleteAll(dataset, await planDeletions(dataset, erasures, NO_EXPIRY, options), options);
+
+  if ((await filterLoaded(dataset, erasures, options)).length === 0) return;
+  const names = new Set(erasures.flatMap(namesIn));
+  const recorded = (await ledger.readDecisions(options)).inForce("erase");
+  const own = recorded.filter((decision) => namesIn(decision).every((name) => names.has(name)));
+  yield* eraseTables(dataset, own, { ...options, delete: true });
 }
 
 function withdrawOthers(named: NamedLoad | NamedRefusal, { allNamed = [] }: RetractOptions): Withdrawal[] {

@@ -1,36 +1,19 @@
-/** `headrace verify`: checks every load against its receipts, and repairs it. It deletes no output, and is safe beside workers. */
+/**
+ * `headrace verify`: checks every load against its receipts and every table against the loads, and repairs them. It
+ * deletes no rows, and is safe beside workers and publishers.
+ */
 import { availableParallelism } from "node:os";
 import { Readable } from "node:stream";
 import type { Dataset } from "#dataset";
 import { committerFirst, type ReceiptEntry } from "#ledger";
 import { Loader } from "#load";
-import { type Failure, failureOf } from "#runner";
-import type { Abortable } from "#store";
+import { failureOf } from "#runner";
 import { type Examination, examine, type LoadProblem, type OperatorRecords, readOperatorRecords } from "./examine.ts";
 import { examineIndex } from "./ledger-index.ts";
+import type { Problem, VerifyOptions, VerifyResult } from "./result.ts";
+import { verifyTables } from "./tables.ts";
 
-export type { LoadProblem };
-
-/** The object that `verify --json` prints for each load, and for an index that is wrong. */
-export interface VerifyResult {
-  readonly dataset: string;
-  readonly version: number;
-  /** Null for the index. */
-  readonly load: string | null;
-  /** `failed` means that it could not be checked. */
-  readonly status: "ok" | "damaged" | "repaired" | "failed";
-  readonly problems: readonly LoadProblem[];
-  /** The problems that were repaired. */
-  readonly mended?: readonly LoadProblem[];
-  /** Why it could not be checked or repaired. */
-  readonly error?: Failure;
-}
-
-export interface VerifyOptions extends Abortable {
-  readonly repair?: boolean | undefined;
-  /** Checks only the loads committed from this time on, in milliseconds since 1970. */
-  readonly since?: number | undefined;
-}
+export type { Problem, VerifyOptions, VerifyResult };
 
 interface VerifyContext extends VerifyOptions {
   readonly dataset: Dataset;
@@ -46,6 +29,7 @@ export async function* verify(dataset: Dataset, options: VerifyOptions = {}): As
     const versions = new Set([dataset.contract.version, ...(await dataset.ledger.contracts.listVersions(options))]);
     for (const version of versions) yield* verifyVersion({ ...options, dataset, version, loader });
     yield* verifyIndex(dataset, options);
+    if (dataset.settings.publish) yield* verifyTables(dataset, options);
   } finally {
     await loader.close();
   }

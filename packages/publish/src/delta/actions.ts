@@ -83,7 +83,9 @@ export function applyActions(base: Snapshot | undefined, version: number, action
   const metadata = actions.findLast((action) => action.metaData)?.metaData;
   const { id, createdTime } = metadata ?? base!;
   const files = new Map(base?.files.map((file) => [file.path, file]));
-  for (const { add, remove } of actions) {
+  for (const { protocol, add, remove } of actions) {
+    // Only a commit that defines the whole table has a protocol. A rebuild may not know of every file in `base`.
+    if (protocol) files.clear();
     if (remove) files.delete(remove.path);
     if (!add) continue;
     const { path, size, modificationTime, partitionValues, stats, tags } = add;

@@ -14,8 +14,8 @@ export interface Cleanup {
   readonly orphans: ObjectVersion[];
   /** Checkpoints that no version since the cutoff is read from. */
   readonly checkpoints: ObjectVersion[];
-  /** Earlier object versions of `_last_checkpoint`. */
-  readonly pointers: ObjectVersion[];
+  /** Earlier object versions of checkpoints and of `_last_checkpoint`. */
+  readonly replaced: ObjectVersion[];
 }
 
 /** Each commit costs a request, so only the newest are searched for orphans. An older orphan expires in its time. */
@@ -34,7 +34,7 @@ export async function listCleanup(table: DeltaTable, state: Snapshot, cutoff: nu
   const needed = new Set([...atCutoff, ...state.files].map(({ path }) => table.key(path)));
   const expired: ObjectVersion[] = [];
   const recent: ObjectVersion[] = [];
-  const intended = ({ key }: ObjectVersion): number => intendedVersionOf(key.slice(table.key("").length)) ?? Infinity;
+  const intended = (file: ObjectVersion): number => intendedVersionIn(table, file);
   for await (const file of store.listVersions(table.key(DATA_FILE_PREFIX), { ...options, includeDeleted: true })) {
     if (needed.has(file.key) || intended(file) > state.version) continue;
     if (intended(file) <= oldest) expired.push(file);
@@ -52,8 +52,57 @@ export async function listCleanup(table: DeltaTable, state: Snapshot, cutoff: nu
     expired,
     orphans: orphans.flat(),
     checkpoints: checkpoints.map(({ object }) => object),
-    pointers: await listEarlierVersions(log, log.pointerKey),
+    replaced: (await listEarlierVersions(log, log.prefix)).filter(({ key }) => !key.endsWith(".json")),
   };
+}
+
+/** Lists the multipart uploads of data files that no commit can add any longer. A folder clears its own staged files. */
+export async function listAbandonedUploads(table: DeltaTable, state: Snapshot): Promise<ObjectVersion[]> {
+  const { store, options } = table.log;
+  const uploads = store.kind === "s3" ? await Array.fromAsync(store.listUnfinished([table.key("")], options)) : [];
+  return uploads.filter((upload) => intendedVersionIn(table, upload) <= state.version);
+}
+
+/**
+ * Lists what paused publishers have written since the table's history was erased up to `erasedVersion`. The commits are
+ * the judge: a file was live then only if the commit that added it still has its statistics. So this reads a commit only
+ * for a file that has left and is still stored or in a checkpoint, and the clean-up keeps those few.
+ */
+export async function listLateWrites(
+  table: DeltaTable,
+  state: Snapshot,
+  erasedVersion: number,
+): Promise<{ files: ObjectVersion[]; checkpoints: ObjectVersion[] }> {
+  const { log } = table;
+  const [files, checkpoints]: [ObjectVersion[], ObjectVersion[]] = [[], []];
+  if (erasedVersion < 0) return { files, checkpoints };
+  const spared = new Set(state.files.map(({ path }) => path));
+  const versionsRead = new Set<number>();
+  async function isErased(path: string): Promise<boolean> {
+    const version = intendedVersionOf(path) ?? Infinity;
+    if (version > erasedVersion || spared.has(path)) return false;
+    for (const { add } of versionsRead.has(version) ? [] : await log.readCommit(version)) {
+      if (add?.stats) spared.add(add.path);
+    }
+    versionsRead.add(version);
+    return !spared.has(path);
+  }
+
+  const stored = log.store.listVersions(table.key(DATA_FILE_PREFIX), { ...log.options, includeDeleted: true });
+  for await (const file of stored) if (await isErased(file.key.slice(table.key("").length))) files.push(file);
+  for (const { kind, version, object } of await log.list()) {
+    const checkpoint = kind === "checkpoint" && version < erasedVersion ? await log.readCheckpoint(version) : undefined;
+    for (const { path, stats } of checkpoint?.files ?? []) {
+      if (!stats || !(await isErased(path))) continue;
+      checkpoints.push(object);
+      break;
+    }
+  }
+  return { files, checkpoints };
+}
+
+function intendedVersionIn(table: DeltaTable, { key }: ObjectVersion): number {
+  return intendedVersionOf(key.slice(table.key("").length)) ?? Infinity;
 }
 
 /** Lists the object versions under `prefix` that a newer one has replaced, or that a delete marker hides. */

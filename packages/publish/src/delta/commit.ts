@@ -16,6 +16,8 @@ export interface TableChange {
   readonly remove: readonly Pick<DataFile, "path">[];
   /** False if the table has the same rows afterwards, so that streaming readers skip the commit. */
   readonly dataChange: boolean;
+  /** True if the commit defines the whole table, as the first one does. It must then add or remove every live file. */
+  readonly restates?: boolean;
 }
 
 export function commitActions(base: Snapshot | undefined, change: TableChange): Action[] {
@@ -27,9 +29,10 @@ export function commitActions(base: Snapshot | undefined, change: TableChange): 
   const timestamp = Date.now();
   const { id, createdTime } = base ?? { id: randomUUID(), createdTime: timestamp };
   const metadata = metadataAction({ id, createdTime, definition });
+  const isWhole = !base || change.restates;
   const actions: Action[] = [
-    ...(base ? [] : [{ protocol: PROTOCOL }]),
-    ...(base && isDeepStrictEqual(metadata, metadataAction(base)) ? [] : [metadata]),
+    ...(isWhole ? [{ protocol: PROTOCOL }] : []),
+    ...(!isWhole && isDeepStrictEqual(metadata, metadataAction(base)) ? [] : [metadata]),
     txnAction(publication),
     // These leave out the optional statistics and partition values, so an erasure finds cell values only in an `add`.
     ...remove.map(({ path }) => ({ remove: { path, deletionTimestamp: timestamp, dataChange } })),

@@ -32,6 +32,9 @@ export async function eraseHistory(table: DeltaTable): Promise<TableState | unde
     entries = entries.filter((_, index) => rewritten[index]);
     state = await table.read(state);
   }
+  // Another engine may have left sidecars of its checkpoints, or commits that it never finished.
+  const unnumbered = await Array.fromAsync(log.store.listVersions(`${log.prefix}_`, log.options));
+  await table.delete(unnumbered.filter(({ key }) => key !== log.pointerKey));
   await table.delete(await listEarlierVersions(log, table.key("")));
   return state;
 }

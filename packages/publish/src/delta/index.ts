@@ -1,10 +1,12 @@
-export { type Cleanup, listCleanup } from "./cleanup.ts";
+export { type Cleanup, listAbandonedUploads, listCleanup, listLateWrites } from "./cleanup.ts";
 export { keepsFiles, type TableChange } from "./commit.ts";
 export { eraseHistory } from "./erase.ts";
 export { DamagedLogError, ForeignCommitError } from "./errors.ts";
 export { newFileName } from "./file-names.ts";
 export type { ParquetSource } from "./footer.ts";
+export { inspectLog, mendCheckpoints } from "./inspect.ts";
 export { canPartitionBy, toPartitionValue } from "./partition-values.ts";
-export type { DataFile, TableColumn, TableDefinition, TableState } from "./state.ts";
+export { TableToRebuild } from "./rebuild.ts";
+export type { DataFile, Snapshot, TableColumn, TableDefinition, TableState } from "./state.ts";
 export { type ColumnBounds, type FileStats, parseStats, readStats } from "./stats.ts";
 export { DeltaTable } from "./table.ts";
