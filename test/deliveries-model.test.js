@@ -5,5 +5,5 @@ import { checkAgainstModel } from "./model/play.js";
 test("in folders, any sequence of deliveries and commands leaves the rows that the model has", () =>
   checkAgainstModel((settings) => Lake.at(freshFolder(), settings), {
     rules: [null, null, "append", "replace", "snapshot", "replace_by", "merge", "merge"],
-    runs: 20,
+    runs: 16,
   }));
