@@ -30,12 +30,14 @@ test("the schemas are current (npm run schemas)", () => {
   for (const [name, text] of Object.entries(jsonSchemas())) expect(read(`schemas/${name}`)).toBe(text);
 });
 
+const CONTRACT_PAGES = ["contracts", "columns", "csv", "json"].map((name) => `docs/${name}.md`);
+
 test.each([
-  ["contract", "docs/contracts.md"],
-  ["config", "docs/configuration.md"],
-])("every %s key has a description, and is in %s", (kind, page) => {
+  ["contract", CONTRACT_PAGES],
+  ["config", ["docs/configuration.md"]],
+])("every %s key has a description, and is in the docs", (kind, pages) => {
   const keys = propertiesOf(readSchema(kind));
-  const text = read(page);
+  const text = pages.map(read).join("\n");
   expect(keys.length).toBeGreaterThan(15);
   expect(keys.filter(([key, { description }]) => !description || !new RegExp(`[\`.]${key}[\`.]`).test(text))).toEqual(
     [],
@@ -55,7 +57,7 @@ test("the examples are valid, and the config names them all", async () => {
   for (const { contractFile } of datasets) expect(schemaErrors("contract", contractFile.text)).toBeNull();
 });
 
-test.each(yamlBlocks("docs/contracts.md"))("contract %# of the docs is valid", (block) => {
+test.each(CONTRACT_PAGES.flatMap(yamlBlocks))("contract %# of the docs is valid", (block) => {
   // Some blocks are excerpts, so add the required keys that they leave out.
   let text = block.startsWith("columns:") ? `tables:\n  t:\n${block.replace(/^(?=.)/gm, "    ")}` : block;
   if (!/^tables:/m.test(text)) text += "tables: { t: { columns: { id: string } } }\n";

@@ -1,7 +1,7 @@
 // The literals in a column's `min`, `max` and `enum`. They have one syntax, which the docs call plain form, whatever
 // decimal marks and date patterns the files use.
 import { refuse } from "../usage-error.ts";
-import type { Column, ColumnType } from "./contract.ts";
+import type { Column, ColumnType } from "./column.ts";
 
 const NUMBER = /^-?\d+(\.\d+)?$/;
 const DAY = String.raw`(?!0000)\d{4}-\d\d-\d\d`;

@@ -1,5 +1,6 @@
 // What a merge demands of each record.
-import type { Column, Contract, Table } from "./contract.ts";
+import type { Column } from "./column.ts";
+import type { Contract, Table } from "./contract.ts";
 
 type Merging = Pick<Contract, "merge">;
 

@@ -1,4 +1,5 @@
-import type { Column, ColumnType, Contract, Table } from "./contract.ts";
+import type { Column, ColumnType } from "./column.ts";
+import type { Contract, Table } from "./contract.ts";
 import { mayBeMissingInDelete } from "./merge.ts";
 
 /** The two lineage columns, which come first in every table. */

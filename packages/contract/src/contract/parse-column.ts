@@ -1,10 +1,11 @@
 // Builds one column: applies the contract's defaults, and checks that its options suit its type and each other.
 import type { Setting } from "../yaml/setting.ts";
 import { suggestChoices } from "../yaml/suggestions.ts";
-import type { Column, ColumnType } from "./contract.ts";
+import type { Column, ColumnType } from "./column.ts";
+import { type ColumnDefaults, type ColumnOptions, columnSchema } from "./column-schema.ts";
 import { hasTime } from "./date-pattern.ts";
+import { parseFieldPath } from "./field-schemas.ts";
 import { isLiteralOf, parseLiteral } from "./literals.ts";
-import { type ColumnDefaults, type ColumnOptions, columnSchema, parseFieldPath } from "./schema.ts";
 
 type OptionName = keyof ColumnDefaults;
 

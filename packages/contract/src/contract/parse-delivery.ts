@@ -2,7 +2,8 @@
 import { listOf, rawScalar } from "../yaml/schema-builders.ts";
 import type { Setting } from "../yaml/setting.ts";
 import { suggestChoices } from "../yaml/suggestions.ts";
-import { type Column, type Contract, type DeleteRule, fullMatchRegExp, type Merge, type Table } from "./contract.ts";
+import type { Column } from "./column.ts";
+import { type Contract, type DeleteRule, fullMatchRegExp, type Merge, type Table } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
 import { canonicalLiteral, isLiteralOf, parseLiteral } from "./literals.ts";
 import type { ContractOptions } from "./schema.ts";

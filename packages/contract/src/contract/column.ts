@@ -1,0 +1,52 @@
+/** The location of a field within a record. */
+export interface FieldPath {
+  /** The path as written, which CSV headers are matched against. A list of keys is joined with dots. */
+  readonly text: string;
+  /** Object keys or array indexes, outermost first. Empty for `.`, which means the array element itself. */
+  readonly keys: readonly string[];
+}
+
+export type ColumnType =
+  "string" | "int32" | "int64" | "decimal" | "double" | "boolean" | "date" | "timestamp" | "json";
+
+export type Rounding = "half_even" | "half_up" | "down";
+
+/** Every column has every option. One that is not set, or does not apply to the type, is null, false, 0 or empty. */
+export interface Column {
+  readonly name: string;
+  readonly type: ColumnType;
+  readonly precision: number;
+  readonly scale: number;
+  /** `from`, then the aliases. Empty when the value comes from the file's name. */
+  readonly fieldPaths: readonly FieldPath[];
+  readonly fromPath: string | null;
+  readonly optional: boolean;
+  readonly mayBeAbsent: boolean;
+  /** Null for the default, under which empty text is missing unless it is a JSON string in a string column. */
+  readonly nulls: readonly string[] | null;
+  /** These, `min` and `max` are literals like `12.5`, `true` or `2026-03-14T09:00:00Z`, whatever the file's format. */
+  readonly enum: readonly string[] | null;
+  readonly min: string | null;
+  readonly max: string | null;
+  /** The source of a regular expression, for `fullMatchRegExp`. */
+  readonly pattern: string | null;
+  readonly minLength: number | null;
+  readonly maxLength: number | null;
+  /** A record is dropped if its raw text is one of these, or if its value equals one of these parsed as a literal. */
+  readonly drop: readonly string[];
+  readonly total: boolean;
+  /** These two are either both set or both null. */
+  readonly trueValues: readonly string[] | null;
+  readonly falseValues: readonly string[] | null;
+  /** `epoch_seconds`, `epoch_millis`, or a pattern for `parseDatePattern`. Null for ISO 8601. */
+  readonly format: string | null;
+  readonly timezone: string | null;
+  readonly ambiguousTime: "earlier" | "later" | null;
+  /** Null when the contract does not set it. A `thousands` of `.` or `,` implies the other mark. */
+  readonly decimalMark: "." | "," | null;
+  readonly thousands: string | null;
+  /** Null for the default, which trims everything except a string column's quoted cells and JSON strings. */
+  readonly trim: boolean | null;
+  readonly case: "upper" | "lower" | null;
+  readonly round: Rounding | null;
+}
