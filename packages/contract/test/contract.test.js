@@ -73,8 +73,8 @@ describe("defaults", () => {
     expect(text).toMatchObject({ case: "upper", min: null, total: false });
     expect(count).toMatchObject({ scale: 0, round: null, min: "0", total: true, case: null });
     expect(price).toMatchObject({ precision: 18, scale: 2, round: "down" });
-    expect(day).toMatchObject({ format: "dd.MM.yyyy", min: null, timezone: null });
-    expect(at).toMatchObject({ format: null, timezone: "UTC" });
+    expect(day).toMatchObject({ formats: ["dd.MM.yyyy"], min: null, timezone: null });
+    expect(at).toMatchObject({ formats: ["iso"], timezone: "UTC" });
   });
 
   test("are overridden by a column's own options", () => {

@@ -151,7 +151,7 @@ export function logRepairs(column: ColumnPlan, repairs: i32, start: usize, end: 
     store<i64>(at, batch.firstLine + batch.recordLine, 8 * RepairLog.Capacity * RepairLog.Line);
     store<i64>(at, batch.firstByte + i64(batch.recordStart - batch.start), 8 * RepairLog.Capacity * RepairLog.Byte);
     store<i64>(at, i64(copy) | (i64(batch.rawValuesFree) << 32), 8 * RepairLog.Capacity * RepairLog.Value);
-    store<i32>(at, 4 * column.id + ctz(rest), 8 * RepairLog.Capacity * RepairLog.ColumnAndRepair);
+    store<i32>(at, 8 * column.id + ctz(rest), 8 * RepairLog.Capacity * RepairLog.ColumnAndRepair);
   }
   return true;
 }

@@ -7,6 +7,8 @@ export const enum Byte {
   Space = 0x20,
   Quote = 0x22,
   Apostrophe = 0x27,
+  OpenParenthesis = 0x28,
+  CloseParenthesis = 0x29,
   Plus = 0x2b,
   Comma = 0x2c,
   Minus = 0x2d,
@@ -15,6 +17,7 @@ export const enum Byte {
   Zero = 0x30,
   Nine = 0x39,
   Colon = 0x3a,
+  Equals = 0x3d,
   OpenArray = 0x5b,
   Backslash = 0x5c,
   CloseArray = 0x5d,
@@ -74,6 +77,10 @@ export const enum ColumnFlag {
   Textual = 1024,
   /** A missing value becomes null if the record turns out to be a delete. */
   NullableInDelete = 2048,
+  /** These two are the ways of `negative`. */
+  Parentheses = 1 << 16,
+  TrailingSign = 1 << 17,
+  ExcelText = 1 << 18,
 }
 
 /** The repairs to a value, as bits, in the order in which they are audited. */
@@ -82,6 +89,7 @@ export const enum Repair {
   Thousands = 2,
   Round = 4,
   Trim = 8,
+  ExcelText = 16,
 }
 
 /** The kinds of step in a date pattern. Those up to and including `Fraction` are made of digits. */
@@ -99,6 +107,7 @@ export const enum DatePart {
   MonthName,
   Weekday,
   Meridiem,
+  Zone,
 }
 
 /** The columns of a batch's repair log, which has a row for each repair. Each has `Capacity` slots of 8 bytes. */
@@ -108,7 +117,7 @@ export const enum RepairLog {
   Byte,
   /** The raw text, before the repair. */
   Value,
-  /** Four times the column's id, plus the index of the repair's bit. */
+  /** Eight times the column's id, plus the index of the repair's bit. */
   ColumnAndRepair,
   Columns,
   Capacity = 1 << 16,
@@ -118,7 +127,7 @@ export const enum RepairLog {
 export const enum HostAnswer {
   Defer = -1,
   /** From `convertValue`, as a bit beside the repairs: the value marks its record as a delete. */
-  MarksDelete = 16,
+  MarksDelete = 256,
   /** From `lookUpOffset`: the local time is ambiguous or does not exist. */
   NoOffset = 1 << 30,
 }

@@ -7,6 +7,7 @@
  * The host calls these exports to build a plan for a file and to read batches, and declares their types again itself.
  */
 import { batch, setUpBatch } from "./batch";
+import { ColumnFlag } from "./codes";
 import { CsvDialect, fingerprint, NAME_FILTER_BYTES } from "./csv";
 import { setUpMemos } from "./memo";
 import {
@@ -99,6 +100,7 @@ export function addColumn(
   column.staged = staged;
   column.kind = kind;
   column.flags = flags;
+  if (flags & ColumnFlag.ExcelText) column.maxSpecialLength = usize.MAX_VALUE;
   column.scale = scale;
   column.min = min;
   column.max = max;
@@ -110,7 +112,25 @@ export function addColumn(
 
 export function addNull(column: ColumnPlan, start: usize, end: usize): void {
   column.nulls = newTextSpan(start, end, column.nulls);
-  column.maxNullLength = max(column.maxNullLength, end - start);
+  column.maxSpecialLength = max(column.maxSpecialLength, end - start);
+}
+
+export function setNotation(
+  column: ColumnPlan,
+  origins: i32,
+  thousands: i32,
+  impliedDecimals: i32,
+  yearsFrom: i32,
+): void {
+  column.origins = origins;
+  column.thousands = thousands;
+  column.impliedDecimals = impliedDecimals;
+  column.yearsFrom = yearsFrom;
+}
+
+/** A unit's spellings must be added shortest first. */
+export function addUnit(column: ColumnPlan, start: usize, end: usize): void {
+  column.units = newTextSpan(start, end, column.units);
 }
 
 export function setCaptured(column: ColumnPlan, start: usize, end: usize): void {

@@ -1,4 +1,4 @@
-// Parses plain numbers: an optional minus, digits, and an optional fraction. Anything else goes to the converter.
+// Parses plain numbers: an optional minus, digits, and an optional fraction. notation.ts makes others plain.
 
 import { byteAt, findBefore, ONES } from "./bytes";
 import { Byte, ColumnFlag, Origin } from "./codes";
@@ -28,6 +28,10 @@ function readDigits(column: ColumnPlan, from: usize, end: usize, origin: Origin)
   count = i32(mark - start) + places;
   if (mark <= start || count > MAX_DIGITS || (places === 3 && flags & ColumnFlag.AmbiguousDots)) return false;
   digits = 0;
+  if (column.impliedDecimals !== 0) {
+    places = column.impliedDecimals;
+    return mark === end && appendDigits(start, end);
+  }
   return appendDigits(start, mark) && (places === 0 || appendDigits(mark + 1, end));
 }
 

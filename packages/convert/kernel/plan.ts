@@ -48,7 +48,16 @@ export class ColumnPlan {
   max: i64 = 0;
   /** The texts that mean null, apart from the empty text. */
   nulls: TextSpan | null = null;
-  maxNullLength: usize = 0;
+  /** A longer text is neither null nor wrapped in a formula. */
+  maxSpecialLength: usize = 0;
+  /** A bit for each `Origin` that the column accepts. */
+  origins: i32 = 0;
+  /** The spellings of the unit, longest first. */
+  units: TextSpan | null = null;
+  /** The separator's byte, or -1 if there is none or it has several. */
+  thousands: i32 = -1;
+  impliedDecimals: i32 = 0;
+  yearsFrom: i32 = 0;
   /** The column's value, if it is captured from the file's path. */
   captured: TextSpan | null = null;
   /** The first step of the date pattern, or null for ISO 8601. */

@@ -23,7 +23,9 @@ export function readTime(column: ColumnPlan, start: usize, end: usize): i64 {
   hour = minute = second = micros = 0;
   offset = HostAnswer.NoOffset;
   const pattern = column.pattern;
-  const after = pattern ? readPattern(pattern, start) : readIso(start, column.kind === ParserKind.Timestamp);
+  const after = pattern
+    ? readPattern(pattern, start, column.yearsFrom)
+    : readIso(start, column.kind === ParserKind.Timestamp);
   if (after !== end || !isValidTime()) return UNPARSED;
   const days = daysSince1970();
   if (column.kind === ParserKind.Date) return days;
@@ -63,7 +65,7 @@ function readIso(start: usize, withTime: bool): usize {
   return max(at, readOffset(at));
 }
 
-function readPattern(first: PatternStep, start: usize): usize {
+function readPattern(first: PatternStep, start: usize, yearsFrom: i32): usize {
   let at = start;
   for (let step: PatternStep | null = first; step && at !== 0; step = step.nextStep) {
     const part = step.part;
@@ -75,7 +77,7 @@ function readPattern(first: PatternStep, start: usize): usize {
       let taken = 0;
       for (; taken < step.maxDigits && isDigit(byteAt(at)); taken++) value = value * 10 + byteAt(at++) - Byte.Zero;
       if (taken < step.minDigits) return 0;
-      setPart(part, value);
+      setPart(part, value, yearsFrom);
     }
   }
   return at;
@@ -107,9 +109,9 @@ function readOffset(at: usize): usize {
   return minutes < 0 ? at + 3 : minutesAt + 2;
 }
 
-function setPart(part: DatePart, value: i32): void {
+function setPart(part: DatePart, value: i32, yearsFrom: i32): void {
   if (part === DatePart.Year) year = value;
-  else if (part === DatePart.ShortYear) year = value + (value < 69 ? 2000 : 1900);
+  else if (part === DatePart.ShortYear) year = yearsFrom + ((value + 10_000 - yearsFrom) % 100);
   else if (part === DatePart.Month) month = value;
   else if (part === DatePart.Day) day = value;
   else if (part === DatePart.Hour) hour = value;

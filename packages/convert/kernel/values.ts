@@ -1,10 +1,11 @@
 // Trims, converts and stages one value, as the TypeScript readers do. Returning false defers the record.
 
 import { batch, fill, fillMissing, fillNull, logRepairs } from "./batch";
-import { byteAt, isBlank, sameBytes } from "./bytes";
+import { byteAt, findBefore, isBlank, isDigit, sameBytes } from "./bytes";
 import { HostAnswer, Byte, ColumnFlag, ParserKind, Origin, Repair } from "./codes";
 import { convertValue } from "./host";
 import { addMemo, findMemo } from "./memo";
+import { makePlain, plainEnd, plainRepairs, plainStart } from "./notation";
 import { readDouble, readExact, UNPARSED } from "./numbers";
 import { ColumnPlan, TablePlan } from "./plan";
 import { readTime } from "./times";
@@ -17,23 +18,23 @@ function span(start: usize, end: usize): i64 {
 }
 
 export function stageValue(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
-  const isPlain = end - start > column.maxNullLength && min(byteAt(start), byteAt(end - 1)) > Byte.Space;
+  const isPlain = end - start > column.maxSpecialLength && min(byteAt(start), byteAt(end - 1)) > Byte.Space;
   if (!isPlain) return stageAnyValue(column, start, end, origin);
   const value =
     column.kind === ParserKind.Text && origin <= Origin.JsonString
       ? span(start, end)
       : parse(column, start, end, origin);
-  return value === UNPARSED ? stageFromHost(column, start, end, origin) : fill(column, value, false);
+  return value === UNPARSED ? stageUnparsed(column, start, end, origin) : fill(column, value, false);
 }
 
-function stageFromHost(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
-  const repairs = convertInHost(column, start, end, origin);
+function stageUnparsed(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
+  const repairs = convertUnparsed(column, start, end, origin);
   return (
     repairs !== HostAnswer.Defer && fill(column, load<i64>(answer), false) && logRepairs(column, repairs, start, end)
   );
 }
 
-/** Stages a value that may be missing, or may have spaces around it. */
+/** Stages a value that may be missing, or may have spaces or a spreadsheet's formula around it. */
 function stageAnyValue(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
   const flags = column.flags;
   let from = start;
@@ -43,17 +44,28 @@ function stageAnyValue(column: ColumnPlan, start: usize, end: usize, origin: Ori
     while (to > from && isBlank(byteAt(to - 1))) to--;
   }
   let repairs = to - from < end - start ? Repair.Trim : 0;
-  if (to - from <= column.maxNullLength && meansMissing(column, from, to, origin)) {
+  if (
+    flags & ColumnFlag.ExcelText &&
+    to - from > 2 &&
+    byteAt(from) === Byte.Equals &&
+    byteAt(from + 1) === Byte.Quote
+  ) {
+    from += 2;
+    to--;
+    if (findBefore(from, to + 1, Byte.Quote) !== to || isBlank(byteAt(from)) || isBlank(byteAt(to - 1))) return false;
+    repairs |= Repair.ExcelText;
+  }
+  if (to - from <= column.maxSpecialLength && meansMissing(column, from, to, origin)) {
     // Another of the column's source fields may still have a value.
     if (flags & ColumnFlag.Aliased) return true;
     if (!fillNull(column)) return false;
   } else {
     let value = parse(column, from, to, origin);
     if (value === UNPARSED) {
-      const hostRepairs = convertInHost(column, from, to, origin);
-      if (hostRepairs === HostAnswer.Defer) return false;
+      const moreRepairs = convertUnparsed(column, from, to, origin);
+      if (moreRepairs === HostAnswer.Defer) return false;
       value = load<i64>(answer);
-      repairs |= hostRepairs;
+      repairs |= moreRepairs;
     }
     if (!fill(column, value, false)) return false;
   }
@@ -83,23 +95,28 @@ function meansMissing(column: ColumnPlan, start: usize, end: usize, origin: Orig
 
 function parse(column: ColumnPlan, start: usize, end: usize, origin: Origin): i64 {
   const kind = column.kind;
-  const isText = origin <= Origin.JsonString;
-  if (kind === ParserKind.Text) return isText || column.flags & ColumnFlag.Json ? span(start, end) : UNPARSED;
-  if (kind === ParserKind.Host || origin > Origin.JsonNumber) return UNPARSED;
+  if (kind === ParserKind.Host || !(column.origins & (1 << origin))) return UNPARSED;
+  if (kind === ParserKind.Text) return span(start, end);
   if (kind === ParserKind.Double) return readDouble(column, start, end, origin);
-  const value =
-    kind === ParserKind.Exact
-      ? readExact(column, start, end, origin)
-      : isText
-        ? readTime(column, start, end)
-        : UNPARSED;
+  const value = kind === ParserKind.Exact ? readExact(column, start, end, origin) : readTime(column, start, end);
   return value >= column.min && value <= column.max ? value : UNPARSED;
 }
 
-/** Has the host's converter parse a value. Stores the result at `answer`, and returns the repairs. */
+/** Converts a value that is not in its plainest form. Stores the result at `answer`, and returns the repairs. */
+function convertUnparsed(column: ColumnPlan, start: usize, end: usize, origin: Origin): i32 {
+  const isNumber = column.kind === ParserKind.Exact || column.kind === ParserKind.Double;
+  if (isNumber && origin <= Origin.JsonString && makePlain(column, start, end)) {
+    const value = parse(column, plainStart, plainEnd, origin);
+    store<i64>(answer, value);
+    if (value !== UNPARSED) return plainRepairs;
+  }
+  return convertInHost(column, start, end, origin);
+}
+
 function convertInHost(column: ColumnPlan, start: usize, end: usize, origin: Origin): i32 {
   const owner = changetype<usize>(column) + origin;
-  const cacheable = column.kind === ParserKind.Host;
+  // A double that does not end in a digit is NaN or infinite, and those have few spellings.
+  const cacheable = column.kind === ParserKind.Host || (column.kind === ParserKind.Double && !isDigit(byteAt(end - 1)));
   const memo = cacheable ? findMemo(owner, start, end - start) : null;
   if (memo) {
     store<i64>(answer, column.flags & ColumnFlag.Textual ? span(start, end) : memo.answer);

@@ -45,6 +45,7 @@ type LimitName = "source_bytes" | "expansion" | "record_bytes" | "records" | "ro
 export type ContractOption =
   | `column.${"type" | "precision" | "aliases" | "optional" | "nulls" | "true_values" | "round" | "decimal_mark"}`
   | `column.${"format" | "timezone" | "ambiguous_time"}`
+  | `column.${"unit" | "negative" | "implied_decimals" | "exponents" | "non_finite" | "excel_text" | "coerce"}`
   | `column.${"min" | "max" | "min_length" | "max_length" | "enum" | "pattern"}`
   | `table.${"each" | "optional" | "on_duplicate"}`
   | `csv.${"delimiter" | "quote" | "escape" | "header" | "footer" | "short_rows" | "trailing_delimiter"}`

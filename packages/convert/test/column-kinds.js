@@ -28,6 +28,21 @@ const INSTANTS = [
   "2026-10-25T01:30:00.120000000-11",
 ];
 const LOCAL = ["2026-10-25 01:30", "2026-10-25 00:30", "2026-10-25 12:00", "2026-03-29 02:30", "2026-07-01 09:00:00.5"];
+const DOLLARS = [
+  "$5",
+  "-$5.00",
+  "$-0.5",
+  "($1,234.56)",
+  "$ (12.00)",
+  "(7) USD",
+  "US$ 1,000,000",
+  "3.17-",
+  "4 USD-",
+  "−$6",
+  "9+",
+];
+const EUROS = ["5,00 €", "-1.234,5\u00a0€", "€\u00a07", "1,250\u202f€", "12,5- EUR", "−0,0 €", "kr. 1.000"];
+const CENTS = ["0012345", "-7", "0", "000-", "12345+", "999999999999999999", "1,234,500", "1.50"];
 
 /** Valid combinations of column options, each with sample texts of which it loads most. */
 export const COLUMN_KINDS = [
@@ -70,4 +85,39 @@ export const COLUMN_KINDS = [
   [{ type: "timestamp", format: "M/d/yyyy h:mm a", timezone: "UTC" }, ["1/2/2026 12:05 AM", "12/31/2026 1:00 pm"]],
   [{ type: "timestamp", format: "epoch_seconds" }, [...WHOLE, "1773446400.123456", "253402300799"]],
   [{ type: "timestamp", format: "epoch_millis", min: "1969-12-31T00:00:00Z" }, FRACTIONS],
+  [
+    {
+      type: "decimal",
+      scale: 2,
+      unit: ["$", "US$", "USD"],
+      negative: ["parentheses", "trailing"],
+      thousands: ",",
+      total: true,
+    },
+    DOLLARS,
+  ],
+  [
+    { type: "decimal", scale: 2, unit: "$", negative: "parentheses", min: -12 },
+    ["$5", "($12)", "($12.01)", "$(1)", "1-", "7"],
+  ],
+  [{ type: "double", unit: ["€", "EUR", "kr", "kr."], negative: "trailing", thousands: "." }, EUROS],
+  [{ type: "int32", unit: ["m", "m2"], thousands: " " }, ["5 m2", "m25", "1 250 m", "1\u00a0250m2", "-7m", "2.000 m"]],
+  [{ type: "decimal", precision: 19, scale: 2, implied_decimals: 2, negative: "trailing", thousands: "," }, CENTS],
+  [{ type: "decimal", scale: 1, implied_decimals: 3, round: "half_up" }, ["1200", "-1250", "0", "7"]],
+  [{ type: "double", implied_decimals: 18, negative: "trailing" }, CENTS.slice(0, -2)],
+  [{ type: "int64", exponents: true, decimal_mark: ".", coerce: false }, [...WHOLE, "7.02608E+17"]],
+  [{ type: "int64", only: [7, 999], excel_text: true }, ["7", '="007"', '=" 999"', "999.0", "1", '=""']],
+  [{ type: "double", non_finite: true }, [...FRACTIONS, "NaN", "-nan", "inf", "-Infinity"]],
+  [{ type: "string", excel_text: true }, ['="00123"', '="a""b"', '=" a"', '=""', '="', "=1", '="a"&"b"', "7"]],
+  [{ type: "string", coerce: true }, ["1.50", "-7", "true", "u-43"]],
+  [{ type: "string", only: ["a", "7", ""], coerce: true }, ["a", "7", "a", "b"]],
+  [{ type: "boolean", coerce: false }, WORDS],
+  [{ type: "date", format: "d/M/yy", years_from: 1927 }, ["29/2/28", "1/1/27", "31/12/26", "29/2/00"]],
+  [{ type: "date", format: ["iso", "dd/MM/yyyy", "excel_serial"] }, ["2026-03-14", "15/03/2026", "46098", "59"]],
+  [{ type: "timestamp", format: "excel_serial", timezone: "Europe/London" }, ["46098.3958333333", "46200", "46200.5"]],
+  [{ type: "timestamp", format: "epoch_micros" }, ["1773446400123456", "-1", "0"]],
+  [
+    { type: "timestamp", format: "yyyy-MM-dd HH:mm z", timezone: "Europe/London" },
+    ["2026-10-25 01:30 BST", "2026-10-25 01:30 GMT"],
+  ],
 ];

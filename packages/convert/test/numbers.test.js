@@ -26,8 +26,8 @@ const numbers = fc
   .map((parts) => parts.join(""));
 
 const marks = oneOf(
-  {},
-  {},
+  { decimal_mark: "." },
+  { decimal_mark: "." },
   { decimal_mark: "," },
   { decimal_mark: ".", thousands: "," },
   { decimal_mark: ",", thousands: "." },
@@ -52,18 +52,22 @@ function agreesWith(columns, plain, expected, read = (result) => result) {
 }
 
 test("integers are decimal.js's, over the full range", async () => {
-  await agreesWith(fc.record({ type: oneOf("int32", "int64") }), numbers, (number, { type }) => {
-    const [value, bound] = [new Exact(number), new Exact(2).pow(type === "int32" ? 31 : 63)];
-    if (!value.isInteger()) return "bad_value";
-    return value.gte(bound) || value.lt(bound.neg()) ? "out_of_range" : value.toFixed();
-  });
+  await agreesWith(
+    fc.record({ type: oneOf("int32", "int64"), exponents: oneOf(true) }),
+    numbers,
+    (number, { type }) => {
+      const [value, bound] = [new Exact(number), new Exact(2).pow(type === "int32" ? 31 : 63)];
+      if (!value.isInteger()) return "bad_value";
+      return value.gte(bound) || value.lt(bound.neg()) ? "out_of_range" : value.toFixed();
+    },
+  );
 });
 
 test("decimals are decimal.js's, at any precision, scale and rounding", async () => {
   const columns = fc
     .tuple(oneOf(4, 9, 10, 18, 19, 38), oneOf(0, 1, 2, 3, 4, 9, 17, 25, 37), oneOf(undefined, ...Object.keys(ROUNDING)))
     .filter(([precision, scale]) => scale < precision)
-    .map(([precision, scale, round]) => ({ type: "decimal", precision, scale, round }));
+    .map(([precision, scale, round]) => ({ type: "decimal", precision, scale, round, exponents: true }));
   await agreesWith(columns, numbers, (number, { precision, scale, round }) => {
     if (!round && new Exact(number).decimalPlaces() > scale) return "too_precise";
     const value = new Exact(number).toDecimalPlaces(scale, ROUNDING[round]);

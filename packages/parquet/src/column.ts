@@ -133,7 +133,6 @@ export class DoubleColumn extends BaseColumn {
   /** A view of the same memory as `values`. */
   words = new Int32Array(this.values.buffer);
 
-  /** `value` must not be NaN, because NaN cannot be ordered for the min and max statistics. */
   set(row: number, value: number): void {
     this.values[row] = value;
     this.nulls[row] = 0;

@@ -48,13 +48,16 @@ export function encodeDoubles(words: Int32Array, count: number): EncodedValues {
   const values = new Float64Array(words.buffer, words.byteOffset, count);
   let min = Infinity;
   let max = -Infinity;
+  let hasNaN = false;
   for (let index = 0; index < count; index++) {
     const value = values[index]!;
     if (value < min) min = value;
     if (value > max) max = value;
+    if (Number.isNaN(value)) hasNaN = true;
   }
+  // Engines sort NaN above every number, and would skip it in a chunk with bounds that leave it out.
   // -0 and +0 compare as equal, so Parquet requires bounds that include both.
-  const bounds = { min: doubleBytes(min === 0 ? -0 : min), max: doubleBytes(max === 0 ? 0 : max) };
+  const bounds = hasNaN ? undefined : { min: doubleBytes(min === 0 ? -0 : min), max: doubleBytes(max === 0 ? 0 : max) };
   const distinct = buildDictionary(words, count, dictionaryLimit(count));
   if (!distinct) return plainEncoded(words, count, 8, bounds);
   const dictionary = { count: distinct.count, body: plainBytes(distinct.words, 0, distinct.count, 8) };
@@ -146,7 +149,7 @@ function isInt128Less(words: Int32Array, a: number, b: number): boolean {
   return wordIndex === 3 ? wordA < wordB : wordA >>> 0 < wordB >>> 0;
 }
 
-function plainEncoded(words: Int32Array, count: number, size: 4 | 8, bounds: MinMax): EncodedValues {
+function plainEncoded(words: Int32Array, count: number, size: 4 | 8, bounds: MinMax | undefined): EncodedValues {
   const writePage = fixedSizePages(count, 8 * size, (out, from, to) => out.write(plainBytes(words, from, to, size)));
   return { encoding: PLAIN, bounds, writePage };
 }

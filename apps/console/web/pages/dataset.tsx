@@ -60,7 +60,7 @@ export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode
 }
 
 function describeRules(column: Column): string {
-  const { fieldPaths: places, fromPath, name, min, max, pattern, format, timezone } = column;
+  const { fieldPaths: places, fromPath, name, min, max, pattern, formats, timezone } = column;
   const from = fromPath ? `{${fromPath}} in the key` : places.map(({ text }) => text).join(" or ");
   const rules = {
     from: from === name ? null : from,
@@ -68,7 +68,7 @@ function describeRules(column: Column): string {
     "at least": min,
     "at most": max,
     matches: pattern,
-    written: format,
+    written: formats.join() === "iso" ? null : formats.join(" or "),
     in: timezone,
   };
   return Object.entries(rules)

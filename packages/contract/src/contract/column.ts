@@ -17,9 +17,11 @@ export interface Column {
   readonly type: ColumnType;
   readonly precision: number;
   readonly scale: number;
-  /** `from`, then the aliases. Empty when the value comes from the file's name. */
+  /** `from`, then the aliases. Empty when the value comes from the file's name, or from the document. */
   readonly fieldPaths: readonly FieldPath[];
   readonly fromPath: string | null;
+  /** A place in the JSON document, outside its records, whose value every record gets. */
+  readonly fromDocument: FieldPath | null;
   readonly optional: boolean;
   readonly mayBeAbsent: boolean;
   /** Null for the default, under which empty text is missing unless it is a JSON string in a string column. */
@@ -34,17 +36,31 @@ export interface Column {
   readonly maxLength: number | null;
   /** A record is dropped if its raw text is one of these, or if its value equals one of these parsed as a literal. */
   readonly drop: readonly string[];
+  /** A record is dropped unless its value is one of these, which are matched as those of `drop` are. */
+  readonly only: readonly string[] | null;
   readonly total: boolean;
   /** These two are either both set or both null. */
   readonly trueValues: readonly string[] | null;
   readonly falseValues: readonly string[] | null;
-  /** `epoch_seconds`, `epoch_millis`, or a pattern for `parseDatePattern`. Null for ISO 8601. */
-  readonly format: string | null;
+  /** Each is one of `NAMED_FORMATS`, or a pattern for `parseDatePattern`. A date or a timestamp has at least one. */
+  readonly formats: readonly string[];
+  /** The first year that `yy` can mean. Every column has one. */
+  readonly yearsFrom: number;
   readonly timezone: string | null;
   readonly ambiguousTime: "earlier" | "later" | null;
   /** Null when the contract does not set it. A `thousands` of `.` or `,` implies the other mark. */
   readonly decimalMark: "." | "," | null;
   readonly thousands: string | null;
+  /** The spellings of the one unit that may stand beside a number, longest first. */
+  readonly units: readonly string[];
+  /** The ways to write a negative number, besides a leading minus. */
+  readonly negative: readonly ("parentheses" | "trailing")[];
+  readonly impliedDecimals: number;
+  readonly exponents: boolean;
+  readonly nonFinite: boolean;
+  /** Null for the default, under which a JSON string may hold a number or a boolean, but not the other way round. */
+  readonly coerce: boolean | null;
+  readonly excelText: boolean;
   /** Null for the default, which trims everything except a string column's quoted cells and JSON strings. */
   readonly trim: boolean | null;
   readonly case: "upper" | "lower" | null;

@@ -1,7 +1,7 @@
 import { refuse } from "../usage-error.ts";
 
 type DayField = "year" | "month" | "day" | "weekday";
-type TimeField = "hour" | "hour12" | "minute" | "second" | "fraction" | "meridiem" | "offset";
+type TimeField = "hour" | "hour12" | "minute" | "second" | "fraction" | "meridiem" | "offset" | "zone";
 type DateTimeField = DayField | TimeField;
 
 /** `width` is how many times the letter is repeated. A month of width 3 or 4 is an English name. */
@@ -23,6 +23,7 @@ const LETTERS: Readonly<Record<string, { field: DateTimeField; widths: readonly 
   X: { field: "offset", widths: [1, 2, 3] },
   x: { field: "offset", widths: [1, 2, 3] },
   Z: { field: "offset", widths: [1, 2, 3, 5] },
+  z: { field: "zone", widths: [1, 2, 3] },
 };
 
 const COMMON_MISTAKES: Readonly<Record<string, string>> = {
@@ -31,14 +32,23 @@ const COMMON_MISTAKES: Readonly<Record<string, string>> = {
   T: "put a literal T in single quotes: yyyy-MM-dd'T'HH:mm:ss",
   A: "write a for AM or PM",
   f: "write S for each digit of a fraction of a second",
-  z: "a time zone abbreviation is ambiguous: put it in single quotes and give timezone, or write XXX for an offset",
 };
+
+/** The formats that are no patterns, and whether each has a time of day. Null is for one that may have or lack it. */
+const NAMED_FORMATS: ReadonlyMap<string, boolean | null> = new Map([
+  ["iso", null],
+  ["excel_serial", null],
+  ["epoch_seconds", true],
+  ["epoch_millis", true],
+  ["epoch_micros", true],
+]);
 
 /** Splits a Unicode date pattern into tokens. Throws a UsageError if it is invalid, incomplete or ambiguous. */
 export function parseDatePattern(pattern: string): DateToken[] {
   if (/%[A-Za-z]/.test(pattern)) refuse("write a Unicode pattern such as dd/MM/yyyy HH:mm, not % codes");
-  if (/^(epoch|unix)/i.test(pattern)) refuse("for Unix time, write epoch_seconds or epoch_millis");
-  if (/^(iso|rfc)/i.test(pattern)) refuse("leave format out for ISO 8601, or write a pattern's letters");
+  if (/^(epoch|unix)/i.test(pattern)) refuse("for Unix time, write epoch_seconds, epoch_millis or epoch_micros");
+  if (/^(excel|serial)/i.test(pattern)) refuse("for a spreadsheet's day numbers, write excel_serial");
+  if (/^(iso|rfc)/i.test(pattern)) refuse("for ISO 8601, write iso or leave format out");
   const tokens: DateToken[] = [];
   for (const [piece, quoted, letter] of pattern.matchAll(/''|'((?:[^']|'')+)'|([A-Za-z])\2*|./gs)) {
     if (piece === "'") refuse("a single quote is never closed; write '' for the character itself");
@@ -55,10 +65,19 @@ export function parseDatePattern(pattern: string): DateToken[] {
   return error === null ? tokens : refuse(error);
 }
 
-/** Whether a column's `format` includes a time of day or a UTC offset. */
-export function hasTime(format: string): boolean {
-  if (format === "epoch_seconds" || format === "epoch_millis") return true;
-  return parseDatePattern(format).some(({ field }) => field === "hour" || field === "hour12" || field === "offset");
+/** Whether a format includes a time of day or a zone. It is null if the format suits dates and timestamps alike. */
+export function timeInFormat(format: string): boolean | null {
+  const named = NAMED_FORMATS.get(format);
+  return named === undefined ? hasField(format, "hour", "hour12", "offset", "zone") : named;
+}
+
+/** Whether a format's only clue to its offset from UTC is a zone's abbreviation. */
+export function reliesOnAbbreviation(format: string): boolean {
+  return !NAMED_FORMATS.has(format) && hasField(format, "zone") && !hasField(format, "offset");
+}
+
+function hasField(pattern: string, ...fields: DateToken["field"][]): boolean {
+  return parseDatePattern(pattern).some(({ field }) => fields.includes(field));
 }
 
 function fieldToken(letter: string, width: number): DateToken {
@@ -101,5 +120,5 @@ function findWidthError(tokens: readonly DateToken[]): string | null {
 
 function isNumeric(token: DateToken | undefined): token is Extract<DateToken, { width: number }> {
   if (token === undefined || token.field === "literal") return false;
-  return token.field === "month" ? token.width <= 2 : !["weekday", "meridiem", "offset"].includes(token.field);
+  return token.field === "month" ? token.width <= 2 : !["weekday", "meridiem", "offset", "zone"].includes(token.field);
 }

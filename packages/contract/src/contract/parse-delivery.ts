@@ -50,6 +50,7 @@ function parseOrderBy(setting: Setting, name: string, columns: readonly Column[]
   const choices = [...columns.map((candidate) => candidate.name), "arrival"];
   if (!column) setting.fail(`must be arrival, or name a column ${which}. ${suggestChoices(name, choices)}`);
   if (column.optional) setting.fail(`a missing value has no place in the order, so ${name} cannot be optional`);
+  if (column.nonFinite) setting.fail(`NaN has no place in the order, so give ${name} non_finite: false`);
   if (column.type === "json" || column.type === "boolean") {
     setting.fail(`a ${column.type} column cannot be sorted. Name a time or a sequence number, or use arrival`);
   }
@@ -114,6 +115,7 @@ function whyNeverLoaded(column: Column, text: string): string | null {
   }
   if ((column.nulls ?? [""]).includes(text)) return "it means a missing value. Give the column nulls without it";
   if (isAmong(column.drop)) return "the column's drop filters such records out. Take it out of drop";
+  if (column.only !== null && !isAmong(column.only)) return "the column's only filters such records out. Add it there";
   if (column.enum !== null && !isAmong(column.enum)) return "it is not in the column's enum. Add it there";
   if (pattern !== null && !fullMatchRegExp(pattern).test(text)) return "the column's pattern refuses it. Widen that";
   const { length } = Array.from(text);

@@ -2,8 +2,20 @@ import { type Contract, isBatched, type Merge } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
 import { dataColumns, formatType, type OutputColumn } from "./output-columns.ts";
 
-/** The options of an `order_by` column that decide which value a file's name gives. */
-const ORDER_OPTIONS = ["name", "fromPath", "format", "timezone", "decimalMark", "thousands", "case"] as const;
+/**
+ * The options of an `order_by` column that decide which value a file's name gives. Those that decide only whether it
+ * gives one, such as `unit`, may change. So may `format`, by gaining entries, since a value must be the same in all.
+ */
+const ORDER_OPTIONS = [
+  "name",
+  "fromPath",
+  "timezone",
+  "yearsFrom",
+  "decimalMark",
+  "thousands",
+  "impliedDecimals",
+  "case",
+] as const;
 
 /**
  * Lists the breaking changes for which `newer` needs a new version. If there are none, a revision is enough. Readers
@@ -39,7 +51,9 @@ export function revisionConflicts(older: Contract, newer: Contract): string[] {
 function orderConflicts(older: Contract, newer: Contract): string[] {
   const [before, after] = [older.orderBy, newer.orderBy];
   if (newer.delivery !== "snapshot") return [];
-  const changed = ORDER_OPTIONS.some((option) => before?.[option] !== after?.[option]);
+  const changed =
+    ORDER_OPTIONS.some((option) => before?.[option] !== after?.[option]) ||
+    before?.formats.some((format) => !after?.formats.includes(format));
   if (!changed) return [];
   const change =
     before?.name === after?.name ? `the order_by column ${after!.name} is read differently` : "order_by changes";

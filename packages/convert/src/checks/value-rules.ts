@@ -4,13 +4,26 @@ import { type Converter, Origin, type Value } from "../values/converter.ts";
 import { converterFor } from "../values/index.ts";
 
 /** A contract writes its own values in plain form, whatever notation the file uses. */
-const PLAIN = { format: null, decimalMark: null, thousands: null, round: null, trueValues: null, falseValues: null };
+const PLAIN = {
+  formats: ["iso"],
+  decimalMark: ".",
+  thousands: null,
+  units: [],
+  negative: [],
+  impliedDecimals: 0,
+  exponents: true,
+  round: null,
+  trueValues: null,
+  falseValues: null,
+} as const;
 
-/** The rules that a column's converted values must meet: bounds, lengths, `enum`, `pattern` and `drop`. */
+/** The rules that a column's converted values must meet: bounds, lengths, `enum`, `pattern`, `drop` and `only`. */
 export class ValueRules {
   readonly min: Value | undefined;
   readonly max: Value | undefined;
   readonly dropped: ReadonlySet<Value>;
+  /** The values of `only`, or null if the column keeps any. */
+  readonly kept: ReadonlySet<Value> | null;
   /** The column's values in `delete_when`. */
   readonly deleteMarkers: ReadonlySet<Value>;
   readonly #rules: { readonly passes: (value: Value) => boolean; readonly error: RecordError }[] = [];
@@ -22,7 +35,12 @@ export class ValueRules {
     const [max] = readPlain(column.max === null ? [] : [column.max]);
     this.min = min;
     this.max = max;
-    this.dropped = new Set(column.drop.flatMap((text) => readPlain([text])[0] ?? convertAll([text], converter)));
+    // Digits with no mark are the file's own form if it implies decimals.
+    const readEitherForm = (text: string): Value | Value[] =>
+      (column.impliedDecimals > 0 && !text.includes(".") ? undefined : readPlain([text])[0]) ??
+      convertAll([text], converter);
+    this.dropped = new Set(column.drop.flatMap(readEitherForm));
+    this.kept = column.only && new Set(column.only.flatMap(readEitherForm));
     this.deleteMarkers = new Set(readPlain(deleteMarkers));
 
     const { pattern, minLength, maxLength } = column;

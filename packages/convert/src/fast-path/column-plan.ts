@@ -1,12 +1,20 @@
 // What the kernel needs to know of a column, to read its values as the column's reader would.
-import { ColumnFlag, Origin, ParserKind } from "../../kernel/codes.ts";
+import { ColumnFlag, DatePart, Origin, ParserKind } from "../../kernel/codes.ts";
 import type { ColumnReader } from "../records/column-reader.ts";
 import { INT64_RANGE, storedRange } from "../values/number.ts";
-import { EPOCH_RANGE, epochScale } from "../values/time.ts";
+import { EPOCH_RANGE, epochScale, TimeConverter } from "../values/time.ts";
+import { FormatsConverter } from "../values/time-formats.ts";
+
+/** The converter of a column that has one format, unless that counts from the epoch. */
+export function soleTimeFormat({ converter }: ColumnReader): TimeConverter | null {
+  const formats = converter instanceof FormatsConverter ? converter.formats : [];
+  return formats.length === 1 && formats[0] instanceof TimeConverter ? formats[0] : null;
+}
 
 /** Says how the kernel may read a column by itself. A column with a rule that the kernel lacks must be `Host`. */
-export function columnKind({ column, rules }: ColumnReader): ParserKind {
-  if (column.enum !== null || column.drop.length > 0 || rules.deleteMarkers.size > 0) return ParserKind.Host;
+export function columnKind(reader: ColumnReader): ParserKind {
+  const { column, rules } = reader;
+  if (column.enum || column.only || column.drop.length > 0 || rules.deleteMarkers.size > 0) return ParserKind.Host;
   switch (column.type) {
     case "string":
       return (column.case ?? column.pattern ?? column.minLength ?? column.maxLength) === null
@@ -23,15 +31,30 @@ export function columnKind({ column, rules }: ColumnReader): ParserKind {
     case "boolean":
       return ParserKind.Host;
     case "date":
-      return ParserKind.Date;
-    case "timestamp":
-      return epochScale(column) === null ? ParserKind.Timestamp : ParserKind.Exact;
+    case "timestamp": {
+      if (column.formats.length > 1) return ParserKind.Host;
+      if (epochScale(column.formats[0]) !== null) return ParserKind.Exact;
+      const { pattern, isSerial } = soleTimeFormat(reader)!;
+      // The kernel reads the digits and literals of a date pattern, but no names.
+      if (isSerial || pattern?.steps.some(({ part }) => part > DatePart.Literal)) return ParserKind.Host;
+      return column.type === "date" ? ParserKind.Date : ParserKind.Timestamp;
+    }
   }
+}
+
+/** The origins of the values that the column's converter accepts, as bits. */
+export function columnOrigins({ converter }: ColumnReader): number {
+  let bits = 0;
+  for (let origin = Origin.Cell; origin <= Origin.JsonSource; origin++)
+    if (converter.accepts(origin)) bits |= 1 << origin;
+  return bits;
 }
 
 export function columnFlags(reader: ColumnReader): number {
   const { column } = reader;
-  const dropsMissing = column.drop.some((text) => text === "" || reader.meansMissing(text, Origin.Cell));
+  const dropsMissing =
+    column.drop.some((text) => text === "" || reader.meansMissing(text, Origin.Cell)) ||
+    column.only?.includes("") === false;
   const flags: [ColumnFlag, boolean][] = [
     [ColumnFlag.TrimsCells, reader.trims(Origin.Cell)],
     [ColumnFlag.TrimsQuoted, reader.trims(Origin.QuotedCell)],
@@ -44,6 +67,9 @@ export function columnFlags(reader: ColumnReader): number {
     [ColumnFlag.Textual, column.type === "json" || column.type === "string"],
     [ColumnFlag.DecimalComma, column.decimalMark === ","],
     [ColumnFlag.AmbiguousDots, reader.dotsAreAmbiguous],
+    [ColumnFlag.Parentheses, column.negative.includes("parentheses")],
+    [ColumnFlag.TrailingSign, column.negative.includes("trailing")],
+    [ColumnFlag.ExcelText, column.excelText],
     [ColumnFlag.Zoned, column.timezone !== null],
   ];
   return flags.reduce((bits, [flag, isSet]) => (isSet ? bits | flag : bits), 0);

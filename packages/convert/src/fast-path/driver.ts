@@ -7,10 +7,9 @@ import { HostAnswer, Byte, type Origin, type Repair } from "../../kernel/codes.t
 import { RecordError } from "../errors.ts";
 import type { TextContext } from "../formats/text.ts";
 import type { AuditWriter } from "../output/audit.ts";
-import { DROPPED } from "../records/column-reader.ts";
 import type { RowReader } from "../records/row-reader.ts";
 import { INT64_RANGE } from "../values/number.ts";
-import type { TimeConverter } from "../values/time.ts";
+import { soleTimeFormat } from "./column-plan.ts";
 import { kernel, type KernelHost, type Pointer } from "./kernel.ts";
 import { KernelPlan, MAX_INPUT_BYTES } from "./plan.ts";
 
@@ -103,7 +102,7 @@ class PlanHost implements KernelHost, MemoryViews {
     const repairs: Repair[] = [];
     const reader = this.plan.columns[column]!;
     const value = reader.evaluate(text, origin, repairs);
-    if (value === DROPPED || value instanceof RecordError) return HostAnswer.Defer;
+    if (typeof value === "symbol" || value instanceof RecordError) return HostAnswer.Defer;
     if (typeof value === "number") this.view.setFloat64(into, value, true);
     else if (typeof value === "bigint") {
       if (value < INT64_RANGE[0] || value > INT64_RANGE[1]) return HostAnswer.Defer;
@@ -120,12 +119,12 @@ class PlanHost implements KernelHost, MemoryViews {
   }
 
   lookUpOffset(column: number, wallSeconds: number): number {
-    const offset = (this.plan.columns[column]!.converter as TimeConverter).offsetAt(wallSeconds);
+    const offset = soleTimeFormat(this.plan.columns[column]!)!.offsetAt(wallSeconds);
     return Number.isNaN(offset) ? HostAnswer.NoOffset : offset;
   }
 
   isOffsetConstant(column: number, wallSeconds: number): boolean {
-    return (this.plan.columns[column]!.converter as TimeConverter).zone!.hasOneOffsetAllDay(wallSeconds);
+    return soleTimeFormat(this.plan.columns[column]!)!.zone!.hasOneOffsetAllDay(wallSeconds);
   }
 
   findChildShape(shapeId: number, start: Pointer, end: Pointer): number {
@@ -148,8 +147,8 @@ class PlanHost implements KernelHost, MemoryViews {
         storeBatch(buffer, first, rows, this, at, buffer.optional ? at + 8 * capacity : -1);
     }
     const count = wasm.repairLogLength();
-    // The id in a note is four times the column's id, plus the position of the repair's bit.
+    // The id in a note is eight times the column's id, plus the position of the repair's bit.
     if (count > 0)
-      audit.addRepairs(this, wasm.repairLog(), count, (id) => columns[id >> 2]!.repairMessage(1 << (id & 3)));
+      audit.addRepairs(this, wasm.repairLog(), count, (id) => columns[id >> 3]!.repairMessage(1 << (id & 7)));
   }
 }

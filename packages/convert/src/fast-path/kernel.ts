@@ -31,6 +31,8 @@ interface KernelExports {
     max: bigint,
   ): Pointer;
   addNull(column: Pointer, start: Pointer, end: Pointer): void;
+  setNotation(column: Pointer, origins: number, thousands: number, impliedDecimals: number, yearsFrom: number): void;
+  addUnit(column: Pointer, start: Pointer, end: Pointer): void;
   setCaptured(column: Pointer, start: Pointer, end: Pointer): void;
   addStep(column: Pointer, part: number, minDigits: number, maxDigits: number): void;
   addShape(id: number, leaf: Pointer, hasKeys: boolean, indexes: number, table: Pointer, inside: Pointer): Pointer;

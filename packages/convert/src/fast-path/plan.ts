@@ -5,8 +5,8 @@ import type { OutputTable } from "../output/table.ts";
 import type { ColumnReader } from "../records/column-reader.ts";
 import type { RowReader } from "../records/row-reader.ts";
 import type { Shape } from "../records/shape.ts";
-import { epochScale, TimeConverter } from "../values/time.ts";
-import { columnBounds, columnFlags, columnKind } from "./column-plan.ts";
+import { epochScale } from "../values/time.ts";
+import { columnBounds, columnFlags, columnKind, columnOrigins, soleTimeFormat } from "./column-plan.ts";
 import { kernel, type Pointer } from "./kernel.ts";
 
 /** The most input that the kernel holds at once. A longer record is always deferred. */
@@ -107,12 +107,14 @@ export class KernelPlan {
   }
 
   #addColumn(table: Pointer, reader: ColumnReader, staged: Pointer): Pointer {
-    const { column, converter } = reader;
-    const steps = (converter instanceof TimeConverter && converter.pattern?.steps) || [];
-    // The kernel reads the digits and literals of a date pattern, but no names.
-    const kind = steps.some(({ part }) => part > DatePart.Literal) ? ParserKind.Host : columnKind(reader);
-    const [id, scale] = [this.columns.push(reader) - 1, epochScale(column) ?? column.scale];
+    const { column } = reader;
+    const [kind, steps] = [columnKind(reader), soleTimeFormat(reader)?.pattern?.steps ?? []];
+    const [id, scale] = [this.columns.push(reader) - 1, epochScale(column.formats[0]) ?? column.scale];
     const pointer = wasm.addColumn(table, id, staged, kind, columnFlags(reader), scale, ...columnBounds(reader, kind));
+    const thousands = Buffer.from(column.thousands ?? "");
+    const separator = thousands.length === 1 ? thousands[0]! : -1;
+    wasm.setNotation(pointer, columnOrigins(reader), separator, column.impliedDecimals, column.yearsFrom);
+    for (const unit of column.units.toReversed()) wasm.addUnit(pointer, ...this.addText(unit));
     for (const text of column.nulls ?? []) if (text !== "") wasm.addNull(pointer, ...this.addText(text));
     for (const { part, minDigits, maxDigits, literal } of kind === ParserKind.Host ? [] : steps.toReversed()) {
       if (part !== DatePart.Literal) wasm.addStep(pointer, part, minDigits, maxDigits);

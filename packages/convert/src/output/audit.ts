@@ -10,7 +10,7 @@ export type AuditOutcome = "quarantined" | "repaired" | "duplicate" | "filtered"
 /** One reason why a record does not load. */
 export interface AuditReason
   extends Pick<RecordProblem, "table" | "column" | "message" | "value" | "field" | "option"> {
-  readonly code: RecordCode | "drop";
+  readonly code: RecordCode | "drop" | "only";
 }
 
 /** The texts of an audit row, without its position and data. A frequent one is reused, and caches its ids. */

@@ -7,46 +7,25 @@ import { RecordError } from "../errors.ts";
 import { AuditMessage } from "../output/audit.ts";
 import type { OutputTable } from "../output/table.ts";
 import { type Converter, Origin, type Value } from "../values/converter.ts";
+import { unwrapExcelText, WRAPPED_FOR_EXCEL } from "../values/excel-text.ts";
 import { converterFor } from "../values/index.ts";
+import { hasAmbiguousDots } from "../values/number.ts";
+import {
+  EMPTY,
+  MISSING,
+  MISSING_IN_MERGE,
+  OTHER_SHAPE,
+  REPAIR_MESSAGES,
+  TWO_VALUES,
+  wrongType,
+} from "./column-messages.ts";
 import type { Recorder } from "./recorder.ts";
 
-const MISSING = new RecordError(
-  "missing_value",
-  "No value. If it may be missing, set optional on the column.",
-  "column.optional",
-);
-const MISSING_IN_MERGE = new RecordError(
-  "missing_value",
-  "No value. A merge needs the key and the order_by column of every record, even a delete.",
-);
-const EMPTY = new RecordError(
-  "bad_value",
-  'The value is empty. If that means missing, add "" to the column\'s nulls.',
-  "column.nulls",
-);
-const TWO_VALUES = new RecordError(
-  "duplicate_field",
-  "Two of the column's places, in from and aliases, hold a value.",
-  "column.aliases",
-);
-const OTHER_SHAPE = new RecordError(
-  "wrong_type",
-  "The record has another shape than the column's path expects. Name the new place in aliases.",
-  "column.aliases",
-);
+/** What `evaluate` returns for a value whose record is filtered out, by `drop` or by `only`. */
+const DROPPED = Symbol("drop");
+const NOT_KEPT = Symbol("only");
 
-/** What `evaluate` returns for a value whose record is filtered out. */
-export const DROPPED = Symbol("dropped");
-
-/** The code of a repair is the name of the option that asks for it. */
-const REPAIR_MESSAGES: Record<Repair, [code: string, message: string]> = {
-  [Repair.Trim]: ["trim", "Spaces around the value were dropped."],
-  [Repair.Case]: ["case", "The letter case was changed."],
-  [Repair.Thousands]: ["thousands", "Thousands separators were dropped."],
-  [Repair.Round]: ["round", "The value was rounded."],
-};
-
-/** Reads one column's values in any format. The steps are: trim, test for missing, drop, convert, check and store. */
+/** Reads one column's values in any format. The steps are: trim, unwrap, test for missing, convert, filter, check, store. */
 export class ColumnReader {
   readonly column: Column;
   /** The table whose rows hold this column. */
@@ -67,14 +46,13 @@ export class ColumnReader {
   readonly #missing: RecordError;
   readonly #repairMessages: (AuditMessage | undefined)[] = [];
 
-  /** A file whose cells are separated by semicolons may come from a country where a dot marks thousands. */
   constructor(column: Column, owner: OutputTable, recorder: Recorder, usesSemicolons: boolean) {
     this.column = column;
     this.owner = owner;
     this.#recorder = recorder;
     this.buffer = owner.buffer(column.name);
-    this.dotsAreAmbiguous = usesSemicolons && (column.decimalMark ?? column.fromPath ?? column.format) === null;
-    this.converter = converterFor(column, this.dotsAreAmbiguous);
+    this.dotsAreAmbiguous = hasAmbiguousDots(column, usesSemicolons);
+    this.converter = converterFor(column, usesSemicolons);
     const { contract } = recorder;
     const rule = owner.parent ? undefined : contract.merge?.deleteWhen.find((rule) => rule.column.name === column.name);
     this.rules = new ValueRules(column, this.converter, rule?.values ?? []);
@@ -99,26 +77,34 @@ export class ColumnReader {
 
   /** Stores a value in the owner's latest row, or tells the recorder why it cannot. */
   read(original: string, origin: Origin): void {
-    const text = this.#trim(original, origin);
+    const trimmed = this.#trim(original, origin);
+    const text = this.#unwrap(trimmed);
     const repairs: Repair[] = [];
     if (this.meansMissing(text, origin)) this.#readMissing(text);
     else {
       const value = this.evaluate(text, origin, repairs);
-      if (value === DROPPED) this.#recorder.drop(this.owner, this.column.name, original);
+      if (typeof value === "symbol")
+        this.#recorder.filter(value === DROPPED ? "drop" : "only", this.owner, this.column.name, original);
       else if (value instanceof RecordError) this.report(value, original);
       else this.#store(value);
     }
-    if (text !== original) repairs.push(Repair.Trim);
+    if (trimmed !== original) repairs.push(Repair.Trim);
+    if (text !== trimmed) repairs.push(Repair.ExcelText);
     for (const repair of repairs) this.#recorder.repair(this.repairMessage(repair), original);
   }
 
   /** Converts and checks a text that is trimmed and not missing. It adds any repairs that it makes to `repairs`. */
-  evaluate(text: string, origin: Origin, repairs: Repair[]): Value | RecordError | typeof DROPPED {
+  evaluate(text: string, origin: Origin, repairs: Repair[]): Value | RecordError | typeof DROPPED | typeof NOT_KEPT {
     const { converter, rules } = this;
     if (this.column.drop.includes(text)) return DROPPED;
-    const value = converter.accepts(origin) ? converter.convert(text, origin, repairs) : this.#wrongType(origin);
-    if (value instanceof RecordError) return text === "" ? EMPTY : value;
-    return rules.dropped.has(value) ? DROPPED : (rules.check(value) ?? value);
+    const value = converter.accepts(origin) ? converter.convert(text, origin, repairs) : wrongType(this.column, origin);
+    if (!(value instanceof RecordError)) {
+      if (rules.dropped.has(value)) return DROPPED;
+      if (rules.kept?.has(value) === false) return NOT_KEPT;
+    }
+    const result = value instanceof RecordError ? (text === "" ? EMPTY : value) : (rules.check(value) ?? value);
+    const isWrapped = result instanceof RecordError && !this.column.excelText && unwrapExcelText(text) !== null;
+    return isWrapped ? WRAPPED_FOR_EXCEL : result;
   }
 
   marksDelete(value: Value): boolean {
@@ -128,7 +114,7 @@ export class ColumnReader {
   /** Notes that one of the column's paths holds no value. Another path still may. */
   noteEmpty(text: string | null): void {
     this.#emptyInRow = this.owner.rowSerial;
-    this.#emptyText = text && this.#trim(text, Origin.Cell);
+    this.#emptyText = text && this.#unwrap(this.#trim(text, Origin.Cell));
   }
 
   /** Completes a row in which no path gave the column a value. */
@@ -145,7 +131,7 @@ export class ColumnReader {
   }
 
   holdsValue(text: string, origin: Origin): boolean {
-    return !this.meansMissing(this.#trim(text, origin), origin);
+    return !this.meansMissing(this.#unwrap(this.#trim(text, origin)), origin);
   }
 
   /** Whether a cell with this text, in any letter case, is sure to stop its record from loading. */
@@ -153,7 +139,7 @@ export class ColumnReader {
     const { type, nulls, mayBeAbsent } = this.column;
     if (type === "string" || type === "json" || mayBeAbsent || text === "") return false;
     if (nulls?.some((marker) => marker.toLowerCase() === text.toLowerCase())) return false;
-    return this.converter.convert(text, Origin.Cell, []) instanceof RecordError;
+    return this.converter.convert(this.#unwrap(text), Origin.Cell, []) instanceof RecordError;
   }
 
   /** By default, spaces inside the quotes of a string are kept, since they were probably meant. */
@@ -181,8 +167,17 @@ export class ColumnReader {
   #readMissing(text: string | null): void {
     const { column, owner, mayBeMissingInDelete: unlessDelete } = this;
     if (this.buffer.optional) this.buffer.setNull(owner.nextRow - 1);
-    if (column.drop.includes(text ?? "")) this.#recorder.drop(owner, column.name, text ?? "", unlessDelete);
+    if (column.drop.includes(text ?? "")) this.#recorder.filter("drop", owner, column.name, text ?? "", unlessDelete);
     else if (!column.optional) this.report(this.#missing, text, unlessDelete);
+    else if (column.only?.some((kept) => kept === "" || kept === text) === false) {
+      this.#recorder.filter("only", owner, column.name, text ?? "", unlessDelete);
+    }
+  }
+
+  /** The formula's quotes protect a string's spaces, as a cell's quotes do. */
+  #unwrap(text: string): string {
+    const inner = this.column.excelText ? unwrapExcelText(text) : null;
+    return inner === null ? text : this.#trim(inner, Origin.QuotedCell);
   }
 
   #trim(text: string, origin: Origin): string {
@@ -200,18 +195,5 @@ export class ColumnReader {
     if (buffer instanceof TextColumn) buffer.set(row, buffer.internString(value as string));
     else if (buffer instanceof DoubleColumn) buffer.set(row, value as number);
     else buffer.setBig(row, value as bigint);
-  }
-
-  #wrongType(origin: Origin): RecordError {
-    const { type } = this.column;
-    const found =
-      origin === Origin.JsonNumber ? "number" : origin === Origin.JsonBoolean ? "boolean" : "object or array";
-    const isEpoch = origin === Origin.JsonNumber && type === "timestamp";
-    let hint = isEpoch
-      ? "Set format to epoch_seconds or epoch_millis."
-      : "Give the column a type that fits, such as json.";
-    if (origin === Origin.JsonSource) hint = "Reach into it with from or aliases, or give the column type json.";
-    const message = `A JSON ${found}, where the column is of type ${type}. ${hint}`;
-    return new RecordError("wrong_type", message, isEpoch ? "column.format" : "column.type");
   }
 }

@@ -34,7 +34,10 @@ interface RecorderContext {
 
 /** A record reports every bad column, but a million bad elements of one array need not all be listed. */
 const MAX_ERRORS_PER_COLUMN = 100;
-const IN_DROP_LIST = "The value is in the column's drop list.";
+const FILTER_MESSAGES = {
+  drop: "The value is in the column's drop list.",
+  only: "The value is not in the column's only list.",
+};
 const SKIP_MESSAGES = {
   blank: "An empty line or row.",
   above_header: "A line above the header.",
@@ -120,9 +123,15 @@ export class Recorder {
     this.report(this.tables[0]!, null, error, null);
   }
 
-  /** Filters the record out, because of a value in a column's `drop` list. */
-  drop(table: OutputTable, column: string, value: string, unlessDelete = false): void {
-    const reason = { table: table.spec.name, column, code: "drop", message: IN_DROP_LIST, value } as const;
+  /** Filters the record out, because of a column's `drop` or `only` list. */
+  filter(
+    code: keyof typeof FILTER_MESSAGES,
+    table: OutputTable,
+    column: string,
+    value: string,
+    unlessDelete = false,
+  ): void {
+    const reason = { table: table.spec.name, column, code, message: FILTER_MESSAGES[code], value };
     if (unlessDelete) this.#droppedUnlessDelete ??= reason;
     else this.#dropped ??= reason;
   }
@@ -226,7 +235,7 @@ export class Recorder {
       audit.add(new AuditMessage(outcome, table, column, code, message), record, line, offset + start);
       if (value !== null) audit.setValue(value);
       if (index === 0) audit.setRaw(buffer, start, end);
-      if (outcome !== "quarantined" || code === "drop") continue;
+      if (outcome !== "quarantined" || code === "drop" || code === "only") continue;
       const problem = { record, line, table, column, code, message, file: file.name, field, option, value };
       tally.noteProblem(problem, buffer, start, end);
     }

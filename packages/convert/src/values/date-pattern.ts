@@ -24,8 +24,10 @@ const MERIDIEMS = words("am pm");
 /** Reads dates and times that are written in a contract's `format`. */
 export class DatePattern {
   readonly steps: readonly PatternStep[];
+  readonly #yearsFrom: number;
 
-  constructor(pattern: string) {
+  constructor(pattern: string, yearsFrom: number) {
+    this.#yearsFrom = yearsFrom;
     const tokens = parseDatePattern(pattern);
     this.steps = tokens.map((token, at) => toStep(token, hasDigits(tokens[at - 1]) || hasDigits(tokens[at + 1])));
   }
@@ -44,12 +46,16 @@ export class DatePattern {
         let value = 0;
         while (at - start < step.maxDigits && isDigit(bytes[at]!)) value = value * 10 + bytes[at++]! - Byte.Zero;
         if (at - start < step.minDigits) return -1;
-        setPart(parts, part, value);
+        if (part === DatePart.ShortYear) parts.year = this.#yearsFrom + ((value + 10_000 - this.#yearsFrom) % 100);
+        else setPart(parts, part, value);
       } else if (part === DatePart.Literal) {
         if (!startsWith(bytes, at, step.literal)) return -1;
         at += step.literal.length;
       } else if (part === DatePart.Fraction || part === DatePart.Offset) {
         at = part === DatePart.Offset ? parts.readOffset(bytes, at) : parts.readFraction(bytes, at, step.maxDigits);
+        if (at < 0) return -1;
+      } else if (part === DatePart.Zone) {
+        at = parts.readAbbreviation(bytes, at);
         if (at < 0) return -1;
       } else {
         const names = part === DatePart.MonthName ? MONTH_NAMES : part === DatePart.Weekday ? WEEKDAY_NAMES : MERIDIEMS;
@@ -72,7 +78,6 @@ export class DatePattern {
 
 function setPart(parts: DateTimeParts, part: DatePart, value: number): void {
   if (part === DatePart.Year) parts.year = value;
-  else if (part === DatePart.ShortYear) parts.year = value + (value < 69 ? 2000 : 1900);
   else if (part === DatePart.Month) parts.month = value;
   else if (part === DatePart.Day) parts.day = value;
   else if (part === DatePart.Hour) parts.hour = value;
@@ -115,6 +120,8 @@ function toStep(token: DateToken, touchesNumber: boolean): PatternStep {
       return step(DatePart.Meridiem);
     case "offset":
       return step(DatePart.Offset);
+    case "zone":
+      return step(DatePart.Zone);
     case "weekday":
       return step(DatePart.Weekday);
   }

@@ -3,6 +3,8 @@ import { Byte, isDigit, startsWithWord } from "../bytes.ts";
 const DAYS_IN_MONTH = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 const UTC = Buffer.from("utc");
 const GMT = Buffer.from("gmt");
+const ABBREVIATION = /^(?:GMT[+-]\d\d?(?::\d\d)?|[+-]\d\d(?:\d\d)?|[A-Z]{2,5})/i;
+const DAY_MILLIS = 86_400_000;
 
 /**
  * The parts of a date and time as they were written, which may not be on any calendar. One instance is reused for all
@@ -22,10 +24,13 @@ export class DateTimeParts {
   hasOffset = false;
   /** Seconds east of UTC. */
   offset = 0;
+  /** A time zone's abbreviation in upper case, or empty. */
+  abbreviation = "";
 
   clearTime(): void {
     this.hour = this.minute = this.second = this.micros = this.fractionStart = this.fractionEnd = this.offset = 0;
     this.hasOffset = false;
+    this.abbreviation = "";
   }
 
   /** Reads a date such as `2026-03-14`. */
@@ -95,6 +100,28 @@ export class DateTimeParts {
     }
     this.hasOffset = true;
     return at;
+  }
+
+  /** Reads an abbreviation such as `PST`, or one of a zone that has no name, such as `-03` or `GMT+3`. */
+  readAbbreviation(bytes: Uint8Array, at: number): number {
+    const [name] = ABBREVIATION.exec(String.fromCharCode(...bytes.subarray(at, at + 10))) ?? [];
+    this.abbreviation = name?.toUpperCase() ?? "";
+    return name ? at + name.length : -1;
+  }
+
+  /**
+   * Sets the parts from a spreadsheet's count of days, to the millisecond, which is all that it keeps. Day 1 is
+   * 1900-01-01, and day 60 is the 29th of February that Excel wrongly gives that year.
+   */
+  setSerial(serial: number): void {
+    const millis = Math.round(serial * DAY_MILLIS);
+    const days = Math.floor(millis / DAY_MILLIS);
+    const time = new Date(Date.UTC(1899, 11, days < 61 ? 31 : 30) + millis);
+    this.clearTime();
+    [this.year, this.month, this.day] = [time.getUTCFullYear(), time.getUTCMonth() + 1, time.getUTCDate()];
+    [this.hour, this.minute, this.second] = [time.getUTCHours(), time.getUTCMinutes(), time.getUTCSeconds()];
+    this.micros = 1000 * time.getUTCMilliseconds();
+    if (days === 0 || days === 60 || this.year > 9999) this.day = 0;
   }
 
   /** Whether the calendar has this day and the clock this time. */

@@ -1,11 +1,11 @@
 import type { Column } from "#contract";
 import type { Converter } from "./converter.ts";
-import { doubleConverter, exactConverter } from "./number.ts";
+import { doubleConverter, exactConverter, hasAmbiguousDots } from "./number.ts";
 import { booleanConverter, textConverter } from "./text.ts";
-import { epochConverter, epochScale, TimeConverter } from "./time.ts";
+import { FormatsConverter } from "./time-formats.ts";
 
-/** `dotsAreAmbiguous` says that the file may come from a country where a dot marks thousands. */
-export function converterFor(column: Column, dotsAreAmbiguous: boolean): Converter {
+export function converterFor(column: Column, usesSemicolons: boolean): Converter {
+  const dotsAreAmbiguous = hasAmbiguousDots(column, usesSemicolons);
   switch (column.type) {
     case "string":
     case "json":
@@ -19,9 +19,7 @@ export function converterFor(column: Column, dotsAreAmbiguous: boolean): Convert
     case "boolean":
       return booleanConverter(column);
     case "date":
-    case "timestamp": {
-      const scale = epochScale(column);
-      return scale === null ? new TimeConverter(column) : epochConverter(column, scale);
-    }
+    case "timestamp":
+      return new FormatsConverter(column);
   }
 }

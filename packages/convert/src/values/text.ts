@@ -18,7 +18,7 @@ export function hasLoneSurrogate(json: string): boolean {
 /** Converts strings, and JSON, which is kept as its source text. */
 export function textConverter(column: Column): Converter {
   return {
-    accepts: (origin) => column.type === "json" || origin <= Origin.JsonString,
+    accepts: (origin) => column.type === "json" || origin <= (column.coerce ? Origin.JsonBoolean : Origin.JsonString),
     convert(text, _origin, repairs) {
       if (column.type === "json" && hasLoneSurrogate(text)) return LONE_SURROGATE;
       if (!column.case) return text;
@@ -29,7 +29,7 @@ export function textConverter(column: Column): Converter {
   };
 }
 
-export function booleanConverter({ trueValues, falseValues }: Column): Converter {
+export function booleanConverter({ trueValues, falseValues, coerce }: Column): Converter {
   const words = [
     ...(trueValues ?? ["true", "1", "yes"]).map((word) => [word, 1n] as const),
     ...(falseValues ?? ["false", "0", "no"]).map((word) => [word, 0n] as const),
@@ -43,7 +43,7 @@ export function booleanConverter({ trueValues, falseValues }: Column): Converter
   const message = `Not one of ${[...exact.keys()].join(", ")}. Other words can be listed in true_values and false_values.`;
   const unknownWord = new RecordError("bad_value", message, "column.true_values");
   return {
-    accepts: (origin) => origin !== Origin.JsonSource,
+    accepts: (origin) => origin !== Origin.JsonSource && (origin !== Origin.JsonString || coerce !== false),
     convert(text, origin) {
       if (origin === Origin.JsonBoolean) return text === "true" ? 1n : 0n;
       return exact.get(text) ?? anyCase.get(text.toLowerCase()) ?? unknownWord;

@@ -7,6 +7,7 @@ import { DatePattern } from "./date-pattern.ts";
 import { DateTimeParts } from "./date-time-parts.ts";
 import { numberConverter, parseScaled } from "./number.ts";
 import { TimeZone } from "./time-zone.ts";
+import { ZoneAbbreviations } from "./zone-abbreviations.ts";
 
 /** The first microsecond of year 1, and the last of year 9999. */
 export const EPOCH_RANGE = [-62_135_596_800_000_000n, 253_402_300_799_999_999n] as const;
@@ -14,12 +15,27 @@ export const EPOCH_RANGE = [-62_135_596_800_000_000n, 253_402_300_799_999_999n] 
 /** Spreadsheets, data frames, .NET and JavaScript write a date as a timestamp at midnight. */
 const MIDNIGHT = /(?<=\d)(?:[T ]0?0:00(?::00(?:\.0{1,9})?)?Z?| 12:00(?::00)? AM)$/;
 
-const NO_SUCH_TIME = new RecordError(
+/** A count of days, with either decimal mark. One like `46,098` is left out, since its mark may be for thousands. */
+const SERIAL = /^(?!\d{1,3}[.,]\d{3}$)\d{1,7}(?:[.,]\d+)?$/;
+const EPOCH_SCALES = new Map([
+  ["epoch_seconds", 6],
+  ["epoch_millis", 3],
+  ["epoch_micros", 0],
+]);
+
+export const NO_SUCH_TIME = new RecordError(
   "bad_value",
   "The calendar has no such day, or the clock no such time.",
   "column.format",
 );
-const YEAR_OUT_OF_RANGE = new RecordError("out_of_range", "Outside the years 1 to 9999.", "column.format");
+/** The text does not have the format's form. `FormatsConverter` turns it into advice, which depends on all the formats. */
+export const OTHER_FORMAT = new RecordError("bad_value", "Not in the format.", "column.format");
+const HAS_TIME = new RecordError(
+  "bad_value",
+  "The serial number has a time of day, which a date would lose. Make the column a timestamp.",
+  "column.type",
+);
+export const YEAR_OUT_OF_RANGE = new RecordError("out_of_range", "Outside the years 1 to 9999.", "column.format");
 const TOO_PRECISE = new RecordError("too_precise", "Finer than a microsecond. Set round to load it.", "column.round");
 const NO_ZONE = new RecordError(
   "ambiguous_value",
@@ -28,19 +44,26 @@ const NO_ZONE = new RecordError(
 );
 
 /** Returns the power of ten that turns an epoch format's unit into microseconds, or null for any other format. */
-export function epochScale(column: Column): number | null {
-  return column.format === "epoch_seconds" ? 6 : column.format === "epoch_millis" ? 3 : null;
+export function epochScale(format: string | undefined): number | null {
+  return EPOCH_SCALES.get(format ?? "") ?? null;
 }
 
 export function epochConverter(column: Column, scale: number): Converter {
-  return numberConverter(column, false, (plain, repairs) => {
+  const number = numberConverter(column, false, (plain, repairs) => {
     const micros = parseScaled(plain, scale, column.round, repairs);
     if (micros === null) return TOO_PRECISE;
     return micros < EPOCH_RANGE[0] || micros > EPOCH_RANGE[1] ? YEAR_OUT_OF_RANGE : micros;
   });
+  return {
+    accepts: (origin) => number.accepts(origin),
+    convert(text, origin, repairs) {
+      const value = number.convert(text, origin, repairs);
+      return value instanceof RecordError && value.code === "bad_value" ? OTHER_FORMAT : value;
+    },
+  };
 }
 
-/** Converts dates and timestamps that are written in ISO 8601, or in the pattern of the column's `format`. */
+/** Converts dates and timestamps that are written in one format: ISO 8601, a pattern, or a spreadsheet's days. */
 export class TimeConverter implements Converter {
   readonly pattern: DatePattern | null;
   readonly zone: TimeZone | null;
@@ -48,24 +71,19 @@ export class TimeConverter implements Converter {
   readonly #column: Column;
   readonly #isDate: boolean;
   readonly #buffer = new ByteBuffer(64);
-  readonly #wrongFormat: RecordError;
+  readonly isSerial: boolean;
+  #abbreviations: ZoneAbbreviations | undefined;
 
-  constructor(column: Column) {
+  constructor(column: Column, format: string) {
     this.#column = column;
     this.#isDate = column.type === "date";
-    this.pattern = column.format === null ? null : new DatePattern(column.format);
+    this.isSerial = format === "excel_serial";
+    this.pattern = format === "iso" || this.isSerial ? null : new DatePattern(format, column.yearsFrom);
     this.zone = column.timezone === null ? null : TimeZone.named(column.timezone);
-    const iso = this.#isDate ? "2026-03-14" : "2026-03-14T09:30:00Z";
-    const example = this.#isDate ? "dd/MM/yyyy or MM/dd/yyyy" : "dd/MM/yyyy HH:mm or epoch_seconds";
-    const message =
-      column.format === null
-        ? `Not a ${column.type} like ${iso}. Set format to the way that the file writes it, such as ${example}.`
-        : `Not a ${column.type} in the contract's format, ${column.format}.`;
-    this.#wrongFormat = new RecordError("bad_value", message, "column.format");
   }
 
   accepts(origin: Origin): boolean {
-    return origin <= Origin.JsonString;
+    return origin <= (this.isSerial ? Origin.JsonNumber : Origin.JsonString);
   }
 
   /** Returns the UTC offset of a wall-clock time in the column's zone, or NaN if it has none or it is ambiguous. */
@@ -78,12 +96,17 @@ export class TimeConverter implements Converter {
 
   convert(text: string, _origin: Origin, repairs: Repair[]): bigint | RecordError {
     const parts = this.#parts;
-    if (!this.#parse(text) && !(this.#isDate && this.#parse(text.replace(MIDNIGHT, "")))) return this.#wrongFormat;
+    if (!this.#parse(text) && !(this.#isDate && this.#parse(text.replace(MIDNIGHT, "")))) return OTHER_FORMAT;
     if (!parts.exists()) return NO_SUCH_TIME;
-    if (this.#isDate) return BigInt(parts.days());
-
     const wallSeconds = parts.wallSeconds();
-    const offset = parts.hasOffset ? parts.offset : this.offsetAt(wallSeconds);
+    if (this.#isDate) return wallSeconds % 86_400 === 0 && parts.micros === 0 ? BigInt(parts.days()) : HAS_TIME;
+
+    const offset = parts.hasOffset
+      ? parts.offset
+      : parts.abbreviation
+        ? this.#offsetNamed(parts.abbreviation, wallSeconds)
+        : this.offsetAt(wallSeconds);
+    if (offset instanceof RecordError) return offset;
     if (Number.isNaN(offset)) return this.#zoneError(wallSeconds);
     const micros =
       parts.fractionEnd === 0
@@ -95,11 +118,29 @@ export class TimeConverter implements Converter {
   /** Returns whether the whole text is in the column's format. If it is, its value is left in `#parts`. */
   #parse(text: string): boolean {
     const parts = this.#parts;
+    if (this.isSerial) {
+      const isSerial = SERIAL.test(text);
+      if (isSerial) parts.setSerial(Number(text.replace(",", ".")));
+      return isSerial;
+    }
     const length = this.#buffer.setText(text);
     const { bytes } = this.#buffer;
     if (this.pattern !== null) return this.pattern.read(bytes, 0, parts) === length;
     const end = parts.readIsoDate(bytes, 0);
     return (end < 0 || this.#isDate ? end : parts.readIsoTime(bytes, end)) === length;
+  }
+
+  /** Like `offsetAt`, for a time that the file gives with an abbreviation, which must be the zone's at that time. */
+  #offsetNamed(name: string, wallSeconds: number): number | RecordError {
+    const { timezone } = this.#column;
+    const abbreviations = (this.#abbreviations ??= new ZoneAbbreviations(timezone!));
+    const offsets = [this.zone!.offsetAt(wallSeconds, "earlier"), this.zone!.offsetAt(wallSeconds, "later")];
+    if (Number.isNaN(offsets[0])) return Number.NaN;
+    const named = offsets.filter((offset) => abbreviations.has(name, wallSeconds - offset, offset));
+    if (named.length > 0) return named.length === 1 ? named[0]! : this.offsetAt(wallSeconds);
+    // Another of the column's formats may read UTC or GMT as an offset.
+    if (name === "UTC" || name === "GMT") return OTHER_FORMAT;
+    return new RecordError("bad_value", `The abbreviation is not that of ${timezone} at that time.`, "column.timezone");
   }
 
   #zoneError(wallSeconds: number): RecordError {
