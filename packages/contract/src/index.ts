@@ -12,8 +12,9 @@ export {
   withoutCompression,
   withoutTrailingSuffix,
 } from "./contract/file-names.ts";
+export * from "./contract/footer-groups.ts";
 export * from "./contract/merge.ts";
 export * from "./contract/output-columns.ts";
-export { whyEnginesFail, whyNotRegistrable } from "./contract/registration.ts";
+export { whyEnginesFail, whyFooterIsUnchecked, whyNotRegistrable } from "./contract/registration.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
 export { UsageError } from "./usage-error.ts";

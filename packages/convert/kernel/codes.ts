@@ -29,6 +29,7 @@ export const enum Byte {
   R = 0x72,
   T = 0x74,
   U = 0x75,
+  V = 0x76,
   Z = 0x7a,
   OpenObject = 0x7b,
   CloseObject = 0x7d,

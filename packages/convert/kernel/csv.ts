@@ -1,44 +1,36 @@
 // Reads the CSV rows that have as many cells as the header. Blank rows, comments and repeated headers are deferred.
 
 import { batch, beginRecord, endRecord, reserve } from "./batch";
-import { afterLineEnd, byteAt, copyBytes, findSpecial, isBlank, isDigit, sameBytes } from "./bytes";
+import { afterLineEnd, byteAt, findSpecial, isBlank, sameBytes } from "./bytes";
 import { Byte, ColumnFlag, Origin } from "./codes";
+import { CsvDialect, mayBeHeaderName } from "./csv-dialect";
+import {
+  findCellEnd,
+  mayBeFolded,
+  mayCloseQuote,
+  readEscaped,
+  readQuoted,
+  startsWithNull,
+  textEnd,
+  textStart,
+} from "./csv-quoting";
 import { readLeaf, readValue } from "./json";
 import { lexer, skipSpace } from "./json-syntax";
 import { ColumnPlan, ShapePlan } from "./plan";
 import { endRow, stageValue } from "./values";
 
 const BOM = 0xbfbbef;
-const FINGERPRINT_LENGTH = 8;
-export const NAME_FILTER_BYTES = 1 << 13;
-
-@unmanaged
-export class CsvDialect {
-  /** The address of an array with each cell's shape. The shape is null if the cell must be empty. */
-  cells: usize = 0;
-  width: i32 = 0;
-  delimiter: usize = 0;
-  delimiterLength: usize = 0;
-  /** Each of these is a byte, or -1 if the file has none. */
-  quote: i32 = -1;
-  escape: i32 = -1;
-  comment: i32 = -1;
-  /** A bit set of the fingerprints of possible header names, and how many leading cells are checked against it. */
-  nameFilter: usize = 0;
-  cellsToCheck: i32 = 0;
-}
 
 /** Whether the row is known not to be blank. */
 let rowHasContent: bool = false;
-// The span of the last quoted cell's text.
-let textStart: usize = 0;
-let textEnd: usize = 0;
 
 export function readRows(dialect: CsvDialect, maxRecords: i32): void {
   lexer.multiline = true;
   while (batch.records < maxRecords) {
     const end = readRow(dialect, batch.end);
-    if (end === 0) return;
+    if (end === 0 || (batch.line !== batch.recordLine && mayBeFolded(dialect, batch.end, end))) return;
+    // In a dump, a CR that a backslash follows may be inside a value.
+    if (dialect.backslashes && byteAt(end) === Byte.Cr && byteAt(end + 1) !== Byte.Lf) return;
     batch.line++;
     if (!endRecord(end, afterLineEnd(end))) return;
   }
@@ -51,6 +43,9 @@ function readRow(dialect: CsvDialect, start: usize): usize {
   const quote = dialect.quote;
   const last = dialect.cells + 4 * (dialect.width - 1);
   const checkedEnd = dialect.cells + 4 * dialect.cellsToCheck;
+  const plainStart = dialect.backslashes ? last + 4 : checkedEnd;
+  // No byte above this one is a quote or a blank.
+  const highestMark = max<i32>(quote, Byte.Space);
   rowHasContent = false;
   let at = start;
   for (let cell = dialect.cells; ; cell += 4) {
@@ -58,9 +53,10 @@ function readRow(dialect: CsvDialect, start: usize): usize {
     const leaf = shape ? shape.leaf : null;
     const first = byteAt(at);
     // The common case is an unquoted cell, in a row that is already known not to be blank.
-    if (leaf && rowHasContent && first > Byte.Space && first !== quote && cell >= checkedEnd) {
+    if (leaf && rowHasContent && first > Byte.Space && first !== quote && cell >= plainStart) {
       const end = findSpecial(at, delimiter, delimiter);
       if (byteAt(end) === Byte.Tab && delimiter !== Byte.Tab) at = readCell(dialect, shape, at, false);
+      else if (byteAt(end - 1) <= highestMark && mayCloseQuote(dialect, at, end)) return 0;
       else at = stageValue(leaf, at, end, Origin.Cell) ? end : 0;
     } else at = readCell(dialect, shape, at, cell < checkedEnd);
     if (cell === last) break;
@@ -88,61 +84,22 @@ function readCell(dialect: CsvDialect, shape: ShapePlan | null, start: usize, ma
     to = textEnd;
     origin = Origin.QuotedCell;
   } else {
-    end = findSpecial(open, delimiter, delimiter);
-    while (byteAt(end) === Byte.Tab && delimiter !== Byte.Tab) end = findSpecial(end + 1, delimiter, delimiter);
-    to = end;
+    to = end = findCellEnd(open, delimiter, dialect.backslashes ? Byte.Backslash : delimiter);
+    if (dialect.backslashes && byteAt(end) === Byte.Backslash) {
+      // A column that is left unfilled is missing.
+      if (startsWithNull(start)) return shape ? start + 2 : 0;
+      end = readEscaped(dialect, start, end);
+      if (end === 0) return 0;
+      from = open = textStart;
+      to = textEnd;
+    }
+    if (mayCloseQuote(dialect, start, end)) return 0;
   }
   if (!rowHasContent) rowHasContent = startsWithContent(open, to);
-  if (mayBeHeader && isInFilter(dialect.nameFilter, fingerprint(from, to))) return 0;
+  if (mayBeHeader && mayBeHeaderName(dialect, from, to)) return 0;
   if (!shape) return from === to ? end : 0;
   const leaf = shape.leaf;
   return (leaf ? stageValue(leaf, from, to, origin) : stageCell(shape, from, to, origin)) ? end : 0;
-}
-
-/** Returns the position after the closing quote, or 0 to defer the row. */
-function readQuoted(dialect: CsvDialect, open: usize): usize {
-  const quote = dialect.quote;
-  const escape = dialect.escape;
-  let escaped = false;
-  let at = findSpecial(open + 1, quote, escape);
-  for (; byteAt(at) !== quote || byteAt(at + 1) === quote; at = findSpecial(at + 1, quote, escape)) {
-    const byte = byteAt(at);
-    if (isEscape(dialect, at)) {
-      escaped = true;
-      at++;
-    } else if (byte === 0) return 0;
-    else if (byte === Byte.Lf || (byte === Byte.Cr && byteAt(at + 1) !== Byte.Lf)) batch.line++;
-  }
-  textStart = open + 1;
-  textEnd = at;
-  return !escaped || unescape(dialect) ? at + 1 : 0;
-}
-
-function isEscape(dialect: CsvDialect, at: usize): bool {
-  const byte = byteAt(at);
-  return (
-    (byte === dialect.quote || byte === dialect.escape) && (byteAt(at + 1) === dialect.quote || byteAt(at + 1) === byte)
-  );
-}
-
-/** Copies the last quoted cell to the arena, without its escape characters. */
-function unescape(dialect: CsvDialect): bool {
-  const end = textEnd;
-  const text = reserve(end - textStart + 8);
-  if (text === 0) return false;
-  let to = text;
-  for (let at = textStart; at < end; ) {
-    const stop = findSpecial(at, dialect.quote, dialect.escape);
-    copyBytes(to, at, stop - at);
-    to += stop - at;
-    if (stop === end) break;
-    at = stop + usize(isEscape(dialect, stop));
-    store<u8>(to++, byteAt(at++));
-  }
-  store<u8>(to, 0);
-  textStart = text;
-  textEnd = to;
-  return true;
 }
 
 /** Stages a cell that holds JSON, or that feeds either no column or several. */
@@ -185,20 +142,4 @@ function startsWithContent(start: usize, end: usize): bool {
   const first = byteAt(start);
   // Unicode's other spaces, and the byte-order mark, start with one of these bytes.
   return start < end && first > Byte.Space && first !== 0xc2 && u32(first - 0xe1) > 2 && first !== 0xef;
-}
-
-/** Hashes the first few ASCII letters and digits in lower case, so that all spellings of a name hash alike. */
-export function fingerprint(start: usize, end: usize): u32 {
-  let hash: u32 = 0;
-  for (let at = start, taken = 0; at < end && taken < FINGERPRINT_LENGTH; at++) {
-    const lower = byteAt(at) | Byte.Lower;
-    if (!isDigit(byteAt(at)) && u32(lower - Byte.A) > u32(Byte.Z - Byte.A)) continue;
-    hash = (hash + lower) * 0x9e3779b1;
-    taken++;
-  }
-  return hash >> 16;
-}
-
-function isInFilter(nameFilter: usize, hash: u32): bool {
-  return ((byteAt(nameFilter + (hash >> 3)) >> (hash & 7)) & 1) !== 0;
 }

@@ -8,7 +8,7 @@
  */
 import { batch, setUpBatch } from "./batch";
 import { ColumnFlag } from "./codes";
-import { CsvDialect, fingerprint, NAME_FILTER_BYTES } from "./csv";
+import { CsvDialect, fingerprint, NAME_FILTER_BYTES } from "./csv-dialect";
 import { setUpMemos } from "./memo";
 import {
   ColumnPlan,
@@ -194,6 +194,11 @@ export function addDialect(
   dialect.nameFilter = allocate(NAME_FILTER_BYTES);
   memory.fill(dialect.nameFilter, 0, NAME_FILTER_BYTES);
   return dialect;
+}
+
+export function setQuoting(dialect: CsvDialect, backslashes: bool, foldedDelimiters: i32): void {
+  dialect.backslashes = backslashes;
+  dialect.foldedDelimiters = foldedDelimiters;
 }
 
 /** Adds a header name. A row is deferred as a possible header if one of its first `cells` cells resembles it. */

@@ -117,6 +117,8 @@ export interface Accepted {
   /** How a CSV file was read. For a batch, it describes the first CSV file. */
   readonly dialect: CsvDialect | null;
   readonly unknownFields: readonly string[];
+  /** The footer's control totals that were not judged, as a value was unreadable. Each is `table.column`. */
+  readonly unjudgedTotals: readonly string[];
   /** The audit has no column for a problem's field and option, so the first thousand kinds are listed here. */
   readonly problemKinds: readonly ProblemKind[];
 }

@@ -6,6 +6,7 @@
 
 export type RecordCode =
   | "field_count"
+  | "bad_quote"
   | "bad_json"
   | "duplicate_field"
   | "unknown_field"
@@ -49,6 +50,8 @@ export type ContractOption =
   | `column.${"min" | "max" | "min_length" | "max_length" | "enum" | "pattern"}`
   | `table.${"each" | "optional" | "on_duplicate"}`
   | `csv.${"delimiter" | "quote" | "escape" | "header" | "footer" | "short_rows" | "trailing_delimiter"}`
+  | `csv.${"header_line" | "multiline" | "long_rows"}`
+  | "column.from"
   | `limits.${LimitName}`
   | "json.records"
   | "format"

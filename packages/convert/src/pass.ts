@@ -120,6 +120,7 @@ export class Pass {
       counts: this.tally.counts,
       isRejectsFile: this.tally.isRejectsFile,
       unknownFields: [...this.tally.unknownFields],
+      unjudgedTotals: [...this.tally.unjudgedTotals],
       problemKinds: [...this.tally.problemKinds.values()],
       tables: Object.fromEntries(written),
       audit: this.#audit.finish(footer),

@@ -163,7 +163,7 @@ function requireSameRows(conversion: Conversion, original: Manifest): void {
 }
 
 function contentsOf(conversion: Accepted): Pick<Manifest, keyof typeof NOTHING_LOADED> {
-  const { counts, tables, audit, dialect, unknownFields } = conversion;
+  const { counts, tables, audit, dialect, unknownFields, unjudgedTotals } = conversion;
   const describe = ({ rows, bytes, sha256 }: WrittenFile): ManifestFile => ({ rows, bytes, sha256 });
   return {
     complete: counts.quarantined === 0,
@@ -177,6 +177,7 @@ function contentsOf(conversion: Accepted): Pick<Manifest, keyof typeof NOTHING_L
     audit: audit && describe(audit),
     dialect: dialect && { delimiter: dialect.delimiter, header_line: dialect.headerLine },
     unknown_fields: unknownFields,
+    ...(unjudgedTotals.length > 0 && { unjudged_totals: unjudgedTotals }),
   };
 }
 

@@ -64,7 +64,8 @@ async function isNumberedAlike(attempt: Attempt, a: Manifest, b: Manifest): Prom
   if (a.sources[0]!.sha256 === b.sources[0]!.sha256) return numbered(a) === numbered(b);
   async function optionsOf({ version, revision }: Manifest): Promise<unknown[]> {
     const { csv, json } = (await attempt.dataset.ledger.contracts.read(version, revision, attempt)).contract;
-    return [csv.comment, csv.header === "none", csv.quote, csv.escape, json.records];
+    const header = [csv.header === "none", csv.headerLine, csv.skipAfterHeader];
+    return [header, csv.comment, csv.quote, csv.escape, csv.escapes, csv.multiline, csv.quotedEmpty, json.records];
   }
   return isDeepStrictEqual(await optionsOf(a), await optionsOf(b));
 }

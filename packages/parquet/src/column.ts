@@ -73,8 +73,8 @@ export class IntegerColumn extends BaseColumn {
     this.nulls[row] = from.nulls[fromRow]!;
   }
 
-  sum(rows: number): bigint {
-    return sumWords(this.words, 2, this.nulls, rows);
+  sum(end: number, start = 0): bigint {
+    return sumWords(this.words.subarray(2 * start), 2, this.nulls.subarray(start), end - start);
   }
 
   override grow(capacity: number): void {
@@ -114,8 +114,8 @@ export class Int128Column extends BaseColumn {
     this.nulls[row] = from.nulls[fromRow]!;
   }
 
-  sum(rows: number): bigint {
-    return sumWords(this.words, 4, this.nulls, rows);
+  sum(end: number, start = 0): bigint {
+    return sumWords(this.words.subarray(4 * start), 4, this.nulls.subarray(start), end - start);
   }
 
   override grow(capacity: number): void {

@@ -3,6 +3,7 @@ import { nonEmptyText } from "../yaml/schema-builders.ts";
 import type { Setting } from "../yaml/setting.ts";
 import type { Table } from "./contract.ts";
 import type { CsvOptions } from "./csv-options.ts";
+import { uncheckedFooterGroups } from "./footer-groups.ts";
 import type { ContractOptions } from "./schema.ts";
 
 export function parseCsvOptions(root: Setting, { csv = {}, format }: ContractOptions, tables: Table[]): CsvOptions {
@@ -11,23 +12,32 @@ export function parseCsvOptions(root: Setting, { csv = {}, format }: ContractOpt
   const options: CsvOptions = {
     delimiter: csv.delimiter ?? null,
     quote,
+    isQuoteGiven: csv.quote !== undefined,
     // A quote that escapes itself is just the quote doubling of RFC 4180.
     escape: csv.escape === quote ? null : (csv.escape ?? null),
+    escapes: csv.escapes ?? "none",
+    multiline: csv.multiline ?? true,
+    quotedEmpty: csv.quoted_empty ?? "missing",
     comment: csv.comment ?? null,
     header: csv.header ?? "find",
-    footer: csv.footer ?? null,
+    headerLine: csv.header_line ?? null,
+    skipAfterHeader: csv.skip_after_header ?? 0,
+    footer: [csv.footer ?? []].flat(),
     trailingDelimiter: csv.trailing_delimiter ?? false,
     shortRows: csv.short_rows ?? "refuse",
+    longRows: csv.long_rows ?? "refuse",
     embedded: embedded.map(([field, header]) => ({ field, header: header.parse(nonEmptyText) })),
   };
   checkDialect(root.at("csv"), options);
+  if (options.escapes === "backslash") checkBackslashIsFree(root.at("csv"), options);
+  checkLinesAroundRows(root.at("csv"), options, tables);
   if (options.header !== "find") checkFixedColumns(root, options, tables);
   if (format === "csv") checkArraysAreEmbedded(root, options, tables);
   return options;
 }
 
 function checkDialect(setting: Setting, options: CsvOptions): void {
-  const { delimiter, quote, escape, comment, footer } = options;
+  const { delimiter, quote, escape, comment, quotedEmpty } = options;
   if (delimiter === "\\t" || delimiter?.toLowerCase() === "tab") {
     setting.at("delimiter").fail('write a tab as "\\t", in double quotes');
   }
@@ -43,13 +53,26 @@ function checkDialect(setting: Setting, options: CsvOptions): void {
     if (delimiters.includes(mark)) setting.at(key).fail(`${mark} ${clash}`);
   }
   if (quote === null && escape !== null) setting.at("escape").fail("only applies inside quotes, which are turned off");
+  if (quote === null && quotedEmpty === "text") setting.at("quoted_empty").fail("needs quotes, which are turned off");
   if (comment !== null && [delimiter, quote].some((mark) => mark !== null && comment.startsWith(mark))) {
     setting.at("comment").fail("cannot start with the delimiter or the quote, because a record can start with those");
   }
-  for (const [, group] of footer?.matchAll(/\(\?<(\w+)>/g) ?? []) {
-    // With a misspelled group, the record count would silently go unchecked.
-    if (group !== "records" && /^rec/i.test(group!)) setting.at("footer").fail("name the count's group records");
+}
+
+function checkBackslashIsFree(setting: Setting, options: CsvOptions): void {
+  for (const key of ["delimiter", "quote"] as const) {
+    if (options[key]?.includes("\\")) setting.at(key).fail("cannot contain a backslash under csv.escapes: backslash");
   }
+  if ((options.escape ?? "\\") !== "\\") setting.at("escape").fail("leave this out under csv.escapes: backslash");
+}
+
+function checkLinesAroundRows(setting: Setting, options: CsvOptions, tables: readonly Table[]): void {
+  const needsHeader = "cannot work with csv.header: none";
+  if (options.header === "none" && options.headerLine !== null) setting.at("header_line").fail(needsHeader);
+  if (options.header === "none" && options.skipAfterHeader > 0) setting.at("skip_after_header").fail(needsHeader);
+  // With a misspelled group, the record count would silently go unchecked. Registration refuses any other stray group.
+  if (uncheckedFooterGroups(options, tables).some((group) => /^rec\w*$/i.test(group)))
+    setting.at("footer").fail("name the count's group records");
 }
 
 /** Under `header: exact` and `header: none`, each column has one fixed position. */

@@ -1,4 +1,5 @@
 import type { Contract } from "./contract.ts";
+import { uncheckedFooterGroups } from "./footer-groups.ts";
 import { dataColumns, formatType } from "./output-columns.ts";
 
 /** ClickHouse silently gives wrong values for a partition column with more digits than this. */
@@ -9,12 +10,23 @@ const MAX_PARTITION_PRECISION = 18;
  * contract that is registered already must stay valid. `revisions` are the registered ones of its version.
  */
 export function whyNotRegistrable(contract: Contract, revisions: readonly Contract[] = []): string | null {
-  return joinReasons(whyOrderIsMissing(contract), whyEnginesFail(contract, revisions));
+  return joinReasons(whyOrderIsMissing(contract), whyFooterIsUnchecked(contract), whyEnginesFail(contract, revisions));
 }
 
 /** Those of the reasons for which some engines could not read the contract's tables. */
 export function whyEnginesFail(contract: Contract, revisions: readonly Contract[] = []): string | null {
   return joinReasons(whyNamesAreUnfit(contract, revisions), whyPartitionIsUnfit(contract));
+}
+
+/** The reason for which a footer would seem to be checked and not be, or null. */
+export function whyFooterIsUnchecked({ dataset, csv, tables }: Contract): string | null {
+  const groups = uncheckedFooterGroups(csv, tables);
+  if (groups.length === 0) return null;
+  return (
+    `In ${dataset}, nothing would check ${groups.map((name) => `(?<${name}>…)`).join(", ")} of \`csv.footer\`. Name a ` +
+    "group `records` for the count of records, or for a numeric column that has a cell of its own for that column's " +
+    "total. Otherwise write it as (?:…). Once a version is registered, that takes a new revision."
+  );
 }
 
 function joinReasons(...reasons: (string | null)[]): string | null {

@@ -16,6 +16,8 @@ export class Tally {
   readonly problems: RecordProblem[] = [];
   readonly problemKinds = new Map<string, ProblemKind>();
   readonly unknownFields = new Set<string>();
+  /** The control totals that could not be compared with a sum, each as `table.column`. */
+  readonly unjudgedTotals = new Set<string>();
   /** True once `max_bad` is exceeded whatever follows. Reading then goes on only to list more problems. */
   isOverBudget = false;
   /** True when the source was written by `headrace rejects`. */

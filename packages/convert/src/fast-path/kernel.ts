@@ -46,6 +46,7 @@ interface KernelExports {
     escape: number,
     comment: number,
   ): Pointer;
+  setQuoting(dialect: Pointer, backslashes: boolean, foldedDelimiters: number): void;
   addHeaderName(dialect: Pointer, start: Pointer, end: Pointer, cells: number): void;
   beginBatch(start: Pointer, record: number, line: number, byte: number): void;
   readonly readRows: ReadBatch;

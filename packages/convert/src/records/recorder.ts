@@ -41,6 +41,7 @@ const FILTER_MESSAGES = {
 const SKIP_MESSAGES = {
   blank: "An empty line or row.",
   above_header: "A line above the header.",
+  below_header: "A line below the header.",
   repeated_header: "The header again.",
   comment: "A comment.",
   footer: "The footer.",
@@ -58,6 +59,8 @@ export class Recorder {
   isDelete = false;
   /** What the current record holds in `_rejected_because`. */
   reasons = "";
+  /** Is told which rows of the file's own table each batch of the fast path has filled. */
+  onBatch: ((start: number, end: number) => void) | null = null;
   readonly #context: RecorderContext;
   readonly #rowGroups: RowGroupBudget;
   readonly #errorsPerColumn = new Map<string, number>();
@@ -196,6 +199,7 @@ export class Recorder {
     const { tally, audit } = this.#context;
     this.#rollBack();
     fill(audit);
+    this.onBatch?.(this.tables[0]!.writer.rows, this.tables[0]!.nextRow);
     tally.counts.repaired += repaired;
     tally.counts.read += records;
     this.record += records;

@@ -8,8 +8,9 @@ import { Origin } from "../../values/converter.ts";
 import { JsonLexer, JsonSyntaxError } from "../json/lexer.ts";
 import { JsonWalker, unreadJson } from "../json/walker.ts";
 import type { TextContext } from "../text.ts";
+import type { ControlTotal } from "./control-total.ts";
 import type { FoundHeader } from "./find-header.ts";
-import type { Cell } from "./splitter.ts";
+import type { Cell } from "./cell.ts";
 
 /** Where the cell at one position of each row goes. */
 interface CellTarget {
@@ -22,6 +23,9 @@ interface CellTarget {
 }
 
 const NOT_JSON = new RecordError("bad_value", "Not JSON.", "column.type");
+
+const originOf = ({ quoted, hasEscapedEdge }: Cell): Origin =>
+  quoted || hasEscapedEdge ? Origin.QuotedCell : Origin.Cell;
 
 /** Passes each cell of a row to the columns that the file's header assigns it to. */
 export class CellRouter {
@@ -79,12 +83,16 @@ export class CellRouter {
 
   route(position: number, cell: Cell): void {
     const target = this.targets[position]!;
-    const text = this.escapesFormulas ? unescapeFormula(cell.text) : cell.text;
+    const text = this.#textOf(cell);
     if (position === this.#reasonsCell) this.#context.recorder.reasons = text;
-    const origin = cell.quoted ? Origin.QuotedCell : Origin.Cell;
+    if (cell.isNull) return this.#routeNull(target);
+    const origin = originOf(cell);
     for (const reader of target.columns) {
       if (reader.column.type === "json" && reader.holdsValue(text, origin)) this.#readJsonColumn(reader, text);
-      else reader.offer(text, origin);
+      else if (text === "" && reader.column.type === "string" && this.#context.contract.csv.quotedEmpty === "text") {
+        if (cell.quoted) reader.offer(text, Origin.JsonString);
+        else reader.noteEmpty(text);
+      } else reader.offer(text, origin);
     }
     for (const shape of target.shapes) this.#readEmbedded(shape, target.header, text);
     if (target.extraKey !== null) this.#extraMembers.push(`${target.extraKey}:${JSON.stringify(text)}`);
@@ -94,6 +102,27 @@ export class CellRouter {
   finishRow(): void {
     this.row.finish();
     if (this.#extraMembers.length > 0) this.row.storeExtra(`{${this.#extraMembers.join(",")}}`);
+  }
+
+  /** Adds a record's value to a control total. `cells` is null for a malformed row, in which it cannot be found. */
+  addToTotal(total: ControlTotal, cells: readonly Cell[] | null): void {
+    const { reader } = total;
+    const values = cells?.filter(
+      (cell, at) =>
+        this.targets[at]?.columns.includes(reader) && !cell.isNull && reader.holdsValue(cell.text, originOf(cell)),
+    );
+    if (!values || values.length > 1) total.isKnown = false;
+    else if (values[0]) total.addValue(this.#textOf(values[0]), originOf(values[0]));
+  }
+
+  #textOf({ text }: Cell): string {
+    return this.escapesFormulas ? unescapeFormula(text) : text;
+  }
+
+  /** The value is missing, whatever the column's `nulls` are. */
+  #routeNull({ columns, extraKey }: CellTarget): void {
+    for (const reader of columns) reader.noteEmpty(null);
+    if (extraKey !== null) this.#extraMembers.push(`${extraKey}:null`);
   }
 
   #readJsonColumn(reader: ColumnReader, text: string): void {

@@ -1,10 +1,10 @@
 // The contract names the columns, so the header's line and the delimiter are found by searching, and are never guessed.
-import { type Contract, REASONS_FIELD } from "#contract";
+import { type Contract, type CsvOptions, REASONS_FIELD } from "#contract";
 import { afterLineEnd, findLineEnd, startsWith } from "../../bytes.ts";
 import { type ContractOption, FileError, limitExceeded } from "../../errors.ts";
 import { unescapeFormula } from "../../rejects/formula-escape.ts";
 import type { TextContext } from "../text.ts";
-import { ExpectedHeader, Header } from "./header.ts";
+import { ExpectedHeader, Header, nameByPosition } from "./header.ts";
 import { CellSplitter, UNFINISHED } from "./splitter.ts";
 
 export const USUAL_DELIMITERS = [",", ";", "\t", "|"];
@@ -45,7 +45,7 @@ export function findHeader(context: TextContext, limit: number): FoundHeader | n
     const isRejectsFile = splits.some(({ names }) => names.includes(REASONS_FIELD));
     tally.isRejectsFile ||= isRejectsFile;
     if (mode === "none" && !isRejectsFile) {
-      const delimiter = delimiterByWidth(splits, expected.names.length + Number(contract.csv.trailingDelimiter));
+      const delimiter = delimiterByWidth(splits, expected.names.length, contract.csv);
       if (delimiter !== undefined) return headerless(delimiter);
       for (const split of splits) if (split.names.length > 1) seenDelimiters.add(split.delimiter);
       continue;
@@ -53,13 +53,16 @@ export function findHeader(context: TextContext, limit: number): FoundHeader | n
     for (const { names, delimiter, span } of splits) {
       const header = new Header(isRejectsFile ? names.map(unescapeFormula) : names, expected, mode === "exact");
       const found = { header, expected, delimiter, span };
-      if (header.matches) return checkHeader(found, contract);
-      if (header.usedCells.size > (closest?.header.usedCells.size ?? 0)) closest = found;
+      if (header.matches) {
+        if (closest !== null && closest.span!.line < span.line) checkIsNoOlderHeader(closest, found);
+        return checkHeader(found, contract);
+      }
+      if (header.foundFields > (closest?.header.foundFields ?? 0)) closest = found;
     }
   }
   // No line has all its fields. The lines are then read as short or bad rows, with the first delimiter that splits any.
   if (mode === "none") return headerless(delimiters.find((one) => seenDelimiters.has(one)) ?? delimiters[0]!);
-  throw mode === "exact" ? headerNotExact(expected) : headerNotFound(closest, expected, context);
+  throw mode === "exact" ? headerNotExact(expected, contract) : headerNotFound(closest, expected, context);
 }
 
 function delimitersToTry({ contract, file, recorder }: TextContext, expected: ExpectedHeader): string[] {
@@ -72,27 +75,33 @@ function delimitersToTry({ contract, file, recorder }: TextContext, expected: Ex
 }
 
 /** With no names to go by, a delimiter is chosen only if no other one also gives the line the expected width. */
-function delimiterByWidth(splits: readonly SplitLine[], width: number): string | undefined {
-  const [first, second] = splits.filter(({ names }) => names.length === width);
+function delimiterByWidth(splits: readonly SplitLine[], columns: number, options: CsvOptions): string | undefined {
+  const width = columns + Number(options.trailingDelimiter);
+  const mayBeLong = options.longRows === "cut";
+  const [first, second] = splits.filter(({ names }) => (mayBeLong ? names.length >= width : names.length === width));
   if (!first || !second || width === 1) return first?.delimiter;
   const { line } = first.span;
   const both = `${JSON.stringify(first.delimiter)} and at ${JSON.stringify(second.delimiter)}`;
-  const summary = `Line ${line} has ${width} fields when split both at ${both}.`;
+  const summary = `Line ${line} has ${width} fields${mayBeLong ? " or more" : ""} when split both at ${both}.`;
   throw new FileError("bad_header", summary, { detail: "Set csv.delimiter.", line, option: "csv.delimiter" });
 }
 
-/** Yields each of the first lines, split at each delimiter. It ends with null if it needs more of the file to go on. */
+/** Yields each line that may be the header, split at each delimiter. It ends with null if it needs more of the file to go on. */
 function* splitFirstLines(context: TextContext, limit: number, delimiters: string[]): Generator<SplitLine[] | null> {
   const { window, contract } = context;
   const { fields } = contract.limits;
   const { bytes } = window.buffer;
-  const lines = contract.csv.header === "exact" ? 1 : MAX_LINES_SEARCHED;
+  const { header, headerLine } = contract.csv;
+  const lines = headerLine ?? (header === "exact" ? 1 : MAX_LINES_SEARCHED);
   const comment = contract.csv.comment === null ? null : Buffer.from(contract.csv.comment);
   const splitters = delimiters.map((delimiter) => new CellSplitter(window.buffer, delimiter, contract.csv));
   let { start } = window;
   for (let line = 1; line <= lines; line++, start = afterLineEnd(bytes, findLineEnd(bytes, start))) {
     if (start >= limit) return window.isFinal ? undefined : yield null;
     if (comment !== null && startsWith(bytes, start, comment)) continue;
+    // A file of rejects has its header at the top, wherever the feed's own files have theirs.
+    const isAbove = headerLine !== null && line < headerLine;
+    if (isAbove && !bytes.subarray(start, findLineEnd(bytes, start)).includes(REASONS_FIELD)) continue;
     const splits: SplitLine[] = [];
     for (const [index, splitter] of splitters.entries()) {
       splitter.line = line;
@@ -109,34 +118,51 @@ function* splitFirstLines(context: TextContext, limit: number, delimiters: strin
   }
 }
 
+/** A line that names most of the columns heads rows of its own, which must not be skipped as titles. */
+function checkIsNoOlderHeader(above: FoundHeader, { header, span }: FoundHeader): void {
+  if (2 * above.header.foundFields <= header.foundFields) return;
+  const { line } = above.span!;
+  const names = above.header.missing.map(({ fieldPaths }) => fieldPaths[0]!.text);
+  const summary = `Line ${line} seems to be an older header, which lacks ${names.join(", ")}, above the one at line ${span!.line}.`;
+  const detail =
+    "Deliver each export as a file of its own. If the lines above the header hold no records, set csv.header_line.";
+  throw new FileError("bad_header", summary, { detail, line, field: names[0], option: "csv.header_line" });
+}
+
 /** Throws if a header that has every required field breaks some other rule. */
 function checkHeader(found: FoundHeader, contract: Contract): FoundHeader {
   const { header, expected } = found;
   const { line } = found.span!;
-  const badHeader = (problem: string, fields: string[], option?: ContractOption): FileError => {
-    const summary = `The header at line ${line} ${problem} ${fields.join(", ")}.`;
-    return new FileError("bad_header", summary, { line, field: fields[0], option });
-  };
-  if (header.duplicateNames.size > 0) throw badHeader("has more than one column named", [...header.duplicateNames]);
+  if (header.duplicateNames.size > 0) {
+    const names = [...header.duplicateNames];
+    const summary = `The header at line ${line} has more than one column named ${names.join(", ")}.`;
+    const detail = `To read one of them, give its position in from, as in "${names[0]} (column N)".`;
+    throw new FileError("bad_header", summary, { detail, line, field: names[0], option: "column.from" });
+  }
   const names = header.names.filter((_, cell) => cell !== header.reasonsCell);
-  if (contract.csv.header === "exact" && JSON.stringify(names) !== JSON.stringify(expected.names))
-    throw headerNotExact(expected);
+  const isAt = (wanted: string, cell: number): boolean =>
+    wanted === names[cell] || wanted === nameByPosition(names[cell]!, cell + 1);
+  if (contract.csv.header === "exact" && !(names.length === expected.names.length && expected.names.every(isAt)))
+    throw headerNotExact(expected, contract);
   const unknown = header.unknownCells().map(({ name }) => name.slice(0, 100));
   if (contract.unknownFields !== "refuse" || unknown.length === 0) return found;
   const problem = "has columns that the contract does not read, and unknown_fields is refuse:";
-  throw badHeader(problem, unknown.slice(0, 100), "unknown_fields");
+  const summary = `The header at line ${line} ${problem} ${unknown.slice(0, 100).join(", ")}.`;
+  throw new FileError("bad_header", summary, { line, field: unknown[0], option: "unknown_fields" });
 }
 
-function headerNotExact({ names }: ExpectedHeader): FileError {
-  const summary = `With csv.header: exact, line 1 must hold these names and no others, in this order and case: ${names.join(", ")}.`;
-  return new FileError("bad_header", summary, { line: 1, option: "csv.header" });
+function headerNotExact({ names }: ExpectedHeader, { csv }: Contract): FileError {
+  const line = csv.headerLine ?? 1;
+  const summary = `With csv.header: exact, line ${line} must hold these names and no others, in this order and case: ${names.join(", ")}.`;
+  return new FileError("bad_header", summary, { line, option: "csv.header" });
 }
 
 /** The message quotes nothing from the file, because a row that is not the header is customers' data. */
 function headerNotFound(closest: FoundHeader | null, expected: ExpectedHeader, context: TextContext): FileError {
   const { missing } = closest?.header ?? new Header([], expected, false);
   const names = missing.map(({ fieldPaths }) => fieldPaths[0]!.text);
-  const line = closest?.span!.line ?? 1;
+  const { delimiter, headerLine } = context.contract.csv;
+  const line = closest?.span!.line ?? headerLine ?? 1;
   const badHeader = (summary: string, option: ContractOption, ...hints: string[]): FileError => {
     if (missing.some(({ optional }) => optional))
       hints.push("An optional column may be left out only with may_be_absent.");
@@ -148,13 +174,14 @@ function headerNotFound(closest: FoundHeader | null, expected: ExpectedHeader, c
     const hint = "If a column was renamed, add its new name to aliases.";
     return badHeader(`The header at line ${line} lacks ${names.join(", ")}.`, "column.aliases", hint);
   }
-  const { delimiter } = context.contract.csv;
   const { buffer, start, end } = context.window;
   const wanted = names.join(", ") || "any of the contract's columns";
   const tried = delimiter === null ? "commas, semicolons, tabs or bars" : `csv.delimiter, ${JSON.stringify(delimiter)}`;
-  const summary = `No header in the first ${MAX_LINES_SEARCHED} lines holds ${wanted}, when split at ${tried}.`;
+  const where = headerLine === null ? `in the first ${MAX_LINES_SEARCHED} lines` : `at line ${headerLine}`;
+  const summary = `No header ${where} holds ${wanted}, when split at ${tried}.`;
   if (buffer.bytes.subarray(start, Math.min(end, start + 100)).includes(0))
     return badHeader(summary, "encoding", "The file holds zero bytes, as UTF-16 does: set encoding.");
+  if (headerLine !== null) return badHeader(summary, "csv.header_line", "Check csv.header_line, which counts from 1.");
   const hint = "Set csv.delimiter for another separator, or csv.header: none for a file with no header.";
   return badHeader(summary, "csv.delimiter", hint);
 }

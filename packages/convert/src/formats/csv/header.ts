@@ -10,6 +10,11 @@ export function normalizeHeader(name: string): string {
     .replace(/[\s_-]+/g, "_");
 }
 
+/** The name that tells a cell from an earlier one with the same header, or names one that has no header. */
+export function nameByPosition(name: string, position: number): string {
+  return `${name.trim()} (column ${position})`.trim();
+}
+
 /** Where a field is in a row: its cell and, if that cell holds JSON, the field's whole path. */
 interface CellLocation {
   readonly cell: number;
@@ -29,6 +34,8 @@ export class ExpectedHeader {
   readonly fields: readonly ExpectedField[];
   /** Every name that a header may use for those fields. */
   readonly knownNames: ReadonlySet<string>;
+  /** Those of them that give a position, as in `id (column 2)`, each with its two parts. */
+  readonly positioned = new Map<string, { readonly name: string; readonly position: number }>();
   readonly #embedded: ReadonlyMap<string, string>;
 
   constructor(contract: Contract, table: Table) {
@@ -41,6 +48,10 @@ export class ExpectedHeader {
     ];
     const pathNames = this.fields.flatMap(({ fieldPaths }) => fieldPaths.map(({ text }) => text));
     this.knownNames = new Set([...pathNames, ...this.#embedded.values()]);
+    for (const known of this.knownNames) {
+      const [, name = "", position] = /^(?:(.*) )?\(column ([1-9]\d*)\)$/s.exec(known) ?? [];
+      if (position) this.positioned.set(known, { name, position: Number(position) });
+    }
   }
 
   /** The header as the contract itself writes it, for `header: exact` and `header: none`. */
@@ -60,6 +71,8 @@ export class ExpectedHeader {
 export class Header {
   readonly names: readonly string[];
   readonly missing: readonly ExpectedField[];
+  /** How many of the expected fields it has. */
+  readonly foundFields: number;
   /** The cells that the contract reads. */
   readonly usedCells = new Set<number>();
   /** The names that the contract reads and that appear twice. */
@@ -69,6 +82,8 @@ export class Header {
   readonly #expected: ExpectedHeader;
   readonly #normalize: (name: string) => string;
   readonly #cellsByName: Map<string, number[]>;
+  /** The cell for each of the contract's names that gives a position, if that cell has the right header. */
+  readonly #cellsByPosition = new Map<string, number>();
 
   /** With `isExact`, names must match character for character. */
   constructor(names: readonly string[], expected: ExpectedHeader, isExact: boolean) {
@@ -77,11 +92,17 @@ export class Header {
     this.#normalize = isExact ? (name) => name : normalizeHeader;
     this.#cellsByName = Map.groupBy(names.keys(), (cell) => this.#normalize(names[cell]!));
     this.reasonsCell = names.indexOf(REASONS_FIELD);
-    this.missing = expected.fields.filter(({ fieldPaths, isArray, mayBeAbsent }) => {
+    for (const [known, { name, position }] of expected.positioned) {
+      const cell = this.#cellsByName.get(this.#normalize(name))?.find((at) => this.#positionOf(at) === position);
+      if (cell !== undefined && cell < this.namedCells) this.#cellsByPosition.set(known, cell);
+    }
+    const absent = expected.fields.filter(({ fieldPaths, isArray }) => {
       // Every path is located, even after one is found, so that `usedCells` is complete.
       const locations = fieldPaths.map((path) => this.locate(path, isArray));
-      return locations.every((location) => location === null) && !mayBeAbsent;
+      return locations.every((location) => location === null);
     });
+    this.missing = absent.filter(({ mayBeAbsent }) => !mayBeAbsent);
+    this.foundFields = expected.fields.length - absent.length;
   }
 
   /** Whether it has every required field. If no field is required, it must still have one, or any row would match. */
@@ -110,15 +131,26 @@ export class Header {
       if (this.usedCells.has(cell) || cell === this.reasonsCell) return [];
       const name = written.trim();
       const isFirstOfName = name !== "" && this.#cellsByName.get(this.#normalize(written))![0] === cell;
-      return [{ cell, name: isFirstOfName ? name : `${name} (column ${cell + 1})`.trim() }];
+      return [{ cell, name: isFirstOfName ? name : nameByPosition(name, this.#positionOf(cell)) }];
     });
+  }
+
+  /** Counts from 1, and leaves out the reasons, so that a file of rejects has the positions of its source. */
+  #positionOf(cell: number): number {
+    return this.reasonsCell >= 0 && this.reasonsCell < cell ? cell : cell + 1;
   }
 
   #find(name: string): number | null {
     const similar = this.#cellsByName.get(this.#normalize(name)) ?? [];
-    // A contract may itself read two names that normalize alike. Each then takes the cell that is written as it is.
-    const isAvailable = (written: string): boolean => written === name || !this.#expected.knownNames.has(written);
-    const [cell, another] = similar.length > 1 ? similar.filter((at) => isAvailable(this.names[at]!.trim())) : similar;
+    // A contract may itself read two names that normalize alike. Each then takes the cell that is written as it is, and
+    // leaves any that the contract reads by position.
+    const isAvailable = (at: number): boolean => {
+      const written = this.names[at]!.trim();
+      if (this.#cellsByPosition.values().some((taken) => taken === at)) return false;
+      return written === name || !this.#expected.knownNames.has(written);
+    };
+    const [cell = this.#cellsByPosition.get(name), another] =
+      similar.length > 1 ? similar.filter(isAvailable) : similar;
     if (cell === undefined) return null;
     if (another !== undefined) this.duplicateNames.add(name);
     this.usedCells.add(cell);

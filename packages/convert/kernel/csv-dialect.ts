@@ -1,0 +1,44 @@
+// How a CSV file is written, and the names by which a row may be a second header.
+
+import { byteAt, isDigit } from "./bytes";
+import { Byte } from "./codes";
+
+const FINGERPRINT_LENGTH = 8;
+export const NAME_FILTER_BYTES = 1 << 13;
+
+@unmanaged
+export class CsvDialect {
+  /** The address of an array with each cell's shape. The shape is null if the cell must be empty. */
+  cells: usize = 0;
+  width: i32 = 0;
+  delimiter: usize = 0;
+  delimiterLength: usize = 0;
+  /** Each of these is a byte, or -1 if the file has none. */
+  quote: i32 = -1;
+  escape: i32 = -1;
+  comment: i32 = -1;
+  /** Whether a backslash escapes any character, in quotes or out of them. It is then `escape`. */
+  backslashes: bool = false;
+  /** A row that spans lines is deferred if it has this many delimiters, counting those in quotes. */
+  foldedDelimiters: i32 = 0;
+  /** A bit set of the fingerprints of possible header names, and how many leading cells are checked against it. */
+  nameFilter: usize = 0;
+  cellsToCheck: i32 = 0;
+}
+
+/** Hashes the first few ASCII letters and digits in lower case, so that all spellings of a name hash alike. */
+export function fingerprint(start: usize, end: usize): u32 {
+  let hash: u32 = 0;
+  for (let at = start, taken = 0; at < end && taken < FINGERPRINT_LENGTH; at++) {
+    const lower = byteAt(at) | Byte.Lower;
+    if (!isDigit(byteAt(at)) && u32(lower - Byte.A) > u32(Byte.Z - Byte.A)) continue;
+    hash = (hash + lower) * 0x9e3779b1;
+    taken++;
+  }
+  return hash >> 16;
+}
+
+export function mayBeHeaderName(dialect: CsvDialect, start: usize, end: usize): bool {
+  const hash = fingerprint(start, end);
+  return ((byteAt(dialect.nameFilter + (hash >> 3)) >> (hash & 7)) & 1) !== 0;
+}

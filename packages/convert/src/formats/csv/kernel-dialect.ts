@@ -1,0 +1,62 @@
+// Describes a CSV file's rows to the kernel.
+import type { CsvOptions } from "#contract";
+import type { KernelFormat } from "../../fast-path/driver.ts";
+import { kernel, type Pointer } from "../../fast-path/kernel.ts";
+import { canPlanShape, type KernelPlan } from "../../fast-path/plan.ts";
+import type { CellRouter } from "./cells.ts";
+import type { Header } from "./header.ts";
+import type { RowWidth } from "./row-width.ts";
+import type { CellSplitter } from "./splitter.ts";
+
+const NO_LIMIT = 2 ** 31 - 1;
+
+/** The parts of the general path that the kernel must agree with. */
+export interface RowRules {
+  readonly options: CsvOptions;
+  readonly header: Header;
+  readonly splitter: CellSplitter;
+  readonly router: CellRouter;
+  readonly width: RowWidth;
+  /** The names that a second header could hold. */
+  readonly headerNames: readonly string[];
+  /** Whether a row that spans lines must be checked for stray quotes. */
+  readonly checksFolds: boolean;
+}
+
+/** Returns false for a file of which the kernel can read no row. */
+export function kernelFormat(rules: RowRules): KernelFormat | false {
+  const { escapesFormulas, targets } = rules.router;
+  // The kernel takes a zero byte for the end of its input.
+  if (escapesFormulas || rules.splitter.delimiter.includes(0)) return false;
+  if (rules.options.quotedEmpty === "text") return false;
+  const suits = targets.every(
+    ({ shapes, extraKey }) => extraKey === null && shapes.length <= 1 && shapes.every(canPlanShape),
+  );
+  return suits && { read: "readRows", describe: (plan) => describeDialect(plan, rules) };
+}
+
+function describeDialect(plan: KernelPlan, rules: RowRules): Pointer {
+  const { options, router, splitter, width, headerNames } = rules;
+  const wasm = kernel.exports;
+  const shapes = router.targets.slice(0, width.named).map(({ columns, shapes }) => plan.addCell(columns, shapes[0]));
+  const cells = wasm.allocate(4 * width.cells);
+  new Int32Array(wasm.memory.buffer, cells, width.cells).fill(0).set(shapes);
+  const comment = options.comment === null ? -1 : Buffer.from(options.comment)[0]!;
+  const { delimiter, quote, escape } = splitter;
+  const dialect = wasm.addDialect(cells, width.cells, ...plan.addText(delimiter), quote, escape, comment);
+  // Rows that stray quotes have folded into one have the delimiters of two rows or more.
+  const foldedDelimiters = rules.checksFolds ? 2 * (width.named - 1) : NO_LIMIT;
+  wasm.setQuoting(dialect, options.escapes === "backslash", options.multiline ? foldedDelimiters : 0);
+  const firstCells = cellsThatShowAHeader(rules);
+  for (const name of headerNames) wasm.addHeaderName(dialect, ...plan.addText(name), firstCells);
+  return dialect;
+}
+
+/**
+ * The kernel must defer a row that may be a second header. It does so anyway if some column rejects every name.
+ * Otherwise it looks for the names in the row's first cells, in enough of them that any header must have one there.
+ */
+function cellsThatShowAHeader({ router, header, headerNames }: RowRules): number {
+  if (router.row.columns.some((reader) => headerNames.every((name) => reader.alwaysRejects(name.trim())))) return 0;
+  return header.usedCells.size < 2 ? 1 : header.names.length - header.usedCells.size + 1;
+}

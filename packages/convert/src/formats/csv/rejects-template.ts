@@ -1,0 +1,59 @@
+import { type Contract, type CsvOptions, REASONS_FIELD } from "#contract";
+import { afterBom, ByteBuffer } from "../../bytes.ts";
+import type { CsvLayout } from "../../conversion.ts";
+import { escapeFormula, unescapeFormula } from "../../rejects/formula-escape.ts";
+import type { RejectsTemplate } from "../format.ts";
+import type { Cell } from "./cell.ts";
+import { CellSplitter } from "./splitter.ts";
+
+/**
+ * The header is the first line, with no lines to skip around it and no footer. The reasons are the first column, where a
+ * row with too few or too many cells cannot shift them. A record's cells stay as they were written, so that one with a
+ * stray quote is still bad until someone fixes it.
+ */
+export function rejectsTemplate({ delimiter, names }: CsvLayout, { csv }: Contract): RejectsTemplate {
+  const buffer = new ByteBuffer();
+  const splitter = new CellSplitter(buffer, delimiter, csv);
+  const earlierReasonsCell = names.indexOf(REASONS_FIELD);
+  const formatRow = (first: string, cells: string[]): string => {
+    // Without quotes, the reasons are stripped of delimiters, as an escaped space would break the mark.
+    const reasons = csv.quote === null ? first.replaceAll(delimiter, delimiter === " " ? "_" : " ") : first;
+    const rest = cells.filter((_, at) => at !== earlierReasonsCell);
+    return `${[formatText(reasons, delimiter, csv), ...rest].join(delimiter)}\r\n`;
+  };
+  const split = (raw: string): Cell[] => {
+    splitter.limit = buffer.setText(`${raw}\r\n`);
+    return splitter.readRow(buffer.bytes, afterBom(buffer.bytes, 0), Infinity).cells;
+  };
+  const copyCell = (cell: Cell): string => {
+    const written = buffer.text(cell.start, cell.end);
+    let textStart = Number(cell.quoted);
+    while (cell.error && written[textStart] === csv.quote) textStart++;
+    const text = cell.error ? written.slice(textStart) : cell.text;
+    const isSafe = escapeFormula(earlierReasonsCell < 0 ? text : unescapeFormula(text)) === text;
+    return isSafe ? written : `${written.slice(0, textStart)}'${written.slice(textStart)}`;
+  };
+
+  return {
+    start: formatRow(
+      REASONS_FIELD,
+      names.map((name) => formatText(name, delimiter, csv)),
+    ),
+    record: (raw, reasons) => formatRow(reasons, split(raw).map(copyCell)),
+    reasonsIn: (raw) => split(raw)[earlierReasonsCell]?.text,
+    end: "",
+  };
+}
+
+/** Writes a text as one cell. */
+function formatText(text: string, delimiter: string, { quote, escape, escapes, multiline }: CsvOptions): string {
+  let safe = escapeFormula(text);
+  if (escapes === "backslash") {
+    safe = safe.replaceAll("\\", "\\\\").replaceAll("\n", "\\n").replaceAll("\r", "\\r");
+    if (quote === null) return safe.replaceAll(delimiter, () => `\\${delimiter}`);
+  } else if (quote === null || !multiline) safe = safe.replace(/[\r\n]/g, "_");
+  if (quote === null || ![delimiter, quote, "\r", "\n"].some((special) => safe.includes(special))) return safe;
+  if (escapes === "backslash") return quote + safe.replaceAll(quote, () => `\\${quote}`) + quote;
+  const needsEscape = new RegExp(`[${RegExp.escape(quote + (escape ?? ""))}]`, "g");
+  return quote + safe.replace(needsEscape, (found) => (escape ?? quote) + found) + quote;
+}
