@@ -33,6 +33,15 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
   bad_quote: { title: "Unclosed quote", action: `It may have been cut short. ${RESEND}` },
   bad_footer: { title: "Footer does not match", action: `Records may be missing. ${RESEND}` },
   bad_json: { title: "Broken JSON", action: `It may have been cut short. ${RESEND}` },
+  unknown_field: {
+    title: "Unknown field beside the records",
+    action: "In a new revision, read it with from_document or set unknown_fields: ignore. Then replay.",
+  },
+  renamed_field: {
+    title: "A field seems to be renamed",
+    action:
+      "In a new revision, add the new name to the column's aliases, or set may_be_absent if it is another field. Then replay.",
+  },
   limit_exceeded: {
     title: "Limit exceeded",
     action: "If the file is valid, raise the limit in a new revision, and replay.",

@@ -6,6 +6,8 @@ export * from "./contract/contract.ts";
 export type * from "./contract/csv-options.ts";
 export { type DateToken, parseDatePattern } from "./contract/date-pattern.ts";
 export {
+  type Codec,
+  compressionByFirstBytes,
   compressionOf,
   formatOf,
   matchPath,
@@ -17,4 +19,5 @@ export * from "./contract/merge.ts";
 export * from "./contract/output-columns.ts";
 export { whyEnginesFail, whyFooterIsUnchecked, whyNotRegistrable } from "./contract/registration.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
+export { createDecoder } from "./text-decoder.ts";
 export { UsageError } from "./usage-error.ts";

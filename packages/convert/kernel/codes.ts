@@ -18,6 +18,8 @@ export const enum Byte {
   Nine = 0x39,
   Colon = 0x3a,
   Equals = 0x3d,
+  CapitalI = 0x49,
+  CapitalN = 0x4e,
   OpenArray = 0x5b,
   Backslash = 0x5c,
   CloseArray = 0x5d,
@@ -33,7 +35,7 @@ export const enum Byte {
   Z = 0x7a,
   OpenObject = 0x7b,
   CloseObject = 0x7d,
-  /** Setting this bit makes an ASCII letter lower case. The letters above are all lower case. */
+  /** Setting this bit makes an ASCII letter lower case. The letters above are lower case unless they say otherwise. */
   Lower = 1 << 5,
 }
 

@@ -23,7 +23,7 @@ import {
 
 export { beginBatch, reserve } from "./batch";
 export { readRows } from "./csv";
-export { readElements, readLines } from "./json";
+export { readDocuments, readElements, readLines, setEnvelope, setUpJson } from "./json";
 
 /** Discards the previous plan. Memory may grow while the new plan is built, but not once batches are read. */
 export function beginPlan(

@@ -12,8 +12,10 @@ class Lexer {
   multiline: bool = false;
   /** Whether the last string had an escape. */
   escaped: bool = false;
-  /** Set when a string has a lone surrogate, which is valid JSON but not valid text. */
-  loneSurrogate: bool = false;
+  /** Whether a bare NaN, Infinity or -Infinity is a value. */
+  allowsNonFinite: bool = false;
+  /** Set by one of those, and by a lone surrogate, which is valid JSON but not valid text. */
+  sawOddity: bool = false;
   /** The end of the text that `unescape` last wrote. */
   unescapedEnd: usize = 0;
 }
@@ -24,6 +26,10 @@ export const lexer = changetype<Lexer>(memory.data(offsetof<Lexer>()));
 const TRUE = 0x65757274;
 const ALSE = 0x65736c61;
 const NULL = 0x6c6c756e;
+const INFI = 0x69666e49;
+const NITY = 0x7974696e;
+/** This one has three. */
+const NAN = 0x4e614e;
 
 export function skipSpace(at: usize): usize {
   return byteAt(at) > Byte.Space ? at : skipMoreSpace(at);
@@ -64,12 +70,20 @@ export function skipScalar(start: usize): usize {
   if (!isDigit(byteAt(at))) {
     const word = load<i32>(start);
     if (word === TRUE || word === NULL) return start + 4;
-    return byteAt(start) === Byte.F && load<i32>(start + 1) === ALSE ? start + 5 : 0;
+    return byteAt(start) === Byte.F && load<i32>(start + 1) === ALSE ? start + 5 : skipNonFinite(start, at);
   }
   at = byteAt(at) === Byte.Zero ? at + 1 : skipDigits(at);
   if (byteAt(at) === Byte.Dot) at = skipDigits(at + 1);
   if ((byteAt(at) | Byte.Lower) !== Byte.E) return at;
   return skipDigits(byteAt(at + 1) === Byte.Plus || byteAt(at + 1) === Byte.Minus ? at + 2 : at + 1);
+}
+
+/** `word` is the position after any minus sign. */
+function skipNonFinite(start: usize, word: usize): usize {
+  if (!lexer.allowsNonFinite) return 0;
+  lexer.sawOddity = true;
+  if ((load<i32>(start) & 0xffffff) === NAN) return start + 3;
+  return load<i32>(word) === INFI && load<i32>(word + 4) === NITY ? word + 8 : 0;
 }
 
 /** Skips any value. `depth` is the number of objects and arrays around it. */
@@ -124,7 +138,7 @@ function skipEscape(at: usize): usize {
     byteAt(at + 6) === Byte.Backslash &&
     byteAt(at + 7) === Byte.U &&
     codeUnit(at + 8) >> 10 === 0xdc00 >> 10;
-  if (!isPair) lexer.loneSurrogate = true;
+  if (!isPair) lexer.sawOddity = true;
   return isPair ? at + 12 : at + 6;
 }
 

@@ -13,6 +13,21 @@ let objectCount: u64 = 0;
 /** Whether the last complete object had a key that the contract reads. */
 let hadKnownKey = false;
 const indexKey = memory.data(8, 8);
+/** For columns with `from_document`: the JSON text that every record reads them from, and its shape. */
+let envelope: usize = 0;
+let envelopeShape: ShapePlan | null = null;
+
+/** Starts the JSON part of a new plan. */
+export function setUpJson(allowsNonFinite: bool): void {
+  lexer.allowsNonFinite = allowsNonFinite;
+  envelopeShape = null;
+}
+
+/** The host may change the text between batches. */
+export function setEnvelope(shape: ShapePlan, text: usize): void {
+  envelopeShape = shape;
+  envelope = text;
+}
 
 /** Reads NDJSON records. */
 export function readLines(shape: ShapePlan, maxRecords: i32): void {
@@ -34,8 +49,22 @@ export function readElements(shape: ShapePlan, maxRecords: i32): void {
   }
 }
 
+/** Reads records that follow one another, with any white space between them or none. */
+export function readDocuments(shape: ShapePlan, maxRecords: i32): void {
+  lexer.multiline = true;
+  while (batch.records < maxRecords) {
+    const end = readRecord(shape, skipSpace(batch.end));
+    if (end === 0 || !endRecord(end, end)) return;
+  }
+}
+
 function readRecord(shape: ShapePlan, start: usize): usize {
   if (byteAt(start) !== Byte.OpenObject || !beginRecord(start)) return 0;
+  if (envelopeShape) {
+    const line = batch.line;
+    if (readValue(envelopeShape!, batch.tables, envelope, 0) === 0) return 0;
+    batch.line = line;
+  }
   hadKnownKey = !shape.hasChildren;
   const end = readValue(shape, batch.tables, start, 0);
   return end !== 0 && hadKnownKey && endRow(batch.tables) ? end : 0;
@@ -65,7 +94,7 @@ export function readValue(shape: ShapePlan, table: TablePlan, start: usize, dept
 export function readLeaf(column: ColumnPlan, start: usize, depth: i32): usize {
   const first = byteAt(start);
   if (first === Byte.N) return skipScalar(start);
-  lexer.loneSurrogate = false;
+  lexer.sawOddity = false;
   let origin = Origin.JsonString;
   let end: usize;
   if (column.flags & ColumnFlag.Json || first === Byte.OpenObject || first === Byte.OpenArray) {
@@ -80,7 +109,11 @@ export function readLeaf(column: ColumnPlan, start: usize, depth: i32): usize {
     end = skipScalar(start);
     origin = first === Byte.T || first === Byte.F ? Origin.JsonBoolean : Origin.JsonNumber;
   }
-  if (end === 0 || lexer.loneSurrogate) return 0;
+  if (end === 0) return 0;
+  if (lexer.sawOddity) {
+    if (origin !== Origin.JsonNumber) return 0;
+    origin = Origin.Cell;
+  }
   let from = start;
   let to = end;
   if (origin === Origin.JsonString) {

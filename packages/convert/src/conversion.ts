@@ -4,11 +4,11 @@ import type { FileProblem, RecordProblem } from "./errors.ts";
 
 /** One file of a source. Every read of it must see the same bytes. */
 export interface InputFile {
-  /** Its key below the input. The suffix gives the format and the compression. */
+  /** Its key below the input. The suffix gives the format and, as a rule, the compression. */
   readonly name: string;
   /** The table that it holds, in a batch of parent and child files. */
   readonly table?: string;
-  /** Streams the whole file. It is called again only if keys rule out some records, or the file looks like a bomb. */
+  /** Streams the whole file. It is called again only for keys, a look ahead, or a file that looks like a bomb. */
   open(): Promise<OpenFile>;
   /** Gives random access to the stored bytes. Only a file that cannot be read as a stream needs it. */
   openRanges?(): Promise<RangeReader>;

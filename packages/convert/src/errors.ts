@@ -28,6 +28,8 @@ export type FileCode =
   | "bad_quote"
   | "bad_footer"
   | "bad_json"
+  | "unknown_field"
+  | "renamed_field"
   | "too_many_bad_records"
   | "too_few_records"
   | "limit_exceeded"
@@ -53,7 +55,8 @@ export type ContractOption =
   | `csv.${"header_line" | "multiline" | "long_rows"}`
   | "column.from"
   | `limits.${LimitName}`
-  | "json.records"
+  | `json.${"records" | "stream" | "non_finite"}`
+  | "column.from_document"
   | "format"
   | "encoding"
   | "unknown_fields"
@@ -95,6 +98,9 @@ export interface FileProblem extends ProblemFacts {
   readonly summary?: string;
   /** The value of `option`, when that is a limit which the source broke. A percentage is text, such as `"5%"`. */
   readonly limit?: number | string;
+  /** The column whose field is `renamed_field`. `field` is then the new path, as `aliases` would give it. */
+  readonly table?: string;
+  readonly column?: string;
 }
 
 /** It is returned and never thrown. Most are made once per column, since a file may have millions of bad values. */
@@ -112,7 +118,8 @@ export class RecordError {
 }
 
 /** `detail` is the text that follows the summary in the message. */
-export type FileErrorFacts = ProblemFacts & Pick<FileProblem, "limit"> & { readonly detail?: string | undefined };
+export type FileErrorFacts = ProblemFacts &
+  Pick<FileProblem, "limit" | "table" | "column"> & { readonly detail?: string | undefined };
 
 export class FileError extends Error {
   readonly code: FileCode;

@@ -89,7 +89,7 @@ export class Pass {
       const { file } = part;
       if (!file) continue;
       const named = (error: FileError): FileError => error.inFile(file.name, this.#parts.length > 1);
-      const payload = new HashedPayload(file, this.#request.contract.limits, !digests.has(file));
+      const payload = new HashedPayload(file, this.#request.contract, !digests.has(file));
       try {
         if (!this.error) {
           await this.#readRecords(part, file, payload).catch((error: unknown) => {
@@ -142,6 +142,9 @@ export class Pass {
     const setLayout = (layout: FormatLayout, dialect?: CsvDialect): void =>
       void Object.assign(part, { layout, dialect });
     await FORMATS[format].read({ ...shared, payload, captures, recorder, setLayout });
+    // Rejects are only a few of a file's records, and a file that loads nothing has no nulls to doubt.
+    const renamed = this.tally.renamedFields.takeError();
+    if (renamed && recorder.loaded > 0 && !this.tally.isRejectsFile) throw renamed;
     part.loadedRecords = recorder.loaded;
     // The next file of a batch needs the memory.
     if (this.#parts.length > 1) for (const table of part.tables) table.flush();

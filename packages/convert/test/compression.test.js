@@ -65,6 +65,25 @@ describe.for([
   });
 });
 
+describe.for([
+  ["gzip", gzipSync],
+  ["zstd", zstdCompressSync],
+])("%s with no suffix", ([, compress]) => {
+  const underFormat = makeContract({ columns: { id: "int32" }, format: "csv" });
+
+  test.for([1, 3, Infinity])("is known by its first bytes under format, in chunks of %d", async (chunkBytes) => {
+    for (const files of [{ part: compress(TEXT) }, { "in.csv": compress(TEXT) }, { "a.gz": gzipSync(compress(TEXT)) }])
+      await expectLoaded(await convertFiles(underFormat, files, { chunkBytes }));
+  });
+
+  test("is refused if it is cut short, or without format", async () => {
+    const cut = await convertFiles(underFormat, { part: compress(TEXT).subarray(0, -1) });
+    expect(cut.error.code).toBe("bad_compression");
+    const { error } = await convertFiles(contract, { "in.csv": compress(TEXT) });
+    expect(error).toMatchObject({ code: "bad_encoding", option: "format" });
+  });
+});
+
 test("zstd's skippable frames, which pzstd writes, are skipped", async () => {
   const skippable = [0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0, 1, 2, 3, 4];
   const bytes = joined(skippable, zstdCompressSync("id\n1\n"), skippable, zstdCompressSync("23\n"));

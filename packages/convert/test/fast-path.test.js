@@ -28,11 +28,12 @@ async function countKernelRecords(work) {
 const FEEDS = FORMATS.flatMap((format) => [
   [format, "feed", 80],
   [format, "merge", 30],
+  ...(format === "json" ? [[format, "stream", 80]] : []),
 ]);
 
 test.for(FEEDS)("any %s %s has the same outcome with the kernel as without", async ([format, kind, runs]) => {
   const agrees = async ({ seed, bounds, batchRows }) => {
-    const { keys, files } = makeFeed(seed, format, { merges: kind === "merge" });
+    const { keys, files } = makeFeed(seed, format, { merges: kind === "merge", streams: kind === "stream" });
     const contract = makeContract(keys);
     const outcome = await convertAndRead(contract, files, { bounds: { ...bounds, batchRows } });
     expect(outcome, JSON.stringify({ keys, files })).toEqual(await withoutKernel(contract, files, bounds));
@@ -45,6 +46,15 @@ test.for(FEEDS)("any %s %s has the same outcome with the kernel as without", asy
   expect(await countKernelRecords(() => forAll(runs, arbitraries, agrees))).toBeGreaterThan(
     kind === "merge" ? 60 : 300,
   );
+});
+
+test.for([
+  ["records", {}, '{"id":1,"x":NaN}'.repeat(100), 100],
+  ["envelopes", { records: "rows" }, `{"rows":[${Array(50).fill('{"id":1}').join()}],"x":NaN,"y":1}`.repeat(2), 98],
+])("a stream of %s takes the fast path", async ([, json, text, records]) => {
+  const columns = { id: "int32", x: { type: "double", non_finite: true, ...(json.records && { from_document: "x" }) } };
+  const contract = makeContract({ columns, json: { ...json, stream: true, non_finite: true }, unknown_fields: "keep" });
+  expect(await countKernelRecords(() => convertFiles(contract, { "in.json": text }))).toBe(records);
 });
 
 test("values with a few typos are read alike with the kernel and without", async () => {

@@ -196,8 +196,37 @@ function asCsv(random, records, { csv, tables }) {
   return [header, ...rows, ...(csv.footer ? ["END"] : [])];
 }
 
+/** Gives a contract `json` options, and returns its records' texts as a stream of documents, which may wrap them. */
+function asDocuments(random, keys, records, spacings) {
+  const isWrapped = !random.oneIn(3);
+  keys.json = { stream: true, non_finite: !random.oneIn(4), ...(isWrapped && { records: "data.rows" }) };
+  const outer = isWrapped ? random.some(2, (at) => makeColumn(random, `d${at}`, [`d${at}`, `meta.d${at}`])) : [];
+  for (const { name, options } of outer) {
+    const { from, aliases: _, ...rest } = options;
+    keys.tables.t.columns[name] = { ...rest, from_document: from };
+    delete options.aliases;
+  }
+  if (random.oneIn(8)) keys.tables.t.columns.new_0 = { type: "json", optional: true };
+  const word = (found) => (random.oneIn(3) ? random.pick("NaN", "Infinity", "-Infinity") : found);
+  const texts = keys.json.non_finite
+    ? records.map((text) => text.replace(/(?<=:)(?:null|\d+)(?=[,}])/g, word))
+    : records;
+  let stream = "";
+  while (texts.length > 0) {
+    const array = () => `[${texts.splice(0, random.below(20)).join()}]`;
+    if (!isWrapped) stream += random.oneIn(8) ? array() : texts.shift();
+    else {
+      const around = outer.length > 0 ? asJson(random, makeRow(random, outer), spacings) : "{}";
+      const members = [`"data":{"rows":${array()}}`, around.startsWith("{") && around.slice(1, -1)].filter(Boolean);
+      stream += `{${(random.oneIn(2) ? members.toReversed() : members).join()}}`;
+    }
+    stream += random.pick(...spacings);
+  }
+  return stream;
+}
+
 /** Returns the keys of a contract, and the files to convert under it. */
-export function makeFeed(seed, format, { merges = false } = {}) {
+export function makeFeed(seed, format, { merges = false, streams = false } = {}) {
   const random = new SeededRandom(seed);
   const { keys, own, items, parts } = randomContract(random, format);
   if (merges) addMerge(random, { keys, own });
@@ -221,6 +250,7 @@ export function makeFeed(seed, format, { merges = false } = {}) {
     format === "csv" ? asCsv(random, records, keys) : records.map((record) => asJson(random, record, spacings));
   const lineEnd = random.pick("\n", "\r\n", "\r");
   let text = format === "json" ? `[${lines.join(`,${lineEnd}`)}]` : lines.join(lineEnd) + random.pick(lineEnd, "");
+  if (streams) text = asDocuments(random, keys, lines, spacings);
   while (random.oneIn(format === "ndjson" ? 2 : 6)) text = random.splice(text, DAMAGE);
   return { keys, files: { [`${random.pick("north", " 7")}/in.${format}`]: text } };
 }

@@ -33,11 +33,11 @@ test.for([1, 3, 100])("hashes the first bytes of a payload that comes in chunks 
 
 test("reads no further than the greatest length", async () => {
   function* chunks() {
-    yield Buffer.from("id\n");
+    yield Buffer.from("id\n1");
     throw new Error("The store failed.");
   }
   expect(await hashPrefixes(fileOf("a.csv", chunks), limits, [3])).toEqual([sha256("id\n")]);
-  await expect(hashPrefixes(fileOf("a.csv", chunks), limits, [4])).rejects.toThrow("The store failed.");
+  await expect(hashPrefixes(fileOf("a.csv", chunks), limits, [5])).rejects.toThrow("The store failed.");
 });
 
 test("a file with broken compression has not grown from any other", async () => {

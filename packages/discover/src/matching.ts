@@ -65,7 +65,7 @@ export function matchName(contract: Contract, name: string): KeyMatch {
   if (formatOf(contract, name) === null) {
     const reason =
       formatOf({ format: "csv" }, name) === null
-        ? "archives and workbooks are not read: deliver CSV or JSON, plain, .gz or .zst"
+        ? "archives and workbooks are not read: deliver CSV or JSON, plain, .gz, .zst or .bz2"
         : "its suffix is not .csv, .tsv, .json, .ndjson or .jsonl: set the contract's `format` to load it";
     return { kind: "unmatched", reason };
   }

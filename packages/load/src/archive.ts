@@ -6,7 +6,7 @@ import { type Receipt, type SourceFile, sha256Of } from "#ledger";
 import { failureOf, LoadError } from "#runner";
 import { isGone, type Store, StoreError } from "#store";
 import type { Attempt } from "./context.ts";
-import { removeFromInput } from "./set-aside.ts";
+import { removeFromInput, startsCompressed } from "./set-aside.ts";
 
 const ZLIB_CHUNK = { chunkSize: 256 * 1024 };
 
@@ -57,10 +57,11 @@ async function copyAndVerify(
       } finally {
         download.close();
       }
-      const expected = isCompressed
-        ? [await sha256Of(await input.read(file, options))]
-        : manifest.sources.map(({ sha256 }) => sha256);
-      if (expected.includes(await hashCopy(await archive.read(name, options), isCompressed))) return true;
+      const copied = await hashCopy(await archive.read(name, options), isCompressed);
+      if (!isCompressed && manifest.sources.some(({ sha256 }) => sha256 === copied)) return true;
+      // The manifest has no hash of a compressed file's stored bytes.
+      const lacksHash = isCompressed || (await startsCompressed(input, file, options));
+      if (lacksHash && copied === (await sha256Of(await input.read(file, options)))) return true;
     }
   } catch (error) {
     // Either the source has gone, as when another worker has archived it, or the copy has.

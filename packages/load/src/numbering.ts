@@ -65,7 +65,17 @@ async function isNumberedAlike(attempt: Attempt, a: Manifest, b: Manifest): Prom
   async function optionsOf({ version, revision }: Manifest): Promise<unknown[]> {
     const { csv, json } = (await attempt.dataset.ledger.contracts.read(version, revision, attempt)).contract;
     const header = [csv.header === "none", csv.headerLine, csv.skipAfterHeader];
-    return [header, csv.comment, csv.quote, csv.escape, csv.escapes, csv.multiline, csv.quotedEmpty, json.records];
+    return [
+      header,
+      csv.comment,
+      csv.quote,
+      csv.escape,
+      csv.escapes,
+      csv.multiline,
+      csv.quotedEmpty,
+      json.records,
+      json.stream,
+    ];
   }
   return isDeepStrictEqual(await optionsOf(a), await optionsOf(b));
 }

@@ -4,11 +4,11 @@
  * step is one rename, link or delete, and may be repeated, so any number of processes may sweep, and may be killed.
  */
 import { buffer } from "node:stream/consumers";
-import { compressionOf } from "#contract";
+import { compressionByFirstBytes, compressionOf } from "#contract";
 import type { Dataset } from "#dataset";
 import { lastWrittenAt } from "#discover";
 import type { Source, SourceFile } from "#ledger";
-import { type Abortable, unlessGone } from "#store";
+import { type Abortable, type Store, unlessGone, type VersionRef } from "#store";
 
 /** A writer may pause for an hour, and this leaves as long again to spare. */
 const WRITER_GONE_AFTER_MS = 2 * 60 * 60 * 1000;
@@ -71,9 +71,15 @@ export async function endsMidRecordAside(dataset: Dataset, key: string, { signal
   for await (const { object } of aside.list({ key, signal })) {
     const start = Math.max(0, object.size - 2);
     const end = await unlessGone(async () => buffer(await aside.store.read(object, { start, signal })));
-    if (end?.length && !LINE_END.test(end.toString("latin1"))) return true;
+    if (!end?.length || LINE_END.test(end.toString("latin1"))) continue;
+    if (!(await unlessGone(() => startsCompressed(aside.store, object, { signal })))) return true;
   }
   return false;
+}
+
+/** Whether a file's first bytes show that it is compressed, whatever its name says. */
+export async function startsCompressed(store: Store, file: VersionRef, { signal }: Abortable): Promise<boolean> {
+  return compressionByFirstBytes(await buffer(await store.read(file, { end: 4, signal }))) !== null;
 }
 
 function haveSettled(files: readonly SourceFile[], now: number): boolean {

@@ -144,13 +144,13 @@ describe("a source that was written lately", () => {
   });
 
   it("tells whether it ends in the middle of a line", async () => {
-    const lake = await newLake();
-    const files = { "half.csv": HALF, "whole.csv": csv("a"), "zipped.csv.gz": gzipSync(csv("z")) };
+    const lake = await newLake({ contract: { format: "csv" } });
+    const files = { "half.csv": HALF, "whole.csv": csv("a"), "z.csv.gz": gzipSync(csv("z")), y: gzipSync(csv("y")) };
     for (const [key, text] of Object.entries(files)) lake.startWriting(key, text);
     await lake.run();
     const dataset = await lake.open();
     const answers = [...Object.keys(files), "other.csv"].map((key) => endsMidRecordAside(dataset, key));
-    expect(await Promise.all(answers)).toEqual([true, false, false, false]);
+    expect(await Promise.all(answers)).toEqual([true, false, false, false, false]);
   });
 });
 

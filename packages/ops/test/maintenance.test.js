@@ -60,6 +60,18 @@ describe("prune and erase", () => {
 });
 
 describe("verify", () => {
+  it("archives files that only their first bytes show to be compressed, and restores their loads", async () => {
+    const lake = await newLake({ contract: { format: "csv" } });
+    const files = { a: gzipSync(csv("a")), b: zstdCompressSync(csv("b")), "c.gz": gzipSync(gzipSync(csv("c"))) };
+    const loads = (await lake.load(files)).map(({ load }) => load);
+    expect(statuses(await lake.load({ plain: csv("a") }))).toEqual(["duplicate"]);
+    expect(await lake.keys("", lake.input)).toEqual([]);
+    const before = await contents(lake);
+    for (const load of loads) await lake.output.replace(`shop/v1/${load}/orders.parquet`, Buffer.from("damaged"));
+    await lake.repair();
+    expect(await contents(lake)).toEqual(before);
+  });
+
   it("names each kind of damage, and restores the very bytes from the archive", async () => {
     const lake = await newLake();
     const files = {

@@ -31,9 +31,18 @@ export interface Contract {
   readonly replaceBy: readonly string[];
   readonly limits: Limits;
   readonly csv: CsvOptions;
-  readonly json: { readonly records: FieldPath | null };
+  readonly json: JsonOptions;
   /** A table comes after its parent and after the tables that it references. */
   readonly tables: readonly Table[];
+}
+
+export interface JsonOptions {
+  /** Where the array of records is in a document that is an object. Null when such a document is one record. */
+  readonly records: FieldPath | null;
+  /** Whether a JSON or NDJSON file is any number of documents, one after another. */
+  readonly stream: boolean;
+  /** Whether a bare `NaN`, `Infinity` or `-Infinity` is read as that text. */
+  readonly nonFinite: boolean;
 }
 
 /** The key is the first table's. That table has no `file`, all others are nested in it, and no key column is optional. */

@@ -10,16 +10,30 @@ const FORMAT_BY_SUFFIX = new Map<string, Format>([
   ["jsonl", "ndjson"],
 ]);
 
-const KNOWN_SUFFIXES = [...FORMAT_BY_SUFFIX.keys(), "gz", "zst"];
+export type Codec = "gzip" | "zstd" | "bzip2";
+
+const CODEC_BY_SUFFIX = new Map<string, Codec>([
+  ["gz", "gzip"],
+  ["zst", "zstd"],
+  ["bz2", "bzip2"],
+]);
+
+const KNOWN_SUFFIXES = [...FORMAT_BY_SUFFIX.keys(), ...CODEC_BY_SUFFIX.keys()];
 const LAST_KNOWN_SUFFIX = new RegExp(`^(.*\\.(?:${KNOWN_SUFFIXES.join("|")}))([.~][^/]*|)$`, "is");
 
-const ARCHIVES = ["zip", "tar", "tgz", "7z", "rar", "bz2", "xz", "lz4"];
+const ARCHIVES = ["zip", "tar", "tgz", "tbz2", "7z", "rar", "bz2", "xz", "lz4"];
 const WORKBOOKS = ["xlsx", "xlsm", "xlsb", "xls", "ods", "numbers"];
 const BINARY_SUFFIXES = new Set([...ARCHIVES, ...WORKBOOKS]);
 
-export function compressionOf(name: string): "gzip" | "zstd" | null {
-  const suffix = suffixOf(name);
-  return suffix === "gz" ? "gzip" : suffix === "zst" ? "zstd" : null;
+export function compressionOf(name: string): Codec | null {
+  return CODEC_BY_SUFFIX.get(suffixOf(name)) ?? null;
+}
+
+/** The compression that a file's first four bytes show. No text starts with them, as it could with bzip2's `BZh`. */
+export function compressionByFirstBytes(start: Uint8Array): Codec | null {
+  const hex = Buffer.from(start.subarray(0, 4)).toString("hex");
+  // The second form of zstd is a skippable frame, with which pzstd starts a file.
+  return hex.startsWith("1f8b") ? "gzip" : /^(?:28b52ffd|5.2a4d18)/.test(hex) ? "zstd" : null;
 }
 
 export function withoutCompression(name: string): string {
@@ -59,7 +73,7 @@ const compiledPatterns = new Map<string, readonly PatternPart[]>();
  */
 export function matchPath(pattern: string, key: string): Record<string, string> | null {
   const parts = compileCached(pattern);
-  const text = withoutCompression(key);
+  const text = compressionOf(pattern) === null ? withoutCompression(key) : key;
   const captured = new Map<string, string>();
   // Remembering failed states keeps `*a*a*a*a*b` from taking exponential time, as it would in a regular expression.
   const failedStates = new Set<number | string>();
@@ -110,7 +124,8 @@ function compile(pattern: string): PatternPart[] {
   if (/^\.{0,2}\/|\/$/.test(pattern)) {
     refuse("a pattern names files below the input, so it cannot start with / or ./, or end with /");
   }
-  if (compressionOf(pattern) !== null) {
+  // A stored contract may have a pattern that ends in `.bz2`, which matches only such files.
+  if (/\.(?:gz|zst)$/i.test(pattern)) {
     refuse("leave out .gz and .zst: a pattern matches a file whether it is compressed or not");
   }
   if (/[}*]\{|\}\*|\*{3}/.test(pattern)) {

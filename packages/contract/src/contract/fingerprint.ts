@@ -9,6 +9,7 @@ const FIELD_PATHS = [
   ["json", "records"],
   ["tables", "*", "each"],
   [...COLUMN, "from"],
+  [...COLUMN, "from_document"],
   [...COLUMN, "aliases", "*"],
 ];
 

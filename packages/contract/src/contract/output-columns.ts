@@ -12,6 +12,9 @@ export const EXTRA_COLUMN = "_extra";
 /** The field in which `headrace rejects` gives a record's reasons. It is ignored if the record is sent again. */
 export const REASONS_FIELD = "_rejected_because";
 
+/** The key under which `_extra`, and a rejected record, hold what the record's document has outside `json.records`. */
+export const DOCUMENT_FIELD = "_document";
+
 /** No contract may give a column one of these names. */
 export const RESERVED_NAMES = [HASH_COLUMN, RECORD_COLUMN, EXTRA_COLUMN, REASONS_FIELD];
 

@@ -5,6 +5,7 @@ import { DEFAULT_LIMITS } from "./contract.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { parseCsvOptions } from "./parse-csv.ts";
 import { checkMergeLayout, parseDelivery } from "./parse-delivery.ts";
+import { parseJsonOptions } from "./parse-json.ts";
 import { parseTables } from "./parse-tables.ts";
 import { type ContractOptions, contractSchema } from "./schema.ts";
 
@@ -22,8 +23,6 @@ export function parseContract(text: string, fileName: string): ContractFile {
   const options = root.parse(contractSchema);
   if (options.delivery === "merge") checkMergeLayout(root, options);
   const tables = parseTables(root, options);
-  const records = options.json?.records ?? null;
-  if (records?.keys.length === 0) root.at("json", "records").fail("leave this out when the document is the array");
   const { delivery, allow_empty: allowEmpty = false } = options;
   const contract: Contract = {
     dataset: options.dataset,
@@ -40,7 +39,7 @@ export function parseContract(text: string, fileName: string): ContractFile {
     ...parseDelivery(root, options, tables),
     limits: withDefaultLimits(options),
     csv: parseCsvOptions(root, options, tables),
-    json: { records },
+    json: parseJsonOptions(root, options, tables),
     tables,
   };
   const maxRecords = contract.limits.records ?? Infinity;

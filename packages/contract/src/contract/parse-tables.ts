@@ -46,7 +46,7 @@ export function parseTables(root: Setting, { path, defaults = {} }: ContractOpti
   for (const table of declared) addAfterDependencies(table, []);
 
   for (const { name, columns, nested } of tables) {
-    const readsContent = columns.some(({ fromPath }) => fromPath === null);
+    const readsContent = columns.some(({ fieldPaths }) => fieldPaths.length > 0);
     const hasChild = tables.some((table) => table.nested?.parent === name);
     if (!readsContent && !hasChild && !nested?.position) {
       root.at("tables", name, "columns").fail("a table needs at least one column from the file's content");

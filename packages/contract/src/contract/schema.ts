@@ -1,6 +1,7 @@
 // The keys of a contract and the form of each value. Rules that involve several keys are in the `parse-*.ts` files.
 import type { z } from "zod";
 import { parseBudget, parseDuration, parseSize } from "../quantities.ts";
+import { createDecoder } from "../text-decoder.ts";
 import { refuse } from "../usage-error.ts";
 import {
   atMost,
@@ -31,7 +32,7 @@ const pathPattern = checkedWith(captureNames);
 
 const encoding = parsedWith((label) => {
   try {
-    return new TextDecoder(label).encoding;
+    return createDecoder(label).encoding;
   } catch {
     return refuse(`"${label}" is not a WHATWG encoding label, such as utf-8, utf-16le, windows-1252 or shift_jis`);
   }
@@ -71,7 +72,12 @@ const limits = strictMap({
   time: optional(atMost(parseDuration, "24d"), "The maximum time to convert one source, up to 24d. Default: 6h."),
 });
 
-const json = strictMap({ records: optional(fieldPath, "The path of the array of records inside a wrapper object.") });
+const json = strictMap({
+  records: optional(fieldPath, "The path of the array of records inside a wrapper object."),
+  stream: optional(boolean, "Read documents that follow one another, with any white space between them or none."),
+  non_finite: optional(boolean, "Read a bare NaN, Infinity or -Infinity, as Python writes them, as that text."),
+});
+
 const budget = parsedWith(parseBudget, STRING_OR_INTEGER);
 
 export const contractSchema = strictMap({

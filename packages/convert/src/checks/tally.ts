@@ -3,6 +3,7 @@ import { type Budget, type Contract, formatBudget, REASONS_FIELD } from "#contra
 import type { ByteBuffer } from "../bytes.ts";
 import { emptyCounts, type ProblemKind } from "../conversion.ts";
 import { FileError, type RecordProblem } from "../errors.ts";
+import { RenamedFields } from "./renamed-fields.ts";
 
 const MAX_PROBLEMS = 100;
 const MAX_PROBLEM_KINDS = 1000;
@@ -18,6 +19,7 @@ export class Tally {
   readonly unknownFields = new Set<string>();
   /** The control totals that could not be compared with a sum, each as `table.column`. */
   readonly unjudgedTotals = new Set<string>();
+  readonly renamedFields = new RenamedFields();
   /** True once `max_bad` is exceeded whatever follows. Reading then goes on only to list more problems. */
   isOverBudget = false;
   /** True when the source was written by `headrace rejects`. */

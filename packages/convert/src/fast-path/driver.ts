@@ -16,9 +16,11 @@ import { KernelPlan, MAX_INPUT_BYTES } from "./plan.ts";
 /** How a format uses the kernel. */
 export interface KernelFormat {
   /** The kernel's function that reads a batch in this format. */
-  readonly read: "readRows" | "readLines" | "readElements";
+  read: "readRows" | "readLines" | "readElements" | "readDocuments";
   /** Adds the layout of a record to the plan, and returns the pointer that `read` takes. */
   describe(plan: KernelPlan): Pointer;
+  /** Is called before each batch, once the kernel holds the plan. */
+  beginBatch?(): void;
 }
 
 /** Runs the kernel over one file, and moves each batch into the tables. */
@@ -45,6 +47,7 @@ export class KernelDriver {
     const wasm = kernel.exports;
     while (this.#format && window.start < limit) {
       const host = this.#ensurePlan(this.#format);
+      this.#format.beginBatch?.();
       wasm.beginBatch(this.#copyInput(host, limit), recorder.record, window.line, window.offset + window.start);
       wasm[this.#format.read](this.#recordLayout, Math.min(host.plan.capacity, recorder.maxBatchRecords));
       const [records, bytes] = [wasm.records(), wasm.bytesRead()];
@@ -132,6 +135,7 @@ class PlanHost implements KernelHost, MemoryViews {
     const shape = this.plan.shapes[shapeId]!;
     const name = start === 0 ? String(end) : (JSON.parse(this.bytes.toString("utf8", start, end)) as string);
     const child = shape.children.get(name);
+    child?.noteKey(tally);
     if (child) return this.plan.shapePointers.get(child)!;
     return shape.noteUnreadKey(name, tally) && contract.unknownFields !== "ignore" ? HostAnswer.Defer : 0;
   }

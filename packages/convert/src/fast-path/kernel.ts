@@ -36,6 +36,8 @@ interface KernelExports {
   setCaptured(column: Pointer, start: Pointer, end: Pointer): void;
   addStep(column: Pointer, part: number, minDigits: number, maxDigits: number): void;
   addShape(id: number, leaf: Pointer, hasKeys: boolean, indexes: number, table: Pointer, inside: Pointer): Pointer;
+  setUpJson(allowsNonFinite: boolean): void;
+  setEnvelope(shape: Pointer, text: Pointer): void;
   addShapeColumn(shape: Pointer, column: Pointer): void;
   addDialect(
     cells: Pointer,
@@ -52,6 +54,7 @@ interface KernelExports {
   readonly readRows: ReadBatch;
   readonly readLines: ReadBatch;
   readonly readElements: ReadBatch;
+  readonly readDocuments: ReadBatch;
   reserve(length: number): Pointer;
   records(): number;
   repaired(): number;

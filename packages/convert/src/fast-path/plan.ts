@@ -47,6 +47,7 @@ export class KernelPlan {
     const width = recorder.tables.reduce((sum, table) => sum + table.width, 0);
     this.capacity = Math.min(bounds.batchRows, Math.ceil(MAX_STAGED_CELLS / width));
     wasm.beginPlan(this.capacity, MEMO_BYTES + 256 * width, recordBytes, maxRows, depth, maxKeys);
+    wasm.setUpJson(contract.json.nonFinite);
     this.input = wasm.allocate(MAX_INPUT_BYTES);
     this.#addTable(row, null);
   }

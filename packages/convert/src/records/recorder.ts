@@ -4,7 +4,7 @@
  *
  * A delete's marker may follow the values that it lacks. So those are reported `unlessDelete`, and settled at the end.
  */
-import type { Contract } from "#contract";
+import { type Contract, DOCUMENT_FIELD } from "#contract";
 import { ByteBuffer } from "../bytes.ts";
 import type { FileConstraints } from "../checks/keys.ts";
 import type { Tally } from "../checks/tally.ts";
@@ -14,6 +14,7 @@ import { AuditMessage, type AuditOutcome, type AuditReason, type AuditWriter } f
 import { RowGroupBudget } from "../output/parquet-file.ts";
 import type { OutputTable } from "../output/table.ts";
 import type { FixMarks } from "../rejects/fix-marks.ts";
+import { withFirstMember } from "../rejects/json-member.ts";
 
 /** Holds a record's text, for the audit. A format that is not text writes each record into one itself. */
 export interface RecordText {
@@ -34,6 +35,8 @@ interface RecorderContext {
 
 /** A record reports every bad column, but a million bad elements of one array need not all be listed. */
 const MAX_ERRORS_PER_COLUMN = 100;
+/** How much a batch may add to the tables by repeating its envelope. */
+const MAX_REPEATED_BYTES = 4 * 1024 * 1024;
 const FILTER_MESSAGES = {
   drop: "The value is in the column's drop list.",
   only: "The value is not in the column's only list.",
@@ -61,6 +64,8 @@ export class Recorder {
   reasons = "";
   /** Is told which rows of the file's own table each batch of the fast path has filled. */
   onBatch: ((start: number, end: number) => void) | null = null;
+  /** The JSON that the current records take from around them. A bad record is audited with it, so that it can be fixed. */
+  envelope: string | null = null;
   readonly #context: RecorderContext;
   readonly #rowGroups: RowGroupBudget;
   readonly #errorsPerColumn = new Map<string, number>();
@@ -166,7 +171,7 @@ export class Recorder {
     else if (this.errors.length > 0) this.#exclude("quarantined", this.errors, end);
     else this.#load(end);
     this.record++;
-    this.#rowGroups.growAndFlush(end - this.#start + 8 * this.tables[0]!.width);
+    this.#rowGroups.growAndFlush(end - this.#start + (this.envelope?.length ?? 0) + 8 * this.tables[0]!.width);
   }
 
   /** Accounts for a line that is not a record. Any record that was begun is discarded. */
@@ -187,11 +192,12 @@ export class Recorder {
     this.#rowGroups.growAndFlush(end - start);
   }
 
-  /** How many of the next records `loadBatch` may take before one could break `limits.records` or a key. */
+  /** How many of the next records `loadBatch` may take before one could break `limits.records`, a key or memory. */
   get maxBatchRecords(): number {
     const { contract, constraints } = this.#context;
     const withinLimit = (contract.limits.records ?? Infinity) - this.record + 1;
-    return Math.min(withinLimit, constraints?.recordsBeforeViolation(this.record) ?? Infinity);
+    const withinMemory = this.envelope ? Math.ceil(MAX_REPEATED_BYTES / this.envelope.length) : Infinity;
+    return Math.min(withinLimit, withinMemory, constraints?.recordsBeforeViolation(this.record) ?? Infinity);
   }
 
   /** Loads a batch of good records from the fast path. `fill` adds their rows to the tables and the audit. */
@@ -205,7 +211,7 @@ export class Recorder {
     this.record += records;
     for (const table of this.tables) this.#rowGroups.grow(8 * table.width * (table.nextRow - table.writer.rows));
     this.#commit(records);
-    this.#rowGroups.growAndFlush(bytes);
+    this.#rowGroups.growAndFlush(bytes + records * (this.envelope?.length ?? 0));
   }
 
   #settleDelete(): void {
@@ -238,7 +244,10 @@ export class Recorder {
     for (const [index, { table, column, code, message, value, field, option }] of reasons.entries()) {
       audit.add(new AuditMessage(outcome, table, column, code, message), record, line, offset + start);
       if (value !== null) audit.setValue(value);
-      if (index === 0) audit.setRaw(buffer, start, end);
+      if (index === 0 && outcome === "quarantined" && this.envelope) {
+        const raw = new ByteBuffer();
+        audit.setRaw(raw, 0, raw.setText(withFirstMember(buffer.text(start, end), DOCUMENT_FIELD, this.envelope)));
+      } else if (index === 0) audit.setRaw(buffer, start, end);
       if (outcome !== "quarantined" || code === "drop" || code === "only") continue;
       const problem = { record, line, table, column, code, message, file: file.name, field, option, value };
       tally.noteProblem(problem, buffer, start, end);

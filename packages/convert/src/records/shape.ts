@@ -1,4 +1,5 @@
 import { REASONS_FIELD } from "#contract";
+import type { OptionalField } from "../checks/renamed-fields.ts";
 import type { Tally } from "../checks/tally.ts";
 import type { ColumnReader } from "./column-reader.ts";
 import type { RowReader } from "./row-reader.ts";
@@ -23,8 +24,23 @@ export class Shape {
   /** The serial number of the object in which this key was last seen. */
   seenInObject = 0;
 
+  /** The places beneath this path of the columns that a renamed key would turn into nulls. */
+  #optionalChildren: OptionalField[] = [];
+
   constructor(path: string) {
     this.path = path;
+  }
+
+  /**
+   * The sealed shape of a record. With `documentAt`, the columns with `from_document` are read from those keys within
+   * it, except from a field that the record's own columns read: a bare record's `id` is not its document's `id`.
+   */
+  static ofRecord(row: RowReader, documentAt?: readonly string[]): Shape {
+    const shape = new Shape("");
+    shape.addRow(row);
+    if (documentAt) shape.descendant(documentAt).addDocumentColumns(row);
+    shape.seal();
+    return shape;
   }
 
   get hasInnerShapes(): boolean {
@@ -56,6 +72,14 @@ export class Shape {
     for (const child of row.children) this.descendant(child.table.spec.nested!.each.keys).addTable(child);
   }
 
+  /** Adds the columns with `from_document`, for a document at this path. */
+  addDocumentColumns({ columns }: RowReader): void {
+    for (const reader of columns) {
+      const place = reader.column.fromDocument && this.descendant(reader.column.fromDocument.keys);
+      if (place?.columns.every(({ column }) => column.fromDocument)) place.columns.push(reader);
+    }
+  }
+
   /** Works out the derived fields, once the tree is complete. */
   seal(isCovered = false): void {
     this.isCovered = isCovered || this.columns.some(({ column }) => column.type === "json");
@@ -66,6 +90,7 @@ export class Shape {
       else this.keyedChildren.push(child);
       child.seal(this.isCovered || (isIndex && this.element !== null));
     }
+    this.#optionalChildren = [...this.children].flatMap(([name, child]) => child.#optionalFields([name]));
   }
 
   /** The columns and nested tables that are read from this path or beneath it, in the row that the path belongs to. */
@@ -73,11 +98,25 @@ export class Shape {
     return [...this.columns, ...this.tables, ...[...this.children.values()].flatMap((child) => child.readers())];
   }
 
+  /** Notes that a record has this path. */
+  noteKey(tally: Tally): void {
+    for (const { column } of this.columns) tally.renamedFields.notePresent(column);
+  }
+
   /** Notes a key that the contract does not read. Returns whether it is an unknown field, which the manifest lists. */
   noteUnreadKey(name: string, tally: Tally): boolean {
     if (name === REASONS_FIELD && this.path === "") tally.isRejectsFile = true;
     if (this.isCovered || name === REASONS_FIELD) return false;
     tally.noteUnknownField(this.pathTo(name));
+    for (const field of this.#optionalChildren) tally.renamedFields.noteUnread(field, name);
     return true;
+  }
+
+  #optionalFields(keys: readonly string[]): OptionalField[] {
+    const optional = this.columns.filter(({ column }) => column.optional && !column.mayBeAbsent);
+    return [
+      ...optional.map(({ column, owner }) => ({ table: owner.spec.name, column, keys })),
+      ...[...this.children].flatMap(([name, child]) => child.#optionalFields([...keys, name])),
+    ];
   }
 }

@@ -1,11 +1,11 @@
 // Reads an audit back, and writes its bad records. As a separate entry point, it spares conversion a Parquet reader.
 import { type AsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
-import iconv from "iconv-lite";
 import { type Contract, isBatched } from "#contract";
 import { type FileLayout, FIXED_LOAD_KEY, type FormatLayout, LAYOUTS_KEY, type RangeReader } from "../conversion.ts";
 import { FORMATS } from "../formats/registry.ts";
 import { asyncBufferOf, compressors } from "../input/stored-parquet.ts";
 import type { AuditOutcome } from "../output/audit.ts";
+import { createEncoder } from "./encoder.ts";
 import { findMark, formatMark } from "./mark.ts";
 
 export { openParquet, type StoredValue } from "../input/stored-parquet.ts";
@@ -98,8 +98,8 @@ export async function* writeRejects(
   { load, isFix }: { readonly load: string; readonly isFix: boolean },
 ): AsyncGenerator<Uint8Array> {
   const template = FORMATS[layout.format].rejectsTemplate(layout, contract);
-  const encoder = iconv.getEncoder(contract.encoding, { addBOM: contract.encoding.startsWith("utf-16") });
-  let text = template.start;
+  const encode = createEncoder(contract.encoding);
+  let text = (contract.encoding.startsWith("utf-16") ? "\uFEFF" : "") + template.start;
   let isFirst = true;
   for await (const { table, record, raw, line, problems } of rejects) {
     const reasons = new Set(
@@ -111,8 +111,8 @@ export async function* writeRejects(
     text += template.record(raw, `${said} ${mark}`, isFirst);
     isFirst = false;
     if (text.length < 65_536) continue;
-    yield encoder.write(text);
+    yield encode(text);
     text = "";
   }
-  yield Buffer.concat([encoder.write(text + template.end), encoder.end() ?? Buffer.alloc(0)]);
+  yield encode(text + template.end);
 }

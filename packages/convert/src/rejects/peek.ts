@@ -1,5 +1,4 @@
-import { TextDecoder } from "node:util";
-import { type Contract, REASONS_FIELD } from "#contract";
+import { type Contract, createDecoder, REASONS_FIELD } from "#contract";
 import type { InputFile } from "../conversion.ts";
 import { readIntactPayload } from "../input/prefix.ts";
 import { findMark, type RejectsOwner } from "./mark.ts";
@@ -19,7 +18,7 @@ export async function peekRejectsOwner(
   file: InputFile,
   { encoding, limits }: Pick<Contract, "encoding" | "limits">,
 ): Promise<RejectsOwner | null> {
-  const decoder = new TextDecoder(encoding);
+  const decoder = createDecoder(encoding);
   let [text, headBytes, hasField] = ["", 0, false];
   for await (const chunk of readIntactPayload(file, limits)) {
     for (let at = 0; at < chunk.length; ) {

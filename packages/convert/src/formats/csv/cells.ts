@@ -6,7 +6,8 @@ import { Shape } from "../../records/shape.ts";
 import { unescapeFormula } from "../../rejects/formula-escape.ts";
 import { Origin } from "../../values/converter.ts";
 import { JsonLexer, JsonSyntaxError } from "../json/lexer.ts";
-import { JsonWalker, unreadJson } from "../json/walker.ts";
+import { unreadJson } from "../json/unread.ts";
+import { JsonWalker } from "../json/walker.ts";
 import type { TextContext } from "../text.ts";
 import type { ControlTotal } from "./control-total.ts";
 import type { FoundHeader } from "./find-header.ts";
@@ -47,7 +48,7 @@ export class CellRouter {
     this.escapesFormulas = header.reasonsCell >= 0;
     this.#reasonsCell = header.reasonsCell;
     this.#context = context;
-    this.#lexer = new JsonLexer(new ByteBuffer(), contract.limits, true);
+    this.#lexer = new JsonLexer(new ByteBuffer(), contract, true);
     this.#walker = new JsonWalker(this.#lexer, context);
 
     const record = new Shape("");
@@ -70,6 +71,7 @@ export class CellRouter {
       embed(cell, embeddedKeys!).addTable(child);
     }
     record.seal();
+    for (const { column } of targets.flatMap(({ columns }) => columns)) tally.renamedFields.notePresent(column);
 
     for (const { cell, name } of header.unknownCells()) {
       tally.noteUnknownField(name);
@@ -133,7 +135,7 @@ export class CellRouter {
     try {
       const end = lexer.skipValue(bytes, start, 1);
       if (lexer.skipSpace(bytes, end) < length) throw lexer.syntaxError(end, "the end of the cell");
-      if (bytes[start] !== Byte.N) reader.offer(lexer.buffer.text(start, end), Origin.JsonSource);
+      if (bytes[start] !== Byte.N) reader.offer(lexer.source(start, end), Origin.JsonSource);
     } catch (error) {
       if (!(error instanceof JsonSyntaxError)) throw error;
       reader.report(NOT_JSON, text);

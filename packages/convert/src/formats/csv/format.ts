@@ -1,6 +1,7 @@
 import { FileError } from "../../errors.ts";
 import type { InputFormat } from "../format.ts";
-import { readText, type TextContext, type TextScanner } from "../text.ts";
+import { readText } from "../read-text.ts";
+import type { TextContext, TextScanner } from "../text.ts";
 import { unfinishedRow } from "./quote-errors.ts";
 import { findHeader } from "./find-header.ts";
 import { CTRL_Z, Footer } from "./footer.ts";

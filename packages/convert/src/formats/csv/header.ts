@@ -39,7 +39,7 @@ export class ExpectedHeader {
   readonly #embedded: ReadonlyMap<string, string>;
 
   constructor(contract: Contract, table: Table) {
-    const columns = table.columns.filter((column) => column.fromPath === null);
+    const columns = table.columns.filter((column) => column.fieldPaths.length > 0);
     const children = contract.tables.filter(({ nested }) => nested?.parent === table.name);
     this.#embedded = new Map(contract.csv.embedded.map(({ field, header }) => [field, header]));
     this.fields = [

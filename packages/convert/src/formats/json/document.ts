@@ -1,11 +1,31 @@
-import { Byte } from "../../bytes.ts";
+import { afterBom, Byte } from "../../bytes.ts";
 import { FileError, type FileErrorFacts } from "../../errors.ts";
-import type { TextContext, TextScanner } from "../text.ts";
-import { JsonLexer, JsonSyntaxError } from "./lexer.ts";
-import { JsonRecords } from "./walker.ts";
+import type { KernelFormat } from "../../fast-path/driver.ts";
+import type { TextContext } from "../text.ts";
+import type { EnvelopeBuilder } from "./envelope.ts";
+import { isContainer, type JsonLexer, JsonSyntaxError, MAYBE_NON_FINITE } from "./lexer.ts";
+import { hasPlace } from "./members.ts";
 
+export const ENDLESS_DOCUMENT_HINT = "If the records are an array inside the document, name that in json.records.";
+export const MAYBE_STREAM = "If documents follow one another, set json.stream: true.";
 const MAYBE_NDJSON = "If each line is a record, set format: ndjson.";
 const MAYBE_UTF16 = { detail: "It holds a zero byte, as UTF-16 does: set encoding.", option: "encoding" } as const;
+
+/** What is done with the parts of a file's documents. */
+export interface DocumentVisitor {
+  /** Starts a document that has `json.records`. */
+  beginEnvelope(): EnvelopeBuilder;
+  /** Returns false if the envelope's records cannot be read yet. */
+  beginRecords(envelope: EnvelopeBuilder): boolean;
+  endEnvelope(envelope: EnvelopeBuilder): void;
+  /** Whether a checked object that lacks `json.records` is one record. */
+  isBareRecord(start: number): boolean;
+  /** May move the window past any number of whole records. */
+  readBatches(read: KernelFormat["read"]): void;
+  /** Returns the position after the record, which does not count until `endRecord`. */
+  readRecord(bytes: Buffer, start: number): number;
+  endRecord(end: number): void;
+}
 
 /** An open object or array on the path to the records, or the array that holds them. */
 interface Container {
@@ -17,85 +37,129 @@ interface Container {
 }
 
 /**
- * Reads one JSON document: an array of records, an object that holds that array at `json.records`, or a single record.
- * It takes one member a step. A step changes nothing until it is whole, so one that meets the window's end can be
- * retried.
+ * Finds the records of one JSON document, or under `json.stream` of any number. A document is an array of records, an
+ * object that holds that array at `json.records`, or a single record. The parser takes one member a step. A step changes
+ * nothing until it is whole, so one that meets the window's end can be retried.
  */
-export class JsonDocumentScanner implements TextScanner {
-  readonly endlessRecordHint = "If the records are an array inside the document, name that in json.records.";
+export class DocumentParser {
   readonly #context: TextContext;
   readonly #lexer: JsonLexer;
-  readonly #records: JsonRecords;
+  readonly #visitor: DocumentVisitor;
   readonly #recordsPath: readonly string[];
   readonly #stack: Container[] = [];
-  #hasBegun = false;
+  #envelope: EnvelopeBuilder | null = null;
+  #needsEnvelope = false;
+  /** The line on which the first document starts, or 0 before that. */
+  #firstLine = 0;
 
-  constructor(context: TextContext) {
+  constructor(context: TextContext, lexer: JsonLexer, visitor: DocumentVisitor) {
     this.#context = context;
-    this.#lexer = new JsonLexer(context.window.buffer, context.contract.limits, true);
-    this.#records = new JsonRecords(context, this.#lexer, "readElements");
+    this.#lexer = lexer;
+    this.#visitor = visitor;
     this.#recordsPath = context.contract.json.records?.keys ?? [];
-    context.setLayout({ format: "json" });
   }
 
-  scan(): void {
+  /** Reads as much of the window as it can. Returns false if it stopped because `beginRecords` did. */
+  parse(): boolean {
     const { window } = this.#context;
     const { bytes } = window.buffer;
     const lexer = this.#lexer;
-    lexer.line = window.line;
     try {
-      if (!this.#hasBegun) this.#begin(bytes, lexer.skipSpace(bytes, window.start));
-      while (this.#stack.length > 0) this.#step(bytes, this.#stack.at(-1)!);
-      this.#checkNothingFollows(bytes, lexer.skipSpace(bytes, window.start));
+      for (;;) {
+        if (this.#needsEnvelope && !this.#visitor.beginRecords(this.#envelope!)) return false;
+        this.#needsEnvelope = false;
+        if (this.#stack.length > 0) this.#step(bytes, this.#stack.at(-1)!);
+        else if (!this.#beginDocument(bytes)) return true;
+      }
     } catch (error) {
       if (!(error instanceof JsonSyntaxError)) throw error;
       if (error.at < window.end) {
-        const advice = bytes[error.at] === 0 ? MAYBE_UTF16 : {};
+        const nonFinite = error.isNonFinite && ({ detail: MAYBE_NON_FINITE, option: "json.non_finite" } as const);
+        const advice = nonFinite || (bytes[error.at] === 0 ? MAYBE_UTF16 : {});
         throw this.#badJson(`Line ${lexer.line} is not JSON: expected ${error.expected}.`, advice);
       }
-      if (window.isFinal)
-        throw this.#badJson(`The JSON ends too soon, at line ${lexer.line}: the file was probably cut short.`);
+      if (!window.isFinal) return true;
+      throw this.#badJson(`The JSON ends too soon, at line ${lexer.line}: the file was probably cut short.`);
     }
   }
 
-  #begin(bytes: Buffer, start: number): void {
+  /** Returns false if the window has no further document. */
+  #beginDocument(bytes: Buffer): boolean {
+    const { window, contract } = this.#context;
+    const lexer = this.#lexer;
+    const hasBegun = this.#firstLine > 0;
+    if (contract.json.stream && this.#recordsPath.length === 0) this.#visitor.readBatches("readDocuments");
+    lexer.line = window.line;
+    let start = lexer.skipSpace(bytes, window.start);
+    if (contract.json.stream) {
+      // Each of the files that were joined may have had a byte-order mark, which may not have arrived whole.
+      if (!window.isFinal && window.end - start < 3) return false;
+      start = lexer.skipSpace(bytes, afterBom(bytes, start));
+    }
+    if (start >= window.end && (hasBegun || contract.json.stream)) return false;
+    if (hasBegun && !contract.json.stream) throw this.#somethingFollows(bytes[start]!);
+    const { line } = lexer;
     if (bytes[start] === Byte.OpenArray) this.#enter(bytes, start, true);
-    else if (bytes[start] === Byte.OpenObject && this.#recordsPath.length > 0) this.#enter(bytes, start, false);
-    else this.#readRecord(bytes, start);
-    this.#hasBegun = true;
+    else if (bytes[start] === Byte.OpenObject && this.#recordsPath.length > 0 && !this.#isBareRecord(bytes, start)) {
+      this.#envelope = this.#visitor.beginEnvelope();
+      this.#enter(bytes, start, false);
+    } else this.#readRecord(bytes, start);
+    this.#firstLine ||= line;
+    return true;
+  }
+
+  /** The object stays in the window until it shows the place of the records, ends, or is too long for a record. */
+  #isBareRecord(bytes: Buffer, start: number): boolean {
+    const { window, contract } = this.#context;
+    const lexer = this.#lexer;
+    const { line } = lexer;
+    let isBare = false;
+    try {
+      isBare = !hasPlace(lexer, start, this.#recordsPath);
+      lexer.line = line;
+      isBare &&= lexer.skipValue(bytes, start, 0) - start <= contract.limits.recordBytes;
+    } catch (error) {
+      if (!(error instanceof JsonSyntaxError) || window.end - start <= contract.limits.recordBytes) throw error;
+      isBare = false;
+    }
+    if (isBare && !this.#visitor.isBareRecord(start)) throw this.#recordsNotFound();
+    lexer.line = line;
+    return isBare;
   }
 
   #step(bytes: Buffer, container: Container): void {
     const { window } = this.#context;
-    if (container.holdsRecords && container.members > 0) this.#records.fastPath.read(window.end);
+    if (container.holdsRecords && container.members > 0) this.#visitor.readBatches("readElements");
     this.#lexer.line = window.line;
     const at =
       container.members === 0
         ? this.#lexer.firstMember(bytes, window.start, container.close, 0)
         : this.#lexer.nextMember(bytes, window.start, container.close);
-    if (at < 0) {
-      if (!container.holdsRecords && !container.hasNextKey) throw this.#recordsNotFound();
-      this.#stack.pop();
-      return this.#advance(-at);
-    }
+    if (at < 0) return this.#leave(container, -at);
     if (container.holdsRecords) this.#readRecord(bytes, at);
     else this.#readEnvelopeMember(bytes, at, container);
     container.members++;
   }
 
   #readRecord(bytes: Buffer, start: number): void {
-    const end = this.#requireArrived(this.#records.read(bytes, start));
-    this.#context.recorder.end(end);
+    const end = this.#requireArrived(this.#visitor.readRecord(bytes, start));
+    this.#visitor.endRecord(end);
     this.#advance(end);
   }
 
-  /** Skips a member of a container around the records, or enters it if it is on the path to them. */
+  /** Collects a member of a container around the records, or enters it if it is on the path to them. */
   #readEnvelopeMember(bytes: Buffer, start: number, container: Container): void {
     const [lexer, path, depth] = [this.#lexer, this.#recordsPath, this.#stack.length];
     const keyEnd = container.close === Byte.CloseObject ? lexer.skipKey(bytes, start) : null;
     const name = keyEnd === null ? String(container.members) : lexer.decodeString(start, keyEnd);
     const value = this.#requireArrived(keyEnd === null ? start : lexer.skipColon(bytes, keyEnd));
-    if (name !== path[depth - 1]) return this.#advance(this.#requireArrived(lexer.skipValue(bytes, value, depth)));
+    if (name !== path[depth - 1]) {
+      const { line } = lexer;
+      const end = this.#requireArrived(lexer.skipValue(bytes, value, depth));
+      this.#advance(end);
+      lexer.line = line;
+      return this.#envelope!.add(name, keyEnd === null, value, end);
+    }
     if (container.hasNextKey)
       throw this.#badJson(`The key at json.records comes a second time at line ${lexer.line}.`, {
         field: path.join("."),
@@ -103,21 +167,26 @@ export class JsonDocumentScanner implements TextScanner {
     const isLast = depth === path.length;
     if (bytes[value] !== Byte.OpenArray && (isLast || bytes[value] !== Byte.OpenObject)) throw this.#recordsNotFound();
     container.hasNextKey = true;
+    this.#envelope!.enter(name);
+    this.#needsEnvelope = isLast;
     this.#enter(bytes, value, isLast);
-  }
-
-  #checkNothingFollows(bytes: Buffer, at: number): void {
-    const { line } = this.#lexer;
-    if (at >= this.#context.window.end) return;
-    if (bytes[at] === Byte.OpenObject || bytes[at] === Byte.OpenArray)
-      throw this.#badJson(`A second JSON document starts at line ${line}.`, { detail: MAYBE_NDJSON, option: "format" });
-    throw this.#badJson(`Line ${line} has text after the end of the JSON.`);
   }
 
   #enter(bytes: Buffer, start: number, holdsRecords: boolean): void {
     const close = bytes[start] === Byte.OpenArray ? Byte.CloseArray : Byte.CloseObject;
     this.#stack.push({ close, holdsRecords, members: 0, hasNextKey: false });
     this.#advance(start + 1);
+  }
+
+  #leave(container: Container, end: number): void {
+    if (!container.holdsRecords && !container.hasNextKey) throw this.#recordsNotFound();
+    this.#stack.pop();
+    this.#advance(end);
+    if (this.#stack.length > 0) this.#envelope!.leave();
+    else if (this.#envelope) {
+      this.#visitor.endEnvelope(this.#envelope);
+      this.#envelope = null;
+    }
   }
 
   /** Throws at the window's end, because a value such as a number may continue in the bytes that are still to come. */
@@ -134,6 +203,18 @@ export class JsonDocumentScanner implements TextScanner {
 
   #badJson(summary: string, facts?: FileErrorFacts): FileError {
     return new FileError("bad_json", summary, { line: this.#lexer.line, ...facts });
+  }
+
+  #somethingFollows(first: number): FileError {
+    const { line } = this.#lexer;
+    if (!isContainer(first)) return this.#badJson(`Line ${line} has text after the end of the JSON.`);
+    const { window } = this.#context;
+    const fillsOneLine = window.line === this.#firstLine && line > window.line;
+    const isNdjson = fillsOneLine && first === Byte.OpenObject && this.#recordsPath.length === 0;
+    const advice: FileErrorFacts = isNdjson
+      ? { detail: `${MAYBE_NDJSON} ${MAYBE_STREAM}`, option: "format" }
+      : { detail: MAYBE_STREAM, option: "json.stream" };
+    return this.#badJson(`A second JSON document starts at line ${line}.`, advice);
   }
 
   #recordsNotFound(): FileError {

@@ -1,14 +1,17 @@
 import { REASONS_FIELD } from "#contract";
 import { afterBom, findLineEnd, isLineEnd } from "../../bytes.ts";
-import { RecordError } from "../../errors.ts";
+import { type ContractOption, RecordError } from "../../errors.ts";
+import { withFirstMember } from "../../rejects/json-member.ts";
 import type { InputFormat } from "../format.ts";
-import { readText, type TextContext, type TextScanner } from "../text.ts";
-import { JsonDocumentScanner } from "./document.ts";
-import { JsonLexer, JsonSyntaxError } from "./lexer.ts";
-import { JsonRecords } from "./walker.ts";
+import { readText } from "../read-text.ts";
+import type { TextContext, TextScanner } from "../text.ts";
+import { MAYBE_STREAM } from "./document.ts";
+import { DocumentScanner } from "./document-scanner.ts";
+import { isContainer, JsonLexer, JsonSyntaxError, MAYBE_NON_FINITE } from "./lexer.ts";
+import { JsonRecords } from "./records.ts";
 
 export const jsonFormat: InputFormat = {
-  read: (context) => readText(context, JsonDocumentScanner),
+  read: (context) => readText(context, DocumentScanner),
   rejectsTemplate: () => ({
     start: "[",
     record: (raw, reasons, isFirst) => `${isFirst ? "" : ","}\n${withReasons(raw, reasons)}`,
@@ -18,7 +21,7 @@ export const jsonFormat: InputFormat = {
 };
 
 export const ndjsonFormat: InputFormat = {
-  read: (context) => readText(context, NdjsonScanner),
+  read: (context) => readText(context, context.contract.json.stream ? DocumentScanner : NdjsonScanner),
   rejectsTemplate: () => ({
     start: "",
     record: (raw, reasons) => `${withReasons(raw, reasons)}\n`,
@@ -27,22 +30,20 @@ export const ndjsonFormat: InputFormat = {
   }),
 };
 
+const END_OF_LINE = "the end of the line";
 const MAYBE_ONE_DOCUMENT = "If the file is one JSON document, set format: json.";
 const REASONS_MEMBER = new RegExp(String.raw`"${REASONS_FIELD}"\s*:\s*"((?:[^"\\]|\\.){0,100000})"`);
 const EARLIER_REASONS = new RegExp(String.raw`^\s*${REASONS_MEMBER.source}\s*,?`);
-/** Holds the text of a record that is not an object. It is no contract's field, so that record stays bad until fixed. */
-const RECORD_FIELD = "_rejected_record";
 
 /** The record may not be valid JSON, so it is searched and not parsed. */
 function reasonsIn(raw: string): string | undefined {
   return REASONS_MEMBER.exec(raw)?.[1];
 }
 
-/** Makes the reasons an object's first key. Any other record is put inside an object, as it too needs its mark. */
+/** Makes the reasons the record's first key. */
 function withReasons(raw: string, reasons: string): string {
-  if (!raw.startsWith("{")) return JSON.stringify({ [REASONS_FIELD]: reasons, [RECORD_FIELD]: raw });
-  const members = raw.slice(1).replace(EARLIER_REASONS, "");
-  return `{"${REASONS_FIELD}":${JSON.stringify(reasons)}${/^\s*\}/.test(members) ? "" : ","}${members}`;
+  const record = raw.startsWith("{") ? `{${raw.slice(1).replace(EARLIER_REASONS, "")}` : raw;
+  return withFirstMember(record, REASONS_FIELD, JSON.stringify(reasons));
 }
 
 /** In NDJSON each line is a record, so a syntax error costs only that line. */
@@ -54,8 +55,8 @@ class NdjsonScanner implements TextScanner {
 
   constructor(context: TextContext) {
     this.#context = context;
-    this.#lexer = new JsonLexer(context.window.buffer, context.contract.limits, false);
-    this.#records = new JsonRecords(context, this.#lexer, "readLines");
+    this.#lexer = new JsonLexer(context.window.buffer, context.contract, false);
+    this.#records = new JsonRecords(context, this.#lexer);
     context.setLayout({ format: "ndjson" });
   }
 
@@ -63,7 +64,7 @@ class NdjsonScanner implements TextScanner {
     const { window, recorder } = this.#context;
     const limit = window.wholeLinesEnd();
     const { bytes } = window.buffer;
-    while (this.#records.fastPath.read(limit)) {
+    while (this.#records.readBatches("readLines", limit)) {
       this.#lexer.line = window.line;
       const start = this.#lexer.skipSpace(bytes, afterBom(bytes, window.start));
       if (isLineEnd(bytes[start]!)) {
@@ -79,14 +80,17 @@ class NdjsonScanner implements TextScanner {
     let end: number;
     try {
       end = this.#lexer.skipSpace(bytes, this.#records.read(bytes, start));
-      if (!isLineEnd(bytes[end]!)) throw this.#lexer.syntaxError(end, "the end of the line");
+      if (!isLineEnd(bytes[end]!)) throw this.#lexer.syntaxError(end, END_OF_LINE);
     } catch (error) {
       if (!(error instanceof JsonSyntaxError)) throw error;
       end = findLineEnd(bytes, start);
       const message = `Not JSON: expected ${error.expected} at byte ${error.at - start + 1} of the line.`;
       const isLoneBracket = error.at === end && end - start === 1;
-      if (isLoneBracket)
-        recorder.reportMalformed(new RecordError("bad_json", `${message} ${MAYBE_ONE_DOCUMENT}`, "format"));
+      const report = (hint: string, option: ContractOption): void =>
+        recorder.reportMalformed(new RecordError("bad_json", `${message} ${hint}`, option));
+      if (isLoneBracket) report(MAYBE_ONE_DOCUMENT, "format");
+      else if (error.isNonFinite) report(MAYBE_NON_FINITE, "json.non_finite");
+      else if (error.expected === END_OF_LINE && isContainer(bytes[error.at]!)) report(MAYBE_STREAM, "json.stream");
       else recorder.reportMalformed(new RecordError("bad_json", message));
     }
     recorder.end(end);

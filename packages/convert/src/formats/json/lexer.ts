@@ -3,45 +3,52 @@
  * after it, or throws `JsonSyntaxError`. The text ends in a zero byte or a line end, which no rule accepts, so no
  * method needs to check for the end of the text.
  */
-import type { Limits } from "#contract";
-import { Byte, type ByteBuffer, endsLine, isBlank, isDigit, isLineEnd } from "../../bytes.ts";
+import type { Contract, Limits } from "#contract";
+import { Byte, type ByteBuffer, endsLine, isBlank, isDigit, isLineEnd, startsWith } from "../../bytes.ts";
 import { limitExceeded } from "../../errors.ts";
 
 /** One is thrown at the end of every window, so each lexer makes a single instance and reuses it. */
 export class JsonSyntaxError extends Error {
   at = 0;
   expected = "";
+  /** Set if the text there is a bare `NaN` or `Infinity`. */
+  isNonFinite = false;
 }
+
+export const MAYBE_NON_FINITE = "To read a bare NaN or Infinity, as Python writes them, set json.non_finite: true.";
 
 const ESCAPES = Buffer.from('"\\/bfnrt');
 const TRUE = Buffer.from("true");
 const FALSE = Buffer.from("false");
 const NULL = Buffer.from("null");
+const NON_FINITE = ["NaN", "Infinity", "-Infinity"].map((word) => Buffer.from(word));
 
 export class JsonLexer {
   readonly buffer: ByteBuffer;
+  readonly isMultiline: boolean;
   /** The line that the lexer has reached. */
   line = 1;
   readonly #limits: Limits;
-  readonly #isMultiline: boolean;
+  readonly #allowsNonFinite: boolean;
   readonly #error = new JsonSyntaxError();
 
   /** Line ends count as white space only if the text `isMultiline`. */
-  constructor(buffer: ByteBuffer, limits: Limits, isMultiline: boolean) {
+  constructor(buffer: ByteBuffer, { limits, json }: Contract, isMultiline: boolean) {
     this.buffer = buffer;
     this.#limits = limits;
-    this.#isMultiline = isMultiline;
+    this.isMultiline = isMultiline;
+    this.#allowsNonFinite = json.nonFinite;
   }
 
-  syntaxError(at: number, expected: string): JsonSyntaxError {
-    return Object.assign(this.#error, { at, expected });
+  syntaxError(at: number, expected: string, isNonFinite = false): JsonSyntaxError {
+    return Object.assign(this.#error, { at, expected, isNonFinite });
   }
 
   skipSpace(bytes: Buffer, from: number): number {
     for (let at = from; ; at++) {
       const byte = bytes[at]!;
       if (isBlank(byte)) continue;
-      if (!this.#isMultiline || !isLineEnd(byte)) return at;
+      if (!this.isMultiline || !isLineEnd(byte)) return at;
       if (endsLine(bytes, at)) this.line++;
     }
   }
@@ -95,11 +102,35 @@ export class JsonLexer {
       while (at >= 0) at = this.nextMember(bytes, this.skipValue(bytes, at, depth + 1), Byte.CloseArray);
       return -at;
     }
+    if (isNonFinite(bytes, start)) return this.#skipNonFinite(bytes, start);
     if (first === Byte.Minus || isDigit(first)) return this.#skipNumber(bytes, start);
     const word = first === Byte.T ? TRUE : first === Byte.F ? FALSE : NULL;
     for (let i = 0; i < word.length; i++)
       if (bytes[start + i] !== word[i]) throw this.syntaxError(start + i, "a value");
     return start + word.length;
+  }
+
+  /** Runs `work`, which reads ahead or reads again, without counting the lines that it passes. */
+  peek<T>(work: () => T): T {
+    const { line } = this;
+    const result = work();
+    this.line = line;
+    return result;
+  }
+
+  /** The text of a checked value, to be stored. A bare `NaN` or `Infinity` gains quotes, so that the text is JSON. */
+  source(start: number, end: number): string {
+    const { buffer } = this;
+    let [text, from] = ["", start];
+    for (let at = this.#allowsNonFinite ? start : end; at < end; ) {
+      if (buffer.bytes[at] === Byte.Quote) at = this.#skipString(buffer.bytes, at);
+      else if (isNonFinite(buffer.bytes, at)) {
+        const wordEnd = this.#skipNonFinite(buffer.bytes, at);
+        text += `${buffer.text(from, at)}"${buffer.text(at, wordEnd)}"`;
+        from = at = wordEnd;
+      } else at++;
+    }
+    return text + buffer.text(from, end);
   }
 
   /** Decodes a string whose syntax has been checked. The positions include its quotes. */
@@ -125,6 +156,14 @@ export class JsonLexer {
     return at + 6;
   }
 
+  #skipNonFinite(bytes: Buffer, start: number): number {
+    const word = NON_FINITE.find((word) => word[0] === bytes[start])!;
+    if (!startsWith(bytes, start, word))
+      throw this.syntaxError(start + word.findIndex((byte, at) => byte !== bytes[start + at]), "a value");
+    if (!this.#allowsNonFinite) throw this.syntaxError(start, "a value", true);
+    return start + word.length;
+  }
+
   #skipNumber(bytes: Buffer, start: number): number {
     let at = bytes[start] === Byte.Minus ? start + 1 : start;
     at = bytes[at] === Byte.Zero ? at + 1 : this.#skipDigits(bytes, at);
@@ -143,6 +182,16 @@ export class JsonLexer {
   #limitExceeded(subject: string, problem: string, name: "depth" | "fields"): Error {
     return limitExceeded(`${subject} at line ${this.line} ${problem}`, name, this.#limits[name], { line: this.line });
   }
+}
+
+export function isContainer(first: number): boolean {
+  return first === Byte.OpenObject || first === Byte.OpenArray;
+}
+
+/** Whether the value at `start` begins as `NaN`, `Infinity` or `-Infinity` does, and as no valid JSON does. */
+export function isNonFinite(bytes: Buffer, start: number): boolean {
+  const first = bytes[start];
+  return first === Byte.CapitalN || (first === Byte.Minus ? bytes[start + 1] : first) === Byte.CapitalI;
 }
 
 function isHex(byte: number): boolean {

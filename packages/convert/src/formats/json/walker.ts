@@ -1,74 +1,20 @@
 import { REASONS_FIELD } from "#contract";
 import { Byte } from "../../bytes.ts";
 import { RecordError } from "../../errors.ts";
-import { KernelDriver, type KernelFormat } from "../../fast-path/driver.ts";
-import { canPlanShape } from "../../fast-path/plan.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
-import { RowReader } from "../../records/row-reader.ts";
-import { Shape } from "../../records/shape.ts";
+import type { RowReader } from "../../records/row-reader.ts";
+import type { Shape } from "../../records/shape.ts";
 import { Origin } from "../../values/converter.ts";
 import { LONE_SURROGATE } from "../../values/text.ts";
 import type { TextContext } from "../text.ts";
-import type { JsonLexer } from "./lexer.ts";
+import { isContainer, isNonFinite, type JsonLexer } from "./lexer.ts";
 
-const NOT_AN_OBJECT = new RecordError("wrong_type", "The record is not a JSON object.");
-const NO_KNOWN_FIELD = new RecordError(
-  "wrong_type",
-  "The record holds none of the contract's fields. If the records are an array inside it, name that in json.records.",
-  "json.records",
-);
 const REPEATED_KEY = new RecordError("duplicate_field", "The key comes twice in one object.");
 const UNKNOWN_FIELD = new RecordError(
   "unknown_field",
   "The contract does not read this field, and unknown_fields is refuse. Add a column for it, or ignore or keep such fields.",
   "unknown_fields",
 );
-
-/** Reads the records of a JSON or NDJSON file into the tables, one at a time or in batches on the fast path. */
-export class JsonRecords {
-  readonly fastPath: KernelDriver;
-  readonly #context: TextContext;
-  readonly #lexer: JsonLexer;
-  readonly #walker: JsonWalker;
-  readonly #row: RowReader;
-  readonly #shape = new Shape("");
-
-  constructor(context: TextContext, lexer: JsonLexer, read: KernelFormat["read"]) {
-    const { recorder, captures } = context;
-    this.#context = context;
-    this.#lexer = lexer;
-    this.#walker = new JsonWalker(lexer, context);
-    this.#row = new RowReader(recorder.tables[0]!, recorder, captures);
-    this.#shape.addRow(this.#row);
-    this.#shape.seal();
-    const format: KernelFormat = { read, describe: (plan) => plan.addShape(this.#shape) };
-    this.fastPath = new KernelDriver(context, this.#row, canPlanShape(this.#shape) && format);
-  }
-
-  /** Begins the record at `start`, and returns the position after it. The caller ends it, once it is sure of that. */
-  read(bytes: Buffer, start: number): number {
-    const { recorder, window } = this.#context;
-    const shape = this.#shape;
-    recorder.begin(window, start, this.#lexer.line);
-    if (bytes[start] !== Byte.OpenObject) {
-      recorder.reportMalformed(NOT_AN_OBJECT);
-      return this.#lexer.skipValue(bytes, start, 0);
-    }
-    const end = this.#walker.walk(shape, bytes, start, 0);
-    if (!this.#walker.sawKnownKey && shape.columns.length === 0 && shape.children.size > 0) {
-      recorder.reportMalformed(NO_KNOWN_FIELD);
-      return end;
-    }
-    this.#row.finish();
-    if (this.#walker.sawUnknownField && this.#row.table.extra) {
-      const { line } = this.#lexer;
-      const extra = unreadJson(shape, this.#lexer, start);
-      if (extra !== null) this.#row.storeExtra(extra);
-      this.#lexer.line = line;
-    }
-    return end;
-  }
-}
 
 /**
  * Scans a JSON value and fills the columns that its shape names, without building any object. As in the lexer, each
@@ -124,6 +70,7 @@ export class JsonWalker {
         at = lexer.skipValue(bytes, at, depth + 1);
       } else {
         sawKnownKey = true;
+        if (child.seenInObject === 0) child.noteKey(this.#context.tally);
         child.seenInObject = serial;
         at = this.#value(child, bytes, at, depth + 1);
       }
@@ -144,6 +91,7 @@ export class JsonWalker {
       // All the elements after the last one that is read count as one unknown field, named after the first of them.
       const name = String(Math.min(index, shape.indexCount));
       const indexed = shape.children.get(name);
+      indexed?.noteKey(this.#context.tally);
       let end = indexed ? this.#value(indexed, bytes, at, depth + 1) : -1;
       if (element !== null) {
         lexer.line = line;
@@ -160,10 +108,12 @@ export class JsonWalker {
   #offer(reader: ColumnReader, first: number, start: number, end: number): void {
     const { buffer } = this.#lexer;
     if (first === Byte.N) return reader.noteEmpty(null);
-    if (reader.column.type === "json" || first === Byte.OpenObject || first === Byte.OpenArray)
-      return reader.offer(buffer.text(start, end), Origin.JsonSource);
+    if (reader.column.type === "json" || isContainer(first))
+      return reader.offer(this.#lexer.source(start, end), Origin.JsonSource);
     if (first === Byte.T || first === Byte.F) return reader.offer(buffer.text(start, end), Origin.JsonBoolean);
-    if (first !== Byte.Quote) return reader.offer(buffer.text(start, end), Origin.JsonNumber);
+    // A bare `NaN` is neither a JSON number nor a JSON string, so it is read as a cell is, which any column may take.
+    if (first !== Byte.Quote)
+      return reader.offer(buffer.text(start, end), isNonFinite(buffer.bytes, start) ? Origin.Cell : Origin.JsonNumber);
     const text = this.#lexer.decodeString(start, end);
     if (text.isWellFormed()) reader.offer(text, Origin.JsonString);
     else reader.report(LONE_SURROGATE, buffer.text(start + 1, end - 1));
@@ -187,29 +137,4 @@ export class JsonWalker {
 /** Marks columns and tables whose path runs into a value of the wrong kind, such as a string in place of an object. */
 function markBlocked(readers: readonly (ColumnReader | RowReader)[]): void {
   for (const reader of readers) reader.blockedInRow = reader.owner.rowSerial;
-}
-
-/**
- * Returns the parts of a checked value that the contract does not read, as JSON of the same structure, or null if there
- * are none. Values keep their source text. An array element with nothing left over is null, so that positions are kept.
- */
-export function unreadJson(shape: Shape, lexer: JsonLexer, start: number): string | null {
-  const { bytes } = lexer.buffer;
-  const isObject = bytes[start] === Byte.OpenObject && shape.children.size > 0;
-  if (shape.isCovered || !(isObject || (bytes[start] === Byte.OpenArray && shape.hasInnerShapes))) return null;
-  const close = isObject ? Byte.CloseObject : Byte.CloseArray;
-  const members: (string | null)[] = [];
-  for (let at = lexer.firstMember(bytes, start + 1, close, 0); at >= 0; ) {
-    const keyEnd = isObject ? lexer.skipKey(bytes, at) : at;
-    const name = isObject ? lexer.decodeString(at, keyEnd) : String(members.length);
-    const value = isObject ? lexer.skipColon(bytes, keyEnd) : at;
-    const end = lexer.skipValue(bytes, value, 0);
-    const child = (isObject ? null : shape.element) ?? shape.children.get(name);
-    const unread = child ? unreadJson(child, lexer, value) : lexer.buffer.text(value, end);
-    if (!isObject) members.push(unread);
-    else if (unread !== null && name !== REASONS_FIELD) members.push(`${lexer.buffer.text(at, keyEnd)}:${unread}`);
-    at = lexer.nextMember(bytes, end, close);
-  }
-  if (members.every((member) => member === null)) return null;
-  return isObject ? `{${members.join(",")}}` : `[${members.map((member) => member ?? "null").join(",")}]`;
 }

@@ -1,0 +1,61 @@
+// Writes text back in the encoding that it was read from, so that it decodes to the same characters again.
+import { createMultibyteEncoder } from "@exodus/bytes/multi-byte.js";
+import { createSinglebyteEncoder } from "@exodus/bytes/single-byte.js";
+import { createDecoder } from "#contract";
+
+type Encode = (text: string) => Uint8Array;
+
+const MULTIBYTE = ["big5", "euc-jp", "euc-kr", "gb18030", "gbk", "iso-2022-jp", "shift_jis"];
+/** Big5 has four codes for a letter together with its accent. */
+const CHARACTERS = /[Êê][\u0304\u030c]|./gsu;
+
+/** A character that the encoding lacks becomes `?`. It can come only from a message, and never from a record. */
+export function createEncoder(encoding: string): Encode {
+  if (encoding === "utf-8") return (text) => Buffer.from(text);
+  if (encoding === "utf-16le") return (text) => Buffer.from(text, "utf16le");
+  if (encoding === "utf-16be") return (text) => Buffer.from(text, "utf16le").swap16();
+  // GBK is decoded as GB18030, of which it is a part.
+  const standard: Encode = MULTIBYTE.includes(encoding)
+    ? createMultibyteEncoder(encoding === "gbk" ? "gb18030" : encoding)
+    : createSinglebyteEncoder(encoding);
+  let codes: Map<string, Uint8Array> | undefined;
+  return (text) => {
+    const whole = attempt(standard, text);
+    if (whole) return whole;
+    codes ??= listCodes(encoding);
+    const lacking = new Set([...new Set(text.match(CHARACTERS))].filter((character) => !attempt(standard, character)));
+    const parts: Uint8Array[] = [];
+    let start = 0;
+    for (const { 0: character, index } of text.matchAll(CHARACTERS)) {
+      if (!lacking.has(character)) continue;
+      parts.push(standard(text.slice(start, index)), codes.get(character) ?? Buffer.from("?"));
+      start = index + character.length;
+    }
+    return Buffer.concat([...parts, standard(text.slice(start))]);
+  };
+}
+
+function attempt(encode: Encode, text: string): Uint8Array | null {
+  try {
+    return encode(text);
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Maps characters to their codes of two or three bytes. WHATWG's encoders refuse thousands of characters that its
+ * decoders give: Hong Kong's in Big5, JIS X 0212 in EUC-JP, and private ones in Shift_JIS.
+ */
+function listCodes(encoding: string): Map<string, Uint8Array> {
+  const decoder = createDecoder(encoding);
+  const codes = new Map<string, Uint8Array>();
+  for (const prefix of encoding === "euc-jp" ? [[], [0x8f]] : [[]]) {
+    for (let pair = 0x8140; pair < 0xff00; pair++) {
+      const code = Uint8Array.of(...prefix, pair >> 8, pair & 0xff);
+      codes.set(decoder.decode(code), code);
+    }
+  }
+  codes.delete("\uFFFD");
+  return codes;
+}
