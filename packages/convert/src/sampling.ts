@@ -1,7 +1,10 @@
 // What other packages need to read bytes, names and values as a conversion does. Importing it does not load the kernel.
+export { afterLineEnd, ByteBuffer, findLineEnd } from "./bytes.ts";
 export { emptyCounts } from "./conversion.ts";
 export { FileError, RecordError } from "./errors.ts";
-export { normalizeHeader } from "./formats/csv/header.ts";
+export { nameByPosition, normalizeHeader } from "./formats/csv/header.ts";
+export type { Cell } from "./formats/csv/cell.ts";
+export { CellSplitter, UNFINISHED } from "./formats/csv/splitter.ts";
 export { readPayload } from "./input/payload.ts";
 export { beginsWith, hashPrefixes } from "./input/prefix.ts";
 export type { RejectsOwner } from "./rejects/mark.ts";

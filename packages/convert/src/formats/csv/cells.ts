@@ -11,6 +11,7 @@ import { JsonWalker } from "../json/walker.ts";
 import type { TextContext } from "../text.ts";
 import type { ControlTotal } from "./control-total.ts";
 import type { FoundHeader } from "./find-header.ts";
+import { nameByPosition } from "./header.ts";
 import type { Cell } from "./cell.ts";
 
 /** Where the cell at one position of each row goes. */
@@ -98,6 +99,17 @@ export class CellRouter {
     }
     for (const shape of target.shapes) this.#readEmbedded(shape, target.header, text);
     if (target.extraKey !== null) this.#extraMembers.push(`${target.extraKey}:${JSON.stringify(text)}`);
+  }
+
+  /** Keeps a value that stands under one of the empty names at the header's end, such as a note beside the table. */
+  routeUnnamed(position: number, cell: Cell): void {
+    const { tally, contract } = this.#context;
+    const isKept = this.row.table.extra && contract.csv.longRows !== "cut" && position < this.targets.length;
+    if (!isKept || cell.isNull || cell.text.trim() === "") return;
+    // A file of rejects has its reasons in front.
+    const name = nameByPosition("", this.escapesFormulas ? position : position + 1);
+    tally.noteUnknownField(name);
+    this.#extraMembers.push(`${JSON.stringify(name)}:${JSON.stringify(this.#textOf(cell))}`);
   }
 
   /** Any cells that the row lacks count as empty. */

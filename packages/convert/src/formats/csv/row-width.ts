@@ -9,11 +9,18 @@ export class RowWidth {
   readonly named: number;
   readonly cells: number;
   readonly #options: CsvOptions;
+  /**
+   * How many cells may hold a value. Under `unknown_fields: keep` those under the header's last, empty names may too,
+   * until a row shows that only the header ends in a delimiter. A value there has then been pushed along by a stray one.
+   */
+  #kept: number;
+  #hasKeptValue = false;
 
-  constructor(header: Header, options: CsvOptions) {
+  constructor(header: Header, options: CsvOptions, keepsUnknown: boolean) {
     this.named = header.namedCells;
     this.cells = Math.max(header.names.length, header.namedCells + Number(options.trailingDelimiter));
     this.#options = options;
+    this.#kept = keepsUnknown && options.longRows !== "cut" ? header.names.length : this.named;
   }
 
   /** Whether a row has too many cells, or a value where the header has no name. */
@@ -26,7 +33,10 @@ export class RowWidth {
     const { shortRows, longRows } = this.#options;
     const [count, width] = [row.length, this.cells];
     const isShort = count < width && shortRows !== "pad" && !this.#lacksOnlyUnnamedCells(row);
-    if (this.isLong(row) ? longRows === "cut" : !isShort) return null;
+    if (this.isLong(row) ? longRows === "cut" : !isShort) {
+      if (this.#kept > this.named) this.#noteUnnamedCells(row);
+      return null;
+    }
     if (count === width)
       return new RecordError("field_count", "The row has a value after the last column that has a name.");
     const problem = `The row has ${count} ${count === 1 ? "field" : "fields"} where ${width} are expected.`;
@@ -40,7 +50,12 @@ export class RowWidth {
   }
 
   #hasSurplusValue(row: readonly Cell[]): boolean {
-    return row.length > this.named && row.slice(this.named).some(({ text }) => text.trim() !== "");
+    return hasValueFrom(row, this.#kept);
+  }
+
+  #noteUnnamedCells(row: readonly Cell[]): void {
+    this.#hasKeptValue ||= hasValueFrom(row, this.named);
+    if (row.length === this.named && this.#options.shortRows !== "pad") this.#kept = this.named;
   }
 
   /**
@@ -48,6 +63,11 @@ export class RowWidth {
    * empty, the row might end in a delimiter too and lack a cell, so that its values had shifted into the wrong columns.
    */
   #lacksOnlyUnnamedCells(row: readonly Cell[]): boolean {
-    return row.length === this.named && !this.#options.trailingDelimiter && row.at(-1)!.text.trim() !== "";
+    if (this.#options.trailingDelimiter || this.#hasKeptValue) return false;
+    return row.length === this.named && row.at(-1)!.text.trim() !== "";
   }
+}
+
+function hasValueFrom(row: readonly Cell[], position: number): boolean {
+  return row.length > position && row.slice(position).some(({ text }) => text.trim() !== "");
 }

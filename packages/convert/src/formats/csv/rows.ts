@@ -43,7 +43,7 @@ export class CsvRows {
     const table = recorder.tables[0]!.spec.name;
     const splitter = (this.#splitter = new CellSplitter(window.buffer, delimiter, options));
     const router = (this.#router = new CellRouter(context, found));
-    const width = (this.#width = new RowWidth(header, options));
+    const width = (this.#width = new RowWidth(header, options, contract.unknownFields === "keep"));
     const checksFolds = (this.#checksFolds = mayNeverQuote(delimiter, options) && width.named > 1);
     this.#context = context;
     this.#delimiter = delimiter;
@@ -124,6 +124,7 @@ export class CsvRows {
       if (position >= fields && position >= this.#width.cells)
         throw limitExceeded(`Line ${line} has too many cells`, "fields", fields, { line });
       if (position < this.#width.named) this.#router.route(position, splitter.cell);
+      else this.#router.routeUnnamed(position, splitter.cell);
       if (isLineEnd(bytes[end]!)) return end;
       at = end + splitter.delimiter.length;
     }
