@@ -1,5 +1,5 @@
 // Writes a small store with this release, and saves it in test/fixtures/stores/ for every later release to open.
-// The store has every kind of ledger record. When a release adds a kind, add it here and to
+// The store has every kind of ledger record and table. When a release adds a kind, add it here and to
 // test/earlier-stores.test.js.
 //   node scripts/keep-store.js NAME
 import assert from "node:assert";
@@ -53,6 +53,7 @@ function writeConfig(keep) {
     { contract: "shop.yaml", input: "in/shop", archive, ready_marker: "{batch}/_READY" },
     { contract: "stock.yaml", input: "in/stock" },
     { contract: "log.yaml", input: "in/log", archive },
+    { contract: "people.yaml", input: "in/people" },
   ];
   write({ "headrace.yaml": { output: "out", datasets } });
 }
@@ -83,6 +84,14 @@ write({
     path: "day_{n}.csv",
     max_bad: 1,
     tables: { log: { columns: { n: "int32" } } },
+  },
+  "people.yaml": {
+    dataset: "people",
+    version: 1,
+    delivery: "merge",
+    order_by: "at",
+    delete_when: { op: ["D"] },
+    tables: { people: { key: ["id"], partition_by: ["team"], columns: { id: "int32", at: "int32", op: "string", team: "string" } } },
   },
 });
 
@@ -121,6 +130,10 @@ deliver("log", {
   "notes.csv": "n\n",
 });
 headrace("dlq", "ignore", "--code", "changed_file", "--no-queue");
+
+// Merge into a partitioned table often enough for a compaction and a checkpoint, and delete the first key.
+for (let id = 1; id <= 10; id++) deliver("people", { [`${id}.csv`]: `id,at,op,team\n${id},1,U,${"ab"[id % 2]}\n` });
+deliver("people", { "delete.csv": "id,at,op,team\n1,3,D,\n" });
 
 // Load a batch, backfill it into a second version, and pause its dataset.
 deliver("shop", { "mon/orders.csv": "id\n1\n", "mon/items.csv": "id,qty\n1,2\n1,3\n", "mon/_READY": "" });
