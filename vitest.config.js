@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { configDefaults, defineConfig } from "vitest/config";
 import { awsVariables, removeProductionVariables } from "./infra/servers/index.js";
 
@@ -12,8 +13,8 @@ export default defineConfig({
   // `#store` and its like are the TypeScript sources here, and the built files in a process or thread that a test starts.
   ssr: { resolve: { conditions: ["source"] } },
   test: {
-    // By default one core is left free, which on two cores would run one file at a time.
-    maxWorkers: "100%",
+    // Many tests wait for a server or a timer, so one more file than there are cores keeps them busy.
+    maxWorkers: availableParallelism() + 1,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     projects: [

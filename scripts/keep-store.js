@@ -91,7 +91,13 @@ write({
     delivery: "merge",
     order_by: "at",
     delete_when: { op: ["D"] },
-    tables: { people: { key: ["id"], partition_by: ["team"], columns: { id: "int32", at: "int32", op: "string", team: "string" } } },
+    tables: {
+      people: {
+        key: ["id"],
+        partition_by: ["team"],
+        columns: { id: "int32", at: "int32", op: "string", team: "string" },
+      },
+    },
   },
 });
 

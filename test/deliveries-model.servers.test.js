@@ -3,6 +3,7 @@ import { freshFolder, Lake } from "../packages/load/test/lake.js";
 import { expectInDeltaRs } from "../packages/publish/test/delta-rs-judge.js";
 import { checkAgainstModel } from "./model/play.js";
 import { describeWithServers, freshBucket } from "./support/servers.js";
+import { isThorough } from "./support/thorough.js";
 
 describeWithServers("any sequence of deliveries and commands leaves the rows that the model has", () => {
   test("in a versioned bucket", async () => {
@@ -10,7 +11,7 @@ describeWithServers("any sequence of deliveries and commands leaves the rows tha
     // The bucket's times are whole seconds, which would not order the snapshots or the merged files of different keys.
     await checkAgainstModel((settings) => Lake.at(root, settings), {
       rules: [null, "append", "replace"],
-      runs: 2,
+      runs: isThorough ? 4 : 1,
       // A pass costs MinIO seconds, so these games publish only at their end.
       passes: ["skip"],
       judge: expectInDeltaRs,

@@ -5,9 +5,10 @@ import { csv, folderDriver, openFeeds, resultOf } from "./support/feeds.js";
 import { bucketFleetDriver, folderFleetDriver } from "./support/fleet-driver.js";
 import { start } from "./support/headrace.js";
 import { describeWithServers, freshBucket, s3, startS3Proxy } from "./support/servers.js";
+import { sampleOf } from "./support/thorough.js";
 
 describeWithServers("with two workers on a versioned bucket", () => {
-  deliveriesSuite(bucketFleetDriver);
+  sampleOf(() => deliveriesSuite(bucketFleetDriver), ["a late or repeated snapshot", "half a resent batch"]);
 
   test("a job is judged by the newest revision when it starts", async () => {
     const withFormat = (format) => ({ columns: { day: { type: "date", format } } });

@@ -111,12 +111,8 @@ export function ownershipSuite(driver) {
       { id: "b", amount: 2, day: 7 },
       { id: "z", amount: 9, day: 8 },
     ]);
-    // The reload's file holds both a row that counts and one that the fix has replaced, so no list of files is right.
-    expect(await feeds.headrace("files", "sales")).toMatchObject({
-      code: 1,
-      stdout: "",
-      stderr: expect.stringContaining("no list of files gives exactly the rows"),
-    });
+    // The reload's file holds both a row that counts and one that the fix has replaced, so these are the table's own.
+    expect(await feeds.rowsInFiles("sales")).toBe("a1 b2 z9");
 
     const deleted = await feeds.json("retract", original.load, "--erase");
     expect(deleted).toContainEqual(expect.objectContaining({ url: `${fix.output}/sales.parquet`, deleted: true }));

@@ -1,7 +1,8 @@
 import { fixedRejectsSuite } from "./fixed-rejects-suite.js";
 import { bucketFleetDriver } from "./support/fleet-driver.js";
 import { describeWithServers } from "./support/servers.js";
+import { sampleOf } from "./support/thorough.js";
 
 describeWithServers("with two workers on a versioned bucket", () => {
-  fixedRejectsSuite(bucketFleetDriver);
+  sampleOf(() => fixedRejectsSuite(bucketFleetDriver), ["its fixes can be fixed"]);
 });

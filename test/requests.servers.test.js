@@ -17,10 +17,6 @@ describeWithServers("requests", () => {
     async function count(...args) {
       proxy.requests.length = 0;
       const { lines } = await headrace([...args, "--json"], { cwd: folder, env: proxy.env });
-      console.log(
-        args.join(" "),
-        proxy.requests.map((r) => `${r.method} ${(r.query.get("prefix") ?? r.path).slice(-60)}`),
-      );
       return { requests: proxy.requests.length, lines };
     }
     await Promise.all([deliver(range(1, 12), ticketsCsv), deliver(range(101, 12), heldTicketsCsv)]);

@@ -40,7 +40,7 @@ describe("run", () => {
     expect(stdout).toContain("quarantined  in/\\u001b[2J\\u009b\\n.csv\n");
     expect(stdout).toMatch(/line 3, tickets.status: .*\(not_allowed\)/);
     expect(stdout).toMatch(/Files +loaded +quarantined\ntickets +1 +1\n/);
-    expect(stdout).toMatch(/tickets +out\/tickets\/v1\/\n/);
+    expect(stdout).toMatch(/tickets.tickets +1,200 +out\/tickets\/tables\/tickets\n/);
     expect(stdout).toContain("Loaded 1,200 records from 1 file");
     const asJson = await headrace("run", "--json");
     expect(asJson.stdout + asJson.stderr + stdout).not.toMatch(/[^\P{Cc}\n]/u);

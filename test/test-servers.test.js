@@ -20,7 +20,7 @@ test("without servers, the test run ends by listing the skipped files and the re
   (await setUp(project))();
   expect(project.provide).toHaveBeenLastCalledWith("servers", null);
   expect(printError.mock.lastCall[0]).toMatch(
-    /NOT TESTED.*fleet\.servers\.test\.js.*redis-server is missing.*minio is missing/s,
+    /NOT TESTED.*fleet\.servers\.test\.js.*redis-server is missing.*minio-server=[\d.]+ is missing/s,
   );
 });
 

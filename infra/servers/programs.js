@@ -21,8 +21,10 @@ const PROGRAMS = {
     env: {
       MINIO_ROOT_USER: user,
       MINIO_ROOT_PASSWORD: password,
-      // Collecting garbage less often saves much time where MinIO runs under emulation.
-      GOGC: "400",
+      // These save much time where MinIO runs under emulation.
+      GOGC: "800",
+      GODEBUG: "asyncpreemptoff=1",
+      MINIO_API_ODIRECT: "off",
       MINIO_UPDATE: "off",
       MINIO_BROWSER: "off",
       MINIO_CALLHOME_ENABLE: "off",

@@ -2,6 +2,9 @@
 // serves all the datasets at once, so a test can play many cases for the price of one.
 import fs from "node:fs";
 import { expect } from "vitest";
+import { readConfig } from "#contract/parse";
+import { openDatasets } from "#dataset";
+import { sqlRows } from "../../packages/ops/test/query-support.js";
 import { query } from "./duckdb.js";
 import { workspace } from "./headrace.js";
 
@@ -110,7 +113,12 @@ export async function openFeeds(makeDriver, datasets) {
     /** Asserts the rows that `sql` gives for these tables. */
     async expectRows(rowsByTable) {
       const selects = Object.keys(rowsByTable).map((table) => `(SELECT ${ROWS_SQL} FROM "${table}") AS "${table}"`);
-      expect(await json("sql", `SELECT ${selects.join(", ")}`)).toEqual([rowsByTable]);
+      // In this process, since starting the command would cost more than the query.
+      const config = await readConfig(`${project.folder}/headrace.yaml`, {});
+      const rows = await sqlRows(await openDatasets(config), `SELECT ${selects.join(", ")}`);
+      expect(Object.fromEntries(Object.keys(rowsByTable).map((table, index) => [table, rows[0][index]]))).toEqual(
+        rowsByTable,
+      );
     },
 
     /** Resolves to the rows that another reader finds in the Parquet files that `files` lists. */

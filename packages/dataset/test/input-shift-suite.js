@@ -28,9 +28,10 @@ export function inputShiftSuite(newLake) {
   it.each([true, false])("refuses a folder up or down, and accepts it back (recorded: %s)", async (record) => {
     const lake = await lakeWith({ "x/y/a.csv": csv("a") }, { contract: { delivery: "replace" } });
     await runAt(lake, "x", { record });
-    const stored = await lake.keys();
+    const listRecords = async () => (await lake.keys()).filter((key) => !key.includes("/index/"));
+    const stored = await listRecords();
     for (const folder of ["", "x/y"]) await expect(runAt(lake, folder)).rejects.toThrow(shiftedFrom(lake, "x"));
-    expect(await lake.keys()).toEqual(stored);
+    expect(await listRecords()).toEqual(stored);
     expect(await runAt(lake, "x")).toMatchObject([{ status: "unchanged" }]);
   });
 

@@ -8,6 +8,7 @@ import { expect, it } from "vitest";
 import { Ledger } from "#ledger";
 import { StoreError } from "#store";
 import { intercepted, loader, sha256 } from "./lake.js";
+import { isThorough } from "../../../test/support/thorough.js";
 
 /** Two tables and an audit. */
 const FILE = ['{"id":"a","items":[{"id":"a1"},{"id":"a2"}]}', '{"id":7,"items":[]}', '{"id":"b","items":[]}'].join(
@@ -207,11 +208,12 @@ export function faultSuite(newLake, { thorough }) {
     expect(injected).toEqual([...range(WRITES).map(() => true), false]);
   });
 
-  it.each(thorough ? FAULTS : [])("survives a write that is %s, and a second fault in the recovery", async (kind) => {
-    // Every pair of writes, with the second fault's kind in turn. EVERY_FAULT=1 tries every kind at every pair.
-    const kindsAt = (first) => (process.env.EVERY_FAULT ? FAULTS : [FAULTS[(first + FAULTS.indexOf(kind)) % 4]]);
-    const pairs = range(WRITES).flatMap((first) => kindsAt(first).map((second) => [first, second]));
-    const tried = await atOnce.map(pairs, async ([first, second]) => {
+  it.runIf(thorough)("survives a fault at any write, and a second at any write of the recovery", async () => {
+    // Every pair of writes, with the pairs of kinds in turn. A thorough run tries every pair of kinds at each.
+    const kinds = FAULTS.flatMap((kind, index) => range(4).map((step) => [kind, FAULTS[(index + step) % 4]]));
+    const kindsAt = (first) => (isThorough ? kinds : [kinds[(5 * first) % 16]]);
+    const pairs = range(WRITES).flatMap((first) => kindsAt(first).map((pair) => [first, ...pair]));
+    const tried = await atOnce.map(pairs, async ([first, kind, second]) => {
       let at = 0;
       while (
         await withFaults(newLake, [

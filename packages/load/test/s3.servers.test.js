@@ -4,6 +4,7 @@ import { checkStores } from "#dataset";
 import { Loader } from "#load";
 import { faults, startFaultyProxy } from "../../../test/support/faulty-proxy.js";
 import { describeWithServers, freshBucket, s3, s3Env } from "../../../test/support/servers.js";
+import { sampleOf } from "../../../test/support/thorough.js";
 import { batchSuite } from "./batch-suite.js";
 import { faultSuite } from "./fault-suite.js";
 import { csv, Lake, statuses } from "./lake.js";
@@ -19,7 +20,7 @@ describeWithServers("on MinIO", () => {
 
   describe("loading", () => loadingSuite(newLake));
   describe("batches", () => batchSuite(newLake));
-  describe("faults", () => faultSuite(newLake, { thorough: false }));
+  sampleOf(() => faultSuite(newLake, { thorough: false }), ["at every write"]);
 
   it("takes every version of a key, but none below a delete marker", async () => {
     const lake = await newLake({ contract: { delivery: "append" } });

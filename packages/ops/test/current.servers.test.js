@@ -1,5 +1,6 @@
 import { beforeAll, expect, it } from "vitest";
 import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
+import { sampleOf } from "../../../test/support/thorough.js";
 import { csv, intercepted, Lake, loader } from "../../load/test/lake.js";
 import { publish } from "../../publish/test/story-player.js";
 import { currentSuite, select } from "./current-suite.js";
@@ -10,7 +11,10 @@ describeWithServers("on MinIO", () => {
     bucket = `s3://${await freshBucket({ versioned: true })}`;
   });
 
-  currentSuite((settings) => Lake.at(bucket, settings));
+  sampleOf(
+    () => currentSuite((settings) => Lake.at(bucket, settings)),
+    ["replaces a file's rows", "backfills the archive once"],
+  );
 
   it("downloads only the files that a query needs, and each of them once", async () => {
     const lake = await Lake.at(bucket, { contract: { max_bad: 1 } });

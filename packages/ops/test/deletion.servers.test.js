@@ -1,6 +1,7 @@
 import { afterEach, beforeAll, expect, it, vi } from "vitest";
 import { createUsers } from "../../../test/support/pods.js";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
+import { sampleOf } from "../../../test/support/thorough.js";
 import { openStore } from "#store";
 import { openDataset } from "#dataset";
 import { Lake } from "../../load/test/lake.js";
@@ -15,8 +16,8 @@ describeWithServers("in a versioned bucket", () => {
   });
   afterEach(() => vi.unstubAllEnvs());
   const inBucket = (settings) => Lake.at(`s3://${Bucket}`, settings);
-  deletionSuite(inBucket);
-  erasureSuite(inBucket);
+  sampleOf(() => deletionSuite(inBucket), ["expires what is old", "a paused worker"]);
+  sampleOf(() => erasureSuite(inBucket), ["leaves no cell"]);
 
   it("aborts an erased file's unfinished uploads and no others, and leaves the pruner's policy enough", async () => {
     const lake = await operatedLake(inBucket);

@@ -1,5 +1,6 @@
 import { beforeAll, expect, it } from "vitest";
 import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
+import { sampleOf } from "../../../test/support/thorough.js";
 import { csv, intercepted, Lake, loader } from "../../load/test/lake.js";
 import { BAD, ledgerViewSuite, orderSeenFor } from "./ledger-view-suite.js";
 
@@ -23,7 +24,7 @@ describeWithServers("on MinIO", () => {
     [versioned, unversioned] = await Promise.all([freshBucket({ versioned: true }), freshBucket()]);
   });
 
-  ledgerViewSuite((settings) => Lake.at(`s3://${versioned}`, settings));
+  sampleOf(() => ledgerViewSuite((settings) => Lake.at(`s3://${versioned}`, settings)), ["as they were delivered"]);
 
   const cases = [GOOD_THEN_BAD, BAD_THEN_GOOD].flatMap((deliveries) =>
     [{}, { reversed: true }, { archive: true }].map((options) => [options, ...deliveries]),
