@@ -84,6 +84,7 @@ export const enum ColumnFlag {
   Parentheses = 1 << 16,
   TrailingSign = 1 << 17,
   ExcelText = 1 << 18,
+  EmptyQuotedIsNull = 1 << 24,
 }
 
 /** The repairs to a value, as bits, in the order in which they are audited. */
@@ -93,6 +94,8 @@ export const enum Repair {
   Round = 4,
   Trim = 8,
   ExcelText = 16,
+  /** A repair to a whole CSV row, which the kernel logs under any one of its columns. */
+  LongRow = 32,
 }
 
 /** The kinds of step in a date pattern. Those up to and including `Fraction` are made of digits. */

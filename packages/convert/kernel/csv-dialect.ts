@@ -2,6 +2,7 @@
 
 import { byteAt, isDigit } from "./bytes";
 import { Byte } from "./codes";
+import { ShapePlan } from "./plan";
 
 const FINGERPRINT_LENGTH = 8;
 export const NAME_FILTER_BYTES = 1 << 13;
@@ -19,8 +20,11 @@ export class CsvDialect {
   comment: i32 = -1;
   /** Whether a backslash escapes any character, in quotes or out of them. It is then `escape`. */
   backslashes: bool = false;
+  multiline: bool = true;
   /** A row that spans lines is deferred if it has this many delimiters, counting those in quotes. */
   foldedDelimiters: i32 = 0;
+  /** The shape of a cell past the last column, which feeds nothing. Null if a row with such cells is deferred. */
+  surplus: ShapePlan | null = null;
   /** A bit set of the fingerprints of possible header names, and how many leading cells are checked against it. */
   nameFilter: usize = 0;
   cellsToCheck: i32 = 0;

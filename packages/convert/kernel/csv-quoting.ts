@@ -20,7 +20,7 @@ export function readQuoted(dialect: CsvDialect, open: usize): usize {
       escaped = true;
       at++;
     }
-    if (!passByte(at)) return 0;
+    if (!passByte(dialect, at)) return 0;
   }
   textStart = open + 1;
   textEnd = at;
@@ -32,7 +32,7 @@ export function readEscaped(dialect: CsvDialect, start: usize, backslash: usize)
   const delimiter = byteAt(dialect.delimiter);
   let at = backslash;
   while (byteAt(at) === Byte.Backslash) {
-    if (byteAt(at + 1) === Byte.Cr || !passByte(at + 1)) return 0;
+    if (byteAt(at + 1) === Byte.Cr || !passByte(dialect, at + 1)) return 0;
     at = findCellEnd(at + 2, delimiter, Byte.Backslash);
   }
   textStart = start;
@@ -49,9 +49,10 @@ export function findCellEnd(from: usize, delimiter: i32, stop: i32): usize {
   return end;
 }
 
-/** Passes a byte inside a value, counting a line end. Fails at the end of the input. */
-function passByte(at: usize): bool {
+/** Passes a byte inside a value, counting a line end. Fails at the end of the input, or of all that a value may span. */
+function passByte(dialect: CsvDialect, at: usize): bool {
   const byte = byteAt(at);
+  if ((byte === Byte.Lf || byte === Byte.Cr) && !dialect.multiline) return false;
   if (byte === Byte.Lf || (byte === Byte.Cr && byteAt(at + 1) !== Byte.Lf)) batch.line++;
   return byte !== 0;
 }
@@ -96,12 +97,12 @@ function escapedByte(byte: i32): i32 {
   if (byte === Byte.F) return 0x0c;
   if (byte === Byte.V) return 0x0b;
   if (byte === Byte.Z - Byte.Lower) return 0x1a;
-  return byte === Byte.Zero || byte === Byte.N - Byte.Lower ? 0 : byte;
+  return byte === Byte.Zero || byte === Byte.CapitalN ? 0 : byte;
 }
 
 /** Whether the cell at `start` is a dump's `\N`, if a delimiter or a line end follows. */
 export function startsWithNull(start: usize): bool {
-  return byteAt(start) === Byte.Backslash && byteAt(start + 1) === Byte.N - Byte.Lower;
+  return byteAt(start) === Byte.Backslash && byteAt(start + 1) === Byte.CapitalN;
 }
 
 /** Whether an unquoted cell ends in a quote that may close one in the middle of an earlier cell of its row. */

@@ -1,8 +1,8 @@
-// Reads the CSV rows that have as many cells as the header. Blank rows, comments and repeated headers are deferred.
+// Reads the CSV rows that have a cell for each of the header's. Blank rows, comments and repeated headers are deferred.
 
-import { batch, beginRecord, endRecord, reserve } from "./batch";
+import { batch, beginRecord, endRecord, logRepairs, reserve } from "./batch";
 import { afterLineEnd, byteAt, findSpecial, isBlank, sameBytes } from "./bytes";
-import { Byte, ColumnFlag, Origin } from "./codes";
+import { Byte, ColumnFlag, Origin, Repair } from "./codes";
 import { CsvDialect, mayBeHeaderName } from "./csv-dialect";
 import {
   findCellEnd,
@@ -64,7 +64,26 @@ function readRow(dialect: CsvDialect, start: usize): usize {
     if (dialect.delimiterLength > 1 && !sameBytes(at, dialect.delimiter, dialect.delimiterLength)) return 0;
     at += dialect.delimiterLength;
   }
-  return (byteAt(at) === Byte.Lf || byteAt(at) === Byte.Cr) && rowHasContent && endRow(batch.tables) ? at : 0;
+  if (!isLineEnd(at)) return dialect.surplus ? cutRow(dialect, at) : 0;
+  return rowHasContent && endRow(batch.tables) ? at : 0;
+}
+
+/** Completes a row that goes on at `from`, after its last column. Returns the position of its line end, or 0. */
+function cutRow(dialect: CsvDialect, from: usize): usize {
+  const length = dialect.delimiterLength;
+  let at = from;
+  for (let cells = dialect.width; !isLineEnd(at); cells++) {
+    if (at === 0 || cells >= batch.maxKeys || !sameBytes(at, dialect.delimiter, length)) return 0;
+    // Any of these cells may hold the name that shows the row to be a longer header.
+    at = readCell(dialect, dialect.surplus, at + length, true);
+  }
+  const column = batch.tables.columns;
+  if (!column || !rowHasContent || !endRow(batch.tables)) return 0;
+  return logRepairs(column, Repair.LongRow, from + length, at) ? at : 0;
+}
+
+function isLineEnd(at: usize): bool {
+  return byteAt(at) === Byte.Lf || byteAt(at) === Byte.Cr;
 }
 
 /** Reads a cell of any kind. Returns the position after it, or 0 to defer the row. */

@@ -196,9 +196,14 @@ export function addDialect(
   return dialect;
 }
 
-export function setQuoting(dialect: CsvDialect, backslashes: bool, foldedDelimiters: i32): void {
+export function setQuoting(dialect: CsvDialect, backslashes: bool, multiline: bool, foldedDelimiters: i32): void {
   dialect.backslashes = backslashes;
+  dialect.multiline = multiline;
   dialect.foldedDelimiters = foldedDelimiters;
+}
+
+export function cutLongRows(dialect: CsvDialect): void {
+  dialect.surplus = new ShapePlan();
 }
 
 /** Adds a header name. A row is deferred as a possible header if one of its first `cells` cells resembles it. */

@@ -83,10 +83,10 @@ export function endRow(table: TablePlan): bool {
 }
 
 function meansMissing(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
-  if (start === end)
-    return (
-      (column.flags & (origin === Origin.JsonString ? ColumnFlag.EmptyStringIsNull : ColumnFlag.EmptyCellIsNull)) !== 0
-    );
+  if (start === end) {
+    const ifQuoted = origin === Origin.QuotedCell ? ColumnFlag.EmptyQuotedIsNull : ColumnFlag.EmptyStringIsNull;
+    return (column.flags & (origin === Origin.Cell ? ColumnFlag.EmptyCellIsNull : ifQuoted)) !== 0;
+  }
   for (let text = column.nulls; text; text = text!.nextText) {
     if (text.end - text.start === end - start && sameBytes(text.start, start, end - start)) return true;
   }

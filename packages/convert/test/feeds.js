@@ -94,9 +94,15 @@ function randomContract(random, format) {
     ...random.maybe(5, { comment: "#" }),
     ...random.maybe(6, { trailing_delimiter: true }),
     ...random.maybe(6, { short_rows: "pad" }),
-    ...random.maybe(6, { footer: "END" }),
+    ...random.maybe(6, { footer: random.pick("END", ["END", "Sent .*"]) }),
+    ...random.maybe(4, { long_rows: "cut" }),
+    ...random.maybe(4, { escapes: "backslash" }),
+    ...random.maybe(5, { multiline: false }),
+    ...random.maybe(8, { header_line: 2, skip_after_header: 1 }),
   };
+  if (csv.quote !== "" && random.oneIn(4)) csv.quoted_empty = "text";
   if (csv.quote !== "" && random.oneIn(4)) csv.escape = "\\";
+  if (csv.quote === '"' && random.oneIn(2)) delete csv.quote;
   const keys = {
     tables,
     max_bad: random.pick("100%", "100%", "100%", "100%", 5),
@@ -120,7 +126,11 @@ function addMerge(random, { keys, own }) {
   t.key = ["id"];
   delete t.on_duplicate;
   if (items && items.columns.i.type !== "json" && random.oneIn(2)) items.key = ["i"];
-  const isOrdered = !["json", "boolean"].includes(t.columns.c.type) && !t.columns.c.optional && random.oneIn(2);
+  const isOrdered =
+    !["json", "boolean"].includes(t.columns.c.type) &&
+    !t.columns.c.optional &&
+    !t.columns.c.non_finite &&
+    random.oneIn(2);
   const byShop = t.columns.shop && random.oneIn(3) && { shop: [t.columns.shop.case ? "NORTH" : "north"] };
   const deleteWhen = { op: markers, ...byShop };
   Object.assign(keys, { delivery: "merge", order_by: isOrdered ? "c" : "arrival", delete_when: deleteWhen });
@@ -176,7 +186,7 @@ function asJson(random, value, spacings) {
 }
 
 function asCsv(random, records, { csv, tables }) {
-  const { delimiter, quote, escape = quote } = csv;
+  const { delimiter, quote = '"', escape = quote } = csv;
   const paths = Object.values(tables.t.columns).flatMap(({ from, aliases = [] }) => (from ? [from, ...aliases] : []));
   const names = [...new Set([...paths.map((path) => path.split(".")[0]), ...(tables.items ? ["items"] : [])])];
   if (random.oneIn(4)) names.splice(random.below(names.length + 1), 0, random.pick("other", "", "名"));
@@ -184,6 +194,7 @@ function asCsv(random, records, { csv, tables }) {
     const text =
       value instanceof ScalarValue ? value.text : value ? asJson(random, value, ["", "", "", " ", "\n"]) : "";
     const isPlain = !text.includes(delimiter[0]) && !/^\s*["']|[\r\n]/.test(text);
+    if (csv.escapes) return asDumpCell(random, text, delimiter, quote);
     if (quote === "" || (isPlain && !random.oneIn(4))) return text;
     const inside = (escape === quote ? text : text.replaceAll("\\", "\\\\")).replaceAll(quote, escape + quote);
     return (random.oneIn(20) && delimiter !== " " ? " " : "") + quote + inside + quote;
@@ -191,9 +202,23 @@ function asCsv(random, records, { csv, tables }) {
   const header = names.join(delimiter);
   const rows = records.map((record) => {
     if (random.oneIn(20)) return random.pick("", header, header.toUpperCase(), header.replace(/\w+|名/g, ""), "# note");
-    return names.map((name) => cell(record[name])).join(delimiter) + (csv.trailing_delimiter ? delimiter : "");
+    const surplus = csv.long_rows
+      ? random.some(2, () => cell(random.pick(undefined, [1], ...Object.values(record))))
+      : [];
+    return [...names.map((name) => cell(record[name])), ...surplus, ...(csv.trailing_delimiter ? [""] : [])].join(
+      delimiter,
+    );
   });
-  return [header, ...rows, ...(csv.footer ? ["END"] : [])];
+  const top = csv.header_line ? ["Title", header, "---"] : [header];
+  return [...top, ...rows, ...[csv.footer ?? []].flat()];
+}
+
+function asDumpCell(random, text, delimiter, quote) {
+  if (text === "" && random.oneIn(2)) return "\\N";
+  const marks = ["\\", "\n", "\r", "\t", quote, delimiter[0]];
+  const letters = random.pick({}, { "\n": "n", "\r": "r", "\t": "t" });
+  const escaped = text.replace(/./gs, (one) => (marks.includes(one) ? `\\${letters[one] ?? one}` : one));
+  return random.oneIn(4) ? quote + escaped + quote : escaped;
 }
 
 /** Gives a contract `json` options, and returns its records' texts as a stream of documents, which may wrap them. */

@@ -2,7 +2,7 @@ import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { convert } from "#convert";
 import { makeContract, convertFiles, makeRequest, readRows, tinyBounds } from "./conversions.js";
-import { exportRejects, LOAD } from "./fixes.js";
+import { convertFix, exportRejects, LOAD } from "./fixes.js";
 
 const columns = { id: "string", qty: "int32" };
 
@@ -57,6 +57,16 @@ test.for([
   ],
   ["no quoting", { csv: { quote: "" } }, "in.csv", "id,qty\né,bad\n"],
   ["backslash escapes", { csv: { escape: "\\" }, unknown_fields: "keep" }, "in.csv", 'id,qty,note\né,bad,"a\\"\\\\"\n'],
+  ["a pinned header", { csv: { header_line: 3, skip_after_header: 1 } }, "in.csv", "a,1\n\nid,qty\n-,kg\né,bad\n"],
+  ["an exact, pinned header", { csv: { header: "exact", header_line: 2 } }, "in.csv", "Title\nid,qty\né,bad\n"],
+  ["a control total", { csv: { footer: ["SUM (?<qty>.*)", "END"] } }, "in.csv", "id,qty\né,bad\nb,2\nSUM 9\nEND\n"],
+  ["long rows", { csv: { long_rows: "cut" } }, "in.csv", "id,qty\né,bad,x\n"],
+  [
+    "like headers",
+    { columns: { id: { type: "string", from: "n (column 1)" }, qty: { type: "int32", from: "n (column 2)" } } },
+    "in.csv",
+    "n,n\né,bad\n",
+  ],
   ["windows-1252", { encoding: "windows-1252" }, "in.csv", "id,qty\né,bad\n", "latin1"],
   ["UTF-16", { encoding: "utf-16le" }, "in.tsv", "id\tqty\né\tbad\n", "utf16le"],
   ["NDJSON", { unknown_fields: "refuse" }, "in.ndjson", '{"id":"b","qty":2}\n{"id":"é","qty":"bad"}\n'],
@@ -69,6 +79,40 @@ test.for([
   });
   expect(await readRows(fixed)).toEqual([
     ["é", "7", ...(keys.unknown_fields === "keep" ? ['{"note":"a\\"\\\\"}'] : [])],
+  ]);
+});
+
+const optionalText = { type: "string", optional: true };
+
+test.for([
+  { csv: { escapes: "backslash" }, row: 'a\\|\\\n\\\\|"\\"\\t"|bad', values: ["a|\n\\", '"\t'] },
+  { csv: { escapes: "backslash", quote: "" }, row: '\\=1"|\\N|bad', values: ['=1"', null] },
+  { csv: { escapes: "backslash", quote: "", delimiter: " " }, row: "a\\ b \\\\N bad", values: ["a b", "\\N"] },
+  { csv: { quoted_empty: "text" }, row: '""||bad', values: ["", null] },
+])("exported twice and then fixed, a record has the values that it came with: $csv", async ({ csv, row, values }) => {
+  const qty = { type: "string", pattern: "\\d|\\|" };
+  const contract = makeContract({ columns: { a: optionalText, b: optionalText, qty }, csv, max_bad: 1 });
+  const rejects = await writeRejectsFile(contract, {
+    "in.csv": `${["a", "b", "qty"].join(csv.delimiter ?? "|")}\n${row}\n`,
+  });
+  const again = await convertFix(contract, { "in.csv": rejects }, []);
+  expect(await exportRejects(contract, again)).toEqual(rejects);
+  const fixed = await convertFix(contract, { "in.csv": rejects.toString().replace(/bad\r/, "7\r") }, []);
+  expect(await readRows(fixed)).toEqual([[...values, "7"]]);
+  expect(fixed.fix.originals).toEqual([1]);
+});
+
+test("a record with a stray quote is exported as it came, and stays bad until the quote is fixed", async () => {
+  const contract = makeContract({ columns: { a: "string", b: "string" }, csv: { multiline: false }, max_bad: 9 });
+  const rejects = await writeRejectsFile(contract, { "in.csv": 'a,b\n"=x,@y\n"d"e,"f,-g"\n9"Chair, oak"\n' });
+  const records = rejects.toString().split("\r\n").slice(1, -1);
+  expect(records.map((line) => line.replace(/^.*\]"?,/, ""))).toEqual([`"'=x,'@y`, '"d"e,"f,-g"', '9"Chair, oak"']);
+  expect((await convertFix(contract, { "in.csv": rejects }, [])).fix.originals).toEqual([0, 0, 0]);
+  const text = rejects.toString().replace(`"'=x`, "'=x").replace('"d"e', "de").replace('9"Chair', '9,"Chair');
+  expect(await readRows(await convertFix(contract, { "in.csv": text }, []))).toEqual([
+    ["=x", "@y"],
+    ["de", "f,-g"],
+    ["9", "Chair, oak"],
   ]);
 });
 

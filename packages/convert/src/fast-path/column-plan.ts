@@ -61,6 +61,7 @@ export function columnFlags(reader: ColumnReader): number {
     [ColumnFlag.Nullable, column.optional && !dropsMissing],
     [ColumnFlag.NullableInDelete, reader.mayBeMissingInDelete],
     [ColumnFlag.EmptyCellIsNull, reader.meansMissing("", Origin.Cell)],
+    [ColumnFlag.EmptyQuotedIsNull, reader.meansMissing("", Origin.QuotedCell)],
     [ColumnFlag.EmptyStringIsNull, reader.meansMissing("", Origin.JsonString)],
     [ColumnFlag.Aliased, column.fieldPaths.length > 1],
     [ColumnFlag.Json, column.type === "json"],

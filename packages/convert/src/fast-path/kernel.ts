@@ -48,7 +48,8 @@ interface KernelExports {
     escape: number,
     comment: number,
   ): Pointer;
-  setQuoting(dialect: Pointer, backslashes: boolean, foldedDelimiters: number): void;
+  setQuoting(dialect: Pointer, backslashes: boolean, multiline: boolean, foldedDelimiters: number): void;
+  cutLongRows(dialect: Pointer): void;
   addHeaderName(dialect: Pointer, start: Pointer, end: Pointer, cells: number): void;
   beginBatch(start: Pointer, record: number, line: number, byte: number): void;
   readonly readRows: ReadBatch;

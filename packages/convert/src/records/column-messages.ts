@@ -31,6 +31,7 @@ export const OTHER_SHAPE = new RecordError(
 
 /** The code of a repair is the name of the option that asks for it. */
 export const REPAIR_MESSAGES: Record<Repair, [code: string, message: string]> = {
+  [Repair.LongRow]: ["long_rows", "Fields past the last column were dropped."],
   [Repair.Trim]: ["trim", "Spaces around the value were dropped."],
   [Repair.Case]: ["case", "The letter case was changed."],
   [Repair.Thousands]: ["thousands", "Thousands separators were dropped."],

@@ -44,6 +44,8 @@ export class ColumnReader {
   #emptyText: string | null = null;
   readonly #recorder: Recorder;
   readonly #missing: RecordError;
+  /** Whether quotes alone tell an empty CSV cell from a missing one. */
+  readonly #keepsQuotedEmpty: boolean;
   readonly #repairMessages: (AuditMessage | undefined)[] = [];
 
   constructor(column: Column, owner: OutputTable, recorder: Recorder, usesSemicolons: boolean) {
@@ -57,6 +59,8 @@ export class ColumnReader {
     const rule = owner.parent ? undefined : contract.merge?.deleteWhen.find((rule) => rule.column.name === column.name);
     this.rules = new ValueRules(column, this.converter, rule?.values ?? []);
     this.mayBeMissingInDelete = mayBeMissingInDelete(contract, owner.spec, column);
+    this.#keepsQuotedEmpty =
+      contract.csv.quotedEmpty === "text" && column.type === "string" && column.fromPath === null;
     this.#missing = isNeededByMerge(contract, owner.spec, column) ? MISSING_IN_MERGE : MISSING;
   }
 
@@ -114,7 +118,7 @@ export class ColumnReader {
   /** Notes that one of the column's paths holds no value. Another path still may. */
   noteEmpty(text: string | null): void {
     this.#emptyInRow = this.owner.rowSerial;
-    this.#emptyText = text && this.#unwrap(this.#trim(text, Origin.Cell));
+    this.#emptyText = text && this.strip(text, Origin.Cell);
   }
 
   /** Completes a row in which no path gave the column a value. */
@@ -131,7 +135,12 @@ export class ColumnReader {
   }
 
   holdsValue(text: string, origin: Origin): boolean {
-    return !this.meansMissing(this.#unwrap(this.#trim(text, origin)), origin);
+    return !this.meansMissing(this.strip(text, origin), origin);
+  }
+
+  /** Returns the text that the converter is given. */
+  strip(text: string, origin: Origin): string {
+    return this.#unwrap(this.#trim(text, origin));
   }
 
   /** Whether a cell with this text, in any letter case, is sure to stop its record from loading. */
@@ -149,6 +158,7 @@ export class ColumnReader {
 
   meansMissing(text: string, origin: Origin): boolean {
     const { nulls, type } = this.column;
+    if (text === "" && this.#keepsQuotedEmpty && origin <= Origin.QuotedCell) return origin === Origin.Cell;
     return nulls ? nulls.includes(text) : text === "" && !(origin === Origin.JsonString && type === "string");
   }
 
@@ -157,7 +167,7 @@ export class ColumnReader {
     this.#repairMessages[repair] ??= new AuditMessage(
       "repaired",
       owner.spec.name,
-      column.name,
+      repair === Repair.LongRow ? null : column.name,
       ...REPAIR_MESSAGES[repair],
     );
     return this.#repairMessages[repair];

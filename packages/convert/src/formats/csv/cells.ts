@@ -92,10 +92,7 @@ export class CellRouter {
     const origin = originOf(cell);
     for (const reader of target.columns) {
       if (reader.column.type === "json" && reader.holdsValue(text, origin)) this.#readJsonColumn(reader, text);
-      else if (text === "" && reader.column.type === "string" && this.#context.contract.csv.quotedEmpty === "text") {
-        if (cell.quoted) reader.offer(text, Origin.JsonString);
-        else reader.noteEmpty(text);
-      } else reader.offer(text, origin);
+      else reader.offer(text, origin);
     }
     for (const shape of target.shapes) this.#readEmbedded(shape, target.header, text);
     if (target.extraKey !== null) this.#extraMembers.push(`${target.extraKey}:${JSON.stringify(text)}`);

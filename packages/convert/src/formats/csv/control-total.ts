@@ -4,8 +4,7 @@ import type { Repair } from "../../../kernel/codes.ts";
 import { FileError, RecordError } from "../../errors.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
 import { type Converter, Origin } from "../../values/converter.ts";
-import { converterFor } from "../../values/index.ts";
-import { formatScaled, parseScaled } from "../../values/number.ts";
+import { exactConverter, formatScaled, parseScaled } from "../../values/number.ts";
 import type { ReadContext } from "../format.ts";
 
 /** A total may have more digits than its column, and an unrounded value more decimal places. */
@@ -40,7 +39,7 @@ export class ControlTotal {
   constructor(reader: ColumnReader) {
     const { column, dotsAreAmbiguous } = reader;
     const withScale = (scale: number): Converter =>
-      converterFor({ ...column, type: "decimal", precision: TOTAL_PRECISION, scale }, dotsAreAmbiguous);
+      exactConverter({ ...column, type: "decimal", precision: TOTAL_PRECISION, scale }, dotsAreAmbiguous);
     this.reader = reader;
     this.#column = column;
     this.#wide = column.type === "double" ? reader.converter : withScale(column.scale);
@@ -54,7 +53,7 @@ export class ControlTotal {
 
   /** Adds the value of a record that the general path has read. It must not be a missing one. */
   addValue(cell: string, origin: Origin): void {
-    const text = this.reader.trims(origin) ? cell.trim() : cell;
+    const text = this.reader.strip(cell, origin);
     const repairs: Repair[] = [];
     const value = this.reader.converter.convert(text, origin, repairs);
     const unrounded = this.#unrounded?.convert(text, origin, repairs) ?? 0n;
@@ -83,7 +82,7 @@ export class ControlTotal {
     const { name, scale, type } = this.#column;
     const refuse = (summary: string): FileError =>
       new FileError("bad_footer", summary, { line, field: name, option: "csv.footer" });
-    const text = written.trim();
+    const text = this.reader.strip(written.trim(), Origin.Cell);
     // The sum of no values is often written as a missing one.
     if (this.#values === 0 && (text === "" || !this.reader.holdsValue(text, Origin.Cell))) return null;
     const stated = this.#wide.convert(text, Origin.Cell, []);

@@ -28,7 +28,6 @@ export function kernelFormat(rules: RowRules): KernelFormat | false {
   const { escapesFormulas, targets } = rules.router;
   // The kernel takes a zero byte for the end of its input.
   if (escapesFormulas || rules.splitter.delimiter.includes(0)) return false;
-  if (rules.options.quotedEmpty === "text") return false;
   const suits = targets.every(
     ({ shapes, extraKey }) => extraKey === null && shapes.length <= 1 && shapes.every(canPlanShape),
   );
@@ -46,7 +45,8 @@ function describeDialect(plan: KernelPlan, rules: RowRules): Pointer {
   const dialect = wasm.addDialect(cells, width.cells, ...plan.addText(delimiter), quote, escape, comment);
   // Rows that stray quotes have folded into one have the delimiters of two rows or more.
   const foldedDelimiters = rules.checksFolds ? 2 * (width.named - 1) : NO_LIMIT;
-  wasm.setQuoting(dialect, options.escapes === "backslash", options.multiline ? foldedDelimiters : 0);
+  wasm.setQuoting(dialect, options.escapes === "backslash", options.multiline, foldedDelimiters);
+  if (options.longRows === "cut" && width.named === width.cells) wasm.cutLongRows(dialect);
   const firstCells = cellsThatShowAHeader(rules);
   for (const name of headerNames) wasm.addHeaderName(dialect, ...plan.addText(name), firstCells);
   return dialect;

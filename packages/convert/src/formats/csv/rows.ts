@@ -1,7 +1,9 @@
+import { Repair } from "../../../kernel/codes.ts";
 import { afterBom, findLineEnd, isLineEnd, startsWith } from "../../bytes.ts";
 import { FileError, limitExceeded } from "../../errors.ts";
 import { KernelDriver } from "../../fast-path/driver.ts";
 import { AuditMessage } from "../../output/audit.ts";
+import { REPAIR_MESSAGES } from "../../records/column-messages.ts";
 import type { TextContext } from "../text.ts";
 import { LOST_DELIMITER } from "./quote-errors.ts";
 import { checkRowIsNotFolded, hasLostDelimiter, mayNeverQuote } from "./stray-quotes.ts";
@@ -15,7 +17,6 @@ import type { Cell } from "./cell.ts";
 import { CellSplitter, UNFINISHED } from "./splitter.ts";
 
 const PADDED = "Missing last fields were read as empty.";
-const CUT = "Fields past the last column were dropped.";
 
 /** Reads the rows of a CSV file whose header is known. */
 export class CsvRows {
@@ -33,8 +34,9 @@ export class CsvRows {
   readonly #checksFolds: boolean;
   readonly #paddedMessage: AuditMessage;
   readonly #cutMessage: AuditMessage;
-  /** The cells of the latest row. */
+  /** The cells of the latest row, and where those past the last column start. */
   #cells: Cell[] = [];
+  #surplusStart = 0;
 
   constructor(context: TextContext, found: FoundHeader) {
     const { window, recorder, contract } = context;
@@ -51,7 +53,7 @@ export class CsvRows {
     this.#belowHeader = new LinesBelowHeader(context, found);
     this.#comment = options.comment === null ? null : Buffer.from(options.comment);
     this.#paddedMessage = new AuditMessage("repaired", table, null, "short_rows", PADDED);
-    this.#cutMessage = new AuditMessage("repaired", table, null, "long_rows", CUT);
+    this.#cutMessage = new AuditMessage("repaired", table, null, ...REPAIR_MESSAGES[Repair.LongRow]);
     this.totals = controlTotalsOf(context, router.row.columns);
     recorder.onBatch = (start, end) => this.totals.forEach((total) => total.addRows(start, end));
     const rules = { options, header, splitter, router, width, checksFolds, headerNames: this.#repeatedHeaders.names };
@@ -125,6 +127,7 @@ export class CsvRows {
         throw limitExceeded(`Line ${line} has too many cells`, "fields", fields, { line });
       if (position < this.#width.named) this.#router.route(position, splitter.cell);
       else this.#router.routeUnnamed(position, splitter.cell);
+      if (position === this.#width.named) this.#surplusStart = at;
       if (isLineEnd(bytes[end]!)) return end;
       at = end + splitter.delimiter.length;
     }
@@ -142,7 +145,7 @@ export class CsvRows {
     }
     this.#router.finishRow();
     if (cells.length < width.named) recorder.repair(this.#paddedMessage, null);
-    else if (width.isLong(cells)) recorder.repair(this.#cutMessage, window.buffer.text(cells[width.named]!.start, end));
+    else if (width.isLong(cells)) recorder.repair(this.#cutMessage, window.buffer.text(this.#surplusStart, end));
     return true;
   }
 
