@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { Block, entryOf, receiptRow } from "#ledger";
+import { Block, entryOf, readDatasetHistory, receiptRow } from "#ledger";
 import { openStore, StoreError } from "#store";
-import { freshFolder } from "../../load/test/lake.js";
+import { contractOf, freshFolder } from "../../load/test/lake.js";
 import { indexSuite, Output, receiptFor } from "./index-suite.js";
 
 const newStore = () => openStore(freshFolder());
@@ -62,6 +62,21 @@ it("finds records that left no note or were deleted, after an hour and then dail
   await output.load(1, { hasNote: false });
   expect(await sizeAfter(-100), "after a clock that was ahead").toBe(3);
   await output.expectRight();
+});
+
+it("under replace_by, stores the captures of every receipt, so that no reader needs their bodies", async () => {
+  const output = await Output.in(await newStore());
+  await output.open().index.update();
+  const receipt = receiptFor("1_a.csv");
+  const ledger = output.open();
+  await ledger.receipts.create(receipt);
+  await ledger.index.inbox.add([receiptRow(entryOf(receipt))]);
+  const grouped = { version: 2, path: "{day}_*.csv", delivery: "replace", replace_by: ["day"] };
+  await ledger.contracts.register(contractOf(grouped));
+  await ledger.index.update();
+  const asked = [];
+  await readDatasetHistory(output.open(({ key, send }) => asked.push(key) && send()));
+  expect(asked.filter((key) => key.includes("/receipts/"))).toEqual([]);
 });
 
 it("gives the right answer to a role that may not write, or may not read the index", async () => {

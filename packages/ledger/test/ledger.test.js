@@ -6,6 +6,7 @@ import * as fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
 import { keyHash, Ledger, archiveKeysOf, rankOf, readKeyHistory, sourceOf } from "#ledger";
 import { openStore } from "#store";
+import { intercepted } from "../../load/test/lake.js";
 import { IdSet } from "../src/state/id-set.ts";
 
 async function newLedger() {
@@ -81,6 +82,20 @@ it("numbers decisions that are made at once, and undoes any but an erasure", asy
   const decisions = await ledger.readDecisions();
   expect(["a", "b", "c"].filter((id) => decisions.isIgnored(id))).toEqual(["a", "c"]);
   expect(decisions.withdrawalOf({ load: "x", sourceId: "a" })).toBe("erased");
+});
+
+it("misses no decision that was made while they were being listed", async () => {
+  const { ledger, store } = await newLedger();
+  for (const id of ["a", "b", "c"]) await ledger.decisions.add({ kind: "ignore", sources: [id] });
+  // A folder's entries come in no order, so a listing may have passed the place of one, and still find the next.
+  let isFirst = true;
+  async function missSecond({ method, send }) {
+    if (method !== "list" || !isFirst) return send();
+    isFirst = false;
+    return (await send()).toSpliced(1, 1);
+  }
+  const { decisions } = new Ledger(intercepted(store, missSecond), "shop");
+  expect((await decisions.list()).map(({ number }) => number)).toEqual([1, 2, 3]);
 });
 
 it.each([

@@ -2,6 +2,8 @@ import { Block, BlockBuilder } from "./block.ts";
 import { type IndexRow, identityOf, isDescribed, parseTableName, schemaOf, tableName } from "./rows.ts";
 import { VersionRecords } from "./version-records.ts";
 
+const BLOCKS_AT_ONCE = 8;
+
 /** The records of every version, at one moment. It never changes, and holds no record twice. */
 export class IndexSnapshot {
   readonly blocks: readonly Block[];
@@ -54,6 +56,12 @@ export class IndexSnapshot {
     for (const record of added.values()) builder.add(tableName(record), record.row);
     const blocks = this.blocks.flatMap((block) => (edits.has(block) ? edited(block, edits.get(block)!) : block));
     return new IndexSnapshot([...blocks, ...builder.finish()]);
+  }
+
+  /** Like `with`, for more records than would fit in memory as objects. */
+  withBlocks(blocks: readonly Block[]): IndexSnapshot {
+    const batches = Map.groupBy(blocks, (_, index) => Math.floor(index / BLOCKS_AT_ONCE));
+    return batches.values().reduce<IndexSnapshot>((snapshot, batch) => snapshot.with(recordsIn(batch)), this);
   }
 
   #isDescribed({ table, version }: IndexRow, row: number): boolean {

@@ -12,7 +12,7 @@ import { type Abortable, StoreError } from "#store";
 import type { OutputObjects } from "../records/layout.ts";
 import type { ContractRegistry } from "../state/contract-registry.ts";
 import { Inbox, type Note } from "./inbox.ts";
-import { IndexSnapshot, recordsIn } from "./index-snapshot.ts";
+import { IndexSnapshot } from "./index-snapshot.ts";
 import { type IndexRow, schemaOf } from "./rows.ts";
 import { compareWithListing, type Differences, readDetails } from "./scan.ts";
 import { type LogHead, type LogState, SegmentLog } from "./segment-log.ts";
@@ -119,8 +119,10 @@ export class LedgerIndex {
     const mustScan = !stored.isWhole || options.scan === "now" || (options.scan === "if due" && this.isScanDue);
     const found = mustScan ? await this.#scan(stored.snapshot, { signal }) : undefined;
     let snapshot = (found ? corrected(stored.snapshot, found) : stored.snapshot).with(details);
-    const described = found ? await readDetails(this.#ledger, snapshot, MAX_DETAILS_PER_SCAN, { signal }) : [];
-    snapshot = snapshot.with(described);
+    // Under `replace_by` a reader needs the captures of every receipt, and would read each missing one for itself.
+    const limit = this.#ledger.contracts.hasReadReplaceBy ? Infinity : found ? MAX_DETAILS_PER_SCAN : 0;
+    const described = await readDetails(this.#ledger, snapshot, limit, { signal });
+    snapshot = snapshot.withBlocks(described);
     const next_scan_at = scanned_at + SCAN_AFTER_MS[stored.log.entry ? "later" : "first"];
 
     try {
@@ -131,9 +133,7 @@ export class LedgerIndex {
         if (folded || tries === MAX_TRIES) break;
         stored = await this.#readStored({ signal });
         if (!stored.isWhole) break;
-        snapshot = stored.snapshot
-          .with(recordsIn(found?.missing ?? []), found?.deleted)
-          .with([...details, ...described]);
+        snapshot = stored.snapshot.with(details, found?.deleted).withBlocks([...(found?.missing ?? []), ...described]);
       }
     } catch (error) {
       if (!(error instanceof StoreError) || !onWriteError) throw error;

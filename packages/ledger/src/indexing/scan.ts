@@ -1,4 +1,5 @@
 /** Compares the index with a full listing of the records, which are the truth. This builds, repairs and verifies it. */
+import { Readable } from "node:stream";
 import pLimit from "p-limit";
 import type { Abortable } from "#store";
 import type { OutputObjects } from "../records/layout.ts";
@@ -72,13 +73,16 @@ export async function compareWithListing(
   return { missing: missing.finish(), deleted: deleted.flat() };
 }
 
-/** Reads the bodies of up to `limit` records that the index knows only by name. One that cannot be read stays so. */
+/**
+ * Reads the bodies of up to `limit` records that the index knows only by name, and gives their rows in blocks, since there
+ * may be a million. One that cannot be read stays as it is.
+ */
 export async function readDetails(
   output: OutputObjects,
   snapshot: IndexSnapshot,
   limit: number,
   options: Abortable,
-): Promise<IndexRow[]> {
+): Promise<Block[]> {
   const [receipts, quarantine] = [
     new Receipts(output.store, output.layout),
     new Quarantine(output.store, output.layout),
@@ -94,9 +98,14 @@ export async function readDetails(
       }
     }
   }
-  const rows = await pLimit(32).map(reads().take(limit), (read) => unlessDamaged(read()));
-  // A body that disagrees with its name is not the record that the index has.
-  return rows.filter((row) => row !== undefined).filter((row) => snapshot.has(row));
+  const described = new BlockBuilder(schemaOf);
+  async function describe(read: () => Promise<IndexRow>): Promise<void> {
+    const record = await unlessDamaged(read());
+    // A body that disagrees with its name is not the record that the index has.
+    if (record && snapshot.has(record)) described.add(tableName(record), record.row);
+  }
+  await Readable.from(reads().take(limit)).forEach(describe, { concurrency: 32 });
+  return described.finish();
 }
 
 async function isLong({ store, layout }: OutputObjects, version: number, options: Abortable): Promise<boolean> {

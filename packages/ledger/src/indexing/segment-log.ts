@@ -116,8 +116,9 @@ export class SegmentLog<Header extends object> {
     const entry = { ...header, segments: described };
     if (!(await this.#store.create(this.#entryKey(number), encodeRecord(entry), options))) return undefined;
     this.#cache = new Map(described.map(({ name }, index) => [name, Promise.resolve(segments[index])]));
-    if (kept < objects.length || (!base.entry && base.number > 0))
-      await this.#deleteUnnamed(number, described, options);
+    // Besides what it has absorbed, there may be the segments of a damaged entry, or of a large first one that failed.
+    const mayHaveLeftovers = !base.entry && (base.number > 0 || bytesIn(own) > MAX_INLINE_BYTES);
+    if (kept < objects.length || mayHaveLeftovers) await this.#deleteUnnamed(number, described, options);
     return { number, entry, segments };
   }
 

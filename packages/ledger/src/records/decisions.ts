@@ -112,8 +112,16 @@ export class Decisions extends OutputObjects {
   }
 
   async #listKeys(afterNumber: number, { signal }: Abortable): Promise<string[]> {
-    const listing = this.store.list(this.#folder, { after: this.keyOf({ number: afterNumber }), signal });
-    return (await Array.fromAsync(listing)).filter((key) => NAME.test(key));
+    const list = async (): Promise<string[]> => {
+      const listing = this.store.list(this.#folder, { after: this.keyOf({ number: afterNumber }), signal });
+      return (await Array.fromAsync(listing)).filter((key) => NAME.test(key));
+    };
+    const keys = await list();
+    const last = keys.at(-1);
+    if (last === undefined || last === this.keyOf({ number: afterNumber + keys.length })) return keys;
+    // A listing can miss a decision that is made meanwhile and still find the next, and no later call would go back for
+    // it. All before the last one exist by now, so a gap that a second listing has too is a record that was deleted.
+    return (await list()).filter((key) => key <= last);
   }
 
   #readAll(keys: readonly string[], options: Abortable): Promise<DecisionRecord[]> {

@@ -22,6 +22,11 @@ export class ContractRegistry {
     this.inputs = records.inputs;
   }
 
+  /** Whether any contract that this process has read has `replace_by`. It makes no request. */
+  get hasReadReplaceBy(): boolean {
+    return this.#cache.values().some(({ contract }) => contract.replaceBy.length > 0);
+  }
+
   /** The registered versions, newest first. */
   async listVersions(options?: Abortable): Promise<number[]> {
     return [...new Set((await this.#records.list(options)).map(({ version }) => version))].sort((a, b) => b - a);

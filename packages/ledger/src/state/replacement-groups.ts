@@ -15,9 +15,9 @@ import type { ReceiptEntry } from "../records/receipts.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { snapshotTime } from "./key-history.ts";
 
-/** The index may know a receipt only by its name, which lacks the captures. This reads the bodies of any such. */
+/** The index may know a receipt only by its name, which lacks the captures. Until an update has stored those, this reads them. */
 export async function readCaptures(ledger: Ledger, index: IndexSnapshot, options: Abortable): Promise<IndexSnapshot> {
-  return index.with(await readDetails(ledger, index, Infinity, options));
+  return index.withBlocks(await readDetails(ledger, index, Infinity, options));
 }
 
 export class ReplacementGroups {
