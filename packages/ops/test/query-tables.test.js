@@ -111,6 +111,29 @@ test("`sql` reads a table that is up to date without the loads, and a broken one
   expect(await readNotes()).toEqual([expect.stringMatching(/from its loads.*not written by Headrace/)]);
 });
 
+test("`sql` reads a merge from its loads if the table is behind and has lost a file", async () => {
+  const lake = await Lake.at(freshFolder(), { contract: mergeContract() });
+  const player = new Player(lake);
+  await publish(await player.act({ deliver: { "1.ndjson": changes("a,1,p b,1,p") } }));
+  const dataset = await player.act({ deliver: { "2.ndjson": changes("a,2,q") } });
+  await lake.remove("shop/tables/customers/part-");
+  expect(toWords(await sqlRows(dataset, "SELECT id, name FROM customers"))).toEqual(["a,q", "b,p"]);
+});
+
+test("`sql` leaves out the superseded records of many unpublished loads", async () => {
+  const tables = { orders: { partition_by: ["id"], columns: { id: "string", qty: "int32" } } };
+  const lake = await Lake.at(freshFolder(), { contract: { tables, max_bad: 1 } });
+  const player = new Player(lake);
+  const ids = ["a", "b", "c", "d", "e"];
+  await player.act({ deliver: Object.fromEntries(ids.map((id) => [`${id}.csv`, `${csv(id)}${id},bad\n`])) });
+  for (const qty of ["2", "3"]) {
+    for (const id of ids)
+      await player.act({ fix: { of: `${id}.csv`, as: `${id}${qty}.csv`, replace: [",bad", `,${qty}`] } });
+  }
+  const rows = await sqlRows(await lake.open(), "SELECT id, qty FROM orders");
+  expect(toWords(rows)).toEqual(ids.flatMap((id) => [`${id},1`, `${id},3`]));
+});
+
 test("`sql` has no limit on partitions", async () => {
   const tables = { orders: { partition_by: ["id"], columns: { id: "string", qty: "int32" } } };
   const lake = await Lake.at(freshFolder(), { contract: { tables } });

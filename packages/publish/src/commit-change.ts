@@ -1,3 +1,4 @@
+/** Takes prepared changes from scratch into the tables. */
 import pLimit from "p-limit";
 import { isGone, StoreError } from "#store";
 import { countRows, type Part, tagsOf } from "./contents.ts";
@@ -14,7 +15,7 @@ export interface StagedChange {
 
 /** Uploads the files from scratch, and links or copies those of loads. A failure leaves none of them behind. */
 export async function stageChange(target: Target, { add, remove }: Change): Promise<StagedChange> {
-  const { delta, state, definition, publication } = target;
+  const { delta, state, definition, publication, publishedAt } = target;
   const { store, options } = delta.log;
   const paths: string[] = [];
 
@@ -51,7 +52,8 @@ export async function stageChange(target: Target, { add, remove }: Change): Prom
   try {
     const files = await Promise.all(staging);
     return {
-      commit: ({ dataChange }) => delta.commit(state, { definition, publication, add: files, remove, dataChange }),
+      commit: ({ dataChange }) =>
+        delta.commit(state, { definition, publication, publishedAt, add: files, remove, dataChange }),
       discard,
     };
   } catch (error) {
@@ -59,5 +61,35 @@ export async function stageChange(target: Target, { add, remove }: Change): Prom
     await Promise.allSettled(staging);
     await discard();
     throw error;
+  }
+}
+
+/**
+ * Stages every change before it commits any, so the commits follow closely. Undefined if it lost a race. The root of each
+ * table whose rows or columns it changes is added to `changed`, even so.
+ */
+export async function commitAll(
+  targets: readonly Target[],
+  changes: ReadonlyMap<Target, Change>,
+  changed: Set<string>,
+): Promise<Target[] | undefined> {
+  const uncommitted = new Map<Target, StagedChange>();
+  try {
+    for (const [target, change] of changes) uncommitted.set(target, await stageChange(target, change));
+    const updated: Target[] = [];
+    for (const target of targets) {
+      const staged = uncommitted.get(target);
+      // If the commit throws it may yet land, so its files must stay.
+      uncommitted.delete(target);
+      const state = staged ? await staged.commit({ dataChange: true }) : target.state;
+      if (!state) return void uncommitted.set(target, staged!);
+      const { add = [], remove = [] } = changes.get(target) ?? {};
+      const hasNewColumns = state.definition.columns.length !== target.state?.definition.columns.length;
+      if (add.length + remove.length > 0 || hasNewColumns) changed.add(target.root);
+      updated.push({ ...target, state, reached: state.publication });
+    }
+    return updated;
+  } finally {
+    for (const staged of uncommitted.values()) await staged.discard();
   }
 }

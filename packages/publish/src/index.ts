@@ -1,4 +1,4 @@
-export { type PublishedTable, Publisher, type PublishOptions, type TableView, withWorkspace } from "./publisher.ts";
+export { type PublishedTable, Publisher, type PublishOptions, type TableView } from "./publisher.ts";
 export { type ColumnBounds, type DataFile, parseStats, type TableColumn } from "./delta/index.ts";
 export { escapeGlob, importDuckDb, literal, quoted, readParquet, sqlType } from "./duckdb.ts";
 export { readPublishedFiles } from "./published-files.ts";

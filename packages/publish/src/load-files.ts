@@ -1,4 +1,4 @@
-/** Finds the Parquet files of the current loads, from their receipts and manifests. */
+/** Finds the Parquet files of the current loads, from their receipts and manifests, and the rows of those that count. */
 import { Readable } from "node:stream";
 import { fileTableOf, RECORD_COLUMN, type Table } from "#contract";
 import type { Dataset } from "#dataset";
@@ -7,8 +7,8 @@ import { LoadError } from "#runner";
 import type { Abortable } from "#store";
 import type { Part } from "./contents.ts";
 import { selectLists } from "./duckdb.ts";
-import type { Publication } from "./publication-log.ts";
-import { LOAD_COLUMN, MAX_PARTITIONS_PER_LOAD, type RowCounts } from "./rewrite.ts";
+import type { Publication } from "./publication.ts";
+import { LOAD_COLUMN, MAX_PARTITIONS_PER_LOAD, type Rewriter } from "./rewrite.ts";
 import { damagedFileError } from "./workspace.ts";
 
 export interface LoadRecords {
@@ -63,16 +63,17 @@ export class LoadFiles {
     return `FROM (${rows}) ANTI JOIN (${selectLists(lists)}) USING (${LOAD_COLUMN}, ${RECORD_COLUMN})`;
   }
 
-  /** Each partition of a load is a file, so a column with too many values would flood the table with them. */
-  checkPartitions(counts: RowCounts, table: Table): void {
-    const partitions = new Map<number, number>();
-    for (const [id] of counts.flatMap(({ runs }) => runs)) {
-      if (partitions.set(id, (partitions.get(id) ?? 0) + 1).get(id)! <= MAX_PARTITIONS_PER_LOAD) continue;
+  /** Rewrites `rows`, a query over these files of loads, as files of the table. */
+  async split(rewriter: Rewriter, rows: string, parts: readonly Part[], table: Table): Promise<Part[]> {
+    const counts = await rewriter.count(rows, (id) => {
       const message =
         `The load ${this.publication.load(id).load.slice(0, 12)} has rows in over ${MAX_PARTITIONS_PER_LOAD} partitions of ` +
         `${table.name}. Choose a coarser \`partition_by\` in a new revision of the contract, or retract that load.`;
-      throw new LoadError({ kind: "refused", code: "too_many_partitions", message });
-    }
+      return new LoadError({ kind: "refused", code: "too_many_partitions", message });
+    });
+    const written = await rewriter.split(rows, counts, parts);
+    await rewriter.workspace.release(parts);
+    return written;
   }
 
   async #read(id: number): Promise<LoadRecords> {

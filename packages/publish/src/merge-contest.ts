@@ -13,8 +13,9 @@ import { parseRecordNumbers } from "#ledger";
 import type { Part } from "./contents.ts";
 import { type DataFile, parseStats } from "./delta/index.ts";
 import { literal, quoted, selectLists, sqlType } from "./duckdb.ts";
+import { inGroups } from "./file-sizes.ts";
 import type { LoadFiles } from "./load-files.ts";
-import { inGroups, LOAD_COLUMN, Rewriter } from "./rewrite.ts";
+import { LOAD_COLUMN, Rewriter } from "./rewrite.ts";
 import { filesOf, type Target } from "./targets.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -49,7 +50,7 @@ export class MergeContest {
     const types = this.columns.map((name, index) => `c${index} ${this.#typeOf(name)}`);
     const flags = "deletes boolean, departed boolean, revived boolean";
     await this.#workspace.query(
-      `CREATE TEMP TABLE contenders (${types.join(", ")}, id integer, record bigint, ${flags})`,
+      `CREATE OR REPLACE TEMP TABLE contenders (${types.join(", ")}, id integer, record bigint, ${flags})`,
     );
     await this.#addFromLoads(publication.ids.filter((id) => publication.enteredIn(id) > since));
     await this.#addDeparted();
@@ -110,7 +111,7 @@ export class MergeContest {
   /** The present winners of the keys that have contenders. */
   async #addHolders(): Promise<void> {
     if (this.#holders.every((target) => filesOf(target).length === 0)) return;
-    await this.#workspace.query(`CREATE TEMP TABLE changed AS SELECT ${this.#key} FROM contenders`);
+    await this.#workspace.query(`CREATE OR REPLACE TEMP TABLE changed AS SELECT ${this.#key} FROM contenders`);
     for (const target of this.#holders) {
       const rewriter = this.#rewriter(target);
       const parts: Part[] = [];

@@ -10,9 +10,10 @@ import { RECORD_COLUMN } from "#contract";
 import { countRows, type Part } from "./contents.ts";
 import { type DataFile, parseStats } from "./delta/index.ts";
 import { quoted, selectLists } from "./duckdb.ts";
+import { inGroups } from "./file-sizes.ts";
 import type { LoadFiles } from "./load-files.ts";
 import { MergeContest } from "./merge-contest.ts";
-import { inGroups, LOAD_COLUMN, Rewriter } from "./rewrite.ts";
+import { LOAD_COLUMN, Rewriter } from "./rewrite.ts";
 import { type Change, filesOf, type Target } from "./targets.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -122,10 +123,7 @@ class MergedTable {
     const added: Part[] = [];
     for await (const group of inGroups(loads.parts(ids, table), rewriter.limits)) {
       const rows = `FROM (${loads.withoutSuperseded(await rewriter.select(group), group, table)}) ${join} USING (${RECORD})`;
-      const counts = await rewriter.count(rows);
-      loads.checkPartitions(counts, table);
-      added.push(...(await rewriter.split(rows, counts, group)));
-      await rewriter.workspace.release(group);
+      for (const part of await loads.split(rewriter, rows, group, table)) added.push(part);
     }
     return added;
   }

@@ -4,11 +4,12 @@ import { FILES_PER_TIER, isSmall } from "./compaction.ts";
 import type { Part } from "./contents.ts";
 import type { DataFile } from "./delta/index.ts";
 import { importDuckDb } from "./duckdb.ts";
+import { inGroups } from "./file-sizes.ts";
 import { LoadFiles } from "./load-files.ts";
 import { writeLoadEntries } from "./loads-table.ts";
 import { prepareMerge } from "./merge.ts";
-import type { Publication } from "./publication-log.ts";
-import { inGroups, Rewriter } from "./rewrite.ts";
+import type { Publication } from "./publication.ts";
+import { Rewriter } from "./rewrite.ts";
 import { type Change, filesOf, isBehind, type Target } from "./targets.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -70,12 +71,11 @@ async function addLoads(rewriter: Rewriter, loads: LoadFiles, table: Table, ids:
   for await (const group of inGroups(rest(), rewriter.limits)) {
     if (group.some(needsSplit)) {
       const rows = loads.withoutSuperseded(await rewriter.select(group), group, table);
-      const counts = await rewriter.count(rows);
-      loads.checkPartitions(counts, table);
-      added.push(await rewriter.split(rows, counts, group));
-      await rewriter.workspace.release(group);
-    } else
-      added.push(group.length >= FILES_PER_TIER && (await importDuckDb()) ? await rewriter.concatenate(group) : group);
+      added.push(await loads.split(rewriter, rows, group, table));
+    } else {
+      const isWorthJoining = group.length >= FILES_PER_TIER && (await importDuckDb());
+      added.push(isWorthJoining ? await rewriter.concatenate(group) : group);
+    }
   }
   return added.flat();
 }

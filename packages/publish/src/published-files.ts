@@ -3,7 +3,8 @@ import type { CurrentLoads, DatasetHistory, IndexSnapshot } from "#ledger";
 import type { Abortable } from "#store";
 import { CurrentState } from "./current-state.ts";
 import { DeltaTable, type TableState } from "./delta/index.ts";
-import { holdsCurrentLoads, PublicationLog } from "./publication-log.ts";
+import { holdsCurrentLoads } from "./publication.ts";
+import { PublicationLog } from "./publication-log.ts";
 import { Publisher } from "./publisher.ts";
 import { isBehind, readTargets } from "./targets.ts";
 
@@ -39,7 +40,9 @@ export async function readPublishedFiles(
   const last = await new PublicationLog(ledger).readLast({ signal });
   const current = new CurrentState(history, loads, new Map());
   if (!holdsCurrentLoads(last, current)) return undefined;
-  const targets = await readTargets(dataset, { current, header: last.entry!, number: last.number }, known, { signal });
+  const targets = await readTargets(dataset, { current, header: last.entry!, number: last.number, last }, known, {
+    signal,
+  });
   const target = targets.find((each) => each.root === root)!;
   return isBehind(target) ? undefined : keysOf(target.state!);
 }

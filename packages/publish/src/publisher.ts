@@ -9,28 +9,21 @@
  */
 import { type Dataset, saveCaches, updateIndex } from "#dataset";
 import { CachedObject, type StampOptions } from "#ledger";
-import { type Failure, failureOf, LoadError, withScratch } from "#runner";
+import { failureOf, LoadError } from "#runner";
 import { type Abortable, StoreError } from "#store";
 import type { Emit } from "#telemetry";
-import { type StagedChange, stageChange } from "./commit-change.ts";
-import { compact } from "./compaction.ts";
+import { commitAll } from "./commit-change.ts";
+import { compactAll } from "./compaction.ts";
 import { CurrentState } from "./current-state.ts";
 import { cleanUpIfDue } from "./daily-cleanup.ts";
 import { DeltaTable, parseStats, type TableState } from "./delta/index.ts";
+import { importDuckDb } from "./duckdb.ts";
 import { prepareChanges } from "./prepare.ts";
 import { digestOfLoads, type FinishedPass, type PassInput, ProgressRecord } from "./progress.ts";
-import { Publication, PublicationLog } from "./publication-log.ts";
-import { Rewriter } from "./rewrite.ts";
-import {
-  type Change,
-  filesOf,
-  isBehind,
-  readTargets,
-  type TableOpener,
-  type TablePlace,
-  type Target,
-} from "./targets.ts";
-import { Workspace } from "./workspace.ts";
+import { Publication } from "./publication.ts";
+import { PublicationLog } from "./publication-log.ts";
+import { readTargets, type TableOpener, type TablePlace, type Target } from "./targets.ts";
+import { withWorkspace } from "./workspace.ts";
 
 /** The object that `publish --json` prints for each table. */
 export interface PublishedTable {
@@ -61,11 +54,15 @@ export interface PassRecord extends PassInput {
   readonly revision: number;
   /** When the tables were last cleaned up, in milliseconds since 1970. */
   readonly cleanedAt?: number;
+  /** Whether a compaction failed. */
+  readonly needsCompaction?: boolean;
   readonly tables: readonly (TablePlace & { readonly state: TableState })[];
 }
 
 /** Each lost race means that another publisher has got further, so this many in a row is a sign of a fault. */
 const MAX_TRIES = 20;
+/** While nothing is new, one process tries a failed compaction no more often than this. */
+const COMPACTION_RETRY_MS = 10 * 60_000;
 
 export class Publisher {
   readonly dataset: Dataset;
@@ -75,6 +72,7 @@ export class Publisher {
   readonly #progress: ProgressRecord;
   readonly #openTable: TableOpener["openTable"];
   #lastPass: PassRecord | undefined;
+  #compactAfter = 0;
 
   constructor(dataset: Dataset, { openTable }: TableOpener = {}) {
     const { ledger } = dataset;
@@ -146,12 +144,16 @@ export class Publisher {
 
   async #catchUp(changed: Set<string>, options: PublishOptions): Promise<void> {
     const { signal, asLastUpdated } = options;
-    if (await this.isUpToDate({ signal, asLastUpdated }))
+    if ((await this.isUpToDate({ signal, asLastUpdated })) && !(await this.#mustRetryCompaction()))
       return this.#progress.confirmPass(this.#summarize(this.#lastPass!), { signal });
     await this.dataset.ledger.checkWritable({ signal });
     for (let tries = 0; tries < MAX_TRIES; tries++) if (await this.#tryPass(changed, options)) return;
     const message = "Other publishers kept changing the tables.";
     throw new LoadError({ kind: "infrastructure", code: "publish_contended", message });
+  }
+
+  async #mustRetryCompaction(): Promise<boolean> {
+    return !!this.#lastPass?.needsCompaction && Date.now() >= this.#compactAfter && !!(await importDuckDb());
   }
 
   /** False if it lost a race. */
@@ -175,59 +177,27 @@ export class Publisher {
       if (targets.some(isAhead)) targets = targets.map((target) => ({ ...target, reached: 0 }));
     }
 
-    if (targets.some(isBehind)) {
-      const committed = await withWorkspace(dataset, { signal }, async (workspace) => {
-        const updated = await commitAll(targets, await prepareChanges(workspace, publication, targets), changed);
-        if (!updated) return undefined;
-        await this.#log.recordVersions(
-          publication.number,
-          Object.fromEntries(updated.map(({ name, state }) => [name, state!.version])),
-          { signal },
-        );
-        return this.#compactAll(workspace, updated, current.contract.merge !== null, emit);
-      });
-      if (!committed) return false;
-      targets = committed;
-    }
-    const tables = targets.map(({ kind, name, root, state }) => ({ kind, name, root, state: state! }));
+    const finished = await withWorkspace(dataset, { signal }, async (workspace) => {
+      const changes = await prepareChanges(workspace, publication, targets);
+      const committed = await commitAll(targets, changes, changed);
+      // This also follows a pass that commits nothing, since the one before may have died or failed at this point.
+      return committed && compactAll(workspace, committed, { isMerged: current.contract.merge !== null, emit });
+    });
+    if (!finished) return false;
+    const versions = Object.fromEntries(finished.targets.map(({ name, state }) => [name, state!.version]));
+    await this.#log.recordVersions(publication.number, versions, { signal });
+    const needsCompaction = finished.hasFailed;
+    this.#compactAfter = needsCompaction ? Date.now() + COMPACTION_RETRY_MS : 0;
+
+    const tables = finished.targets.map(({ kind, name, root, state }) => ({ kind, name, root, state: state! }));
     const { version, revision } = current.contract;
-    const cleanedAt = await cleanUpIfDue(dataset, targets, this.#lastPass?.cleanedAt, { signal, emit });
-    const [stamp, digest] = [
-      dataset.ledger.stampOf(index, current.history),
-      digestOfLoads(current.history, current.loads),
-    ];
-    const pass = (this.#lastPass = { stamp, digest, startedAt, version, revision, cleanedAt, tables });
+    const cleanedAt = await cleanUpIfDue(dataset, finished.targets, this.#lastPass?.cleanedAt, { signal, emit });
+    const stamp = dataset.ledger.stampOf(index, current.history);
+    const digest = digestOfLoads(current.history, current.loads);
+    const pass = (this.#lastPass = { stamp, digest, startedAt, version, revision, cleanedAt, needsCompaction, tables });
     await this.cache.write(pass, { signal });
     await this.#progress.recordPass(this.#summarize(pass), { signal });
     return true;
-  }
-
-  /** The tables are right without it, so a compaction that fails or loses a race is left for the next pass. */
-  async #compactAll(
-    workspace: Workspace,
-    targets: readonly Target[],
-    isMerged: boolean,
-    emit: Emit,
-  ): Promise<Target[]> {
-    const compacted: Target[] = [];
-    for (const target of targets) {
-      let state: TableState | undefined;
-      try {
-        const change = await compact(
-          new Rewriter(workspace, target, { isMerged: isMerged && target.kind !== "loads" }),
-          filesOf(target),
-        );
-        const staged = change.add.length > 0 ? await stageChange(target, change) : undefined;
-        state = await staged?.commit({ dataChange: false });
-        if (!state) await staged?.discard();
-      } catch (error) {
-        workspace.signal?.throwIfAborted();
-        const { code, message }: Failure = failureOf(error);
-        emit({ event: "compaction_failed", dataset: this.dataset.name, table: target.name, code, message });
-      }
-      compacted.push({ ...target, state: state ?? target.state });
-    }
-    return compacted;
   }
 
   /** It has only the tables that readers see. The contract's are in its order, which is the reverse of their commits. */
@@ -247,47 +217,5 @@ export class Publisher {
 
   #knownStates(): Record<string, TableState> {
     return Object.fromEntries(this.#lastPass?.tables.map(({ root, state }) => [root, state]) ?? []);
-  }
-}
-
-export function withWorkspace<T>(
-  dataset: Dataset,
-  options: Abortable,
-  work: (workspace: Workspace) => Promise<T>,
-): Promise<T> {
-  return withScratch(async (folder) => {
-    const workspace = new Workspace(dataset, folder, options);
-    try {
-      return await work(workspace);
-    } finally {
-      await workspace.close();
-    }
-  });
-}
-
-/** Stages every change before it commits any, so the commits follow closely. Undefined if it lost a race. */
-async function commitAll(
-  targets: readonly Target[],
-  changes: ReadonlyMap<Target, Change>,
-  changed: Set<string>,
-): Promise<Target[] | undefined> {
-  const uncommitted = new Map<Target, StagedChange>();
-  try {
-    for (const [target, change] of changes) uncommitted.set(target, await stageChange(target, change));
-    const updated: Target[] = [];
-    for (const target of targets) {
-      const staged = uncommitted.get(target);
-      // If the commit throws it may yet land, so its files must stay.
-      uncommitted.delete(target);
-      const state = staged ? await staged.commit({ dataChange: true }) : target.state;
-      if (!state) return void uncommitted.set(target, staged!);
-      const { add = [], remove = [] } = changes.get(target) ?? {};
-      const hasNewColumns = state.definition.columns.length !== target.state?.definition.columns.length;
-      if (add.length + remove.length > 0 || hasNewColumns) changed.add(target.root);
-      updated.push({ ...target, state, reached: state.publication });
-    }
-    return updated;
-  } finally {
-    for (const staged of uncommitted.values()) await staged.discard();
   }
 }

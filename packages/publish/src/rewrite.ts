@@ -4,42 +4,17 @@ import { LoadError } from "#runner";
 import { countRows, type Part, type Run } from "./contents.ts";
 import { toPartitionValue } from "./delta/index.ts";
 import { escapeGlob, literal, quoted, readParquet, selectLists, sqlType } from "./duckdb.ts";
+import { cutRuns, type FileLimits } from "./file-sizes.ts";
 import type { Target } from "./targets.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** The column that holds each row's load id while it is rewritten. No contract can name a column so. */
 export const LOAD_COLUMN = '"_headrace\nload"';
 
-export interface FileLimits {
-  readonly bytes: number;
-  readonly rows: number;
-}
-
 export const MAX_PARTITIONS_PER_LOAD = 2000;
-const MAX_FILES_PER_READ = 1000;
 /** A row group is held in memory until it is written. */
 const ROW_GROUP = { bytes: 16 * 2 ** 20, minRows: 2048, maxRows: 122_880 };
 const CODECS = { zstd: "zstd", snappy: "snappy", gzip: "gzip", none: "uncompressed" };
-
-/** Groups files, in their order, so that each group is within the limits or is a single file. */
-export async function* inGroups(
-  parts: AsyncIterable<Part> | Iterable<Part>,
-  limits: FileLimits,
-): AsyncGenerator<Part[]> {
-  let [group, bytes, rows]: [Part[], number, number] = [[], 0, 0];
-  for await (const part of parts) {
-    const own = countRows(part.runs);
-    const isFull = bytes + part.size > limits.bytes || rows + own > limits.rows || group.length === MAX_FILES_PER_READ;
-    if (isFull && group.length > 0) {
-      yield group;
-      [group, bytes, rows] = [[], 0, 0];
-    }
-    group.push(part);
-    bytes += part.size;
-    rows += own;
-  }
-  if (group.length > 0) yield group;
-}
 
 export class Rewriter {
   readonly workspace: Workspace;
@@ -96,22 +71,39 @@ export class Rewriter {
     return [written];
   }
 
-  /** Counts the rows of a query by partition and load, in the order in which `split` writes them. */
-  async count(rows: string): Promise<RowCounts> {
+  /**
+   * Counts the rows of a query by partition and load, in the order in which `split` writes them. Each partition of a load
+   * is a file, so if a load has too many, this throws what `refuse` gives, before any of them leaves DuckDB.
+   */
+  async count(rows: string, refuse?: (loadId: number) => Error): Promise<RowCounts> {
+    const { workspace } = this;
     const { partitionBy, columns } = this.#target.definition;
-    const keys = [...partitionBy.map(quoted), LOAD_COLUMN].map((name) => `t.${name}`).join(", ");
-    const texts = partitionBy.map((name) => `, t.${quoted(name)}::varchar`).join("");
-    const groups = await this.workspace.query<[number, bigint, ...(string | null)[]]>(
-      `SELECT ${LOAD_COLUMN}::integer, count(*)${texts} FROM (${rows}) AS t GROUP BY ${keys} ORDER BY ${keys} ` +
-        `LIMIT ${MAX_FILES_PER_READ * MAX_PARTITIONS_PER_LOAD + 1}`,
+    const keys = partitionBy.map((_, index) => `p${index}`);
+    const named = partitionBy.map((name, index) => `${quoted(name)} AS ${keys[index]}, `).join("");
+    const counts = `SELECT *, count(*) AS n FROM (SELECT ${named}${LOAD_COLUMN} AS id FROM (${rows})) GROUP BY ALL`;
+    if (keys.length === 0) {
+      const runs = await workspace.query<Run>(`SELECT id::integer, n::double FROM (${counts}) ORDER BY id`);
+      return runs.length === 0 ? [] : [{ partitionValues: {}, runs }];
+    }
+
+    const [excess] = await workspace.query<[number]>(
+      `CREATE OR REPLACE TEMP TABLE counts AS ${counts}; ` +
+        `SELECT id::integer FROM counts GROUP BY id HAVING count(*) > ${MAX_PARTITIONS_PER_LOAD} ORDER BY id LIMIT 1`,
+    );
+    if (excess && refuse) throw refuse(excess[0]);
+    // The values come as JSON, because DuckDB's client drops a byte order mark from the start of a text.
+    const partitions = await workspace.query<[string, string]>(
+      `SELECT to_json([${keys.map((key) => `${key}::varchar`).join(", ")}]), '[' || string_agg('[' || id || ',' || n || ']') || ']' ` +
+        `FROM counts GROUP BY ${keys.join(", ")} ORDER BY ${keys.join(", ")}`,
     );
     const types = partitionBy.map((name) => columns.find((column) => column.name === name)!.type);
-    const valuesOf = (values: readonly (string | null)[]): Part["partitionValues"] =>
-      Object.fromEntries(partitionBy.map((name, index) => [name, toPartitionValue(types[index]!, values[index]!)]));
-    return Array.from(Map.groupBy(groups, (group) => JSON.stringify(group.slice(2))).values(), (own) => ({
-      partitionValues: valuesOf(own[0]!.slice(2) as (string | null)[]),
-      runs: own.map(([id, count]): Run => [id, Number(count)]),
-    }));
+    return partitions.map(([values, runs]) => {
+      const texts = (JSON.parse(values) as (string | null)[]).map((text, at) => toPartitionValue(types[at]!, text));
+      return {
+        partitionValues: Object.fromEntries(partitionBy.map((name, at) => [name, texts[at] ?? null])),
+        runs: (JSON.parse(runs) as Run[]).sort(([a], [b]) => a - b),
+      };
+    });
   }
 
   /** Writes the rows of any query, which reads `sources`, as the files that their partitions and their size demand. */
@@ -119,7 +111,7 @@ export class Rewriter {
     const density = await this.#measure(sources);
     const maxRows = Math.min(this.limits.rows, Math.ceil(this.limits.bytes / density.storedBytes));
     const files = counts.flatMap(({ partitionValues, runs }) =>
-      cut(runs, maxRows).map((own) => ({ partitionValues, runs: own })),
+      cutRuns(runs, maxRows).map((own) => ({ partitionValues, runs: own })),
     );
     const order = [...this.#target.definition.partitionBy.map(quoted), LOAD_COLUMN, RECORD_COLUMN].join(", ");
     const sorted = counts.length > 1 || counts[0]?.runs.length !== 1 ? `FROM (${rows}) ORDER BY ${order}` : rows;
@@ -194,21 +186,4 @@ function partitionSql({ source, unit, timezone }: Partition, kind: string): stri
   // Vendors write the calendar's first or last instant for "no time", and a zone can move that to a day that has no text.
   const day = `least(greatest(${local}::timestamp::date, DATE '0001-01-01'), DATE '9999-12-31')`;
   return `CASE WHEN ${quoted(source)} IS NOT NULL THEN date_trunc('${unit}', ${day})::date END`;
-}
-
-/** Cuts runs into files of about equal size, with at most `maxRows` each. */
-function cut(runs: readonly Run[], maxRows: number): Run[][] {
-  const total = countRows(runs);
-  const size = Math.ceil(total / Math.ceil(total / maxRows));
-  const files: Run[][] = [];
-  let room = 0;
-  for (const [id, rows] of runs) {
-    for (let left = rows; left > 0; ) {
-      if (room === 0) room = (files.push([]), size);
-      const taken = Math.min(left, room);
-      files.at(-1)!.push([id, taken]);
-      [left, room] = [left - taken, room - taken];
-    }
-  }
-  return files;
 }

@@ -10,10 +10,11 @@ import { LoadError } from "#runner";
 import { StoreError, unlessGone } from "#store";
 import { countRows, type Part, partOf } from "./contents.ts";
 import { type DataFile, parseStats, readStats, type TableDefinition } from "./delta/index.ts";
+import { inGroups } from "./file-sizes.ts";
 import { LoadFiles } from "./load-files.ts";
 import { prepareChanges } from "./prepare.ts";
 import type { TableView } from "./publisher.ts";
-import { inGroups, Rewriter } from "./rewrite.ts";
+import { Rewriter } from "./rewrite.ts";
 import { type Change, filesOf, isBehind, type Target } from "./targets.ts";
 import type { Workspace } from "./workspace.ts";
 

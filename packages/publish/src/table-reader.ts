@@ -1,13 +1,15 @@
 /**
  * Gives DuckDB the current rows of a snapshot's tables, and writes only to scratch. A table that is behind is read as
  * those of its files that can stay, and the files of the loads that it lacks. Nothing is split into partitions, and
- * only a merge or a file that has lost a load is rewritten.
+ * only a merge, a file that has lost a load, and many small files with superseded records are rewritten.
  */
 import pLimit from "p-limit";
 import type { Table } from "#contract";
+import { isSmall } from "./compaction.ts";
 import { type Part, partOf } from "./contents.ts";
 import type { DataFile } from "./delta/index.ts";
 import { readParquet } from "./duckdb.ts";
+import { inGroups } from "./file-sizes.ts";
 import { LoadFiles } from "./load-files.ts";
 import { prepareChanges } from "./prepare.ts";
 import { LOAD_COLUMN, Rewriter } from "./rewrite.ts";
@@ -17,6 +19,8 @@ import { damagedFileError, type Workspace } from "./workspace.ts";
 
 /** Chooses the files that a query may need. */
 export type FileFilter = (files: readonly DataFile[]) => Promise<readonly DataFile[]>;
+
+const MAX_SELECTS = 8;
 
 export class TableReader {
   readonly snapshot: TableSnapshot;
@@ -46,7 +50,7 @@ export class TableReader {
   async #prepare(roots: ReadonlySet<string>): Promise<void> {
     const { view, contract } = this.snapshot;
     if (!view) return;
-    const targets = view.targets.map((each) => ({ ...each, definition: { ...each.definition, partitionBy: [] } }));
+    const targets = view.targets.map(withoutPartitions);
     const wanted = targets.filter(
       ({ root, kind }) => roots.has(root) && !this.#changes.has(root) && (contract.merge || kind === "loads"),
     );
@@ -73,7 +77,7 @@ export class TableReader {
   async #selectBehind(target: Target, table: Table, parts: readonly Part[]): Promise<string[]> {
     const loads = this.#loads!;
     const { publication } = loads;
-    const rewriter = new Rewriter(this.#workspace, target, { isMerged: false });
+    const rewriter = new Rewriter(this.#workspace, withoutPartitions(target), { isMerged: false });
     const stays = (id: number): boolean => publication.isLive(id) && publication.enteredIn(id) <= target.reached;
     const kept: Part[] = [];
     for (const part of parts) {
@@ -90,8 +94,26 @@ export class TableReader {
       const files = readParquet(await this.#fetch(own), { haveSameColumns: true });
       selects.push(rewriter.project(`SELECT *, 0 AS ${LOAD_COLUMN} FROM ${files}`));
     }
-    // One file at a time, since a query with several threads may not keep the order that tells their loads apart.
-    for (const part of superseded) selects.push(loads.withoutSuperseded(await rewriter.select([part]), [part], table));
+    return [...selects, ...(await this.#selectSuperseded(rewriter, table, superseded))];
+  }
+
+  /**
+   * A query with several threads may not keep the order that tells the loads of several files apart, so each file needs a
+   * SELECT of its own. Many SELECTs are slow to plan, so many small files are joined in scratch instead.
+   */
+  async #selectSuperseded(rewriter: Rewriter, table: Table, parts: readonly Part[]): Promise<string[]> {
+    const select = async (group: readonly Part[]): Promise<string> =>
+      this.#loads!.withoutSuperseded(await rewriter.select(group), group, table);
+    const { small = [], alone = [] } = Object.groupBy(parts, (part) =>
+      parts.length > MAX_SELECTS && isSmall(part, rewriter.limits) ? "small" : "alone",
+    );
+    const joined: Part[] = [];
+    for await (const group of inGroups(small, rewriter.limits)) {
+      const rows = await select(group);
+      joined.push(...(await rewriter.split(rows, await rewriter.count(rows), group)));
+    }
+    const selects = await this.#selectFiles(joined);
+    for (const part of alone) selects.push(await select([part]));
     return selects;
   }
 
@@ -110,4 +132,9 @@ export class TableReader {
       return store.url(location.key);
     });
   }
+}
+
+/** The partition columns stay, as ordinary ones. */
+function withoutPartitions(target: Target): Target {
+  return { ...target, definition: { ...target.definition, partitionBy: [] } };
 }

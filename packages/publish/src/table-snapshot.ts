@@ -4,7 +4,7 @@ import type { Dataset } from "#dataset";
 import type { Abortable } from "#store";
 import { CurrentState } from "./current-state.ts";
 import type { TableState } from "./delta/index.ts";
-import { Publication } from "./publication-log.ts";
+import { Publication } from "./publication.ts";
 import { Publisher, type TableView } from "./publisher.ts";
 import { readTargets, type TablePlace } from "./targets.ts";
 

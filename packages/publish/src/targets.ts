@@ -20,7 +20,8 @@ import {
   type TableDefinition,
   type TableState,
 } from "./delta/index.ts";
-import type { Publication } from "./publication-log.ts";
+import type { Publication } from "./publication.ts";
+import { PublicationLog } from "./publication-log.ts";
 
 /**
  * - `rows`: a table of the current contract.
@@ -46,6 +47,8 @@ export interface Target extends TablePlace {
   readonly definition: TableDefinition;
   /** The publication that it must reach. */
   readonly publication: number;
+  /** When that was made. It is known only if the table is behind. */
+  readonly publishedAt: number | undefined;
   /** The publication that its files reflect, or 0 if none of them can stay. */
   readonly reached: number;
 }
@@ -95,42 +98,44 @@ export function placesOf({ ledger: { layout } }: Dataset, current: Contract, all
 /** `known` has the states that were last seen, by root. A table that is not needed, and was never made, is left out. */
 export async function readTargets(
   dataset: Dataset,
-  publication: Pick<Publication, "current" | "header" | "number">,
+  publication: Pick<Publication, "current" | "header" | "number" | "last">,
   known: Readonly<Record<string, TableState | undefined>>,
   { signal, asUnpublished, openTable }: Abortable & TableOpener & { readonly asUnpublished?: boolean },
 ): Promise<Target[]> {
   const { contract, history } = publication.current;
+  const { last, header } = publication;
+  const log = new PublicationLog(dataset.ledger);
+  const times = new Map([[last.number, last.entry && Date.parse(last.entry.published_at)]]);
+  async function timeOf(number: number): Promise<number | undefined> {
+    if (!times.has(number)) times.set(number, await log.readTime(number, { signal }));
+    return times.get(number);
+  }
+
+  const contracts = history.versions.map((version) => version.contract);
   const targets: Target[] = [];
   // Reading against the order of the commits never shows a parent that is ahead of its children.
-  for (const place of placesOf(
-    dataset,
-    contract,
-    history.versions.map((version) => version.contract),
-  ).reverse()) {
+  for (const place of placesOf(dataset, contract, contracts).reverse()) {
     const delta = openTable?.(place.root) ?? new DeltaTable(dataset.ledger.store, place.root, { signal });
     const state = asUnpublished ? undefined : await delta.read(known[place.root]);
     const table = place.kind === "rows" ? contract.tables.find(({ name }) => name === place.name) : undefined;
     const kind = place.kind === "deletes" && !hasDeletes(contract) ? "retired" : place.kind;
     if (kind === "retired" && !state) continue;
-    const layout = hash("sha256", JSON.stringify([publication.header.series, table?.partitionBy])).slice(0, 32);
+    const layout = hash("sha256", JSON.stringify([header.series, table?.partitionBy])).slice(0, 32);
     const definition = {
       ...(kind === "retired" ? state!.definition : shapeOf(kind, contract, table)),
       properties: { [LAYOUT_PROPERTY]: layout },
     };
     const canStay =
-      state?.definition.properties[LAYOUT_PROPERTY] === layout && keepsFiles(state.definition, definition);
+      state?.definition.properties[LAYOUT_PROPERTY] === layout &&
+      keepsFiles(state.definition, definition) &&
+      // A log that has been restored gives the numbers and the ids after that point out again, to other loads.
+      (state.publishedAt === undefined || state.publishedAt === (await timeOf(state.publication)));
     const reached = canStay ? state.publication : 0;
-    const wanted = kind === "loads" ? publication.number : publication.header.rows_changed_in;
-    targets.unshift({
-      ...place,
-      kind,
-      table,
-      delta,
-      state,
-      definition,
-      reached,
-      publication: (kind === "retired" && reached) || wanted,
-    });
+    const { rows_changed_in, loads_changed_in = publication.number } = header;
+    const wanted = (kind === "retired" && reached) || (kind === "loads" ? loads_changed_in : rows_changed_in);
+    let publishedAt: number | undefined;
+    if (reached < wanted) publishedAt = wanted > last.number ? Date.parse(header.published_at) : await timeOf(wanted);
+    targets.unshift({ ...place, kind, table, delta, state, definition, reached, publication: wanted, publishedAt });
   }
   return targets;
 }

@@ -7,10 +7,11 @@ import type { Dataset } from "#dataset";
 import { type Failure, failureOf } from "#runner";
 import type { Abortable } from "#store";
 import { type DeltaTable, ForeignCommitError, inspectLog, mendCheckpoints, TableToRebuild } from "./delta/index.ts";
-import { Publisher, type PublishOptions, type TableView, withWorkspace } from "./publisher.ts";
+import { Publisher, type PublishOptions, type TableView } from "./publisher.ts";
 import { isLogError, listTables, readLenientView, type StoredTable } from "./stored-tables.ts";
 import { TableCheck, type TableProblem } from "./table-check.ts";
 import { isBehind, type Target } from "./targets.ts";
+import { withWorkspace } from "./workspace.ts";
 
 export interface TableFinding {
   readonly table: StoredTable;

@@ -1,7 +1,9 @@
-// What the publisher refuses, and tables that are too large for stories.js to spell out.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
-import { freshFolder, Lake, sha256 } from "../../load/test/lake.js";
+// What the publisher refuses, what it finishes later, and tables that are too large for stories.js to spell out.
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Publisher } from "#publish";
+import { StoreError } from "#store";
+import { dyingAt, freshFolder, intercepted, Lake, sha256 } from "../../load/test/lake.js";
 import { readRows, readVersions, toWords } from "./log-reader.js";
 import { changes, csv, mergeContract, range } from "./stories.js";
 import { Player, publish, rootOf } from "./story-player.js";
@@ -70,6 +72,85 @@ test.for([
   writeFileSync(path, bytes);
   await publish(dataset);
   expect(await rows("orders", ["id", "qty"])).toEqual(["a,1", "b,2", "c,3"]);
+});
+
+test("keeps a partition value that starts with a byte order mark apart from the one without", async () => {
+  const { step, rows } = await start(partitionedBy(["id"]));
+  const lines = ["a", "b", "\ufeffa"].map((id, index) => JSON.stringify({ id, qty: index + 1 }));
+  await step({ deliver: { "a.ndjson": lines.join("\n") } });
+  expect(await rows("orders", ["id", "qty"])).toEqual(["a,1", "b,2", "\ufeffa,3"]);
+});
+
+test("splits rows that are too wide for DuckDB's usual memory", async () => {
+  const { step } = await start(partitionedBy(["qty"]));
+  const lines = range(5000).map((n) => `${n}${"x".repeat(20_000)},${n % 3}`);
+  expect((await step({ deliver: { "a.csv": ["id,qty", ...lines, ""].join("\n") } }))[0].rows).toBe(5000);
+});
+
+describe("a later pass", () => {
+  const files = (...numbers) => Object.fromEntries(numbers.map((n) => [`${n}.csv`, csv(`a,${n}`)]));
+  const versionsKey = (number) => `_headrace/shop/publications/versions/${String(number).padStart(10, "0")}.json`;
+
+  test("compacts after a compaction has failed, though nothing is new", async () => {
+    const { lake, player, step, versions } = await start();
+    await step({ deliver: files(1, 2, 3, 4) });
+    await player.act({ deliver: files(5) });
+    const fail = ({ method, key, send }) =>
+      method === "create" && key.includes("orders/part-") ? Promise.reject(new StoreError("transient", "No.")) : send();
+    const publisher = new Publisher(await lake.open({}, (store) => intercepted(store, fail)));
+    async function countFailures() {
+      const events = [];
+      await publisher.publish({ emit: ({ event }) => events.push(event) });
+      return events.filter((event) => event === "compaction_failed").length;
+    }
+    // A process that keeps failing waits between its tries.
+    expect([await countFailures(), await countFailures()]).toEqual([1, 0]);
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 3_600_000 });
+    onTestFinished(() => vi.useRealTimers());
+    expect(await countFailures()).toBe(1);
+
+    expect((await publish(await lake.open()))[0]).toMatchObject({ rows: 5, changed: false });
+    expect((await versions("orders")).at(-1).files).toHaveLength(1);
+    expect((await lake.json(versionsKey(2))).tables.orders).toBe(2);
+  });
+
+  test("records the versions that belong together, after a crash and after a table is built again", async () => {
+    const { lake, player, step } = await start();
+    await step({ deliver: files(1) });
+    await player.act({ deliver: files(2) });
+    await expect(publish(await dyingAt(lake, ({ key }) => key === versionsKey(2)))).rejects.toThrow("died");
+    await step({});
+    expect((await lake.json(versionsKey(2))).tables).toEqual({ orders: 1, loads: 1 });
+    await step({ removeTable: "orders" });
+    expect((await lake.json(versionsKey(2))).tables).toEqual({ orders: 0, loads: 1 });
+  });
+});
+
+test("builds a table again if the records have been restored to before its publication", async () => {
+  const { lake, step, rows } = await start();
+  const [records, backup] = [lake.output.url("_headrace"), freshFolder()];
+  await step({ deliver: { "a.csv": csv("a,1") } });
+  cpSync(records, backup, { recursive: true });
+  await step({ deliver: { "b.csv": csv("b,2") } });
+  await lake.remove("b.csv", lake.input);
+  rmSync(records, { recursive: true });
+  cpSync(backup, records, { recursive: true });
+  await step({ deliver: { "c.csv": csv("c,3") } });
+  expect(await rows("orders", ["id"])).toEqual(["a", "c"]);
+});
+
+// The other pass finds the tables right as they are, so it takes no number that the paused one could lose.
+test("a paused publisher does not add a load that has been retracted meanwhile", async () => {
+  const { lake, player, step, versions } = await start();
+  await step({ deliver: { "a.csv": csv("a,1") } });
+  await player.act({ deliver: { "b.csv": csv("b,2") } });
+  let meanwhile;
+  async function pause({ method, key, send }) {
+    if (method === "create" && key.includes("publications/log/")) await (meanwhile ??= step({ retract: "b.csv" }));
+    return send();
+  }
+  await publish(await lake.open({}, (store) => intercepted(store, pause)));
+  expect(new Set((await versions("orders")).map(({ files }) => files.length))).toEqual(new Set([1]));
 });
 
 // A row's load is known only by its position in a file, so each query must keep the order across vectors and files.

@@ -68,8 +68,12 @@ export class SegmentLog<Header extends object> {
     const [number = 0, previous = 0] = numbers;
     // If the log was deleted while a writer was paused, its entry follows no other, and may lack what came meanwhile.
     if (number !== previous + 1) return { number, entry: undefined };
-    const entry = await unlessDamaged(readRecord<LogEntry<Header>>(this.#store, this.#entryKey(number), { signal }));
-    return { number, entry };
+    return { number, entry: await this.readEntry(number, { signal }) };
+  }
+
+  /** Undefined if it is missing or damaged. The segments of an old entry may have gone. */
+  readEntry(number: number, { signal }: Abortable): Promise<LogEntry<Header> | undefined> {
+    return unlessDamaged(readRecord<LogEntry<Header>>(this.#store, this.#entryKey(number), { signal }));
   }
 
   /** Reads the segments of `head` or, if those have been absorbed since, of a newer entry. */

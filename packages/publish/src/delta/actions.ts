@@ -7,7 +7,7 @@ export interface Action {
   commitInfo?: CommitInfo;
   protocol?: typeof PROTOCOL;
   metaData?: Metadata;
-  txn?: { appId: string; version: number };
+  txn?: { appId: string; version: number; lastUpdated?: number | undefined };
   add?: Omit<DataFile, "stats" | "tags"> & Partial<DataFile> & { dataChange: boolean };
   remove?: { path: string; deletionTimestamp: number; dataChange: boolean };
 }
@@ -63,8 +63,8 @@ export function metadataAction(table: Pick<Snapshot, "id" | "createdTime" | "def
   };
 }
 
-export function txnAction(publication: number): Action {
-  return { txn: { appId: APP_ID, version: publication } };
+export function txnAction(publication: number, publishedAt?: number): Action {
+  return { txn: { appId: APP_ID, version: publication, lastUpdated: publishedAt } };
 }
 
 export function addAction(file: DataFile, dataChange: boolean): Action {
@@ -75,13 +75,19 @@ export function addAction(file: DataFile, dataChange: boolean): Action {
 /** The fewest actions that add up to a snapshot. */
 export function snapshotActions(snapshot: Snapshot): Action[] {
   const adds = snapshot.files.map((file) => addAction(file, false));
-  return [{ protocol: PROTOCOL }, metadataAction(snapshot), txnAction(snapshot.publication), ...adds];
+  return [
+    { protocol: PROTOCOL },
+    metadataAction(snapshot),
+    txnAction(snapshot.publication, snapshot.publishedAt),
+    ...adds,
+  ];
 }
 
 /** Returns the snapshot at `version`, given the actions since `base`. Without a base, they must define the table. */
 export function applyActions(base: Snapshot | undefined, version: number, actions: readonly Action[]): Snapshot {
   const metadata = actions.findLast((action) => action.metaData)?.metaData;
   const { id, createdTime } = metadata ?? base!;
+  const txn = actions.findLast((action) => action.txn)?.txn;
   const files = new Map(base?.files.map((file) => [file.path, file]));
   for (const { protocol, add, remove } of actions) {
     // Only a commit that defines the whole table has a protocol. A rebuild may not know of every file in `base`.
@@ -96,7 +102,8 @@ export function applyActions(base: Snapshot | undefined, version: number, action
     id,
     createdTime,
     definition: metadata ? toDefinition(metadata) : base!.definition,
-    publication: actions.findLast((action) => action.txn)?.txn?.version ?? base!.publication,
+    publication: txn?.version ?? base!.publication,
+    publishedAt: (txn ? txn.lastUpdated : base!.publishedAt) ?? undefined,
     files: [...files.values()],
   };
 }

@@ -38,7 +38,7 @@ const SCHEMA: SchemaDefinition = {
     createdTime: LONG,
     configuration: MAP,
   }),
-  txn: struct({ appId: TEXT, version: LONG }),
+  txn: struct({ appId: TEXT, version: LONG, lastUpdated: LONG }),
   add: struct({
     path: TEXT,
     partitionValues: MAP,

@@ -11,6 +11,8 @@ export interface TableChange {
   /** A new table needs one. A change of partitioning, or of a column's type, must also remove every file. */
   readonly definition?: TableDefinition | undefined;
   readonly publication: number;
+  /** It may be left out if the table stays at its publication. */
+  readonly publishedAt?: number | undefined;
   /** Files that were named for this commit. A live file may also be given again, to change its tags. */
   readonly add: readonly DataFile[];
   readonly remove: readonly Pick<DataFile, "path">[];
@@ -33,7 +35,7 @@ export function commitActions(base: Snapshot | undefined, change: TableChange): 
   const actions: Action[] = [
     ...(isWhole ? [{ protocol: PROTOCOL }] : []),
     ...(!isWhole && isDeepStrictEqual(metadata, metadataAction(base)) ? [] : [metadata]),
-    txnAction(publication),
+    txnAction(publication, change.publishedAt ?? (base?.publication === publication ? base.publishedAt : undefined)),
     // These leave out the optional statistics and partition values, so an erasure finds cell values only in an `add`.
     ...remove.map(({ path }) => ({ remove: { path, deletionTimestamp: timestamp, dataChange } })),
     ...add.map((file) => addAction(file, dataChange)),

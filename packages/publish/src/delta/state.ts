@@ -30,6 +30,8 @@ export interface Snapshot {
   readonly createdTime: number;
   readonly definition: TableDefinition;
   readonly publication: number;
+  /** When that publication was made. It tells two of one number apart, as after their log was restored from a backup. */
+  readonly publishedAt?: number | undefined;
   /** The live files, in the order in which they were added. */
   readonly files: readonly DataFile[];
 }
