@@ -1,4 +1,4 @@
-import { DEFAULT_LIMITS } from "#contract";
+import { compressionByFirstBytes, createDecoder, DEFAULT_LIMITS } from "#contract";
 import type { InputFile } from "#convert";
 import { FileError, readPayload } from "#convert/sampling";
 
@@ -20,7 +20,7 @@ const MAX_LINE_LENGTH = 4000;
 
 /** Streams a sample's text. Bytes that are invalid in the encoding cause a DraftError, unless `lenient` is set. */
 export async function* readText(sample: Sample, encoding: string, lenient = false): AsyncGenerator<string> {
-  const decoder = new TextDecoder(encoding, { fatal: !lenient });
+  const decoder = createDecoder(encoding, { fatal: !lenient });
   let isFirstChunk = true;
   try {
     for await (const chunk of readPayload(sample, DEFAULT_LIMITS)) {
@@ -31,7 +31,8 @@ export async function* readText(sample: Sample, encoding: string, lenient = fals
     yield decoder.decode();
   } catch (error) {
     if (error instanceof FileError) throw new DraftError(sample, error.message);
-    if ((error as NodeJS.ErrnoException).code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
+    // A decoder refuses bytes with a TypeError.
+    if (!(error instanceof TypeError)) throw error;
     const hint =
       "for a spreadsheet saved on Windows in western Europe or the Americas, that is --encoding windows-1252";
     throw new DraftError(sample, `It is not ${encoding} text. Give its encoding: ${hint}.`);
@@ -40,10 +41,16 @@ export async function* readText(sample: Sample, encoding: string, lenient = fals
 
 function checkMagicBytes(sample: Sample, start: Buffer, encoding: string): void {
   const hex = start.toString("hex");
-  if (/^(1f8b|28b52ffd)/.test(hex)) throw new DraftError(sample, "It is compressed: end its name in .gz or .zst.");
+  if (/^425a683[1-9]/.test(hex)) throw new DraftError(sample, "It is compressed: end its name in .bz2.");
   if (/^(504b0304|50415231|d0cf11e0)/.test(hex)) throw new DraftError(sample, "It is not text. Export CSV or JSON.");
   const utf16 = /^(fffe|..00..00)/.test(hex) ? "utf-16le" : /^(feff|00..00)/.test(hex) ? "utf-16be" : null;
   if (utf16 && !encoding.startsWith("utf-16")) throw new DraftError(sample, `It is UTF-16. Give --encoding ${utf16}.`);
+}
+
+/** Whether a sample is compressed, although its name does not say so. */
+export async function hidesCompression(sample: Sample): Promise<boolean> {
+  for await (const chunk of readPayload(sample, DEFAULT_LIMITS, false)) return compressionByFirstBytes(chunk) !== null;
+  return false;
 }
 
 /** Reads the start of a sample. If that has several lines, it ends at a line break. */

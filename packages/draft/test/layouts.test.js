@@ -20,6 +20,31 @@ test.for(
     footnotes: { "a.csv": 'a;b\nx;1\ny;2\n_____\n"1) Revised\nin May."\n© The office, 2023\n' },
     "a footnote in one file": { "a.csv": "a,b\nx,1\n\nSource: a survey\n", "b.csv": "a,b\ny,2\n" },
     "a delimiter after each row": { "a.csv": "a,b\nx,1,\ny,2,\n" },
+    "a total that adds up": { "a.csv": "a,b\nx,1\ny,2\nTotal,3\n" },
+    "a total above the records": { "a.csv": "a,b\nTotal,3\nx,1\ny,2\n" },
+    "psql's table": { "a.txt": " a | b \n---+---\n x | 1\n y | 2\n(2 rows)\n\n" },
+    "a header that starts like a comment": { "a.tsv": `${"##format=1\n".repeat(60)}#a\tb\nx\t1\ny\t2\n` },
+    "a title that would load": { "a.csv": "Account:,4471\na,b\nx,1\ny,2\n" },
+    "a header below many comments": { "a.csv": `${"# a note, and more\n".repeat(60)}a,b\nx,1\ny,2\n` },
+    "a logger's four lines": {
+      "a.dat": '"LOG","North","7","v2.1","Hourly"\n"a","b"\n"TS","Deg C"\n"","Avg"\nx,1\ny,2\n',
+    },
+    "a wider table of facts above": { "a.csv": "Source,Site,Height,Zone\nMet,Ulm,478,1\na,b,,\nx,1,,\ny,2,,\n" },
+    "units below each header": { "a.csv": "a,b\n,kg\nx,1\na,b\n,kg\ny,2\n" },
+    "names in a comment": { "a.log": "#fields\ta\tb\n#types\tstring\tcount\nx\t1\ny\t2\n#close\t2026\n" },
+    "two bars": { "a.csv": "a||b\nx||1\ny||2\n" },
+    carets: { "a.csv": "a^b\nx^1\ny^2\n" },
+    "gzip with no suffix": { a: gzipSync('{"a":"x","b":1}\n{"a":"y","b":2}\n') },
+    "gzip under a plain suffix": { "a.csv": gzipSync("a,b\nx,1\ny,2\n") },
+    bzip2: {
+      "a.csv.bz2": Buffer.from(
+        "425a68393141592653596e8c3205000004598000100004300030000060200021a6869ea10c08c9bc021b5e2ee48a70a120dd18640a",
+        "hex",
+      ),
+    },
+    "documents back to back": { a: '{"a":"x","b":1}{"a":"y","b":2}' },
+    "indented documents": { "a.jsonl": '{\n "a": "x",\n "b": 1\n}\n{\n "a": "y",\n "b": 2\n}\n' },
+    "wrapped pages back to back": { "a.json": '{"data":[{"a":"x","b":1}]}{"data":[{"a":"y","b":2}]}' },
     "another suffix": { "a.txt": "a\tb\nx\t1\ny\t2" },
     "files that differ": { "a.csv.gz": gzipSync("B;A\n1;x\n"), "b.jsonl": '{"a":"y","b":2}', "c.csv": "" },
     "a wrapped array": { "a.json": '{"meta":{"n":2},"data":{"items":[{"a":"x","b":1},{"a":"y","b":2}]}}' },
@@ -30,13 +55,39 @@ test.for(
 });
 
 test.for([
-  [";2019;2020\nUlm;1,5;-\n", [{ unnamed: "Ulm", year_2019: "1.50", year_2020: "-" }]],
+  [";2019;2020\nUlm;1,5;-\n", [{ unnamed: "Ulm", year_2019: "1.500000", year_2020: "-" }]],
   ["1,x\n2,y\n", [1, 2].map((n) => ({ column_1: `${n}`, column_2: "xy"[n - 1] }))],
   ["price\n1,5\n2,25\n", [{ price: "1.50" }, { price: "2.25" }]],
   ["a,b,c\nx,y,1\nTotal,,1\n", [{ a: "x", b: "y", c: "1" }]],
   ["a,b,c\nx,y,1\n,,\nSpecial value,,\n:,not available,\n", [{ a: "x", b: "y", c: "1" }]],
+  [
+    'a,b\n1,""\n2,\n',
+    [
+      { a: "1", b: "" },
+      { a: "2", b: null },
+    ],
+  ],
+  ["a\tb\n1\tC:\\temp\\new\n", [{ a: "1", b: "C:\\temp\\new" }]],
+  [
+    "a|b\n1|red\\|green\n2|x\n",
+    [
+      { a: "1", b: "red|green" },
+      { a: "2", b: "x" },
+    ],
+  ],
+  ["north,Ada\nnorth,Bo\n", ["Ada", "Bo"].map((name) => ({ column_1: "north", column_2: name }))],
+  ["H|20260301\nD|1.50\nD|2.50\nT|2\n", ["1.50", "2.50"].map((amount) => ({ column_1: "D", column_2: amount }))],
+  [
+    "id|n\n7|5\n8|6\nTRL|2\n",
+    [
+      { id: "7", n: "5" },
+      { id: "8", n: "6" },
+    ],
+  ],
+  ["address\n12 High St\n4 Low Rd\n", [{ address: "12 High St" }, { address: "4 Low Rd" }]],
+  [";;n\n01;Ulm;1\n_____\n© Office\n", [{ column_1: "01", column_2: "Ulm", n: "1" }]],
   ["a,b,c\nSum 41,,1\n", [{ a: "Sum 41", b: null, c: "1" }]],
-  ["a,v,v\nx,1,2\n", [{ a: "x", _extra: '{"v":"1","v (column 3)":"2"}' }]],
+  ["a,v,v\nx,1,2\n", [{ a: "x", v: "1", v_2: "2" }]],
   ['a,b\n"say \\"hi\\", Al",1\n', [{ a: 'say "hi", Al', b: "1" }]],
   ['a\tb\n"Weird" Al\t1\n', [{ a: '"Weird" Al', b: "1" }]],
   ['a,b\n"[1]",1\n[x,2\n', ["[1]", "[x"].map((a, index) => ({ a, b: `${index + 1}` }))],
@@ -51,7 +102,7 @@ test("arrays become tables, and a value with no stable shape stays JSON", async 
   expect((await draftAndLoad({ "a.ndjson": lines.join("\n") })).tables).toEqual({
     t: [
       { id: "1", buyer_id: "b", seen: '{"2024-01-01":1}', any: "1" },
-      { id: "2", buyer_id: "b", seen: '{"2024-01-02":1}', any: '"x"' },
+      { id: "2", buyer_id: "b", seen: '{"2024-01-02":1}', any: "x" },
     ],
     t_items: [{ id: "1", item_position: "1", item_id: "7" }],
     t_item_tags: [{ id: "1", item_position: "1", tag_position: "1", tag: "new" }],
@@ -61,7 +112,7 @@ test("arrays become tables, and a value with no stable shape stays JSON", async 
 test("a GeoJSON point has a longitude and a latitude", async () => {
   const feature = { properties: { magType: "ml" }, geometry: { coordinates: [-118.25, 34.5] } };
   const { tables } = await draftAndLoad({ "a.geojson": JSON.stringify({ features: [feature] }) });
-  expect(tables.t).toEqual([{ mag_type: "ml", longitude: "-118.25", latitude: "34.50" }]);
+  expect(tables.t).toEqual([{ mag_type: "ml", longitude: "-118.250000", latitude: "34.500000" }]);
 });
 
 test("ever-changing keys give a small draft that loses none of them", async () => {
@@ -88,9 +139,10 @@ test.for([
   ["a.csv", 'a,b\n1,"x"y\n2,y\n', "line 2"],
   ["a.csv", Buffer.from("a,b\né,1\n", "latin1"), "--encoding windows-1252"],
   ["a.csv", Buffer.from("\ufeffa,b\n", "utf16le"), "--encoding utf-16le"],
-  ["a.csv", gzipSync("a,b\n"), "end its name in .gz"],
+  ["a.txt", "site   temp  rain\nA      12.5     3\nBo     11.0    14\n", "lined up with spaces"],
+  ["a.csv", "a,n,c\nx,1,p\n2,q\n3,r\ny,4,s\n", "csv.short_rows: pad"],
   ["a.csv.gz", gzipSync("a,b\n1,2\n").subarray(0, -4), "damaged or cut short"],
-  ["a.csv", ";;2019;2020\n01;Ulm;1;2\n_____\n© Office\n", "Give it one on line 1"],
+
   ["a.xlsx", "PK", "save it as CSV"],
   ["a.ndjson", '{"a":1}\n{"a":\n{"a":2}\n', "Line 2 is not one JSON value"],
   ["a.json", '[{"a":1},\n{"a":2}', "cut short"],
@@ -103,8 +155,51 @@ test.for([
   await expect(drafting).rejects.toThrow(message);
 });
 
-test("a full row of totals loads, and the draft says how to leave it out", async () => {
-  const { counts, warnings, text } = await draft({ "a.csv": "region,n\nNorth,1\nSouth,2\nTotal,3\n" });
-  expect([counts.loaded, warnings]).toEqual([3, [expect.stringContaining("drop: [Total]")]]);
+test.for([
+  ["region,n\nNorth,1\nSouth,2\nTotal,4\n", 3, "drop: [Total]"],
+  ["region,n\nNorth,1\nTotal,1\nSouth,2\n", 3, "Is line 3 a total?"],
+  ["region,n\nNorth,1\nSouth,2\n,4\n", 3, "set csv.footer"],
+  ["name,score\nAda,absent\nBo,3\nCy,4\n", 3, "csv.skip_after_header"],
+  ["a,b,c\nx,1,2\nSouth,,\ny,3,4\n", 3, "Is line 3 a heading?"],
+  ["a,b,c\nx,1,p\ny,2\nz,3\n", 3, "csv.short_rows"],
+  ["a,b,c\nTop,,\n,1,2\n,3,4\n", 3, "Is line 2 a heading?"],
+  ["a,b,c,d\nx,1,2,3\n\nBy region\nNorth,4,5\n", 1, "Is line 5 a record of another table?"],
+  ["a,b,c\nx,1,2\n\nregion,low,high\ny,3,4\n", 3, "Does another table start at line 4?"],
+  ["a,b,c\n1,x,p\n,y\n2,x,p\n,y\n3,x,p\n,more words than usual here\n", 6, "csv.short_rows"],
+  ["Ada,Leeds\nBo,York\n", 1, "--no-header"],
+])("%j loads %i records, and asks", async ([content, loaded, question]) => {
+  const { counts, warnings, text } = await draft({ "a.csv": content });
+  expect([counts.loaded, warnings]).toEqual([loaded, [expect.stringContaining(question)]]);
   expect(text).toContain(warnings[0]);
+});
+
+test("objects by key load as one record, and the draft asks", async () => {
+  const users = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`user${n}`, { age: n }]));
+  const { warnings, tables } = await draftAndLoad({ "a.json": JSON.stringify({ users }) });
+  expect([tables.t, warnings]).toEqual([
+    [{ users: JSON.stringify(users) }],
+    [expect.stringContaining('entries of "users"')],
+  ]);
+});
+
+test("an envelope's other fields and arrays are named", async () => {
+  const { text, warnings } = await draft({ "a.json": '{"shop":"north","data":[{"a":1}],"refunds":[{"a":2}]}' });
+  expect([text, warnings]).toEqual([
+    expect.stringMatching(/shop, refunds.*from_document/),
+    [expect.stringContaining("refunds")],
+  ]);
+});
+
+test("bare NaN is missing and Infinity is a number, but not inside a text", async () => {
+  const lines = [
+    '{"loss":0.25,"note":"NaN"}',
+    '{"loss":NaN,"note":"a \\" NaN"}',
+    '{"loss":-Infinity,"note":"Infinity x"}',
+  ];
+  const { tables } = await draftAndLoad({ "a.ndjson": `${lines.join("\n")}\n`.repeat(9) });
+  expect(tables.t.slice(-3)).toEqual([
+    { loss: "0.25", note: "NaN" },
+    { loss: null, note: 'a " NaN' },
+    { loss: "-inf", note: "Infinity x" },
+  ]);
 });

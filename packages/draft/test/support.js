@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { matchPath } from "#contract";
 import { convert } from "#convert";
 import { draftContract } from "#draft";
 import { query } from "../../../test/support/duckdb.js";
@@ -17,20 +18,33 @@ function toSamples(files) {
   }));
 }
 
-export function draft(files, encoding = "utf-8") {
-  return draftContract(toSamples(files), { dataset: "t", encoding });
+export function draft(files, options) {
+  return draftContract(toSamples(files), { dataset: "t", encoding: "utf-8", ...options });
 }
 
-/** Drafts a contract, converts each file with it, and reads every table back with DuckDB, with all values as text. */
-export async function draftAndLoad(files, encoding) {
-  const { contract, text, questions } = await draft(files, encoding);
+/** Drafts a contract, and loads its own samples with it. */
+export async function draftAndLoad(files, options) {
+  const { contract, text, questions, warnings } = await draft(files, options);
+  return { contract, text, questions, warnings, ...(await load(contract, files)) };
+}
+
+/** Converts each file, and reads every table back with DuckDB, with all values as text. A refusal throws its code. */
+export async function load(contract, files) {
   const tables = Object.fromEntries(contract.tables.map(({ name }) => [name, []]));
   const unknownFields = [];
   for (const file of toSamples(files)) {
     const scratch = fs.mkdtempSync(path.join(tmpdir(), "headrace-test-"));
     try {
-      const request = { contract, files: [file], captures: {}, scratch, compression: "zstd", writer: "test" };
-      const conversion = await convert(request);
+      const captures = contract.path === null ? {} : matchPath(contract.path, file.name);
+      const conversion = await convert({
+        contract,
+        files: [file],
+        captures,
+        scratch,
+        compression: "zstd",
+        writer: "test",
+      });
+      if (conversion.status === "refused") throw new Error(`${conversion.error.code}: ${conversion.error.message}`);
       unknownFields.push(...conversion.unknownFields);
       for (const [name, table] of Object.entries(conversion.tables)) {
         const columns = "COLUMNS(* EXCLUDE (source_file_sha256))::VARCHAR";
@@ -42,5 +56,5 @@ export async function draftAndLoad(files, encoding) {
       fs.rmSync(scratch, { recursive: true });
     }
   }
-  return { contract, text, questions, tables, unknownFields };
+  return { tables, unknownFields };
 }

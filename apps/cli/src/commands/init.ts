@@ -19,6 +19,8 @@ interface Flags {
   config?: string;
   dataset?: string;
   encoding?: string;
+  delimiter?: string;
+  header: boolean;
   stdout?: boolean;
   json?: boolean;
 }
@@ -27,14 +29,20 @@ export function initCommand(program: Command): void {
   const examples = [
     "init drop/*.csv",
     "init export.csv --encoding windows-1252 --dataset freight",
+    "init dump.txt --delimiter '~|~' --no-header",
     "init events.ndjson.gz --stdout",
   ];
   program
     .command("init")
     .description("draft a contract from sample files, and a config if there is none")
-    .argument("<file...>", "samples of one feed: CSV, JSON or NDJSON, plain, .gz or .zst")
+    .argument("<file...>", "samples of one feed: CSV, JSON or NDJSON, plain or compressed")
     .option("--dataset <name>", "the feed's name (default: from the files' names)")
     .option("--encoding <label>", "the files' encoding, such as windows-1252 (default: utf-8)")
+    .option(
+      "--delimiter <text>",
+      "what separates a CSV file's cells, such as ';', '\\t' or '\\x01' (default: detected)",
+    )
+    .option("--no-header", "the first row of a CSV file is a record")
     .option("--config <file>", "the config to write (default: ./headrace.yaml)")
     .addOption(new Option("--stdout", "print the contract, and write nothing").conflicts(["json", "config"]))
     .option("--json", "print what was written as one JSON object")
@@ -44,7 +52,7 @@ export function initCommand(program: Command): void {
 
 async function action(files: string[], flags: Flags): Promise<void> {
   const { draftFrom, init } = await import("#ops/init");
-  const options = { ...flags, signal: stopSignal() };
+  const options = { ...flags, noHeader: !flags.header, signal: stopSignal() };
   const slowNotice = setTimeout(() => note("Reading every record, which takes a while for large samples…"), 3000);
   if (!process.stderr.isTTY) clearTimeout(slowNotice);
   if (flags.stdout) return print((await draftFrom(files, options)).text.trimEnd());
@@ -55,9 +63,9 @@ async function action(files: string[], flags: Flags): Promise<void> {
 }
 
 function initJson({ draft, contractPath, input, entry }: InitResult, config: string): object {
-  const { contract, counts, tables, questions } = draft;
+  const { contract, counts, tables, questions, warnings } = draft;
   const written = { contract: contractPath, config: entry === null ? resolve(config) : null, input: input.folder };
-  return { dataset: contract.dataset, ...written, counts, tables, questions };
+  return { dataset: contract.dataset, ...written, counts, tables, questions, warnings };
 }
 
 function describeInit(result: InitResult, files: readonly string[], configFlag: string | undefined): string {
@@ -66,8 +74,10 @@ function describeInit(result: InitResult, files: readonly string[], configFlag: 
   const { loaded, filtered, skipped } = draft.counts;
   const rest = filtered + skipped > 0 ? `, and skips ${plural(filtered + skipped, "other line")}` : "";
   const tables = draft.tables.map(({ name, columns, rows }) => [name, columns, rows]);
+  // While it is in doubt which rows are records, nobody can say that all of them load.
+  const records = draft.warnings.length > 0 ? plural(loaded, "record") : `every record (${formatCount(loaded)})`;
   const blocks = [
-    paint("bold", `The draft loads every record (${formatCount(loaded)})${rest}.`),
+    paint("bold", `The draft loads ${records}${rest}.`),
     formatTable(["Table", "columns", "rows"], tables),
   ];
   blocks.push(...draft.warnings.map((doubt) => paint("yellow", wrap(escapeControls(doubt), 0))));

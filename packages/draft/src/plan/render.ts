@@ -1,11 +1,12 @@
 import { inlineYaml, yamlComment, type YamlMap, type YamlValue } from "../yaml-text.ts";
 import type { DraftPlan } from "./plan.ts";
+import type { DraftSetting } from "./settings.ts";
 import type { DraftColumn } from "./tables.ts";
 
 const LINE_WIDTH = 120;
 const DELIVERY_HINT = `
-# A file that grows replaces its earlier load. One that changes in any other way is quarantined as changed_file, until
-# you uncomment the line that says what new content under an old name means.
+# What does new content under an old name mean? A file that grows replaces its earlier load. One that changes in any
+# other way is quarantined as changed_file, until you uncomment the answer.
 # delivery: append # more data, which loads beside the earlier rows
 # delivery: replace # a correction, which replaces that file's rows
 # delivery: snapshot # every file replaces all the others; add order_by: a from_path column, or arrival
@@ -16,8 +17,8 @@ export function renderPlan({ dataset, heading, warnings, settings, tables }: Dra
   const lines = [...heading, ...warnings].map(yamlComment);
   lines.push(entry(0, "dataset", dataset), entry(0, "version", 1));
   for (const [section, members] of Map.groupBy(settings, (setting) => setting.section)) {
-    if (section) lines.push(`${section}:`);
-    lines.push(...members.map(({ key, value, note }) => entry(section ? 1 : 0, key, value, note)));
+    if (section) lines.push(`${members.every(({ isOffered }) => isOffered) ? "# " : ""}${section}:`);
+    lines.push(...members.flatMap(settingLines));
   }
   lines.push(DELIVERY_HINT, "tables:");
   for (const { name, nesting, columns } of tables) {
@@ -25,6 +26,12 @@ export function renderPlan({ dataset, heading, warnings, settings, tables }: Dra
     lines.push(...columns.flatMap(columnLines));
   }
   return `${lines.join("\n")}\n`;
+}
+
+function settingLines({ section, key, value, note, isOffered }: DraftSetting): string[] {
+  if (isOffered) return [yamlComment(entry(1, key, value, note))];
+  if (!Array.isArray(value) || key !== "footer") return [entry(section ? 1 : 0, key, value, note)];
+  return [`  ${key}: ${yamlComment(note ?? "")}`, ...value.map((line: YamlValue) => `    - ${inlineYaml(line)}`)];
 }
 
 function columnLines({ name, options, source, footnotes, note, choices = [] }: DraftColumn): string[] {
@@ -38,7 +45,7 @@ function columnLines({ name, options, source, footnotes, note, choices = [] }: D
   const alternatives = choices.map((choice) => `      ${yamlComment(entry(0, name, oneLine(choice)))}`);
   if (footnotes === undefined) return [entry(3, name, oneLine(options), note), ...alternatives];
   const drop = [
-    "        drop: # the notes under the table",
+    "        drop: # totals and notes, which are not records",
     ...footnotes.map((text) => `          - ${inlineYaml(text)}`),
   ];
   const firstLine = `      ${inlineYaml(name)}:${note ? ` ${yamlComment(note)}` : ""}`;

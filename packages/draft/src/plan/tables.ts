@@ -5,7 +5,9 @@ import { normalizeHeader } from "#convert/sampling";
 import { columnNameFor, singular, tableNameFor, uniqueName } from "../names.ts";
 import { type FieldStats, MAX_TUPLE_LENGTH } from "../survey/field-stats.ts";
 import type { Survey } from "../survey/survey.ts";
-import { type LocaleHints, proposeType, type TypeProposal, unambiguousMark } from "../values/propose-type.ts";
+import type { TypeProposal } from "../values/proposal.ts";
+import { type LocaleHints, unambiguousMark } from "../values/propose-number.ts";
+import { proposeType } from "../values/propose-type.ts";
 import type { ValueStats } from "../values/value-stats.ts";
 import { fieldPathYaml, type YamlMap } from "../yaml-text.ts";
 
@@ -35,6 +37,7 @@ interface Leaf {
 }
 
 const MAX_TABLES = 50;
+
 const COORDINATES_KEY = /coord|^(?:position|location|point|lat_?lo?ng?|lo?ng?_?lat|bbox|center|centre)$/i;
 const DATA_AS_KEY = /^\d+$|\d{4}|^[\da-f-]{16,}$|@.+\./i;
 
@@ -111,7 +114,8 @@ export class TablePlanner {
     const noun = ((nesting["position"] ?? "") as string).replace(/_position.*/, "");
     if (noun !== "") return keys.length === 0 ? [noun] : [columnNameFor(keys), columnNameFor([noun, ...keys])];
     const [first, second, index] = keys;
-    const fullName = columnNameFor(keys);
+    // Like headers are numbered as other clashing names are, and a missing header leaves its position as the name.
+    const fullName = columnNameFor(keys.map((key) => key.replace(/(?<=.) \(column \d+\)$|^# ?(?=\p{L})(?!of )/gu, "")));
     if (!this.#isGeoJson || second === undefined) return [fullName];
     if (first === "properties") return [columnNameFor(keys.slice(1)), fullName];
     const axis = first === "geometry" && second === "coordinates" && ["longitude", "latitude"][Number(index)];
@@ -127,6 +131,8 @@ export class TablePlanner {
     // In a string or a JSON column, a marker such as `NA` is an ordinary value.
     const nullOptions = markers.size > 0 && { optional: true, nulls: ["", ...markers] };
     const usesNulls = nullOptions && type !== "string" && type !== "json";
+    // Only a database writes `\N`, and never as text.
+    const dumpNulls = type === "string" && markers.has("\\N") && { optional: true, nulls: ["", "\\N"] };
 
     const { record, csvFiles, embedded } = this.#survey;
     const topField = row === record ? record.children.get(keys[0]!) : undefined;
@@ -140,7 +146,7 @@ export class TablePlanner {
     const path = isHeader && key !== "" && key !== "." ? key : fieldPathYaml(keys);
     const from = isFoundByName && key !== "" ? undefined : path;
     const source = { from, optional: optional || undefined, may_be_absent: mayBeAbsent || undefined };
-    const options = { ...proposal.options, ...(usesNulls && nullOptions) };
+    const options = { ...proposal.options, ...(usesNulls && nullOptions), ...dumpNulls };
     const choices = (proposal.choices ?? []).map((choice) => ({ ...choice, ...nullOptions }));
     return { ...proposal, name, keys, source, options, choices };
   }
@@ -160,7 +166,7 @@ function flatten(field: FieldStats, keys: readonly string[]): Leaf[] {
   if (objectCount + arrayCount === 0) return [{ keys, field, scalars }];
   if (scalars.count > 0 || (objectCount > 0 && arrayCount > 0)) return asJson("mixed types");
   if (objectCount > 0 && !field.overflowed && children.size === 0) return asJson("always empty in the samples");
-  if (field.overflowed || hasDynamicKeys(field)) return asJson("its keys keep changing");
+  if (field.overflowed || field.hasKeyedEntries || hasDynamicKeys(field)) return asJson("its keys keep changing");
   if (objectCount > 0) return [...children].flatMap(([key, child]) => flatten(child, [...keys, key]));
   if (element === null) return asJson("always empty in the samples");
   if (element.arrayCount > 0 || keys.length === 0) return asJson("arrays of arrays");

@@ -1,64 +1,116 @@
 // Recognises the notes under a CSV table: footnotes, a total or a record count. A truncated record must never be taken
 // for a note and dropped, so a row counts as a note only if there is positive evidence.
-import { cellKind } from "./csv-layout.ts";
-import { filledWidth } from "./csv-rows.ts";
+import { cellKind, isTyped } from "./cell-kinds.ts";
+import type { CellCollector } from "./csv-cells.ts";
+import { filledCount, filledWidth, type Row } from "./csv-rows.ts";
 
 const NOTE =
-  /^(?:(?:sources?|notes?|footnotes?|quelle|stand|fuente|legend) ?(?::|$)|(?:generated|exported|copyright) |[©*†¹²³]|[-_=]{3}|[([]?\w[)\]] )/i;
+  /^(?:(?:sources?|notes?|footnotes?|quelle|stand|fuente|legend) ?(?::|$)|(?:generated|exported|copyright) |page \d+ (?:of|\/) \d+$|[©*†¹²³]|[-_=]{3}|[([]?\w[)\]] )/i;
 const TRAILER =
-  /^(?:end(?: of \w+)?|eof|trailer|trl|(?:(?:grand )?totals?|sum|summe)(?=\W*$)|(?:total )?(?:row|record)s?(?: count)?|\(?\d+ (?:rows?|records?)(?: \w+)?)[\W\d]*$/i;
-const TOTAL = /^(?:(?:grand )?totals?|sum|summe|insgesamt|gesamt)\W*$/i;
+  /^[\W_]*(?:end(?: of \w+)?|eof|trailer|footer|trlr?|(?:(?:grand )?totals?|sum|summe)(?=\W*$|:)|(?:total |(?:number|no\.?) of )?(?:row|record|line)s?(?:[ _]?count)?|\(?\d+ (?:rows?|records?)(?:\(s\))?(?: \w+)?)[\W\d]*$/i;
+const TRAILER_CODE = /^(?:T|TR|TL|F|FT|FTR|Z+)$/;
+const TOTAL =
+  /^(?:(?:grand |sub-? ?|\w+ )?totals?|sum|summe|insgesamt|gesamt(?:summe)?|totaa?le?|totals? (?:for|of) .*)\W*$/i;
+/** Words with which a statement ends. They are no total of anything, but no transaction either. */
+const BALANCE =
+  /^(?:(?:opening|closing|ending|beginning) balance|(?:anfangs|end)saldo|(?:alter |neuer )?kontostand)\b/i;
+/** A total of rounded values may differ from their sum by this share. */
+export const ROUNDING_ERROR = 0.002;
 
-/** A full row that is labelled as a total may still be a record, so the draft only warns about it. */
-export function totalLabel([first = ""]: readonly string[]): string | null {
-  return TOTAL.test(first) ? first : null;
-}
-
-export interface SparseRow {
-  readonly cells: string[];
-  readonly line: number;
+export interface HeldRow extends Row {
   /** Whether it follows a blank line, although the record before it did not. */
   readonly afterBlank: boolean;
 }
 
-/** Whether a row has so few values that it could be a note, if no record follows it. */
-export function mayBeNote(cells: readonly string[], width: number, above: readonly SparseRow[]): boolean {
-  if (width < 2) return false;
-  // A line of a legend has two cells: a symbol and its meaning.
-  if (width > 2 && filledWidth(cells) === 2 && cellKind(cells[1]!) === "text" && above[0]?.afterBlank) return true;
-  return cells.length < width || filledWidth(cells) === 1 || (cells.includes("") && TRAILER.test(cells[0]!));
+/** The cell that labels a row as a total. It is the first that is filled. */
+export function totalLabel(cells: readonly string[]): string | null {
+  const first = cells.find((cell) => cell !== "") ?? "";
+  return TOTAL.test(first) ? first : null;
 }
 
-/** Among the sparse rows that end a file, finds the index of the first note. `lastRecord` is the row before them. */
-export function findFirstNote(rows: readonly SparseRow[], lastRecord: readonly string[], width: number): number {
-  const usual = lastRecord[0] ?? "";
-  const usualKind = cellKind(usual);
-  const index = rows.findIndex(({ cells, afterBlank }) => {
-    const first = cells[0]!;
-    if (cellKind(first) !== "text" && !(afterBlank && cells.length < width && usualKind === "text")) return false;
-    const isProse = wordCount(first) >= 4 && wordCount(first) > 2 * wordCount(usual);
-    const isTextAmongNumbers = ["year", "date", "number"].includes(usualKind) && /\p{L}{3}/u.test(first);
-    if ([NOTE, TRAILER].some((pattern) => pattern.test(first) && !pattern.test(usual))) return true;
-    const looksDifferent = isProse || isTextAmongNumbers;
-    return cells.length < width ? afterBlank || looksDifferent : afterBlank && (looksDifferent || width > 2);
-  });
-  return index < 0 ? rows.length : index;
+/** Whether a row is so unlike the last record that it could be a note, if no record follows it. */
+export function mayBeNote(
+  cells: readonly string[],
+  width: number,
+  lastRecord: readonly string[],
+  held: readonly HeldRow[],
+): boolean {
+  if (width < 2) return TRAILER.test(cells[0]!) && lastRecord.length > 0 && cellKind(lastRecord[0]) !== "text";
+  if (cells.length < width || filledWidth(cells) === 1 || (cells[0] === "" && lastRecord[0] !== "")) return true;
+  // A line of a legend has two cells: a symbol and its meaning.
+  if (held[0]?.afterBlank && width > 2 && filledCount(cells) <= 2) return true;
+  const first = cells[0]!;
+  if (held.length > 0 && 2 * filledCount(cells) < filledCount(lastRecord)) return true;
+  // Most rows end here, so that the patterns are not tried on each.
+  if (first === lastRecord[0] || first.length > 40 || first < ":") return false;
+  return TOTAL.test(first) || TRAILER.test(first) || TRAILER_CODE.test(first) || BALANCE.test(first);
+}
+
+/** Whether the first of the rows that end a file is a note, so that all of them are. `records` has those above it. */
+export function isNote({ cells, afterBlank }: HeldRow, lastRecord: readonly string[], records: CellCollector): boolean {
+  const { width, rowCount } = records;
+  if (isTotal(cells, records) || isTrailerRecord(cells, lastRecord, records)) return true;
+  const column = cells.findIndex((cell) => cell !== "");
+  const [first, usual] = [cells[column]!, lastRecord[column] ?? ""];
+  const [isShort, isAlone] = [cells.length < width, filledCount(cells) === 1];
+  if (cellKind(first) !== "text") {
+    const isCount = isShort && isAlone && first === String(rowCount) && !isTyped(usual);
+    return isCount || (afterBlank && isShort && cellKind(usual) === "text");
+  }
+  const isSparse = isShort || isAlone || cells.some((cell, at) => cell === "" && records.isAlwaysFilled(at));
+  if (!isSparse && rowCount > 0) return false;
+  if ([NOTE, TRAILER, TOTAL, BALANCE].some((pattern) => pattern.test(first) && !pattern.test(usual))) {
+    return cells.includes("") || isShort || width === 1;
+  }
+  const isProse = wordCount(first) >= 4 && wordCount(first) > 2 * wordCount(usual);
+  const isTextAmongNumbers = isTyped(usual) && /\p{L}{3}/u.test(first);
+  const looksDifferent = isProse || isTextAmongNumbers;
+  if (isShort) return afterBlank || (looksDifferent && records.shortRowCount === 0);
+  if (!isAlone) return afterBlank && looksDifferent && 2 * filledCount(cells) <= filledCount(lastRecord);
+  return afterBlank ? looksDifferent || width > 2 : looksDifferent && filledCount(lastRecord) > 2;
+}
+
+/** Whether a row states the sum of some column, and either says so or lacks what every record has. */
+function isTotal(cells: readonly string[], records: CellCollector): boolean {
+  const distances = cells.map(
+    (cell, at) => (/[1-9]/.test(cell) && records.valuesAt(at)?.distanceFromSum(cell)) ?? Infinity,
+  );
+  const isNear = (limit: number): boolean => distances.some((distance) => distance !== false && distance <= limit);
+  if (totalLabel(cells) !== null) return isNear(ROUNDING_ERROR);
+  return isNear(0) && isUnlabelledFigures(cells, records);
+}
+
+/** Whether a row has a trailer's label or code, unlike the records, and their count or the sum of some column. */
+function isTrailerRecord(
+  [label = "", ...rest]: readonly string[],
+  lastRecord: readonly string[],
+  records: CellCollector,
+): boolean {
+  const isUnlikeRecords = isTyped(lastRecord[0]) || records.valuesAt(0)?.booleanWords?.size === 1;
+  if (label === lastRecord[0] || !(TRAILER.test(label) || (TRAILER_CODE.test(label) && isUnlikeRecords))) return false;
+  const isSum = (cell: string): boolean =>
+    lastRecord.some((_, at) => records.valuesAt(at)?.distanceFromSum(cell) === 0);
+  // The count may include the header and the trailer.
+  const isCount = (cell: string): boolean => /^\d+$/.test(cell) && [0, 1, 2].includes(Number(cell) - records.rowCount);
+  return !TOTAL.test(label) && rest.some((cell) => isCount(cell) || (/[1-9]/.test(cell) && isSum(cell)));
+}
+
+/** Whether a row has only numbers, and an empty cell where every record has a value. */
+export function isUnlabelledFigures(cells: readonly string[], records: CellCollector): boolean {
+  const hasOnlyNumbers = cells.every((cell) => ["none", "number", "year"].includes(cellKind(cell)));
+  return (
+    records.rowCount > 0 &&
+    hasOnlyNumbers &&
+    cells.some((cell, at) => cell === "" && records.isAlwaysFilled(at) && !records.valuesAt(at)?.hasOtherFraction)
+  );
+}
+
+/** Whether a row has several numbers or dates, and no label to say that they are a summary. */
+export function hasRecordFigures(cells: readonly string[]): boolean {
+  const label = cells.find((cell) => cell !== "") ?? "";
+  return cells.filter(isTyped).length > 1 && ![NOTE, TRAILER, TOTAL, BALANCE].some((pattern) => pattern.test(label));
 }
 
 function wordCount(text: string): number {
   return text.split(" ").length;
-}
-
-/** A regular expression for a footer like `line`, with any numbers. A number equal to `records` becomes the count. */
-export function footerPattern(line: string, delimiter: string, records: number): string {
-  let text = line;
-  while (text.endsWith(delimiter)) text = text.slice(0, -1);
-  const escaped = (part: string): string => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll("\t", "\\t");
-  const numbers = text.match(/\d+/g) ?? [];
-  const label = text.split(delimiter)[0]!;
-  const isSum = /^"?(?:grand|total|sum)/i.test(label) && !/records|rows/i.test(label);
-  if (isSum && label !== text && !/\d/.test(label)) return `${escaped(label + delimiter)}.*`;
-  const isCount =
-    TRAILER.test(label.replaceAll('"', "").trim()) && numbers.length === 1 && Number(numbers[0]) === records;
-  return escaped(text).replace(/\d+/g, isCount ? "(?<records>\\d+)" : "\\d+");
 }

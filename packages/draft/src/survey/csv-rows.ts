@@ -1,70 +1,118 @@
-import { finished } from "node:stream/promises";
-import { CsvError, type Options, Parser } from "csv-parse";
+// Splits CSV text into rows, with the splitter that a load uses, so that a draft sees the cells that a load will.
+import { parseContract } from "#contract/parse";
+import {
+  afterLineEnd,
+  ByteBuffer,
+  type Cell,
+  CellSplitter,
+  FileError,
+  findLineEnd,
+  UNFINISHED,
+} from "#convert/sampling";
 import { DraftError, type Sample } from "../sample.ts";
+import { inlineYaml } from "../yaml-text.ts";
 
-/** How cells are quoted, as the contract's `csv.quote` and `csv.escape`. */
-export type Quoting = { readonly quote?: ""; readonly escape?: "\\" };
+/** How cells are quoted and escaped, as the contract's `csv` keys of these names. */
+export type Quoting = { readonly quote?: ""; readonly escape?: "\\"; readonly escapes?: "backslash" };
+export type Dialect = Quoting & { readonly delimiter: string; readonly comment?: "#" | undefined };
+
+export interface Row {
+  /** The cells' texts. Those that were not quoted are trimmed. */
+  readonly cells: string[];
+  readonly written: readonly Cell[];
+  /** The row as the file has it, without its last line end. */
+  readonly raw: string;
+  readonly line: number;
+}
 
 const MAX_ROW_LENGTH = 16_000_000;
 
-export function parserOptions(delimiter: string, { quote, escape }: Quoting): Options {
-  return {
-    delimiter,
-    quote: quote === "" ? null : '"',
-    escape: escape ?? '"',
-    record_delimiter: ["\r\n", "\n", "\r"],
-    relax_quotes: true,
-    relax_column_count: true,
-    trim: true,
-  };
-}
-
 export class QuoteError extends DraftError {
   constructor(sample: Sample, cause: string) {
-    super(sample, `${cause} No later row can be trusted, so fix the file: write a quote in a quoted cell as "".`);
+    const repair = 'write a quote in a quoted cell as ""';
+    const orKey =
+      "If no value spans lines, draft from a copy without that row, and set csv.multiline: false and max_bad.";
+    super(sample, `${cause} No later row can be trusted, so fix the file: ${repair}. ${orKey}`);
   }
 }
 
-/** Calls `onRow` with each row and the line that it starts on. The text starts on `firstLine`. */
+function splitterFor(buffer: ByteBuffer, dialect: Dialect): CellSplitter {
+  const yaml = `{ dataset: d, version: 1, csv: ${inlineYaml(dialect)}, tables: { t: { columns: { c: string } } } }`;
+  return new CellSplitter(buffer, dialect.delimiter, parseContract(yaml, "the draft").contract.csv);
+}
+
+function textOf({ text, quoted, isNull }: Cell): string {
+  return isNull ? "" : quoted ? text : text.trim();
+}
+
+/** Returns a function that splits the text of one row. A row whose quotes make no sense becomes one cell. */
+export function rowSplitter(dialect: Dialect): (raw: string) => string[] {
+  const buffer = new ByteBuffer();
+  const splitter = splitterFor(buffer, dialect);
+  return (raw) => {
+    splitter.limit = buffer.setText(`${raw}\n`);
+    const row = splitter.tryReadRow(buffer.bytes, 0, Infinity);
+    return row === null || row.end === UNFINISHED ? [raw.trim()] : row.cells.map(textOf);
+  };
+}
+
+/** Calls `onRow` with each row that is not a comment. The text starts on `firstLine`. */
 export async function readRows(
   sample: Sample,
   text: AsyncIterable<string>,
-  options: Options,
+  dialect: Dialect,
   firstLine: number,
-  onRow: (cells: string[], line: number) => void,
+  onRow: (row: Row) => void,
 ): Promise<void> {
-  const parser = new Parser(options);
-  const rows: string[][] = [];
-  const ended = finished(parser.on("data", (cells: string[]) => rows.push(cells))).catch((error: unknown) => error);
+  const buffer = new ByteBuffer();
+  const splitter = splitterFor(buffer, dialect);
+  const comment = dialect.comment?.charCodeAt(0);
   let line = firstLine;
-  let lengthSinceLastRow = 0;
-  const drain = (): void => {
-    for (const cells of rows.splice(0)) {
-      onRow(cells, line++);
-      for (const cell of cells) if (cell.includes("\n") || cell.includes("\r")) line += cell.match(/\r\n?|\n/g)!.length;
-      lengthSinceLastRow = 0;
+  const badQuote = (): QuoteError => new QuoteError(sample, `A quote in the row at line ${line} is out of place.`);
+
+  /** Takes whole lines, and returns the last row if it is unfinished. */
+  function readLines(lines: string): string {
+    const limit = (splitter.limit = buffer.setText(lines));
+    const { bytes } = buffer;
+    for (let at = 0; at < limit; line = splitter.line + 1) {
+      splitter.line = line;
+      if (bytes[at] === comment) {
+        at = afterLineEnd(bytes, findLineEnd(bytes, at));
+        continue;
+      }
+      const { cells, end } = splitter.readRow(bytes, at, Infinity);
+      if (end === UNFINISHED) return buffer.text(at, limit);
+      onRow({ cells: cells.map(textOf), written: cells, raw: buffer.text(at, end), line });
+      at = afterLineEnd(bytes, end);
     }
-  };
+    return "";
+  }
+
   try {
+    let [unread, nextReadAt] = ["", 0];
     for await (const piece of text) {
-      if (await new Promise((resolve) => parser.write(piece, resolve))) break;
-      lengthSinceLastRow += piece.length;
-      drain();
-      if (lengthSinceLastRow > MAX_ROW_LENGTH) {
+      unread += piece;
+      if (unread.length < nextReadAt) continue;
+      // A last CR waits for the LF that may follow it.
+      const end = Math.max(unread.lastIndexOf("\n"), unread.slice(0, -1).lastIndexOf("\r")) + 1;
+      unread = readLines(unread.slice(0, end)) + unread.slice(end);
+      // Waiting until an unfinished row has doubled keeps the cost of reading it again proportional to its size.
+      nextReadAt = Math.min(2 * unread.length, MAX_ROW_LENGTH);
+      if (unread.length > MAX_ROW_LENGTH) {
         throw new DraftError(sample, `The row at line ${line} is over 16 MB long. Does one of its quotes never close?`);
       }
     }
-    if (!parser.destroyed) parser.end();
-    const error = await ended;
-    drain();
-    if (error instanceof CsvError) throw new QuoteError(sample, `A quote in the row at line ${line} is out of place.`);
-    if (error) throw error;
-  } finally {
-    parser.destroy();
+    if (readLines(/(?:^|[\r\n])$/.test(unread.slice(-1)) ? unread : `${unread}\n`) !== "") throw badQuote();
+  } catch (error) {
+    throw error instanceof FileError ? badQuote() : error;
   }
 }
 
 /** Counts the cells up to and including the last one that is not empty. */
 export function filledWidth(cells: readonly string[]): number {
   return cells.findLastIndex((cell) => cell !== "" && cell !== "\x1a") + 1;
+}
+
+export function filledCount(cells: readonly string[]): number {
+  return cells.reduce((count, cell) => (cell === "" ? count : count + 1), 0);
 }

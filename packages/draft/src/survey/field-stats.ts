@@ -5,6 +5,7 @@ const MAX_KEYS = 1000;
 const MAX_FIELDS = 20_000;
 const MAX_KEY_LENGTH = 200;
 const MAX_DEPTH = 12;
+const MANY_ENTRIES = 25;
 /** The longest array whose elements can each become a column, as the four of a bounding box do. */
 export const MAX_TUPLE_LENGTH = 4;
 
@@ -61,6 +62,14 @@ export class FieldStats {
     if (this.element === null && this.#isFull) this.overflowed = true;
     else this.element ??= new FieldStats(this);
     return this.element;
+  }
+
+  /** Whether it has so many keys, and all of objects, that they must be entries by name and not fields. */
+  get hasKeyedEntries(): boolean {
+    return (
+      this.children.size >= MANY_ENTRIES &&
+      this.children.values().every(({ objectCount, count }) => objectCount === count)
+    );
   }
 
   get #isFull(): boolean {

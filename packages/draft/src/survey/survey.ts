@@ -1,8 +1,18 @@
 import { type Format, formatOf } from "#contract";
-import { DraftError, readHead, type Sample } from "../sample.ts";
-import { type CsvSurvey, NotJsonColumnError, surveyCsv, type SurveyOptions } from "./csv.ts";
+import { DraftError, hidesCompression, readHead, type Sample } from "../sample.ts";
+import { type CsvOptions, type CsvSurvey, surveyCsv } from "./csv.ts";
+import { NotJsonColumnError } from "./csv-cells.ts";
 import { FieldStats } from "./field-stats.ts";
-import { findWrapper, type JsonSample, type JsonWrapper, surveyJson } from "./json.ts";
+import {
+  findWrapper,
+  JsonDialectError,
+  type JsonOptions,
+  type JsonSample,
+  type JsonWrapper,
+  surveyJson,
+} from "./json.ts";
+
+export type SurveyOptions = CsvOptions & JsonOptions;
 
 /** Everything that was learned by reading each sample to its end. */
 export interface Survey extends SurveyOptions {
@@ -10,6 +20,7 @@ export interface Survey extends SurveyOptions {
   /** Null when the files' suffixes give the right format. */
   readonly format: Format | null;
   readonly hasEmptyFile: boolean;
+  readonly jsonFileCount: number;
   readonly wrapper: JsonWrapper | null;
   readonly csvFiles: readonly CsvSurvey[];
   /** The field name for each CSV header whose cells contain JSON. */
@@ -17,14 +28,24 @@ export interface Survey extends SurveyOptions {
 }
 
 export async function surveySamples(samples: readonly Sample[], options: SurveyOptions): Promise<Survey> {
-  const { encoding, notJson } = options;
-  const { json, csv, format } = await groupByFormat(samples, encoding);
+  try {
+    return await surveyOnce(samples, options);
+  } catch (error) {
+    if (error instanceof JsonDialectError)
+      return surveySamples(samples, { ...options, json: { ...options.json, [error.key]: true } });
+    if (!(error instanceof NotJsonColumnError)) throw error;
+    return surveySamples(samples, { ...options, notJson: [...options.notJson, error.header] });
+  }
+}
+
+async function surveyOnce(samples: readonly Sample[], options: SurveyOptions): Promise<Survey> {
+  const { json, csv, format } = await groupByFormat(samples, options);
   const documents = json.filter(({ shape }) => shape === "object");
-  const wrapper = documents.length > 0 ? await findWrapper(documents, encoding) : null;
+  const wrapper = documents.length > 0 ? await findWrapper(documents, options) : null;
   const record = new FieldStats();
   // Survey JSON first: a contract must match a JSON key exactly, but may match a CSV header loosely.
   for (const file of json) {
-    await surveyJson(file, encoding, record, wrapper);
+    await surveyJson(file, options, record, wrapper);
     if (record.count > record.objectCount) {
       const cause = "Some of its records are not JSON objects, so their values have no names.";
       throw new DraftError(file.sample, `${cause} Export it as CSV, or as an array of objects.`);
@@ -34,20 +55,15 @@ export async function surveySamples(samples: readonly Sample[], options: SurveyO
 
   const embedded = new Map<string, string>();
   const csvFiles: CsvSurvey[] = [];
-  try {
-    for (const sample of csv) csvFiles.push(await surveyCsv(sample, { ...options, record, embedded }));
-  } catch (error) {
-    if (!(error instanceof NotJsonColumnError)) throw error;
-    return surveySamples(samples, { ...options, notJson: [...notJson, error.header] });
-  }
+  for (const sample of csv) csvFiles.push(await surveyCsv(sample, { ...options, record, embedded }));
   const hasEmptyFile = json.length + csv.length < samples.length;
-  return { ...options, record, format, hasEmptyFile, wrapper, csvFiles, embedded };
+  return { ...options, record, format, hasEmptyFile, jsonFileCount: json.length, wrapper, csvFiles, embedded };
 }
 
 /** Leaves out empty files. `format` is set if some file's content does not match its suffix. */
 async function groupByFormat(
   samples: readonly Sample[],
-  encoding: string,
+  options: SurveyOptions,
 ): Promise<{ json: JsonSample[]; csv: Sample[]; format: Format | null }> {
   const json: JsonSample[] = [];
   const csv: Sample[] = [];
@@ -57,11 +73,12 @@ async function groupByFormat(
     if (formatOf({ format: "csv" }, sample.name) === null) {
       throw new DraftError(sample, "Archives and workbooks are not read. Unpack it, or save it as CSV.");
     }
-    const head = (await readHead(sample, encoding)).trim();
+    const head = (await readHead(sample, options.encoding)).trim();
     if (head === "") continue;
     const bySuffix = formatOf({ format: null }, sample.name);
-    const format = bySuffix === "csv" || bySuffix === "ndjson" ? bySuffix : sniffFormat(head, bySuffix);
-    if (format !== bySuffix) override = format;
+    const format = isCsv(sample, head, options) ? "csv" : sniffJsonFormat(head, bySuffix, options);
+    // A load knows compression by its first bytes only under `format`.
+    if (format !== bySuffix || (await hidesCompression(sample))) override = format;
     sampleByFormat.set(format, sample);
     if (format === "csv") csv.push(sample);
     else json.push({ sample, shape: format === "ndjson" ? "lines" : head.startsWith("[") ? "array" : "object" });
@@ -74,7 +91,14 @@ async function groupByFormat(
   return { json, csv, format: override };
 }
 
-function sniffFormat(head: string, bySuffix: "json" | null): Format {
-  if (/^\{[^\n]*\}\s*\n\s*\{/.test(head)) return "ndjson";
-  return bySuffix ?? (/^(?:\{|\[\s*[{\]])/.test(head) ? "json" : "csv");
+export function isCsv({ name }: Sample, head: string, { delimiter, noHeader }: Partial<CsvOptions>): boolean {
+  const bySuffix = formatOf({ format: null }, name);
+  if (bySuffix !== null) return bySuffix === "csv";
+  return delimiter !== undefined || noHeader === true || !/^\s*(?:\{\s*["}]|\[\s*[{\]])/.test(head);
+}
+
+function sniffJsonFormat(head: string, bySuffix: Format | null, { json }: JsonOptions): Format {
+  // Documents that are indented, or share a line, are a stream and not NDJSON.
+  const mayBeLines = !json.stream && !/^\{\s*\n/.test(head);
+  return mayBeLines && (bySuffix === "ndjson" || /^\{[^\n]*\}\s*\n\s*\{/.test(head)) ? "ndjson" : "json";
 }

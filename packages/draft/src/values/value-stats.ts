@@ -1,4 +1,6 @@
-import { NUMBER_STYLES, NumberCandidate, NumberStats, type TimeCandidate, timeCandidatesFor } from "./candidates.ts";
+import { NUMBER_STYLES, NumberCandidate, NumberStats } from "./candidates.ts";
+import { NotationStats, splitNotation } from "./notation.ts";
+import { TimeStats } from "./time-stats.ts";
 
 /** What databases, data frames and statistics offices write for a missing value. */
 const NULL_MARKER = /^(?:#?N\/?A|n\.a\.|null|nil|none|nan|nat|<NA>|\\N|[-–—:?/…]|--|\.{1,3})$/i;
@@ -6,6 +8,10 @@ const MAX_MARKERS = 12;
 const MAX_MARKER_LENGTH = 5;
 /** No number or timestamp is longer than this. */
 const MAX_TYPED_LENGTH = 100;
+const PLAIN_DIGITS = /^-?[\d.]+$/;
+const INFINITY = /^[+-]?inf(?:inity)?$/i;
+/** How a spreadsheet shows a number of 12 digits or more, of which it keeps only the first few. */
+const SHORTENED = /^-?\d(?:[.,]\d{1,9})?E\+(?:1[1-9]|[23]\d)$/;
 
 export function isNullMarker(text: string): boolean {
   return text.length <= MAX_MARKER_LENGTH && NULL_MARKER.test(text);
@@ -24,9 +30,16 @@ export class ValueStats {
   /** The distinct null markers, such as `NA`. */
   readonly nullMarkers = new Set<string>();
   readonly jsonNumberStats = new NumberStats();
-  /** The number and time formats that the strings have not yet ruled out. */
+  /** The number formats that the strings have not yet ruled out. */
   numberCandidates: NumberCandidate[] = [];
-  times: TimeCandidate[] = [];
+  readonly notation = new NotationStats();
+  readonly times = new TimeStats();
+  hasInfinity = false;
+  /** The first string like `7.02608E+17`, and whether any other number has a fraction, as a measurement would. */
+  shortened: string | null = null;
+  hasOtherFraction = false;
+  /** Whether some string is wrapped for a spreadsheet, as `="00123"`. */
+  hasExcelText = false;
   /** The distinct strings in lower case. Null once there are too many for a boolean. */
   booleanWords: Set<string> | null = new Set();
   onlyDigits = true;
@@ -54,24 +67,54 @@ export class ValueStats {
       this.markerCount++;
     } else {
       if (origin === "cell") this.cells++;
-      if (this.textCount++ === 0) {
-        this.numberCandidates = NUMBER_STYLES.map((style) => new NumberCandidate(style));
-        this.times = timeCandidatesFor(text);
-      }
+      if (this.textCount++ === 0) this.numberCandidates = NUMBER_STYLES.map((style) => new NumberCandidate(style));
       if (text !== this.#previous || this.textCount < 1000) this.#analyse(text);
+      else for (const candidate of this.numberCandidates) candidate.repeat();
     }
+  }
+
+  /** Makes the column's notation fit a text that is not one of its values, such as its total. */
+  admit(text: string): void {
+    this.#analyseNumber(text);
+  }
+
+  resetSum(): void {
+    for (const candidate of this.numberCandidates) candidate.sum = 0;
+  }
+
+  /** How far a cell is from the sum of the values since `resetSum`, as a share of it. Infinity if either is no number. */
+  distanceFromSum(cell: string): number {
+    const bare = splitNotation(cell)?.number ?? cell;
+    // A total may have a thousands separator that no smaller value needed, so every candidate has its turn.
+    const distances = this.numberCandidates.map((candidate) => {
+      const difference = Math.abs(Number(candidate.plain(bare) ?? Infinity) - candidate.sum);
+      return !candidate.matchesAll ? Infinity : difference < 1e-7 ? 0 : difference / Math.abs(candidate.sum);
+    });
+    return Math.min(...distances);
   }
 
   #analyse(text: string): void {
     if (this.booleanWords && this.booleanWords.add(text.toLowerCase()).size > 2) this.booleanWords = null;
     this.onlyDigits &&= /^\d+$/.test(text);
     if (this.onlyDigits) this.hasLeadingZero ||= text.length > 1 && text.startsWith("0");
-    if (this.numberCandidates.length > 0) {
-      this.hasNumericCode ||= /^(?:\+\d{7,}|\d+e\d+)$/i.test(text);
-      this.numberCandidates = this.numberCandidates.filter((candidate) => candidate.test(text));
-    }
-    if (this.times.length > 0) this.times = this.times.filter((candidate) => candidate.test(text));
+    this.hasExcelText ||= text.startsWith('="') && /^="[^"]*"$/.test(text);
+    if (this.numberCandidates.length > 0) this.#analyseNumber(text);
+    else this.shortened ??= text[1] === "." && SHORTENED.test(text) ? structuredClone(text) : null;
+    if (this.times.isWorthTesting) this.times.add(text);
     this.#previous = text.length < 13 ? text : "";
+  }
+
+  #analyseNumber(text: string): void {
+    let bare = text;
+    if (PLAIN_DIGITS.test(text)) this.hasOtherFraction ||= text.includes(".");
+    else if (INFINITY.test(text)) return void (this.hasInfinity = true);
+    else if (SHORTENED.test(text)) this.shortened ??= structuredClone(text);
+    else {
+      this.hasOtherFraction ||= /\d[.,]\d/.test(text);
+      this.hasNumericCode ||= /^(?:\+\d{7,}|\d+e\d+)$/i.test(text);
+      bare = this.notation.strip(text);
+    }
+    this.numberCandidates = this.numberCandidates.filter((candidate) => candidate.test(bare, text));
   }
 }
 

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { access, constants, mkdir, stat, symlink, writeFile, realpath } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
-import { UsageError } from "#contract";
+import { createDecoder, UsageError } from "#contract";
 import { datasetNameFor, type Draft, draftContract, inlineYaml, uniqueName } from "#draft";
 import { localFile } from "../local-file.ts";
 import { type SampleInput, chooseInput } from "./input.ts";
@@ -10,6 +10,9 @@ import { type SampleInput, chooseInput } from "./input.ts";
 export interface InitOptions {
   readonly dataset?: string | undefined;
   readonly encoding?: string | undefined;
+  /** It may write a tab as `\t`, and any other control character as in `\x01`. */
+  readonly delimiter?: string | undefined;
+  readonly noHeader?: boolean | undefined;
   readonly signal: AbortSignal;
 }
 
@@ -26,7 +29,12 @@ export async function draftFrom(paths: readonly string[], options: InitOptions):
   const distinct = [...new Map(paths.map((path) => [resolve(path), path])).values()];
   for (const path of distinct) await checkIsFile(path);
   const samples = distinct.map((path) => localFile(path, options.signal));
-  return draftContract(samples, { dataset: datasetFor(paths, options), encoding: encodingFor(options) });
+  return draftContract(samples, {
+    dataset: datasetFor(paths, options),
+    encoding: encodingFor(options),
+    delimiter: delimiterFor(options),
+    noHeader: options.noHeader,
+  });
 }
 
 /** Writes a draft beside the config, and the config too if there is none. It never changes an existing file. */
@@ -82,10 +90,22 @@ function datasetFor(paths: readonly string[], { dataset }: InitOptions): string 
 
 function encodingFor({ encoding = "utf-8" }: InitOptions): string {
   try {
-    return new TextDecoder(encoding).encoding;
+    return createDecoder(encoding).encoding;
   } catch {
     throw new UsageError(`--encoding takes a WHATWG label, such as windows-1252 or utf-16le, and not "${encoding}".`);
   }
+}
+
+function delimiterFor({ delimiter }: InitOptions): string | undefined {
+  const text = delimiter
+    ?.replace(/^tab$|\\t/g, "\t")
+    .replace(/\\(?:x|u00|0)([01][\da-f])/gi, (escape, code: string) =>
+      String.fromCharCode(Number.parseInt(code, escape[1] === "0" ? 8 : 16)),
+    );
+  if (text === undefined || /^[^"\r\n\\]{1,16}$/.test(text)) return text;
+  throw new UsageError(
+    "--delimiter takes up to 16 characters, such as ';', '\\t' or '\\x01', with no quote or line break.",
+  );
 }
 
 async function checkIsFile(path: string): Promise<void> {

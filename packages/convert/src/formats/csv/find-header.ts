@@ -92,13 +92,17 @@ function* splitFirstLines(context: TextContext, limit: number, delimiters: strin
   const { fields } = contract.limits;
   const { bytes } = window.buffer;
   const { header, headerLine } = contract.csv;
-  const lines = headerLine ?? (header === "exact" ? 1 : MAX_LINES_SEARCHED);
+  let lines = headerLine ?? (header === "exact" ? 1 : MAX_LINES_SEARCHED);
   const comment = contract.csv.comment === null ? null : Buffer.from(contract.csv.comment);
   const splitters = delimiters.map((delimiter) => new CellSplitter(window.buffer, delimiter, contract.csv));
   let { start } = window;
   for (let line = 1; line <= lines; line++, start = afterLineEnd(bytes, findLineEnd(bytes, start))) {
     if (start >= limit) return window.isFinal ? undefined : yield null;
-    if (comment !== null && startsWith(bytes, start, comment)) continue;
+    if (comment !== null && startsWith(bytes, start, comment)) {
+      // Comments vary in number from file to file, so they do not use up the search.
+      if (headerLine === null && header === "find") lines++;
+      continue;
+    }
     // A file of rejects has its header at the top, wherever the feed's own files have theirs.
     const isAbove = headerLine !== null && line < headerLine;
     if (isAbove && !bytes.subarray(start, findLineEnd(bytes, start)).includes(REASONS_FIELD)) continue;
