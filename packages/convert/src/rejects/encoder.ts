@@ -14,10 +14,7 @@ export function createEncoder(encoding: string): Encode {
   if (encoding === "utf-8") return (text) => Buffer.from(text);
   if (encoding === "utf-16le") return (text) => Buffer.from(text, "utf16le");
   if (encoding === "utf-16be") return (text) => Buffer.from(text, "utf16le").swap16();
-  // GBK is decoded as GB18030, of which it is a part.
-  const standard: Encode = MULTIBYTE.includes(encoding)
-    ? createMultibyteEncoder(encoding === "gbk" ? "gb18030" : encoding)
-    : createSinglebyteEncoder(encoding);
+  const standard = standardEncoder(encoding);
   let codes: Map<string, Uint8Array> | undefined;
   return (text) => {
     const whole = attempt(standard, text);
@@ -32,6 +29,21 @@ export function createEncoder(encoding: string): Encode {
       start = index + character.length;
     }
     return Buffer.concat([...parts, standard(text.slice(start))]);
+  };
+}
+
+function standardEncoder(encoding: string): Encode {
+  if (!MULTIBYTE.includes(encoding)) return createSinglebyteEncoder(encoding);
+  // GBK is decoded as GB18030, of which it is a part.
+  const encode = createMultibyteEncoder(encoding === "gbk" ? "gb18030" : encoding);
+  if (encoding !== "iso-2022-jp") return encode;
+  // This encoder would turn half-width katakana into full-width, so they are written in their own mode.
+  const narrow = (run: string): string => run.replace(/./g, (kana) => String.fromCharCode(kana.charCodeAt(0) - 0xff40));
+  return (text) => {
+    const runs = text.split(/([\uff61-\uff9f]+)/);
+    const coded = runs.map((run, at) => (at % 2 ? `\x1b(I${narrow(run)}\x1b(B` : Buffer.from(encode(run)).toString("latin1")));
+    // A change of mode may not follow another.
+    return Buffer.from(coded.join("").replaceAll("\x1b(B\x1b", "\x1b"), "latin1");
   };
 }
 
