@@ -41,7 +41,9 @@ function standardEncoder(encoding: string): Encode {
   const narrow = (run: string): string => run.replace(/./g, (kana) => String.fromCharCode(kana.charCodeAt(0) - 0xff40));
   return (text) => {
     const runs = text.split(/([\uff61-\uff9f]+)/);
-    const coded = runs.map((run, at) => (at % 2 ? `\x1b(I${narrow(run)}\x1b(B` : Buffer.from(encode(run)).toString("latin1")));
+    const coded = runs.map((run, at) =>
+      at % 2 ? `\x1b(I${narrow(run)}\x1b(B` : Buffer.from(encode(run)).toString("latin1"),
+    );
     // A change of mode may not follow another.
     return Buffer.from(coded.join("").replaceAll("\x1b(B\x1b", "\x1b"), "latin1");
   };
