@@ -205,6 +205,12 @@ function readIndexed(shape: ShapePlan, table: TablePlan, index: i32, start: usiz
   // This key starts with a zero byte, so it cannot collide with a key prefix.
   store<i64>(indexKey, i64(index) << 8);
   const cached = findMemo(changetype<usize>(shape), indexKey, 8);
+  if (!cached) {
+    // The host notes the element, so it must be there: the input may end between the brackets of `[]`.
+    const line = batch.line;
+    if (skipValue(start, depth) === 0) return 0;
+    batch.line = line;
+  }
   const memo = cached ? cached : addMemo(changetype<usize>(shape), indexKey, 8, findChildShape(shape.id, 0, index), 0);
   const answer = i32(memo.answer);
   if (answer === HostAnswer.Defer) return 0;

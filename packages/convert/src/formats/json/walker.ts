@@ -91,14 +91,18 @@ export class JsonWalker {
       // All the elements after the last one that is read count as one unknown field, named after the first of them.
       const name = String(Math.min(index, shape.indexCount));
       const indexed = shape.children.get(name);
-      indexed?.noteKey(this.#context.tally);
       let end = indexed ? this.#value(indexed, bytes, at, depth + 1) : -1;
+      indexed?.noteKey(this.#context.tally);
       if (element !== null) {
         lexer.line = line;
         for (const row of tables) this.#context.recorder.addElement(row.table, index + 1);
         end = this.#value(element, bytes, at, depth + 1);
         for (const row of tables) row.finish();
-      } else if (!indexed) end = this.#unreadValue(shape, name, bytes, at, depth + 1);
+      } else if (!indexed) {
+        // An element is noted only once it is checked, because the window may end between the brackets of `[]`.
+        end = lexer.skipValue(bytes, at, depth + 1);
+        this.#noteUnread(shape, name);
+      }
       at = lexer.nextMember(bytes, end, Byte.CloseArray);
     }
     return -at;
@@ -119,7 +123,7 @@ export class JsonWalker {
     else reader.report(LONE_SURROGATE, buffer.text(start + 1, end - 1));
   }
 
-  #unreadValue(parent: Shape, name: string, bytes: Buffer, start: number, depth: number): number {
+  #noteUnread(parent: Shape, name: string): void {
     const { tally, contract, recorder } = this.#context;
     if (parent.noteUnreadKey(name, tally)) {
       this.sawUnknownField = true;
@@ -127,9 +131,13 @@ export class JsonWalker {
       if (contract.unknownFields === "refuse")
         recorder.report(recorder.tables[0]!, null, UNKNOWN_FIELD, parent.pathTo(name).toWellFormed());
     }
+  }
+
+  #unreadValue(parent: Shape, name: string, bytes: Buffer, start: number, depth: number): number {
+    this.#noteUnread(parent, name);
     const end = this.#lexer.skipValue(bytes, start, depth);
     if (name === REASONS_FIELD && parent.path === "" && bytes[start] === Byte.Quote)
-      recorder.reasons ||= this.#lexer.decodeString(start, end);
+      this.#context.recorder.reasons ||= this.#lexer.decodeString(start, end);
     return end;
   }
 }
