@@ -40,25 +40,27 @@ export function readRows(dialect: CsvDialect, maxRecords: i32): void {
 function readRow(dialect: CsvDialect, start: usize): usize {
   if (byteAt(start) === dialect.comment || (load<u32>(start) & 0xffffff) === BOM || !beginRecord(start)) return 0;
   const delimiter = byteAt(dialect.delimiter);
-  const quote = dialect.quote;
   const last = dialect.cells + 4 * (dialect.width - 1);
   const checkedEnd = dialect.cells + 4 * dialect.cellsToCheck;
-  const plainStart = dialect.backslashes ? last + 4 : checkedEnd;
   // No byte above this one is a quote or a blank.
-  const highestMark = max<i32>(quote, Byte.Space);
+  const highestMark = max<i32>(dialect.quote, Byte.Space);
+  // The cells from here on need no test for a header, a blank row or a backslash.
+  let plainStart = last + 4;
   rowHasContent = false;
   let at = start;
   for (let cell = dialect.cells; ; cell += 4) {
     const shape = load<ShapePlan | null>(cell);
     const leaf = shape ? shape.leaf : null;
-    const first = byteAt(at);
-    // The common case is an unquoted cell, in a row that is already known not to be blank.
-    if (leaf && rowHasContent && first > Byte.Space && first !== quote && cell >= plainStart) {
+    // The common case is a cell with neither a quote nor a blank at its start.
+    if (leaf && cell >= plainStart && byteAt(at) > highestMark) {
       const end = findSpecial(at, delimiter, delimiter);
-      if (byteAt(end) === Byte.Tab && delimiter !== Byte.Tab) at = readCell(dialect, shape, at, false);
+      if (byteAt(end) !== delimiter && byteAt(end) === Byte.Tab) at = readCell(dialect, shape, at, false);
       else if (byteAt(end - 1) <= highestMark && mayCloseQuote(dialect, at, end)) return 0;
       else at = stageValue(leaf, at, end, Origin.Cell) ? end : 0;
-    } else at = readCell(dialect, shape, at, cell < checkedEnd);
+    } else {
+      at = readCell(dialect, shape, at, cell < checkedEnd);
+      if (rowHasContent && !dialect.backslashes) plainStart = checkedEnd;
+    }
     if (cell === last) break;
     if (byteAt(at) !== delimiter) return 0;
     if (dialect.delimiterLength > 1 && !sameBytes(at, dialect.delimiter, dialect.delimiterLength)) return 0;
@@ -112,7 +114,7 @@ function readCell(dialect: CsvDialect, shape: ShapePlan | null, start: usize, ma
       from = open = textStart;
       to = textEnd;
     }
-    if (mayCloseQuote(dialect, start, end)) return 0;
+    if (byteAt(end - 1) <= max<i32>(dialect.quote, Byte.Space) && mayCloseQuote(dialect, start, end)) return 0;
   }
   if (!rowHasContent) rowHasContent = startsWithContent(open, to);
   if (mayBeHeader && mayBeHeaderName(dialect, from, to)) return 0;
