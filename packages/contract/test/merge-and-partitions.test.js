@@ -103,6 +103,7 @@ test.each([
   ["op: string", "op: boolean", 'delete_when.op.0: "D" is not a valid boolean'],
   ["op: string", "op: { type: string, enum: [I, U] }", "not in the column's enum"],
   ["op: string", "op: { type: string, drop: [D] }", "Take it out of drop"],
+  ["op: string", "op: { type: string, only: [U] }", "only filters such records out"],
   ["op: string", "op: { type: string, case: lower }", "lower case"],
   ["op: string", "op: { type: string, pattern: '[IU]' }", "pattern refuses it"],
   ["op: string", "op: { type: string, min_length: 2 }", "outside the column's bounds"],

@@ -96,6 +96,7 @@ describe("delivery", () => {
     expect(parse(`${snapshot}order_by: day`).contract.orderBy).toMatchObject({ fromPath: "day", type: "date" });
     expect(() => parse(`${snapshot}order_by: id`)).toThrow("must be arrival, or name a column with from_path");
     expect(() => parse(`${snapshot.replace("date,", "date, optional: true,")}order_by: day`)).toThrow("optional");
+    expect(() => parse(`${snapshot.replace("date,", "double, non_finite: true,")}order_by: day`)).toThrow("NaN");
   });
 
   const [byDay, byArrival] = [`${snapshot}order_by: day`, `${snapshot}order_by: arrival`];
@@ -111,6 +112,9 @@ describe("delivery", () => {
     ["appended files become snapshots by a column", dated, byDay, ["order_by changes"]],
     ["arrival becomes a column", byArrival, byDay, ["order_by changes"]],
     ["a column becomes arrival", byDay, byArrival, ["order_by changes"]],
+    ["the column gains a format", byDay, withFormat("[iso, yyyyMMdd]"), []],
+    ["the column loses a format", withFormat("[iso, yyyyMMdd]"), byDay, ["day is read differently"]],
+    ["its years change", withFormat("yyMMdd"), withFormat("yyMMdd, years_from: 2000"), ["day is read differently"]],
     ["the column's format changes", withFormat("MMddyyyy"), withFormat("ddMMyyyy"), ["day is read differently"]],
   ])("a revision in which %s", (_, older, newer, parts) => {
     const conflicts = revisionConflicts(parse(older).contract, parse(newer).contract);
