@@ -33,7 +33,7 @@ export class DatePattern {
   }
 
   /** Fills `parts`. Returns the position after the value, or -1 if the text does not match. */
-  read(bytes: Uint8Array, from: number, parts: DateTimeParts): number {
+  read(bytes: Buffer, from: number, parts: DateTimeParts): number {
     let at = from;
     let weekday = -1;
     let meridiem = -1;

@@ -103,8 +103,8 @@ export class DateTimeParts {
   }
 
   /** Reads an abbreviation such as `PST`, or one of a zone that has no name, such as `-03` or `GMT+3`. */
-  readAbbreviation(bytes: Uint8Array, at: number): number {
-    const [name] = ABBREVIATION.exec(String.fromCharCode(...bytes.subarray(at, at + 10))) ?? [];
+  readAbbreviation(bytes: Buffer, at: number): number {
+    const [name] = ABBREVIATION.exec(bytes.toString("latin1", at, at + 10)) ?? [];
     this.abbreviation = name?.toUpperCase() ?? "";
     return name ? at + name.length : -1;
   }

@@ -25,7 +25,7 @@ const MAX_CACHED_DAYS = 100_000;
 export class ZoneAbbreviations {
   readonly #formats: Intl.DateTimeFormat[];
   readonly #otherNames: Readonly<Record<number, string>>;
-  readonly #answers = new Map<string, boolean>();
+  readonly #names = new Map<number, string[]>();
 
   constructor(timeZone: string) {
     this.#formats = [
@@ -38,19 +38,17 @@ export class ZoneAbbreviations {
 
   /** `name` is in upper case, `instant` is in seconds, and `offset` is the zone's at that instant. */
   has(name: string, instant: number, offset: number): boolean {
-    const key = `${name} ${Math.floor(instant / DAY_SECONDS)} ${offset}`;
-    let answer = this.#answers.get(key);
-    if (answer === undefined) {
-      const isName = ({ type, value }: Intl.DateTimeFormatPart): boolean =>
-        type === "timeZoneName" && value.toUpperCase() === name;
-      answer =
-        spellsOffset(name, offset) ||
-        this.#otherNames[offset / 3600]?.split(" ").includes(name) ||
-        this.#formats.some((format) => format.formatToParts(instant * 1000).some(isName));
-      if (this.#answers.size >= MAX_CACHED_DAYS) this.#answers.clear();
-      this.#answers.set(key, answer);
+    // No offset is a day long, so this number stands for one day and one offset.
+    const key = 2 * DAY_SECONDS * Math.floor(instant / DAY_SECONDS) + offset;
+    let names = this.#names.get(key);
+    if (names === undefined) {
+      const parts = this.#formats.flatMap((format) => format.formatToParts(instant * 1000));
+      const known = parts.filter(({ type }) => type === "timeZoneName").map(({ value }) => value.toUpperCase());
+      names = [...new Set(known), ...(this.#otherNames[offset / 3600]?.split(" ") ?? [])];
+      if (this.#names.size >= MAX_CACHED_DAYS) this.#names.clear();
+      this.#names.set(key, names);
     }
-    return answer;
+    return names.includes(name) || spellsOffset(name, offset);
   }
 }
 
