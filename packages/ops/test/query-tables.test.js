@@ -120,6 +120,12 @@ test("`sql` reads a merge from its loads if the table is behind and has lost a f
   expect(toWords(await sqlRows(dataset, "SELECT id, name FROM customers"))).toEqual(["a,q", "b,p"]);
 });
 
+test("`sql` runs a prepared statement", async () => {
+  const dataset = await new Player(await Lake.at(freshFolder())).act({ deliver: { "a.csv": csv("a", "b") } });
+  const sql = "PREPARE q AS SELECT id FROM orders WHERE id = $1; EXECUTE q('a'); SELECT 1; EXECUTE q('b')";
+  expect(await sqlRows(dataset, sql)).toEqual([["b"]]);
+});
+
 test("`sql` leaves out the superseded records of many unpublished loads", async () => {
   const tables = { orders: { partition_by: ["id"], columns: { id: "string", qty: "int32" } } };
   const lake = await Lake.at(freshFolder(), { contract: { tables, max_bad: 1 } });

@@ -77,7 +77,8 @@ export function folderTableErasureSuite(newLake) {
     const warning = new RegExp(`NOT FINISHED.*Readers of \\S+${ORDERS} may still see.*verify --repair`, "s");
     await expect(lake.erase(load)).rejects.toThrow(warning);
     await expect(lake.prune({ delete: true })).rejects.toThrow(warning);
-    await lake.repair();
+    const errors = (await lake.repair()).map(({ table, error }) => `${table} ${error?.code}`);
+    expect(errors).toContain("orders erasure_unfinished");
     await lake.prune({ delete: true });
     expect([await lake.findSecrets(), await lake.rows(), await lake.verifyTables()]).toEqual([[], ["b", "c"], []]);
   });

@@ -1,5 +1,6 @@
 /** Works out the files that take each table to its publication. It writes only to scratch, so a query can use it too. */
 import type { Table } from "#contract";
+import { failureOf } from "#runner";
 import { FILES_PER_TIER, isSmall } from "./compaction.ts";
 import type { Part } from "./contents.ts";
 import type { DataFile } from "./delta/index.ts";
@@ -72,10 +73,19 @@ async function addLoads(rewriter: Rewriter, loads: LoadFiles, table: Table, ids:
     if (group.some(needsSplit)) {
       const rows = loads.withoutSuperseded(await rewriter.select(group), group, table);
       added.push(await loads.split(rewriter, rows, group, table));
-    } else {
-      const isWorthJoining = group.length >= FILES_PER_TIER && (await importDuckDb());
-      added.push(isWorthJoining ? await rewriter.concatenate(group) : group);
-    }
+    } else added.push(await joinIfMany(rewriter, group));
   }
   return added.flat();
+}
+
+/** Joining only spares a compaction, so the files are added as they are if this process lacks the means for it. */
+async function joinIfMany(rewriter: Rewriter, parts: Part[]): Promise<Part[]> {
+  if (parts.length < FILES_PER_TIER || !(await importDuckDb())) return parts;
+  try {
+    return await rewriter.concatenate(parts);
+  } catch (error) {
+    if (failureOf(error).code !== "out_of_memory") throw error;
+    await rewriter.workspace.release(parts);
+    return parts;
+  }
 }

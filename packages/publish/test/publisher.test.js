@@ -1,7 +1,8 @@
 // What the publisher refuses, what it finishes later, and tables that are too large for stories.js to spell out.
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Publisher } from "#publish";
+import { Publisher, Workspace } from "#publish";
+import { LoadError } from "#runner";
 import { StoreError } from "#store";
 import { dyingAt, freshFolder, intercepted, Lake, sha256 } from "../../load/test/lake.js";
 import { readRows, readVersions, toWords } from "./log-reader.js";
@@ -85,6 +86,15 @@ test("splits rows that are too wide for DuckDB's usual memory", async () => {
   const { step } = await start(partitionedBy(["qty"]));
   const lines = range(5000).map((n) => `${n}${"x".repeat(20_000)},${n % 3}`);
   expect((await step({ deliver: { "a.csv": ["id,qty", ...lines, ""].join("\n") } }))[0].rows).toBe(5000);
+});
+
+test("adds small loads as they are if there is too little memory to join them", async () => {
+  const { player, rows } = await start();
+  const dataset = await player.act({ deliver: Object.fromEntries(range(5).map((n) => [`${n}.csv`, csv(`a,${n}`)])) });
+  const failure = new LoadError({ kind: "infrastructure", code: "out_of_memory", message: "Too wide." });
+  const query = vi.spyOn(Workspace.prototype, "query").mockRejectedValue(failure);
+  await new Publisher(dataset).publish({ emit() {} }).finally(() => query.mockRestore());
+  expect(await rows("orders", ["qty"])).toEqual(["0", "1", "2", "3", "4"]);
 });
 
 describe("a later pass", () => {

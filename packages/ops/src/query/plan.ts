@@ -43,7 +43,8 @@ export async function planScans(
   views: readonly SqlView[],
   statement: string,
 ): Promise<Map<SqlView, Scan[]> | undefined> {
-  if ((await session.countSteps(statement)) !== 1) return undefined;
+  // A prepared statement keeps the plan that it was given.
+  if (/^(?:prepare|execute)\b/i.test(statement) || (await session.countSteps(statement)) !== 1) return undefined;
   for (const [index, view] of views.entries()) {
     const types = view.columns.map(({ type }, position) => `c${position} ${sqlType(type)}`);
     await session.run(`CREATE TEMP TABLE ${STAND_IN}${index} (${types.join(", ")})`);

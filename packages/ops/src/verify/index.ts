@@ -11,7 +11,7 @@ import { failureOf } from "#runner";
 import { type Examination, examine, type LoadProblem, type OperatorRecords, readOperatorRecords } from "./examine.ts";
 import { examineIndex } from "./ledger-index.ts";
 import type { Problem, VerifyOptions, VerifyResult } from "./result.ts";
-import { verifyTables } from "./tables.ts";
+import { verifyErasures, verifyTables } from "./tables.ts";
 
 export type { Problem, VerifyOptions, VerifyResult };
 
@@ -30,6 +30,7 @@ export async function* verify(dataset: Dataset, options: VerifyOptions = {}): As
     for (const version of versions) yield* verifyVersion({ ...options, dataset, version, loader });
     yield* verifyIndex(dataset, options);
     if (dataset.settings.publish) yield* verifyTables(dataset, options);
+    yield* verifyErasures(dataset, options);
   } finally {
     await loader.close();
   }

@@ -1,7 +1,14 @@
 /** Reports the Delta tables that are wrong, and repairs them. */
 import type { Dataset } from "#dataset";
-import { examineTables, Publisher, repairTables, type TableFinding } from "#publish";
-import { type Failure, failureOf } from "#runner";
+import {
+  examineTables,
+  FinishedErasures,
+  listWrittenTables,
+  Publisher,
+  repairTables,
+  type TableFinding,
+} from "#publish";
+import { type Failure, failureOf, LoadError } from "#runner";
 import type { VerifyOptions, VerifyResult } from "./result.ts";
 
 const PATIENCE_MS = 30_000;
@@ -48,4 +55,32 @@ export async function* verifyTables(dataset: Dataset, options: VerifyOptions): A
     yield { ...subjectOf(finding), status: "repaired", problems: [], mended: finding.problems };
   }
   for (const finding of remaining.values()) yield describe(finding, failure);
+}
+
+/** A table's live files can be right while its earlier versions still hold erased rows. Only `prune` deletes those. */
+export async function* verifyErasures(dataset: Dataset, { signal }: VerifyOptions): AsyncGenerator<VerifyResult> {
+  const erasures = (await dataset.ledger.readDecisions({ signal })).inForce("erase");
+  if (erasures.length === 0) return;
+  const finished = await FinishedErasures.read(dataset, { signal });
+  for (const { name: table, delta } of await listWrittenTables(dataset, { signal })) {
+    const state = await delta.read().catch((error: unknown) => {
+      // A foreign or damaged log is reported with its table.
+      if (error instanceof LoadError) return undefined;
+      throw error;
+    });
+    const since = erasures.filter(({ decided_at }) => state && state.createdTime < Date.parse(decided_at));
+    if (!state || (await finished.findUnfinished(since, state.createdTime, { signal })).length === 0) continue;
+    const message =
+      'An erasure has not finished, so its earlier versions may hold erased rows. Run "headrace prune --delete".';
+    const error = { kind: "refused", code: "erasure_unfinished", message } as const;
+    yield {
+      dataset: dataset.name,
+      version: dataset.contract.version,
+      load: null,
+      table,
+      status: "failed",
+      problems: [],
+      error,
+    };
+  }
 }
