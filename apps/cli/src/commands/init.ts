@@ -28,6 +28,7 @@ interface Flags {
 export function initCommand(program: Command): void {
   const examples = [
     "init drop/*.csv",
+    "init s3://drop/orders/",
     "init export.csv --encoding windows-1252 --dataset freight",
     "init dump.txt --delimiter '~|~' --no-header",
     "init events.ndjson.gz --stdout",
@@ -35,7 +36,7 @@ export function initCommand(program: Command): void {
   program
     .command("init")
     .description("draft a contract from sample files, and a config if there is none")
-    .argument("<file...>", "samples of one feed: CSV, JSON or NDJSON, plain or compressed")
+    .argument("<file...>", "samples of one feed, local or s3://: CSV, JSON or NDJSON, plain or compressed")
     .option("--dataset <name>", "the feed's name (default: from the files' names)")
     .option("--encoding <label>", "the files' encoding, such as windows-1252 (default: utf-8)")
     .option(

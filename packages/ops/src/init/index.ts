@@ -6,6 +6,7 @@ import { createDecoder, UsageError } from "#contract";
 import { datasetNameFor, type Draft, draftContract, inlineYaml, uniqueName } from "#draft";
 import { localFile } from "../local-file.ts";
 import { type SampleInput, chooseInput } from "./input.ts";
+import { findS3Samples, type S3Samples } from "./s3-samples.ts";
 
 export interface InitOptions {
   readonly dataset?: string | undefined;
@@ -24,32 +25,38 @@ export interface InitResult {
   readonly entry: string | null;
 }
 
-/** Drafts a contract from local files, and writes nothing. */
+/** Drafts a contract from local files or from s3:// URLs, and writes nothing. */
 export async function draftFrom(paths: readonly string[], options: InitOptions): Promise<Draft> {
-  const distinct = [...new Map(paths.map((path) => [resolve(path), path])).values()];
-  for (const path of distinct) await checkIsFile(path);
-  const samples = distinct.map((path) => localFile(path, options.signal));
-  return draftContract(samples, {
-    dataset: datasetFor(paths, options),
+  return draftSamples(paths, await findS3Samples(paths, options.signal), options);
+}
+
+async function draftSamples(paths: readonly string[], remote: S3Samples | null, options: InitOptions): Promise<Draft> {
+  const local = remote ? [] : [...new Map(paths.map((path) => [resolve(path), path])).values()];
+  for (const path of local) await checkIsFile(path);
+  const samples = remote?.samples ?? local.map((path) => localFile(path, options.signal));
+  const draft = await draftContract(samples, {
+    dataset: datasetFor(paths, remote, options),
     encoding: encodingFor(options),
     delimiter: delimiterFor(options),
     noHeader: options.noHeader,
   });
+  return { ...draft, warnings: [...draft.warnings, ...(remote?.warnings ?? [])] };
 }
 
 /** Writes a draft beside the config, and the config too if there is none. It never changes an existing file. */
 export async function init(paths: readonly string[], configPath: string, options: InitOptions): Promise<InitResult> {
   const projectFolder = dirname(resolve(configPath));
-  const dataset = datasetFor(paths, options);
+  const remote = await findS3Samples(paths, options.signal);
+  const dataset = datasetFor(paths, remote, options);
   const contractPath = join(projectFolder, "contracts", `${dataset}.yaml`);
   if (existsSync(contractPath)) {
     const shown = relative(".", contractPath);
     throw new UsageError(`${shown} exists. Give another name with --dataset NAME, or print the draft with --stdout.`);
   }
-  const draft = await draftFrom(paths, options);
+  const draft = await draftSamples(paths, remote, options);
   try {
     await mkdir(dirname(contractPath), { recursive: true });
-    const input = await chooseInput(paths, await realpath(projectFolder), dataset);
+    const input = remote?.input ?? (await chooseInput(paths, await realpath(projectFolder), dataset));
     const entry = entryFor(dataset, input);
     await writeFile(contractPath, draft.text, { flag: "wx" });
     for (const { path, target } of input.links) {
@@ -82,8 +89,9 @@ function entryFor(dataset: string, { location, include }: SampleInput): string {
   return lines.join("\n");
 }
 
-function datasetFor(paths: readonly string[], { dataset }: InitOptions): string {
-  if (dataset === undefined) return datasetNameFor(paths.map((path) => resolve(path)));
+function datasetFor(paths: readonly string[], remote: S3Samples | null, { dataset }: InitOptions): string {
+  if (dataset === undefined)
+    return datasetNameFor(remote?.samples.map(({ name }) => name) ?? paths.map((path) => resolve(path)));
   if (/^[a-z][a-z\d_]{0,79}$/.test(dataset)) return dataset;
   throw new UsageError("--dataset takes a lower-case letter, then up to 79 lower-case letters, digits and _.");
 }

@@ -55,7 +55,7 @@ function linkSamples(samples: readonly string[], projectFolder: string, dataset:
 }
 
 /** A name such as `a.csv.txt` loads only if `include` names its suffix. Null if no key needs that. */
-function includeForSuffixes(keys: readonly string[]): string[] | null {
+export function includeForSuffixes(keys: readonly string[]): string[] | null {
   const globs = keys.flatMap((key) => {
     const plain = withoutTrailingSuffix(key);
     return plain === null ? [] : `**/*${escapeGlob(key.slice(plain.length))}`;
@@ -85,6 +85,6 @@ async function findOthers(folder: string, keys: readonly string[]): Promise<"not
   return others;
 }
 
-function escapeGlob(key: string): string {
+export function escapeGlob(key: string): string {
   return key.replace(/[\\*?[\]{}()!+@|^$"]/g, "\\$&");
 }

@@ -1,0 +1,59 @@
+// Finds the files that the arguments of `init` and `check` name: local paths, and s3:// objects or prefixes.
+import { basename, dirname, resolve } from "node:path";
+import { isS3Location, UsageError } from "#contract";
+import { isTemporaryKey } from "#discover";
+import { type ObjectVersion, openStore, type Store } from "#store";
+
+export interface NamedFile {
+  /** An absolute path, or an s3:// URL. */
+  readonly url: string;
+  /** The file's folder, or its bucket. */
+  readonly location: string;
+  readonly object: ObjectVersion;
+  /** The start of its key that the argument gave, if that was a prefix. */
+  readonly prefix: string | null;
+}
+
+/** Each file comes once. Throws a UsageError for an argument that names none. */
+export async function findNamedFiles(names: readonly string[], signal: AbortSignal): Promise<NamedFile[]> {
+  const files = new Map<string, NamedFile>();
+  for (const name of names) {
+    for (const file of isS3Location(name) ? await findInS3(name, signal) : [await findLocal(resolve(name))])
+      files.set(file.url, file);
+  }
+  return [...files.values()];
+}
+
+async function findLocal(url: string): Promise<NamedFile> {
+  const location = dirname(url);
+  const object = await (await openStore(location)).stat(basename(url));
+  if (!object) throw new UsageError(`${url} is not a file.`);
+  return { url, location, object, prefix: null };
+}
+
+/** A URL is an object, or else a folder, or else the start of some names. So `in` never takes the files of `in_old/`. */
+async function findInS3(url: string, signal: AbortSignal): Promise<NamedFile[]> {
+  const [, location, key = ""] = /^(s3:\/\/[\w.-]+)(?:\/(.*))?$/s.exec(url) ?? [];
+  if (!location) throw new UsageError(`${url} has no bucket. Write s3://bucket/key or s3://bucket/prefix.`);
+  const store = await openStore(location);
+  const isFolder = key === "" || key.endsWith("/");
+  const object = isFolder ? undefined : await store.stat(key, { signal });
+  if (object) return [{ url, location, object, prefix: null }];
+  for (const prefix of isFolder ? [key] : [`${key}/`, key]) {
+    const objects = await listCurrent(store, prefix, signal);
+    if (objects.length > 0) return objects.map((object) => ({ url: store.url(object.key), location, object, prefix }));
+  }
+  const hint = key.includes("*") ? " A prefix takes no wildcard: end it before the *." : "";
+  throw new UsageError(`${url} is not an object, and no file is under it.${hint}`);
+}
+
+/** Passes over what a load would: folder markers, hidden names and unfinished uploads. */
+async function listCurrent(store: Store, prefix: string, signal: AbortSignal): Promise<ObjectVersion[]> {
+  const folderLength = prefix.lastIndexOf("/") + 1;
+  const newest = new Map<string, ObjectVersion>();
+  for await (const object of store.listVersions(prefix, { signal })) {
+    const { key } = object;
+    if (!key.endsWith("/") && !isTemporaryKey(key.slice(folderLength))) newest.set(key, object);
+  }
+  return [...newest.values()];
+}
