@@ -96,9 +96,11 @@ describe("check", () => {
     expect(code).toBe(max_bad === 0 ? 1 : 0);
     expect(stdout).toContain("152 read: 1 good, 151 bad");
     expect(stdout).toMatch(
-      /150 × bad_value in t\.n.*\n +4 │ NA,NA\n +│ {4}\^\^\n.*\n +optional: true, nulls: \["", NA\]/,
+      /150 × bad_value in t\.n.*\n +4 │ NA,NA\n +│ {4}\^\^\n.*\n +"n": .*optional: true, nulls: \["", NA\] \}/,
     );
-    expect(stdout).toMatch(/3 │ "NA, 1.25",1.25\n +│ {12}\^{4}\n[^]*scale: 2 {2}# a new version/);
+    expect(stdout).toMatch(
+      /3 │ "NA, 1.25",1.25\n +│ {12}\^{4}\n.*with version: 2, write:\n +"n": \{ type: decimal, scale: 2 \}/,
+    );
   });
 
   test("--against says whether a contract change needs a new revision or a new version", async () => {

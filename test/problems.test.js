@@ -57,14 +57,14 @@ describe("check", () => {
 
   test("advises on the table, not on a column of the same name, when an array is missing", async () => {
     const { text } = await check(contract({}, withTags), { "a.ndjson": '{"id":"a"}\n' });
-    expect(text).toMatch(/give the table tags:\s+optional: true/);
+    expect(text).toMatch(/optional: true +# in the table tags/);
   });
 
   test("takes no advice from words that the contract puts in a message", async () => {
     const columns = { kind: { type: "string", enum: ["enum", "other"], pattern: "enum" } };
     const { text } = await check(contract(columns), { "a.csv": "kind\nother\n" });
     expect(text).toContain("drop: [other]");
-    expect(text).not.toContain("enum: [");
+    expect(text).toContain("enum: [enum, other], pattern");
   });
 
   test("finds the remedy of a cause that first appears after the hundredth problem", async () => {
@@ -77,7 +77,7 @@ describe("check", () => {
   });
 });
 
-test("the console explains a quarantine record from its facts, and gives no advice for one that has none", async () => {
+test("the console explains a quarantine record from its facts, and converts the file of one that has none", async () => {
   const space = workspace({
     "t.yaml": contract({ n: { type: "int32", max: 5, from: "Line 2" } }),
     "headrace.yaml": { output: "out", datasets: [{ contract: "t.yaml", input: "in" }] },
@@ -101,7 +101,7 @@ test("the console explains a quarantine record from its facts, and gives no advi
   }
   expect(await diagnose("high.csv")).toMatchObject({
     problems: [{ excerpt: { line: 2, marked: "9" } }],
-    causes: [{ code: "out_of_range", count: 1, remedy: null }],
+    causes: [{ code: "out_of_range", count: 1, remedy: { choices: [{ keys: "max: 9" }] } }],
   });
   expect(await diagnose("other.csv")).toMatchObject({ http: 200, code: "bad_header", excerpt: null });
 });

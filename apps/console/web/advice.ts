@@ -10,7 +10,7 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
   too_many_bad_records: {
     title: "Too many bad records",
     action:
-      "If the values are right, allow them in a new revision of the contract, and replay. If not, have the file corrected, or replay it with a budget to load the rest.",
+      "If the values are right, allow them in a new revision of the contract, and replay. If not, have the file corrected, or replay it with a budget, which leaves the bad records out.",
   },
   too_few_records: {
     title: "Too few records",
@@ -30,9 +30,17 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     action:
       "If a column was renamed, give it an alias in a new revision, and replay. If this is another feed's file, ignore it.",
   },
-  bad_quote: { title: "Unclosed quote", action: `It may have been cut short. ${RESEND}` },
+  bad_quote: {
+    title: "Broken quoting",
+    action:
+      "If the sender quotes in another way, say how in a new revision, and replay. If not, ask for the file again.",
+  },
   bad_footer: { title: "Footer does not match", action: `Records may be missing. ${RESEND}` },
-  bad_json: { title: "Broken JSON", action: `It may have been cut short. ${RESEND}` },
+  bad_json: {
+    title: "Broken JSON",
+    action:
+      "If the sender always writes it so, allow that in a new revision, and replay. If not, ask for the file again.",
+  },
   unknown_field: {
     title: "Unknown field beside the records",
     action: "In a new revision, read it with from_document or set unknown_fields: ignore. Then replay.",

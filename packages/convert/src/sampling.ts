@@ -10,4 +10,5 @@ export { beginsWith, hashPrefixes } from "./input/prefix.ts";
 export type { RejectsOwner } from "./rejects/mark.ts";
 export { peekRejectsOwner } from "./rejects/peek.ts";
 export { Origin } from "./values/converter.ts";
+export { unwrapExcelText } from "./values/excel-text.ts";
 export { converterFor } from "./values/index.ts";

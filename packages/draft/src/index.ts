@@ -1,7 +1,9 @@
 export { draftContract, type DraftOptions } from "./draft.ts";
 export { datasetNameFor, uniqueName } from "./names.ts";
 export { DraftError, readSourceLine, type Sample } from "./sample.ts";
-export { proposeType } from "./values/propose-type.ts";
-export { ValueStats } from "./values/value-stats.ts";
+export { escape as escapePattern, textPattern } from "./survey/csv-footer.ts";
+export { NotationStats, splitNotation } from "./values/notation.ts";
+export { TimeStats } from "./values/time-stats.ts";
+export { isNullMarker } from "./values/value-stats.ts";
 export type { Draft } from "./verify.ts";
-export { inlineYaml, type YamlMap } from "./yaml-text.ts";
+export { fieldPathYaml, inlineYaml, type YamlValue } from "./yaml-text.ts";

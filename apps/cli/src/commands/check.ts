@@ -8,21 +8,24 @@ import { note, print, printJson } from "../terminal/output.ts";
 
 interface Flags extends ConfigFlags {
   against?: string;
+  advice?: boolean;
   rows: number;
 }
 
 export function checkCommand(program: Command): void {
   addCommand(program, "check", [
     "check orders.csv --contract orders.yaml",
+    "check s3://drop/orders/2026-03-14/",
     "check drop/*.json --dataset orders --json",
     "check --contract orders.yaml --against deployed/orders.yaml",
   ])
-    .description("check local files against a contract, and write nothing")
-    .argument("[file...]", "the files to check")
+    .description("check files against a contract, and write nothing")
+    .argument("[file...]", "the files to check: paths, s3:// URLs or s3:// prefixes")
     .addOption(
       new Option("--contract <file>", "use this contract in place of a dataset's").conflicts(["config", "dataset"]),
     )
     .option("--against <old>", "say whether the change from this contract needs a revision or a version")
+    .option("--advice", "with --json, add the causes and their cures, which hold cell values")
     .option("--rows <n>", "how many rows of each table to preview", integerUpTo(1000), 5)
     .action(action);
 }
@@ -43,10 +46,11 @@ async function action(files: string[], flags: Flags): Promise<void> {
   if (whyEnginesFail(contractFile.contract)) process.exitCode = EXIT.failure;
 
   const report = new CheckReport();
-  const options = { signal: stopSignal(), rows: json ? undefined : flags.rows };
+  const options = { signal: stopSignal(), rows: json ? (flags.advice ? 0 : undefined) : flags.rows };
   for await (const checked of check(files, contractFile, options)) {
     if ("error" in checked.result) process.exitCode = EXIT.failure;
-    if (json) printJson(checked.result);
+    const { result, findings } = checked;
+    if (json) printJson(findings ? { ...result, causes: findings.causes, remedy: findings.remedy } : result);
     else print(report.describe(checked));
   }
   if (!json && files.length > 0) print(report.summary());

@@ -38,7 +38,7 @@ export function dlqCommand(program: Command): void {
     .description("list dead letters, oldest first")
     .action(list);
   subcommand("show", "dlq show 3f9a1c")
-    .description("show why a file did not load, with its bad records")
+    .description("show why a file did not load, and what would load it")
     .argument("<id>", "a key, or 4 or more digits of an id")
     .action(show);
   withSelection("replay", "dlq replay --code too_many_bad_records --dry-run", "dlq replay 3f9a1c --max-bad 5%")
@@ -66,9 +66,14 @@ async function list(flags: Flags): Promise<void> {
 }
 
 async function show(id: string, flags: Flags): Promise<void> {
-  const { listDeadLetters, readDetails } = await importOps();
+  const [{ listDeadLetters, readDetails }, { adviseOnDeadLetter }] = await Promise.all([
+    importOps(),
+    import("#ops/check"),
+  ]);
   const [letter] = await listDeadLetters(await openContext(flags), { ids: [id] });
-  (flags.json ? printJson : printDeadLetter)(await readDetails(letter!));
+  const details = await readDetails(letter!);
+  const advice = await adviseOnDeadLetter(letter!, details, stopSignal());
+  (flags.json ? printJson : printDeadLetter)({ ...details, ...advice });
 }
 
 async function replay(ids: string[], flags: Flags): Promise<void> {

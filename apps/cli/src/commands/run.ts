@@ -65,7 +65,7 @@ export async function loadLocally(
     suggest("To close the dead letter of a file that was corrected", "dlq ignore ID", flags);
   }
   if (!flags.json && report.fileCount("quarantined") > 0) {
-    suggest("To see a file's bad records", "dlq show ID", flags);
+    suggest("To see a file's bad records, and what would load them", "dlq show ID", flags);
     suggest("To try again under a new revision of the contract", `${name} --retry`, flags);
   }
   return { datasets, files: report.fileCount() };

@@ -1,14 +1,14 @@
 // Formats the output of `check`: each file's status, its table previews, and the causes of its bad records.
 import type { Counts } from "#convert";
 import type { LoadResult } from "#load";
-import type { Cause, CheckedSource, Comparison, Excerpt, CheckFindings, Preview } from "#ops/check";
+import type { CheckedSource, CheckFindings, Comparison, Preview } from "#ops/check";
+import { describeCauses, describeExcerpts, describeRemedy } from "./advice.ts";
 import { describeFileError, type ResultError } from "./run-report.ts";
 import {
   alignRows,
   columnWidths,
   describeCounts,
   displayPath,
-  displayWidth,
   escapeControls,
   formatCount,
   paint,
@@ -20,7 +20,6 @@ import {
   wrap,
 } from "./text.ts";
 
-const MAX_CAUSES_SHOWN = 10;
 const PREVIEW_INDENT = "  ";
 const MAX_VALUE_WIDTH = 40;
 const MAX_NAME_WIDTH = 32;
@@ -44,7 +43,7 @@ export class CheckReport {
       const isAllBad = findings.causes.length > 0 && findings.counts?.loaded === 0;
       if (!this.#previewed && !isAllBad) blocks.push(...findings.previews.map(describePreview));
       this.#previewed ||= findings.previews.some(({ rows }) => rows > 0);
-      blocks.push(...describeCauses(result, findings));
+      blocks.push(...describeCauses(findings.causes), ...describeRemarks(result, findings));
     }
     return `${blocks.map((lines) => lines.join("\n")).join("\n\n")}\n`;
   }
@@ -74,6 +73,7 @@ function describeFile(result: LoadResult, findings: CheckFindings | null): strin
     lines.push(describeFileError(code, cause));
   }
   if (findings?.excerpt) lines.push(...describeExcerpts([findings.excerpt]));
+  lines.push(...describeRemedy(findings?.remedy ?? null, 2));
   if (findings?.counts) lines.push(wrap(`  ${describeOutcomes(findings.counts)}`, 2));
   const unknown = escapeControls(findings?.unknownFields.join(", ") ?? "");
   if (findings?.unknownFields.length) lines.push(wrap(`  ${paint("yellow", "No column reads:")} ${unknown}`, 4));
@@ -86,18 +86,15 @@ function describeOutcomes({ read, loaded, repaired, quarantined, duplicates, fil
   return `${formatCount(read)} read: ${good}${others && `, ${others}`}`;
 }
 
-function describeCauses(result: LoadResult, { causes, isPartial, counts }: CheckFindings): string[][] {
-  const more = causes.length - MAX_CAUSES_SHOWN;
+function describeRemarks(result: LoadResult, { isPartial, counts }: CheckFindings): string[][] {
   const isOverBudget = "error" in result && result.error.code === "too_many_bad_records";
   const remarks = [
-    more > 0 && `And ${plural(more, "rarer cause")}.`,
     isPartial && "Only the first problems were counted.",
     isOverBudget &&
       Boolean(counts?.loaded) &&
-      `To load the good records and send the bad to the audit, set ${paint("green", `max_bad: ${counts!.quarantined}`)} or more.`,
+      `To load the file without its ${plural(counts!.quarantined, "bad record")}, set ${paint("green", `max_bad: ${counts!.quarantined}`)} or more.`,
   ].filter(Boolean);
-  const blocks = causes.slice(0, MAX_CAUSES_SHOWN).map(describeCause);
-  return remarks.length > 0 ? [...blocks, [wrap(`  ${remarks.join(" ")}`, 2)]] : blocks;
+  return remarks.length > 0 ? [[wrap(`  ${remarks.join(" ")}`, 2)]] : [];
 }
 
 export function describeComparison({ needs, reasons, set }: Comparison, against: string): string {
@@ -110,38 +107,6 @@ export function describeComparison({ needs, reasons, set }: Comparison, against:
       : "A version is a new output tree, into which the files are loaded again.";
   const why = reasons.map((reason) => wrap(`  - ${escapeControls(reason)}`, 4));
   return [wrap(paint("bold", `${from} a new ${needs}, ${state}`), 0), ...why, wrap(paint("dim", effect), 0)].join("\n");
-}
-
-function describeCause({ table, column, code, message, count: times, examples, remedy }: Cause): string[] {
-  const subject = escapeControls(column === null ? table : `${table}.${column}`);
-  const title = `${paint("yellow", `${formatCount(times)} × ${code}`)} in ${paint("bold", subject)}`;
-  const lines = [wrap(`  ${title}: ${escapeControls(message)}`, 4), ...describeExcerpts(examples)];
-  if (remedy === null) return lines;
-  const owners = { column: escapeControls(column ?? ""), table: `the table ${table}`, contract: "the contract" };
-  const lead = `To load ${times === 1 ? "it" : "them"}, give ${owners[remedy.on]}`;
-  lines.push(`    ${lead}${remedy.choices.length > 1 ? " one of" : ""}:`);
-  for (const { keys, needs } of remedy.choices) {
-    lines.push(`      ${paint("green", escapeControls(keys))}  ${paint("dim", `# a new ${needs}`)}`);
-  }
-  return lines;
-}
-
-/** Shows source lines with the bad value underlined. A long line is truncated on both sides of that value. */
-function describeExcerpts(excerpts: readonly Excerpt[]): string[] {
-  const gutterWidth = Math.max(...excerpts.map(({ line }) => String(line).length));
-  const gutter = (label: string): string => paint("dim", `    ${label.padStart(gutterWidth)} │ `);
-  const available = terminalWidth() - gutterWidth - "     │ ".length;
-  return excerpts.flatMap(({ line, ...parts }) => {
-    const prefix = gutter(String(line));
-    if (parts.marked === null) return prefix + truncate(escapeControls(parts.before), available);
-    const marked = truncate(escapeControls(parts.marked), Math.floor(available / 2));
-    const remaining = available - displayWidth(marked);
-    const afterWidth = Math.min(displayWidth(escapeControls(parts.after)), Math.floor(remaining / 3));
-    const before = truncate(escapeControls(parts.before), remaining - afterWidth, "end");
-    const after = truncate(escapeControls(parts.after), remaining - displayWidth(before));
-    const underline = " ".repeat(displayWidth(before)) + paint("red", "^".repeat(Math.max(1, displayWidth(marked))));
-    return [prefix + before + paint("red", marked) + after, gutter("") + underline];
-  });
 }
 
 /** Shows a table's first rows. A table that is too wide gets one column per line, with as many values as fit. */

@@ -1,6 +1,8 @@
 // Prints dead letters for `dlq` and deliveries for `show`, mostly as lists of labelled fields.
+import type { DeadLetterAdvice } from "#ops/check";
 import type { Delivery } from "#ops/show";
 import type { DeadLetterDetails, ListedDeadLetter } from "#ops/dlq";
+import { describeCauses, describeRemedy } from "./advice.ts";
 import { print } from "./output.ts";
 import { describeProblem } from "./run-report.ts";
 import { describeCounts, displayPath, escapeControls, formatBytes, paint, plural, wrap } from "./text.ts";
@@ -19,7 +21,7 @@ export function printDeadLetters(letters: readonly ListedDeadLetter[]): void {
   }
 }
 
-export function printDeadLetter(letter: DeadLetterDetails): void {
+export function printDeadLetter(letter: DeadLetterDetails & DeadLetterAdvice): void {
   const records = describeCounts(letter.counts);
   const fields = {
     Id: paint("cyan", letter.id),
@@ -37,6 +39,15 @@ export function printDeadLetter(letter: DeadLetterDetails): void {
     if (typeof problem.value === "string") print(`  ${paint("dim", "value ")}  ${escapeControls(problem.value)}`);
     if (problem.raw) print(`  ${paint("dim", "record")}  ${escapeControls(problem.raw)}`);
   }
+  printAdvice(letter);
+}
+
+function printAdvice({ newest_revision, fits_newest, causes, remedy }: DeadLetterAdvice): void {
+  if (fits_newest)
+    return print(`\n${paint("bold", `The file fits revision ${newest_revision}, so a replay would load it.`)}`);
+  const blocks = [describeRemedy(remedy, 2), ...describeCauses(causes)].filter((lines) => lines.length > 0);
+  if (blocks.length > 0) print(`\n${paint("bold", `Under the newest revision, ${newest_revision}:`)}`);
+  for (const lines of blocks) print(`\n${lines.join("\n")}`);
 }
 
 export function printDelivery(delivery: Delivery): void {

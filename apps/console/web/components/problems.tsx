@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Counts } from "#convert";
-import type { Cause, Excerpt } from "#ops/check";
+import type { Cause, Excerpt, Remedy } from "#ops/check";
 import { escapeControls, formatCount, formatPercent } from "../format.ts";
 import { Stat } from "./labels.tsx";
 
@@ -33,7 +33,6 @@ export function CauseList(props: { causes: readonly Cause[]; showExamples?: bool
 
 function describeCause(cause: Cause, showExamples = false): VNode {
   const { remedy, code, message, examples } = cause;
-  const owner = remedy && (remedy.on === "contract" ? "the contract" : `the ${remedy.on}`);
   return (
     <li>
       <p>
@@ -43,12 +42,27 @@ function describeCause(cause: Cause, showExamples = false): VNode {
         <code class="tag">{code}</code> {escapeControls(message)}
       </p>
       {showExamples && examples.map((excerpt, index) => <SourceLine key={index} excerpt={excerpt} />)}
-      {remedy?.choices.map(({ keys, needs }, index) => (
-        <p key={keys} class="remedy">
-          {index === 0 ? `To accept this, give ${owner}` : "Or"} <code>{escapeControls(keys)}</code> in a new {needs}.
+      <Choices remedy={remedy} />
+    </li>
+  );
+}
+
+export function Choices({ remedy }: { remedy: Remedy | null }): VNode {
+  return (
+    <>
+      {remedy?.choices.map(({ edits, set, notes }, index) => (
+        <p key={index} class="remedy">
+          {index === 0 ? "To fix this" : "Or"}, with {set}, write
+          {edits.map(({ on, table, yaml }) => (
+            <code key={yaml}>
+              {escapeControls(yaml)}
+              {on === "table" && ` # in the table ${table}`}
+            </code>
+          ))}
+          {escapeControls(notes.join(" "))}
         </p>
       ))}
-    </li>
+    </>
   );
 }
 

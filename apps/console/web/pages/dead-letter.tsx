@@ -6,7 +6,7 @@ import { ActionButton } from "../components/buttons.tsx";
 import { FieldList, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, Card, EmptyState, PageHeader } from "../components/layout.tsx";
 import { DeadLetterActions, RejectsButtons } from "../components/operations.tsx";
-import { CauseList, fieldName, RecordCounts, SourceLine } from "../components/problems.tsx";
+import { CauseList, Choices, fieldName, RecordCounts, SourceLine } from "../components/problems.tsx";
 import { escapeControls, formatTime, plural } from "../format.ts";
 import { buildUrl, historyUrl, navigate } from "../router.ts";
 
@@ -44,7 +44,10 @@ function DeadLetterDetails({ letter }: { letter: Diagnosis }): VNode {
           <strong>{title}.</strong> {escapeControls(letter.message)}
         </p>
         {excerpt && <SourceLine excerpt={excerpt} />}
-        <p class="next-step">{action}</p>
+        <p class="next-step">
+          {letter.fits_newest ? `The file fits revision ${letter.newest_revision}, so a replay would load it.` : action}
+        </p>
+        <Choices remedy={letter.remedy} />
       </div>
       {letter.corrected && (
         <p class="callout warn">
@@ -54,7 +57,7 @@ function DeadLetterDetails({ letter }: { letter: Diagnosis }): VNode {
       <div class="split reverse">
         <div class="stack">
           {causes.length > 0 && (
-            <Card title="What is wrong">
+            <Card title="What is wrong" actions={<span class="muted">Under revision {letter.newest_revision}</span>}>
               <CauseList causes={causes} />
             </Card>
           )}

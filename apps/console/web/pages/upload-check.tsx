@@ -6,7 +6,7 @@ import { postForm } from "../api.ts";
 import { useAction } from "../components/buttons.tsx";
 import { StatusBadge } from "../components/labels.tsx";
 import { Card, Table } from "../components/layout.tsx";
-import { CauseList, RecordCounts, SourceLine } from "../components/problems.tsx";
+import { CauseList, Choices, RecordCounts, SourceLine } from "../components/problems.tsx";
 import { escapeControls, formatBytes, plural, sumBy } from "../format.ts";
 
 /** The server's limit. It is checked here too, because a browser hides the reason when an upload is refused midway. */
@@ -87,6 +87,7 @@ function CheckResult({ result, findings }: CheckedSource): VNode {
         <div class="callout bad">
           <p>{escapeControls(result.error.message)}</p>
           {findings?.excerpt && <SourceLine excerpt={findings.excerpt} />}
+          <Choices remedy={findings?.remedy ?? null} />
         </div>
       )}
       {findings?.counts && <RecordCounts counts={findings.counts} goodLabel="Good" />}

@@ -68,7 +68,7 @@ function isNearSum(distance = Infinity): boolean {
   return distance > 0 && distance <= ROUNDING_ERROR;
 }
 
-function textPattern(text: string, recordCount: number, claimCount: () => boolean): string {
+export function textPattern(text: string, recordCount: number, claimCount: () => boolean): string {
   const [number, another] = text.match(/\d+/g) ?? [];
   if (
     number !== undefined &&

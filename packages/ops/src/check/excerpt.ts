@@ -82,6 +82,20 @@ function problemSpan(problem: LocatedProblem, contract: Contract, layouts: reado
   return at < 0 ? null : [at, at + value!.length];
 }
 
+/** The cells of a CSV row, without their quotes and padding. It is for recognising a row, and not for loading one. */
+export function splitCells(row: string, delimiter: string, quote: string | null): string[] {
+  return cellSpans(row, delimiter, quote).map((span) => {
+    const cell = row.slice(...span).trim();
+    const isQuoted = quote !== null && cell.length > 1 && cell.startsWith(quote) && cell.endsWith(quote);
+    return isQuoted
+      ? cell
+          .slice(1, -1)
+          .replaceAll(quote + quote, quote)
+          .trim()
+      : cell;
+  });
+}
+
 function cellSpans(row: string, delimiter: string, quote: string | null): Span[] {
   const cells: Span[] = [];
   for (let start = 0; start <= row.length; ) {

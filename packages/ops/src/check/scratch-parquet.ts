@@ -1,9 +1,9 @@
-// Reads back the Parquet files that a check's conversion left in scratch: the tables' first rows, and the audit.
+// Reads back the Parquet files that a check's conversion left in scratch: the tables, and the audit.
 import { Decimal } from "decimal.js";
 import { asyncBufferFromFile, type SchemaElement } from "hyparquet";
-import type { Accepted, ProblemKind, WrittenTable } from "#convert";
-import { AuditReader, openParquet, type StoredValue } from "#convert/rejects";
-import type { CauseGrouper } from "./causes.ts";
+import type { Column } from "#contract";
+import type { Accepted, FileLayout, ProblemKind, RecordProblem, WrittenTable } from "#convert";
+import { AuditReader, type AuditRow, openParquet, type StoredValue } from "#convert/rejects";
 
 /** A table's first rows, as a load would publish them, without the two lineage columns. */
 export interface Preview {
@@ -14,13 +14,24 @@ export interface Preview {
   readonly totals: Readonly<Record<string, string>>;
 }
 
-type StoredAuditRow = ProblemKind & { line: bigint; value: string | null; raw: string | null };
+/** A record or a line that did not load. If it is not bad, its one "problem" says why it was left out. */
+export interface AuditedRecord {
+  readonly outcome: AuditRow["outcome"];
+  /** Where it starts in its file. Unlike its number, this is the same under any contract. */
+  readonly byte: number;
+  readonly problems: RecordProblem[];
+}
+
+type StoredAuditRow = ProblemKind & Record<"record" | "line" | "byte", bigint> & Record<"value" | "raw", string | null>;
 
 const LINEAGE_COLUMNS = 2;
 const MICROS_PER_SECOND = 1_000_000n;
-const AUDIT_COLUMNS = ["line", "table", "column", "code", "message", "value", "raw"];
-/** Past this many, more problems are unlikely to show a new cause. */
-const MAX_AUDITED_PROBLEMS = 200_000;
+const AUDIT_COLUMNS = ["record", "line", "byte", "table", "column", "code", "message", "value", "raw"];
+const LOGICAL_TYPES: Partial<Record<Column["type"], SchemaElement["converted_type"]>> = {
+  decimal: "DECIMAL",
+  date: "DATE",
+  timestamp: "TIMESTAMP_MICROS",
+};
 
 export async function readPreview(table: string, written: WrittenTable, maxRows: number): Promise<Preview> {
   const { path, rows, totals } = written;
@@ -39,37 +50,65 @@ export async function readPreview(table: string, written: WrittenTable, maxRows:
   return { table, rows, columns, totals };
 }
 
-/** Gives `grouper` the problems of quarantined records, a row group at a time. Returns whether it gave them all. */
-export async function readAuditedProblems(
-  conversion: Accepted,
-  grouper: CauseGrouper,
+/** Yields each record or line that did not load, in source order. Memory holds one row group. */
+export async function* readAudit(
+  { audit, problemKinds }: Accepted,
   signal: AbortSignal,
-): Promise<boolean> {
-  const { path, bytes } = conversion.audit!;
-  const file = await asyncBufferFromFile(path);
-  const { files } = await AuditReader.open(bytes, async (start, end) => new Uint8Array(await file.slice(start, end)));
+): AsyncGenerator<AuditedRecord> {
+  if (audit === null) return;
   const kindKey = ({ table, column, message }: ProblemKind): string => JSON.stringify([table, column, message]);
-  const kinds = new Map(conversion.problemKinds.map((kind) => [kindKey(kind), kind]));
-  const parquet = await openParquet(file);
-  let [end, problems, raw] = [0, 0, ""];
+  const kinds = new Map(problemKinds.map((kind) => [kindKey(kind), kind]));
+  const parquet = await openParquet(await asyncBufferFromFile(audit.path));
+  let end = 0;
   for (const group of parquet.metadata.row_groups) {
-    if (problems >= MAX_AUDITED_PROBLEMS) return false;
     signal.throwIfAborted();
     const start = end;
     end += Number(group.num_rows);
-    const outcomes = await parquet.read("outcome", start, end);
-    if (!outcomes.includes("quarantined")) continue;
+    const outcomes = (await parquet.read("outcome", start, end)) as AuditRow["outcome"][];
+    if (outcomes.every((outcome) => outcome === "repaired")) continue;
     const columns = await Promise.all(AUDIT_COLUMNS.map((name) => parquet.read(name, start, end)));
+    const records: AuditedRecord[] = [];
     for (const [index, outcome] of outcomes.entries()) {
-      if (outcome !== "quarantined") continue;
-      const row = Object.fromEntries(AUDIT_COLUMNS.map((name, at) => [name, columns[at]![index]])) as StoredAuditRow;
-      // Only the first audit row of a record holds its text.
-      raw = row.raw ?? raw;
-      grouper.add({ ...row, ...kinds.get(kindKey(row)), line: Number(row.line), raw }, files);
-      problems++;
+      if (outcome === "repaired") continue;
+      const stored = Object.fromEntries(AUDIT_COLUMNS.map((name, at) => [name, columns[at]![index]])) as StoredAuditRow;
+      const { byte, raw, ...row } = { ...stored, record: Number(stored.record), line: Number(stored.line) };
+      // A record's rows never span row groups, and only the first of them holds its text.
+      if (raw !== null) records.push({ outcome, byte: Number(byte), problems: [] });
+      const { problems } = records.at(-1)!;
+      problems.push({ ...row, ...kinds.get(kindKey(row)), raw: raw ?? problems[0]!.raw });
     }
+    yield* records;
   }
-  return true;
+}
+
+export async function readLayouts({ audit }: Accepted): Promise<readonly FileLayout[]> {
+  if (audit === null) return [];
+  const file = await asyncBufferFromFile(audit.path);
+  return (await AuditReader.open(audit.bytes, async (start, end) => new Uint8Array(await file.slice(start, end))))
+    .files;
+}
+
+/** Reads a column from the row `start` on, with the means to write one of its values as exact text. */
+export async function readColumn(
+  { path, rows }: WrittenTable,
+  name: string,
+  start = 0,
+): Promise<{ values: StoredValue[]; format: (value: StoredValue) => string | null }> {
+  const parquet = await openParquet(await asyncBufferFromFile(path));
+  const element = parquet.metadata.schema.slice(1).find((one) => one.name === name)!;
+  return {
+    values: rows > 0 ? await parquet.read(name, start, rows) : [],
+    format: (value) => formatValue(element, value),
+  };
+}
+
+/** Writes a converter's value as a preview would show it. */
+export function formatConverted({ type, scale }: Column, value: string | number | bigint): string {
+  const logical = LOGICAL_TYPES[type];
+  return formatValue(
+    { ...(logical && { converted_type: logical }), scale },
+    type === "boolean" ? Boolean(value) : value,
+  )!;
 }
 
 function typeName({ type, converted_type: logical, precision, scale = 0 }: SchemaElement): string {
@@ -77,8 +116,9 @@ function typeName({ type, converted_type: logical, precision, scale = 0 }: Schem
   return logical === "UTF8" ? "string" : (logical ?? type)!.toLowerCase().replace("_micros", "");
 }
 
-function formatValue({ converted_type: logical, scale = 0 }: SchemaElement, stored: StoredValue): string | null {
+function formatValue(element: Pick<SchemaElement, "converted_type" | "scale">, stored: StoredValue): string | null {
   if (stored === null) return null;
+  const { converted_type: logical, scale = 0 } = element;
   if (logical === "DATE") return new Date(Number(stored) * 86_400_000).toISOString().split("T")[0]!;
   if (logical === "TIMESTAMP_MICROS") return formatTimestamp(stored as bigint);
   return logical === "DECIMAL" ? new Decimal(`${stored}e-${scale}`).toFixed(scale) : String(stored);

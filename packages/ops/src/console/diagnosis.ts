@@ -2,31 +2,27 @@
 import type { InputFile } from "#convert";
 import type { QuarantineRecord } from "#ledger";
 import { unlessGone } from "#store";
-import { type Cause, CauseGrouper } from "../check/causes.ts";
+import { adviseOnDeadLetter, type DeadLetterAdvice } from "../check/dead-letter.ts";
 import { type Excerpt, problemExcerpt, readFileExcerpt } from "../check/excerpt.ts";
 import { type DeadLetterDetails, type ListedDeadLetter, readDetails } from "../dlq/list.ts";
 
-export interface Diagnosis extends DeadLetterDetails {
+export interface Diagnosis extends DeadLetterDetails, DeadLetterAdvice {
   readonly key: string;
   /** A problem has no excerpt once its values have expired. */
   readonly problems: readonly (DeadLetterDetails["problems"][number] & { readonly excerpt: Excerpt | null })[];
-  readonly causes: readonly Cause[];
   /** The line at which the whole file was refused, for as long as the source can still be read. */
   readonly excerpt: Excerpt | null;
   /** Each time that it was quarantined, oldest first. */
   readonly refusals: readonly Pick<QuarantineRecord, "failed_at" | "revision" | "error">[];
   /** For a batch, the tables that have a file, each with rejects of its own. */
   readonly tables: readonly string[];
-  /** The revision that a replay would use. */
-  readonly newest_revision: number;
 }
 
 export async function diagnose(letter: ListedDeadLetter, signal: AbortSignal): Promise<Diagnosis> {
   const { dataset, job, refusals } = letter;
-  const [details, records, newest_revision] = await Promise.all([
+  const [details, records] = await Promise.all([
     readDetails(letter),
     Promise.all(refusals.map((entry) => dataset.ledger.quarantine.read(entry))),
-    dataset.ledger.contracts.readNewestRevision(dataset.contract),
   ]);
   return {
     ...details,
@@ -34,7 +30,7 @@ export async function diagnose(letter: ListedDeadLetter, signal: AbortSignal): P
     ...(await explain(letter, details, records.at(-1), signal)),
     refusals: records.map(({ failed_at, revision, error }) => ({ failed_at, revision, error })),
     tables: job.source.files.flatMap(({ table }) => table ?? []),
-    newest_revision,
+    ...(await adviseOnDeadLetter(letter, details, signal)),
   };
 }
 
@@ -50,20 +46,18 @@ async function explain(
   details: DeadLetterDetails,
   record: QuarantineRecord | undefined,
   signal: AbortSignal,
-): Promise<Pick<Diagnosis, "problems" | "causes" | "excerpt">> {
-  if (!record) return { problems: [], causes: [], excerpt: null };
+): Promise<Pick<Diagnosis, "problems" | "excerpt">> {
+  if (!record) return { problems: [], excerpt: null };
   const { contract } = await letter.dataset.ledger.contracts.read(record.version, record.revision);
-  const grouper = new CauseGrouper(contract);
   const layouts = record.layouts ?? [];
   const problems = details.problems.map(({ value = null, raw, ...rest }) => {
     if (raw === undefined) return { ...rest, excerpt: null };
     const problem = { ...rest, value, raw };
-    grouper.add(problem, layouts);
     return { ...problem, excerpt: problemExcerpt(problem, contract, layouts) };
   });
   const { file, line } = record.error;
   const excerpt = await unlessGone(() => readFileExcerpt(inputFile(letter, file, signal), line, contract));
-  return { problems, causes: grouper.causes(), excerpt: excerpt ?? null };
+  return { problems, excerpt: excerpt ?? null };
 }
 
 function inputFile(

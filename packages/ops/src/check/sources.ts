@@ -1,33 +1,32 @@
-/** Groups local files into the sources that they would be if they were in an input. */
-import { basename, dirname, resolve, sep } from "node:path";
-import { type Contract, formatOf, UsageError } from "#contract";
+/** Groups the named files into the sources that they would be if they were in an input. */
+import { sep } from "node:path";
+import { type Contract, formatOf, isS3Location } from "#contract";
 import { peekRejectsOwner, type RejectsOwner } from "#convert/sampling";
 import { Batch, type KeyMatch, matchName } from "#discover";
 import type { Skipped } from "#load";
-import type { ConversionSpec, StoredFile } from "#runner";
-import { openStore } from "#store";
-import { localFile } from "../local-file.ts";
+import { type ConversionSpec, openStoredFile, type StoredFile } from "#runner";
+import { findNamedFiles } from "../named-files.ts";
 
-export type LocalSource = { readonly url: string } & (
+export type Source = { readonly url: string } & (
   | (Pick<ConversionSpec, "files" | "captures"> & { readonly fix?: { readonly load: string } })
   | { readonly skipped: Skipped }
 );
 
-/** Throws a UsageError for a path that is not a file. */
-export async function findLocalSources(
+/** Throws a UsageError for a path or a URL that names no file. */
+export async function findSources(
   paths: readonly string[],
   contract: Contract,
   signal: AbortSignal,
-): Promise<LocalSource[]> {
-  const sources: LocalSource[] = [];
+): Promise<Source[]> {
+  const sources: Source[] = [];
   const batches = new Map<string, { batch: Batch; files: Map<string, StoredFile> }>();
-  for (const url of new Set(paths.map((path) => resolve(path)))) {
-    const location = dirname(url);
-    const object = await (await openStore(location)).stat(basename(url));
-    if (!object) throw new UsageError(`${url} is not a file.`);
-    const { name, match } = matchShortestSuffix(contract, url);
+  for (const { url, location, object } of await findNamedFiles(paths, signal)) {
+    const { name, match } = matchShortestSuffix(
+      contract,
+      isS3Location(url) ? object.key.split("/") : url.split(sep).slice(1),
+    );
     const file = { location, object, name };
-    const owner = formatOf(contract, name) && (await peekRejectsOwner(localFile(url, signal), contract));
+    const owner = formatOf(contract, name) && (await peekRejectsOwner(openStoredFile(file, { signal }), contract));
     if (owner) sources.push(fixSource(contract, url, file, match, owner));
     else if (match.kind === "unmatched") sources.push({ url, skipped: { status: "unmatched", reason: match.reason } });
     else if (match.kind === "file") sources.push({ url, files: [file], captures: match.captures });
@@ -54,13 +53,7 @@ export async function findLocalSources(
  * A file of fixed rejects is a source by itself, under any name. A check cannot see its load, so it compares keys only
  * within the file, and must take any captures from the file's own name.
  */
-function fixSource(
-  contract: Contract,
-  url: string,
-  file: StoredFile,
-  match: KeyMatch,
-  owner: RejectsOwner,
-): LocalSource {
+function fixSource(contract: Contract, url: string, file: StoredFile, match: KeyMatch, owner: RejectsOwner): Source {
   const needsCaptures = contract.tables.some(({ columns }) => columns.some(({ fromPath }) => fromPath !== null));
   if (needsCaptures && match.kind !== "file") {
     const reason = `these fixed rejects load under any name, but to be checked they need one that fits ${contract.path}`;
@@ -70,12 +63,11 @@ function fixSource(
   return { url, files, captures: match.kind === "file" ? match.captures : {}, fix: { load: owner.load } };
 }
 
-/** A local file is in no input, so its key is taken to be the shortest end of its path that fits the contract. */
-function matchShortestSuffix(contract: Contract, path: string): { name: string; match: KeyMatch } {
-  const parts = path.split(sep);
+/** A named file need be in no input, so its key is taken to be the shortest end of its path that fits the contract. */
+function matchShortestSuffix(contract: Contract, parts: readonly string[]): { name: string; match: KeyMatch } {
   for (let length = 1; ; length++) {
     const name = parts.slice(-length).join("/");
     const match = matchName(contract, name);
-    if (match.kind !== "unmatched" || length >= parts.length - 1) return { name, match };
+    if (match.kind !== "unmatched" || length >= parts.length) return { name, match };
   }
 }

@@ -1,0 +1,63 @@
+// A proposal is a guess at a cure. It is shown only if a trial bears it out, so a wrong one costs only time.
+import { type Column, type Contract, createDecoder } from "#contract";
+import type { Counts, FileLayout } from "#convert";
+import { converterFor, Origin, RecordError, unwrapExcelText } from "#convert/sampling";
+import { formatConverted } from "../scratch-parquet.ts";
+import type { Edit, Keys } from "./edit.ts";
+
+interface Remarks {
+  /** What a person must know or decide that no trial can show. */
+  readonly caution?: string | undefined;
+  /** It loses something that no count shows, such as digits. */
+  readonly isLossy?: boolean | undefined;
+  /** The values that did load may have been misread, so it is shown even if it changes them. */
+  readonly mayCorrect?: boolean | undefined;
+}
+
+export interface Proposal extends Remarks {
+  readonly edits: readonly Edit[];
+}
+
+export interface ColumnProposal extends Remarks {
+  readonly keys: Keys;
+}
+
+/** The proposals of one tier are alternatives. A tier is tried only if none before it has a cure that loses nothing. */
+export type Tiers<Item = Proposal> = readonly (readonly Item[])[];
+
+/** What is known of a source under one contract. */
+export interface Situation {
+  readonly contract: Contract;
+  readonly layouts: readonly FileLayout[];
+  readonly counts: Counts | null;
+  readonly unknownFields: readonly string[];
+  /** The first bytes of the file with this name, or else of the first file, after decompression. */
+  readonly readStart: (file?: string) => Promise<Buffer>;
+}
+
+export async function readStartAsText({ contract, readStart }: Situation, file?: string): Promise<string> {
+  return createDecoder(contract.encoding).decode(await readStart(file));
+}
+
+/** Proposes keys under `csv` or `json`, or with `""` at the top level. */
+export function setting(section: "csv" | "json" | "", keys: Keys, remarks: Remarks = {}): Proposal {
+  return { edits: [{ path: section ? [section] : [], keys }], ...remarks };
+}
+
+/** A list for a key that also takes one item by itself. */
+export function oneOrList(items: Iterable<string>): string | string[] {
+  const list = [...new Set(items)];
+  return list.length === 1 ? list[0]! : list;
+}
+
+/** Returns what the column makes of a text, in canonical form and before its rules. Undefined if it cannot read it. */
+export function valueReader(column: Column): (text: string) => string | null | undefined {
+  const converter = converterFor(column, false);
+  return (original) => {
+    const trimmed = (column.trim ?? column.type !== "string") ? original.trim() : original;
+    const text = (column.excelText ? unwrapExcelText(original.trim()) : null) ?? trimmed;
+    if (column.nulls?.includes(text)) return null;
+    const value = converter.convert(text, Origin.Cell, []);
+    return value instanceof RecordError ? undefined : formatConverted(column, value);
+  };
+}

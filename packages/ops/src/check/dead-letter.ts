@@ -1,0 +1,84 @@
+// Advises on a quarantined file. A replay uses the newest revision of the contract, so the advice builds on that one.
+import pLimit from "p-limit";
+import type { FileCode } from "#convert";
+import { capturesOf } from "#discover";
+import { inputFiles } from "#load";
+import { Runner } from "#runner";
+import { unlessGone } from "#store";
+import type { DeadLetterDetails, ListedDeadLetter } from "../dlq/list.ts";
+import { type Advice, advise } from "./advice/index.ts";
+import { MAX_BYTES_COMPARED, unlessFailed } from "./advice/trials.ts";
+import { checkSource } from "./check-source.ts";
+
+/** It holds the file's values, so never log it. */
+export interface DeadLetterAdvice extends Pick<Advice, "causes" | "remedy"> {
+  /** The revision that a replay would use. */
+  readonly newest_revision: number;
+  /** Whether the file fits that revision, so that it needs only a replay. */
+  readonly fits_newest: boolean;
+}
+
+/** Any other code comes from comparing deliveries, or from a limit that a conversion should not be run into again. */
+const CONTENT_CODES: ReadonlySet<string> = new Set<FileCode>([
+  "too_many_bad_records",
+  "too_few_records",
+  "empty_file",
+  "bad_encoding",
+  "bad_header",
+  "bad_quote",
+  "bad_footer",
+  "bad_json",
+  "renamed_field",
+  "unknown_field",
+]);
+
+/** Each uses a thread, and the console may be asked for many. */
+const limit = pLimit(2);
+
+export async function adviseOnDeadLetter(
+  { dataset, job, refusals }: ListedDeadLetter,
+  details: DeadLetterDetails,
+  signal: AbortSignal,
+): Promise<DeadLetterAdvice> {
+  const { ledger, settings, contract: own } = dataset;
+  const newest_revision = await ledger.contracts.readNewestRevision(own, { signal });
+  const none = { newest_revision, fits_newest: false, causes: [], remedy: null };
+  const record = refusals.length > 0 ? await ledger.quarantine.read(refusals.at(-1)!, { signal }) : null;
+  if (!record || !CONTENT_CODES.has(record.error.code)) return none;
+  const contractFile =
+    newest_revision === own.revision
+      ? settings.contractFile
+      : await ledger.contracts.read(own.version, newest_revision);
+  const files = inputFiles(dataset, job.source);
+  const captures = capturesOf(contractFile.contract, job.source.key);
+  const spec = { contractFile, files, captures, compression: dataset.compression };
+
+  return limit(async () => {
+    const runner = new Runner(1);
+    try {
+      const subject = { runner, spec, signal };
+      const isSmall = files.reduce((sum, { object }) => sum + object.size, 0) <= MAX_BYTES_COMPARED;
+      const checked = isSmall ? await unlessGone(() => unlessFailed(checkSource(subject, 0))) : null;
+      // The same revision may fit a file by itself, and yet have refused it as fixed rejects, beside its load.
+      const fits_newest = checked?.outcome.status === "valid" && newest_revision > record.revision;
+      if (checked && (fits_newest || checked.outcome.status !== "valid"))
+        return { ...none, fits_newest, causes: checked.findings!.causes, remedy: checked.findings!.remedy };
+      // The source is large or gone, so the problems that were stored must do.
+      const problems = details.problems.flatMap(({ value = null, raw, ...rest }) =>
+        raw === undefined ? [] : { ...rest, value, raw },
+      );
+      const { error, layouts = [], counts } = record;
+      const { causes, remedy } = await advise(subject, {
+        status: "refused",
+        error,
+        problems,
+        layouts,
+        counts,
+        sizes: null,
+      });
+      return { ...none, causes, remedy };
+    } finally {
+      await runner.close();
+    }
+  });
+}
