@@ -84,6 +84,7 @@ test.for([
       { id: "8", n: "6" },
     ],
   ],
+  ["Gifts,,April,\ndate,from,gift,value\nnone,x,y,z\n", [{ date: "none", from: "x", gift: "y", value: "z" }]],
   ["address\n12 High St\n4 Low Rd\n", [{ address: "12 High St" }, { address: "4 Low Rd" }]],
   [";;n\n01;Ulm;1\n_____\n© Office\n", [{ column_1: "01", column_2: "Ulm", n: "1" }]],
   ["a,b,c\nSum 41,,1\n", [{ a: "Sum 41", b: null, c: "1" }]],
@@ -166,6 +167,8 @@ test.for([
   ["a,b,c,d\nx,1,2,3\n\nBy region\nNorth,4,5\n", 1, "Is line 5 a record of another table?"],
   ["a,b,c\nx,1,2\n\nregion,low,high\ny,3,4\n", 3, "Does another table start at line 4?"],
   ["a,b,c\n1,x,p\n,y\n2,x,p\n,y\n3,x,p\n,more words than usual here\n", 6, "csv.short_rows"],
+  ["area,a,b\n3 Areas,600,900\nx,100,200\ny,200,300\nz,300,400\n", 4, 'drop: ["3 Areas"]'],
+  ["a,b,\n1,x,\n2,\n", 2, "csv.short_rows"],
   ["Ada,Leeds\nBo,York\n", 1, "--no-header"],
 ])("%j loads %i records, and asks", async ([content, loaded, question]) => {
   const { counts, warnings, text } = await draft({ "a.csv": content });

@@ -128,6 +128,11 @@ describe("a footer", () => {
   });
 });
 
+test("a total under one record is not checked, since a rate there equals its sum too", async () => {
+  const { contract } = await draft({ "a.csv": "a,n,rate\nx,1,5%\nTotal,1,5%\n" });
+  expect((await load(contract, { "b.csv": "a,n,rate\nx,1,5%\ny,4,7%\nTotal,5,6%\n" })).tables.t).toHaveLength(2);
+});
+
 describe("a date in the name", () => {
   test.for([
     [["sales_2026-03-01.csv"], "in/sales_2026-04-02.csv", "2026-04-02"],

@@ -1,7 +1,7 @@
 // What a draft may have got wrong although it loads its samples. Each doubt names the flag or the key that settles it.
 import { basename } from "node:path";
 import type { CsvSurvey } from "../survey/csv.ts";
-import { totalLabel } from "../survey/csv-notes.ts";
+import { cellKind } from "../survey/cell-kinds.ts";
 import type { FieldStats } from "../survey/field-stats.ts";
 import type { Survey } from "../survey/survey.ts";
 import { inlineYaml, quoteExample, shortList } from "../yaml-text.ts";
@@ -64,7 +64,7 @@ function* doubtsOfFile(file: CsvSurvey, where: (line: number) => string): Genera
       ];
       continue;
     }
-    const label = kind === "total" ? totalLabel(cells) : cells[0]!;
+    const label = cells.find((cell) => cellKind(cell) === "text") ?? null;
     const column = quoteExample(file.keys[cells.indexOf(label ?? "")] ?? "");
     const advice = label === null ? "set csv.footer" : `give the column ${column} drop: ${inlineYaml([label])}`;
     yield [kind, `Is ${where(line)} a ${kind}? It loads as a record. To leave it out, ${advice}`];

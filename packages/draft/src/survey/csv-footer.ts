@@ -34,14 +34,17 @@ export function describeFooter(notes: readonly Row[], records: CellCollector): F
     const isRounded = texts.some(
       (other, at) => isTyped(other) && isNearSum(records.valuesAt(at)?.distanceFromSum(other)),
     );
-    const isSumOf = (column: number): boolean => !isRounded && records.valuesAt(column)?.distanceFromSum(text) === 0;
+    // Under one record, a row of totals also repeats its rates and its averages.
+    const isProven = !isRounded && (records.rowCount > 1 || totalLabel(texts) === null);
+    const isSumOf = (column: number): boolean => isProven && records.valuesAt(column)?.distanceFromSum(text) === 0;
     const isCount = /^\d+$/.test(text) && Number(text) === records.rowCount;
     if (cellKind(text) === "text") return textPattern(text, records.rowCount, () => claim("records"));
     if (!isTyped(text)) return text === "" ? "" : ".*";
     // A sum of 1 or 2 may equal the count by chance. Under a column that it adds up, it is the sum.
     const isAligned = texts.length > 2 || records.width === 2;
     const columns = isAligned && isSumOf(index) ? [index] : [];
-    if (columns.length === 0 && isCount && claim("records")) return COUNT;
+    const isOwnSum = isAligned && records.valuesAt(index)?.distanceFromSum(text) === 0;
+if (!isOwnSum && isCount && claim("records")) return COUNT;
     if (columns.length === 0 && /[1-9]/.test(text) && !isCount)
       columns.push(...Array(records.width).keys().filter(isSumOf));
     const mayBeSum = totalLabel(texts) !== null || texts.length > 1;

@@ -166,7 +166,8 @@ function extendUpward(rows: readonly HeadRow[], start: number): number {
       ? extendUpward(rows, start - 1)
       : start;
   const isTitleWithValue = above.cells.some(isTyped) && !row.cells.some(isTyped);
-  const isNarrowRow = filledCount(above.cells) > 1 && !/[,;] |^#|: /.test(above.raw) && !isTitleWithValue;
+  const hasGap = above.cells.slice(1, filledWidth(above.cells)).includes("") && !row.cells.includes("");
+  const isNarrowRow = filledCount(above.cells) > 1 && !hasGap && !/[,;] |^#|: /.test(above.raw) && !isTitleWithValue;
   return isNarrowRow || startsWithRecord(rows.slice(start)) ? extendUpward(rows, start - 1) : start;
 }
 

@@ -38,8 +38,9 @@ export class RowSorter {
   readonly #names: readonly string[];
   /** The unusual rows since the last record. They are records if another record follows, and may be notes if not. */
   readonly #held: HeldRow[] = [];
-  #lastRecord: readonly string[] = [];
 
+  #firstRow: Row | null = null;
+  #lastRow: Row | null = null;
   #totalCount = 0;
   #afterBlank = false;
   #isDoubleSpaced = false;
@@ -51,6 +52,10 @@ export class RowSorter {
     this.#layout = layout;
     this.#records = records;
     this.#names = layout.firstRow.slice(0, records.width).map(normalizeHeader);
+  }
+
+  get #lastRecord(): readonly string[] {
+    return this.#lastRow?.cells ?? [];
   }
 
   add(row: Row): void {
@@ -94,17 +99,19 @@ export class RowSorter {
     return this.#held;
   }
 
+  /** A total among the records is dropped if its label says what it is. A first or last row that only adds up is queried. */
   #findInnerTotal(): void {
-    const row = this.findings.doubts.get("total");
-    if (row === undefined || this.#totalCount > 1 || totalLabel(row.cells) === null || this.#records.rowCount < 3)
-      return;
-    // It has been added to the sum, of which it is therefore half.
-    const isHalf = (cell: string, at: number): boolean =>
-      Math.abs((this.#records.valuesAt(at)?.distanceFromSum(cell) ?? 0) - 0.5) < 1e-9;
-    if (!row.cells.some(isHalf)) return;
-    this.findings.innerTotal = row;
-    this.findings.doubts.delete("total");
-    this.#records.uncount();
+    const { doubts } = this.findings;
+    const row = doubts.get("total");
+    if (this.#records.rowCount < 3) return;
+    if (row === undefined) {
+      const total = [this.#firstRow, this.#lastRow].find((end) => end && this.#records.sumsIn(end.cells, 3) > 1);
+      if (total) doubts.set("total", total);
+    } else if (this.#totalCount === 1 && totalLabel(row.cells) !== null && this.#records.sumsIn(row.cells, 1) > 0) {
+      this.findings.innerTotal = row;
+      doubts.delete("total");
+      this.#records.uncount();
+    }
   }
 
   #isHeader(cells: readonly string[]): boolean {
@@ -133,7 +140,7 @@ export class RowSorter {
       filledCount(cells) === 1 &&
       (filledCount(this.#lastRecord) > 2 || (this.#records.rowCount === 0 && cells.length > 2)) &&
       cellKind(cells[0]) === "text";
-    const isTotal = totalLabel(cells) !== null || (isLast && isUnlabelledFigures(cells, this.#records));
+    const isTotal = totalLabel(cells) !== null || (isLast && cells[0] === "" && isUnlabelledFigures(cells, this.#records));
     if (isTotal) this.#totalCount++;
     const doubt = isTotal ? "total" : isHeading ? "heading" : null;
     if (doubt !== null && !this.findings.doubts.has(doubt)) this.findings.doubts.set(doubt, row);
@@ -147,10 +154,13 @@ export class RowSorter {
     // Rows may end in a delimiter that the header lacks, or lack one that the header ends in.
     if (filledWidth(cells) > headerCells || cells.length > Math.max(headerCells, width + 1)) throw this.#raggedRow(row);
     if (cells.length < width) this.#noteShortRow(row);
+    else if (cells.length < headerCells && (cells.length > width || cells.at(-1) === ""))
+      this.findings.shortRow ??= row;
     this.findings.trailingDelimiter ||= cells.length > headerCells;
     this.findings.hasUnnamedValues ||= filledWidth(cells) > width;
     this.#records.add(row);
-    this.#lastRecord = cells;
+    this.#firstRow ??= row;
+    this.#lastRow = row;
   }
 
   /** A row that has lost a cell in its middle cannot be padded. Its last value then suits the last column, and not its own. */

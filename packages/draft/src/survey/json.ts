@@ -54,7 +54,7 @@ export async function surveyJson(
   const texts = readText(sample, encoding);
   for await (const text of json.non_finite ? quoteNonFinite(texts) : texts) {
     // The parser does not report positions, so feed it one line at a time.
-    for (const piece of text.split(/(?<=\n)/)) {
+    for (const piece of text.match(/[^\n]*\n|[^\n]+/g) ?? []) {
       try {
         scanner.push(piece);
       } catch (error) {

@@ -41,7 +41,7 @@ export class TimeStats extends MatchCount {
     for (const [index, candidates] of this.#shapes.entries()) {
       const fitting = candidates.filter(reads);
       if (fitting.length === 0) continue;
-      this.#shapes[index] = fitting;
+      if (fitting.length < candidates.length) this.#shapes[index] = fitting;
       return true;
     }
     const possible = optionsFor(text);
@@ -66,6 +66,7 @@ function candidateFor(options: TimeOptions): TimeCandidate {
 
 /** Each shape of a date, followed by the patterns that it could have. `$1` stands for the captured separator. */
 const DATE_SHAPES: readonly (readonly [RegExp, ...string[]])[] = [
+  [/^\d{4}(\. ?)\d\d?\1\d\d?\./, "yyyy$1MM$1dd."],
   [/^\d{4}([-/._])\d\d?\1\d\d?/, "yyyy$1MM$1dd"],
   [/^\d\d?([-/.])\d\d?\1\d{4}/, "dd$1MM$1yyyy", "MM$1dd$1yyyy"],
   [/^\d\d?([-/.])\d\d?\1\d\d/, "dd$1MM$1yy", "MM$1dd$1yy", "yy$1MM$1dd"],
