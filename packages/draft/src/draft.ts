@@ -2,7 +2,7 @@
 // record of its samples, so verification converts them for real, and compares the loaded count with the survey's.
 import { DraftError, readHead, type Sample } from "./sample.ts";
 import { judgeBackslashes } from "./survey/csv-escapes.ts";
-import { type Quoting, QuoteError } from "./survey/csv-rows.ts";
+import { FoldedRowsError, type Quoting, QuoteError } from "./survey/csv-rows.ts";
 import { isCsv, surveySamples } from "./survey/survey.ts";
 import { type Draft, verifiedDraft } from "./verify.ts";
 import { shortList } from "./yaml-text.ts";
@@ -22,8 +22,15 @@ export async function draftContract(samples: readonly Sample[], options: DraftOp
   const head = await readHead(samples[0]!, options.encoding);
   const backslashes = isCsv(samples[0]!, head, options) ? await judgeBackslashes(samples, options.encoding) : "text";
 
-  async function draftWith(quoting: Quoting): Promise<Draft> {
-    const survey = await surveySamples(samples, { ...options, quoting, backslashes, json: {}, notJson: [] });
+  async function draftWith(quoting: Quoting, foldedLine?: number): Promise<Draft> {
+    const survey = await surveySamples(samples, {
+      ...options,
+      quoting,
+      foldedLine,
+      backslashes,
+      json: {},
+      notJson: [],
+    });
     const draft = await verifiedDraft(survey, samples, options.dataset);
     if (draft.counts.loaded === survey.record.count) return draft;
     throw new DraftError(
@@ -39,6 +46,14 @@ export async function draftContract(samples: readonly Sample[], options: DraftOp
     return await draftWith(backslashes === "escapes" ? dump : {});
   } catch (error) {
     if (!(error instanceof DraftError)) throw error;
+    if (error instanceof FoldedRowsError) {
+      const quotesOtherCells = /(?:^|[\t|])"[^"\t|\r\n]*"(?:[\t|]|$)/m.test(head);
+      const withQuotes = (line?: number): Promise<Draft> => draftWith({ quote: '"' }, line);
+      if (quotesOtherCells) return withQuotes(error.line);
+      return draftWith({ quote: "" }, error.line).catch((other: unknown) =>
+        other instanceof DraftError ? withQuotes() : Promise.reject(other),
+      );
+    }
     // These valid dialects look damaged to an RFC 4180 parser.
     const others: (Quoting | false)[] = [
       head.includes('\\"') && { escape: "\\" },

@@ -10,7 +10,7 @@ import { type DraftPlan, planDraft } from "./plan/plan.ts";
 import type { Corrections } from "./plan/settings.ts";
 import { renderPlan } from "./plan/render.ts";
 import { DraftError, type Sample } from "./sample.ts";
-import { QuoteError } from "./survey/csv-rows.ts";
+import { FoldedRowsError, QuoteError } from "./survey/csv-rows.ts";
 import type { Survey } from "./survey/survey.ts";
 import { quoteExample } from "./yaml-text.ts";
 
@@ -109,6 +109,9 @@ function widenTypes({ types }: Corrections, { tables }: DraftPlan, { problems }:
 }
 
 function toDraftError(sample: Sample, { error, problems: [problem] }: Refused): DraftError {
+  // The survey has found the end of every quoted cell, so this is the one doubt that `csv.quote` is left to settle.
+  if (error.code === "bad_quote" && error.option === "csv.quote" && error.line)
+    return new FoldedRowsError(sample, error.summary ?? error.message, error.line);
   if (error.code === "bad_quote") return new QuoteError(sample, error.summary ?? error.message);
   if (error.code !== "too_many_bad_records" || !problem) return new DraftError(sample, error.message);
   const where = `Line ${problem.line}${problem.column === null ? "" : `, ${problem.column}`}`;

@@ -85,6 +85,8 @@ test.for([
     ],
   ],
   ["Gifts,,April,\ndate,from,gift,value\nnone,x,y,z\n", [{ date: "none", from: "x", gift: "y", value: "z" }]],
+  ['a,"b\tc"\n"x\ty",1\n', [{ a: "x\ty", b_c: "1" }]],
+  ["id,a\n1,x\n2,y\n3,\n", ["x", "y", null].map((a, index) => ({ id: `${index + 1}`, a }))],
   ["address\n12 High St\n4 Low Rd\n", [{ address: "12 High St" }, { address: "4 Low Rd" }]],
   [";;n\n01;Ulm;1\n_____\n© Office\n", [{ column_1: "01", column_2: "Ulm", n: "1" }]],
   ["a,b,c\nSum 41,,1\n", [{ a: "Sum 41", b: null, c: "1" }]],
@@ -169,6 +171,9 @@ test.for([
   ["a,b,c\n1,x,p\n,y\n2,x,p\n,y\n3,x,p\n,more words than usual here\n", 6, "csv.short_rows"],
   ["area,a,b\n3 Areas,600,900\nx,100,200\ny,200,300\nz,300,400\n", 4, 'drop: ["3 Areas"]'],
   ["a,b,\n1,x,\n2,\n", 2, "csv.short_rows"],
+  ['id\ttitle\n1\t"Open\n2\tMiddle\n3\tSingle 12"\n', 3, "It is read as text"],
+  ['id\t"title"\n1\t"one\ntwo\tthree"\n', 1, "It is read so"],
+  ["a,b\nx,12.50\n,12.50\n", 2, "Is line 3 a total?"],
   ["Ada,Leeds\nBo,York\n", 1, "--no-header"],
 ])("%j loads %i records, and asks", async ([content, loaded, question]) => {
   const { counts, warnings, text } = await draft({ "a.csv": content });

@@ -47,6 +47,7 @@ export function csvSettings(survey: Survey, footer: FooterPlan, { pinsHeader }: 
     );
   }
   if (quoting.quote === "") set("quote", "", "quotes are ordinary characters in these files");
+  else if (quoting.quote) set("quote", quoting.quote);
   if (quoting.escape) set("escape", quoting.escape);
   if (quoting.escapes) set("escapes", quoting.escapes, "as in a database dump");
   else if (survey.backslashes === "possible") {

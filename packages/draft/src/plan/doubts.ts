@@ -6,11 +6,18 @@ import type { FieldStats } from "../survey/field-stats.ts";
 import type { Survey } from "../survey/survey.ts";
 import { inlineYaml, quoteExample, shortList } from "../yaml-text.ts";
 
-export function findDoubts({ record, csvFiles, wrapper, jsonFileCount }: Survey): string[] {
+export function findDoubts({ record, csvFiles, wrapper, jsonFileCount, foldedLine, quoting }: Survey): string[] {
   const doubts = new Map<string, string>();
   for (const file of csvFiles) {
     const where = (line: number): string => `line ${line}${csvFiles.length > 1 ? ` of ${basename(file.name)}` : ""}`;
     for (const [kind, doubt] of doubtsOfFile(file, where)) if (!doubts.has(kind)) doubts.set(kind, doubt);
+  }
+  if (foldedLine !== undefined) {
+    const advice =
+      quoting.quote === ""
+        ? `It is read as text. If it does, set csv.quote: '"'`
+        : 'It is read so. If it is text, set csv.quote: ""';
+    doubts.set("quote", `Does the quote on line ${foldedLine} open a value of several lines? ${advice}`);
   }
   const shared = [...record.children.values()].filter(({ csvFileCount }) => csvFileCount === csvFiles.length);
   if (csvFiles.length > 1 && 2 * shared.length < record.children.size) {

@@ -35,7 +35,15 @@ export function splitHead(head: string, quoting: Quoting, given: string | undefi
   if (given !== undefined) return split(given);
   const candidates = [...CONTROL_DELIMITERS, ...USUAL_DELIMITERS].filter((delimiter) => head.includes(delimiter));
   const splits = [...new Set([...candidates, ","])].map(split);
-  const best = splits.reduce((a, b) => (b.modal.length > a.modal.length ? b : a));
+  // Where two split as many rows, one that cuts through quoted cells loses. It leaves their quotes in the text.
+  const quotesLeft = (one: SplitHead): number =>
+    one.modal
+      .flatMap(({ cells }) => cells)
+      .join("")
+      .split('"').length;
+  const best = splits.reduce((a, b) =>
+    (b.modal.length - a.modal.length || quotesLeft(a) - quotesLeft(b)) > 0 ? b : a,
+  );
   const { rows, modal } = best;
   const hasColumns = modal.length > 1 ? !isOneColumn(rows, modal) : modal.length === 1 && modal[0] === rows[0];
   const isProse = modal.every(({ raw }) => !/,(?! )/.test(raw)) && best.delimiter === ",";

@@ -44,7 +44,7 @@ export function describeFooter(notes: readonly Row[], records: CellCollector): F
     const isAligned = texts.length > 2 || records.width === 2;
     const columns = isAligned && isSumOf(index) ? [index] : [];
     const isOwnSum = isAligned && records.valuesAt(index)?.distanceFromSum(text) === 0;
-if (!isOwnSum && isCount && claim("records")) return COUNT;
+    if (!isOwnSum && isCount && claim("records")) return COUNT;
     if (columns.length === 0 && /[1-9]/.test(text) && !isCount)
       columns.push(...Array(records.width).keys().filter(isSumOf));
     const mayBeSum = totalLabel(texts) !== null || texts.length > 1;

@@ -72,12 +72,14 @@ export function isNote({ cells, afterBlank }: HeldRow, lastRecord: readonly stri
 
 /** Whether a row states the sum of some column, and either says so or lacks what every record has. */
 function isTotal(cells: readonly string[], records: CellCollector): boolean {
-  const distances = cells.map(
-    (cell, at) => (/[1-9]/.test(cell) && records.valuesAt(at)?.distanceFromSum(cell)) ?? Infinity,
-  );
-  const isNear = (limit: number): boolean => distances.some((distance) => distance !== false && distance <= limit);
-  if (totalLabel(cells) !== null) return isNear(ROUNDING_ERROR);
-  return isNear(0) && isUnlabelledFigures(cells, records);
+  const sums = (limit: number): string[] =>
+    cells.filter(
+      (cell, at) => /[1-9]/.test(cell) && (records.valuesAt(at)?.distanceFromSum(cell) ?? Infinity) <= limit,
+    );
+  if (totalLabel(cells) !== null) return sums(ROUNDING_ERROR).length > 0;
+  // The third id is the sum of the first two, and a repeated amount is the sum of one.
+  const isNoChance = (sum: string): boolean => /\d[.,]\d/.test(sum) || (cells[0] === "" && sum.length > 2);
+  return records.rowCount > 1 && sums(0).some(isNoChance) && isUnlabelledFigures(cells, records);
 }
 
 /** Whether a row has a trailer's label or code, unlike the records, and their count or the sum of some column. */

@@ -13,7 +13,7 @@ import { DraftError, type Sample } from "../sample.ts";
 import { inlineYaml } from "../yaml-text.ts";
 
 /** How cells are quoted and escaped, as the contract's `csv` keys of these names. */
-export type Quoting = { readonly quote?: ""; readonly escape?: "\\"; readonly escapes?: "backslash" };
+export type Quoting = { readonly quote?: "" | '"'; readonly escape?: "\\"; readonly escapes?: "backslash" };
 export type Dialect = Quoting & { readonly delimiter: string; readonly comment?: "#" | undefined };
 
 export interface Row {
@@ -33,6 +33,17 @@ export class QuoteError extends DraftError {
     const orKey =
       "If no value spans lines, draft from a copy without that row, and set csv.multiline: false and max_bad.";
     super(sample, `${cause} No later row can be trusted, so fix the file: ${repair}. ${orKey}`);
+  }
+}
+
+/** A quoted cell spans lines that could each be a row, so the file loads whether its quotes are read or not. */
+export class FoldedRowsError extends QuoteError {
+  constructor(
+    sample: Sample,
+    cause: string,
+    readonly line: number,
+  ) {
+    super(sample, cause);
   }
 }
 

@@ -140,7 +140,8 @@ export class RowSorter {
       filledCount(cells) === 1 &&
       (filledCount(this.#lastRecord) > 2 || (this.#records.rowCount === 0 && cells.length > 2)) &&
       cellKind(cells[0]) === "text";
-    const isTotal = totalLabel(cells) !== null || (isLast && cells[0] === "" && isUnlabelledFigures(cells, this.#records));
+    const isTotal =
+      totalLabel(cells) !== null || (isLast && cells[0] === "" && isUnlabelledFigures(cells, this.#records));
     if (isTotal) this.#totalCount++;
     const doubt = isTotal ? "total" : isHeading ? "heading" : null;
     if (doubt !== null && !this.findings.doubts.has(doubt)) this.findings.doubts.set(doubt, row);

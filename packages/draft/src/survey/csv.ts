@@ -25,6 +25,8 @@ export interface CsvOptions {
   readonly noHeader?: boolean | undefined;
   readonly notJson: readonly string[];
   readonly backslashes: Backslashes;
+  /** The line of a quote that may open a cell of several lines, or may be text. */
+  readonly foldedLine?: number | undefined;
 }
 
 const MAX_TITLE_COMMENTS = 10;
