@@ -1,6 +1,6 @@
 // Advice on sources that cannot simply be converted again: dead letters, and those that a sample must stand in for.
 import { rmSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { adviseOnDeadLetter } from "#ops/check";
 import { listDeadLetters, readDetails } from "#ops/dlq";
 import { freshFolder, Lake } from "../../load/test/lake.js";
@@ -35,6 +35,11 @@ test("a dead letter's advice builds on the newest revision, whether or not its f
   await lake.open(withStatuses(3, ["OK", "HELD"]));
   rmSync(lake.input.url("a.csv"));
   expect(choicesOf(await adviceNow())[0]).toMatchObject({ ...allowed, set: "revision: 4", tried: "sample" });
+
+  await lake.deliver({ "not-a-folder": "" });
+  vi.stubEnv("TMPDIR", lake.input.url("not-a-folder"));
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(await adviceNow()).toEqual({ newest_revision: 3, fits_newest: false, causes: [], remedy: null });
 });
 
 test.for([

@@ -4,7 +4,7 @@ import type { FileCode } from "#convert";
 import { capturesOf } from "#discover";
 import { inputFiles } from "#load";
 import { Runner } from "#runner";
-import { unlessGone } from "#store";
+import { StoreError, unlessGone } from "#store";
 import type { DeadLetterDetails, ListedDeadLetter } from "../dlq/list.ts";
 import { type Advice, advise } from "./advice/index.ts";
 import { MAX_BYTES_COMPARED, unlessFailed } from "./advice/trials.ts";
@@ -53,7 +53,7 @@ export async function adviseOnDeadLetter(
   const captures = capturesOf(contractFile.contract, job.source.key);
   const spec = { contractFile, files, captures, compression: dataset.compression };
 
-  return limit(async () => {
+  const advice = limit(async (): Promise<DeadLetterAdvice> => {
     const runner = new Runner(1);
     try {
       const subject = { runner, spec, signal };
@@ -80,5 +80,10 @@ export async function adviseOnDeadLetter(
     } finally {
       await runner.close();
     }
+  });
+  // A dead letter must still be shown to someone who cannot read the input, or has no room for scratch.
+  return advice.catch((error: unknown) => {
+    if (error instanceof StoreError || (error instanceof Error && "syscall" in error)) return none;
+    throw error;
   });
 }

@@ -37,10 +37,7 @@ export async function proposeForRecords(situation: Situation, group: ProblemGrou
     ...remarks,
   });
   if (kind.code === "missing_value") {
-    const isEverywhere = group.records.size > 1 && situation.counts?.loaded === 0;
-    const caution = isEverywhere
-      ? "No record loads without this, so first see whether the value has moved."
-      : undefined;
+    const caution = doubtAboutOptional(situation, group, isCsv);
     const mayBeText = isCsv && column.type === "string" && hasText(/""/);
     const asText = mayBeText ? [setting("csv", { quoted_empty: "text" })] : [];
     const places = isCsv ? [] : otherPlaces(situation, table, column);
@@ -50,6 +47,19 @@ export async function proposeForRecords(situation: Situation, group: ProblemGrou
   const tiers = proposeForValues(kind, column, [...values], isFirst).map((tier) => tier.map(onColumn));
   // This is a database dump, whose other values have escapes too.
   return isCsv && values.has("\\N") && contract.csv.escapes === "none" ? [[BACKSLASHES], ...tiers] : tiers;
+}
+
+function doubtAboutOptional(
+  { counts }: Situation,
+  { records, problems }: ProblemGroup,
+  isCsv: boolean,
+): string | undefined {
+  if (counts === null) return undefined;
+  const total = counts.read - counts.skipped;
+  if (total > 1 && records.size === total) return "No record has a value, so first see whether it has moved.";
+  // A total with no label is known by its sum, which cannot be checked while other records are bad.
+  const isOnlyLast = isCsv && total > 2 && problems[0]?.record === total;
+  return isOnlyLast ? "Only the last row lacks it. If that row is a total, set csv.footer instead." : undefined;
 }
 
 /** A row of the wrong width may have lost or gained a delimiter anywhere, and then no repair at its end is right. */
