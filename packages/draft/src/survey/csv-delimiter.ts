@@ -1,6 +1,7 @@
 // Finds the delimiter of a CSV file: the one that splits the most of its first rows into the same number of cells.
+import { parse } from "csv-parse/sync";
 import { typedColumns } from "./cell-kinds.ts";
-import { filledWidth, type Quoting, rowSplitter } from "./csv-rows.ts";
+import { filledWidth, type Quoting } from "./csv-rows.ts";
 
 /** One of a file's first rows that is not blank. `offset` is the number of characters before it. */
 export interface HeadRow {
@@ -80,8 +81,9 @@ function rowTexts(head: string, { quote }: Quoting): Omit<HeadRow, "cells">[] {
 }
 
 function splitRows(texts: readonly Omit<HeadRow, "cells">[], delimiter: string, quoting: Quoting): SplitHead {
-  const split = rowSplitter({ ...quoting, delimiter });
-  const all = texts.map((text) => ({ ...text, cells: split(text.raw) })).filter(({ cells }) => filledWidth(cells) > 0);
+  const all = texts
+    .map((text) => ({ ...text, cells: splitLeniently(text.raw, delimiter, quoting) }))
+    .filter(({ cells }) => filledWidth(cells) > 0);
   const commentCount = Math.max(
     0,
     all.findIndex(({ raw }) => !raw.startsWith("#")),
@@ -90,6 +92,21 @@ function splitRows(texts: readonly Omit<HeadRow, "cells">[], delimiter: string, 
   const multiCell = rows.filter(({ cells }) => cells.length > 1);
   const modal = modalRows(multiCell, ({ cells }) => cells.length);
   return { delimiter, comments: all.slice(0, commentCount), rows, modal };
+}
+
+/** Most candidates are the wrong delimiter, so stray quotes are expected. A row whose quote never closes is one cell. */
+function splitLeniently(raw: string, delimiter: string, { quote = '"', escape, escapes }: Quoting): string[] {
+  // A dump's escaped delimiter must not split its cell, and its null must look empty.
+  const text = escapes ? raw.replace(/\\(.)/gs, (_, escaped) => (escaped === "N" ? "" : "_")) : raw;
+  const options = {
+    delimiter,
+    quote: quote || null,
+    escape: escape ?? '"',
+    trim: delimiter !== " ",
+    relax_quotes: true,
+  };
+  const [cells] = parse(text, { ...options, relax_column_count: true, skip_records_with_error: true, to: 1 });
+  return cells ?? [raw.trim()];
 }
 
 /** The rows that have the most common width. The greater width wins a tie. */

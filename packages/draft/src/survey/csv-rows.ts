@@ -56,17 +56,6 @@ function textOf({ text, quoted, isNull }: Cell): string {
   return isNull ? "" : quoted ? text : text.trim();
 }
 
-/** Returns a function that splits the text of one row. A row whose quotes make no sense becomes one cell. */
-export function rowSplitter(dialect: Dialect): (raw: string) => string[] {
-  const buffer = new ByteBuffer();
-  const splitter = splitterFor(buffer, dialect);
-  return (raw) => {
-    splitter.limit = buffer.setText(`${raw}\n`);
-    const row = splitter.tryReadRow(buffer.bytes, 0, Infinity);
-    return row === null || row.end === UNFINISHED ? [raw.trim()] : row.cells.map(textOf);
-  };
-}
-
 /** Calls `onRow` with each row that is not a comment. The text starts on `firstLine`. */
 export async function readRows(
   sample: Sample,
