@@ -10,9 +10,8 @@ import {
   readDatasetHistory,
   readSupersededRecords,
   type SupersededRecords,
-  snapshotTime,
-  type VersionHistory,
 } from "#ledger";
+import { MergeRanks, type Stage } from "./merge-ranks.ts";
 
 export class CurrentState {
   readonly history: DatasetHistory;
@@ -21,14 +20,12 @@ export class CurrentState {
   readonly loads: CurrentLoads;
   /** The number of loads, with the files of fixed rejects. */
   readonly size: number;
-  readonly #version: VersionHistory;
+  readonly ranks: MergeRanks;
   readonly #superseded: ReadonlyMap<string, SupersededRecords>;
   /** By position, the row of each load's first delivery, and all its rows if it has several. */
   readonly #firstRows: number[] = [];
   readonly #allRows = new Map<number, number[]>();
   readonly #hostPositions = new Map<string, number>();
-  /** By source id, the merge times under the keys that have had several deliveries. */
-  readonly #mergeTimes = new Map<string, number>();
 
   /** Undefined until the dataset's first run has registered a contract. */
   static async read({ ledger }: Dataset, options: IndexOptions): Promise<CurrentState | undefined> {
@@ -41,11 +38,12 @@ export class CurrentState {
 
   constructor(history: DatasetHistory, loads: CurrentLoads, superseded: ReadonlyMap<string, SupersededRecords>) {
     this.history = history;
-    this.#version = history.current!;
-    this.contract = this.#version.contract;
+    const { contract, records } = history.current!;
+    this.contract = contract;
+    this.ranks = new MergeRanks(records);
     this.loads = loads;
     this.#superseded = superseded;
-    const hashes = this.#version.records.receipts.hash("load");
+    const hashes = records.receipts.hash("load");
     const hostRows = new Set(loads.fixes.flatMap(({ addsTo }) => hashes.find(addsTo!)));
     for (const rows of loads.rowsByLoad()) {
       const position = this.#firstRows.push(rows[0]!) - 1;
@@ -67,31 +65,8 @@ export class CurrentState {
     return this.#superseded.size > 0 ? this.#superseded.get(deliveries[0]!.load) : undefined;
   }
 
-  /** For a file of fixed rejects, the position of the load that it adds to. */
-  hostPositionOf({ addsTo }: CurrentLoad): number | undefined {
-    return addsTo === undefined ? undefined : this.#hostPositions.get(addsTo);
-  }
-
-  /** The load that a file of fixed rejects adds to. Any other load is returned as it is. */
-  hostOf(load: CurrentLoad): CurrentLoad {
-    const position = this.hostPositionOf(load);
-    return position === undefined ? load : this.at(position);
-  }
-
-  /**
-   * When a load was delivered, as a merge sees it, or 0 without one. That is its `arrival`, so copying the input changes
-   * nothing. Under one key it never goes back, so a restored backup is the newest there, as it is everywhere else.
-   */
-  mergeTimeOf(load: CurrentLoad): number {
-    if (!this.contract.merge) return 0;
-    const { sourceId, keyHash } = this.hostOf(load).deliveries[0]!;
-    if (this.#mergeTimes.has(sourceId)) return this.#mergeTimes.get(sourceId)!;
-    const history = this.#version.records.key(keyHash);
-    let time = -Infinity;
-    for (const delivery of history.deliveries) {
-      time = Math.max(time, snapshotTime(history, delivery, true));
-      if (history.deliveries.length > 1) this.#mergeTimes.set(delivery.sourceId, time);
-    }
-    return this.#mergeTimes.get(sourceId) ?? time;
+  /** What ranks a load's records in a merge. A file of fixed rejects ranks as the load that it adds to. */
+  stagesOf(load: CurrentLoad): Stage[] {
+    return this.ranks.stagesOf(load.addsTo === undefined ? load : this.at(this.#hostPositions.get(load.addsTo)!));
   }
 }

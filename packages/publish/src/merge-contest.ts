@@ -9,18 +9,15 @@
  * `deletes`, and `revived` for a record of an earlier load that is in no table.
  */
 import { type Merge, RECORD_COLUMN, type Table } from "#contract";
-import { parseRecordNumbers } from "#ledger";
 import type { Part } from "./contents.ts";
 import { type DataFile, parseStats } from "./delta/index.ts";
 import { literal, quoted, selectLists, sqlType } from "./duckdb.ts";
 import { inGroups } from "./file-sizes.ts";
 import type { LoadFiles } from "./load-files.ts";
+import { joinRanks, TIE_BREAKERS } from "./merge-ties.ts";
 import { LOAD_COLUMN, Rewriter } from "./rewrite.ts";
 import { filesOf, type Target } from "./targets.ts";
 import type { Workspace } from "./workspace.ts";
-
-/** A row that someone has added to fixed rejects has no original, and comes after every record that has. */
-const AFTER_ALL_RECORDS = Number.MAX_SAFE_INTEGER;
 
 export class MergeContest {
   /** The columns that rank a record, under their own names: the key, and then any `order_by` that is not in it. */
@@ -146,37 +143,13 @@ export class MergeContest {
     );
   }
 
-  /**
-   * The contenders that pass `test`, with `wins`. The greatest `order_by` wins, then the later delivery, then the later
-   * record. A fixed record ranks where its original stood. A load that has left has lost its position, so it wins any tie,
-   * which at worst reads the earlier loads for nothing. One record may be there twice, and then both rows rank the same.
-   */
+  /** The contenders that pass `test`, with `wins`. One record may be there twice, and then both rows rank the same. */
   async #ranked(test: string): Promise<string> {
-    const { publication } = this.#loads;
     const ids = (await this.#workspace.query<[number]>("SELECT DISTINCT id FROM contenders")).map(([id]) => id);
-    const positionOf = (id: number): number =>
-      publication.isLive(id) ? publication.positionOf(id) : AFTER_ALL_RECORDS;
-    const hostOf = (id: number): number | undefined =>
-      publication.isLive(id) ? publication.current.hostPositionOf(publication.load(id)) : undefined;
-    const deliveries = selectLists({
-      id: ids,
-      delivered: ids.map((id) => publication.timeOf(id)),
-      host: ids.map((id) => hostOf(id) ?? positionOf(id)),
-      own: ids.map(positionOf),
-    });
-    const fixed: Record<"id" | "record" | "original", number[]> = { id: [], record: [], original: [] };
-    for await (const { id, manifest } of this.#loads.records(ids.filter((each) => hostOf(each) !== undefined))) {
-      for (const [index, original] of parseRecordNumbers(manifest.fixes?.originals ?? "").entries()) {
-        fixed.id.push(id);
-        fixed.record.push(index + 1);
-        fixed.original.push(original || AFTER_ALL_RECORDS);
-      }
-    }
     const orderBy = this.#merge.orderBy ? [`c${this.columns.indexOf(this.#merge.orderBy.name)}`] : [];
-    const order = [...orderBy, "delivered", "host", "coalesce(original, record)", "own", "record"];
-    const rank = `rank() OVER (PARTITION BY ${this.#key} ORDER BY ${order.map((each) => `${each} DESC`).join(", ")})`;
-    const joined = `contenders JOIN (${deliveries}) USING (id) LEFT JOIN (${selectLists(fixed)}) USING (id, record)`;
-    return `SELECT contenders.*, ${rank} = 1 AS wins FROM ${joined} WHERE ${test}`;
+    const order = [...orderBy, ...TIE_BREAKERS].map((each) => `${each} DESC`).join(", ");
+    const rank = `rank() OVER (PARTITION BY ${this.#key} ORDER BY ${order})`;
+    return `SELECT contenders.*, ${rank} = 1 AS wins FROM ${await joinRanks(this.#loads, ids)} WHERE ${test}`;
   }
 
   /** A test for the rows of these files whose loads have left. Undefined if there are none. */

@@ -35,18 +35,21 @@ export interface PublicationHeader {
   readonly decisions?: number;
 }
 
+export interface LoadDescription {
+  /** Digests of what determines its rows besides its hash, and of its deliveries. */
+  readonly rowsDigest: number;
+  readonly entryDigest: number;
+  /** Under `merge`, the time that ranks its last record. */
+  readonly time: number;
+}
+
 /** What a publication says of one id. The newest such row holds. */
-interface LoadRow {
+interface LoadRow extends LoadDescription {
   readonly id: number;
   readonly load: string;
   readonly publication: number;
   readonly enteredIn: number;
   readonly hasLeft: number;
-  /** Digests of what else determines its rows, and its entry in the table of loads. */
-  readonly rowsDigest: number;
-  readonly entryDigest: number;
-  /** Under `merge`, the time that ranks its records. */
-  readonly time: number;
 }
 
 interface NextPublication {

@@ -2,7 +2,14 @@
 import { hash, randomUUID } from "node:crypto";
 import { type Block, BlockBuilder, type CurrentLoad, type LogState } from "#ledger";
 import type { CurrentState } from "./current-state.ts";
-import { LOAD_ROWS, LOAD_ROW_SCHEMA, type PublicationHeader, StoredLoads } from "./publication-log.ts";
+import { digestOfStages } from "./merge-ranks.ts";
+import {
+  LOAD_ROWS,
+  type LoadDescription,
+  LOAD_ROW_SCHEMA,
+  type PublicationHeader,
+  StoredLoads,
+} from "./publication-log.ts";
 
 /** The publication that holds exactly the current loads. It is the last one, unless anything has changed since. */
 export class Publication {
@@ -18,7 +25,8 @@ export class Publication {
   readonly #positions: Uint32Array;
   readonly #enteredIn: Uint32Array;
   readonly #amendedIn: Uint32Array;
-  readonly #times: Float64Array;
+  /** Only a merge asks about the loads that have left. */
+  readonly #stored: StoredLoads | undefined;
 
   constructor(last: LogState<PublicationHeader>, current: CurrentState) {
     const { version, revision } = current.contract;
@@ -32,14 +40,12 @@ export class Publication {
     this.#positions = new Uint32Array(nextId + current.size);
     this.#enteredIn = new Uint32Array(nextId + current.size);
     this.#amendedIn = new Uint32Array(nextId + current.size);
-    this.#times = new Float64Array(current.contract.merge ? nextId + current.size : 0);
+    this.#stored = current.contract.merge ? stored : undefined;
 
     const changes = new BlockBuilder(() => LOAD_ROW_SCHEMA);
     for (let position = 0; position < current.size; position++) {
       const load = current.at(position);
-      const time = current.mergeTimeOf(load);
-      const rowsDigest = this.#digestOfRows(load, time);
-      const entryDigest = digestOfEntry(load);
+      const { time, rowsDigest, entryDigest } = describeLoad(current, load);
       let row = stored.findLive(load.load).find((each) => each.rowsDigest === rowsDigest && !this.isLive(each.id));
       if (row?.entryDigest !== entryDigest) {
         const { id = nextId++, enteredIn = next } = row ?? {};
@@ -50,12 +56,10 @@ export class Publication {
       this.#positions[row.id] = position + 1;
       this.#enteredIn[row.id] = row.enteredIn;
       this.#amendedIn[row.id] = row.publication;
-      this.#times[row.id] = time;
     }
     let hasLeavers = false;
     for (let id = 1; id < (before?.next_id ?? 1); id++) {
       const row = this.isLive(id) ? undefined : stored.newest(id);
-      if (row) this.#times[id] = row.time;
       if (!row || row.hasLeft) continue;
       changes.add(LOAD_ROWS, { ...row, publication: next, hasLeft: 1 });
       hasLeavers = true;
@@ -103,18 +107,9 @@ export class Publication {
     return this.#amendedIn[id]!;
   }
 
-  /** Under `merge`, the time that ranks an id's records, even if it has left. */
-  timeOf(id: number): number {
-    return this.#times[id]!;
-  }
-
-  #digestOfRows(load: CurrentLoad, time: number): number {
-    const superseded = this.current.supersededIn(load);
-    const { merge } = this.current.contract;
-    if (!superseded && !merge) return 0;
-    // The first deliveries break ties in a merge, and a fix ranks as the load that it adds to.
-    const ranking = merge && [time, load.deliveries[0]!.sourceId, this.current.hostOf(load).deliveries[0]!.sourceId];
-    return Number.parseInt(hash("sha256", JSON.stringify([[...(superseded ?? [])], ranking])).slice(0, 12), 16);
+  /** Under `merge`, what is known of how an id ranked before it left. */
+  departed(id: number): LoadDescription {
+    return this.#stored!.newest(id);
   }
 }
 
@@ -130,12 +125,22 @@ export function holdsCurrentLoads({ entry, segments }: LogState<PublicationHeade
   if (live !== current.size) return false;
   for (let position = 0; position < current.size; position++) {
     const load = current.at(position);
-    const [digest, time] = [digestOfEntry(load), current.mergeTimeOf(load)];
-    if (!stored.findLive(load.load).some((row) => row.entryDigest === digest && row.time === time)) return false;
+    const { entryDigest } = describeLoad(current, load);
+    if (!stored.findLive(load.load).some((row) => row.entryDigest === entryDigest)) return false;
   }
   return true;
 }
 
-function digestOfEntry({ deliveries }: CurrentLoad): number {
-  return Number.parseInt(deliveries[0]!.sourceId.slice(0, 10), 16) + deliveries.length;
+/** With no superseded records, the `rowsDigest` of a merge's load is the digest of its stages. */
+function describeLoad(current: CurrentState, load: CurrentLoad): LoadDescription {
+  const { deliveries, addsTo } = load;
+  const stages = current.contract.merge ? current.stagesOf(load) : undefined;
+  const first = Number.parseInt(deliveries[0]!.sourceId.slice(0, 10), 16);
+  // Two files of fixed rejects have the same stages, and rank by their own deliveries.
+  const ranking = stages ? digestOfStages(stages) + (addsTo === undefined ? 0 : first) : 0;
+  const superseded = current.supersededIn(load);
+  const rowsDigest = superseded
+    ? Number.parseInt(hash("sha256", JSON.stringify([[...superseded], ranking || null])).slice(0, 12), 16)
+    : ranking;
+  return { time: stages?.at(-1)!.time ?? 0, rowsDigest, entryDigest: first + deliveries.length + ranking };
 }

@@ -149,6 +149,18 @@ test("builds a table again if the records have been restored to before its publi
   expect(await rows("orders", ["id"])).toEqual(["a", "c"]);
 });
 
+test("a merge ranks a grown file's records by their stages, without reading the other loads again", async () => {
+  const { lake, player, step, rows } = await start(mergeContract({ order_by: "arrival" }));
+  const other = changes("a,1,q");
+  await step({ deliver: { "a.ndjson": changes("a,1,p b,1,p"), "b.ndjson": other } });
+  await player.act({ deliver: { "a.ndjson": changes("a,1,p b,1,p c,1,r") } });
+  await publish(await dyingAt(lake, ({ key }) => key.includes(sha256(other))));
+  expect(await rows("customers", ["id", "name"])).toEqual(["a,q", "b,p", "c,r"]);
+  await step({ deliver: { "b.ndjson": changes("a,1,s") } });
+  await step({ deliver: { "b.ndjson": other } });
+  expect(await rows("tags", ["id", "tag"])).toEqual(["a,q1", "a,q2", "b,p1", "b,p2", "c,r1", "c,r2"]);
+});
+
 // The other pass finds the tables right as they are, so it takes no number that the paused one could lose.
 test("a paused publisher does not add a load that has been retracted meanwhile", async () => {
   const { lake, player, step, versions } = await start();

@@ -254,8 +254,10 @@ const MERGES = [
         deliver: { "c.ndjson": changes("c,1,r c,0,s") },
         rows: { customers: "a,q c,s" },
       },
-      { deliver: { "a.ndjson": changes("a,9,p b,9,p c,1") }, rows: merged("a,p b,p") },
-      { remove: "publications", deliver: { "d.ndjson": changes("a,1 d,1,t") }, rows: { customers: "b,p d,t" } },
+      // Only its last record is new. The next file has the bytes of b.ndjson, and is a new delivery of them.
+      { deliver: { "a.ndjson": changes("a,9,p b,9,p c,1") }, rows: merged("a,q") },
+      { deliver: { "e.ndjson": changes("a,1,q b,1 c,1,q") }, rows: { customers: "a,q c,q" } },
+      { remove: "publications", deliver: { "d.ndjson": changes("a,1 d,1,t") }, rows: { customers: "c,q d,t" } },
     ],
   },
   {
