@@ -68,7 +68,10 @@ export class Model {
     const rows = [...texts].flatMap(rowsIn);
     if (this.rule !== "merge") return rows.sort(byId);
     // The sort is stable, so a tie goes to the later delivery, and then to the later record.
-    const ranked = rows.sort((a, b) => fieldsOf(a).at - fieldsOf(b).at);
+    const ranked = [...texts]
+      .flatMap((text) => rowsIn(text).map((row) => ({ row, since: this.#sentAt(row, text, current) })))
+      .sort((a, b) => fieldsOf(a.row).at - fieldsOf(b.row).at || a.since - b.since)
+      .map(({ row }) => row);
     const winners = new Map(ranked.map((row) => [fieldsOf(row).customer, row]));
     return [...winners.values()].filter((row) => fieldsOf(row).op !== "D").sort(byId);
   }
@@ -77,6 +80,22 @@ export class Model {
   tables() {
     const rows = this.rows().map((row) => `${fieldsOf(row).id},${fieldsOf(row).status}`);
     return { tickets: rows, ...(this.rule === "merge" && { notes: rows }) };
+  }
+
+  /** A record was sent with its file's latest delivery or, if that file has only grown since, with the first that had it. */
+  #sentAt(row, text, current) {
+    const times = current
+      .filter((it) => it.text === text)
+      .map((delivery) => {
+        const loaded = this.deliveries.filter((it) => it.key === delivery.key && it.state === "loaded");
+        let at = loaded.indexOf(delivery);
+        while (loaded[at - 1]?.text === text) at--;
+        const fileSince = loaded[at].since;
+        const hasRow = (other) => text.startsWith(other) && rowsOf(other).some((it) => parseInt(it) === parseInt(row));
+        while (at > 0 && hasRow(loaded[at - 1].text)) at--;
+        return { fileSince, since: loaded[at].since };
+      });
+    return times.reduce((a, b) => (b.fileSince > a.fileSince ? b : a)).since;
   }
 
   #currentOf(key) {

@@ -266,6 +266,6 @@ tests:
         exp_alerts:
           - exp_labels: { namespace: headrace, dataset: orders, severity: critical, owner: platform }
             exp_annotations:
-              summary: "A table of orders has a foreign commit or a damaged log, so nothing is published."
+              summary: "Publishing orders has failed in a way that no retry mends."
               runbook: docs/runbook.md#the-tables-are-behind
       - { alertname: HeadracePublishBlocked, eval_time: 21m }

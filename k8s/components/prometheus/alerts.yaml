@@ -103,7 +103,7 @@ spec:
           expr: max by (namespace, dataset) (headrace_publish_blocked) > 0
           labels: { severity: critical, owner: platform }
           annotations:
-            summary: "A table of {{ $labels.dataset }} has a foreign commit or a damaged log, so nothing is published."
+            summary: "Publishing {{ $labels.dataset }} has failed in a way that no retry mends."
             runbook: docs/runbook.md#the-tables-are-behind
 
         - alert: HeadraceArchiveFailing

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { openStore } from "#store";
 import { deltaDescribe, deltaQuery, deltaWrite } from "../../../test/support/delta-rs.js";
 import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
+import { isThorough } from "../../../test/support/thorough.js";
 import { scratchFolder } from "../../store/test/suite.js";
 import { canPartitionBy, eraseHistory, ForeignCommitError } from "../src/delta/index.ts";
 import { ID, ODD_NAMES, publishRows, ROWS, TYPED, toObjects } from "./delta-cases.js";
@@ -44,7 +45,8 @@ async function leaveOnlyCheckpoint(publisher) {
 }
 
 describeWithServers("delta-rs", () => {
-  test.for(["headrace", "duckdb"])(
+  // The stories also try the edges of what DuckDB writes.
+  test.for(isThorough ? ["headrace", "duckdb"] : ["headrace"])(
     "finds every value that %s wrote, at the edges of the statistics",
     async (writer) => {
       await expectToFind(await publishRows(await newStore(), "t", { writer }), ALL_ROWS);

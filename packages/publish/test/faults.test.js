@@ -1,10 +1,10 @@
-// Each write and each request meets one fault and one change of the feed, in turn. FAULTS=all tries every combination.
+// Each write and each request meets one fault and one change of the feed, in turn. THOROUGH=1 tries every combination.
 import { beforeAll, describe, expect, test } from "vitest";
+import { isThorough } from "../../../test/support/thorough.js";
 import { FAULTS, FEEDS, isWrite, prepareFeed } from "./fault-suite.js";
 
-const isExhaustive = process.env.FAULTS === "all";
-const options = { timeout: isExhaustive ? 3_600_000 : undefined };
-const choose = (choices, index) => (isExhaustive ? choices : [choices[index % choices.length]]);
+const options = { timeout: isThorough ? 3_600_000 : undefined };
+const choose = (choices, index) => (isThorough ? choices : [choices[index % choices.length]]);
 
 describe.for(Object.keys(FEEDS))("%s has the rows of some state in every version", (name) => {
   const changes = [...Object.keys(FEEDS[name].meanwhile), undefined];
@@ -31,7 +31,7 @@ describe.for(Object.keys(FEEDS))("%s has the rows of some state in every version
     for (const [index, request] of feed.requests.entries()) {
       // A merge costs four times as much, and its other requests are those of an append or read what never changes.
       const mayRace = isWrite(request) || (request.method === "listVersions" && request.key.includes("/_delta_log/"));
-      if (name === "a merge" && !mayRace && !isExhaustive) continue;
+      if (name === "a merge" && !mayRace && !isThorough) continue;
       for (const meanwhile of choose(changes, index)) {
         const scenario = await feed.start(meanwhile);
         await scenario.verify(`${await scenario.pauseAt(index)} is held during ${meanwhile ?? "nothing"}`);

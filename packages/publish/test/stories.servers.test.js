@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { deltaQuery } from "../../../test/support/delta-rs.js";
 import { describeWithServers, freshBucket } from "../../../test/support/servers.js";
+import { isThorough } from "../../../test/support/thorough.js";
 import { expectInDeltaRs } from "./delta-rs-judge.js";
 import { duckType, quoteName, quoteText } from "./delta-support.js";
 import { FEEDS, isWrite, prepareFeed } from "./fault-suite.js";
@@ -36,7 +37,9 @@ describeWithServers("delta-rs finds the current rows", () => {
   test.for(STORIES.map((story) => [story.name, story]))("after %s", async ([, story]) => {
     // Each check costs delta-rs a third of a second, and the player has made them all with a lighter reader.
     const checks = await playStory(story);
-    await expectInDeltaRs(checks.filter(({ table }, index) => table !== "tags" || index === checks.length - 1));
+    await expectInDeltaRs(
+      checks.filter(({ table }, index) => isThorough || table !== "tags" || index === checks.length - 1),
+    );
   });
 
   test.for(TYPE_STORIES.map((story) => [story.name, story]))("with every value exact, when %s", ([, story]) =>
@@ -62,7 +65,8 @@ describeWithServers("delta-rs finds the current rows", () => {
 
   test("in a bucket", async () => {
     const root = `s3://${await freshBucket({ versioned: true })}`;
-    await expectExactValues({ ...TYPE_STORIES[0], edges: [3] }, root);
+    // delta-readers.servers.test.js reads every type from a bucket.
+    if (isThorough) await expectExactValues(TYPE_STORIES[0], root);
     const steps = [
       { deliver: { "1.ndjson": changes("a,1,p b,1,p c,1,p"), "2.ndjson": changes("a,2,q b,2") } },
       { deliver: { "3.ndjson": changes("c,2") }, retract: "2.ndjson", rows: merged("a,p b,p") },

@@ -47,7 +47,10 @@ export interface DatasetStats {
   }[];
 }
 
-/** Whether a table's log stops every pass until an operator has repaired it, even if no load is waiting. */
+/** The failures that no retry mends. `duckdb_missing` is not one, since another process may have DuckDB. */
+const BLOCKING_CODES = ["foreign_commit", "damaged_table_log", "damaged", "too_many_partitions", "out_of_memory"];
+
+/** Whether every pass will fail until an operator acts. */
 export function isPublishingBlocked({ publish_error }: Pick<DatasetStats, "publish_error">): boolean {
-  return publish_error?.code === "foreign_commit" || publish_error?.code === "damaged_table_log";
+  return BLOCKING_CODES.includes(publish_error?.code ?? "");
 }

@@ -90,7 +90,7 @@ export function registerDatasetGauges(registry: Registry, latest: () => readonly
   single("publish_lag_seconds", "Since the tables fell behind the current loads; 0 if they are not.", (stats) =>
     stats.unpublished_since === null ? 0 : secondsSince(stats.unpublished_since),
   );
-  single("publish_blocked", "Whether a table has a foreign commit or a damaged log.", (stats) =>
+  single("publish_blocked", "Whether publishing has failed in a way that no retry mends.", (stats) =>
     Number(isPublishingBlocked(stats)),
   );
   byTable("version", "The table's Delta version.");
