@@ -98,7 +98,15 @@ export const enum Repair {
   LongRow = 32,
 }
 
-/** The kinds of step in a date pattern. Those up to and including `Fraction` are made of digits. */
+/** The kinds of `format` of a date or a timestamp. */
+export const enum FormatKind {
+  Iso,
+  Pattern,
+  Serial,
+  Epoch,
+}
+
+/** The kinds of step in a date pattern. Those up to `Fraction` are made of digits, and the kernel reads those up to `Literal`. */
 export const enum DatePart {
   Year,
   ShortYear,
@@ -109,11 +117,11 @@ export const enum DatePart {
   Second,
   Fraction,
   Offset,
+  Zone,
   Literal,
   MonthName,
   Weekday,
   Meridiem,
-  Zone,
 }
 
 /** The columns of a batch's repair log, which has a row for each repair. Each has `Capacity` slots of 8 bytes. */
@@ -134,6 +142,6 @@ export const enum HostAnswer {
   Defer = -1,
   /** From `convertValue`, as a bit beside the repairs: the value marks its record as a delete. */
   MarksDelete = 256,
-  /** From `lookUpOffset`: the local time is ambiguous or does not exist. */
+  /** From `lookUpOffset`: the local time is ambiguous, does not exist, or has the wrong abbreviation. */
   NoOffset = 1 << 30,
 }

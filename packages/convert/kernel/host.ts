@@ -6,8 +6,8 @@
  */
 export declare function convertValue(column: i32, start: usize, end: usize, origin: i32, into: usize): i32;
 
-/** Returns the UTC offset of a wall-clock time, given in seconds, in the column's time zone. */
-export declare function lookUpOffset(column: i32, wall: f64): i32;
+/** Returns the UTC offset of a wall-clock time, given in seconds, in the column's time zone. It must agree with any `name`. */
+export declare function lookUpOffset(column: i32, wall: f64, name: usize, nameLength: usize): i32;
 
 /** Returns whether the offset is the same throughout that day. */
 export declare function isOffsetConstant(column: i32, wall: f64): bool;

@@ -18,6 +18,7 @@ import {
   PatternStep,
   TablePlan,
   TextSpan,
+  TimeFormat,
   ColumnRef,
 } from "./plan";
 
@@ -137,14 +138,23 @@ export function setCaptured(column: ColumnPlan, start: usize, end: usize): void 
   column.captured = newTextSpan(start, end, null);
 }
 
+export function addFormat(column: ColumnPlan, kind: i32, scale: i32): TimeFormat {
+  const format = new TimeFormat();
+  format.kind = kind;
+  format.scale = scale;
+  format.nextFormat = column.formats;
+  column.formats = format;
+  return format;
+}
+
 /** A pattern's steps must be added in reverse order. */
-export function addStep(column: ColumnPlan, part: i32, minDigits: i32, maxDigits: i32): void {
+export function addStep(format: TimeFormat, part: i32, minDigits: i32, maxDigits: i32): void {
   const step = new PatternStep();
   step.part = part;
   step.minDigits = minDigits;
   step.maxDigits = maxDigits;
-  step.nextStep = column.pattern;
-  column.pattern = step;
+  step.nextStep = format.steps;
+  format.steps = step;
 }
 
 export function addShape(

@@ -54,12 +54,12 @@ function tenTo(exponent: i32): u64 {
 }
 
 /** Parses an integer, or a decimal as its unscaled value. */
-export function readExact(column: ColumnPlan, start: usize, end: usize, origin: Origin): i64 {
-  if (!readDigits(column, start, end, origin) || count - places + column.scale > MAX_DIGITS) return UNPARSED;
-  let value = digits * tenTo(max(column.scale - places, 0));
-  if (places > column.scale) {
-    if (value % tenTo(places - column.scale) !== 0) return UNPARSED;
-    value /= tenTo(places - column.scale);
+export function readExact(column: ColumnPlan, scale: i32, start: usize, end: usize, origin: Origin): i64 {
+  if (!readDigits(column, start, end, origin) || count - places + scale > MAX_DIGITS) return UNPARSED;
+  let value = digits * tenTo(max(scale - places, 0));
+  if (places > scale) {
+    if (value % tenTo(places - scale) !== 0) return UNPARSED;
+    value /= tenTo(places - scale);
   }
   if (i64(value) < 0) return UNPARSED;
   return byteAt(start) === Byte.Minus ? -i64(value) : i64(value);
@@ -67,12 +67,16 @@ export function readExact(column: ColumnPlan, start: usize, end: usize, origin: 
 
 /** Returns the bits of the nearest double. */
 export function readDouble(column: ColumnPlan, start: usize, end: usize, origin: Origin): i64 {
-  if (!readDigits(column, start, end, origin)) return UNPARSED;
-  const magnitude = nearestDouble(digits, places);
+  const magnitude = readMagnitude(column, start, end, origin);
   const value = byteAt(start) === Byte.Minus ? -magnitude : magnitude;
   return value >= reinterpret<f64>(column.min) && value <= reinterpret<f64>(column.max)
     ? reinterpret<i64>(value)
     : UNPARSED;
+}
+
+/** Returns the nearest double without its sign, or NaN, which is within no bounds. */
+export function readMagnitude(column: ColumnPlan, start: usize, end: usize, origin: Origin): f64 {
+  return readDigits(column, start, end, origin) ? nearestDouble(digits, places) : NaN;
 }
 
 /** Returns `numerator / 10^exponent`, rounded once. The exponent is below 19, so 5^exponent is below 2^42. */

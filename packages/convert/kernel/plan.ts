@@ -1,6 +1,6 @@
 // The plan: a contract as plain structs and linked lists, which the host builds once for each file.
 
-import { ParserKind, DatePart } from "./codes";
+import { ParserKind, DatePart, FormatKind } from "./codes";
 
 /** The address of one column's values in a batch: 8 bytes per row, followed by one byte per row that is 1 for null. */
 export type StagingArea = usize;
@@ -60,9 +60,10 @@ export class ColumnPlan {
   yearsFrom: i32 = 0;
   /** The column's value, if it is captured from the file's path. */
   captured: TextSpan | null = null;
-  /** The first step of the date pattern, or null for ISO 8601. */
-  pattern: PatternStep | null = null;
+  formats: TimeFormat | null = null;
+  /** The zone's offset on one day, under one abbreviation or none. */
   cachedDay: i64 = i64.MIN_VALUE;
+  cachedName: u64 = 0;
   cachedOffset: i32 = 0;
   /** How many more of the converter's results may be cached. */
   memosLeft: i32 = 1000;
@@ -73,6 +74,16 @@ export class TextSpan {
   start: usize = 0;
   end: usize = 0;
   nextText: TextSpan | null = null;
+}
+
+@unmanaged
+export class TimeFormat {
+  kind: FormatKind = FormatKind.Iso;
+  /** The first step of a pattern. */
+  steps: PatternStep | null = null;
+  /** The power of ten that turns an epoch's unit into microseconds. */
+  scale: i32 = 0;
+  nextFormat: TimeFormat | null = null;
 }
 
 @unmanaged

@@ -1,142 +1,105 @@
-// Parses the common ISO 8601 forms, and date patterns made of numbers. Anything else goes to the converter.
+// Reads a date or a timestamp in a column's formats. Anything uncommon goes to the converter.
 
-import { byteAt, isDigit } from "./bytes";
-import { HostAnswer, Byte, ColumnFlag, ParserKind, DatePart } from "./codes";
+import { byteAt, firstBytes, isDigit } from "./bytes";
+import { HostAnswer, Byte, ColumnFlag, FormatKind, Origin, ParserKind } from "./codes";
+import {
+  abbreviation,
+  abbreviationLength,
+  daysSince1970,
+  isValidTime,
+  micros,
+  MISMATCH,
+  offset,
+  readIso,
+  readPattern,
+  secondOfDay,
+} from "./date-time-parts";
 import { lookUpOffset, isOffsetConstant } from "./host";
-import { UNPARSED } from "./numbers";
-import { ColumnPlan, PatternStep } from "./plan";
+import { readExact, readMagnitude, UNPARSED } from "./numbers";
+import { ColumnPlan, TimeFormat } from "./plan";
+
+/** Marks a value that the converter, too, would not read in some format. The column's other formats then decide. */
+const OTHER_FORMAT: i64 = UNPARSED + 1;
 
 const SECONDS_PER_DAY: i64 = 86_400;
+const MILLIS_PER_DAY: i64 = 86_400_000;
+/** A spreadsheet's number for 1970-01-01. */
+const SERIAL_OF_1970: i64 = 25_569;
+/** The first microsecond of the year 10000. */
+const END_OF_TIME: i64 = 253_402_300_800 * 1_000_000;
 
-// The parts of the value being parsed. A part is negative if its text was not digits.
-let year = 0;
-let month = 0;
-let day = 0;
-let hour = 0;
-let minute = 0;
-let second = 0;
-let micros = 0;
-let offset = 0;
-
-/** Returns a date as days since 1970, or a timestamp as microseconds. */
+/** Returns a date as days since 1970, or a timestamp as microseconds. All the formats that read it must agree. */
 export function readTime(column: ColumnPlan, start: usize, end: usize): i64 {
-  hour = minute = second = micros = 0;
-  offset = HostAnswer.NoOffset;
-  const pattern = column.pattern;
-  const after = pattern
-    ? readPattern(pattern, start, column.yearsFrom)
-    : readIso(start, column.kind === ParserKind.Timestamp);
-  if (after !== end || !isValidTime()) return UNPARSED;
-  const days = daysSince1970();
-  if (column.kind === ParserKind.Date) return days;
-  const wall = days * SECONDS_PER_DAY + (hour * 3600 + minute * 60 + second);
-  if (offset === HostAnswer.NoOffset && column.flags & ColumnFlag.Zoned) offset = zoneOffset(column, days, wall);
-  return offset === HostAnswer.NoOffset ? UNPARSED : (wall - offset) * 1_000_000 + micros;
+  let found = UNPARSED;
+  for (let format = column.formats; format; format = format!.nextFormat) {
+    const value =
+      format.kind <= FormatKind.Pattern ? readParts(column, format, start, end) : readCount(column, format, start, end);
+    if (value === OTHER_FORMAT) continue;
+    if (value === UNPARSED || (found !== UNPARSED && found !== value)) return UNPARSED;
+    found = value;
+  }
+  return found;
 }
 
-function zoneOffset(column: ColumnPlan, days: i64, wall: i64): i32 {
-  if (days === column.cachedDay) return column.cachedOffset;
-  column.cachedOffset = lookUpOffset(column.id, f64(wall));
+function readParts(column: ColumnPlan, format: TimeFormat, start: usize, end: usize): i64 {
+  const isDate = column.kind === ParserKind.Date;
+  const isIso = format.kind === FormatKind.Iso;
+  const after = isIso ? readIso(start, !isDate) : readPattern(format.steps, start, column.yearsFrom);
+  if (after !== end) {
+    // The converter also takes a midnight after a date, and more forms of time in ISO 8601.
+    const goesOn = after > start && after < end && (isDate ? isDigit(byteAt(after)) : !isIso);
+    return after === MISMATCH || goesOn ? OTHER_FORMAT : UNPARSED;
+  }
+  if (!isValidTime()) return OTHER_FORMAT;
+  const days = daysSince1970();
+  if (isDate) return days;
+  const wall = days * SECONDS_PER_DAY + secondOfDay();
+  const east = offset === HostAnswer.NoOffset ? zoneOffset(column, days, wall, abbreviationLength) : offset;
+  return east === HostAnswer.NoOffset ? UNPARSED : (wall - east) * 1_000_000 + micros;
+}
+
+/** Reads a count from the epoch, or a spreadsheet's count of days. */
+function readCount(column: ColumnPlan, format: TimeFormat, start: usize, end: usize): i64 {
+  const wholeEnd = skipDigits(start, end);
+  const numberEnd = wholeEnd < end && byteAt(wholeEnd) === Byte.Dot ? skipDigits(wholeEnd + 1, end) : wholeEnd;
+  if (wholeEnd === start) return UNPARSED;
+  if (numberEnd < end) {
+    const next = byteAt(numberEnd);
+    return next === Byte.Minus || next === Byte.Slash || next === Byte.Dot ? OTHER_FORMAT : UNPARSED;
+  }
+  if (format.kind === FormatKind.Epoch) {
+    const value = readExact(column, format.scale, start, end, Origin.JsonNumber);
+    return value < END_OF_TIME ? value : OTHER_FORMAT;
+  }
+  // Five digits are the days from 1927 to 2173.
+  const isCommon = wholeEnd - start === 5 && byteAt(start) !== Byte.Zero && byteAt(end - 1) !== Byte.Dot;
+  return isCommon ? fromSerial(column, readMagnitude(column, start, end, Origin.JsonNumber)) : UNPARSED;
+}
+
+function fromSerial(column: ColumnPlan, serial: f64): i64 {
+  if (isNaN(serial)) return UNPARSED;
+  const total = i64(floor(serial * f64(MILLIS_PER_DAY) + 0.5));
+  const days = total / MILLIS_PER_DAY - SERIAL_OF_1970;
+  const millis = total % MILLIS_PER_DAY;
+  if (column.kind === ParserKind.Date) return millis === 0 ? days : UNPARSED;
+  const wall = days * SECONDS_PER_DAY + millis / 1000;
+  const east = zoneOffset(column, days, wall, 0);
+  return east === HostAnswer.NoOffset ? UNPARSED : (wall - east) * 1_000_000 + (millis % 1000) * 1000;
+}
+
+/** `nameLength` is that of the abbreviation which the time came with, or 0. The last day's answer is cached. */
+function zoneOffset(column: ColumnPlan, days: i64, wall: i64, nameLength: usize): i32 {
+  if (!(column.flags & ColumnFlag.Zoned)) return HostAnswer.NoOffset;
+  const name = nameLength === 0 ? 0 : firstBytes(abbreviation, nameLength);
+  if (days === column.cachedDay && name === column.cachedName) return column.cachedOffset;
+  column.cachedOffset = lookUpOffset(column.id, f64(wall), abbreviation, nameLength);
   column.cachedDay = isOffsetConstant(column.id, f64(wall)) ? days : i64.MIN_VALUE;
+  column.cachedName = name;
   return column.cachedOffset;
 }
 
-// Each `read` function below returns the position after what it parsed, or 0 if it failed.
-
-function readIso(start: usize, withTime: bool): usize {
-  const century = twoDigits(start);
-  const inCentury = twoDigits(start + 2);
-  if ((century | inCentury) < 0 || byteAt(start + 4) !== Byte.Minus || byteAt(start + 7) !== Byte.Minus) return 0;
-  year = 100 * century + inCentury;
-  month = twoDigits(start + 5);
-  day = twoDigits(start + 8);
-  if (!withTime) return start + 10;
-  const separator = byteAt(start + 10);
-  if ((separator | Byte.Lower) !== Byte.T && separator !== Byte.Space) return 0;
-  if (byteAt(start + 13) !== Byte.Colon) return 0;
-  hour = twoDigits(start + 11);
-  minute = twoDigits(start + 14);
-  let at = start + 16;
-  if (byteAt(at) === Byte.Colon) {
-    second = twoDigits(at + 1);
-    at = byteAt(at + 3) === Byte.Dot ? readFraction(at + 4, 9) : at + 3;
-    if (at === 0) return 0;
-  }
-  return max(at, readOffset(at));
-}
-
-function readPattern(first: PatternStep, start: usize, yearsFrom: i32): usize {
+function skipDigits(start: usize, end: usize): usize {
   let at = start;
-  for (let step: PatternStep | null = first; step && at !== 0; step = step.nextStep) {
-    const part = step.part;
-    if (part === DatePart.Literal) at = byteAt(at) === step.minDigits ? at + 1 : 0;
-    else if (part === DatePart.Fraction) at = readFraction(at, step.maxDigits);
-    else if (part === DatePart.Offset) at = readOffset(at);
-    else {
-      let value = 0;
-      let taken = 0;
-      for (; taken < step.maxDigits && isDigit(byteAt(at)); taken++) value = value * 10 + byteAt(at++) - Byte.Zero;
-      if (taken < step.minDigits) return 0;
-      setPart(part, value, yearsFrom);
-    }
-  }
+  while (at < end && isDigit(byteAt(at))) at++;
   return at;
-}
-
-function readFraction(start: usize, maxDigits: i32): usize {
-  let taken = 0;
-  for (; taken < maxDigits && isDigit(byteAt(start + taken)); taken++) {
-    const digit = byteAt(start + taken) - Byte.Zero;
-    if (taken < 6) micros = micros * 10 + digit;
-    else if (digit !== 0) return 0;
-  }
-  for (let place = taken; place < 6; place++) micros *= 10;
-  return taken === 0 ? 0 : start + taken;
-}
-
-function readOffset(at: usize): usize {
-  const sign = byteAt(at);
-  if ((sign | Byte.Lower) === Byte.Z) {
-    offset = 0;
-    return at + 1;
-  }
-  if (sign !== Byte.Plus && sign !== Byte.Minus) return 0;
-  const hours = twoDigits(at + 1);
-  const minutesAt = byteAt(at + 3) === Byte.Colon ? at + 4 : at + 3;
-  const minutes = twoDigits(minutesAt);
-  if (u32(hours) > 23 || minutes > 59) return 0;
-  offset = (sign === Byte.Minus ? -60 : 60) * (60 * hours + max(minutes, 0));
-  return minutes < 0 ? at + 3 : minutesAt + 2;
-}
-
-function setPart(part: DatePart, value: i32, yearsFrom: i32): void {
-  if (part === DatePart.Year) year = value;
-  else if (part === DatePart.ShortYear) year = yearsFrom + ((value + 10_000 - yearsFrom) % 100);
-  else if (part === DatePart.Month) month = value;
-  else if (part === DatePart.Day) day = value;
-  else if (part === DatePart.Hour) hour = value;
-  else if (part === DatePart.Minute) minute = value;
-  else second = value;
-}
-
-function twoDigits(at: usize): i32 {
-  const tens = u32(byteAt(at) - Byte.Zero);
-  const ones = u32(byteAt(at + 1) - Byte.Zero);
-  return select(i32(tens * 10 + ones), -1, max(tens, ones) < 10);
-}
-
-function isValidTime(): bool {
-  if (year < 1 || u32(month - 1) > 11 || day < 1 || u32(hour) > 23 || u32(minute) > 59 || u32(second) > 59)
-    return false;
-  if (day <= 28) return true;
-  if (month === 2) return day === 29 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
-  // Months alternate between 31 and 30 days, and the pattern restarts in August.
-  return day <= 30 + ((month + (month >> 3)) & 1);
-}
-
-/** Years are counted from March, which puts the leap day last. */
-function daysSince1970(): i64 {
-  const years = u32(year - i32(month <= 2));
-  const months = u32(month + 9) % 12;
-  return i64(years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5) + day - 719_469;
 }

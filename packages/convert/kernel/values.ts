@@ -98,7 +98,8 @@ function parse(column: ColumnPlan, start: usize, end: usize, origin: Origin): i6
   if (kind === ParserKind.Host || !(column.origins & (1 << origin))) return UNPARSED;
   if (kind === ParserKind.Text) return span(start, end);
   if (kind === ParserKind.Double) return readDouble(column, start, end, origin);
-  const value = kind === ParserKind.Exact ? readExact(column, start, end, origin) : readTime(column, start, end);
+  const value =
+    kind === ParserKind.Exact ? readExact(column, column.scale, start, end, origin) : readTime(column, start, end);
   return value >= column.min && value <= column.max ? value : UNPARSED;
 }
 

@@ -115,6 +115,29 @@ export const COLUMN_KINDS = [
   [{ type: "date", format: "d/M/yy", years_from: 1927 }, ["29/2/28", "1/1/27", "31/12/26", "29/2/00"]],
   [{ type: "date", format: ["iso", "dd/MM/yyyy", "excel_serial"] }, ["2026-03-14", "15/03/2026", "46098", "59"]],
   [{ type: "timestamp", format: "excel_serial", timezone: "Europe/London" }, ["46098.3958333333", "46200", "46200.5"]],
+  [
+    { type: "date", format: ["d/M/yy", "M/d/yyyy", "d/M/yyyy", "yyyyMMdd", "excel_serial"] },
+    ["4/4/26", "15/3/2026", "3/15/2026", "4/4/2026 0:00", "3/4/2026", "20260314", "46098.0"],
+  ],
+  [
+    { type: "timestamp", format: ["iso", "yyyy-dd-MM H:mm", "yyyy-dd-MM H:mm:ss.SSSX"], timezone: "Asia/Tokyo" },
+    ["2026-03-14 09:30", "2026-14-03 9:30", "2026-03-04 9:30", "2026-04-04 09:30:00.5Z", "2026-03-04 09:30:00.5UTC"],
+  ],
+  [
+    { type: "timestamp", format: ["iso", "epoch_seconds", "epoch_millis", "yyyyMMdd.HHmm"], timezone: "UTC" },
+    ["2026-03-14T09:30:00Z", "1773446400123", "1773446400123.5", "0", "1773446400", "20260314.0930"],
+  ],
+  [
+    { type: "timestamp", format: ["d.M.yyyy H:mm z", "d.M.yyyy H:mm X", "excel_serial"], timezone: "America/Chicago" },
+    [
+      "1.11.2026 1:30 CDT",
+      "1.11.2026 1:30 cst",
+      "9.7.2026 8:00 CDT",
+      "9.7.2026 9:00 CST",
+      "9.7.2026 9:00 UTC",
+      "46212.4",
+    ],
+  ],
   [{ type: "timestamp", format: "epoch_micros" }, ["1773446400123456", "-1", "0"]],
   [
     { type: "timestamp", format: "yyyy-MM-dd HH:mm z", timezone: "Europe/London" },

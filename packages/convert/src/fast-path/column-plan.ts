@@ -1,14 +1,25 @@
 // What the kernel needs to know of a column, to read its values as the column's reader would.
-import { ColumnFlag, DatePart, Origin, ParserKind } from "../../kernel/codes.ts";
+import { ColumnFlag, DatePart, FormatKind, Origin, ParserKind } from "../../kernel/codes.ts";
 import type { ColumnReader } from "../records/column-reader.ts";
+import type { DatePattern } from "../values/date-pattern.ts";
 import { INT64_RANGE, storedRange } from "../values/number.ts";
 import { EPOCH_RANGE, epochScale, TimeConverter } from "../values/time.ts";
 import { FormatsConverter } from "../values/time-formats.ts";
 
-/** The converter of a column that has one format, unless that counts from the epoch. */
-export function soleTimeFormat({ converter }: ColumnReader): TimeConverter | null {
-  const formats = converter instanceof FormatsConverter ? converter.formats : [];
-  return formats.length === 1 && formats[0] instanceof TimeConverter ? formats[0] : null;
+/** One of the formats of a date or a timestamp. */
+interface PlannedFormat {
+  readonly kind: FormatKind;
+  readonly scale: number;
+  readonly steps: DatePattern["steps"];
+}
+
+export function columnFormats({ column, converter }: ColumnReader): PlannedFormat[] {
+  return (converter instanceof FormatsConverter ? converter.formats : []).map((format, at) => {
+    if (!(format instanceof TimeConverter))
+      return { kind: FormatKind.Epoch, scale: epochScale(column.formats[at])!, steps: [] };
+    const kind = format.pattern ? FormatKind.Pattern : format.isSerial ? FormatKind.Serial : FormatKind.Iso;
+    return { kind, scale: 0, steps: format.pattern?.steps ?? [] };
+  });
 }
 
 /** Says how the kernel may read a column by itself. A column with a rule that the kernel lacks must be `Host`. */
@@ -32,11 +43,10 @@ export function columnKind(reader: ColumnReader): ParserKind {
       return ParserKind.Host;
     case "date":
     case "timestamp": {
-      if (column.formats.length > 1) return ParserKind.Host;
-      if (epochScale(column.formats[0]) !== null) return ParserKind.Exact;
-      const { pattern, isSerial } = soleTimeFormat(reader)!;
-      // The kernel reads the digits and literals of a date pattern, but no names.
-      if (isSerial || pattern?.steps.some(({ part }) => part > DatePart.Literal)) return ParserKind.Host;
+      const formats = columnFormats(reader);
+      if (formats.length === 1 && formats[0]!.kind === FormatKind.Epoch) return ParserKind.Exact;
+      // The kernel does not read the names of months, of days, or AM and PM.
+      if (formats.some(({ steps }) => steps.some(({ part }) => part > DatePart.Literal))) return ParserKind.Host;
       return column.type === "date" ? ParserKind.Date : ParserKind.Timestamp;
     }
   }

@@ -8,8 +8,9 @@ import { RecordError } from "../errors.ts";
 import type { TextContext } from "../formats/text.ts";
 import type { AuditWriter } from "../output/audit.ts";
 import type { RowReader } from "../records/row-reader.ts";
+import type { LocalTime } from "../values/local-time.ts";
 import { INT64_RANGE } from "../values/number.ts";
-import { soleTimeFormat } from "./column-plan.ts";
+import type { FormatsConverter } from "../values/time-formats.ts";
 import { kernel, type KernelHost, type Pointer } from "./kernel.ts";
 import { KernelPlan, MAX_INPUT_BYTES } from "./plan.ts";
 
@@ -121,13 +122,14 @@ class PlanHost implements KernelHost, MemoryViews {
     );
   }
 
-  lookUpOffset(column: number, wallSeconds: number): number {
-    const offset = soleTimeFormat(this.plan.columns[column]!)!.offsetAt(wallSeconds);
-    return Number.isNaN(offset) ? HostAnswer.NoOffset : offset;
+  lookUpOffset(column: number, wallSeconds: number, name: Pointer, nameLength: number): number {
+    const abbreviation = nameLength === 0 ? "" : this.bytes.toString("latin1", name, name + nameLength).toUpperCase();
+    const offset = this.#localTimeOf(column).offsetAt(wallSeconds, abbreviation);
+    return offset instanceof RecordError ? HostAnswer.NoOffset : offset;
   }
 
   isOffsetConstant(column: number, wallSeconds: number): boolean {
-    return soleTimeFormat(this.plan.columns[column]!)!.zone!.hasOneOffsetAllDay(wallSeconds);
+    return this.#localTimeOf(column).zone.hasOneOffsetAllDay(wallSeconds);
   }
 
   findChildShape(shapeId: number, start: Pointer, end: Pointer): number {
@@ -154,5 +156,9 @@ class PlanHost implements KernelHost, MemoryViews {
     // The id in a note is eight times the column's id, plus the position of the repair's bit.
     if (count > 0)
       audit.addRepairs(this, wasm.repairLog(), count, (id) => columns[id >> 3]!.repairMessage(1 << (id & 7)));
+  }
+
+  #localTimeOf(column: number): LocalTime {
+    return (this.plan.columns[column]!.converter as FormatsConverter).localTime!;
   }
 }

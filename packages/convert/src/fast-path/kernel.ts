@@ -34,7 +34,8 @@ interface KernelExports {
   setNotation(column: Pointer, origins: number, thousands: number, impliedDecimals: number, yearsFrom: number): void;
   addUnit(column: Pointer, start: Pointer, end: Pointer): void;
   setCaptured(column: Pointer, start: Pointer, end: Pointer): void;
-  addStep(column: Pointer, part: number, minDigits: number, maxDigits: number): void;
+  addFormat(column: Pointer, kind: number, scale: number): Pointer;
+  addStep(format: Pointer, part: number, minDigits: number, maxDigits: number): void;
   addShape(id: number, leaf: Pointer, hasKeys: boolean, indexes: number, table: Pointer, inside: Pointer): Pointer;
   setUpJson(allowsNonFinite: boolean): void;
   setEnvelope(shape: Pointer, text: Pointer): void;
@@ -69,7 +70,7 @@ interface KernelExports {
 /** The functions that the kernel calls back, which kernel/host.ts documents. */
 export interface KernelHost {
   convertValue(column: number, start: Pointer, end: Pointer, origin: Origin, into: Pointer): number;
-  lookUpOffset(column: number, wallSeconds: number): number;
+  lookUpOffset(column: number, wallSeconds: number, name: Pointer, nameLength: number): number;
   isOffsetConstant(column: number, wallSeconds: number): boolean;
   findChildShape(shape: number, start: Pointer, end: Pointer): number;
 }
@@ -90,7 +91,7 @@ class Kernel {
     const module = new WebAssembly.Module(readFileSync(createRequire(import.meta.url).resolve("#kernel")));
     const host: KernelHost = {
       convertValue: (column, start, end, origin, into) => this.host!.convertValue(column, start, end, origin, into),
-      lookUpOffset: (column, wallSeconds) => this.host!.lookUpOffset(column, wallSeconds),
+      lookUpOffset: (column, wallSeconds, name, length) => this.host!.lookUpOffset(column, wallSeconds, name, length),
       isOffsetConstant: (column, wallSeconds) => this.host!.isOffsetConstant(column, wallSeconds),
       findChildShape: (shape, start, end) => this.host!.findChildShape(shape, start, end),
     };

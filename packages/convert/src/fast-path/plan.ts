@@ -6,7 +6,7 @@ import type { ColumnReader } from "../records/column-reader.ts";
 import type { RowReader } from "../records/row-reader.ts";
 import type { Shape } from "../records/shape.ts";
 import { epochScale } from "../values/time.ts";
-import { columnBounds, columnFlags, columnKind, columnOrigins, soleTimeFormat } from "./column-plan.ts";
+import { columnBounds, columnFlags, columnFormats, columnKind, columnOrigins } from "./column-plan.ts";
 import { kernel, type Pointer } from "./kernel.ts";
 
 /** The most input that the kernel holds at once. A longer record is always deferred. */
@@ -109,7 +109,7 @@ export class KernelPlan {
 
   #addColumn(table: Pointer, reader: ColumnReader, staged: Pointer): Pointer {
     const { column } = reader;
-    const [kind, steps] = [columnKind(reader), soleTimeFormat(reader)?.pattern?.steps ?? []];
+    const kind = columnKind(reader);
     const [id, scale] = [this.columns.push(reader) - 1, epochScale(column.formats[0]) ?? column.scale];
     const pointer = wasm.addColumn(table, id, staged, kind, columnFlags(reader), scale, ...columnBounds(reader, kind));
     const thousands = Buffer.from(column.thousands ?? "");
@@ -117,12 +117,19 @@ export class KernelPlan {
     wasm.setNotation(pointer, columnOrigins(reader), separator, column.impliedDecimals, column.yearsFrom);
     for (const unit of column.units.toReversed()) wasm.addUnit(pointer, ...this.addText(unit));
     for (const text of column.nulls ?? []) if (text !== "") wasm.addNull(pointer, ...this.addText(text));
-    for (const { part, minDigits, maxDigits, literal } of kind === ParserKind.Host ? [] : steps.toReversed()) {
-      if (part !== DatePart.Literal) wasm.addStep(pointer, part, minDigits, maxDigits);
-      else for (const byte of literal.toReversed()) wasm.addStep(pointer, part, byte, 0);
-    }
+    if (kind === ParserKind.Date || kind === ParserKind.Timestamp) this.#addFormats(pointer, reader);
     this.#columnPointers.set(reader, pointer);
     return pointer;
+  }
+
+  #addFormats(column: Pointer, reader: ColumnReader): void {
+    for (const { kind, scale, steps } of columnFormats(reader)) {
+      const format = wasm.addFormat(column, kind, scale);
+      for (const { part, minDigits, maxDigits, literal } of steps.toReversed()) {
+        if (part !== DatePart.Literal) wasm.addStep(format, part, minDigits, maxDigits);
+        else for (const byte of literal.toReversed()) wasm.addStep(format, part, byte, 0);
+      }
+    }
   }
 
   #linkColumns(shape: Pointer, columns: readonly ColumnReader[]): Pointer {

@@ -2,6 +2,7 @@ import type { Column } from "#contract";
 import type { Repair } from "../../kernel/codes.ts";
 import { RecordError } from "../errors.ts";
 import type { Converter, Origin, Value } from "./converter.ts";
+import { LocalTime } from "./local-time.ts";
 import { epochConverter, epochScale, NO_SUCH_TIME, OTHER_FORMAT, TimeConverter, YEAR_OUT_OF_RANGE } from "./time.ts";
 
 const TWO_READINGS = new RecordError(
@@ -18,14 +19,16 @@ const LIKELY_ABBREVIATION = /:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])? ?(?!GMT|[AP]M)(?:[
 export class FormatsConverter implements Converter {
   /** One converter for each format. */
   readonly formats: readonly Converter[];
+  readonly localTime: LocalTime | null;
   readonly #wrongFormat: RecordError;
   readonly #hints: readonly (readonly [RegExp, RecordError])[];
 
   constructor(column: Column) {
-    const { type, formats } = column;
+    const { type, formats, timezone } = column;
+    this.localTime = timezone === null ? null : new LocalTime(timezone, column.ambiguousTime);
     this.formats = formats.map((format) => {
       const scale = epochScale(format);
-      return scale === null ? new TimeConverter(column, format) : epochConverter(column, scale);
+      return scale === null ? new TimeConverter(column, format, this.localTime) : epochConverter(column, scale);
     });
     const iso = type === "date" ? "2026-03-14" : "2026-03-14T09:30:00Z";
     const example = type === "date" ? "dd/MM/yyyy or MM/dd/yyyy" : "dd/MM/yyyy HH:mm or epoch_seconds";

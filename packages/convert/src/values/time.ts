@@ -5,9 +5,8 @@ import { RecordError } from "../errors.ts";
 import { type Converter, Origin } from "./converter.ts";
 import { DatePattern } from "./date-pattern.ts";
 import { DateTimeParts } from "./date-time-parts.ts";
+import type { LocalTime } from "./local-time.ts";
 import { numberConverter, parseScaled } from "./number.ts";
-import { TimeZone } from "./time-zone.ts";
-import { ZoneAbbreviations } from "./zone-abbreviations.ts";
 
 /** The first microsecond of year 1, and the last of year 9999. */
 export const EPOCH_RANGE = [-62_135_596_800_000_000n, 253_402_300_799_999_999n] as const;
@@ -66,32 +65,23 @@ export function epochConverter(column: Column, scale: number): Converter {
 /** Converts dates and timestamps that are written in one format: ISO 8601, a pattern, or a spreadsheet's days. */
 export class TimeConverter implements Converter {
   readonly pattern: DatePattern | null;
-  readonly zone: TimeZone | null;
+  readonly isSerial: boolean;
+  readonly #localTime: LocalTime | null;
   readonly #parts = new DateTimeParts();
   readonly #column: Column;
   readonly #isDate: boolean;
   readonly #buffer = new ByteBuffer(64);
-  readonly isSerial: boolean;
-  #abbreviations: ZoneAbbreviations | undefined;
 
-  constructor(column: Column, format: string) {
+  constructor(column: Column, format: string, localTime: LocalTime | null) {
     this.#column = column;
     this.#isDate = column.type === "date";
     this.isSerial = format === "excel_serial";
     this.pattern = format === "iso" || this.isSerial ? null : new DatePattern(format, column.yearsFrom);
-    this.zone = column.timezone === null ? null : TimeZone.named(column.timezone);
+    this.#localTime = localTime;
   }
 
   accepts(origin: Origin): boolean {
     return origin <= (this.isSerial ? Origin.JsonNumber : Origin.JsonString);
-  }
-
-  /** Returns the UTC offset of a wall-clock time in the column's zone, or NaN if it has none or it is ambiguous. */
-  offsetAt(wallSeconds: number): number {
-    if (this.zone === null) return Number.NaN;
-    const chosen = this.#column.ambiguousTime;
-    const offset = this.zone.offsetAt(wallSeconds, chosen ?? "earlier");
-    return chosen !== null || offset === this.zone.offsetAt(wallSeconds, "later") ? offset : Number.NaN;
   }
 
   convert(text: string, _origin: Origin, repairs: Repair[]): bigint | RecordError {
@@ -101,13 +91,10 @@ export class TimeConverter implements Converter {
     const wallSeconds = parts.wallSeconds();
     if (this.#isDate) return wallSeconds % 86_400 === 0 && parts.micros === 0 ? BigInt(parts.days()) : HAS_TIME;
 
-    const offset = parts.hasOffset
-      ? parts.offset
-      : parts.abbreviation
-        ? this.#offsetNamed(parts.abbreviation, wallSeconds)
-        : this.offsetAt(wallSeconds);
-    if (offset instanceof RecordError) return offset;
-    if (Number.isNaN(offset)) return this.#zoneError(wallSeconds);
+    const { hasOffset, abbreviation } = parts;
+    const offset = hasOffset ? parts.offset : (this.#localTime?.offsetAt(wallSeconds, abbreviation) ?? NO_ZONE);
+    // Another of the column's formats may read UTC or GMT as an offset.
+    if (offset instanceof RecordError) return abbreviation === "UTC" || abbreviation === "GMT" ? OTHER_FORMAT : offset;
     const micros =
       parts.fractionEnd === 0
         ? BigInt(parts.micros)
@@ -128,29 +115,5 @@ export class TimeConverter implements Converter {
     if (this.pattern !== null) return this.pattern.read(bytes, 0, parts) === length;
     const end = parts.readIsoDate(bytes, 0);
     return (end < 0 || this.#isDate ? end : parts.readIsoTime(bytes, end)) === length;
-  }
-
-  /** Like `offsetAt`, for a time that the file gives with an abbreviation, which must be the zone's at that time. */
-  #offsetNamed(name: string, wallSeconds: number): number | RecordError {
-    const { timezone } = this.#column;
-    const abbreviations = (this.#abbreviations ??= new ZoneAbbreviations(timezone!));
-    const offsets = [this.zone!.offsetAt(wallSeconds, "earlier"), this.zone!.offsetAt(wallSeconds, "later")];
-    if (Number.isNaN(offsets[0])) return Number.NaN;
-    const named = offsets.filter((offset) => abbreviations.has(name, wallSeconds - offset, offset));
-    if (named.length > 0) return named.length === 1 ? named[0]! : this.offsetAt(wallSeconds);
-    // Another of the column's formats may read UTC or GMT as an offset.
-    if (name === "UTC" || name === "GMT") return OTHER_FORMAT;
-    return new RecordError("bad_value", `The abbreviation is not that of ${timezone} at that time.`, "column.timezone");
-  }
-
-  #zoneError(wallSeconds: number): RecordError {
-    if (this.zone === null) return NO_ZONE;
-    const { timezone } = this.#column;
-    if (Number.isNaN(this.zone.offsetAt(wallSeconds, "earlier"))) {
-      const message = `This time never happened in ${timezone}: the clocks went forward over it.`;
-      return new RecordError("bad_value", message, "column.timezone");
-    }
-    const message = `This time happened twice in ${timezone}. Set ambiguous_time to earlier or later.`;
-    return new RecordError("ambiguous_value", message, "column.ambiguous_time");
   }
 }

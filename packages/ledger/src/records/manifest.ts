@@ -28,6 +28,7 @@ export interface Manifest {
   readonly audit: ManifestFile | null;
   readonly dialect: { readonly delimiter: string; readonly header_line: number | null } | null;
   readonly unknown_fields: readonly string[];
+  readonly unjudged_totals?: readonly string[];
   /** Only for a file of fixed rejects. */
   readonly fixes?: ManifestFixes;
 }
