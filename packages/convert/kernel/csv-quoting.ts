@@ -88,7 +88,7 @@ function unescape(dialect: CsvDialect, quote: i32): bool {
   return true;
 }
 
-/** Returns what a byte stands for after a backslash, or 0 for `\0` and for `\N`, which may be a padded null. */
+/** Returns what a byte stands for after a backslash, or 0 for `\0`, `\N` (a padded null?) and `\.` (the dump's end?). */
 function escapedByte(byte: i32): i32 {
   if (byte === Byte.N) return Byte.Lf;
   if (byte === Byte.R) return Byte.Cr;
@@ -97,7 +97,7 @@ function escapedByte(byte: i32): i32 {
   if (byte === Byte.F) return 0x0c;
   if (byte === Byte.V) return 0x0b;
   if (byte === Byte.Z - Byte.Lower) return 0x1a;
-  return byte === Byte.Zero || byte === Byte.CapitalN ? 0 : byte;
+  return byte === Byte.Zero || byte === Byte.CapitalN || byte === Byte.Dot ? 0 : byte;
 }
 
 /** Whether the cell at `start` is a dump's `\N`, if a delimiter or a line end follows. */

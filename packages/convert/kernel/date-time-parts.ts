@@ -51,7 +51,8 @@ export function readPattern(first: PatternStep | null, start: usize, yearsFrom: 
   for (let step = first; step && at !== 0; step = step!.nextStep) {
     const part = step.part;
     if (part === DatePart.Literal) {
-      if (byteAt(at++) !== step.minDigits) return MISMATCH;
+      if (byteAt(at) !== step.minDigits) return mismatchAt(at);
+      at++;
     } else if (part === DatePart.Fraction) at = readFraction(at, step.maxDigits);
     else if (part === DatePart.Offset) at = readOffset(at);
     else if (part === DatePart.Zone) at = readAbbreviation(at);
@@ -59,11 +60,16 @@ export function readPattern(first: PatternStep | null, start: usize, yearsFrom: 
       let value = 0;
       let taken = 0;
       for (; taken < step.maxDigits && isDigit(byteAt(at)); taken++) value = value * 10 + byteAt(at++) - Byte.Zero;
-      if (taken < step.minDigits) return MISMATCH;
+      if (taken < step.minDigits) return mismatchAt(at);
       setPart(part, value, yearsFrom);
     }
   }
   return at;
+}
+
+/** The converter lets a pattern's space take several, or one that is not ASCII. */
+function mismatchAt(at: usize): usize {
+  return byteAt(at) >= 0x80 || (byteAt(at) === Byte.Space && byteAt(at - 1) === Byte.Space) ? 0 : MISMATCH;
 }
 
 function readFraction(start: usize, maxDigits: i32): usize {

@@ -47,7 +47,8 @@ function readParts(column: ColumnPlan, format: TimeFormat, start: usize, end: us
   const after = isIso ? readIso(start, !isDate) : readPattern(format.steps, start, column.yearsFrom);
   if (after !== end) {
     // The converter also takes a midnight after a date, and more forms of time in ISO 8601.
-    const goesOn = after > start && after < end && (isDate ? isDigit(byteAt(after)) : !isIso);
+    const goesOn =
+      after > start && after < end && (isDate ? isDigit(byteAt(after)) : !isIso && byteAt(after - 1) !== Byte.Space);
     return after === MISMATCH || goesOn ? OTHER_FORMAT : UNPARSED;
   }
   if (!isValidTime()) return OTHER_FORMAT;

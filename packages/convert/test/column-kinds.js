@@ -121,7 +121,14 @@ export const COLUMN_KINDS = [
   ],
   [
     { type: "timestamp", format: ["iso", "yyyy-dd-MM H:mm", "yyyy-dd-MM H:mm:ss.SSSX"], timezone: "Asia/Tokyo" },
-    ["2026-03-14 09:30", "2026-14-03 9:30", "2026-03-04 9:30", "2026-04-04 09:30:00.5Z", "2026-03-04 09:30:00.5UTC"],
+    [
+      "2026-03-14 09:30",
+      "2026-14-03 9:30",
+      "2026-03-04 9:30",
+      "2026-14-03  9:30",
+      "2026-04-04 09:30:00.5Z",
+      "2026-03-04 09:30:00.5UTC",
+    ],
   ],
   [
     { type: "timestamp", format: ["iso", "epoch_seconds", "epoch_millis", "yyyyMMdd.HHmm"], timezone: "UTC" },

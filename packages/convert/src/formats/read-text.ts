@@ -15,6 +15,8 @@ const MAGIC_NUMBERS = [
   ["feff", "utf-16be"],
   ["504b0304", "zip"],
 ] as const;
+/** `BZh`, with which a text may start too. */
+const BZIP2_HEX = "425a68";
 
 /** Streams a file through a scanner, as text in the contract's encoding. */
 export async function readText(
@@ -143,6 +145,10 @@ class Utf8Feeder {
   }
 
   #badEncoding(line?: number): FileError {
+    if (this.#firstBytesHex.startsWith(BZIP2_HEX)) {
+      const detail = "To have it decompressed, end its name in .bz2.";
+      return new FileError("bad_encoding", "The file is not text, and starts as bzip2 does.", { detail });
+    }
     const summary = `${line ? `Line ${line}` : "The file"} holds bytes that are not ${this.#context.contract.encoding}.`;
     const detail =
       "Set the contract's encoding to the one that the file was saved in, such as windows-1252 or utf-16le.";

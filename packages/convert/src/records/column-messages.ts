@@ -57,6 +57,6 @@ export function wrongType({ type }: Column, origin: Origin): RecordError {
   if (origin === Origin.JsonNumber && type === "timestamp")
     return error("Set format to epoch_seconds, epoch_millis, epoch_micros or excel_serial.", "format");
   if (origin === Origin.JsonNumber && type === "date")
-    return error("If it is a spreadsheet's count of days, set format to excel_serial.", "format");
+    return error("Set format to yyyyMMdd, or to excel_serial for a spreadsheet's count of days.", "format");
   return error("Give the column a type that fits, such as json.", "type");
 }

@@ -10,6 +10,7 @@ import { type Converter, Origin, type Value } from "../values/converter.ts";
 import { unwrapExcelText, WRAPPED_FOR_EXCEL } from "../values/excel-text.ts";
 import { converterFor } from "../values/index.ts";
 import { hasAmbiguousDots } from "../values/number.ts";
+import { accountingZero } from "../values/number-notation.ts";
 import {
   EMPTY,
   MISSING,
@@ -44,6 +45,7 @@ export class ColumnReader {
   #emptyText: string | null = null;
   readonly #recorder: Recorder;
   readonly #missing: RecordError;
+  readonly #accountingZero: RegExp | null;
   /** Whether quotes alone tell an empty CSV cell from a missing one. */
   readonly #keepsQuotedEmpty: boolean;
   readonly #repairMessages: (AuditMessage | undefined)[] = [];
@@ -55,6 +57,7 @@ export class ColumnReader {
     this.buffer = owner.buffer(column.name);
     this.dotsAreAmbiguous = hasAmbiguousDots(column, usesSemicolons);
     this.converter = converterFor(column, usesSemicolons);
+    this.#accountingZero = accountingZero(column);
     const { contract } = recorder;
     const rule = owner.parent ? undefined : contract.merge?.deleteWhen.find((rule) => rule.column.name === column.name);
     this.rules = new ValueRules(column, this.converter, rule?.values ?? []);
@@ -81,19 +84,21 @@ export class ColumnReader {
 
   /** Stores a value in the owner's latest row, or tells the recorder why it cannot. */
   read(original: string, origin: Origin): void {
-    const trimmed = this.#trim(original, origin);
-    const text = this.#unwrap(trimmed);
+    const text = this.strip(original, origin);
     const repairs: Repair[] = [];
     if (this.meansMissing(text, origin)) this.#readMissing(text);
     else {
       const value = this.evaluate(text, origin, repairs);
       if (typeof value === "symbol")
-        this.#recorder.filter(value === DROPPED ? "drop" : "only", this.owner, this.column.name, original);
+        this.#recorder.verdict.filter(value === DROPPED ? "drop" : "only", this.owner, this.column.name, original);
       else if (value instanceof RecordError) this.report(value, original);
       else this.#store(value);
     }
-    if (trimmed !== original) repairs.push(Repair.Trim);
-    if (text !== trimmed) repairs.push(Repair.ExcelText);
+    if (text !== original) {
+      const trimmed = this.#trim(original, origin);
+      if (trimmed !== original) repairs.push(Repair.Trim);
+      if (this.#unwrap(trimmed) !== trimmed) repairs.push(Repair.ExcelText);
+    }
     for (const repair of repairs) this.#recorder.repair(this.repairMessage(repair), original);
   }
 
@@ -131,7 +136,14 @@ export class ColumnReader {
   /** The column then counts as filled in this row, so that it is not also reported as missing. */
   report(error: RecordError, value: string | null, unlessDelete = false): void {
     this.filledInRow = this.owner.rowSerial;
-    this.#recorder.report(this.owner, this.column.name, error, value, this.column.fieldPaths[0]?.text, unlessDelete);
+    this.#recorder.verdict.report(
+      this.owner,
+      this.column.name,
+      error,
+      value,
+      this.column.fieldPaths[0]?.text,
+      unlessDelete,
+    );
   }
 
   holdsValue(text: string, origin: Origin): boolean {
@@ -140,7 +152,8 @@ export class ColumnReader {
 
   /** Returns the text that the converter is given. */
   strip(text: string, origin: Origin): string {
-    return this.#unwrap(this.#trim(text, origin));
+    const bare = this.#unwrap(this.#trim(text, origin));
+    return bare !== text && this.#accountingZero?.test(text) && !this.meansMissing(bare, origin) ? "0" : bare;
   }
 
   /** Whether a cell with this text, in any letter case, is sure to stop its record from loading. */
@@ -177,10 +190,11 @@ export class ColumnReader {
   #readMissing(text: string | null): void {
     const { column, owner, mayBeMissingInDelete: unlessDelete } = this;
     if (this.buffer.optional) this.buffer.setNull(owner.nextRow - 1);
-    if (column.drop.includes(text ?? "")) this.#recorder.filter("drop", owner, column.name, text ?? "", unlessDelete);
+    if (column.drop.includes(text ?? ""))
+      this.#recorder.verdict.filter("drop", owner, column.name, text ?? "", unlessDelete);
     else if (!column.optional) this.report(this.#missing, text, unlessDelete);
     else if (column.only?.some((kept) => kept === "" || kept === text) === false) {
-      this.#recorder.filter("only", owner, column.name, text ?? "", unlessDelete);
+      this.#recorder.verdict.filter("only", owner, column.name, text ?? "", unlessDelete);
     }
   }
 
@@ -201,7 +215,7 @@ export class ColumnReader {
   #store(value: Value): void {
     const { buffer } = this;
     const row = this.owner.nextRow - 1;
-    if (this.marksDelete(value)) this.#recorder.isDelete = true;
+    if (this.marksDelete(value)) this.#recorder.verdict.isDelete = true;
     if (buffer instanceof TextColumn) buffer.set(row, buffer.internString(value as string));
     else if (buffer instanceof DoubleColumn) buffer.set(row, value as number);
     else buffer.setBig(row, value as bigint);

@@ -1,8 +1,6 @@
 /**
  * Gives each record of one file exactly one outcome. A format calls `begin`, fills the tables, reports any errors, and
  * calls `end`. Nothing counts until then, so a record that turns out to be incomplete is simply begun again.
- *
- * A delete's marker may follow the values that it lacks. So those are reported `unlessDelete`, and settled at the end.
  */
 import { type Contract, DOCUMENT_FIELD } from "#contract";
 import { ByteBuffer } from "../bytes.ts";
@@ -15,6 +13,7 @@ import { RowGroupBudget } from "../output/parquet-file.ts";
 import type { OutputTable } from "../output/table.ts";
 import type { FixMarks } from "../rejects/fix-marks.ts";
 import { withFirstMember } from "../rejects/json-member.ts";
+import { Verdict } from "./verdict.ts";
 
 /** Holds a record's text, for the audit. A format that is not text writes each record into one itself. */
 export interface RecordText {
@@ -33,14 +32,8 @@ interface RecorderContext {
   readonly marks: FixMarks | null;
 }
 
-/** A record reports every bad column, but a million bad elements of one array need not all be listed. */
-const MAX_ERRORS_PER_COLUMN = 100;
 /** How much a batch may add to the tables by repeating its envelope. */
 const MAX_REPEATED_BYTES = 4 * 1024 * 1024;
-const FILTER_MESSAGES = {
-  drop: "The value is in the column's drop list.",
-  only: "The value is not in the column's only list.",
-};
 const SKIP_MESSAGES = {
   blank: "An empty line or row.",
   above_header: "A line above the header.",
@@ -56,10 +49,7 @@ export class Recorder {
   /** The number of the current record, from 1. */
   record = 1;
   loaded = 0;
-  /** The errors of the current record. */
-  errors: AuditReason[] = [];
-  /** Whether a value of the current record is in `delete_when`. */
-  isDelete = false;
+  readonly verdict = new Verdict();
   /** What the current record holds in `_rejected_because`. */
   reasons = "";
   /** Is told which rows of the file's own table each batch of the fast path has filled. */
@@ -68,12 +58,7 @@ export class Recorder {
   envelope: string | null = null;
   readonly #context: RecorderContext;
   readonly #rowGroups: RowGroupBudget;
-  readonly #errorsPerColumn = new Map<string, number>();
   readonly #skipMessages = new Map<string, AuditMessage>();
-  readonly #errorsUnlessDelete = new Set<AuditReason>();
-  /** The first value that filters the current record out. It takes precedence over any errors. */
-  #dropped: AuditReason | null = null;
-  #droppedUnlessDelete: AuditReason | null = null;
   #text: RecordText = { buffer: new ByteBuffer(), offset: 0 };
   #start = 0;
   #line = 0;
@@ -107,47 +92,10 @@ export class Recorder {
     table.addElement(this.record, position);
   }
 
-  report(
-    table: OutputTable,
-    column: string | null,
-    error: RecordError,
-    value: string | null,
-    field?: string,
-    unlessDelete = false,
-  ): void {
-    // Errors that may yet be excused are counted apart, so that they cannot crowd out one that stands.
-    const key = `${unlessDelete ? "?" : ""}${table.spec.name}.${column}`;
-    const earlier = this.#errorsPerColumn.get(key) ?? 0;
-    if (earlier >= MAX_ERRORS_PER_COLUMN) return;
-    this.#errorsPerColumn.set(key, earlier + 1);
-    const { code, message, option } = error;
-    this.errors.push({ table: table.spec.name, column, code, message, value, field, option });
-    if (unlessDelete) this.#errorsUnlessDelete.add(this.errors.at(-1)!);
-  }
-
   /** Reports that the whole record is malformed, and discards what was read from it, as that cannot be trusted. */
   reportMalformed(error: RecordError): void {
     this.#rollBack();
-    this.report(this.tables[0]!, null, error, null);
-  }
-
-  /** Filters the record out, because of a column's `drop` or `only` list. */
-  filter(
-    code: keyof typeof FILTER_MESSAGES,
-    table: OutputTable,
-    column: string,
-    value: string,
-    unlessDelete = false,
-  ): void {
-    const reason = { table: table.spec.name, column, code, message: FILTER_MESSAGES[code], value };
-    if (unlessDelete) this.#droppedUnlessDelete ??= reason;
-    else this.#dropped ??= reason;
-  }
-
-  /** Whether the current record, which must have been read whole, is neither bad nor filtered. */
-  wouldLoad(): boolean {
-    this.#settleDelete();
-    return this.errors.length === 0 && this.#dropped === null;
+    this.verdict.report(this.tables[0]!, null, error, null);
   }
 
   /** Audits a repair, provided that the record goes on to load. `value` is the value as it came. */
@@ -166,10 +114,10 @@ export class Recorder {
       throw limitExceeded("The file has too many records", "records", records);
     marks?.add(this.reasons, this.#line);
     tally.counts.read++;
-    this.#settleDelete();
-    if (this.#dropped !== null) this.#exclude("filtered", [this.#dropped], end);
-    else if (this.errors.length > 0) this.#exclude("quarantined", this.errors, end);
-    else this.#load(end);
+    const { verdict } = this;
+    if (verdict.wouldLoad()) this.#load(end);
+    else if (verdict.filteredBy) this.#exclude("filtered", [verdict.filteredBy], end);
+    else this.#exclude("quarantined", verdict.errors, end);
     this.record++;
     this.#rowGroups.growAndFlush(end - this.#start + (this.envelope?.length ?? 0) + 8 * this.tables[0]!.width);
   }
@@ -212,11 +160,6 @@ export class Recorder {
     for (const table of this.tables) this.#rowGroups.grow(8 * table.width * (table.nextRow - table.writer.rows));
     this.#commit(records);
     this.#rowGroups.growAndFlush(bytes + records * (this.envelope?.length ?? 0));
-  }
-
-  #settleDelete(): void {
-    if (this.isDelete) this.errors = this.errors.filter((error) => !this.#errorsUnlessDelete.has(error));
-    else this.#dropped ??= this.#droppedUnlessDelete;
   }
 
   #load(end: number): void {
@@ -278,12 +221,7 @@ export class Recorder {
   #rollBack(): void {
     for (const table of this.tables) table.rollBack();
     this.#context.audit.rollBack();
-    this.#dropped = this.#droppedUnlessDelete = null;
-    this.isDelete = false;
-    if (this.#errorsPerColumn.size === 0) return;
-    this.errors = [];
-    this.#errorsPerColumn.clear();
-    this.#errorsUnlessDelete.clear();
+    this.verdict.clear();
   }
 
   #checkLength(end: number): void {

@@ -59,7 +59,7 @@ export class RowReader {
   /** Stores the fields of the latest row that the contract does not read, in `_extra`. */
   storeExtra(json: string): void {
     const { table } = this;
-    if (hasLoneSurrogate(json)) this.#recorder.report(table, table.extra!.name, LONE_SURROGATE, json);
+    if (hasLoneSurrogate(json)) this.#recorder.verdict.report(table, table.extra!.name, LONE_SURROGATE, json);
     else table.extra!.set(table.nextRow - 1, table.extra!.internString(json));
   }
 
@@ -67,7 +67,7 @@ export class RowReader {
   report(error: RecordError, value: string | null, unlessDelete = false): void {
     const field = this.table.spec.nested!.each.text;
     this.filledInRow = this.owner.rowSerial;
-    this.#recorder.report(this.table, field, error, value, field, unlessDelete);
+    this.#recorder.verdict.report(this.table, field, error, value, field, unlessDelete);
   }
 
   #finishWithoutArray(): void {

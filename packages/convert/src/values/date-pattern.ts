@@ -20,6 +20,7 @@ const MONTH_NAMES = words(
 /** These start at the weekday of 1970-01-01. */
 const WEEKDAY_NAMES = words("thursday friday saturday sunday monday tuesday wednesday thu fri sat sun mon tue wed");
 const MERIDIEMS = words("am pm");
+const NO_BREAK_SPACES = words("\u00a0 \u202f");
 
 /** Reads dates and times that are written in a contract's `format`. */
 export class DatePattern {
@@ -49,8 +50,8 @@ export class DatePattern {
         if (part === DatePart.ShortYear) parts.year = this.#yearsFrom + ((value + 10_000 - this.#yearsFrom) % 100);
         else setPart(parts, part, value);
       } else if (part === DatePart.Literal) {
-        if (!startsWith(bytes, at, step.literal)) return -1;
-        at += step.literal.length;
+        at = readLiteral(bytes, at, step.literal);
+        if (at < 0) return -1;
       } else if (part === DatePart.Fraction || part === DatePart.Offset) {
         at = part === DatePart.Offset ? parts.readOffset(bytes, at) : parts.readFraction(bytes, at, step.maxDigits);
         if (at < 0) return -1;
@@ -74,6 +75,22 @@ export class DatePattern {
     // A weekday that is not the date's own means that one of the two is wrong.
     return weekday < 0 || (parts.days() - weekday) % 7 === 0 ? at : -1;
   }
+}
+
+/** A space takes a run of them, as pads `Jan  5`, or a non-breaking one, as Java and browsers put before `PM`. */
+function readLiteral(bytes: Buffer, from: number, literal: Uint8Array): number {
+  let at = from;
+  for (let index = 0; index < literal.length; index++) {
+    const isSpace = literal[index] === Byte.Space;
+    if (bytes[at] === literal[index]) at++;
+    else {
+      const other = isSpace ? NO_BREAK_SPACES.find((space) => startsWith(bytes, at, space)) : undefined;
+      if (!other) return -1;
+      at += other.length;
+    }
+    if (isSpace && literal[index + 1] !== Byte.Space) while (bytes[at] === Byte.Space) at++;
+  }
+  return at;
 }
 
 function setPart(parts: DateTimeParts, part: DatePart, value: number): void {

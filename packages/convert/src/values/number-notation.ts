@@ -60,26 +60,35 @@ class Notation {
   }
 }
 
-const LIKELY_NOTATION = new Notation(LIKELY_UNIT);
+/** The source of a regular expression that matches any of the texts. */
+function anyOf(texts: readonly string[]): string {
+  return texts.map((text) => RegExp.escape(text)).join("|") || "(?!)";
+}
 
 /** Returns a function that takes a column's `unit` and `negative` off a number. It leaves other text as it is. */
 export function notationRemover({ units, negative }: Column): (text: string) => string {
   if (units.length === 0 && negative.length === 0) return (text) => text;
-  const notation = new Notation(units.map((unit) => RegExp.escape(unit)).join("|") || "(?!)");
+  const notation = new Notation(anyOf(units));
   return (text) => {
     const number = notation.split(text);
     return number && (!number.negative || negative.includes(number.negative)) ? number.signed : text;
   };
 }
 
+/**
+ * Matches zero as a spreadsheet's accounting format saves it: the unit, and a dash that is padded to where the decimal
+ * places would end. Without that padding, a dash may as well mark a missing value.
+ */
+export function accountingZero({ units }: Column): RegExp | null {
+  const unit = anyOf(units);
+  return units.length === 0 ? null : new RegExp(`^ *(?:(?:${unit})${SPACES}- +|- ${SPACES}(?:${unit}) +)$`);
+}
+
 /** Returns a function that says why a text is no number, with the option that would read it if there is one. */
 export function notationDiagnoser({ units, negative }: Column): (text: string) => RecordError {
   let withOwnUnits: Notation | undefined;
   return (text) => {
-    withOwnUnits ??=
-      units.length > 0
-        ? new Notation([...units.map((unit) => RegExp.escape(unit)), LIKELY_UNIT].join("|"))
-        : LIKELY_NOTATION;
+    withOwnUnits ??= new Notation(`${anyOf(units)}|${LIKELY_UNIT}`);
     const number = withOwnUnits.split(text);
     if (!number || !/^-?[\d.,'’\s]+$/.test(number.signed)) return NOT_A_NUMBER;
     if (number.unit !== undefined && !units.includes(number.unit)) return units.length > 0 ? OTHER_UNIT : NEEDS_UNIT;

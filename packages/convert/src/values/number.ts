@@ -9,8 +9,10 @@ const PLAIN_NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
 const SHORT_NUMBER = /^([+-]?\d{1,40})(?:\.(\d{0,40}))?$/;
 const NON_ZERO = /^[^eE]*?[1-9]/;
 const THOUSANDS_OR_FRACTION = /^[+-]?[1-9]\d{0,2}\.\d{3}$/;
-const WITH_PLUS_EXPONENT = /^[+-]?(\d*)\.?(\d*)e\+(\d+)$/i;
+const WITH_EXPONENT = /^[+-]?(\d*)\.?(\d*)e(\+?)(\d+)$/i;
 const NON_FINITE = /^(?:[+\-−]?nan|(?:\+|([-−]))?(inf)(?:inity)?)$/i;
+/** What follows the first digit in India, where only the last group has three: `1,23,456`. */
+const IN_LAKHS = String.raw`\d?(?:,\d\d){1,120},\d{3}`;
 const ROUNDING = { half_even: Decimal.ROUND_HALF_EVEN, half_up: Decimal.ROUND_HALF_UP, down: Decimal.ROUND_DOWN };
 /** Stands in for any number that is too large for every type, so that its digits need not be written out. */
 const HUGE = 10n ** 80n;
@@ -112,7 +114,9 @@ export function numberConverter(
 ): Converter {
   // Spreadsheets write the space between thousands as a non-breaking space.
   const separator = column.thousands === " " ? "[ \\u00a0\\u202f]" : RegExp.escape(column.thousands ?? "");
-  const grouped = column.thousands ? new RegExp(`^[+-]?[1-9]\\d{0,2}(?:${separator}\\d{3}){1,120}(?!\\d)`) : null;
+  const inThrees = String.raw`\d{0,2}(?:${separator}\d{3}){1,120}`;
+  const groups = column.thousands === "," ? `${IN_LAKHS}|${inThrees}` : inThrees;
+  const grouped = column.thousands ? new RegExp(String.raw`^[+-]?[1-9](?:${groups})(?!\d)`) : null;
   const separators = new RegExp(separator, "g");
   const [removeNotation, diagnose] = [notationRemover(column), notationDiagnoser(column)];
   const { impliedDecimals, coerce } = column;
@@ -146,10 +150,11 @@ export function numberConverter(
 
 /** A spreadsheet shows a number of 12 digits or more as a few digits and an exponent, and saves what it shows. */
 function isShortened(plain: string): boolean {
-  const [, whole, fraction = "", exponent] = WITH_PLUS_EXPONENT.exec(plain) ?? [];
+  const [, whole, fraction = "", plus, exponent] = WITH_EXPONENT.exec(plain) ?? [];
   if (whole === undefined) return false;
   const [written, zeros] = [(whole + fraction).replace(/^0+/, "").length, Number(exponent) - fraction.length];
-  return written > 0 && zeros > 0 && written + zeros >= 12;
+  // Java passes such a number on without the plus. A round one that a person writes so, such as `1.5e12`, is shorter.
+  return written >= (plus ? 1 : 5) && zeros > 0 && written + zeros >= 12;
 }
 
 /** Returns a plain number times 10^scale, exactly. Returns null if it has more places and `round` is not set. */

@@ -3,7 +3,15 @@ import type { Repair } from "../../kernel/codes.ts";
 import { RecordError } from "../errors.ts";
 import type { Converter, Origin, Value } from "./converter.ts";
 import { LocalTime } from "./local-time.ts";
-import { epochConverter, epochScale, NO_SUCH_TIME, OTHER_FORMAT, TimeConverter, YEAR_OUT_OF_RANGE } from "./time.ts";
+import {
+  epochConverter,
+  epochScale,
+  NO_SUCH_TIME,
+  NOT_LOCAL,
+  OTHER_FORMAT,
+  TimeConverter,
+  YEAR_OUT_OF_RANGE,
+} from "./time.ts";
 
 const TWO_READINGS = new RecordError(
   "ambiguous_value",
@@ -55,7 +63,7 @@ export class FormatsConverter implements Converter {
       const ownRepairs: Repair[] = [];
       const value = format.convert(text, origin, ownRepairs);
       if (value === OTHER_FORMAT) continue;
-      if (value === NO_SUCH_TIME || value === YEAR_OUT_OF_RANGE) miss = value;
+      if (value === NO_SUCH_TIME || value === YEAR_OUT_OF_RANGE || value === NOT_LOCAL) miss = value;
       // The text is a time in this format, so another format's reading of it cannot be trusted.
       else if (value instanceof RecordError) return value;
       else if (found === undefined) {

@@ -1,5 +1,5 @@
 import type { Column } from "#contract";
-import type { Repair } from "../../kernel/codes.ts";
+import { DatePart, type Repair } from "../../kernel/codes.ts";
 import { ByteBuffer } from "../bytes.ts";
 import { RecordError } from "../errors.ts";
 import { type Converter, Origin } from "./converter.ts";
@@ -29,6 +29,11 @@ export const NO_SUCH_TIME = new RecordError(
 );
 /** The text does not have the format's form. `FormatsConverter` turns it into advice, which depends on all the formats. */
 export const OTHER_FORMAT = new RecordError("bad_value", "Not in the format.", "column.format");
+export const NOT_LOCAL = new RecordError(
+  "bad_value",
+  "The time is in UTC, and z reads only the column's timezone. Add the same format with X in place of z.",
+  "column.format",
+);
 const HAS_TIME = new RecordError(
   "bad_value",
   "The serial number has a time of day, which a date would lose. Make the column a timestamp.",
@@ -70,6 +75,7 @@ export class TimeConverter implements Converter {
   readonly #parts = new DateTimeParts();
   readonly #column: Column;
   readonly #isDate: boolean;
+  readonly #mayBeNumber: boolean;
   readonly #buffer = new ByteBuffer(64);
 
   constructor(column: Column, format: string, localTime: LocalTime | null) {
@@ -78,10 +84,14 @@ export class TimeConverter implements Converter {
     this.isSerial = format === "excel_serial";
     this.pattern = format === "iso" || this.isSerial ? null : new DatePattern(format, column.yearsFrom);
     this.#localTime = localTime;
+    // A JSON number has lost any leading zero, so a pattern must start with the year, as `yyyyMMdd` does.
+    const parts = this.pattern?.steps.map(({ part }) => part) ?? [];
+    this.#mayBeNumber =
+      this.isSerial || (parts[0] === DatePart.Year && parts.every((part) => part <= DatePart.Fraction));
   }
 
   accepts(origin: Origin): boolean {
-    return origin <= (this.isSerial ? Origin.JsonNumber : Origin.JsonString);
+    return origin <= (this.#mayBeNumber ? Origin.JsonNumber : Origin.JsonString);
   }
 
   convert(text: string, _origin: Origin, repairs: Repair[]): bigint | RecordError {
@@ -93,8 +103,7 @@ export class TimeConverter implements Converter {
 
     const { hasOffset, abbreviation } = parts;
     const offset = hasOffset ? parts.offset : (this.#localTime?.offsetAt(wallSeconds, abbreviation) ?? NO_ZONE);
-    // Another of the column's formats may read UTC or GMT as an offset.
-    if (offset instanceof RecordError) return abbreviation === "UTC" || abbreviation === "GMT" ? OTHER_FORMAT : offset;
+    if (offset instanceof RecordError) return abbreviation === "UTC" || abbreviation === "GMT" ? NOT_LOCAL : offset;
     const micros =
       parts.fractionEnd === 0
         ? BigInt(parts.micros)

@@ -29,6 +29,9 @@ const NOT_JSON = new RecordError("bad_value", "Not JSON.", "column.type");
 const originOf = ({ quoted, hasEscapedEdge }: Cell): Origin =>
   quoted || hasEscapedEdge ? Origin.QuotedCell : Origin.Cell;
 
+const holdsValue = (reader: ColumnReader, cell: Cell): boolean =>
+  !cell.isNull && reader.holdsValue(cell.text, originOf(cell));
+
 /** Passes each cell of a row to the columns that the file's header assigns it to. */
 export class CellRouter {
   readonly row: RowReader;
@@ -100,12 +103,9 @@ export class CellRouter {
 
   /** Keeps a value that stands under one of the empty names at the header's end, such as a note beside the table. */
   routeUnnamed(position: number, cell: Cell): void {
-    const { tally, contract } = this.#context;
-    const isKept = this.row.table.extra && contract.csv.longRows !== "cut" && position < this.targets.length;
-    if (!isKept || cell.isNull || cell.text.trim() === "") return;
-    // A file of rejects has its reasons in front.
-    const name = nameByPosition("", this.escapesFormulas ? position : position + 1);
-    tally.noteUnknownField(name);
+    if (cell.isNull || cell.text.trim() === "") return;
+    const name = nameByPosition("", position + 1);
+    this.#context.tally.noteUnknownField(name);
     this.#extraMembers.push(`${JSON.stringify(name)}:${JSON.stringify(this.#textOf(cell))}`);
   }
 
@@ -118,12 +118,16 @@ export class CellRouter {
   /** Adds a record's value to a control total. `cells` is null for a malformed row, in which it cannot be found. */
   addToTotal(total: ControlTotal, cells: readonly Cell[] | null): void {
     const { reader } = total;
-    const values = cells?.filter(
-      (cell, at) =>
-        this.targets[at]?.columns.includes(reader) && !cell.isNull && reader.holdsValue(cell.text, originOf(cell)),
-    );
+    const values = cells?.filter((cell, at) => this.targets[at]?.columns.includes(reader) && holdsValue(reader, cell));
     if (!values || values.length > 1) total.isKnown = false;
     else if (values[0]) total.addValue(this.#textOf(values[0]), originOf(values[0]));
+  }
+
+  /** Whether a row has a value for any column that is not text. */
+  hasTypedValue(cells: readonly Cell[]): boolean {
+    return cells.some((cell, at) =>
+      this.targets[at]?.columns.some((reader) => reader.column.type !== "string" && holdsValue(reader, cell)),
+    );
   }
 
   #textOf({ text }: Cell): string {
@@ -158,7 +162,7 @@ export class CellRouter {
     const { bytes } = lexer.buffer;
     const start = lexer.skipSpace(bytes, 0);
     if (start === length) return;
-    const earlierErrors = recorder.errors.length;
+    const earlierErrors = recorder.verdict.errors.length;
     try {
       const end = lexer.skipSpace(bytes, this.#walker.walk(shape, bytes, start, 1));
       if (end < length) throw lexer.syntaxError(end, "the end of the cell");
@@ -167,10 +171,10 @@ export class CellRouter {
     } catch (error) {
       if (!(error instanceof JsonSyntaxError)) throw error;
       // The syntax error is the cell's only error. Bad values before it, and fields that it hid, are not also reported.
-      recorder.errors.length = earlierErrors;
+      recorder.verdict.errors.length = earlierErrors;
       for (const reader of shape.readers()) reader.filledInRow = reader.owner.rowSerial;
       const message = `The cell under ${header} is not JSON: expected ${error.expected} at byte ${error.at + 1} of it.`;
-      recorder.report(this.row.table, null, new RecordError("bad_json", message), text, header);
+      recorder.verdict.report(this.row.table, null, new RecordError("bad_json", message), text, header);
     }
   }
 

@@ -86,6 +86,8 @@ export class ControlTotal {
     // The sum of no values is often written as a missing one.
     if (this.#values === 0 && (text === "" || !this.reader.holdsValue(text, Origin.Cell))) return null;
     const stated = this.#wide.convert(text, Origin.Cell, []);
+    if (stated instanceof RecordError && stated.code === "too_precise")
+      return refuse(`The footer's total of ${name} has more decimal places than that column. Set the column's round.`);
     if (stated instanceof RecordError)
       return refuse(`The footer's total of ${name} is not a number as that column writes them.`);
     if (this.#equals(stated as bigint | number)) return null;

@@ -37,7 +37,8 @@ export function findHeader(context: TextContext, limit: number): FoundHeader | n
     return { header: new Header(expected.names, expected, true), expected, delimiter, span: null };
   };
   const seenDelimiters = new Set<string>();
-  let closest: FoundHeader | null = null;
+  /** The lines so far that name only some of the columns. */
+  const partial: FoundHeader[] = [];
 
   for (const splits of splitFirstLines(context, limit, delimiters)) {
     if (splits === null) return null;
@@ -54,14 +55,16 @@ export function findHeader(context: TextContext, limit: number): FoundHeader | n
       const header = new Header(isRejectsFile ? names.map(unescapeFormula) : names, expected, mode === "exact");
       const found = { header, expected, delimiter, span };
       if (header.matches) {
-        if (closest !== null && closest.span!.line < span.line) checkIsNoOlderHeader(closest, found);
+        const older = partial.find((above) => above.span!.line < span.line && isOlderHeader(above.header, header));
+        if (older) throw olderHeader(older, found);
         return checkHeader(found, contract);
       }
-      if (header.foundFields > (closest?.header.foundFields ?? 0)) closest = found;
+      if (header.foundFields > 0) partial.push(found);
     }
   }
   // No line has all its fields. The lines are then read as short or bad rows, with the first delimiter that splits any.
   if (mode === "none") return headerless(delimiters.find((one) => seenDelimiters.has(one)) ?? delimiters[0]!);
+  const [closest = null] = partial.toSorted((a, b) => b.header.foundFields - a.header.foundFields);
   throw mode === "exact" ? headerNotExact(expected, contract) : headerNotFound(closest, expected, context);
 }
 
@@ -122,15 +125,19 @@ function* splitFirstLines(context: TextContext, limit: number, delimiters: strin
   }
 }
 
-/** A line that names most of the columns heads rows of its own, which must not be skipped as titles. */
-function checkIsNoOlderHeader(above: FoundHeader, { header, span }: FoundHeader): void {
-  if (2 * above.header.foundFields <= header.foundFields) return;
+/** A line that names most of the columns, or several and nothing else, heads rows that must not be skipped as titles. */
+function isOlderHeader(above: Header, header: Header): boolean {
+  const namesOnlyColumns = above.usedCells.size > 1 && above.usedCells.size === above.namedCells;
+  return namesOnlyColumns || 2 * above.foundFields > header.foundFields;
+}
+
+function olderHeader(above: FoundHeader, { span }: FoundHeader): FileError {
   const { line } = above.span!;
   const names = above.header.missing.map(({ fieldPaths }) => fieldPaths[0]!.text);
   const summary = `Line ${line} seems to be an older header, which lacks ${names.join(", ")}, above the one at line ${span!.line}.`;
   const detail =
     "Deliver each export as a file of its own. If the lines above the header hold no records, set csv.header_line.";
-  throw new FileError("bad_header", summary, { detail, line, field: names[0], option: "csv.header_line" });
+  return new FileError("bad_header", summary, { detail, line, field: names[0], option: "csv.header_line" });
 }
 
 /** Throws if a header that has every required field breaks some other rule. */

@@ -9,6 +9,9 @@ import { CellSplitter } from "./splitter.ts";
 /** DOS programs end a file with this byte. */
 export const CTRL_Z = 0x1a;
 
+/** Digits, which may be in groups of three with any of the usual separators. */
+const COUNT = /^(?:\d+|[1-9]\d{0,2}(?:[,.'’\s]\d{3})+)$/;
+
 /** Finds a file's last lines, and checks them against `csv.footer` and the records above them. */
 export class Footer {
   readonly #context: TextContext;
@@ -64,9 +67,13 @@ export class Footer {
 
   #checkCount(stated: string | undefined): FileError | null {
     const records = this.#context.recorder.record - 1;
-    if (stated === undefined || (/^\s*\d+\s*$/.test(stated) && Number(stated) === records)) return null;
-    const shown = /^\s*\d{1,15}\s*$/.test(stated) ? Number(stated) : "another number of";
-    const summary = `The footer counts ${shown} records, and the file holds ${records}: some were lost or added on the way.`;
+    if (stated === undefined) return null;
+    const count = COUNT.test(stated.trim()) ? Number(stated.replace(/\D/g, "")) : null;
+    if (count === records) return null;
+    const summary =
+      count === null || !Number.isSafeInteger(count)
+        ? "The footer's group named records does not hold a count of records."
+        : `The footer counts ${count} records, and the file holds ${records}: some were lost or added on the way.`;
     return new FileError("bad_footer", summary);
   }
 

@@ -1,9 +1,10 @@
 // Matches a row of names to the fields that a contract reads.
 import { type Contract, type FieldPath, REASONS_FIELD, type Table } from "#contract";
+import { unwrapExcelText } from "../../values/excel-text.ts";
 
-/** Names match in any letter case and without outer white space. Inner runs of white space, `-` and `_` match. */
+/** Names match in any letter case and without outer white space or `="…"`. Inner runs of white space, `-` and `_` match. */
 export function normalizeHeader(name: string): string {
-  return name
+  return (unwrapExcelText(name) ?? name)
     .normalize()
     .trim()
     .toLowerCase()

@@ -4,7 +4,7 @@ import type { KernelFormat } from "../../fast-path/driver.ts";
 import { kernel, type Pointer } from "../../fast-path/kernel.ts";
 import { canPlanShape, type KernelPlan } from "../../fast-path/plan.ts";
 import type { CellRouter } from "./cells.ts";
-import type { Header } from "./header.ts";
+import type { RepeatedHeaders } from "./repeated-header.ts";
 import type { RowWidth } from "./row-width.ts";
 import type { CellSplitter } from "./splitter.ts";
 
@@ -13,12 +13,10 @@ const NO_LIMIT = 2 ** 31 - 1;
 /** The parts of the general path that the kernel must agree with. */
 export interface RowRules {
   readonly options: CsvOptions;
-  readonly header: Header;
   readonly splitter: CellSplitter;
   readonly router: CellRouter;
   readonly width: RowWidth;
-  /** The names that a second header could hold. */
-  readonly headerNames: readonly string[];
+  readonly repeatedHeaders: RepeatedHeaders;
   /** Whether a row that spans lines must be checked for stray quotes. */
   readonly checksFolds: boolean;
 }
@@ -35,7 +33,7 @@ export function kernelFormat(rules: RowRules): KernelFormat | false {
 }
 
 function describeDialect(plan: KernelPlan, rules: RowRules): Pointer {
-  const { options, router, splitter, width, headerNames } = rules;
+  const { options, router, splitter, width, repeatedHeaders } = rules;
   const wasm = kernel.exports;
   const shapes = router.targets.slice(0, width.named).map(({ columns, shapes }) => plan.addCell(columns, shapes[0]));
   const cells = wasm.allocate(4 * width.cells);
@@ -47,16 +45,7 @@ function describeDialect(plan: KernelPlan, rules: RowRules): Pointer {
   const foldedDelimiters = rules.checksFolds ? 2 * (width.named - 1) : NO_LIMIT;
   wasm.setQuoting(dialect, options.escapes === "backslash", options.multiline, foldedDelimiters);
   if (options.longRows === "cut" && width.named === width.cells) wasm.cutLongRows(dialect);
-  const firstCells = cellsThatShowAHeader(rules);
-  for (const name of headerNames) wasm.addHeaderName(dialect, ...plan.addText(name), firstCells);
+  for (const name of repeatedHeaders.names)
+    wasm.addHeaderName(dialect, ...plan.addText(name), repeatedHeaders.cellsToCheck);
   return dialect;
-}
-
-/**
- * The kernel must defer a row that may be a second header. It does so anyway if some column rejects every name.
- * Otherwise it looks for the names in the row's first cells, in enough of them that any header must have one there.
- */
-function cellsThatShowAHeader({ router, header, headerNames }: RowRules): number {
-  if (router.row.columns.some((reader) => headerNames.every((name) => reader.alwaysRejects(name.trim())))) return 0;
-  return header.usedCells.size < 2 ? 1 : header.names.length - header.usedCells.size + 1;
 }

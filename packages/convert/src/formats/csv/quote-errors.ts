@@ -43,5 +43,5 @@ export function unfinishedRow(line: number, { escapes }: CsvOptions): FileError 
 export function foldedRows(line: number, lastLine: number): FileError {
   const summary = `A quoted cell spans lines ${line} to ${lastLine}, yet each of them has the cells of a whole row.`;
   const detail = `${IF_NOT_QUOTED} If it does, and this is one value, set csv.quote: '"'.`;
-  throw new FileError("bad_quote", summary, { detail, line, option: "csv.quote" });
+  return new FileError("bad_quote", summary, { detail, line, option: "csv.quote" });
 }

@@ -1,7 +1,7 @@
 // Recognises rows that split without an error, but into the wrong cells.
 import type { CsvOptions } from "#contract";
-import { foldedRows } from "./quote-errors.ts";
 import type { Cell } from "./cell.ts";
+import type { RowWidth } from "./row-width.ts";
 import type { CellSplitter } from "./splitter.ts";
 
 /** Whether unquoted cells hold the two halves of a quoted one, as in `9.00"Chair, oak"`. Inch marks do not. */
@@ -19,20 +19,18 @@ export function hasLostDelimiter(cells: readonly Cell[], splitter: CellSplitter)
   return false;
 }
 
-/** Whether a file may be one that never quotes, as many between tabs or bars are, although the contract does not say. */
+/** Whether a file may be one that never quotes, as many with other delimiters are, although the contract does not say. */
 export function mayNeverQuote(delimiter: string, { isQuoteGiven }: CsvOptions): boolean {
-  return !isQuoteGiven && /[\t|]/.test(delimiter);
+  return !isQuoteGiven && delimiter !== "," && delimiter !== ";";
 }
 
-/** Refuses a row whose lines would each be a row without its quotes, as happens between two stray ones. */
-export function checkRowIsNotFolded(
-  row: { readonly text: string; readonly line: number; readonly lastLine: number },
-  delimiter: string,
-  { escapes }: CsvOptions,
-  isFullWidth: (cells: number) => boolean,
-): void {
-  const text = escapes === "backslash" ? row.text.replace(/\r\\\n|\\(?:\r\n|.)/gs, "_") : row.text;
-  const lines = text.split(/[\r\n]+/);
-  if (lines.length > 1 && lines.every((line) => isFullWidth(line.split(delimiter).length)))
-    throw foldedRows(row.line, row.lastLine);
+/** Whether a row's lines would each be a row without its quotes, as happens between two stray ones. */
+export function isFolded(row: string, delimiter: string, options: CsvOptions, width: RowWidth): boolean {
+  const text = options.escapes === "backslash" ? row.replace(/\r\\\n|\\(?:\r\n|.)/gs, "_") : row;
+  const counts = text.split(/[\r\n]+/).map((line) => line.split(delimiter).length);
+  // The first and last lines of any value that spans lines are short, so only those between them may be padded.
+  const mayBeShort = (at: number): boolean => options.shortRows === "pad" && at > 0 && at < counts.length - 1;
+  const isRow = (count: number, at: number): boolean =>
+    (count >= width.named || mayBeShort(at)) && (count <= width.cells || options.longRows === "cut");
+  return counts.length > 1 && counts.every(isRow);
 }

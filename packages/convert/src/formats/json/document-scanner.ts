@@ -29,6 +29,7 @@ export class DocumentScanner implements TextScanner {
         envelopes++;
       },
       isBareRecord: (start) => lexer.peek(() => records.isBareRecord(start)),
+      isPage: (start) => lexer.peek(() => records.isPage(start)),
       readBatches: (read) => void records.readBatches(read, window.end),
       readRecord: (bytes, start) => records.read(bytes, start),
       endRecord: (end) => recorder.end(end),

@@ -1,15 +1,22 @@
 import { afterBom, Byte } from "../../bytes.ts";
-import { FileError, type FileErrorFacts } from "../../errors.ts";
+import type { FileError } from "../../errors.ts";
 import type { KernelFormat } from "../../fast-path/driver.ts";
 import type { TextContext } from "../text.ts";
+import {
+  arrayOfPages,
+  cutShort,
+  notJson,
+  recordsAreNoArray,
+  recordsComeTwice,
+  recordsNotFound,
+  secondDocument,
+  textAfterJson,
+} from "./document-errors.ts";
 import type { EnvelopeBuilder } from "./envelope.ts";
-import { isContainer, type JsonLexer, JsonSyntaxError, MAYBE_NON_FINITE } from "./lexer.ts";
+import { isContainer, type JsonLexer, JsonSyntaxError } from "./lexer.ts";
 import { hasPlace } from "./members.ts";
 
 export const ENDLESS_DOCUMENT_HINT = "If the records are an array inside the document, name that in json.records.";
-export const MAYBE_STREAM = "If documents follow one another, set json.stream: true.";
-const MAYBE_NDJSON = "If each line is a record, set format: ndjson.";
-const MAYBE_UTF16 = { detail: "It holds a zero byte, as UTF-16 does: set encoding.", option: "encoding" } as const;
 
 /** What is done with the parts of a file's documents. */
 export interface DocumentVisitor {
@@ -20,6 +27,8 @@ export interface DocumentVisitor {
   endEnvelope(envelope: EnvelopeBuilder): void;
   /** Whether a checked object that lacks `json.records` is one record. */
   isBareRecord(start: number): boolean;
+  /** Whether a checked element of an array is a document with records of its own. */
+  isPage(start: number): boolean;
   /** May move the window past any number of whole records. */
   readBatches(read: KernelFormat["read"]): void;
   /** Returns the position after the record, which does not count until `endRecord`. */
@@ -73,13 +82,9 @@ export class DocumentParser {
       }
     } catch (error) {
       if (!(error instanceof JsonSyntaxError)) throw error;
-      if (error.at < window.end) {
-        const nonFinite = error.isNonFinite && ({ detail: MAYBE_NON_FINITE, option: "json.non_finite" } as const);
-        const advice = nonFinite || (bytes[error.at] === 0 ? MAYBE_UTF16 : {});
-        throw this.#badJson(`Line ${lexer.line} is not JSON: expected ${error.expected}.`, advice);
-      }
+      if (error.at < window.end) throw notJson(error, bytes, lexer.line);
       if (!window.isFinal) return true;
-      throw this.#badJson(`The JSON ends too soon, at line ${lexer.line}: the file was probably cut short.`);
+      throw cutShort(lexer.line);
     }
   }
 
@@ -122,7 +127,7 @@ export class DocumentParser {
       if (!(error instanceof JsonSyntaxError) || window.end - start <= contract.limits.recordBytes) throw error;
       isBare = false;
     }
-    if (isBare && !this.#visitor.isBareRecord(start)) throw this.#recordsNotFound();
+    if (isBare && !this.#visitor.isBareRecord(start)) throw recordsNotFound(this.#recordsPath, this.#lexer.line);
     lexer.line = line;
     return isBare;
   }
@@ -143,6 +148,8 @@ export class DocumentParser {
 
   #readRecord(bytes: Buffer, start: number): void {
     const end = this.#requireArrived(this.#visitor.readRecord(bytes, start));
+    const isFirstElement = this.#envelope === null && this.#stack[0]?.members === 0;
+    if (isFirstElement && this.#visitor.isPage(start)) throw arrayOfPages(this.#lexer.line);
     this.#visitor.endRecord(end);
     this.#advance(end);
   }
@@ -160,12 +167,10 @@ export class DocumentParser {
       lexer.line = line;
       return this.#envelope!.add(name, keyEnd === null, value, end);
     }
-    if (container.hasNextKey)
-      throw this.#badJson(`The key at json.records comes a second time at line ${lexer.line}.`, {
-        field: path.join("."),
-      });
+    if (container.hasNextKey) throw recordsComeTwice(path, lexer.line);
     const isLast = depth === path.length;
-    if (bytes[value] !== Byte.OpenArray && (isLast || bytes[value] !== Byte.OpenObject)) throw this.#recordsNotFound();
+    if (bytes[value] !== Byte.OpenArray && (isLast || bytes[value] !== Byte.OpenObject))
+      throw recordsAreNoArray(path, lexer.line);
     container.hasNextKey = true;
     this.#envelope!.enter(name);
     this.#needsEnvelope = isLast;
@@ -179,7 +184,7 @@ export class DocumentParser {
   }
 
   #leave(container: Container, end: number): void {
-    if (!container.holdsRecords && !container.hasNextKey) throw this.#recordsNotFound();
+    if (!container.holdsRecords && !container.hasNextKey) throw recordsNotFound(this.#recordsPath, this.#lexer.line);
     this.#stack.pop();
     this.#advance(end);
     if (this.#stack.length > 0) this.#envelope!.leave();
@@ -201,25 +206,10 @@ export class DocumentParser {
     this.#context.window.line = this.#lexer.line;
   }
 
-  #badJson(summary: string, facts?: FileErrorFacts): FileError {
-    return new FileError("bad_json", summary, { line: this.#lexer.line, ...facts });
-  }
-
   #somethingFollows(first: number): FileError {
-    const { line } = this.#lexer;
-    if (!isContainer(first)) return this.#badJson(`Line ${line} has text after the end of the JSON.`);
-    const { window } = this.#context;
+    const [{ line }, { window }] = [this.#lexer, this.#context];
+    if (!isContainer(first)) return textAfterJson(line);
     const fillsOneLine = window.line === this.#firstLine && line > window.line;
-    const isNdjson = fillsOneLine && first === Byte.OpenObject && this.#recordsPath.length === 0;
-    const advice: FileErrorFacts = isNdjson
-      ? { detail: `${MAYBE_NDJSON} ${MAYBE_STREAM}`, option: "format" }
-      : { detail: MAYBE_STREAM, option: "json.stream" };
-    return this.#badJson(`A second JSON document starts at line ${line}.`, advice);
-  }
-
-  #recordsNotFound(): FileError {
-    const field = this.#recordsPath.join(".");
-    const summary = `The document has no array at json.records, which is ${field}.`;
-    return new FileError("bad_json", summary, { detail: MAYBE_NDJSON, field, option: "json.records" });
+    return secondDocument(line, fillsOneLine && first === Byte.OpenObject && this.#recordsPath.length === 0);
   }
 }

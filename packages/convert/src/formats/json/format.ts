@@ -5,7 +5,7 @@ import { withFirstMember } from "../../rejects/json-member.ts";
 import type { InputFormat } from "../format.ts";
 import { readText } from "../read-text.ts";
 import type { TextContext, TextScanner } from "../text.ts";
-import { MAYBE_STREAM } from "./document.ts";
+import { MAYBE_STREAM } from "./document-errors.ts";
 import { DocumentScanner } from "./document-scanner.ts";
 import { isContainer, JsonLexer, JsonSyntaxError, MAYBE_NON_FINITE } from "./lexer.ts";
 import { JsonRecords } from "./records.ts";

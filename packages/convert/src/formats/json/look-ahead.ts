@@ -62,6 +62,7 @@ export class EnvelopeLookAhead {
         this.#count++;
       },
       isBareRecord: () => true,
+      isPage: () => false,
       readBatches: () => {},
       readRecord: (bytes, start) => lexer.skipValue(bytes, start, 0),
       endRecord: () => {},

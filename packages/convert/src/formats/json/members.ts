@@ -24,16 +24,20 @@ export function* membersOf(lexer: JsonLexer, start: number, depth = 0): Generato
   }
 }
 
-/** Whether the value at `start` has something at these keys. It reads no further than it must. */
-export function hasPlace(lexer: JsonLexer, start: number, [key, ...rest]: readonly string[], depth = 0): boolean {
-  if (key === undefined) return true;
+/** Returns the position of what the value at `start` has at these keys, or -1. It reads no further than it must. */
+export function findPlace(lexer: JsonLexer, start: number, [key, ...rest]: readonly string[], depth = 0): number {
+  if (key === undefined) return start;
   const { bytes } = lexer.buffer;
   if (!isContainer(bytes[start]!)) {
     // This throws if the value has not arrived, and so its kind is not known yet.
     lexer.skipValue(bytes, start, depth);
-    return false;
+    return -1;
   }
   for (const { name, value } of membersOf(lexer, start, depth))
-    if (name === key) return hasPlace(lexer, value, rest, depth + 1);
-  return false;
+    if (name === key) return findPlace(lexer, value, rest, depth + 1);
+  return -1;
+}
+
+export function hasPlace(lexer: JsonLexer, start: number, keys: readonly string[]): boolean {
+  return findPlace(lexer, start, keys) >= 0;
 }

@@ -1,4 +1,4 @@
-import { DOCUMENT_FIELD, hasDeletes } from "#contract";
+import { DOCUMENT_FIELD, hasDeletes, REASONS_FIELD } from "#contract";
 import { Byte, ByteBuffer } from "../../bytes.ts";
 import { RecordError } from "../../errors.ts";
 import { KernelDriver, type KernelFormat } from "../../fast-path/driver.ts";
@@ -10,7 +10,7 @@ import { hasLoneSurrogate } from "../../values/text.ts";
 import type { TextContext } from "../text.ts";
 import { type Envelope, MAX_ENVELOPE_BYTES } from "./envelope.ts";
 import { JsonLexer } from "./lexer.ts";
-import { hasPlace, membersOf } from "./members.ts";
+import { findPlace, hasPlace, membersOf } from "./members.ts";
 import { hasUnreadObjects, unreadJson } from "./unread.ts";
 import { JsonWalker } from "./walker.ts";
 
@@ -142,6 +142,16 @@ export class JsonRecords {
       required.every((paths) => paths.length === 0 || paths.some(({ keys }) => has(keys))) &&
       !hasUnreadObjects(this.#unwrapped?.bare ?? this.#shape, lexer, start)
     );
+  }
+
+  /** Whether a checked element of an array is a page: it has an unread array of objects at `json.records`. */
+  isPage(start: number): boolean {
+    const lexer = this.#lexer;
+    const keys = this.#context.contract.json.records?.keys;
+    if (!keys || this.#shape.isCovered || this.#shape.children.has(keys[0]!)) return false;
+    const place = findPlace(lexer, start, keys);
+    const isArray = place >= 0 && lexer.buffer.bytes[place] === Byte.OpenArray;
+    return isArray && hasUnreadObjects(undefined, lexer, place) && !hasPlace(lexer, start, [REASONS_FIELD]);
   }
 
   #hasKnownKey(start: number): boolean {

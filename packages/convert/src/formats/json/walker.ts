@@ -129,7 +129,7 @@ export class JsonWalker {
       this.sawUnknownField = true;
       // A key may be customers' data, so it is reported as the problem's value, and not as its field or in its message.
       if (contract.unknownFields === "refuse")
-        recorder.report(recorder.tables[0]!, null, UNKNOWN_FIELD, parent.pathTo(name).toWellFormed());
+        recorder.verdict.report(recorder.tables[0]!, null, UNKNOWN_FIELD, parent.pathTo(name).toWellFormed());
     }
   }
 
