@@ -124,7 +124,8 @@ try {
   const [first, idle] = [await measurePass(), await measurePass()];
   const report = { objects, first, idle, killed_passes: await countKilledPasses() };
   console.log(JSON.stringify(report));
-  const isWithinLimits = idle.requests <= 30 + (6 * objects) / 1000 && idle.peak_mb <= 400 && report.killed_passes <= 3;
+  // The pod has 512 MiB. bench/history.js measures the memory of a pass that has little to list.
+  const isWithinLimits = idle.requests <= 30 + (6 * objects) / 1000 && idle.peak_mb <= 512 && report.killed_passes <= 3;
   if (first.finished !== objects || idle.finished !== objects || !isWithinLimits) process.exitCode = 1;
 } finally {
   redis.disconnect();

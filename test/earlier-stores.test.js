@@ -3,9 +3,12 @@
 import fs from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { query } from "./support/duckdb.js";
 import { workspace } from "./support/headrace.js";
 
 const STORES = `${import.meta.dirname}/fixtures/stores`;
+const RECORD_FOLDERS = ["contracts", "claims", "receipts", "quarantine", "values", "decisions", "expiries"];
+const DERIVED_FOLDERS = ["index", "publications", "cache"];
 const CURRENT_ROWS_SQL = `SELECT
   (SELECT string_agg(id, ' ' ORDER BY id) FROM tickets) AS tickets,
   (SELECT string_agg(qty, ' ' ORDER BY qty) FROM items) AS items,
@@ -16,6 +19,7 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
   const files = Object.fromEntries(stored.map(([key, bytes]) => [key, Buffer.from(bytes, "base64")]));
   const keys = Object.keys(files);
   const isFirst = name === "0.1.0.json.gz";
+  const hasTables = keys.some((key) => key.includes("/_delta_log/"));
 
   function restoreStore() {
     const project = workspace({
@@ -24,6 +28,7 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
       "in/shop/.keep": "",
       "in/stock/.keep": "",
       "in/log/.keep": "",
+      "in/people/.keep": "",
     });
     // An expiry reaches no further than its record's own time, which `workspace` has put in the past.
     const later = new Date("2100-01-01");
@@ -38,11 +43,26 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
     expect(await json("sql", "SELECT n FROM log ORDER BY n")).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
   });
 
+  test.runIf(hasTables)("goes on from its Delta tables, in which a delete still outranks an older record", async () => {
+    const { json, write, folder } = restoreStore();
+    expect(keys.filter((key) => key.startsWith("out/people/tables/people/_delta_log/"))).toContainEqual(
+      expect.stringContaining("checkpoint.parquet"),
+    );
+    expect((await json("publish", "--dataset", "people")).filter(({ changed }) => changed)).toEqual([]);
+    write({ "in/people/late.csv": "id,at,op,team\n1,2,U,a\n2,2,U,c\n" });
+    await json("run", "--dataset", "people");
+    const paths = (await json("files", "people")).map(({ url }) => url);
+    const rows = `SELECT string_agg(id || team, ' ' ORDER BY id) AS rows FROM read_parquet(${JSON.stringify(paths)})`;
+    expect(await query(rows)).toEqual([{ rows: "2c 3b 4a 5b 6a 7b 8a 9b 10a" }]);
+    // A rebuild would have left none of the stored files.
+    expect(paths.some((path) => path.slice(folder.length + 1) in files)).toBe(true);
+  });
+
   test("contains every kind of ledger record", () => {
     const valuesOfField = (folder, field) =>
       new Set(keys.filter((key) => key.includes(`/${folder}/`)).flatMap((key) => JSON.parse(files[key])[field] ?? []));
     expect(new Set(keys.flatMap((key) => /^out\/_headrace\/\w+\/(\w+)\//.exec(key)?.[1] ?? []))).toEqual(
-      new Set(["contracts", "claims", "receipts", "quarantine", "values", "decisions", "expiries"]),
+      new Set([...RECORD_FOLDERS, ...(hasTables ? DERIVED_FOLDERS : [])]),
     );
     expect(valuesOfField("receipts", "outcome")).toEqual(new Set(["loaded", "duplicate", "erased"]));
     expect(valuesOfField("expiries", "what")).toEqual(new Set(["originals", "audit"]));
@@ -53,10 +73,10 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
 
   test("passes verify, can be repaired from its archive, and returns its current rows", async () => {
     const { json, folder } = restoreStore();
-    // It has no tables until the repair publishes them.
+    // A store without tables has none until the repair publishes them.
     const verifyStatuses = async (...args) =>
       (await json("verify", ...args)).flatMap(({ load, status }) => (load ? status : []));
-    expect(await verifyStatuses()).toEqual(Array(isFirst ? 11 : 14).fill("ok"));
+    expect(await verifyStatuses()).toEqual(Array(isFirst ? 11 : hasTables ? 25 : 14).fill("ok"));
     expect(await json("prune")).toMatchObject(isFirst ? [{ what: "receipt", why: "erased", scrubbed: false }] : []);
 
     const [{ load: expired }] = await json("show", "expired.csv", "--no-queue");
