@@ -34,10 +34,13 @@ export function textAfterQuote(openingLine: number, line: number): FileError {
   return new FileError("bad_quote", summary, { detail: `${HOW_TO_ESCAPE} ${IF_ONE_LINE}`, line, option: "csv.escape" });
 }
 
-export function unfinishedRow(line: number, { escapes }: CsvOptions): FileError {
+export function unfinishedRow(line: number, { escapes, footer }: CsvOptions): FileError {
+  const where = footer.length > 0 ? "does not close above the footer" : "never closes";
   const orBackslash = escapes === "backslash" ? ", or the file ends in a backslash" : "";
-  const summary = `A quote in the row at line ${line} never closes${orBackslash}.`;
-  return new FileError("bad_quote", summary, { detail: `${IF_NOT_QUOTED} ${IF_ONE_LINE}`, line, option: "csv.quote" });
+  const summary = `A quote in the row at line ${line} ${where}${orBackslash}.`;
+  const ifFooter = footer.length > 0 ? "If it opens the footer, give csv.footer a pattern for each of its lines. " : "";
+  const detail = `${ifFooter}${IF_NOT_QUOTED} ${IF_ONE_LINE}`;
+  return new FileError("bad_quote", summary, { detail, line, option: "csv.quote" });
 }
 
 export function foldedRows(line: number, lastLine: number): FileError {
