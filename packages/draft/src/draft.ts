@@ -1,6 +1,7 @@
 // Drafts a contract in three steps: survey the samples, plan the tables, and verify the plan. A draft must load every
 // record of its samples, so verification converts them for real, and compares the loaded count with the survey's.
 import { DraftError, readHead, type Sample } from "./sample.ts";
+import { cellKind } from "./survey/cell-kinds.ts";
 import { judgeBackslashes } from "./survey/csv-escapes.ts";
 import { FoldedRowsError, type Quoting, QuoteError } from "./survey/csv-rows.ts";
 import { isCsv, surveySamples } from "./survey/survey.ts";
@@ -41,7 +42,7 @@ export async function draftContract(samples: readonly Sample[], options: DraftOp
 
   // Files between tabs, bars or control characters often never quote, and a dump of that kind has no need to.
   const mayNeverQuote = /^[^"\n]*[|\p{Cc}](?<![\r\n])[^"\n]*\n/u.test(head);
-  const dump: Quoting = { escapes: "backslash", ...(mayNeverQuote && { quote: "" }) };
+  const dump: Quoting = { escapes: "backslash", ...((mayNeverQuote || hasBareTexts(head)) && { quote: "" }) };
   try {
     return await draftWith(backslashes === "escapes" ? dump : {});
   } catch (error) {
@@ -59,7 +60,7 @@ export async function draftContract(samples: readonly Sample[], options: DraftOp
       head.includes('\\"') && { escape: "\\" },
       error instanceof QuoteError && mayNeverQuote && { quote: "" },
       backslashes === "possible" && dump,
-      backslashes === "escapes" && mayNeverQuote && { escapes: "backslash" },
+      backslashes === "escapes" && dump.quote === "" && { escapes: "backslash" },
     ];
     for (const quoting of others.filter((other) => other !== false)) {
       try {
@@ -70,4 +71,11 @@ export async function draftContract(samples: readonly Sample[], options: DraftOp
     }
     throw error;
   }
+}
+
+/** A dump that quotes does so for every text, or at least doubles the quotes inside them. */
+function hasBareTexts(head: string): boolean {
+  const cells = head.includes("\t") && !head.includes('""') ? head.split(/[\t\r\n]/, 10_000) : [];
+  const body = cells.slice(head.split("\n", 1)[0]!.split("\t").length);
+  return body.some((cell) => cellKind(cell) === "text" && !cell.includes('"'));
 }

@@ -1,9 +1,17 @@
+import { basename } from "node:path";
 import { compressionByFirstBytes, createDecoder, DEFAULT_LIMITS } from "#contract";
 import type { InputFile } from "#convert";
 import { FileError, readPayload } from "#convert/sampling";
 
 /** A file to draft from. It is read several times, and messages call it by its `name`. */
-export type Sample = InputFile;
+export interface Sample extends InputFile {
+  /** Its key below the dataset's input, which `path` must match. By default that is its name without any folder. */
+  readonly key?: string;
+}
+
+export function keyOf({ key, name }: Pick<Sample, "key" | "name">): string {
+  return key ?? basename(name);
+}
 
 /** No contract can load a sample as it is. The message says why, and how to fix that. */
 export class DraftError extends Error {

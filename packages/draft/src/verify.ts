@@ -1,7 +1,7 @@
 // Converts the samples with a draft, as a load would. Where that shows the plan to be wrong, it plans again.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { type Contract, type ContractFile, matchPath } from "#contract";
 import { parseContract } from "#contract/parse";
 import { type Conversion, convert, type Counts, type Refused } from "#convert";
@@ -9,7 +9,7 @@ import { emptyCounts } from "#convert/sampling";
 import { type DraftPlan, planDraft } from "./plan/plan.ts";
 import type { Corrections } from "./plan/settings.ts";
 import { renderPlan } from "./plan/render.ts";
-import { DraftError, type Sample } from "./sample.ts";
+import { DraftError, keyOf, type Sample } from "./sample.ts";
 import { FoldedRowsError, QuoteError } from "./survey/csv-rows.ts";
 import type { Survey } from "./survey/survey.ts";
 import { quoteExample } from "./yaml-text.ts";
@@ -54,7 +54,7 @@ async function convertSamples(
 }
 
 async function convertSample(contract: Contract, sample: Sample): Promise<Conversion> {
-  const captures = (contract.path && matchPath(contract.path, basename(sample.name))) || {};
+  const captures = (contract.path && matchPath(contract.path, keyOf(sample))) || {};
   const scratch = await mkdtemp(join(tmpdir(), "headrace-draft-"));
   try {
     return await convert({ contract, files: [sample], captures, scratch, compression: "zstd", writer: "headrace" });
@@ -65,9 +65,12 @@ async function convertSample(contract: Contract, sample: Sample): Promise<Conver
 
 /** Notes what a refusal teaches. Returns false if it teaches nothing new. */
 function correct(corrections: Corrections, plan: DraftPlan, refused: Refused, { csvFiles }: Survey): boolean {
-  const { code, field = null, option } = refused.error;
+  const { code, field = null, option, line: badLine } = refused.error;
   if (code === "bad_header") {
-    const canPin = !corrections.pinsHeader && csvFiles.every(({ hasHeader, line }) => hasHeader && line > 1);
+    // The key would also let a newer header below pass for a record.
+    const canPin =
+      !corrections.pinsHeader &&
+      csvFiles.every(({ hasHeader, line }) => hasHeader && line > 1 && (badLine ?? 0) <= line);
     return canPin && (corrections.pinsHeader = true);
   }
   if (widenTypes(corrections, plan, refused)) return true;

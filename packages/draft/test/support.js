@@ -14,6 +14,7 @@ function toSamples(files) {
   }
   return Object.entries(files).map(([name, content]) => ({
     name,
+    key: name,
     open: async () => ({ bytes: chunks(Buffer.from(content)) }),
   }));
 }

@@ -36,7 +36,10 @@ export function initCommand(program: Command): void {
   program
     .command("init")
     .description("draft a contract from sample files, and a config if there is none")
-    .argument("<file...>", "samples of one feed, local or s3://: CSV, JSON or NDJSON, plain or compressed")
+    .argument(
+      "<file...>",
+      "samples of one feed, or their folder, local or s3://: CSV, JSON or NDJSON, plain or compressed",
+    )
     .option("--dataset <name>", "the feed's name (default: from the files' names)")
     .option("--encoding <label>", "the files' encoding, such as windows-1252 (default: utf-8)")
     .option(
@@ -60,7 +63,7 @@ async function action(files: string[], flags: Flags): Promise<void> {
   const config = flags.config ?? "headrace.yaml";
   const result = await init(files, config, options);
   if (flags.json) printJson(initJson(result, config));
-  else print(describeInit(result, files, flags.config));
+  else print(describeInit(result, flags.config));
 }
 
 function initJson({ draft, contractPath, input, entry }: InitResult, config: string): object {
@@ -69,7 +72,7 @@ function initJson({ draft, contractPath, input, entry }: InitResult, config: str
   return { dataset: contract.dataset, ...written, counts, tables, questions, warnings };
 }
 
-function describeInit(result: InitResult, files: readonly string[], configFlag: string | undefined): string {
+function describeInit(result: InitResult, configFlag: string | undefined): string {
   const { draft, contractPath, input, entry } = result;
   const config = escapeControls(configFlag ?? "headrace.yaml");
   const { loaded, filtered, skipped } = draft.counts;
@@ -101,7 +104,7 @@ function describeInit(result: InitResult, files: readonly string[], configFlag: 
   const runFlags = configFlag === undefined ? "" : ` --config ${shellQuote(configFlag)}`;
   const checkFlags = entry === null ? runFlags : ` --contract ${shellQuote(displayPath(contractPath))}`;
   // A file name that starts with a dash would be read as a flag.
-  const sample = shellQuote(files[0]!.replace(/^-/, "./-"));
+  const sample = shellQuote(result.sample.replace(/^-/, "./-"));
   const next = [`check ${sample}${checkFlags}`, `run${runFlags}`].map((args) => `headrace ${escapeControls(args)}`);
   blocks.push(
     `Next, preview the tables and then load them:\n  ${next.map((line) => paint("bold", line)).join("\n  ")}`,

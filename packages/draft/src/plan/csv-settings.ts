@@ -62,10 +62,15 @@ export function csvSettings(survey: Survey, footer: FooterPlan, { pinsHeader }: 
   if (files.some((file) => file.hasTwoKindsOfEmpty))
     set("quoted_empty", "text", '"" is an empty text, and a bare empty cell is missing');
   if (headerCode !== null) set("comment", headerCode, "skips the header record");
-  else if (isBelowComments || files.some((file) => file.hasComments)) set("comment", "#");
+  else if (isBelowComments || files.some((file) => file.hasComments))
+    set("comment", "#", "skips every line that starts with it, even a record");
   if (files.some((file) => file.trailingDelimiter)) set("trailing_delimiter", true);
   if (footer.patterns.length > 0)
-    set("footer", footer.patterns.length > 1 ? footer.patterns : footer.patterns[0]!, describeFooter(footer));
+    set(
+      "footer",
+      footer.patterns.length > 1 ? footer.patterns : footer.patterns[0]!,
+      describeFooter(footer, delimiter),
+    );
   if (files.some((file) => file.shortRow)) set("short_rows", "pad");
   else if (
     files.some((file, index) => footer.otherNotes[index]!.some(({ cells }) => cells.length < file.firstRow.length))
@@ -77,8 +82,10 @@ export function csvSettings(survey: Survey, footer: FooterPlan, { pinsHeader }: 
   return settings;
 }
 
-function describeFooter({ patterns, checked }: FooterPlan): string {
+function describeFooter({ patterns, checked }: FooterPlan, delimiter: string): string {
   const figures = checked.map((name) => (name === "records" ? "the count of records" : `the sum of ${name}`));
   const lines = patterns.length > 1 ? `the last ${patterns.length} lines are` : "the last line is";
-  return `${lines} a footer, and a file without it is refused${figures.length > 0 ? `. It checks ${shortList(figures)}` : ""}`;
+  const checks = figures.length > 0 ? `. It checks ${shortList(figures)}` : "";
+  const hasOtherDelimiter = delimiter === "," && patterns.some((pattern) => /;\(\?<|\);/.test(pattern));
+  return `${lines} a footer, and a file without it is refused${checks}${hasOtherDelimiter ? ". A ; stands for the delimiter, since figures have commas" : ""}`;
 }

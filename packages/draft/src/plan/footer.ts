@@ -31,7 +31,8 @@ export function planFooter(
     const hasCommas = columns.some(
       ({ options }) => options["thousands"] === "," || options["decimal_mark"] === "," || options["thousands"] === ".",
     );
-    const isUnclear = file.delimiter === "," && hasCommas && parts.filter((part) => part.includes(".*")).length > 1;
+    const figures = parts.filter((part) => part.includes(".*"));
+    const isUnclear = file.delimiter === "," && hasCommas && figures.length > 1 && figures.join().includes("(?<");
     return parts.join(isUnclear ? ";" : escape(file.delimiter));
   };
 

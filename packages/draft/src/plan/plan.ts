@@ -36,6 +36,7 @@ export function planDraft(
   for (const table of tables) {
     for (const column of table.columns) Object.assign(column, corrections.types.get(`${table.name}.${column.name}`));
   }
+  if (survey.backslashes === "escapes" && survey.quoting.escapes) keepTextsWhole(columns);
   const footer = planFooter(csvFiles, columns, corrections.unchecked);
   dropOtherNotes(csvFiles, footer, columns);
   if (csvFiles.length > 0) settings.push(...csvSettings(survey, footer, corrections));
@@ -44,15 +45,26 @@ export function planDraft(
   const heading = [`Drafted from ${shortList([...new Set(samples.map(({ name }) => basename(name)))])} (${records}).`];
   const titled = csvFiles.find(({ line }) => line > 1);
   if (titled) heading.push(`The table starts on line ${titled.line}. The lines above it are skipped.`);
-  return { dataset, heading, warnings: findDoubts(survey), settings, tables };
+  return { dataset, heading, warnings: findDoubts(survey, corrections.pinsHeader), settings, tables };
 }
 
-/** Also adds the column that takes the path's capture. */
+/** A dump writes a missing value as `\N`, so its empty texts and its spaces are data. */
+function keepTextsWhole(columns: readonly DraftColumn[]): void {
+  for (const column of columns) {
+    if (column.options.type !== "string" || column.keys.length !== 1) continue;
+    Object.assign(column, { options: { ...column.options, nulls: [], trim: false } });
+  }
+}
+
+/** Also adds the columns that take the path's captures. */
 function planPath(samples: readonly Sample[], columns: DraftColumn[]): DraftSetting[] {
-  const path = proposePath(samples.map(({ name }) => name));
+  const path = proposePath(samples);
   if (path === null) return [];
-  const name = uniqueName(path.capture, (candidate) => columns.some((column) => column.name === candidate));
-  columns.push({ ...path.column, name, keys: [], source: { from_path: path.capture } });
+  if (path.question) return [{ key: "path", value: path.pattern, note: path.question, isOffered: true }];
+  for (const [capture, proposal] of Object.entries(path.columns)) {
+    const name = uniqueName(capture, (candidate) => columns.some((column) => column.name === candidate));
+    columns.push({ ...proposal, name, keys: [], source: { from_path: capture } });
+  }
   const note = "files of two dates both load, even if their bytes are equal. A file with another name is unmatched";
   return [{ key: "path", value: path.pattern, note }];
 }

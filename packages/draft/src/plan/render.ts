@@ -29,7 +29,7 @@ export function renderPlan({ dataset, heading, warnings, settings, tables }: Dra
 }
 
 function settingLines({ section, key, value, note, isOffered }: DraftSetting): string[] {
-  if (isOffered) return [yamlComment(entry(1, key, value, note))];
+  if (isOffered) return [`${yamlComment(entry(section ? 1 : 0, key, value))} ${yamlComment(note ?? "")}`];
   if (!Array.isArray(value) || key !== "footer") return [entry(section ? 1 : 0, key, value, note)];
   return [`  ${key}: ${yamlComment(note ?? "")}`, ...value.map((line: YamlValue) => `    - ${inlineYaml(line)}`)];
 }

@@ -131,8 +131,10 @@ export class TablePlanner {
     // In a string or a JSON column, a marker such as `NA` is an ordinary value.
     const nullOptions = markers.size > 0 && { optional: true, nulls: ["", ...markers] };
     const usesNulls = nullOptions && type !== "string" && type !== "json";
-    // Only a database writes `\N`, and never as text.
-    const dumpNulls = type === "string" && markers.has("\\N") && { optional: true, nulls: ["", "\\N"] };
+    // Only a database writes `\N`, and only a data frame a bare `NaN`, and neither is ever text.
+    const isNaNMissing = scalars?.hasBareNaN && !scalars.hasQuotedNaN;
+    const neverText = markers.has("\\N") ? ["", "\\N"] : isNaNMissing ? ["NaN"] : null;
+    const textNulls = type === "string" && neverText && { optional: true, nulls: neverText };
 
     const { record, csvFiles, embedded } = this.#survey;
     const topField = row === record ? record.children.get(keys[0]!) : undefined;
@@ -146,7 +148,7 @@ export class TablePlanner {
     const path = isHeader && key !== "" && key !== "." ? key : fieldPathYaml(keys);
     const from = isFoundByName && key !== "" ? undefined : path;
     const source = { from, optional: optional || undefined, may_be_absent: mayBeAbsent || undefined };
-    const options = { ...proposal.options, ...(usesNulls && nullOptions), ...dumpNulls };
+    const options = { ...proposal.options, ...(usesNulls && nullOptions), ...textNulls };
     const choices = (proposal.choices ?? []).map((choice) => ({ ...choice, ...nullOptions }));
     return { ...proposal, name, keys, source, options, choices };
   }

@@ -83,14 +83,6 @@ export class CellCollector {
     this.#context.record.objectCount--;
   }
 
-  /** How many cells of one of the records are the sum of all the others. Sums of fewer digits than `least` may be chance. */
-  sumsIn(cells: readonly string[], least: number): number {
-    // The record is part of the column's sum, of which it is then half.
-    const isHalf = (cell: string, at: number): boolean =>
-      (this.valuesAt(at)?.textCount ?? 0) > 2 && Math.abs((this.valuesAt(at)?.distanceFromSum(cell) ?? 0) - 0.5) < 1e-9;
-    return cells.filter((cell, at) => cell.replace(/\D/g, "").length >= least && isHalf(cell, at)).length;
-  }
-
   valuesAt(index: number): ValueStats | undefined {
     return this.#columns[index]?.field?.scalars;
   }

@@ -24,7 +24,9 @@ export function namesInComments(
 ): string[] | null {
   const namesIn = ({ raw }: HeadRow): string[][] => {
     const text = raw.replace(FIELDS_LABEL, "").replace(/^#+/, "").trim();
-    const splits = [delimiter, /\s+/, ","].map((separator) => text.split(separator).map((name) => name.trim()));
+    // Without the label, the words of any remark would pass for names.
+    const separators = FIELDS_LABEL.test(raw) ? [delimiter, /\s+/, ","] : [delimiter === " " ? /\s+/ : delimiter, ","];
+    const splits = separators.map((separator) => text.split(separator).map((name) => name.trim()));
     return splits.filter((names) => names.length === row.length && !names.some(isTyped) && names.join() !== row.join());
   };
   const labelled = comments.filter(({ raw }) => FIELDS_LABEL.test(raw));

@@ -1,6 +1,6 @@
 // Finds the delimiter of a CSV file: the one that splits the most of its first rows into the same number of cells.
 import { parse } from "csv-parse/sync";
-import { typedColumns } from "./cell-kinds.ts";
+import { isHashedRecord, typedColumns } from "./cell-kinds.ts";
 import { filledWidth, type Quoting } from "./csv-rows.ts";
 
 /** One of a file's first rows that is not blank. `offset` is the number of characters before it. */
@@ -84,10 +84,8 @@ function splitRows(texts: readonly Omit<HeadRow, "cells">[], delimiter: string, 
   const all = texts
     .map((text) => ({ ...text, cells: splitLeniently(text.raw, delimiter, quoting) }))
     .filter(({ cells }) => filledWidth(cells) > 0);
-  const commentCount = Math.max(
-    0,
-    all.findIndex(({ raw }) => !raw.startsWith("#")),
-  );
+  const plain = all.find(({ raw }) => !raw.startsWith("#"));
+  const commentCount = plain ? all.findIndex((row) => row === plain || isHashedRecord(row.cells, plain.cells)) : 0;
   const rows = all.slice(commentCount);
   const multiCell = rows.filter(({ cells }) => cells.length > 1);
   const modal = modalRows(multiCell, ({ cells }) => cells.length);

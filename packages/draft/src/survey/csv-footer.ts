@@ -2,7 +2,7 @@
 // dates, names and figures open. Where a figure is the count of records or a column's sum, the pattern has it checked.
 import { cellKind, isTyped } from "./cell-kinds.ts";
 import type { CellCollector } from "./csv-cells.ts";
-import { ROUNDING_ERROR, totalLabel } from "./csv-notes.ts";
+import { END_OF_DUMP, ROUNDING_ERROR, totalLabel } from "./csv-notes.ts";
 import { filledWidth, type Row } from "./csv-rows.ts";
 
 /** One cell of a footer's line: a regular expression, or the index of the column whose sum it states. */
@@ -56,6 +56,7 @@ export function describeFooter(notes: readonly Row[], records: CellCollector): F
 
   return notes.flatMap((row): FooterLine[] => {
     const { cells, raw } = row;
+    if (raw === END_OF_DUMP) return [{ row, texts: [raw], cells: [escape(raw)] }];
     // A footer is matched line by line, so the lines of a quoted note have its quotes.
     const lines = raw.split(/[\r\n]+/).filter((line) => /[^\s,;|]/.test(line));
     if (lines.length > 1) return lines.map((line) => ({ row, texts: [line], cells: [openEnded(line)] }));
@@ -72,6 +73,8 @@ function isNearSum(distance = Infinity): boolean {
 }
 
 export function textPattern(text: string, recordCount: number, claimCount: () => boolean): string {
+  // A line that is drawn is as long as the day's widest values.
+  if (/^[-+=_]{3,}$/.test(text)) return "[-+=_]+";
   const [number, another] = text.match(/\d+/g) ?? [];
   if (
     number !== undefined &&

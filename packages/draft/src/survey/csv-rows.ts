@@ -23,6 +23,7 @@ export interface Row {
   /** The row as the file has it, without its last line end. */
   readonly raw: string;
   readonly line: number;
+  readonly isComment?: boolean;
 }
 
 const MAX_ROW_LENGTH = 16_000_000;
@@ -56,7 +57,7 @@ function textOf({ text, quoted, isNull }: Cell): string {
   return isNull ? "" : quoted ? text : text.trim();
 }
 
-/** Calls `onRow` with each row that is not a comment. The text starts on `firstLine`. */
+/** Calls `onRow` with each row. A comment is split with no regard to quotes. The text starts on `firstLine`. */
 export async function readRows(
   sample: Sample,
   text: AsyncIterable<string>,
@@ -77,7 +78,10 @@ export async function readRows(
     for (let at = 0; at < limit; line = splitter.line + 1) {
       splitter.line = line;
       if (bytes[at] === comment) {
-        at = afterLineEnd(bytes, findLineEnd(bytes, at));
+        const end = findLineEnd(bytes, at);
+        const raw = buffer.text(at, end);
+        onRow({ cells: raw.split(dialect.delimiter), written: [], raw, line, isComment: true });
+        at = afterLineEnd(bytes, end);
         continue;
       }
       const { cells, end } = splitter.readRow(bytes, at, Infinity);

@@ -1,11 +1,23 @@
 // Sorts the rows below a header into records, notes and lines that a load skips.
 import { normalizeHeader } from "#convert/sampling";
 import { DraftError, type Sample } from "../sample.ts";
-import { cellKind, isTyped } from "./cell-kinds.ts";
+import { cellKind, fitsRecord, isHashedRecord } from "./cell-kinds.ts";
 import type { CellCollector } from "./csv-cells.ts";
 import type { DetectedLayout } from "./csv-layout.ts";
-import { type HeldRow, hasRecordFigures, isNote, isUnlabelledFigures, mayBeNote, totalLabel } from "./csv-notes.ts";
+import {
+  type HeldRow,
+  countRecordFigures,
+  isNote,
+  isUnlabelledFigures,
+  mayBeNote,
+  mayBeSummary,
+  totalLabel,
+} from "./csv-notes.ts";
+import { canBePadded, describeRaggedRow } from "./csv-ragged.ts";
 import { filledCount, filledWidth, type Row } from "./csv-rows.ts";
+import { TotalFinder, type TotalRow } from "./csv-totals.ts";
+
+export type RowDoubt = "heading" | "note" | "second header" | "footer" | "comment";
 
 export interface RowFindings {
   hasComments: boolean;
@@ -16,8 +28,10 @@ export interface RowFindings {
   shortRow: Row | null;
   /** A row among the records that is labelled as their total, and is their sum. */
   innerTotal: Row | null;
-  /** The first record that may be each of these things, and the first note that may be a record. */
-  readonly doubts: Map<"total" | "heading" | "second header" | "record", Row>;
+  /** The records that may be totals. */
+  totals: readonly TotalRow[];
+  /** The first record that may be a heading, a note or a second header, and the first skipped line that may be a record. */
+  readonly doubts: Map<RowDoubt, Row>;
 }
 
 const COMMENT = /^#(?:[ #]|$)/;
@@ -30,18 +44,18 @@ export class RowSorter {
     hasUnnamedValues: false,
     shortRow: null,
     innerTotal: null,
+    totals: [],
     doubts: new Map(),
   };
   readonly #sample: Sample;
   readonly #layout: DetectedLayout;
   readonly #records: CellCollector;
+  readonly #totals: TotalFinder;
   readonly #names: readonly string[];
   /** The unusual rows since the last record. They are records if another record follows, and may be notes if not. */
   readonly #held: HeldRow[] = [];
 
-  #firstRow: Row | null = null;
-  #lastRow: Row | null = null;
-  #totalCount = 0;
+  #lastRecord: readonly string[] = [];
   #afterBlank = false;
   #isDoubleSpaced = false;
   /** The rows of units that may still follow a repeated header. */
@@ -51,25 +65,24 @@ export class RowSorter {
     this.#sample = sample;
     this.#layout = layout;
     this.#records = records;
+    this.#totals = new TotalFinder(records);
     this.#names = layout.firstRow.slice(0, records.width).map(normalizeHeader);
-  }
-
-  get #lastRecord(): readonly string[] {
-    return this.#lastRow?.cells ?? [];
   }
 
   add(row: Row): void {
     const { cells } = row;
     const { firstRow, unitRows } = this.#layout;
-    if (filledWidth(cells) === 0) this.#afterBlank = true;
+    if (row.isComment) {
+      if (isHashedRecord(cells, this.#lastRecord)) this.#doubt("comment", row);
+    } else if (filledWidth(cells) === 0) this.#afterBlank = true;
     else if (COMMENT.test(row.raw) && cells.length !== firstRow.length && !firstRow[0]!.startsWith("#")) {
       this.findings.hasComments = true;
     } else if (this.#isHeader(cells)) this.#unitsDue = unitRows;
     else if (this.#unitsDue[0] && this.#unitsDue[0].cells.join() === cells.join())
       this.#unitsDue = this.#unitsDue.slice(1);
     else {
-      if (this.#afterBlank || this.#held.length > 0) this.#noteSecondHeader(row);
-      if (mayBeNote(cells, this.#records.width, this.#lastRecord, this.#held)) {
+      if (this.#afterBlank || this.#held.length > 0 || !/\d/.test(row.raw)) this.#noteSecondHeader(row);
+      if (mayBeNote(cells, this.#records, this.#lastRecord, this.#held)) {
         this.#held.push({ ...row, afterBlank: this.#afterBlank && !this.#isDoubleSpaced });
         if (this.#held.length > MAX_NOTES) this.#release(false);
       } else {
@@ -87,31 +100,27 @@ export class RowSorter {
     const { width } = this.#records;
     const startsNotes = (): boolean =>
       isNote(this.#held[0]!, this.#lastRecord, this.#records) &&
-      !this.#held.slice(1).some(({ cells }) => cells.length >= width && hasRecordFigures(cells));
-    while (this.#held.length > 0 && !startsNotes()) this.#release(this.#held.length === 1);
+      !this.#held.slice(1).some(({ cells }) => cells.length >= width && countRecordFigures(cells) > 1);
+    while (this.#held.length > 0 && !startsNotes()) this.#release(true);
     if (this.#held.some(({ line }) => line === this.findings.doubts.get("second header")?.line))
       this.findings.doubts.delete("second header");
-    const figures = this.#held.slice(1).find(({ cells }) => hasRecordFigures(cells));
-    if (figures) this.findings.doubts.set("record", figures);
-    this.#findInnerTotal();
+    const mayBeRecord = ({ cells }: Row): boolean => {
+      const isInColumns =
+        cells.length === width && filledCount(cells) > 1 && fitsRecord(cells.slice(1), this.#lastRecord.slice(1));
+      return countRecordFigures(cells) > (isInColumns ? 0 : 1);
+    };
+    const figures = this.#held.slice(1).find(mayBeRecord);
+    if (figures) this.#doubt("footer", figures);
+    const { certain, doubtful } = this.#totals.finish();
+    [this.findings.innerTotal, this.findings.totals] = [certain, doubtful];
+    if (certain) this.#records.uncount();
     // One short row is damage, such as the end of a file that was cut. Several are the habit of the file's writer.
     if (this.#records.shortRowCount === 1) throw this.#raggedRow(this.findings.shortRow!);
     return this.#held;
   }
 
-  /** A total among the records is dropped if its label says what it is. A first or last row that only adds up is queried. */
-  #findInnerTotal(): void {
-    const { doubts } = this.findings;
-    const row = doubts.get("total");
-    if (this.#records.rowCount < 3) return;
-    if (row === undefined) {
-      const total = [this.#firstRow, this.#lastRow].find((end) => end && this.#records.sumsIn(end.cells, 3) > 1);
-      if (total) doubts.set("total", total);
-    } else if (this.#totalCount === 1 && totalLabel(row.cells) !== null && this.#records.sumsIn(row.cells, 1) > 0) {
-      this.findings.innerTotal = row;
-      doubts.delete("total");
-      this.#records.uncount();
-    }
+  #doubt(kind: RowDoubt, row: Row): void {
+    if (!this.findings.doubts.has(kind)) this.findings.doubts.set(kind, row);
   }
 
   #isHeader(cells: readonly string[]): boolean {
@@ -122,73 +131,44 @@ export class RowSorter {
     );
   }
 
-  /** Another table may follow a gap. Its header has words where the records above have numbers. */
+  /** The header of another table has different words where the records above have numbers. */
   #noteSecondHeader(row: Row): void {
-    const hasNumbers = (at: number): boolean =>
-      this.#records.valuesAt(at)?.numberCandidates.some(({ matchesAll }) => matchesAll) ?? false;
+    const hasNumbers = (at: number): boolean => this.#records.valuesAt(at)?.isNumeric ?? false;
     const labels = row.cells.filter((cell, at) => hasNumbers(at) && cellKind(cell) === "text");
-    const { doubts } = this.findings;
-    if (labels.length > 1 && row.cells.length >= this.#records.width && !doubts.has("second header"))
-      doubts.set("second header", row);
+    if (new Set(labels).size > 1 && row.cells.length >= this.#records.width) this.#doubt("second header", row);
   }
 
-  /** Makes a record of the first held row. */
-  #release(isLast: boolean): void {
+  /** Makes a record of the first held row. `isAtEnd` says that no ordinary record follows it. */
+  #release(isAtEnd: boolean): void {
     const row = this.#held.shift()!;
     const { cells } = row;
-    const isHeading =
-      filledCount(cells) === 1 &&
-      (filledCount(this.#lastRecord) > 2 || (this.#records.rowCount === 0 && cells.length > 2)) &&
-      cellKind(cells[0]) === "text";
+    const records = this.#records;
+    const isAlone =
+      filledCount(cells) === 1 && (records.rowCount > 0 ? filledCount(this.#lastRecord) : cells.length) > 2;
     const isTotal =
-      totalLabel(cells) !== null || (isLast && cells[0] === "" && isUnlabelledFigures(cells, this.#records));
-    if (isTotal) this.#totalCount++;
-    const doubt = isTotal ? "total" : isHeading ? "heading" : null;
-    if (doubt !== null && !this.findings.doubts.has(doubt)) this.findings.doubts.set(doubt, row);
-    this.#addRecord(row);
+      totalLabel(cells) !== null ||
+      (isAtEnd && this.#held.length === 0 && cells[0] === "" && isUnlabelledFigures(cells, records));
+    if (!isTotal && isAtEnd && mayBeSummary(cells, records)) this.#doubt("note", row);
+    else if (!isTotal && isAlone && cellKind(cells[0]) === "text") this.#doubt("heading", row);
+    this.#addRecord(row, isTotal);
   }
 
-  #addRecord(row: Row): void {
+  #addRecord(row: Row, mayBeTotal = false): void {
     const { cells } = row;
     const { width } = this.#records;
     const headerCells = this.#layout.firstRow.length;
     // Rows may end in a delimiter that the header lacks, or lack one that the header ends in.
     if (filledWidth(cells) > headerCells || cells.length > Math.max(headerCells, width + 1)) throw this.#raggedRow(row);
-    if (cells.length < width) this.#noteShortRow(row);
-    else if (cells.length < headerCells && (cells.length > width || cells.at(-1) === ""))
-      this.findings.shortRow ??= row;
+    if (cells.length < width && !canBePadded(cells, this.#lastRecord, width)) throw this.#raggedRow(row);
+    if (cells.length < headerCells && (cells.length !== width || cells.at(-1) === "")) this.findings.shortRow ??= row;
     this.findings.trailingDelimiter ||= cells.length > headerCells;
     this.findings.hasUnnamedValues ||= filledWidth(cells) > width;
     this.#records.add(row);
-    this.#firstRow ??= row;
-    this.#lastRow = row;
+    this.#totals.add(row, mayBeTotal);
+    this.#lastRecord = cells;
   }
 
-  /** A row that has lost a cell in its middle cannot be padded. Its last value then suits the last column, and not its own. */
-  #noteShortRow(row: Row): void {
-    const [cell, above, end] = [
-      row.cells.at(-1),
-      this.#lastRecord[row.cells.length - 1],
-      this.#lastRecord[this.#records.width - 1],
-    ];
-    const areFilled = [cell, above, end].every((one) => cellKind(one) !== "none");
-    const isShifted = areFilled && isTyped(cell) !== isTyped(above) && isTyped(cell) === isTyped(end);
-    if (isShifted || (row.cells.length === 1 && this.#records.width > 2)) throw this.#raggedRow(row);
-    this.findings.shortRow ??= row;
-  }
-
-  #raggedRow({ line, cells: { length } }: Row): DraftError {
-    const { firstRow, line: firstLine } = this.#layout;
-    const cause = `Line ${line} has ${length} ${length === 1 ? "cell" : "cells"} where line ${firstLine} has ${firstRow.length}, so its values cannot be matched to columns.`;
-    const advice = "Fix the file, or draft from a copy without such rows and set max_bad to quarantine them";
-    const orKey =
-      length < firstRow.length
-        ? "csv.short_rows: pad to load them with their last cells empty"
-        : "csv.long_rows: cut to load them without their last cells";
-    const delimiter = JSON.stringify(this.#layout.delimiter);
-    return new DraftError(
-      this.#sample,
-      `${cause} ${advice}, or ${orKey}. If the delimiter is not ${delimiter}, give --delimiter.`,
-    );
+  #raggedRow(row: Row): DraftError {
+    return new DraftError(this.#sample, describeRaggedRow(row, this.#lastRecord, this.#layout));
   }
 }

@@ -15,6 +15,8 @@ export interface CsvSurvey extends DetectedLayout, Readonly<RowFindings> {
   /** The notes under the table, as the lines of a footer. */
   readonly footer: readonly FooterLine[];
   readonly hasTwoKindsOfEmpty: boolean;
+  /** Whether the first column has texts that vary, and not numbers or one code. */
+  readonly hasTextsFirst: boolean;
 }
 
 export interface CsvOptions {
@@ -59,6 +61,7 @@ export async function surveyCsv(sample: Sample, context: CsvOptions & SharedFiel
   const comment = commentLines > (hasHeader ? MAX_TITLE_COMMENTS : 0) ? "#" : undefined;
   await readRows(sample, readBody(), { ...quoting, delimiter, comment }, body.line, (row) => sorter.add(row));
   const notes = sorter.finish();
+  const firstValues = collector.valuesAt(0);
   return {
     ...layout,
     ...sorter.findings,
@@ -66,6 +69,7 @@ export async function surveyCsv(sample: Sample, context: CsvOptions & SharedFiel
     hasComments: sorter.findings.hasComments || comment !== undefined,
     footer: describeFooter(notes, collector),
     keys: collector.finish(),
+    hasTextsFirst: !firstValues?.isNumeric && firstValues?.booleanWords?.size !== 1,
     hasTwoKindsOfEmpty: collector.hasTwoKindsOfEmpty,
   };
 }

@@ -13,6 +13,9 @@ interface OpenContainer {
   length: number;
 }
 
+/** The string that stands in for a bare `NaN`, which the parser would refuse. */
+export const BARE_NAN = "\0NaN";
+
 const PARSER_OPTIONS = { streamValues: false, jsonStreaming: true, maxDepth: 1000, maxPackedLength: 64_000_000 };
 
 /** Adds JSON text to a field's statistics token by token, so that no value is ever built in memory. */
@@ -57,8 +60,11 @@ export class JsonScanner {
     }
     if (field === null) return;
     field.count++;
-    if (token.name === "stringValue") field.scalars.addText(token.value, "string");
-    else if (token.name === "trueValue" || token.name === "falseValue") field.scalars.jsonBooleans++;
+    if (token.name === "stringValue") {
+      field.scalars.hasBareNaN ||= token.value === BARE_NAN;
+      field.scalars.hasQuotedNaN ||= token.value === "NaN";
+      field.scalars.addText(token.value === BARE_NAN ? "NaN" : token.value, "string");
+    } else if (token.name === "trueValue" || token.name === "falseValue") field.scalars.jsonBooleans++;
     else if (token.name === "numberValue") {
       field.scalars.addNumber(token.value);
       if (parent?.isArray && parent.field && index < MAX_TUPLE_LENGTH) {

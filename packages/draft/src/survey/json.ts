@@ -1,7 +1,7 @@
 // Surveys JSON and NDJSON samples, and finds the array of records inside a wrapper such as `{ "data": [...] }`.
 import { DraftError, readText, type Sample } from "../sample.ts";
 import { FieldStats } from "./field-stats.ts";
-import { JsonScanner } from "./json-scanner.ts";
+import { BARE_NAN, JsonScanner } from "./json-scanner.ts";
 
 export interface JsonSample {
   readonly sample: Sample;
@@ -82,7 +82,7 @@ async function* quoteNonFinite(texts: AsyncIterable<string>): AsyncGenerator<str
     const whole = unfinished + text;
     unfinished = "";
     yield whole.replace(STRING_OR_NON_FINITE, (token, bare?: string, cut?: string) => {
-      if (cut === undefined) return bare === undefined ? token : `"${bare}"`;
+      if (cut === undefined) return bare === undefined ? token : JSON.stringify(bare === "NaN" ? BARE_NAN : bare);
       unfinished = cut;
       return "";
     });

@@ -80,7 +80,8 @@ interface NumberStyle {
 function numberStyle(mark: DecimalMark, thousands?: string): NumberStyle {
   const separator = thousands === " " ? "[ \\u00a0\\u202f]" : `[${thousands ?? ""}]`;
   // A leading zero does not match, because `007` is a code and not a number.
-  const integer = `(?:0|[1-9]\\d*|[1-9]\\d{0,2}(?:${separator}\\d{3})+)`;
+  const indian = thousands === "," ? "|[1-9]\\d?(?:,\\d\\d)+,\\d{3}" : "";
+  const integer = `(?:0|[1-9]\\d*|[1-9]\\d{0,2}(?:${separator}\\d{3})+${indian})`;
   const pattern = new RegExp(
     `^[+-]?(?:${integer}(?:[${mark}]\\d${mark === "." ? "*" : "+"})?|[${mark}]\\d+)(?:[eE][+-]?\\d{1,3})?$`,
   );

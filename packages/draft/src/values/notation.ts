@@ -9,7 +9,10 @@ export interface NotatedNumber {
 }
 
 const AROUND_DIGITS = /^(\D{0,8}?)([.,]?\d(?:.*\d)?)(\D{0,8})$/;
-const CURRENCY_SIGN = /^(?:[A-Z]{0,3}\p{Sc}|kr\.?|zł|Kč|Ft|lei|円|元)$/u;
+/** Japanese and Korean encodings have the sign of their currency where others have a backslash. */
+const CURRENCY_SIGN = /^(?:[A-Z]{0,3}\p{Sc}|kr\.?|zł|Kč|Ft|lei|円|元|원|\\)$/u;
+/** How a spreadsheet's accounting format writes zero. */
+const ACCOUNTING_ZERO = /^(?:(\p{Sc})\s*-|-\s*(\p{Sc}))$/u;
 const CURRENCY_CODES = new Set(Intl.supportedValuesOf("currency"));
 /** No single letter is here, because `12A` is more often a code, and `3M` a million. */
 const MEASURE = /^(?:%|°[CF]?|kg|mg|km|cm|mm|ms|ml|lbs?|oz|kWh?|MWh?|[kKMGT]i?B|hPa|mph|km\/h|m\/s|m²)$/;
@@ -17,6 +20,8 @@ const CODES_BY_SIGN: Readonly<Record<string, string>> = { $: "USD", US$: "USD", 
 
 /** Returns null for a bare number, and for text that is not a number with a known unit or sign. */
 export function splitNotation(text: string): NotatedNumber | null {
+  const zero = ACCOUNTING_ZERO.exec(text);
+  if (zero) return { number: "0", unit: zero[1] ?? zero[2]!, negative: null };
   const [, before = "", digits = "", after = ""] = AROUND_DIGITS.exec(text) ?? [];
   if (after === "" && /^[+-]?$/.test(before)) return null;
   const signs = (before + after).replace(/[^-+−()]/g, "").replace("−", "-");

@@ -25,7 +25,8 @@ const NOT_MONEY = /(?:^|_)(?:id|no|type|code|class|count|year|cents|pence|minor|
 const QUANTITY = /^year_|(?:^|_)(?:value|population|count|quantity|qty|total|sum|size|bytes|volume|gdp)(?:_|$)/;
 const CODE = /(?:^|_)(?:zip|zipcode|postcode|postal_code|plz|phone|fax|fips|ssn|iban|ean|upc|gtin|isbn|sku)(?:_|$)/;
 /** In these columns, 1.1 and 1.10 are different values. */
-const DOTTED_CODE = /(?:^|_)(?:version|ver|release|section|clause|code|icd\d*)$|^coordinate$/;
+const DOTTED_CODE =
+  /(?:(?:^|_)(?:version|ver|release|section|clause|code|icd\d*)|^(?:coordinate|(?:gl_)?(?:account|acct)))(?:_(?:no|num|number|id))?$/;
 
 /** The decimal mark of a column's strings, or null if both marks fit them or neither does. */
 export function unambiguousMark(values: ValueStats): DecimalMark | null {
@@ -35,6 +36,24 @@ export function unambiguousMark(values: ValueStats): DecimalMark | null {
 
 /** Returns null unless all the values are numbers. */
 export function proposeNumber(name: string, values: ValueStats, hints: LocaleHints): TypeProposal | null {
+  const proposal = proposeByNotation(name, values, hints);
+  const question = values.jsonNumbers > 0 ? null : questionOfMeaning(name, values);
+  if (proposal === null || proposal.options.type === "string" || question === null) return proposal;
+  return asString(question, [proposal.options]);
+}
+
+/** Asks whether strings that all read as numbers would keep their meaning as numbers. */
+function questionOfMeaning(name: string, { notation, hasBareNumber, twoSpellings }: ValueStats): string | null {
+  const [unit] = notation.units;
+  if (unit === "\\") return "is the backslash a yen or a won sign?";
+  // A spreadsheet shows one value as 7% or as 0.07, but as $7.00 or 7.00.
+  if (unit !== undefined && !notation.isMoney && hasBareNumber)
+    return `are the values without ${unit} in that unit too?`;
+  const isQuantity = unit !== undefined || isMoney(name, 1) || QUANTITY.test(name);
+  return twoSpellings && !isQuantity ? `are ${twoSpellings.join(" and ")} the same?` : null;
+}
+
+function proposeByNotation(name: string, values: ValueStats, hints: LocaleHints): TypeProposal | null {
   const { textCount: texts, jsonNumbers, jsonNumberStats } = values;
   const jsonStats = jsonNumbers > 0 ? [jsonNumberStats] : [];
   const tooLong = { options: { type: "json" }, note: "too many digits for a number" };
@@ -139,7 +158,8 @@ function exactNumberType(
   const fitsDouble = stats.every(({ survivesDouble }) => survivesDouble);
   // One place becomes two, because samples with only halves may be followed by a file with quarters.
   const seen = money || scale === 1 ? Math.max(2, scale) : scale;
-  if (fitsDouble && ((isMeasured && !money) || integerDigits + seen > 38))
+  // Money with very many places has been a float already.
+  if (fitsDouble && ((isMeasured && (!money || scale > 12)) || integerDigits + seen > 38))
     return { options: { type: "double", ...notation } };
   if (!(integerDigits + seen <= 38)) return null;
   // A scale can change only in a new version, so it does not rest on one value. Several sums of money do show cents.

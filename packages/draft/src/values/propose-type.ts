@@ -42,7 +42,12 @@ export function proposeType(name: string, values: ValueStats, hints = NO_HINTS):
 function describeNearMiss({ numberCandidates: numbers, times }: ValueStats): string | undefined {
   const number = numbers.find((candidate) => candidate.matchesMost);
   if (number) return `numbers, except for ${quoteExample(number.firstMismatch)}`;
-  if (!times.matchesMost) return undefined;
+  if (!times.matchesMost) {
+    const isUnread = times.areAllShaped && times.firstMismatch !== "";
+    return isUnread
+      ? `dates, but no one format and zone reads them all, as with ${quoteExample(times.firstMismatch)}`
+      : undefined;
+  }
   return `${inlineYaml(times.shapes[0]![0]!)}, except for ${quoteExample(times.firstMismatch)}`;
 }
 

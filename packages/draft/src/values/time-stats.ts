@@ -25,6 +25,8 @@ export class TimeStats extends MatchCount {
   readonly #shapes: TimeCandidate[][] = [];
   /** Once a string has ruled a format out, it cannot return as another shape: 13/02 and 02/13 do not share a column. */
   readonly #triedFormats = new Set<string | undefined>();
+  /** Whether every string has had the shape of a date, even if no format has read it. */
+  areAllShaped = true;
 
   /** For each shape, its possible options. Those that need the fewest come first. */
   get shapes(): TimeOptions[][] {
@@ -44,7 +46,9 @@ export class TimeStats extends MatchCount {
       if (fitting.length < candidates.length) this.#shapes[index] = fitting;
       return true;
     }
-    const possible = optionsFor(text);
+    // A space in a pattern also reads padding, and a space that does not break.
+    const possible = optionsFor(text.replace(/[ \u00a0\u202f]+/g, " "));
+    this.areAllShaped &&= possible.some(({ format }) => format !== "yyyyMMdd");
     const isTried = possible.some(({ format }) => format !== undefined && this.#triedFormats.has(format));
     const fitting = isTried || this.#shapes.length === MAX_SHAPES ? [] : possible.map(candidateFor).filter(reads);
     if (fitting.length === 0) return false;

@@ -4,17 +4,20 @@ import { TimeStats } from "./time-stats.ts";
 
 /** What databases, data frames and statistics offices write for a missing value. */
 const NULL_MARKER = /^(?:#?N\/?A|n\.a\.|null|nil|none|nan|nat|<NA>|\\N|[-–—:?/…]|--|\.{1,3})$/i;
+/** What MySQL writes for a missing date. */
+const ZERO_DATE = /^0000-00-00(?: 00:00:00)?$/;
 const MAX_MARKERS = 12;
 const MAX_MARKER_LENGTH = 5;
 /** No number or timestamp is longer than this. */
 const MAX_TYPED_LENGTH = 100;
+const MAX_SPELLINGS = 200;
 const PLAIN_DIGITS = /^-?[\d.]+$/;
 const INFINITY = /^[+-]?inf(?:inity)?$/i;
 /** How a spreadsheet shows a number of 12 digits or more, of which it keeps only the first few. */
-const SHORTENED = /^-?\d(?:[.,]\d{1,9})?E\+(?:1[1-9]|[23]\d)$/;
+const SHORTENED = /^-?\d(?:[.,]\d{1,9})?E\+?(?:1[1-9]|[23]\d)$/;
 
 export function isNullMarker(text: string): boolean {
-  return text.length <= MAX_MARKER_LENGTH && NULL_MARKER.test(text);
+  return text.length <= MAX_MARKER_LENGTH ? NULL_MARKER.test(text) : text[0] === "0" && ZERO_DATE.test(text);
 }
 
 /** A summary of one field's scalar values, from which its type is proposed. It takes constant memory. */
@@ -46,7 +49,25 @@ export class ValueStats {
   hasLeadingZero = false;
   /** Whether some string is a code that would also parse as a number, such as `+4930123456` or `12E3`. */
   hasNumericCode = false;
+  /** Whether some number other than zero has no unit. */
+  hasBareNumber = false;
+  /** Two strings, such as `4000.1` and `4000.10`, that are the same number. Only the first few fractions are compared. */
+  twoSpellings: readonly [string, string] | null = null;
+  /** Whether JSON has had Python's bare `NaN` here, and whether it has had the string. */
+  hasBareNaN = false;
+  hasQuotedNaN = false;
+  #spellings: Map<number, string> | undefined;
   #previous = "";
+
+  /** Whether every string so far is a number. */
+  get isNumeric(): boolean {
+    return this.numberCandidates.some(({ matchesAll }) => matchesAll);
+  }
+
+  /** The sum of the strings since `resetSum`, or 0 unless they are all numbers. */
+  get sum(): number {
+    return this.numberCandidates.find(({ matchesAll }) => matchesAll)?.sum ?? 0;
+  }
 
   get count(): number {
     return (
@@ -98,10 +119,20 @@ export class ValueStats {
     this.onlyDigits &&= /^\d+$/.test(text);
     if (this.onlyDigits) this.hasLeadingZero ||= text.length > 1 && text.startsWith("0");
     this.hasExcelText ||= text.startsWith('="') && /^="[^"]*"$/.test(text);
-    if (this.numberCandidates.length > 0) this.#analyseNumber(text);
-    else this.shortened ??= text[1] === "." && SHORTENED.test(text) ? structuredClone(text) : null;
+    if (this.numberCandidates.length > 0) {
+      this.#analyseNumber(text);
+      this.hasBareNumber ||= /^[-+\d.,]+$/.test(text) && /[1-9]/.test(text);
+      if (this.textCount <= MAX_SPELLINGS && /^\d+\.\d+$/.test(text)) this.#compareSpelling(text);
+    } else this.shortened ??= text[1] === "." && SHORTENED.test(text) ? structuredClone(text) : null;
     if (this.times.isWorthTesting) this.times.add(text);
     this.#previous = text.length < 13 ? text : "";
+  }
+
+  #compareSpelling(text: string): void {
+    const earlier = (this.#spellings ??= new Map()).get(Number(text));
+    if (earlier === undefined) this.#spellings.set(Number(text), structuredClone(text));
+    else if (earlier.replace(/0+$/, "") === text.replace(/0+$/, "") && earlier !== text)
+      this.twoSpellings ??= [earlier, structuredClone(text)];
   }
 
   #analyseNumber(text: string): void {

@@ -1,12 +1,14 @@
 /** `headrace init`: drafts a contract from sample files, and sets up a project in which `run` loads them. */
 import { existsSync } from "node:fs";
 import { access, constants, mkdir, stat, symlink, writeFile, realpath } from "node:fs/promises";
-import { dirname, join, relative, resolve } from "node:path";
-import { createDecoder, UsageError } from "#contract";
-import { datasetNameFor, type Draft, draftContract, inlineYaml, uniqueName } from "#draft";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { createDecoder, formatOf, UsageError } from "#contract";
+import { isTemporaryKey } from "#discover";
+import { datasetNameFor, type Draft, draftContract, inlineYaml, type Sample, uniqueName } from "#draft";
+import { openStore } from "#store";
 import { localFile } from "../local-file.ts";
 import { type SampleInput, chooseInput } from "./input.ts";
-import { findS3Samples, type S3Samples } from "./s3-samples.ts";
+import { findS3Samples } from "./s3-samples.ts";
 
 export interface InitOptions {
   readonly dataset?: string | undefined;
@@ -21,53 +23,98 @@ export interface InitResult {
   readonly draft: Draft;
   readonly contractPath: string;
   readonly input: SampleInput;
+  /** The path or the URL of one of the samples. */
+  readonly sample: string;
   /** If a config existed already, the entry to add under its `datasets`. Null if a new config was written. */
   readonly entry: string | null;
 }
 
-/** Drafts a contract from local files or from s3:// URLs, and writes nothing. */
-export async function draftFrom(paths: readonly string[], options: InitOptions): Promise<Draft> {
-  return draftSamples(paths, await findS3Samples(paths, options.signal), options);
+/** The files to draft from, and the input from which the next `run` loads them. */
+interface Feed {
+  readonly dataset: string;
+  readonly samples: readonly Sample[];
+  readonly input: SampleInput;
+  readonly warnings: readonly string[];
 }
 
-async function draftSamples(paths: readonly string[], remote: S3Samples | null, options: InitOptions): Promise<Draft> {
-  const local = remote ? [] : [...new Map(paths.map((path) => [resolve(path), path])).values()];
-  for (const path of local) await checkIsFile(path);
-  const samples = remote?.samples ?? local.map((path) => localFile(path, options.signal));
+/** Drafts a contract from local files or from s3:// URLs, and writes nothing. */
+export async function draftFrom(paths: readonly string[], options: InitOptions): Promise<Draft> {
+  return draftFeed(await findFeed(paths, resolve(), options), options);
+}
+
+/** Each sample gets the key under which a load will find it, since that is what `path` must match. */
+async function findFeed(paths: readonly string[], projectFolder: string, options: InitOptions): Promise<Feed> {
+  const remote = await findS3Samples(paths, options.signal);
+  if (remote) {
+    const samples = remote.samples.map((sample) => ({
+      ...sample,
+      key: sample.name.slice(remote.input.location.length + 1),
+    }));
+    return {
+      ...remote,
+      samples,
+      dataset: datasetFor(
+        samples.map(({ name }) => name),
+        options,
+      ),
+    };
+  }
+  const pathByPlace = new Map<string, string>();
+  for (const path of (await Promise.all(paths.map(filesAt))).flat())
+    pathByPlace.set(join(await realpath(dirname(path)), basename(path)), path);
+  const files = [...pathByPlace.values()];
+  const dataset = datasetFor(
+    files.map((path) => resolve(path)),
+    options,
+  );
+  const input = await chooseInput(
+    files,
+    existsSync(projectFolder) ? await realpath(projectFolder) : projectFolder,
+    dataset,
+  );
+  const linkByPlace = new Map(input.links.map(({ path, target }) => [target, path]));
+  const samples = [...pathByPlace].map(([place, path]) => ({
+    ...localFile(path, options.signal),
+    key: relative(input.folder, linkByPlace.get(place) ?? place),
+  }));
+  return { dataset, samples, input, warnings: [] };
+}
+
+async function draftFeed({ samples, warnings, dataset }: Feed, options: InitOptions): Promise<Draft> {
   const draft = await draftContract(samples, {
-    dataset: datasetFor(paths, remote, options),
+    dataset,
     encoding: encodingFor(options),
     delimiter: delimiterFor(options),
     noHeader: options.noHeader,
   });
-  return { ...draft, warnings: [...draft.warnings, ...(remote?.warnings ?? [])] };
+  return { ...draft, warnings: [...draft.warnings, ...warnings] };
 }
 
 /** Writes a draft beside the config, and the config too if there is none. It never changes an existing file. */
 export async function init(paths: readonly string[], configPath: string, options: InitOptions): Promise<InitResult> {
   const projectFolder = dirname(resolve(configPath));
-  const remote = await findS3Samples(paths, options.signal);
-  const dataset = datasetFor(paths, remote, options);
+  const feed = await findFeed(paths, projectFolder, options);
+  const { dataset, input } = feed;
   const contractPath = join(projectFolder, "contracts", `${dataset}.yaml`);
   if (existsSync(contractPath)) {
     const shown = relative(".", contractPath);
     throw new UsageError(`${shown} exists. Give another name with --dataset NAME, or print the draft with --stdout.`);
   }
-  const draft = await draftSamples(paths, remote, options);
+  const draft = await draftFeed(feed, options);
+  const result = { draft, contractPath, input, sample: feed.samples[0]!.name };
   try {
     await mkdir(dirname(contractPath), { recursive: true });
-    const input = remote?.input ?? (await chooseInput(paths, await realpath(projectFolder), dataset));
     const entry = entryFor(dataset, input);
     await writeFile(contractPath, draft.text, { flag: "wx" });
     for (const { path, target } of input.links) {
       await mkdir(dirname(path), { recursive: true });
       await symlink(relative(await realpath(dirname(path)), target), path);
     }
-    if (existsSync(configPath)) return { draft, contractPath, input, entry };
+    if (existsSync(configPath)) return { ...result, entry };
     const output = uniqueName("lake", (name) => existsSync(join(projectFolder, name)));
     const config = `# A location is a folder, from this file, or an s3:// prefix.\noutput: ${output}\ndatasets:\n${entry}\n`;
     await writeFile(configPath, config, { flag: "wx" });
-    return { draft, contractPath, input, entry: null };
+    return { ...result, entry: null };
   } catch (error) {
     if (!(error instanceof Error && "syscall" in error)) throw error;
     throw new UsageError(
@@ -89,9 +136,8 @@ function entryFor(dataset: string, { location, include }: SampleInput): string {
   return lines.join("\n");
 }
 
-function datasetFor(paths: readonly string[], remote: S3Samples | null, { dataset }: InitOptions): string {
-  if (dataset === undefined)
-    return datasetNameFor(remote?.samples.map(({ name }) => name) ?? paths.map((path) => resolve(path)));
+function datasetFor(names: readonly string[], { dataset }: InitOptions): string {
+  if (dataset === undefined) return datasetNameFor(names);
   if (/^[a-z][a-z\d_]{0,79}$/.test(dataset)) return dataset;
   throw new UsageError("--dataset takes a lower-case letter, then up to 79 lower-case letters, digits and _.");
 }
@@ -116,9 +162,15 @@ function delimiterFor({ delimiter }: InitOptions): string | undefined {
   );
 }
 
-async function checkIsFile(path: string): Promise<void> {
+/** A folder stands for the files under it that a load would read by their suffixes. */
+async function filesAt(path: string): Promise<string[]> {
   const found = await stat(path).catch(() => null);
-  if (found?.isDirectory()) throw new UsageError(`${path} is a folder. Name its files, as in ${join(path, "*.csv")}.`);
-  if (!found?.isFile()) throw new UsageError(`${path} is not a file on this machine.`);
+  if (!found?.isFile() && !found?.isDirectory()) throw new UsageError(`${path} is not a file on this machine.`);
   await access(path, constants.R_OK).catch(() => Promise.reject(new UsageError(`${path} may not be read.`)));
+  if (found.isFile()) return [path];
+  const keys = await Array.fromAsync((await openStore(resolve(path))).list(""));
+  const data = keys.filter((key) => !isTemporaryKey(key) && formatOf({ format: null }, key) !== null);
+  if (data.length === 0)
+    throw new UsageError(`${path} has no CSV or JSON file. Name its files, as in ${join(path, "*")}.`);
+  return data.sort().map((key) => join(path, key));
 }
