@@ -76,7 +76,7 @@ describe("sql and files", () => {
   test("print exact values, and escape spreadsheet formulas and terminal control characters", async () => {
     const { folder } = workspace({ "headrace.yaml": config(), "shop.yaml": contract() });
     const sql = `SELECT 9007199254740993 AS big, -1.10 AS "2026", TIMESTAMPTZ '2026-03-14 10:30:00.25+01' AS "at",
-      '=1+1' AS formula, 'a,"b"' || chr(27) AS text, '' AS empty, NULL AS nothing`;
+      '=1+1' AS formula, 'a,"b"' || chr(27) AS text, '' AS empty, NULL AS nothing, '-inf'::DOUBLE AS low`;
     const [json, csv, table] = await Promise.all(
       [["--json"], ["--csv"], []].map((flags) =>
         headrace(["sql", sql, ...flags], { cwd: folder, env: { TZ: "Japan" } }),
@@ -84,10 +84,12 @@ describe("sql and files", () => {
     );
     expect(json.stdout).toBe(
       '{"big":"9007199254740993","2026":"-1.10","at":"2026-03-14T09:30:00.25Z","formula":"=1+1",' +
-        '"text":"a,\\"b\\"\\u001b","empty":"","nothing":null}\n',
+        '"text":"a,\\"b\\"\\u001b","empty":"","nothing":null,"low":"-Infinity"}\n',
     );
-    expect(csv.stdout.split("\n")[1]).toBe(`9007199254740993,-1.10,2026-03-14T09:30:00.25Z,'=1+1,"a,""b""\x1b","",`);
-    expect(table.stdout).toMatch(/^ +big +2026 {2}at.*\n9007199254740993 {2}-1.10 .* a,"b"\\u001b +null\n$/);
+    expect(csv.stdout.split("\n")[1]).toBe(
+      `9007199254740993,-1.10,2026-03-14T09:30:00.25Z,'=1+1,"a,""b""\x1b","",,-Infinity`,
+    );
+    expect(table.stdout).toMatch(/^ +big +2026 {2}at.*\n9007199254740993 {2}-1.10 .* a,"b"\\u001b +null +-Infinity\n$/);
   });
 
   test("refuse an ambiguous table name, and refuse a computed one rather than reading it as empty", async () => {

@@ -55,13 +55,14 @@ function jsonFormatter(columns: Columns): ResultFormatter {
 
 /** Writes null as an empty cell, and an empty string as `""`. */
 function csvFormatter(columns: Columns): ResultFormatter {
-  function cell(value: SqlValue): string {
+  function cell(value: SqlValue, isNumeric: boolean): string {
     if (value === null) return "";
+    if (isNumeric) return valueText(value);
     const text = escapeFormula(process.stdout.isTTY ? escapeControls(valueText(value)) : valueText(value));
     return /^$|[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   }
-  const line = (row: ResultRow): string => row.map(cell).join(",");
-  return { header: [line(columns.map(({ name }) => name))], line };
+  const line = (row: ResultRow): string => row.map((value, index) => cell(value, columns[index]!.isNumeric)).join(",");
+  return { header: [columns.map(({ name }) => cell(name, false)).join(",")], line };
 }
 
 /**
