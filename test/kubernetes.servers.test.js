@@ -122,7 +122,11 @@ describeWithServers("the Kubernetes manifests", () => {
       // The console's policy lets it read dead letters, rejects and history, and record decisions.
       const { api, stop } = await deploy(cluster, "console");
       const [{ id }] = (await api("/dead-letters")).items;
-      expect((await api(`/dead-letters/${id}`)).problems).toMatchObject([{ excerpt: { marked: "s3cret" } }]);
+      expect(await api(`/dead-letters/${id}`)).toMatchObject({
+        problems: [{ excerpt: { marked: "s3cret" } }],
+        // Advice reads the source itself, and has no causes if it may not.
+        causes: [{ examples: [{ marked: "s3cret" }] }],
+      });
       expect((await api(`/datasets/payments/rejects?of=${id}`)).text).toContain("s3cret");
       expect((await api("/history?name=good.csv")).deliveries).toMatchObject([{ published: true }]);
       for (const verb of ["pause", "resume"]) expect((await api(`/datasets/payments/${verb}`, {})).changed).toBe(true);

@@ -63,8 +63,8 @@ describe("check", () => {
   test("takes no advice from words that the contract puts in a message", async () => {
     const columns = { kind: { type: "string", enum: ["enum", "other"], pattern: "enum" } };
     const { text } = await check(contract(columns), { "a.csv": "kind\nother\n" });
-    expect(text).toContain("drop: [other]");
-    expect(text).toContain("enum: [enum, other], pattern");
+    expect(text).toContain("Does not match the column's pattern, enum.");
+    expect(text).not.toContain("To fix this");
   });
 
   test("finds the remedy of a cause that first appears after the hundredth problem", async () => {

@@ -37,3 +37,13 @@ test("a column's name with a dot is refused, but a registered one keeps loading,
   });
   expect(await headrace("run", "--json")).toMatchObject({ code: 0, lines: [{ status: "loaded" }], stderr });
 });
+
+test("check fails for a footer group that checks nothing, although the file fits", async () => {
+  const text = contractText({ columns: { n: "int32" } }, { csv: { footer: "T(?<rows>.+)" } });
+  const { headrace } = workspace({ ...ticketsProject(), "tickets.yaml": text, "in/a.csv": "n\n1\nT1\n" });
+  expect(await headrace("check", "in/a.csv", "--json")).toMatchObject({
+    code: 1,
+    lines: [{ status: "valid" }],
+    stderr: expect.stringContaining("rows"),
+  });
+});

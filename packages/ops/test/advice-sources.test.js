@@ -5,7 +5,7 @@ import { adviseOnDeadLetter } from "#ops/check";
 import { listDeadLetters, readDetails } from "#ops/dlq";
 import { freshFolder, Lake } from "../../load/test/lake.js";
 import { advise } from "../src/check/advice/index.ts";
-import { choicesOf, contractFrom, load, paste, runner, signal, subjectOf } from "./advice-support.js";
+import { choicesOf, contractFrom, findingsOf, load, paste, runner, signal, subjectOf } from "./advice-support.js";
 
 const withStatuses = (revision, statuses) => ({
   revision,
@@ -72,4 +72,20 @@ test("an edit leaves alone the columns that share an anchor with its own", async
     ['b: { type: decimal, scale: 2, min: "0.10", unit: "$" }', "revision: 8"],
     ['c: { type: decimal, scale: 2, unit: "$" }', "revision: 8"],
   ]);
+});
+
+test("advice stops converting once its allowance is spent, and still gives the causes", async () => {
+  const contractFile = contractFrom({ dataset: "t", version: 1, tables: { t: { columns: { v: "int32" } } } });
+  const subject = await subjectOf(contractFile, { "in.csv": "v\n$1\n" });
+  expect(choicesOf(await findingsOf(subject))).toHaveLength(1);
+  while (subject.allowance.take(0));
+  expect((await findingsOf(subject)).causes).toMatchObject([{ count: 1, remedy: null }]);
+});
+
+test("an encoding is judged by a word that is megabytes into the file", async () => {
+  const contractFile = contractFrom({ dataset: "t", version: 1, tables: { t: { columns: { v: "string" } } } });
+  const bytes = Buffer.from(`v\n${`${"x".repeat(999)}\n`.repeat(3000)}Müller\n`, "latin1");
+  const choices = choicesOf(await findingsOf(await subjectOf(contractFile, { "in.csv": bytes })));
+  expect(choices).toMatchObject([{ keys: "encoding: windows-1252" }]);
+  expect(choices[0].notes.join(" ")).toContain('"Müller"');
 });

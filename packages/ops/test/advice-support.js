@@ -7,6 +7,7 @@ import { parseContract } from "#contract/parse";
 import { Runner } from "#runner";
 import { query } from "../../../test/support/duckdb.js";
 import { freshFolder } from "../../load/test/lake.js";
+import { Allowance } from "../src/check/advice/trials.ts";
 import { checkSource } from "../src/check/check-source.ts";
 import { findSources } from "../src/check/sources.ts";
 
@@ -27,7 +28,7 @@ export async function subjectOf(contractFile, files) {
   for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
   const paths = Object.keys(files).map((name) => join(folder, name));
   const [source] = await findSources(paths, contractFile.contract, signal);
-  return { runner, signal, spec: { ...source, contractFile, compression: "zstd" } };
+  return { runner, signal, allowance: new Allowance(), spec: { ...source, contractFile, compression: "zstd" } };
 }
 
 export const findingsOf = async (subject) => (await checkSource(subject, 0)).findings;

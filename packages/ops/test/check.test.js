@@ -31,7 +31,7 @@ it("does not advise making a merge's key optional", async () => {
   const [{ findings }] = await Array.fromAsync(check([lake.input.url("a.csv")], contract, { ...options, rows: 0 }));
   expect(findings.causes.map(({ column, remedy }) => [column, remedy?.choices[0].keys])).toEqual([
     ["id", undefined],
-    ["id", undefined],
     ["age", 'optional: true, nulls: ["", NA]'],
+    ["id", undefined],
   ]);
 });

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
-import { type ContractFile, UsageError, whyEnginesFail, whyNotRegistrable } from "#contract";
+import { type ContractFile, UsageError, whyEnginesFail, whyFooterIsUnchecked, whyNotRegistrable } from "#contract";
 import { loadConfig } from "../context.ts";
+import { limitHeapGrowth } from "../heap.ts";
 import { addCommand, type ConfigFlags, integerUpTo } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
 import { CheckReport, describeComparison } from "../terminal/check.ts";
@@ -34,6 +35,7 @@ async function action(files: string[], flags: Flags): Promise<void> {
   const { against, json } = flags;
   if (files.length === 0 && against === undefined)
     throw new UsageError("Name the files to check, or give --against OLD.");
+  if (!json || flags.advice) limitHeapGrowth();
   const [{ check, compareContracts }, { readContract }] = await Promise.all([
     import("#ops/check"),
     import("#contract/parse"),
@@ -43,7 +45,8 @@ async function action(files: string[], flags: Flags): Promise<void> {
 
   const objection = whyNotRegistrable(contractFile.contract);
   if (objection !== null) note(objection);
-  if (whyEnginesFail(contractFile.contract)) process.exitCode = EXIT.failure;
+  if (whyEnginesFail(contractFile.contract) ?? whyFooterIsUnchecked(contractFile.contract))
+    process.exitCode = EXIT.failure;
 
   const report = new CheckReport();
   const options = { signal: stopSignal(), rows: json ? (flags.advice ? 0 : undefined) : flags.rows };

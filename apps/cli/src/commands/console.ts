@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { setFlagsFromString } from "node:v8";
 import { type Command, InvalidArgumentError } from "commander";
 import { loadConfig, openContext } from "../context.ts";
+import { limitHeapGrowth } from "../heap.ts";
 import { addQueueCommand, collectValues, DATASET_FLAGS, type QueueFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
 import { note, openEventLog, print, printJson } from "../terminal/output.ts";
@@ -31,15 +31,6 @@ export function consoleCommand(program: Command): void {
     .option("--allow-host <name>", "a host name that clients may use to reach it; may be repeated", collectValues)
     .option("--read-only", "refuse every change")
     .action(action);
-}
-
-/**
- * On a large machine V8 lets the heap grow to several times what is in use, and each listing leaves garbage. Changing a
- * flag invalidates the code caches, but it must come before the imports, which would grow the young generation for good.
- */
-function limitHeapGrowth(): void {
-  setFlagsFromString("--semi-space-growth-factor=1");
-  setFlagsFromString("--heap-growing-percent=50");
 }
 
 async function action(flags: Flags): Promise<void> {

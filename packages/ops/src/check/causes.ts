@@ -7,7 +7,7 @@ export interface ProblemGroup {
   kind: ProblemKind;
   readonly examples: Excerpt[];
   /** The ids of the records that have the problem. */
-  readonly records: Set<string>;
+  readonly records: Set<number>;
   /** Its distinct values, in the order of the source. */
   readonly values: Set<string>;
   /** Its first problems, which hold the text of their records. */
@@ -20,7 +20,7 @@ const MAX_EXAMPLES = 3;
 const MAX_PROBLEMS_KEPT = 200;
 const MAX_GROUPS = 1000;
 /** In characters, over all groups: one allowance for values, and one for the text of records. */
-const MAX_TEXT_KEPT = 20e6;
+const MAX_TEXT_KEPT = 4e6;
 
 /** Whether two problems have the same cause, even under different revisions, whose messages may differ. */
 export function isSameCause(a: ProblemKind, b: ProblemKind): boolean {
@@ -46,7 +46,7 @@ export class CauseGrouper {
     this.#layouts = layouts;
   }
 
-  add(problem: RecordProblem, recordId = `${problem.table} ${problem.record}`): void {
+  add(problem: RecordProblem, recordId = problem.record): void {
     const { table, column, code, message, field, option, value } = problem;
     // The messages of these two codes hold a position or a count, which does not make a different cause.
     const variant = code === "bad_json" ? (option ?? "") : code === "field_count" ? (option ?? message) : message;

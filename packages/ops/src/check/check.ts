@@ -6,6 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { type ContractFile, UsageError } from "#contract";
 import { catchFailure, type LoadResult } from "#load";
 import { Runner, withScratch } from "#runner";
+import { Allowance } from "./advice/trials.ts";
 import { type CheckFindings, checkSource } from "./check-source.ts";
 import { findSources } from "./sources.ts";
 
@@ -21,25 +22,31 @@ export interface Upload {
   readonly bytes: AsyncIterable<Uint8Array>;
 }
 
+interface CheckOptions {
+  readonly signal: AbortSignal;
+  readonly rows?: number | undefined;
+  /** Without it, each source has its own. */
+  readonly allowance?: Allowance;
+}
+
 const UPLOAD_PREVIEW_ROWS = 5;
 
 /** With `rows`, it also reads back what each conversion wrote, and previews that many rows of each table. */
 export async function* check(
   paths: readonly string[],
   contractFile: ContractFile,
-  { signal, rows }: { readonly signal: AbortSignal; readonly rows?: number | undefined },
+  { signal, rows, allowance }: CheckOptions,
 ): AsyncGenerator<CheckedSource> {
   const runner = new Runner(1);
   try {
     for (const source of await findSources(paths, contractFile.contract, signal)) {
+      const shared = { runner, signal, allowance: allowance ?? new Allowance() };
       const checked =
         "skipped" in source
           ? { outcome: source.skipped, findings: null }
           : await catchFailure(
-              checkSource({ runner, spec: { ...source, contractFile, compression: "zstd" }, signal }, rows),
-              {
-                signal,
-              },
+              checkSource({ ...shared, spec: { ...source, contractFile, compression: "zstd" } }, rows),
+              { signal },
             );
       const { outcome, findings } = "outcome" in checked ? checked : { outcome: checked, findings: null };
       yield { result: { dataset: contractFile.contract.dataset, source: source.url, ...outcome }, findings };
@@ -59,7 +66,8 @@ export async function checkUploads(
     const paths: string[] = [];
     for await (const upload of uploads) paths.push(await saveUpload(upload, folder, signal));
     if (paths.length === 0) throw new UsageError("Choose a file to try.");
-    const checked = await Array.fromAsync(check(paths, contractFile, { signal, rows: UPLOAD_PREVIEW_ROWS }));
+    const options = { signal, rows: UPLOAD_PREVIEW_ROWS, allowance: new Allowance() };
+    const checked = await Array.fromAsync(check(paths, contractFile, options));
     return checked.map(({ result, findings }) => ({
       result: { ...result, source: result.source.replace(folder + sep, "") },
       findings,

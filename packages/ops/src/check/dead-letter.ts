@@ -7,7 +7,8 @@ import { Runner } from "#runner";
 import { StoreError, unlessGone } from "#store";
 import type { DeadLetterDetails, ListedDeadLetter } from "../dlq/list.ts";
 import { type Advice, advise } from "./advice/index.ts";
-import { MAX_BYTES_COMPARED, unlessFailed } from "./advice/trials.ts";
+import { sizeOf } from "./advice/situation.ts";
+import { Allowance, MAX_BYTES_COMPARED, unlessFailed } from "./advice/trials.ts";
 import { checkSource } from "./check-source.ts";
 
 /** It holds the file's values, so never log it. */
@@ -32,8 +33,8 @@ const CONTENT_CODES: ReadonlySet<string> = new Set<FileCode>([
   "unknown_field",
 ]);
 
-/** Each uses a thread, and the console may be asked for many. */
-const limit = pLimit(2);
+/** Each takes a thread and its memory, and the console may be asked for many. */
+const limit = pLimit(1);
 
 export async function adviseOnDeadLetter(
   { dataset, job, refusals }: ListedDeadLetter,
@@ -54,10 +55,11 @@ export async function adviseOnDeadLetter(
   const spec = { contractFile, files, captures, compression: dataset.compression };
 
   const advice = limit(async (): Promise<DeadLetterAdvice> => {
+    signal.throwIfAborted();
     const runner = new Runner(1);
     try {
-      const subject = { runner, spec, signal };
-      const isSmall = files.reduce((sum, { object }) => sum + object.size, 0) <= MAX_BYTES_COMPARED;
+      const subject = { runner, spec, signal, allowance: new Allowance() };
+      const isSmall = sizeOf(files) <= MAX_BYTES_COMPARED;
       const checked = isSmall ? await unlessGone(() => unlessFailed(checkSource(subject, 0))) : null;
       // The same revision may fit a file by itself, and yet have refused it as fixed rejects, beside its load.
       const fits_newest = checked?.outcome.status === "valid" && newest_revision > record.revision;

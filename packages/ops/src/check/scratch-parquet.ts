@@ -67,17 +67,20 @@ export async function* readAudit(
     const outcomes = (await parquet.read("outcome", start, end)) as AuditRow["outcome"][];
     if (outcomes.every((outcome) => outcome === "repaired")) continue;
     const columns = await Promise.all(AUDIT_COLUMNS.map((name) => parquet.read(name, start, end)));
-    const records: AuditedRecord[] = [];
+    let record: AuditedRecord | undefined;
     for (const [index, outcome] of outcomes.entries()) {
       if (outcome === "repaired") continue;
       const stored = Object.fromEntries(AUDIT_COLUMNS.map((name, at) => [name, columns[at]![index]])) as StoredAuditRow;
       const { byte, raw, ...row } = { ...stored, record: Number(stored.record), line: Number(stored.line) };
       // A record's rows never span row groups, and only the first of them holds its text.
-      if (raw !== null) records.push({ outcome, byte: Number(byte), problems: [] });
-      const { problems } = records.at(-1)!;
+      if (raw !== null) {
+        if (record) yield record;
+        record = { outcome, byte: Number(byte), problems: [] };
+      }
+      const { problems } = record!;
       problems.push({ ...row, ...kinds.get(kindKey(row)), raw: raw ?? problems[0]!.raw });
     }
-    yield* records;
+    if (record) yield record;
   }
 }
 
@@ -88,17 +91,27 @@ export async function readLayouts({ audit }: Accepted): Promise<readonly FileLay
     .files;
 }
 
-/** Reads a column from the row `start` on, with the means to write one of its values as exact text. */
-export async function readColumn(
-  { path, rows }: WrittenTable,
-  name: string,
-  start = 0,
-): Promise<{ values: StoredValue[]; format: (value: StoredValue) => string | null }> {
+export interface TableReader {
+  /** Passes each stored value of a column to `visit`. Memory holds one row group of it. */
+  readonly scan: (column: string, visit: (stored: StoredValue, row: number) => void) => Promise<void>;
+  /** Writes a stored value as exact text. */
+  readonly format: (column: string, stored: StoredValue) => string | null;
+  /** Reads one value, as exact text. */
+  readonly value: (column: string, row: number) => Promise<string | null>;
+}
+
+export async function openTable({ path }: WrittenTable): Promise<TableReader> {
   const parquet = await openParquet(await asyncBufferFromFile(path));
-  const element = parquet.metadata.schema.slice(1).find((one) => one.name === name)!;
+  const elements = new Map(parquet.metadata.schema.slice(1).map((element) => [element.name, element]));
+  const format: TableReader["format"] = (column, stored) => formatValue(elements.get(column)!, stored);
   return {
-    values: rows > 0 ? await parquet.read(name, start, rows) : [],
-    format: (value) => formatValue(element, value),
+    format,
+    value: async (column, row) => format(column, (await parquet.read(column, row, row + 1))[0] ?? null),
+    async scan(column, visit) {
+      let row = 0;
+      for (const { num_rows } of parquet.metadata.row_groups)
+        for (const stored of await parquet.read(column, row, row + Number(num_rows))) visit(stored, row++);
+    },
   };
 }
 

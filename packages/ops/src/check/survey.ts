@@ -6,7 +6,7 @@ import { readAudit, readLayouts } from "./scratch-parquet.ts";
 
 export interface BadRecord {
   /** Says which file it is in, and where. It is the same under any contract. */
-  readonly id: string;
+  readonly id: number;
   readonly problems: readonly RecordProblem[];
 }
 
@@ -14,8 +14,8 @@ export interface Survey {
   readonly groups: readonly ProblemGroup[];
   readonly layouts: readonly FileLayout[];
   /** The ids of the bad records, and of the records and lines that were filtered, dropped as duplicates or skipped. */
-  readonly bad: ReadonlySet<string>;
-  readonly leftOut: ReadonlySet<string>;
+  readonly bad: ReadonlySet<number>;
+  readonly leftOut: ReadonlySet<number>;
   /** True when the source has more problems than were read. */
   readonly isPartial: boolean;
 }
@@ -33,12 +33,13 @@ export async function survey(
 ): Promise<Survey> {
   const layouts = await readLayouts(conversion);
   const grouper = new CauseGrouper(contract, layouts);
-  const files = new Map(contract.tables.map((table) => [table.name, fileTableOf(contract, table) ?? ""]));
-  const [bad, leftOut] = [new Set<string>(), new Set<string>()];
+  const files = contract.tables.map((table) => fileTableOf(contract, table));
+  const fileIndexes = new Map(contract.tables.map(({ name }, at) => [name, files.indexOf(files[at]!)]));
+  const [bad, leftOut] = [new Set<number>(), new Set<number>()];
   let [count, isPartial] = [0, false];
   for await (const { outcome, byte, problems } of readAudit(conversion, signal)) {
     const { table, code } = problems[0]!;
-    const id = `${files.get(table)} ${byte}`;
+    const id = byte * files.length + fileIndexes.get(table)!;
     if (outcome !== "quarantined") {
       if (leftOut.size < MAX_PROBLEMS && !SKIPPED_WITHOUT_LOSS.includes(code)) leftOut.add(id);
       continue;

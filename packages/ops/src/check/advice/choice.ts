@@ -5,7 +5,7 @@ import { plural } from "#telemetry";
 import type { ProblemGroup } from "../causes.ts";
 import type { Reading } from "./compare-rows.ts";
 import { type Change, describeEdits, describeKeys, mergeEdits, ownerOf } from "./edit.ts";
-import { valueReader } from "./proposal.ts";
+import { show, valueReader } from "./proposal.ts";
 import type { Cure } from "./search.ts";
 import type { Effects } from "./trials.ts";
 
@@ -17,7 +17,7 @@ export interface Remedy {
 }
 
 /** It holds the file's values, so never log it. */
-export interface Choice extends Omit<Effects, "changed"> {
+export interface Choice extends Effects {
   /** What to write in the contract. */
   readonly edits: readonly Change[];
   /** The keys that the first of those adds, as the inside of a YAML flow map. */
@@ -34,7 +34,6 @@ export interface Choice extends Omit<Effects, "changed"> {
 }
 
 const MAX_READINGS = 3;
-const MAX_VALUE_LENGTH = 60;
 
 /** `group` is null for the cures of a whole file. */
 export function remedyOf(
@@ -53,7 +52,8 @@ function choiceOf(cure: Cure, { contract }: ContractFile, group: ProblemGroup | 
   const needs = revisionConflicts(contract, contractFile.contract).length > 0 ? "version" : "revision";
   const readings = group ? readingsOf(cure, group) : [];
   const notes = [
-    ...(group ? describeRecords(cure, group, readings) : describeFile(cure)),
+    ...(group ? describeRecords(cure, readings) : describeFile(cure)),
+    cure.example && `One row loads as ${Array.from(cure.example, ([name, to]) => `${name}: ${show(to)}`).join(", ")}.`,
     tried === "sample" && `Tried only on ${plural(group!.records.size, "bad record")}, and on none that loaded.`,
     ...new Set(steps.map(({ caution }) => caution)),
   ];
@@ -86,12 +86,12 @@ function readingsOf({ contractFile: { contract }, survey }: Cure, { kind, values
     .toArray();
 }
 
-function describeRecords(cure: Cure, { records }: ProblemGroup, readings: readonly Reading[]): (string | false)[] {
-  const { cures, discards, breaks, changes, changed } = cure;
+function describeRecords(cure: Cure, readings: readonly Reading[]): (string | false)[] {
+  const { leaves, discards, breaks, changes, changed } = cure;
   const example = changed ? `: ${show(changed.from)} becomes ${show(changed.to)}` : "";
   return [
     readings.length > 0 && `Reads ${readings.map(({ from, to }) => `${show(from)} as ${show(to)}`).join(", ")}.`,
-    cures < records.size && `Leaves ${plural(records.size - cures, "record")} bad.`,
+    leaves > 0 && `Leaves ${plural(leaves, "record")} bad.`,
     discards > 0 && `Discards ${plural(discards, "record")}.`,
     changes > 0 && `Changes ${plural(changes, "row")} that loaded${example}.`,
     breaks > 0 && `Makes ${plural(breaks, "good record")} bad.`,
@@ -104,11 +104,4 @@ function describeFile({ conversion: { counts }, discards }: Cure): (string | fal
     `Loads ${plural(loaded, "record")}${quarantined > 0 ? `, and finds ${plural(quarantined, "bad record")}` : ""}.`,
     discards > 0 && `Discards ${plural(discards, "line")} above the header.`,
   ];
-}
-
-/** A text is in quotes wherever its ends would be hard to see, or it could be taken for null. */
-function show(value: string | null): string {
-  if (value === null) return "null";
-  const text = value.length > MAX_VALUE_LENGTH ? `${value.slice(0, MAX_VALUE_LENGTH).toWellFormed()}…` : value;
-  return /^$|\s|^null$/i.test(text) ? JSON.stringify(text) : text;
 }

@@ -1,35 +1,37 @@
 // Proposes options for a column whose values were refused. Those that read the values come before any that lose them.
-import { Decimal } from "decimal.js";
 import type { Column } from "#contract";
-import { isNullMarker } from "#draft";
 import type { ProblemKind } from "#convert";
-import { proposeImpliedDecimals, proposeMarks, proposeNotation, proposeWiderType, SHORTENED } from "./numbers.ts";
-import { type ColumnProposal, type Tiers, valueReader } from "./proposal.ts";
-import { proposeCentury, proposeFormats, proposeZone } from "./times.ts";
+import { isAbsent, nullsFor } from "./nulls.ts";
+import {
+  isNumeric,
+  proposeImpliedDecimals,
+  proposeMarks,
+  proposeNotation,
+  proposeWiderType,
+  SHORTENED,
+} from "./numbers.ts";
+import { type ColumnFacts, type ColumnProposal, type Tiers, union } from "./proposal.ts";
+import { notAllowed, outOfBounds, trimmed, wrongLength } from "./rules.ts";
+import { proposeFormats, proposeZone } from "./times.ts";
 
-const MAX_LISTED_VALUES = 10;
 /** Working out a notation takes several readings of each value, and the trial has the last word on the rest. */
 const MAX_VALUES_STUDIED = 2000;
 /** No number or date is longer. */
 const MAX_TYPED_LENGTH = 200;
-const NUMBERS: readonly Column["type"][] = ["int32", "int64", "decimal", "double"];
 
-/** What people and databases write for no value, besides the short marks that a draft knows. */
-const ABSENT =
-  /^[([<]?(?:null|none|blank|empty|missing|unknown|undefined|tbd|n\.?\/?[ad]\.?|no data|not (?:available|applicable|set)|-+|0{2,4}[-/.]00[-/.]0{2,4}(?: 00:00:00)?)[)\]>]?$/i;
-const BOOLEAN_PAIRS = "y/n t/f on/off ja/nein j/n oui/non si/no sí/no wahr/falsch vrai/faux"
+/** The opposite of a cross is an empty cell. */
+const BOOLEAN_PAIRS = "y/n t/f x/ on/off ja/nein j/n oui/non si/no sí/no wahr/falsch vrai/faux"
   .split(" ")
   .map((pair) => pair.split("/"));
 const NOT_FOR_STRINGS =
   `scale precision min max total true_values false_values format years_from timezone ambiguous_time
   decimal_mark thousands unit negative implied_decimals exponents non_finite round coerce`.split(/\s+/);
 
-/** `isFirst` is false when an earlier step has already found how to read other values of this column. */
 export function proposeForValues(
   { code, option }: ProblemKind,
   column: Column,
   values: readonly string[],
-  isFirst: boolean,
+  facts: ColumnFacts,
 ): Tiers<ColumnProposal> {
   switch (option) {
     case "column.excel_text":
@@ -57,18 +59,18 @@ export function proposeForValues(
       if (code === "wrong_type" && option === "column.type")
         return [[{ keys: { ...withoutTypedOptions(), type: "json" } }]];
       if (code === "ambiguous_value") return option === "column.decimal_mark" ? proposeMarks() : [];
-      if (code === "out_of_range" && NUMBERS.includes(column.type))
+      if (code === "out_of_range" && isNumeric(column))
         return [
           [
             ...proposeWiderType(column, values),
             ...proposeImpliedDecimals(column, values).filter((one) => one.mayCorrect),
           ],
         ];
-      return unreadable(column, values, isFirst);
+      return unreadable(column, values, facts);
   }
 }
 
-function unreadable(column: Column, values: readonly string[], isFirst: boolean): Tiers<ColumnProposal> {
+function unreadable(column: Column, values: readonly string[], facts: ColumnFacts): Tiers<ColumnProposal> {
   const { type } = column;
   const texts = values
     .filter((text) => !isAbsent(text) && text.length <= MAX_TYPED_LENGTH)
@@ -81,34 +83,20 @@ function unreadable(column: Column, values: readonly string[], isFirst: boolean)
     return [[{ keys: { non_finite: true } }, ...(texts.length === 0 ? asNulls : [])]];
   }
   if (type === "string" || type === "json" || texts.length === 0) return [asNulls];
-  const readings = NUMBERS.includes(type)
-    ? proposeNotation(column, texts)
+  const readings = isNumeric(column)
+    ? proposeNotation(column, texts, !facts.isEveryRecord)
     : type === "boolean"
       ? [booleanWords(column, texts)]
-      : proposeFormats(column, texts);
+      : proposeFormats(column, texts, facts);
   // Text keeps any value, but a column that has a typo or another currency is not meant to be text.
   const mayBeCodes =
-    isFirst && type.startsWith("int") && texts.every((text) => /^[\w/#-]+$/.test(text) && /\d/.test(text));
+    facts.isFirst && type.startsWith("int") && texts.every((text) => /^[\w/#-]+$/.test(text) && /\d/.test(text));
   return [
     trimmed(column, values),
     ...readings,
     asNulls,
     mayBeCodes ? [{ keys: { ...withoutTypedOptions(), type: "string" } }] : [],
   ];
-}
-
-export function isAbsent(text: string): boolean {
-  return text.trim() === "" || isNullMarker(text.trim()) || ABSENT.test(text.trim());
-}
-
-function nullsFor({ optional, nulls }: Column, values: readonly string[]): ColumnProposal[] {
-  const marks = values.filter(isAbsent).map((text) => text.trim());
-  if (marks.length === 0) return [];
-  return [{ keys: { optional: optional ? undefined : true, nulls: union(nulls ?? [""], marks) } }];
-}
-
-function trimmed({ trim }: Column, values: readonly string[]): ColumnProposal[] {
-  return trim !== true && values.some((text) => /^[ \t]|[ \t]$/.test(text)) ? [{ keys: { trim: true } }] : [];
 }
 
 /** The formula is there to keep leading zeros, which a number would drop. */
@@ -144,49 +132,6 @@ function booleanWords({ trueValues, falseValues }: Column, texts: readonly strin
   return pairs.length > 0 ? [{ keys: { true_values, false_values } }] : [];
 }
 
-function notAllowed(column: Column, values: readonly string[], isEnum: boolean): Tiers<ColumnProposal> {
-  const cases = column.type === "string" && column.case === null ? ["upper", "lower"] : [];
-  const [trim] = trimmed(column, values);
-  const recased = cases.map((to) => ({ keys: { ...trim?.keys, case: to } }));
-  const read = valueReader(column);
-  const others = union(
-    [],
-    values.flatMap((text) => read(text) ?? []),
-  );
-  const isFew = others.length <= MAX_LISTED_VALUES;
-  const allow = isEnum && isFew ? [{ keys: { enum: union(column.enum!, others) } }] : [];
-  const drop = isFew ? [{ keys: { drop: union(column.drop, others) } }] : [];
-  const caution = "A record with any other value is left out from now on, and is no longer reported as bad.";
-  const only = isEnum && !isFew ? [{ keys: { only: column.enum! }, caution }] : [];
-  return [trim ? [trim] : [], recased, [...allow, ...nullsFor(column, values), ...drop, ...only]];
-}
-
-function outOfBounds(column: Column, values: readonly string[], bound: "min" | "max"): Tiers<ColumnProposal> {
-  const read = valueReader(column);
-  const isNumber = NUMBERS.includes(column.type);
-  const order = (value: string): Decimal => new Decimal(isNumber ? value : Date.parse(value));
-  const isBeyond = (a: string, b: string): boolean => order(a).comparedTo(order(b)) === (bound === "min" ? -1 : 1);
-  const readable = values.flatMap((text) => read(text) ?? []);
-  if (readable.length === 0) return [];
-  const extreme = readable.reduce((furthest, value) => (isBeyond(value, furthest) ? value : furthest));
-  const widen = { keys: { [bound]: isNumber && String(Number(extreme)) === extreme ? Number(extreme) : extreme } };
-  return isNumber ? [[...proposeImpliedDecimals(column, values), widen]] : [proposeCentury(column, bound), [widen]];
-}
-
-function wrongLength(column: Column, values: readonly string[], isShort: boolean): Tiers<ColumnProposal> {
-  const read = valueReader(column);
-  const lengths = values.map((text) => Array.from(read(text) ?? text).length);
-  const extreme = lengths.reduce((a, b) => (isShort ? Math.min(a, b) : Math.max(a, b)), lengths[0] ?? 0);
-  return [
-    trimmed(column, values),
-    [...nullsFor(column, values), { keys: { [isShort ? "min_length" : "max_length"]: extreme } }],
-  ];
-}
-
 function withoutTypedOptions(): Record<string, null> {
   return Object.fromEntries(NOT_FOR_STRINGS.map((option) => [option, null]));
-}
-
-function union(existing: readonly string[], added: readonly string[]): string[] {
-  return [...new Set([...existing, ...added])];
 }

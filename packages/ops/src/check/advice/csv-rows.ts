@@ -1,12 +1,10 @@
 // What a bad row of a CSV file looks like: a total, a note, or the units of its columns.
 import type { Column, Contract } from "#contract";
-import type { FileLayout, WrittenTable } from "#convert";
+import type { FileLayout } from "#convert";
 import { normalizeHeader } from "#convert/sampling";
 import { splitCells } from "../excerpt.ts";
-import { readColumn } from "../scratch-parquet.ts";
 import type { BadRecord } from "../survey.ts";
-import { isAbsent } from "./columns.ts";
-import { valueReader } from "./proposal.ts";
+import { isAbsent } from "./nulls.ts";
 
 export interface Row extends BadRecord {
   readonly record: number;
@@ -20,8 +18,6 @@ export interface Row extends BadRecord {
 
 /** No label or note is longer, and the patterns below are not meant for more. */
 const MAX_CELL_LENGTH = 2000;
-/** Summing more than this would hold up the advice. */
-const MAX_ROWS_SUMMED = 2_000_000;
 
 const TOTAL =
   "(?:sub-? ?|sous-)?total(?:s|e|es)?|sum|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|totaal|合計|小計|合计|합계|итого";
@@ -84,19 +80,4 @@ export function isUnits({ cells, columns }: Row): boolean {
   if (cells.every((cell) => /^[-=_+ ]*$/.test(cell))) return cells.some((cell) => cell.length > 2);
   const typed = cells.filter((cell, at) => cell !== "" && columns[at] && columns[at].type !== "string");
   return typed.some((cell) => UNIT.test(cell) && !isAbsent(cell)) && !typed.some((cell) => FIGURE.test(cell));
-}
-
-/** The indexes of the cells that hold the sum of their column, in a row whose words, if it has any, speak of a total. */
-export async function findSummedCells({ cells, columns, label }: Row, written: WrittenTable): Promise<number[]> {
-  const isUnlabelled = cells[0] === "" && cells.every((cell) => !/\p{L}{4}/u.test(cell));
-  if (!(HAS_TOTAL.test(label.text) || (isUnlabelled && written.rows > 1)) || written.rows > MAX_ROWS_SUMMED) return [];
-  const summed: number[] = [];
-  for (const [at, column] of columns.entries()) {
-    const stated = column && /^(?:int|decimal)/.test(column.type) ? valueReader(column)(cells[at] ?? "") : null;
-    if (!stated) continue;
-    const { values, format } = await readColumn(written, column!.name);
-    const sum = values.reduce<bigint>((total, value) => total + BigInt(value ?? 0), 0n);
-    if (sum !== 0n && format(sum) === stated) summed.push(at);
-  }
-  return summed;
 }

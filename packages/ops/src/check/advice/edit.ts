@@ -51,7 +51,7 @@ export function applyEdits({ text }: ContractFile, edits: readonly Edit[]): Cont
 /** A column, `csv` and `json` are written whole, with the options that they had, so that pasting one loses nothing. */
 export function describeEdits(edited: ContractFile, edits: readonly Edit[]): Change[] {
   const root = readTree(edited.text);
-  const entry = (key: string, value: YamlValue): string => inlineYaml({ [key]: value }).slice(2, -2);
+  const entry = (key: string, value: YamlValue): string => flowEntries({ [key]: value });
   return mergeEdits(edits).flatMap(({ path, keys }): Change[] => {
     const [on, table] = [ownerOf(path), path[1] ?? null];
     const map = path.reduce((node, key) => asMap(node.get(key)), root);
@@ -63,11 +63,22 @@ export function describeEdits(edited: ContractFile, edits: readonly Edit[]): Cha
 /** Only the keys that an edit sets, written as the inside of a YAML flow map. */
 export function describeKeys({ path, keys }: Edit): string {
   const set = Object.fromEntries(Object.entries(keys).map(([key, value]) => [key, value ?? undefined]));
-  return inlineYaml(path.length === 1 ? { [path[0]!]: set } : set).slice(2, -2);
+  return flowEntries(path.length === 1 ? { [path[0]!]: set } : set);
 }
 
 export function ownerOf(path: Edit["path"]): Change["on"] {
   return path.length < 2 ? "contract" : path.length === 2 ? "table" : "column";
+}
+
+/** For text in double quotes. A no-break space would look like a plain one, and be retyped as one. */
+export function escapeSpaces(quoted: string): string {
+  return quoted.replace(/(?! )\p{Zs}/gu, (space) => `\\u${space.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+function flowEntries(map: YamlValue): string {
+  return inlineYaml(map)
+    .slice(2, -2)
+    .replace(/'[^']*'|"(?:[^"\\]|\\.)*"/g, (scalar) => (scalar.startsWith('"') ? escapeSpaces(scalar) : scalar));
 }
 
 function readTree(text: string): Map<string, Node> {

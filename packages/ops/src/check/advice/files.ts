@@ -1,18 +1,23 @@
 // Proposes cures for a file that was refused as a whole.
-import { createDecoder } from "#contract";
 import type { FileProblem } from "#convert";
 import { fieldPathYaml } from "#draft";
 import { type Edit, editColumn, type Keys } from "./edit.ts";
+import { proposeEncodings } from "./encodings.ts";
 import { proposeForHeader } from "./headers.ts";
-import { withAlias } from "./names.ts";
-import { type Proposal, readStartAsText, type Situation, setting, type Tiers } from "./proposal.ts";
+import { isNearName, sameField, withAlias } from "./names.ts";
+import { joinCautions, type Proposal, readStartAsText, type Situation, setting, show, type Tiers } from "./proposal.ts";
 
 const MAX_ARRAYS_TRIED = 3;
-const MAX_WORD_LENGTH = 20;
-/** Any bytes are valid in the first of these, so no trial can tell which is right. A person must read the text. */
-const LEGACY_ENCODINGS = ["windows-1252", "shift_jis", "gb18030", "euc-kr", "big5"];
+const MAX_NAMES_TRIED = 3;
+/** What an API sends in the place of records. */
+const NOT_RECORDS = /^(?:error|warning|fault|exception|violation)s?$/i;
+const QUOTED_CELL = /(?<=^|[,;|\t])"[^"]*(?:""[^"]*){0,1000}"(?=$|[,;|\t])/gm;
 
-export const NON_FINITE = setting("json", { non_finite: true });
+export const NON_FINITE = setting(
+  "json",
+  { non_finite: true },
+  { caution: "A string column takes a bare NaN as that text, unless its nulls list it." },
+);
 export const JSON_STREAM = setting("json", { stream: true });
 
 export function unknownFieldChoices(): Proposal[] {
@@ -21,7 +26,7 @@ export function unknownFieldChoices(): Proposal[] {
 }
 
 export async function proposeForFile(situation: Situation, error: FileProblem): Promise<Tiers> {
-  if (error.option === "encoding") return [proposeEncodings(await situation.readStart(error.file))];
+  if (error.option === "encoding") return [await proposeEncodings(situation, error.file)];
   if (error.option === "unknown_fields" || error.code === "unknown_field") return [unknownFieldChoices()];
   switch (error.code) {
     case "empty_file":
@@ -54,23 +59,18 @@ export async function findRecordArrays(situation: Situation, file?: string): Pro
   } catch {
     paths = text.matchAll(/"([^"\\]{1,100})"\s*:\s*\[\s*\{/g).map(([, key]) => [key!]);
   }
-  const caution = "Files that have their records where the contract had them would no longer load.";
-  const remarks = situation.contract.json.records ? { caution } : {};
-  return Array.from(paths.take(MAX_ARRAYS_TRIED), (keys) => setting("json", { records: fieldPathYaml(keys) }, remarks));
-}
-
-function proposeEncodings(start: Buffer): Proposal[] {
-  const hex = start.toString("hex", 0, 4);
-  const unicode = /^(fffe|..00..00)/.test(hex) ? "utf-16le" : /^(feff|00..00)/.test(hex) ? "utf-16be" : null;
-  if (unicode || hex.startsWith("efbbbf")) return [setting("", { encoding: unicode ?? "utf-8" })];
-  const first = start.findIndex((byte) => byte > 0x7f);
-  // A character of the other encodings has two bytes, and their words have several characters.
-  const mayBeWide = first >= 0 && start.subarray(first, first + 4).filter((byte) => byte > 0x7f).length >= 3;
-  return LEGACY_ENCODINGS.slice(0, mayBeWide ? undefined : 1).map((encoding) => {
-    const around = start.subarray(Math.max(0, first - MAX_WORD_LENGTH), first + 2 * MAX_WORD_LENGTH);
-    const word = /[\p{L}\p{N}]*[^\0-\x7f]+[\p{L}\p{N}]*/u.exec(createDecoder(encoding).decode(around))?.[0];
-    const reading = word ? `Under it, the file has ${JSON.stringify(word)}. ` : "";
-    return setting("", { encoding }, { caution: `${reading}Take it only if the text looks right.` });
+  const arrays = paths
+    .filter((keys) => !keys.some((key) => NOT_RECORDS.test(key)))
+    .take(MAX_ARRAYS_TRIED)
+    .toArray();
+  return arrays.map((keys) => {
+    const others = arrays.filter((other) => other.join() !== keys.join()).map((other) => show(other.join(".")));
+    const cautions = [
+      others.length > 0 && `The objects in ${others.join(" and ")} are not loaded.`,
+      situation.contract.json.records &&
+        "Files that have their records where the contract had them would no longer load.",
+    ];
+    return setting("json", { records: fieldPathYaml(keys) }, { caution: joinCautions(cautions) });
   });
 }
 
@@ -78,22 +78,42 @@ function proposeForQuotes(text: string): Tiers {
   const escapes = text.includes("\\")
     ? [[setting("csv", { escape: "\\" })], [setting("csv", { escapes: "backslash" })]]
     : [];
-  // Without quoting, such a cell would load with its quotes.
-  const hasQuotedCell = /(?<=^|[,;|\t])"[^"\r\n]*"(?=$|[,;|\t])/m.test(text);
+  const quoted = text.match(QUOTED_CELL) ?? [];
+  const spansLines = (cell: string): boolean => /[\r\n]/.test(cell);
+  // Only if no quote is broken may the lines between two of them be rows. Otherwise half a value would become a record.
+  const hasLongValue = quoted.some(spansLines) && /(?:^|[,;|\t])"/m.test(text.replace(QUOTED_CELL, "x"));
+  const mayNeverQuote = !hasLongValue && quoted.every(spansLines);
   const asText = setting("csv", { quote: "" }, { caution: "Every quote then loads as part of its value." });
   const asOneValue = setting("csv", { quote: '"' }, { caution: "The lines between two quotes are then one value." });
-  const oneLine = "Take this only if no value spans lines, and the file was not cut short.";
+  const caution = "Take this only if no value spans lines, and the file was not cut short.";
+  const byLine = setting("csv", { multiline: false }, { caution });
   return [
     ...(/\\["\r\n]/.test(text) ? escapes : []),
-    [...(hasQuotedCell ? [] : [asText]), asOneValue, setting("csv", { multiline: false }, { caution: oneLine })],
+    [...(mayNeverQuote ? [asText] : []), asOneValue, ...(hasLongValue ? [] : [byLine])],
   ];
 }
 
-function proposeForRenamed({ contract }: Situation, { table, column: name, field }: FileProblem): Tiers {
-  const column = contract.tables.find((one) => one.name === table)?.columns.find((one) => one.name === name);
+async function proposeForRenamed(
+  situation: Situation,
+  { table, column: name, field, file }: FileProblem,
+): Promise<Tiers> {
+  const column = situation.contract.tables.find((one) => one.name === table)?.columns.find((one) => one.name === name);
   if (!column || field === undefined) return [];
   const edits = (keys: Keys): Edit[] => [editColumn(table!, column.name, keys)];
   const caution = `Take this only if ${field} is another field, since ${column.name} is then null in every record.`;
-  const moved = column.fromDocument ? { from_document: field } : { aliases: withAlias(column, field) };
-  return [[{ edits: edits(moved) }, { edits: edits({ may_be_absent: true }), isLossy: true, caution }]];
+  // The error names one field, and others beside it may be as near.
+  const parent = field.slice(0, field.lastIndexOf(".") + 1);
+  const own = (column.fromDocument ?? column.fieldPaths[0]!).keys.at(-1)!;
+  const keys = new Set(
+    (await readStartAsText(situation, file)).matchAll(/"([^"\\.]{1,100})"\s*:/g).map(([, key]) => key!),
+  );
+  const near = keys
+    .values()
+    .filter((key) => key !== own && isNearName(key, own))
+    .map((key) => parent + key);
+  const moves = [...new Set([field, ...near.take(MAX_NAMES_TRIED)])].map((to) => ({
+    edits: edits(column.fromDocument ? { from_document: to } : { aliases: withAlias(column, to) }),
+    caution: sameField(to, column),
+  }));
+  return [[...moves, { edits: edits({ may_be_absent: true }), isLossy: true, caution }]];
 }

@@ -3,8 +3,8 @@ import type { Column, Table } from "#contract";
 import type { FileProblem } from "#convert";
 import { normalizeHeader } from "#convert/sampling";
 import { splitCells } from "../excerpt.ts";
-import { type Edit, editColumn } from "./edit.ts";
-import { isNearName, withAlias } from "./names.ts";
+import { editColumn } from "./edit.ts";
+import { isNearName, sameField, withAlias } from "./names.ts";
 import { type Proposal, readStartAsText, type Situation, setting, type Tiers } from "./proposal.ts";
 
 /** A line, split at one delimiter. */
@@ -16,6 +16,7 @@ interface Candidate {
 }
 
 const USUAL_DELIMITERS = [",", ";", "\t", "|"];
+const MAX_NAMES_TRIED = 3;
 const MAX_LINES = 1000;
 const MAX_LINE_LENGTH = 100_000;
 
@@ -65,35 +66,34 @@ export async function proposeForHeader(situation: Situation, error: FileProblem)
 /** A column has been renamed if an unread header has nearly its name, or if it is the only one of each. */
 function forMissingColumns(table: Table, { names }: Candidate, missing: readonly Column[]): Proposal[] {
   const read = new Set(table.columns.flatMap(({ fieldPaths }) => fieldPaths.map(({ text }) => normalizeHeader(text))));
-  const unread = new Set(names.filter((name) => name !== "" && !read.has(normalizeHeader(name))));
-  const isOnlyPair = missing.length === 1 && unread.size === 1;
-  const absent = ({ name, optional }: Column): Edit =>
-    editColumn(table.name, name, { optional: optional ? undefined : true, may_be_absent: true });
-  const renamed = new Map<Column, string>();
-  let isGuess = false;
-  for (const column of missing) {
-    const near = unread.values().find((name) => isNearName(name, column.fieldPaths[0]!.text));
-    const alias = near ?? (isOnlyPair ? [...unread][0] : undefined);
-    if (alias === undefined) continue;
-    isGuess ||= near === undefined;
-    renamed.set(column, alias);
-    unread.delete(alias);
-  }
-  const asNull = (columns: readonly Column[]): Pick<Proposal, "caution" | "isLossy"> => ({
-    caution: `In such a file, ${columns.map(({ name }) => name).join(" and ")} ${columns.length > 1 ? "are" : "is"} null in every record.`,
-    isLossy: true,
-  });
-  const dropped = missing.filter((column) => !renamed.has(column));
-  const aliases = Array.from(renamed, ([column, alias]) =>
-    editColumn(table.name, column.name, { aliases: withAlias(column, alias) }),
+  const unread = [...new Set(names)].filter((name) => name !== "" && !read.has(normalizeHeader(name)));
+  const isOnlyPair = missing.length === 1 && unread.length === 1;
+  const near = missing.map(({ fieldPaths }) =>
+    unread.filter((name) => isOnlyPair || isNearName(name, fieldPaths[0]!.text)),
   );
-  const guess = { caution: "Take this only if the new header means the same as the old." };
-  return [
-    ...(renamed.size > 0
-      ? [{ edits: [...aliases, ...dropped.map(absent)], ...(dropped.length > 0 ? asNull(dropped) : isGuess && guess) }]
-      : []),
-    { edits: missing.map(absent), ...asNull(missing) },
-  ];
+
+  /** `pick` chooses among the headers that are near to one column. With null, no column is renamed. */
+  function propose(pick: number | null): Proposal {
+    const renamed = new Map<Column, string>();
+    for (const [at, column] of pick === null ? [] : missing.entries()) {
+      const free = near[at]!.filter((name) => !renamed.values().some((taken) => taken === name));
+      if (free.length > 0) renamed.set(column, free[pick!] ?? free[0]!);
+    }
+    const absent = missing.filter((column) => !renamed.has(column)).map(({ name }) => name);
+    const edits = missing.map((column) => {
+      const alias = renamed.get(column);
+      const asNull = { optional: column.optional ? undefined : true, may_be_absent: true };
+      return editColumn(table.name, column.name, alias === undefined ? asNull : { aliases: withAlias(column, alias) });
+    });
+    const cautions = Array.from(renamed, ([column, alias]) => sameField(alias, column));
+    if (absent.length > 0)
+      cautions.push(
+        `In such a file, ${absent.join(" and ")} ${absent.length > 1 ? "are" : "is"} null in every record.`,
+      );
+    return { edits, caution: cautions.join(" "), isLossy: absent.length > 0 };
+  }
+  const picks = Math.min(MAX_NAMES_TRIED, Math.max(...near.map(({ length }) => length)));
+  return [...Array.from({ length: picks }, (_, pick) => propose(pick)), propose(null)];
 }
 
 /** Proposes each place of the first column whose header comes more than once. */

@@ -2,20 +2,16 @@
  * Explains a conversion's problems, and says which edits of the contract would cure them. Every edit is tried before it
  * is shown, so the proposals may guess, while the advice is known to load the values as it says.
  */
-import { DEFAULT_LIMITS } from "#contract";
 import type { Accepted, Conversion, FileLayout, ProblemKind, Refused } from "#convert";
-import { FileError, readPayload } from "#convert/sampling";
-import { openStoredFile } from "#runner";
-import { unlessGone } from "#store";
 import { CauseGrouper, isSameCause, type ProblemGroup } from "../causes.ts";
 import type { Excerpt } from "../excerpt.ts";
 import { survey } from "../survey.ts";
 import { type Choice, type Remedy, remedyOf } from "./choice.ts";
 import { isLabelledTotal, isNote, rowOf } from "./csv-rows.ts";
-import { NonRecordFinder } from "./non-records.ts";
-import type { Situation } from "./proposal.ts";
+import { NonRecordFinder, type NonRecords } from "./non-records.ts";
 import { withSample } from "./sample.ts";
 import { type Cure, findCures } from "./search.ts";
+import { sizeOf, situationOf } from "./situation.ts";
 import { MAX_BYTES_COMPARED, type Subject, Trials, unlessFailed } from "./trials.ts";
 
 /** A group of problems that one change would fix. */
@@ -39,12 +35,17 @@ export interface Advice {
 /** What a conversion or a quarantine record says of a refused source. */
 export type Refusal = Pick<Refused, "status" | "error" | "problems" | "layouts" | "counts" | "sizes">;
 
-const START_BYTES = 1024 * 1024;
+/** With more bad records than this, each trial would take long and hold much, so a sample stands in. */
+const MAX_BAD_COMPARED = 20_000;
+
+/** Rows that are not records, and the edit that takes them all out, if there is one. */
+interface Removal extends NonRecords {
+  readonly cure: Cure | undefined;
+}
 
 /** An accepted conversion must have had no limit on bad records, and its files must still be in scratch. */
 export async function advise(subject: Subject, conversion: Accepted | Refusal): Promise<Advice> {
-  const sizes = conversion.sizes ?? subject.spec.files.map(({ object }) => object.size);
-  const bytes = sizes.reduce((sum, size) => sum + size, 0);
+  const bytes = conversion.sizes?.reduce((sum, size) => sum + size, 0) ?? sizeOf(subject.spec.files);
   return conversion.status === "accepted"
     ? adviseOnRecords(subject, conversion, bytes)
     : adviseOnRefusal(subject, conversion, bytes);
@@ -66,25 +67,48 @@ async function adviseOnRecords(subject: Subject, conversion: Accepted, bytes: nu
 
   const trials = new Trials(subject, { conversion, survey: whole }, bytes);
   const situation = situationOf(subject, whole.layouts, conversion);
+  const isLarge = bytes > MAX_BYTES_COMPARED || whole.bad.size > MAX_BAD_COMPARED || whole.isPartial;
   const causes: Cause[] = [];
-  const removals: { readonly kinds: readonly ProblemKind[]; readonly cure: Cure }[] = [];
-  for (const { group, tiers, kinds } of nonRecords) {
+  const removals: Removal[] = [];
+  for (const found of nonRecords) {
+    const { group, tiers } = found;
     const cures = await findCures(trials, situation, group, { tiers });
-    causes.push(causeOf(group, remedyOf(cures.slice(0, 1), spec.contractFile, group)));
-    if (cures[0]) removals.push({ kinds, cure: cures[0] });
+    // A label that good records have too would take those with it.
+    const cure = cures.find(({ leaves, discards }) => leaves === 0 && discards <= group.records.size);
+    causes.push(causeOf(group, remedyOf(cure ? [cure] : [], spec.contractFile, group)));
+    removals.push({ ...found, cure });
   }
-  for (const group of groups) {
-    // What cures these records would also let in a row of totals with the same problem, unless that is taken out too.
-    const given = removals
-      .filter(({ kinds }) => kinds.some((kind) => isSameCause(kind, group.kind)))
-      .map(({ cure }) => cure);
-    const remedy =
-      bytes > MAX_BYTES_COMPARED || whole.isPartial
-        ? await remedyBySample(subject, group, whole.layouts, given)
-        : remedyOf(await findCures(trials, situation, group, { given }), spec.contractFile, group);
-    causes.push(causeOf(group, remedy));
+  // An empty cell may be a value, such as false, which the cure for the other values of its column then reads.
+  const isMissing = ({ kind }: ProblemGroup): number => Number(kind.code === "missing_value");
+  const wholeColumns = new Map<string, Remedy | null>();
+  for (const group of groups.toSorted((a, b) => isMissing(a) - isMissing(b))) {
+    const column = JSON.stringify([group.kind.table, group.kind.column]);
+    const given = removalsFor(group.kind, removals);
+    if (given === null) causes.push(causeOf(group, null));
+    else if (isMissing(group) && wholeColumns.has(column)) causes.push(causeOf(group, wholeColumns.get(column)!));
+    else if (isLarge) causes.push(causeOf(group, await remedyBySample(subject, group, whole.layouts, given)));
+    else {
+      const cures = await findCures(trials, situation, group, { given });
+      const remedy = remedyOf(cures, spec.contractFile, group);
+      if (cures[0]?.leaves === 0 && cures[0].discards === 0) wholeColumns.set(column, remedy);
+      causes.push(causeOf(group, remedy));
+    }
   }
   return { causes: causes.sort((a, b) => b.count - a.count), isPartial: whole.isPartial, remedy: null };
+}
+
+/**
+ * What cures a problem would also let in a row of totals that has it, unless that row is taken out too. Returns the
+ * edits that do so, or null if there is such a row and no such edit.
+ */
+function removalsFor(kind: ProblemKind, removals: readonly Removal[]): Cure[] | null {
+  const isSame = (other: ProblemKind): boolean => isSameCause(other, kind);
+  const isShape = kind.code === "missing_value" || kind.code === "field_count";
+  const sharing = removals.filter(({ problems }) => problems.flat().some(isSame));
+  const isUnsafe = sharing.some(
+    ({ cure, problems }) => !cure && (isShape || problems.some((own) => own.every(isSame))),
+  );
+  return isUnsafe ? null : sharing.flatMap(({ cure }) => cure ?? []);
 }
 
 async function adviseOnRefusal(subject: Subject, refusal: Refusal, bytes: number): Promise<Advice> {
@@ -113,10 +137,10 @@ async function remedyBySample(
   if (!file?.layout) return null;
   // A sample has no end at which to try a footer, and must not take a row of totals for a record.
   const records = problems.filter((problem) => {
-    const row = rowOf({ id: "", problems: [problem] }, subject.spec.contractFile.contract, file);
+    const row = rowOf({ id: 0, problems: [problem] }, subject.spec.contractFile.contract, file);
     return !row || !(isLabelledTotal(row) || isNote(row));
   });
-  if (records.length === 0) return null;
+  if (records.length === 0 || !subject.allowance.take(0)) return null;
   return withSample(subject, records, file, (sample) => {
     const { runner, spec, signal } = sample;
     async function search(conversion: Conversion): Promise<Remedy | null> {
@@ -135,31 +159,6 @@ async function remedyBySample(
 
 function causeOf({ kind, count, examples }: ProblemGroup, remedy: Remedy | null): Cause {
   return { ...kind, count, examples, remedy };
-}
-
-function situationOf({ spec, signal }: Subject, layouts: readonly FileLayout[], conversion?: Accepted): Situation {
-  const { contract } = spec.contractFile;
-  async function readStart(name?: string): Promise<Buffer> {
-    const file = openStoredFile(spec.files.find((one) => one.name === name) ?? spec.files[0]!, { signal });
-    const chunks: Buffer[] = [];
-    let length = 0;
-    try {
-      for await (const chunk of readPayload(file, DEFAULT_LIMITS)) {
-        chunks.push(Buffer.from(chunk));
-        if ((length += chunk.length) >= START_BYTES) break;
-      }
-    } catch (error) {
-      if (!(error instanceof FileError)) throw error;
-    }
-    return Buffer.concat(chunks);
-  }
-  return {
-    contract,
-    layouts,
-    counts: conversion?.counts ?? null,
-    unknownFields: conversion?.unknownFields ?? [],
-    readStart: async (name) => (await unlessGone(() => readStart(name))) ?? Buffer.alloc(0),
-  };
 }
 
 export type { Choice, Remedy };

@@ -4,25 +4,28 @@
  * A record that is cut short or lacks a value looks much the same, so a row counts only on positive evidence.
  */
 import { type Contract, RECORD_COLUMN } from "#contract";
-import type { Accepted, FileLayout, ProblemKind } from "#convert";
-import { escapePattern, textPattern } from "#draft";
+import type { Accepted, FileLayout, ProblemKind, WrittenTable } from "#convert";
 import type { ProblemGroup } from "../causes.ts";
 import { problemExcerpt } from "../excerpt.ts";
-import { readColumn } from "../scratch-parquet.ts";
+import { openTable } from "../scratch-parquet.ts";
 import type { BadRecord, Survey } from "../survey.ts";
-import { findSummedCells, HAS_TOTAL, isLabelledTotal, isNote, isSparse, isUnits, type Row, rowOf } from "./csv-rows.ts";
+import { HAS_TOTAL, isNote, isSparse, isUnits, type Row, rowOf } from "./csv-rows.ts";
 import { editColumn } from "./edit.ts";
-import { setting, type Tiers } from "./proposal.ts";
+import { notePattern, totalPattern } from "./footer-patterns.ts";
+import { joinCautions, setting, show, type Tiers } from "./proposal.ts";
+import { findTotals, type Total } from "./totals.ts";
 
 export interface NonRecords {
   readonly group: ProblemGroup;
-  /** The problems that the rows have as records. */
-  readonly kinds: readonly ProblemKind[];
+  /** The problems that each row has as a record. */
+  readonly problems: readonly (readonly ProblemKind[])[];
   readonly tiers: Tiers;
 }
 
 const MAX_EDGE_ROWS = 10;
+/** It keeps this many of the first bad records, and as many again that speak of a total. */
 const MAX_SUSPECTS = 1000;
+const MAX_ROW_LENGTH = 10_000;
 const MAX_EXAMPLES = 3;
 const MAX_LABELS = 10;
 
@@ -38,9 +41,10 @@ export class NonRecordFinder {
   }
 
   notice(bad: BadRecord): BadRecord {
-    const { table, record, raw } = bad.problems[0]!;
-    if (record <= MAX_EDGE_ROWS || (this.#suspects.length < MAX_SUSPECTS && HAS_TOTAL.test(raw)))
-      this.#suspects.push(bad);
+    const { table, raw } = bad.problems[0]!;
+    if (raw.length > MAX_ROW_LENGTH) return bad;
+    const { length } = this.#suspects;
+    if (length < MAX_SUSPECTS || (length < 2 * MAX_SUSPECTS && HAS_TOTAL.test(raw))) this.#suspects.push(bad);
     this.#last.set(table, [...(this.#last.get(table) ?? []).slice(1 - MAX_EDGE_ROWS), bad]);
     return bad;
   }
@@ -52,22 +56,24 @@ export class NonRecordFinder {
       const rows = suspects
         .flatMap((bad) => rowOf(bad, this.#contract, file) ?? [])
         .sort((a, b) => a.record - b.record);
-      const units = this.#findUnits(rows, file);
-      const footer = isPartial ? [] : await this.#findFooter(rows, file, conversion);
-      const isTaken = ({ id }: Row): boolean => [...units, ...footer].some(({ group }) => group.records.has(id));
+      const written = conversion.tables[file.tables[0]!]!;
+      const totals = await findTotals(rows, written);
+      const tail = isPartial ? [] : await findTail(rows, totals, written);
+      // Where totals stand among the records too, one edit takes them all, and only the notes below are the footer.
+      const hasSubtotals = totals.keys().some((row) => !tail.includes(row));
+      const below = hasSubtotals ? tail.slice(tail.findLastIndex((row) => totals.has(row)) + 1) : tail;
+      const footer = below.slice([...below, null].findIndex((row) => !row || totals.has(row) || isNote(row)));
+      const subtotals = hasSubtotals ? rows.filter((row) => totals.has(row)) : [];
       found.push(
-        ...units,
-        ...footer,
-        ...this.#findSubtotals(
-          rows.filter((row) => !isTaken(row)),
-          file,
-        ),
+        ...this.#units(rows, file),
+        ...this.#footer(footer, totals, file),
+        ...this.#subtotals(subtotals, file),
       );
     }
     return found;
   }
 
-  #findUnits(rows: readonly Row[], file: FileLayout): NonRecords[] {
+  #units(rows: readonly Row[], file: FileLayout): NonRecords[] {
     const count = [...rows, null].findIndex((row, index) => row?.record !== index + 1 || !isUnits(row));
     const tiers = [[setting("csv", { skip_after_header: this.#contract.csv.skipAfterHeader + count })]];
     return this.#group(
@@ -78,42 +84,44 @@ export class NonRecordFinder {
     );
   }
 
-  async #findFooter(rows: readonly Row[], file: FileLayout, { tables }: Accepted): Promise<NonRecords[]> {
-    const written = tables[file.tables[0]!]!;
-    const [lastLoaded] = (await readColumn(written, RECORD_COLUMN, written.rows - 1)).values;
-    const sums = new Map<Row, number[]>();
-    const tail: Row[] = [];
-    for (const row of rows.toReversed().slice(0, MAX_EDGE_ROWS)) {
-      if (row.record < Number(lastLoaded ?? 0) || (tail[0] && tail[0].record !== row.record + 1)) break;
-      const summed = await findSummedCells(row, written);
-      if (summed.length > 0 || isLabelledTotal(row)) sums.set(row, summed);
-      else if (!isNote(row) && !isSparse(row)) break;
-      tail.unshift(row);
-    }
-    const footer = tail.slice([...tail, null].findIndex((row) => !row || sums.has(row) || isNote(row)));
+  #footer(footer: readonly Row[], totals: ReadonlyMap<Row, Total>, file: FileLayout): NonRecords[] {
+    const mismatch = footer.map((row) => totals.get(row)?.mismatch).find(Boolean);
+    const doubt =
+      mismatch &&
+      `Its total of ${mismatch.column} is ${show(mismatch.stated)}, and the records add up to ${mismatch.sum}, so some may be missing. This footer does not check that.`;
     const propose = (isChecked: boolean): Tiers[number] => {
       const records = isChecked ? (footer[0]?.record ?? 0) - 1 : null;
       const patterns = footer.map((row) =>
-        sums.has(row) ? totalPattern(row, isChecked ? sums.get(row)! : []) : notePattern(row, records),
+        totals.has(row) ? totalPattern(row, isChecked ? totals.get(row)!.summed : []) : notePattern(row, records),
       );
-      const caution = "Every file must then end in such a footer.";
+      const caution = joinCautions([
+        doubt,
+        doubtAboutLabels(footer.filter((row) => totals.has(row))),
+        "Every file must then end in such a footer.",
+      ]);
       const lines = [...patterns, ...this.#contract.csv.footer];
       return [setting("csv", { footer: lines.length === 1 ? lines[0]! : lines }, { caution })];
     };
-    const what = footer.some((row) => sums.has(row)) ? "a row of totals" : "a footer";
+    const what = footer.some((row) => totals.has(row)) ? "a row of totals" : "a footer";
     const message = `This looks like ${what}, and not a record. It belongs in csv.footer.`;
     return this.#group(footer, file, message, [propose(true), propose(false)]);
   }
 
-  #findSubtotals(rows: readonly Row[], file: FileLayout): NonRecords[] {
-    const totals = rows.filter(isLabelledTotal);
-    const edits = Array.from(Map.groupBy(totals, ({ label }) => label.column)).flatMap(([column, own]) => {
+  /** A total can be dropped only by its label. */
+  #subtotals(totals: readonly Row[], file: FileLayout): NonRecords[] {
+    const byColumn = Map.groupBy(totals, ({ label }) => (/\p{L}/u.test(label.text) ? label.column : undefined));
+    const edits = Array.from(byColumn).flatMap(([column, own]) => {
       const labels = new Set(own.map(({ label }) => label.text));
       if (!column || labels.size > MAX_LABELS) return [];
       return editColumn(file.tables[0]!, column.name, { drop: [...new Set([...column.drop, ...labels])] });
     });
-    const message = "This looks like a subtotal. Loaded as a record, it would count its rows twice.";
-    return this.#group(totals, file, message, edits.length > 0 ? [[{ edits }]] : []);
+    const message = "This looks like a total of other rows. Loaded as a record, it would count them twice.";
+    return this.#group(
+      totals,
+      file,
+      message,
+      edits.length === byColumn.size ? [[{ edits, caution: doubtAboutLabels(totals) }]] : [],
+    );
   }
 
   #group(rows: readonly Row[], file: FileLayout, message: string, tiers: Tiers): NonRecords[] {
@@ -127,21 +135,23 @@ export class NonRecordFinder {
       problems,
       count: rows.length,
     };
-    return [{ group, kinds: rows.flatMap((row) => row.problems), tiers }];
+    return [{ group, problems: rows.map((row) => row.problems), tiers }];
   }
 }
 
-/** The cells at the indexes in `summed` become control totals. Other figures differ from file to file. */
-function totalPattern({ cells, columns, delimiter }: Row, summed: readonly number[]): string {
-  const filled = cells.slice(0, cells.findLastIndex(Boolean) + 1);
-  const parts = filled.map((cell, at) =>
-    summed.includes(at) ? `(?<${columns[at]!.name}>.+)` : /\d/.test(cell) ? ".*" : escapePattern(cell),
-  );
-  return parts.join(escapePattern(delimiter));
+function doubtAboutLabels(totals: readonly Row[]): string | undefined {
+  const unsure = totals.find(({ label }) => /\p{L}/u.test(label.text) && !HAS_TOTAL.test(label.text));
+  return unsure && `Only its sum marks ${show(unsure.label.text)} as a total, so make sure that it is no record.`;
 }
 
-/** A figure that equals `records`, in a line that seems to count them, is checked. */
-function notePattern({ cells, delimiter }: Row, records: number | null): string {
-  const text = cells.slice(0, cells.findLastIndex(Boolean) + 1).join(delimiter);
-  return textPattern(text, records ?? Number.NaN, () => true);
+/** The totals, notes and nearly empty rows that end the file. */
+async function findTail(rows: readonly Row[], totals: ReadonlyMap<Row, Total>, written: WrittenTable): Promise<Row[]> {
+  const tail: Row[] = [];
+  for (const row of rows.slice(-MAX_EDGE_ROWS).reverse()) {
+    if ((tail[0] && tail[0].record !== row.record + 1) || !(totals.has(row) || isNote(row) || isSparse(row))) break;
+    tail.unshift(row);
+  }
+  if (tail.length === 0 || written.rows === 0) return tail;
+  const lastLoaded = await (await openTable(written)).value(RECORD_COLUMN, written.rows - 1);
+  return tail[0]!.record > Number(lastLoaded) ? tail : [];
 }

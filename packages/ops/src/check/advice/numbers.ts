@@ -3,7 +3,7 @@ import { Decimal } from "decimal.js";
 import type { Column } from "#contract";
 import { NotationStats, splitNotation } from "#draft";
 import type { Keys } from "./edit.ts";
-import { type ColumnProposal, oneOrList, type Tiers, valueReader } from "./proposal.ts";
+import { type ColumnProposal, joinCautions, oneOrList, type Tiers, valueReader } from "./proposal.ts";
 
 type Marks = Pick<Column, "decimalMark" | "thousands">;
 
@@ -11,20 +11,30 @@ const MAX_PRECISION = 38;
 /** For each decimal mark, the ways to group thousands, simplest first. */
 const THOUSANDS = { ".": [null, ",", " ", "'", "’"], ",": [null, ".", " "] } as const;
 
+/** A hundredth of the currency, beside which a column's bare numbers would be whole ones. */
+const SUBUNIT = "¢";
+
+export function isNumeric({ type }: Column): boolean {
+  return ["int32", "int64", "decimal", "double"].includes(type);
+}
+
 export const SHORTENED: ColumnProposal = {
   keys: { exponents: true },
   isLossy: true,
   caution: "Take this only if those digits really are zeros. If it is an id, they are lost: ask for the file again.",
 };
 
-/** For text that is not a number as the column writes them, or is not a whole one. */
-export function proposeNotation(column: Column, values: readonly string[]): Tiers<ColumnProposal> {
+/** For text that is not a number as the column writes them, or is not a whole one. `hasBare` if others loaded. */
+export function proposeNotation(column: Column, values: readonly string[], hasBare: boolean): Tiers<ColumnProposal> {
   const { keys, bare } = findNotation(column, values);
   const fits = (marks: Marks): number => readNumbers({ ...column, ...marks }, bare).length;
   const own = fits(column);
-  const caution = [keys["unit"]].flat().includes("%")
-    ? "The % is dropped, so 45% loads as 45 and not 0.45."
-    : undefined;
+  const [unit] = column.units.length === 0 ? [keys["unit"] ?? []].flat() : [];
+  const cautions = [
+    unit === "%" && "The % is dropped, so 45% loads as 45 and not 0.45.",
+    typeof unit === "string" && hasBare && `Take this only if the values that have no unit are in ${unit} too.`,
+  ];
+  const caution = joinCautions(cautions);
   const withOwnMarks = Object.values(keys).some(Boolean) ? [{ keys, caution }] : [];
   const best = (Object.keys(THOUSANDS) as (keyof typeof THOUSANDS)[]).map((decimalMark) =>
     THOUSANDS[decimalMark]
@@ -65,7 +75,7 @@ function findNotation(column: Column, values: readonly string[]): { keys: Keys; 
   for (const [unit] of [...byUnit].sort(([, a], [, b]) => b.length - a.length)) {
     const stats = new NotationStats();
     for (const spelling of [...units, unit]) stats.units.add(spelling);
-    if (unit !== "" && !stats.hasMixedUnits) units.add(unit);
+    if (unit !== "" && unit !== SUBUNIT && !stats.hasMixedUnits) units.add(unit);
   }
   const usable = notated.filter(({ unit }) => unit === "" || units.has(unit));
   const negatives = new Set([...column.negative, ...usable.flatMap(({ negative }) => negative ?? [])]);

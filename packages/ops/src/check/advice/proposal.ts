@@ -3,7 +3,7 @@ import { type Column, type Contract, createDecoder } from "#contract";
 import type { Counts, FileLayout } from "#convert";
 import { converterFor, Origin, RecordError, unwrapExcelText } from "#convert/sampling";
 import { formatConverted } from "../scratch-parquet.ts";
-import type { Edit, Keys } from "./edit.ts";
+import { type Edit, escapeSpaces, type Keys } from "./edit.ts";
 
 interface Remarks {
   /** What a person must know or decide that no trial can show. */
@@ -25,15 +25,27 @@ export interface ColumnProposal extends Remarks {
 /** The proposals of one tier are alternatives. A tier is tried only if none before it has a cure that loses nothing. */
 export type Tiers<Item = Proposal> = readonly (readonly Item[])[];
 
+export interface ColumnFacts {
+  /** False when an earlier step has already found how to read other values of this column. */
+  readonly isFirst: boolean;
+  /** Whether every record of the source has the problem. */
+  readonly isEveryRecord: boolean;
+}
+
 /** What is known of a source under one contract. */
 export interface Situation {
   readonly contract: Contract;
   readonly layouts: readonly FileLayout[];
   readonly counts: Counts | null;
   readonly unknownFields: readonly string[];
-  /** The first bytes of the file with this name, or else of the first file, after decompression. */
-  readonly readStart: (file?: string) => Promise<Buffer>;
+  /**
+   * The first bytes of the file with this name, or else of the first file, after decompression.
+   * `skipsAscii` passes over the chunks that are all ASCII.
+   */
+  readonly readStart: (file?: string, options?: { readonly skipsAscii: boolean }) => Promise<Buffer>;
 }
+
+const MAX_VALUE_LENGTH = 60;
 
 export async function readStartAsText({ contract, readStart }: Situation, file?: string): Promise<string> {
   return createDecoder(contract.encoding).decode(await readStart(file));
@@ -42,6 +54,17 @@ export async function readStartAsText({ contract, readStart }: Situation, file?:
 /** Proposes keys under `csv` or `json`, or with `""` at the top level. */
 export function setting(section: "csv" | "json" | "", keys: Keys, remarks: Remarks = {}): Proposal {
   return { edits: [{ path: section ? [section] : [], keys }], ...remarks };
+}
+
+/** Writes a value for a note, in quotes if it has spaces, or it could be taken for null or for an escape. */
+export function show(value: string | null): string {
+  if (value === null) return "null";
+  const text = value.length > MAX_VALUE_LENGTH ? `${value.slice(0, MAX_VALUE_LENGTH).toWellFormed()}…` : value;
+  return /^$|\s|\\[a-z\\]|^[Nn](?:ull|ULL)$/.test(text) ? escapeSpaces(JSON.stringify(text)) : text;
+}
+
+export function joinCautions(cautions: readonly unknown[]): string | undefined {
+  return cautions.filter((caution) => typeof caution === "string").join(" ") || undefined;
 }
 
 /** A list for a key that also takes one item by itself. */
@@ -60,4 +83,8 @@ export function valueReader(column: Column): (text: string) => string | null | u
     const value = converter.convert(text, Origin.Cell, []);
     return value instanceof RecordError ? undefined : formatConverted(column, value);
   };
+}
+
+export function union(existing: readonly string[], added: readonly string[]): string[] {
+  return [...new Set([...existing, ...added])];
 }

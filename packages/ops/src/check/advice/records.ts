@@ -5,11 +5,19 @@ import { splitCells } from "../excerpt.ts";
 import { proposeForValues } from "./columns.ts";
 import { editColumn } from "./edit.ts";
 import { findRecordArrays, JSON_STREAM, NON_FINITE, unknownFieldChoices } from "./files.ts";
-import { isNearName, withAlias } from "./names.ts";
-import { type ColumnProposal, type Proposal, type Situation, setting, type Tiers } from "./proposal.ts";
+import { isNearName, sameField, withAlias } from "./names.ts";
+import { isNumeric } from "./numbers.ts";
+import { type ColumnProposal, type Proposal, type Situation, setting, show, type Tiers } from "./proposal.ts";
 
 const MAX_PLACES_TRIED = 5;
-const BACKSLASHES = setting("csv", { escapes: "backslash" }, { mayCorrect: true });
+const BACKSLASHES = setting(
+  "csv",
+  { escapes: "backslash" },
+  {
+    mayCorrect: true,
+    caution: String.raw`Every backslash is then an escape, so C:\new would gain a line feed.`,
+  },
+);
 
 export async function proposeForRecords(situation: Situation, group: ProblemGroup, isFirst: boolean): Promise<Tiers> {
   const { kind, values, problems } = group;
@@ -36,30 +44,28 @@ export async function proposeForRecords(situation: Situation, group: ProblemGrou
     edits: [editColumn(table.name, column.name, keys)],
     ...remarks,
   });
+  const total = situation.counts && situation.counts.read - situation.counts.skipped;
+  const isEveryRecord = group.records.size === total;
   if (kind.code === "missing_value") {
-    const caution = doubtAboutOptional(situation, group, isCsv);
     const mayBeText = isCsv && column.type === "string" && hasText(/""/);
-    const asText = mayBeText ? [setting("csv", { quoted_empty: "text" })] : [];
-    const places = isCsv ? [] : otherPlaces(situation, table, column);
-    return [places.map(onColumn), [...asText, onColumn({ keys: { optional: true }, caution })]];
+    const places = isCsv ? [] : otherPlaces(situation, table, column).map(onColumn);
+    const caution = isEveryRecord
+      ? `No record has a value, so ${column.name} is then null in all of them. First see whether it has moved.`
+      : isCsv && isFirst && table.columns.some(isNumeric)
+        ? "If such a row is a total, it would count its rows twice."
+        : undefined;
+    const asNull = [
+      ...(mayBeText ? [setting("csv", { quoted_empty: "text" })] : []),
+      onColumn({ keys: { optional: true }, caution }),
+    ];
+    return isEveryRecord ? [places, asNull] : [[...places, ...asNull]];
   }
   if (!kind.option || kind.option === "column.aliases") return [];
-  const tiers = proposeForValues(kind, column, [...values], isFirst).map((tier) => tier.map(onColumn));
+  const tiers = proposeForValues(kind, column, [...values], { isFirst, isEveryRecord }).map((tier) =>
+    tier.map(onColumn),
+  );
   // This is a database dump, whose other values have escapes too.
   return isCsv && values.has("\\N") && contract.csv.escapes === "none" ? [[BACKSLASHES], ...tiers] : tiers;
-}
-
-function doubtAboutOptional(
-  { counts }: Situation,
-  { records, problems }: ProblemGroup,
-  isCsv: boolean,
-): string | undefined {
-  if (counts === null) return undefined;
-  const total = counts.read - counts.skipped;
-  if (total > 1 && records.size === total) return "No record has a value, so first see whether it has moved.";
-  // A total with no label is known by its sum, which cannot be checked while other records are bad.
-  const isOnlyLast = isCsv && total > 2 && problems[0]?.record === total;
-  return isOnlyLast ? "Only the last row lacks it. If that row is a total, set csv.footer instead." : undefined;
 }
 
 /** A row of the wrong width may have lost or gained a delimiter anywhere, and then no repair at its end is right. */
@@ -74,23 +80,30 @@ function proposeForWidth({ contract, counts, layouts }: Situation, { kind, probl
   const rows = problems.map(({ raw }) => splitCells(raw, layout.delimiter, contract.csv.quote));
   if (rows.every((cells) => cells.slice(width).every((cell) => cell === "")))
     return [[setting("csv", { trailing_delimiter: true })], [setting("csv", { long_rows: "cut" })]];
-  // Rows that have gained fields go on to the end of the file, unlike those with a delimiter in a value.
-  const first = problems[0]?.record ?? 0;
-  const hasGrown = counts !== null && counts.loaded < first && (rows.length > 1 || contract.csv.header === "none");
-  const caution = "It drops the cells past the last column. If a value holds a delimiter, its row would load shifted.";
-  return hasGrown ? [[setting("csv", { long_rows: "cut" }, { caution, isLossy: true })]] : [];
+  // Rows that have gained fields go on to the end of the file, unlike those with a delimiter in a value. If even the
+  // first row is wider than the header, nothing says which of its cells is the extra one.
+  const isLast = counts !== null && counts.loaded < (problems[0]?.record ?? 0);
+  if (!isLast || (contract.csv.header !== "none" && (counts.loaded === 0 || rows.length === 1))) return [];
+  const cut = show(rows[0]!.slice(width).join(layout.delimiter));
+  const caution = `It drops the cells past the last column, such as ${cut}. If a value holds a delimiter, its row would load shifted.`;
+  return [[setting("csv", { long_rows: "cut" }, { caution, isLossy: true })]];
 }
 
-/** Where else in a JSON file a missing value may be: under a new name, or once for all, outside the records. */
+/** Where else in a JSON file a missing value may be: under a new name, in an object that is not read, or once for all, outside the records. */
 function otherPlaces({ contract, unknownFields }: Situation, table: Table, column: Column): ColumnProposal[] {
   const own = column.fieldPaths[0]?.keys.at(-1);
   if (own === undefined) return [];
   const lastKey = (field: string): string => field.slice(field.lastIndexOf(".") + 1);
   const near = unknownFields.filter((field) => isNearName(lastKey(field), own)).slice(0, MAX_PLACES_TRIED);
   const parent = column.fieldPaths[0]!.keys.slice(0, -1);
-  const aliases = near.map((field) => (table.nested ? [...parent, lastKey(field)].join(".") : field));
-  const proposals = aliases.map((alias): ColumnProposal => ({ keys: { aliases: withAlias(column, alias) } }));
-  if (contract.json.records === null) return proposals;
-  const inEnvelope = [...near, ...unknownFields.slice(0, MAX_PLACES_TRIED).map((field) => `${field}.${own}`)];
-  return [...proposals, ...inEnvelope.map((from_document) => ({ keys: { from: null, aliases: null, from_document } }))];
+  const inside = unknownFields.slice(0, MAX_PLACES_TRIED).map((field) => `${field}.${own}`);
+  const aliases = table.nested ? near.map((field) => [...parent, lastKey(field)].join(".")) : [...near, ...inside];
+  const inEnvelope = contract.json.records === null ? [] : [...near, ...inside];
+  return [
+    ...aliases.map((to) => ({ keys: { aliases: withAlias(column, to) }, caution: sameField(to, column) })),
+    ...inEnvelope.map((to) => ({
+      keys: { from: null, aliases: null, from_document: to },
+      caution: sameField(to, column),
+    })),
+  ];
 }

@@ -42,6 +42,8 @@ export async function findCures(
     const found: Cure[] = [];
     for (const tier of (last ? null : tiers) ?? (await propose(situation, problem, last === null))) {
       for (const proposal of tier) {
+        // For a file, another value for a key that is already set is another choice, and not a next step.
+        if (!group && last?.steps.some((step) => overrides(proposal, step))) continue;
         const steps = [...(last?.steps ?? []), proposal];
         const trial = await trials.run(mergeEdits([...steps, ...givenSteps].flatMap(({ edits }) => edits)), group);
         if (!trial || tried.has(trial.contractFile.sha256)) continue;
@@ -72,6 +74,12 @@ export async function findCures(
     .sort((a, b) => Number(loses(a)) - Number(loses(b)))
     .slice(0, MAX_CURES)
     .map((cure) => ({ ...cure, steps: [...cure.steps, ...givenSteps] }));
+}
+
+function overrides(later: Proposal, earlier: Proposal): boolean {
+  const keysOf = ({ edits }: Proposal): string[] =>
+    edits.flatMap(({ path, keys }) => Object.keys(keys).map((key) => JSON.stringify([path, key])));
+  return keysOf(later).some((key) => keysOf(earlier).includes(key));
 }
 
 function propose(situation: Situation, problem: Problem, isFirst: boolean): Promise<Tiers> {

@@ -4,7 +4,7 @@ import type { Accepted, Conversion } from "#convert";
 import { type ConversionSpec, LoadError, type Runner } from "#runner";
 import type { ProblemGroup } from "../causes.ts";
 import { type Survey, survey } from "../survey.ts";
-import { compareRows, type Reading } from "./compare-rows.ts";
+import { compareRows, NO_DIFFERENCE, type Output, type Reading, readRow } from "./compare-rows.ts";
 import { applyEdits, type Edit } from "./edit.ts";
 
 /** A source, and the means to convert it. */
@@ -12,6 +12,21 @@ export interface Subject {
   readonly runner: Runner;
   readonly spec: ConversionSpec;
   readonly signal: AbortSignal;
+  readonly allowance: Allowance;
+}
+
+/** What advice may still convert. The sources of one request share it, which bounds the cost of that request. */
+export class Allowance {
+  #conversions = 200;
+  #bytes = 400e6;
+
+  /** Returns false, and takes nothing, if there is not enough left. */
+  take(bytes: number): boolean {
+    if (this.#conversions === 0 || bytes > this.#bytes) return false;
+    this.#conversions--;
+    this.#bytes -= bytes;
+    return true;
+  }
 }
 
 /** The source under the unedited contract. Its files must stay in scratch while there are trials. */
@@ -30,87 +45,119 @@ export interface Effects {
   readonly breaks: number;
   /** The rows that loaded, and now load with another value. */
   readonly changes: number;
-  readonly changed: Reading | null;
 }
 
-export interface Trial extends Effects {
+interface Findings extends Effects {
+  /** The records that were bad for this problem, or for another in its column, and still are. */
+  readonly leaves: number;
+  readonly changed: Reading | null;
+  /** A row that did not load before, unless the problem is with values that can be shown by themselves. */
+  readonly example: ReadonlyMap<string, string | null> | null;
+  /** Its groups are what is left of the problem, perhaps with another cause. Null if the source was refused. */
+  readonly survey: Pick<Survey, "groups" | "layouts"> | null;
+}
+
+export interface Trial extends Findings {
   readonly contractFile: ContractFile;
   /** Its Parquet files are gone. */
   readonly conversion: Conversion;
-  /** Its groups are what is left of the problem, perhaps with another cause. Null if the source was refused. */
-  readonly survey: Survey | null;
 }
 
-const MAX_TRIALS = 100;
-/** The most that the trials of one source may convert, in all. */
-const MAX_BYTES_TRIED = 400e6;
-/** Only up to this size are the rows of two conversions compared, since they are held in memory. */
+/** Only up to this size are the rows of two conversions compared. */
 export const MAX_BYTES_COMPARED = 20e6;
 
-const NO_EFFECTS: Effects = { cures: 0, discards: 0, breaks: 0, changes: 0, changed: null };
+const NOTHING: Findings = {
+  cures: 0,
+  discards: 0,
+  breaks: 0,
+  changes: 0,
+  leaves: 0,
+  changed: null,
+  example: null,
+  survey: null,
+};
 
 export class Trials {
-  readonly subject: Subject;
+  readonly #subject: Subject;
   readonly #baseline: Baseline | null;
-  readonly #bytes: number;
-  #left: number;
+  #bytes: number;
 
-  /** `baseline` is null if the whole source was refused. */
+  /** `baseline` is null if the whole source was refused. `bytes` is its size after decompression, if that is known. */
   constructor(subject: Subject, baseline: Baseline | null, bytes: number) {
-    this.subject = subject;
+    this.#subject = subject;
     this.#baseline = baseline;
     this.#bytes = bytes;
-    this.#left = Math.min(MAX_TRIALS, Math.floor(MAX_BYTES_TRIED / bytes));
   }
 
   /** Returns null if the edits make no usable contract, if the source cannot be converted, or if no trials are left. */
   async run(edits: readonly Edit[], target: ProblemGroup | null): Promise<Trial | null> {
-    const { runner, spec, signal } = this.subject;
-    const contractFile = this.#left > 0 ? applyEdits(spec.contractFile, edits) : null;
+    const { runner, spec, signal, allowance } = this.#subject;
+    const contractFile = applyEdits(spec.contractFile, edits);
     if (!contractFile || whyEnginesFail(contractFile.contract, [spec.contractFile.contract])) return null;
-    this.#left--;
+    if (!allowance.take(this.#bytes)) return null;
     const judge = async (conversion: Conversion): Promise<Trial> => {
-      if (conversion.status === "refused") return { ...NO_EFFECTS, contractFile, conversion, survey: null };
-      return { contractFile, conversion, ...(await this.#measure(conversion, contractFile, edits, target)) };
+      this.#bytes = Math.max(this.#bytes, ...(conversion.sizes ?? []));
+      if (conversion.status === "refused") return { ...NOTHING, contractFile, conversion };
+      const output = { ...conversion, contract: contractFile.contract };
+      const findings = target ? this.#measureRecords(output, edits, target) : this.#measureFile(output, edits);
+      return { contractFile, conversion, ...(await findings) };
     };
     return unlessFailed(runner.convert({ ...spec, contractFile, maxBad: "unlimited" }, { signal }, judge));
   }
 
-  async #measure(
-    conversion: Accepted,
-    contractFile: ContractFile,
-    edits: readonly Edit[],
-    target: ProblemGroup | null,
-  ): Promise<Effects & { survey: Survey }> {
-    const after = await survey(conversion, contractFile.contract, this.subject.signal, ({ id, problems }) => {
-      // A record that is bad only for its values has been read, which is all that a cure for a file can do.
-      if (!target) return problems.filter(({ column }) => column === null);
-      if (!target.records.has(id)) return [];
-      const { table, column } = target.kind;
-      return problems.filter((problem) => column === null || (problem.table === table && problem.column === column));
-    });
-    const uncured = new Set(after.groups.flatMap(({ records }) => [...records])).size;
-    if (!this.#baseline || !target) {
-      const { read, skipped, quarantined } = conversion.counts;
+  async #measureFile(output: Accepted & Output, edits: readonly Edit[]): Promise<Findings> {
+    // A record that is bad only for its values has been read, which is all that a cure for a file can do.
+    const { groups, layouts, leftOut } = await survey(output, output.contract, this.#subject.signal, ({ problems }) =>
+      problems.filter(({ column }) => column === null),
+    );
+    const { read, skipped, quarantined } = output.counts;
+    const table = edits[0]?.path[1] ?? output.contract.tables[0]!.name;
+    // An encoding comes with a word of its own, which the first row may not have.
+    const hasExample = output.tables[table]!.rows > 0 && !edits[0]?.keys["encoding"];
+    return {
+      ...NOTHING,
+      survey: { groups, layouts },
+      cures: read - skipped - countRecords(groups),
+      breaks: quarantined,
       // Nothing loaded before, so the only lines that an edit is known to discard are those that it makes titles.
-      const discards = edits.some(({ keys }) => keys["header_line"]) ? after.leftOut.size : 0;
-      return { ...NO_EFFECTS, survey: after, cures: read - skipped - uncured, breaks: quarantined, discards };
-    }
-    const before = this.#baseline.survey;
-    const discarded = after.leftOut.difference(before.leftOut);
-    const breaks = after.bad.difference(before.bad).size;
-    const { lost, changed } =
-      this.#bytes > MAX_BYTES_COMPARED
-        ? { lost: 0, changed: null }
-        : await compareRows(
-            { contract: this.subject.spec.contractFile.contract, tables: this.#baseline.conversion.tables },
-            { contract: contractFile.contract, tables: conversion.tables },
-            edits,
-          );
-    const changes = Math.max(0, lost - breaks - discarded.difference(before.bad).size);
-    const cures = target.records.size - uncured;
-    return { survey: after, cures, discards: discarded.size, breaks, changes, changed: changes > 0 ? changed : null };
+      discards: edits.some(({ keys }) => keys["header_line"]) ? leftOut.size : 0,
+      example: hasExample ? await readRow(output, { table, index: 0 }, edits) : null,
+    };
   }
+
+  async #measureRecords(output: Accepted & Output, edits: readonly Edit[], target: ProblemGroup): Promise<Findings> {
+    const { survey: before, conversion } = this.#baseline!;
+    const { table, column, code } = target.kind;
+    let leaves = 0;
+    const { groups, layouts, bad, leftOut } = await survey(output, output.contract, this.#subject.signal, (record) => {
+      const own = record.problems.filter((one) => column === null || (one.table === table && one.column === column));
+      const isTarget = target.records.has(record.id);
+      if (own.length > 0 && (isTarget || (column !== null && before.bad.has(record.id)))) leaves++;
+      return isTarget ? own : [];
+    });
+    const cures = target.records.size - countRecords(groups);
+    const discarded = leftOut.difference(before.leftOut);
+    const breaks = bad.difference(before.bad).size;
+    const original = { contract: this.#subject.spec.contractFile.contract, tables: conversion.tables };
+    const { lost, changed, gained } =
+      cures > 0 && this.#bytes <= MAX_BYTES_COMPARED ? await compareRows(original, output, edits) : NO_DIFFERENCE;
+    const changes = Math.max(0, lost - breaks - discarded.difference(before.bad).size);
+    const needsExample = column === null || code === "missing_value";
+    return {
+      survey: { groups, layouts },
+      cures,
+      leaves,
+      discards: discarded.size,
+      breaks,
+      changes,
+      changed: changes > 0 ? changed : null,
+      example: gained && needsExample ? await readRow(output, gained, edits) : null,
+    };
+  }
+}
+
+function countRecords(groups: readonly ProblemGroup[]): number {
+  return groups.reduce((all, { records }) => all.union(records), new Set<number>()).size;
 }
 
 /** Advice is an extra, so a source that is gone or that fails to convert only goes without. */

@@ -1,0 +1,50 @@
+// Gathers what proposals may know of a source.
+import { isAscii } from "node:buffer";
+import { DEFAULT_LIMITS } from "#contract";
+import type { Accepted, FileLayout } from "#convert";
+import { FileError, readPayload } from "#convert/sampling";
+import { openStoredFile, type StoredFile } from "#runner";
+import { unlessGone } from "#store";
+import type { Situation } from "./proposal.ts";
+import type { Subject } from "./trials.ts";
+
+const START_BYTES = 1024 * 1024;
+const MAX_BYTES_SCANNED = 100e6;
+const USUAL_EXPANSION = 10;
+
+export function situationOf(
+  { spec, signal }: Subject,
+  layouts: readonly FileLayout[],
+  conversion?: Accepted,
+): Situation {
+  async function readStart(name: string | undefined, skipsAscii: boolean): Promise<Buffer> {
+    const file = openStoredFile(spec.files.find((one) => one.name === name) ?? spec.files[0]!, { signal });
+    const chunks: Buffer[] = [];
+    let [kept, scanned] = [0, 0];
+    try {
+      for await (const chunk of readPayload(file, DEFAULT_LIMITS)) {
+        if ((scanned += chunk.length) > MAX_BYTES_SCANNED) break;
+        if (skipsAscii && isAscii(chunk)) continue;
+        chunks.push(Buffer.from(chunk));
+        if ((kept += chunk.length) >= START_BYTES) break;
+      }
+    } catch (error) {
+      if (!(error instanceof FileError)) throw error;
+    }
+    return Buffer.concat(chunks);
+  }
+  return {
+    contract: spec.contractFile.contract,
+    layouts,
+    counts: conversion?.counts ?? null,
+    unknownFields: conversion?.unknownFields ?? [],
+    readStart: async (name, options) =>
+      (await unlessGone(() => readStart(name, options?.skipsAscii ?? false))) ?? Buffer.alloc(0),
+  };
+}
+
+/** Estimates the size of a source after decompression. */
+export function sizeOf(files: readonly StoredFile[]): number {
+  const expansion = (name: string): number => (/\.(?:gz|zst|bz2)$/i.test(name) ? USUAL_EXPANSION : 1);
+  return files.reduce((sum, { name, object }) => sum + object.size * expansion(name), 0);
+}
