@@ -7,7 +7,9 @@ import { type Proposal, type Situation, setting } from "./proposal.ts";
 const LEGACY_ENCODINGS: readonly { encoding: string; rare?: RegExp; rareBytes?: RegExp }[] = [
   { encoding: "windows-1252" },
   { encoding: "windows-1250" },
+  { encoding: "windows-1254" },
   { encoding: "windows-1251" },
+  { encoding: "windows-1253", rare: /ς\p{L}|\p{Ll}{3}σ$/u },
   { encoding: "macintosh" },
   { encoding: "shift_jis", rare: /[\uff61-\uff9f]\p{sc=Han}|\p{sc=Han}[\uff61-\uff9f]|[\uff61-\uff64]/u },
   { encoding: "euc-kr", rare: /[\p{sc=Han}\u3040-\u30ff\u3130-\u318f]/u, rareBytes: /[\x80-\xa0]/ },
@@ -17,7 +19,7 @@ const LEGACY_ENCODINGS: readonly { encoding: string; rare?: RegExp; rareBytes?: 
 const OTHER_ALPHABET = String.raw`[\p{L}--\p{sc=Latin}--\p{sc=Common}]`;
 const GARBLED = new RegExp(
   [
-    String.raw`[\p{C}\ufffd]`,
+    String.raw`[[\p{C}\ufffd]--\xad]`,
     // A sign before a letter, or punctuation inside a word.
     String.raw`[[\p{S}\p{No}¶§†‡]--[\p{ASCII}°´]]\p{L}|\p{L}[°×÷]\p{L}|\p{sc=Latin}[\p{P}--[\p{ASCII}’–—…·]]\p{sc=Latin}`,
     // A capital inside a word.

@@ -10,6 +10,7 @@ import { isNumeric } from "./numbers.ts";
 import { type ColumnProposal, type Proposal, type Situation, setting, show, type Tiers } from "./proposal.ts";
 
 const MAX_PLACES_TRIED = 5;
+const CUTS_VALUES = "The extra cells are empty here. In a later file, it would also drop cells that are filled.";
 const BACKSLASHES = setting(
   "csv",
   { escapes: "backslash" },
@@ -79,7 +80,10 @@ function proposeForWidth({ contract, counts, layouts }: Situation, { kind, probl
   const width = layout.names.findLastIndex((name) => name.trim() !== "") + 1;
   const rows = problems.map(({ raw }) => splitCells(raw, layout.delimiter, contract.csv.quote));
   if (rows.every((cells) => cells.slice(width).every((cell) => cell === "")))
-    return [[setting("csv", { trailing_delimiter: true })], [setting("csv", { long_rows: "cut" })]];
+    return [
+      [setting("csv", { trailing_delimiter: true })],
+      [setting("csv", { long_rows: "cut" }, { caution: CUTS_VALUES })],
+    ];
   // Rows that have gained fields go on to the end of the file, unlike those with a delimiter in a value. If even the
   // first row is wider than the header, nothing says which of its cells is the extra one.
   const isLast = counts !== null && counts.loaded < (problems[0]?.record ?? 0);
