@@ -7,6 +7,8 @@ const MIN_MISSPELT_LENGTH = 6;
 const GENERIC_WORDS = new Set("id key name type code date time status url value count number".split(" "));
 /** These make a field about another one: `has_discount`. */
 const FLAG_WORDS = new Set(["is", "has", "no"]);
+/** These make a number about an array: `total_discounts`. */
+const COUNT_WORDS = new Set("total sum count num number n min max".split(" "));
 /** Without one of these at its end, a name is that of a flag or an object: `cancelled_at` and `cancelled`. */
 const LINK_WORDS = new Set(["at", "on", "by", "id"]);
 
@@ -29,6 +31,13 @@ export function isNearName(expected: string, found: string): boolean {
   if (gained < 1 || gained > 2) return false;
   if (hasAt(b, a, 0)) return !b.slice(a.length).every(isNumber);
   return hasAt(b, a, gained) && !FLAG_WORDS.has(b[0]!) && !(a.length === 1 && GENERIC_WORDS.has(a[0]!));
+}
+
+/** An absent array often leaves a count that is named after it, so it may only gain words in front: `line_items`. */
+export function isNearArrayName(expected: string, found: string): boolean {
+  if (isSameName(expected, found)) return true;
+  const [a, b] = [wordsOf(expected), wordsOf(found)];
+  return isNearName(expected, found) && a.at(-1) === b.at(-1) && !COUNT_WORDS.has(b[0]!);
 }
 
 /** Splits `discountAmount`, `DISCOUNT_AMOUNT` and `Discount amount` alike. Digits are a word of their own. */

@@ -24,7 +24,7 @@ export class Shape {
   /** The serial number of the object in which this key was last seen. */
   seenInObject = 0;
 
-  /** The places beneath this path of the columns that a renamed key would turn into nulls. */
+  /** The places beneath this path of the columns and tables that a renamed key would leave empty. */
   #optionalChildren: OptionalField[] = [];
 
   constructor(path: string) {
@@ -101,6 +101,7 @@ export class Shape {
   /** Notes that a record has this path. */
   noteKey(tally: Tally): void {
     for (const { column } of this.columns) tally.renamedFields.notePresent(column);
+    for (const { table } of this.tables) tally.renamedFields.notePresent(table.spec);
   }
 
   /** Notes a key that the contract does not read. Returns whether it is an unknown field, which the manifest lists. */
@@ -115,7 +116,8 @@ export class Shape {
   #optionalFields(keys: readonly string[]): OptionalField[] {
     const optional = this.columns.filter(({ column }) => column.optional && !column.mayBeAbsent);
     return [
-      ...optional.map(({ column, owner }) => ({ table: owner.spec.name, column, keys })),
+      ...optional.map(({ column, owner }) => ({ table: owner.spec, column, keys })),
+      ...this.tables.flatMap(({ table: { spec } }) => (spec.optional ? [{ table: spec, column: null, keys }] : [])),
       ...[...this.children].flatMap(([name, child]) => child.#optionalFields([...keys, name])),
     ];
   }
