@@ -19,7 +19,7 @@ export { loadHash, type Manifest, type ManifestFile, type ManifestFixes, reloadH
 export type { QuarantineEntry, QuarantineRecord } from "./records/quarantine.ts";
 export { entryOf, OUTCOMES, type Receipt, type ReceiptEntry } from "./records/receipts.ts";
 export { encodeRecord, FORMAT, LedgerError, readRecord, unlessDamaged } from "./records/record.ts";
-export type { ErasedRecord } from "./records/scrubbing.ts";
+export { type ErasedRecord, isScrubbed } from "./records/scrubbing.ts";
 export {
   archiveKeysOf,
   arrivalOf,

@@ -9,7 +9,7 @@ const PLAIN_NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
 const SHORT_NUMBER = /^([+-]?\d{1,40})(?:\.(\d{0,40}))?$/;
 const NON_ZERO = /^[^eE]*?[1-9]/;
 const THOUSANDS_OR_FRACTION = /^[+-]?[1-9]\d{0,2}\.\d{3}$/;
-const WITH_EXPONENT = /^[+-]?(\d*)\.?(\d*)e(\+?)(\d+)$/i;
+const WITH_EXPONENT = /^[+-]?(\d*)(?:\.(\d*))?e(\+?)(\d+)$/i;
 const NON_FINITE = /^(?:[+\-−]?nan|(?:\+|([-−]))?(inf)(?:inity)?)$/i;
 /** What follows the first digit in India, where only the last group has three: `1,23,456`. */
 const IN_LAKHS = String.raw`\d?(?:,\d\d){1,120},\d{3}`;

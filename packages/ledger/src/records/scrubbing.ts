@@ -20,6 +20,10 @@ function withoutDetails(record: QuarantineRecord): QuarantineRecord {
   return { ...record, error: { code: record.error.code, message: ERASED, summary: ERASED }, problems: [], layouts: [] };
 }
 
+export function isScrubbed({ error }: QuarantineRecord): boolean {
+  return error.message === ERASED;
+}
+
 export const SCRUBBERS = { receipt: withScrubbedManifest, decision: withScrubbedManifest, quarantine: withoutDetails };
 
 /** A stored record that may hold something from inside an erased file. */

@@ -2,6 +2,7 @@
 import pLimit from "p-limit";
 import type { FileCode } from "#convert";
 import { capturesOf } from "#discover";
+import { isScrubbed } from "#ledger";
 import { inputFiles } from "#load";
 import { Runner } from "#runner";
 import { StoreError, unlessGone } from "#store";
@@ -45,7 +46,8 @@ export async function adviseOnDeadLetter(
   const newest_revision = await ledger.contracts.readNewestRevision(own, { signal });
   const none = { newest_revision, fits_newest: false, causes: [], remedy: null };
   const record = refusals.length > 0 ? await ledger.quarantine.read(refusals.at(-1)!, { signal }) : null;
-  if (!record || !CONTENT_CODES.has(record.error.code)) return none;
+  // A copy of an erased file may still be in the input, and advice would quote it.
+  if (!record || isScrubbed(record) || !CONTENT_CODES.has(record.error.code)) return none;
   const contractFile =
     newest_revision === own.revision
       ? settings.contractFile
