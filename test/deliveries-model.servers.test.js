@@ -6,12 +6,12 @@ import { describeWithServers, freshBucket } from "./support/servers.js";
 import { isThorough } from "./support/thorough.js";
 
 describeWithServers("any sequence of deliveries and commands leaves the rows that the model has", () => {
-  test("in a versioned bucket", async () => {
+  test.runIf(isThorough)("in a versioned bucket", async () => {
     const root = `s3://${await freshBucket({ versioned: true })}`;
     // The bucket's times are whole seconds, which would not order the snapshots or the merged files of different keys.
     await checkAgainstModel((settings) => Lake.at(root, settings), {
       rules: [null, "append", "replace"],
-      runs: isThorough ? 4 : 1,
+      runs: 4,
       // A pass costs MinIO seconds, so these games publish only at their end.
       passes: ["skip"],
       judge: expectInDeltaRs,

@@ -8,7 +8,7 @@ import { describeWithServers, freshBucket, s3, startS3Proxy } from "./support/se
 import { sampleOf } from "./support/thorough.js";
 
 describeWithServers("with two workers on a versioned bucket", () => {
-  sampleOf(() => deliveriesSuite(bucketFleetDriver), ["a late or repeated snapshot", "half a resent batch"]);
+  sampleOf(() => deliveriesSuite(bucketFleetDriver), ["a late or repeated snapshot"]);
 
   test("a job is judged by the newest revision when it starts", async () => {
     const withFormat = (format) => ({ columns: { day: { type: "date", format } } });

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { expect } from "vitest";
 import { readConfig } from "#contract/parse";
 import { openDatasets } from "#dataset";
+import { listDeadLetters, summarise } from "#ops/dlq";
 import { sqlRows } from "../../packages/ops/test/query-support.js";
 import { query } from "./duckdb.js";
 import { workspace } from "./headrace.js";
@@ -66,6 +67,9 @@ export async function openFeeds(makeDriver, datasets) {
   const nameOf = ({ source }) => source.replace(/^.*?\/in\//, "").replace(/\?.*/, "");
   const named = (lines) => lines.map((line) => ({ ...line, name: nameOf(line) }));
 
+  /** For checks that run in this process, since starting the command would cost more than they do. */
+  const open = async () => openDatasets(await readConfig(`${project.folder}/headrace.yaml`, {}));
+
   /** Runs a command that must succeed, and resolves to its JSON lines. */
   async function json(...args) {
     const { code, lines, stdout, stderr } = await project.headrace(...args, "--json");
@@ -106,16 +110,16 @@ export async function openFeeds(makeDriver, datasets) {
 
     /** Resolves to each dead letter's file and code, sorted. */
     async deadLetters() {
-      const letters = await json("dlq", "list", ...queueFlags);
+      const letters = queue
+        ? await json("dlq", "list")
+        : (await listDeadLetters({ datasets: await open() }, {})).map(summarise);
       return letters.map((letter) => `${nameOf(letter)} ${letter.code}`).sort();
     },
 
     /** Asserts the rows that `sql` gives for these tables. */
     async expectRows(rowsByTable) {
       const selects = Object.keys(rowsByTable).map((table) => `(SELECT ${ROWS_SQL} FROM "${table}") AS "${table}"`);
-      // In this process, since starting the command would cost more than the query.
-      const config = await readConfig(`${project.folder}/headrace.yaml`, {});
-      const rows = await sqlRows(await openDatasets(config), `SELECT ${selects.join(", ")}`);
+      const rows = await sqlRows(await open(), `SELECT ${selects.join(", ")}`);
       expect(Object.fromEntries(Object.keys(rowsByTable).map((table, index) => [table, rows[0][index]]))).toEqual(
         rowsByTable,
       );

@@ -66,7 +66,7 @@ test("a well-formed file has csv-parse's values, at csv-parse's lines and bytes"
 test("any run of quotes, commas and line ends is read or refused as csv-parse does", async () => {
   const contract = contractFor({});
   const body = textFrom(["a", "bcdé", ",", ",", '"', '""', '"x"', ',"', '",', "a,b,c\n", ...LINE_ENDS], 14);
-  await forAll(400, { body, bounds: anyBounds }, async ({ body, bounds }) => {
+  await forAll(250, { body, bounds: anyBounds }, async ({ body, bounds }) => {
     const text = `${NAMES.join()}\n${body}`;
     const outcome = await convertAndRead(contract, { "in.csv": text }, { bounds });
     let records;

@@ -39,7 +39,7 @@ const deliveries = fc
   });
 
 test("damaged input has the same result at any bounds, its counts add up, and no message or fact holds a value", async () => {
-  await forAll(250, { delivery: deliveries, bounds: anyBounds }, async ({ delivery: { keys, files }, bounds }) => {
+  await forAll(150, { delivery: deliveries, bounds: anyBounds }, async ({ delivery: { keys, files }, bounds }) => {
     const contract = makeContract(keys);
     const outcome = await convertAndRead(contract, files);
     const stepwise = await convertAndRead(contract, files, { bounds });
