@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { configDefaults, defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 import { awsVariables, removeProductionVariables } from "./infra/servers/index.js";
 
 // No test may reach a real account, even by mistake: until it asks for the test servers, S3 is a closed port.
@@ -9,12 +10,23 @@ Object.assign(process.env, awsVariables({ endpoint: "http://127.0.0.1:1", user: 
 const named = (pattern) => [`packages/*/test/**/${pattern}`, `test/**/${pattern}`];
 const needServers = named("*.servers.test.js");
 
+/** These take a minute or more. Started last, one of them would leave the other cores idle. */
+const LONGEST = /\/(?:stories|chaos|kubernetes|fleet)\.servers\.test\.js$/;
+
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => (LONGEST.test(moduleId) ? 0 : moduleId.includes(".servers.") ? 1 : 2);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   // `#store` and its like are the TypeScript sources here, and the built files in a process or thread that a test starts.
   ssr: { resolve: { conditions: ["source"] } },
   test: {
     // Many tests wait for a server or a timer, so one more file than there are cores keeps them busy.
     maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: LongestFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
     projects: [

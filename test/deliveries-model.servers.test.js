@@ -21,7 +21,7 @@ describeWithServers("any sequence of deliveries and commands leaves the rows tha
   test("in every version of a merge's tables, as delta-rs reads them", () =>
     checkAgainstModel((settings) => Lake.at(freshFolder(), settings), {
       rules: ["merge"],
-      runs: 2,
+      runs: isThorough ? 4 : 1,
       judge: expectInDeltaRs,
     }));
 });

@@ -6,5 +6,5 @@ import { isThorough } from "./support/thorough.js";
 test("in folders, any sequence of deliveries and commands leaves the rows that the model has", () =>
   checkAgainstModel((settings) => Lake.at(freshFolder(), settings), {
     rules: [null, null, "append", "replace", "snapshot", "replace_by", "merge", "merge"],
-    runs: isThorough ? 64 : 12,
+    runs: isThorough ? 64 : 8,
   }));

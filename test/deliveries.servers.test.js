@@ -9,10 +9,14 @@ import { sampleOf } from "./support/thorough.js";
 
 describeWithServers("with two workers on a versioned bucket", () => {
   sampleOf(() => deliveriesSuite(bucketFleetDriver), ["a late or repeated snapshot"]);
+});
+
+describeWithServers("with two workers on folders", () => {
+  writersSuite(folderFleetDriver);
 
   test("a job is judged by the newest revision when it starts", async () => {
     const withFormat = (format) => ({ columns: { day: { type: "date", format } } });
-    const feeds = await openFeeds(bucketFleetDriver, { sales: withFormat("MM/dd/yyyy") });
+    const feeds = await openFeeds(folderFleetDriver, { sales: withFormat("MM/dd/yyyy") });
     await feeds.deliver({ "sales/a.csv": "id,amount,day\na,1,03/04/2026\n" });
     await feeds.json("produce");
     feeds.revise({ sales: withFormat("dd/MM/yyyy") });
@@ -20,10 +24,6 @@ describeWithServers("with two workers on a versioned bucket", () => {
     await feeds.load();
     expect(await feeds.json("sql", "SELECT day FROM sales")).toEqual([{ day: "2026-04-03" }]);
   });
-});
-
-describeWithServers("with two workers on folders", () => {
-  writersSuite(folderFleetDriver);
 });
 
 describeWithServers("with two processes that each hold one version of a file", () => {

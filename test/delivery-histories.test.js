@@ -2,6 +2,8 @@
 import fs from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { sqlRows } from "../packages/ops/test/query-support.js";
+import { openDatasetsIn } from "./support/feeds.js";
 import { workspace } from "./support/headrace.js";
 
 const csv = (...rows) => `id,amount\n${rows.map((row) => `${row}\n`).join("")}`;
@@ -24,7 +26,8 @@ function project({ key, ...rules } = {}) {
       return (await json("run")).find(({ source }) => source.endsWith(name));
     },
     rejects: async (name) => (await headrace("rejects", name)).stdout,
-    rows: async () => (await json("sql", "FROM pay ORDER BY id, amount")).map(({ id, amount }) => `${id},${amount}`),
+    rows: async () =>
+      (await sqlRows(await openDatasetsIn(folder), "SELECT id, amount FROM pay ORDER BY ALL")).map(String),
   };
 }
 

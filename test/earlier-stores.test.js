@@ -5,6 +5,7 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { query } from "./support/duckdb.js";
 import { workspace } from "./support/headrace.js";
+import { isThorough } from "./support/thorough.js";
 
 const STORES = `${import.meta.dirname}/fixtures/stores`;
 const RECORD_FOLDERS = ["contracts", "claims", "receipts", "quarantine", "values", "decisions", "expiries"];
@@ -19,6 +20,8 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
   const files = Object.fromEntries(stored.map(([key, bytes]) => [key, Buffer.from(bytes, "base64")]));
   const keys = Object.keys(files);
   const isFirst = name === "0.1.0.json.gz";
+  // The first store and the newest between them have all that the others have.
+  const isOpenedWhole = isThorough || isFirst || name === "0.1.0-tables.json.gz";
   const hasTables = keys.some((key) => key.includes("/_delta_log/"));
 
   function restoreStore() {
@@ -71,45 +74,53 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
     );
   });
 
-  test("passes verify, can be repaired from its archive, and returns its current rows", async () => {
-    const { json, folder } = restoreStore();
-    // A store without tables has none until the repair publishes them.
-    const verifyStatuses = async (...args) =>
-      (await json("verify", ...args)).flatMap(({ load, status }) => (load ? status : []));
-    expect(await verifyStatuses()).toEqual(Array(isFirst ? 11 : hasTables ? 25 : 14).fill("ok"));
-    expect(await json("prune")).toMatchObject(isFirst ? [{ what: "receipt", why: "erased", scrubbed: false }] : []);
+  test.runIf(isOpenedWhole)(
+    "passes verify, can be repaired from its archive, and returns its current rows",
+    async () => {
+      const { json, folder } = restoreStore();
+      // A store without tables has none until the repair publishes them.
+      const verifyStatuses = async (...args) =>
+        (await json("verify", ...args)).flatMap(({ load, status }) => (load ? status : []));
+      expect(await verifyStatuses()).toEqual(Array(isFirst ? 11 : hasTables ? 25 : 14).fill("ok"));
+      expect(await json("prune")).toMatchObject(isFirst ? [{ what: "receipt", why: "erased", scrubbed: false }] : []);
 
-    const [{ load: expired }] = await json("show", "expired.csv", "--no-queue");
-    const deletedKeys = keys.filter((key) => /^out\/(_audit\/)?(tickets|shop)\//.test(key) && !key.includes(expired));
-    for (const key of deletedKeys) fs.rmSync(`${folder}/${key}`);
-    expect((await verifyStatuses("--repair")).filter((status) => status !== "ok")).toEqual(Array(7).fill("repaired"));
-    expect(await json("sql", CURRENT_ROWS_SQL)).toEqual([{ tickets: "1 2 10 21 30 31", items: "2 3", stock: "10" }]);
-  });
+      const [{ load: expired }] = await json("show", "expired.csv", "--no-queue");
+      const deletedKeys = keys.filter((key) => /^out\/(_audit\/)?(tickets|shop)\//.test(key) && !key.includes(expired));
+      for (const key of deletedKeys) fs.rmSync(`${folder}/${key}`);
+      expect((await verifyStatuses("--repair")).filter((status) => status !== "ok")).toEqual(Array(7).fill("repaired"));
+      expect(await json("sql", CURRENT_ROWS_SQL)).toEqual([{ tickets: "1 2 10 21 30 31", items: "2 3", stock: "10" }]);
+    },
+  );
 
-  test("accepts new files, and keeps its duplicates, erasures, pauses, claims and dead letters", async () => {
-    const { json, write } = restoreStore();
-    write({
-      "in/tickets/again.csv": "id,status\n2,open\n3,lost\n",
-      "in/tickets/back.csv": "id,status\n22,open\n",
-      "in/tickets/new.csv": "id,status\n7,open\n",
-      "in/shop/tue/orders.csv": "id\n2\n",
-      "in/shop/tue/items.csv": "id,qty\n2,4\n",
-      "in/shop/tue/_READY": "",
-    });
-    const results = Object.fromEntries((await json("run")).map((line) => [line.source.split("/").at(-1), line]));
-    expect(results).toMatchObject({
-      "again.csv": { status: "duplicate" },
-      "back.csv": { status: "ignored" },
-      "new.csv": { status: "loaded" },
-      "orders.csv": { reason: expect.stringContaining("paused") },
-    });
-    // The run also published the snapshot with 11 units, which existed only as a claim because its source was deleted.
-    expect(await json("sql", CURRENT_ROWS_SQL)).toEqual([{ tickets: "1 2 7 10 21 30 31", items: "2 3", stock: "11" }]);
-    expect(await json("rejects", results["again.csv"].load)).toMatchObject([{ raw: "3,lost" }]);
+  test.runIf(isOpenedWhole)(
+    "accepts new files, and keeps its duplicates, erasures, pauses, claims and dead letters",
+    async () => {
+      const { json, write } = restoreStore();
+      write({
+        "in/tickets/again.csv": "id,status\n2,open\n3,lost\n",
+        "in/tickets/back.csv": "id,status\n22,open\n",
+        "in/tickets/new.csv": "id,status\n7,open\n",
+        "in/shop/tue/orders.csv": "id\n2\n",
+        "in/shop/tue/items.csv": "id,qty\n2,4\n",
+        "in/shop/tue/_READY": "",
+      });
+      const results = Object.fromEntries((await json("run")).map((line) => [line.source.split("/").at(-1), line]));
+      expect(results).toMatchObject({
+        "again.csv": { status: "duplicate" },
+        "back.csv": { status: "ignored" },
+        "new.csv": { status: "loaded" },
+        "orders.csv": { reason: expect.stringContaining("paused") },
+      });
+      // The run also published the snapshot with 11 units, which existed only as a claim because its source was deleted.
+      expect(await json("sql", CURRENT_ROWS_SQL)).toEqual([
+        { tickets: "1 2 7 10 21 30 31", items: "2 3", stock: "11" },
+      ]);
+      expect(await json("rejects", results["again.csv"].load)).toMatchObject([{ raw: "3,lost" }]);
 
-    const deadLetters = await json("dlq", "list", "--no-queue");
-    expect(deadLetters).toMatchObject([{ code: "too_many_bad_records" }]);
-    const [{ problems }] = await json("dlq", "show", deadLetters[0].id, "--no-queue");
-    expect(problems).toMatchObject([{ raw: "4,lost" }, { raw: "5,lost" }]);
-  });
+      const deadLetters = await json("dlq", "list", "--no-queue");
+      expect(deadLetters).toMatchObject([{ code: "too_many_bad_records" }]);
+      const [{ problems }] = await json("dlq", "show", deadLetters[0].id, "--no-queue");
+      expect(problems).toMatchObject([{ raw: "4,lost" }, { raw: "5,lost" }]);
+    },
+  );
 });

@@ -26,6 +26,11 @@ function contractOf(dataset, { max = 99, columns, table, tables = { [dataset]: t
   return { dataset, version: 1, revision: 0, ...top, tables: Object.fromEntries(entries) };
 }
 
+/** For checks that run in the test's process, since starting the command would cost more than they do. */
+export async function openDatasetsIn(folder) {
+  return openDatasets(await readConfig(`${folder}/headrace.yaml`, {}));
+}
+
 /** Loads with `run`, between folders. test/support/fleet-driver.js has the other drivers. */
 export function folderDriver({ folder, write, headrace }) {
   return {
@@ -66,9 +71,6 @@ export async function openFeeds(makeDriver, datasets) {
   const queueFlags = queue ? [] : ["--no-queue"];
   const nameOf = ({ source }) => source.replace(/^.*?\/in\//, "").replace(/\?.*/, "");
   const named = (lines) => lines.map((line) => ({ ...line, name: nameOf(line) }));
-
-  /** For checks that run in this process, since starting the command would cost more than they do. */
-  const open = async () => openDatasets(await readConfig(`${project.folder}/headrace.yaml`, {}));
 
   /** Runs a command that must succeed, and resolves to its JSON lines. */
   async function json(...args) {
@@ -112,14 +114,14 @@ export async function openFeeds(makeDriver, datasets) {
     async deadLetters() {
       const letters = queue
         ? await json("dlq", "list")
-        : (await listDeadLetters({ datasets: await open() }, {})).map(summarise);
+        : (await listDeadLetters({ datasets: await openDatasetsIn(project.folder) }, {})).map(summarise);
       return letters.map((letter) => `${nameOf(letter)} ${letter.code}`).sort();
     },
 
     /** Asserts the rows that `sql` gives for these tables. */
     async expectRows(rowsByTable) {
       const selects = Object.keys(rowsByTable).map((table) => `(SELECT ${ROWS_SQL} FROM "${table}") AS "${table}"`);
-      const rows = await sqlRows(await open(), `SELECT ${selects.join(", ")}`);
+      const rows = await sqlRows(await openDatasetsIn(project.folder), `SELECT ${selects.join(", ")}`);
       expect(Object.fromEntries(Object.keys(rowsByTable).map((table, index) => [table, rows[0][index]]))).toEqual(
         rowsByTable,
       );

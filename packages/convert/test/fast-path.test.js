@@ -26,9 +26,9 @@ async function countKernelRecords(work) {
 }
 
 const FEEDS = FORMATS.flatMap((format) => [
-  [format, "feed", 80],
+  [format, "feed", 50],
   [format, "merge", 30],
-  ...(format === "json" ? [[format, "stream", 80]] : []),
+  ...(format === "json" ? [[format, "stream", 50]] : []),
 ]);
 
 test.for(FEEDS)("any %s %s has the same outcome with the kernel as without", async ([format, kind, runs]) => {

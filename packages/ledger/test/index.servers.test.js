@@ -7,5 +7,5 @@ import { indexSuite } from "./index-suite.js";
 describeWithServers("the index in a versioned bucket", () => {
   let bucket;
   const newStore = async () => openStore(`s3://${await (bucket ??= freshBucket({ versioned: true }))}/${randomUUID()}`);
-  sampleOf(() => indexSuite(newStore, { thorough: false }), ["any write of a fold", "index/ is deleted"]);
+  sampleOf(() => indexSuite(newStore, { thorough: false }), ["any write of a fold"]);
 });

@@ -1,5 +1,5 @@
 import { gunzipSync, gzipSync } from "node:zlib";
-import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { checkStores } from "#dataset";
 import { Loader } from "#load";
 import { faults, startFaultyProxy } from "../../../test/support/faulty-proxy.js";
@@ -18,8 +18,11 @@ describeWithServers("on MinIO", () => {
   });
   const newLake = (settings) => Lake.at(`s3://${versioned}`, settings);
 
-  describe("loading", () => loadingSuite(newLake));
-  describe("batches", () => batchSuite(newLake));
+  sampleOf(
+    () => loadingSuite(newLake),
+    ["loads a file under", "source that went", "archives plain", "spares an upload"],
+  );
+  sampleOf(() => batchSuite(newLake), ["never pairs", "half-archived"]);
   sampleOf(() => faultSuite(newLake, { thorough: false }), ["at every write"]);
 
   it("takes every version of a key, but none below a delete marker", async () => {

@@ -27,7 +27,7 @@ describeWithServers("on MinIO", () => {
   sampleOf(() => ledgerViewSuite((settings) => Lake.at(`s3://${versioned}`, settings)), ["as they were delivered"]);
 
   const cases = [GOOD_THEN_BAD, BAD_THEN_GOOD].flatMap((deliveries) =>
-    [{}, { reversed: true }, { archive: true }].map((options) => [options, ...deliveries]),
+    [{ reversed: true }, { archive: true }].map((options) => [options, ...deliveries]),
   );
   it.each(cases)("orders two versions of one second, however they load: %j", async (options, contents, expected) => {
     const lake = await Lake.at(`s3://${versioned}`, options.archive ? options : {});

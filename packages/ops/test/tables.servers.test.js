@@ -4,6 +4,7 @@ import { openStore } from "#store";
 import { deltaQuery, deltaWrite } from "../../../test/support/delta-rs.js";
 import { createUsers } from "../../../test/support/pods.js";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
+import { isThorough } from "../../../test/support/thorough.js";
 import { csv, freshFolder, Lake } from "../../load/test/lake.js";
 import { changes, logKey, MERGE, ORDERS, publishedLake } from "./published-lake.js";
 import { tableErasureSuite } from "./table-erasure-suite.js";
@@ -17,34 +18,38 @@ describeWithServers("the upkeep of tables", () => {
   const inBucket = (settings) => Lake.at(`s3://${Bucket}`, settings);
   tableErasureSuite(inBucket);
 
-  it("aborts a table's unfinished uploads in an erasure, and cleans up under the pruner's policy", async () => {
-    const lake = await publishedLake(inBucket, { contract: MERGE });
-    lake.output = await openStore(`s3://${Bucket}/processed`);
-    async function startUpload(version) {
-      const Key = `processed/${ORDERS}/part-000000000${version}-${crypto.randomUUID()}.parquet`;
-      await s3.createMultipartUpload({ Bucket, Key });
-      return async () => (await s3.listMultipartUploads({ Bucket, Prefix: Key })).Uploads?.length ?? 0;
-    }
-    await lake.load({ "a.csv": changes("secret,1,U") });
-    await lake.add({ "b.csv": changes("a,1,U", "b,1,D") });
-    const countErased = await startUpload(1);
-    await lake.erase("a.csv");
-    expect(await countErased()).toBe(0);
-    await lake.add({ "c.csv": changes("a,2,U", "b,2,U") });
-    await lake.advanceTo(20);
-    const countAbandoned = await startUpload(2);
+  it.runIf(isThorough)(
+    "aborts a table's unfinished uploads in an erasure, and cleans up under the pruner's policy",
+    async () => {
+      const lake = await publishedLake(inBucket, { contract: MERGE });
+      lake.output = await openStore(`s3://${Bucket}/processed`);
+      async function startUpload(version) {
+        const Key = `processed/${ORDERS}/part-000000000${version}-${crypto.randomUUID()}.parquet`;
+        await s3.createMultipartUpload({ Bucket, Key });
+        return async () => (await s3.listMultipartUploads({ Bucket, Prefix: Key })).Uploads?.length ?? 0;
+      }
+      await lake.load({ "a.csv": changes("secret,1,U") });
+      await lake.add({ "b.csv": changes("a,1,U", "b,1,D") });
+      const countErased = await startUpload(1);
+      await lake.erase("a.csv");
+      expect(await countErased()).toBe(0);
+      await lake.add({ "c.csv": changes("a,2,U", "b,2,U") });
+      await lake.advanceTo(20);
+      const countAbandoned = await startUpload(2);
 
-    const { settings } = await lake.open();
-    for (const [name, value] of Object.entries((await createUsers(Bucket, ["pruner"])).pruner)) vi.stubEnv(name, value);
-    const keep = { ...settings.keep, tablesMs: -60_000 };
-    const asPruner = await openDataset({ output: lake.output.location }, { ...settings, keep });
-    const { store } = asPruner.ledger;
-    const deleted = await lake.prune({ delete: true }, asPruner);
-    expect(deleted.map(({ what }) => what).join(" ")).toBe("table_file checkpoint checkpoint unfinished table_file");
-    expect([await lake.prune({}, asPruner), await countAbandoned()]).toEqual([[], 0]);
-    await expect(store.get((await lake.keys(`${ORDERS}/part-`))[0])).rejects.toMatchObject({ kind: "denied" });
-    await expect(store.delete(await store.stat(logKey(0)))).rejects.toMatchObject({ kind: "denied" });
-  });
+      const { settings } = await lake.open();
+      for (const [name, value] of Object.entries((await createUsers(Bucket, ["pruner"])).pruner))
+        vi.stubEnv(name, value);
+      const keep = { ...settings.keep, tablesMs: -60_000 };
+      const asPruner = await openDataset({ output: lake.output.location }, { ...settings, keep });
+      const { store } = asPruner.ledger;
+      const deleted = await lake.prune({ delete: true }, asPruner);
+      expect(deleted.map(({ what }) => what).join(" ")).toBe("table_file checkpoint checkpoint unfinished table_file");
+      expect([await lake.prune({}, asPruner), await countAbandoned()]).toEqual([[], 0]);
+      await expect(store.get((await lake.keys(`${ORDERS}/part-`))[0])).rejects.toMatchObject({ kind: "denied" });
+      await expect(store.delete(await store.stat(logKey(0)))).rejects.toMatchObject({ kind: "denied" });
+    },
+  );
 
   it("gives delta-rs the right rows after its own writes and a lost commit are repaired", async () => {
     const lake = await publishedLake((settings) => Lake.at(freshFolder(), settings));

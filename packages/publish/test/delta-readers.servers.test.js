@@ -45,8 +45,8 @@ async function leaveOnlyCheckpoint(publisher) {
 }
 
 describeWithServers("delta-rs", () => {
-  // The stories also try the edges of what DuckDB writes.
-  test.for(isThorough ? ["headrace", "duckdb"] : ["headrace"])(
+  // The stories also try the edges of what each of these writes.
+  test.runIf(isThorough).for(["headrace", "duckdb"])(
     "finds every value that %s wrote, at the edges of the statistics",
     async (writer) => {
       await expectToFind(await publishRows(await newStore(), "t", { writer }), ALL_ROWS);

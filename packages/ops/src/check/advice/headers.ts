@@ -59,7 +59,8 @@ export async function proposeForHeader(situation: Situation, error: FileProblem)
   return [
     forLikeHeaders(table, header),
     contract.csv.header === "exact" ? [setting("csv", { header: "find" })] : [],
-    [setting("csv", { header_line: header.line }, { caution })],
+    // A problem at or below the header is a second header or a lost record, which pinning the first would let through.
+    (error.line ?? 0) < header.line ? [setting("csv", { header_line: header.line }, { caution })] : [],
   ];
 }
 
