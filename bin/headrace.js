@@ -13,7 +13,7 @@ if (process.versions.node.localeCompare(needed, "en", { numeric: true }) >= 0) {
   if (directory) process.env.NODE_COMPILE_CACHE ??= directory;
   const exposeGc = new URL("expose-gc.js", import.meta.url).href;
   process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --import=${exposeGc}`;
-  void import(exposeGc).then(() => import("../dist/apps/cli/src/main.js"));
+  void import(exposeGc).then(() => import("../dist/command/main.js"));
 } else {
   const quote = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`);
   const command = [url.fileURLToPath(import.meta.url), ...process.argv.slice(2)].map(quote).join(" ");

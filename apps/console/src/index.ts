@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { FastifyInstance } from "fastify";
 import { UsageError } from "#contract";
@@ -77,7 +78,7 @@ export async function serveConsole(options: ConsoleOptions): Promise<{ link: str
 /** The routes that need no token: the web app, which is the same for everyone and holds no data, and the probes. */
 async function servePublicRoutes(app: FastifyInstance): Promise<void> {
   for (const { name, type, paths } of STATIC_FILES) {
-    const bytes = await readFile(new URL(`../web/${name}`, import.meta.url));
+    const bytes = await readFile(createRequire(import.meta.url).resolve(`#web/${name}`));
     if (paths === PAGE_PATHS) app.setNotFoundHandler((_, reply) => reply.code(404).type(type).send(bytes));
     for (const path of paths) app.get(path, (_, reply) => reply.type(`${type}; charset=utf-8`).send(bytes));
   }
