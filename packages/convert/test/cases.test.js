@@ -1,8 +1,9 @@
-// Runs every case in fixtures/*.yaml, whole and in chunks of 7 and 1 bytes.
+// Runs every case in fixtures/*.yaml, whole and a byte at a time, and in a thorough run 7 bytes at a time.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { isThorough } from "../../../test/support/thorough.js";
 import { makeContract, convertFiles, countsAddUp, readProblems, readRows, select, tinyBounds } from "./conversions.js";
 import { caseSchema, FIXTURES } from "./fixtures.js";
 
@@ -69,25 +70,32 @@ test("a case with an unknown key, or with an expectation that would go unchecked
 for (const [fixture, examples] of Object.entries(FIXTURES)) {
   describe(fixture, () => {
     for (const example of examples) {
-      test.for([undefined, tinyBounds(7), tinyBounds(1)])(`${example.name} (%#)`, async (bounds) => {
-        caseSchema.parse(example);
-        const contract = makeContract({ columns: example.columns, table: example.table, ...example.contract });
-        const files = inputFiles(example);
-        const result = await convertFiles(contract, Object.fromEntries(files.map(({ name, bytes }) => [name, bytes])), {
-          bounds,
-        });
-        if (example.refused) expect(result.error?.code, result.error?.message).toBe(example.refused);
-        else await expectLoad(example, contract, result, files);
-
-        const problems = await readProblems(result);
-        const sorted = (list) => list.map((problem) => JSON.stringify(problem)).toSorted();
-        if (example.problems)
-          expect(sorted(problems.map(({ line, column, code }) => [line, column, code]))).toEqual(
-            sorted(example.problems),
+      test.for([undefined, tinyBounds(1), ...(isThorough ? [tinyBounds(7)] : [])])(
+        `${example.name} (%#)`,
+        async (bounds) => {
+          caseSchema.parse(example);
+          const contract = makeContract({ columns: example.columns, table: example.table, ...example.contract });
+          const files = inputFiles(example);
+          const result = await convertFiles(
+            contract,
+            Object.fromEntries(files.map(({ name, bytes }) => [name, bytes])),
+            {
+              bounds,
+            },
           );
-        const messages = [result.error, ...problems].map((problem) => problem?.message).join("\n");
-        for (const word of example.mentions ?? []) expect(messages).toContain(word);
-      });
+          if (example.refused) expect(result.error?.code, result.error?.message).toBe(example.refused);
+          else await expectLoad(example, contract, result, files);
+
+          const problems = await readProblems(result);
+          const sorted = (list) => list.map((problem) => JSON.stringify(problem)).toSorted();
+          if (example.problems)
+            expect(sorted(problems.map(({ line, column, code }) => [line, column, code]))).toEqual(
+              sorted(example.problems),
+            );
+          const messages = [result.error, ...problems].map((problem) => problem?.message).join("\n");
+          for (const word of example.mentions ?? []) expect(messages).toContain(word);
+        },
+      );
     }
   });
 }

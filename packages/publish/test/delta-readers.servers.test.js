@@ -98,7 +98,7 @@ describeWithServers("delta-rs", () => {
     await expectToFind(publisher, toObjects(columns, rows.slice(1)));
   });
 
-  test("follows an empty table through new columns, partitioning, types and emptying", async () => {
+  test.runIf(isThorough)("follows an empty table through new columns, partitioning, types and emptying", async () => {
     const [text, number] = [column("v", "string"), column("v", "int64")];
     const publisher = new Publisher(await newStore(), "a b%/é", define([ID]));
     await publisher.publish([]);
@@ -160,7 +160,7 @@ describeWithServers("delta-rs", () => {
     expect(await select(publisher, "SELECT * FROM t")).toEqual(kept);
   });
 
-  test("may write a checkpoint, but its commit stops the publisher even behind one", async () => {
+  test.runIf(isThorough)("may write a checkpoint, but its commit stops the publisher even behind one", async () => {
     const publisher = new Publisher(await newStore(), "t", PEOPLE);
     const { table } = publisher;
     const known = await publisher.publish([person("a")]);

@@ -46,7 +46,7 @@ describeWithServers("delta-rs finds the current rows", () => {
     expectExactValues(story),
   );
 
-  test("from a checkpoint alone", async () => {
+  test.runIf(isThorough)("from a checkpoint alone", async () => {
     const contract = mergeContract({ customers: { partition_by: ["name"] } });
     const steps = range(11).map((n) => ({ deliver: { [`${n}.ndjson`]: changes(`k${n % 3},${n},v${n}`) } }));
     steps.at(-1).rows = { customers: "k0,9,U,v9 k1,10,U,v10 k2,8,U,v8" };
