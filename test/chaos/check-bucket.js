@@ -8,8 +8,9 @@ import { gunzipSync } from "node:zlib";
 import { query } from "../support/duckdb.js";
 import { checkTables, sentRows } from "./check-tables.js";
 
-/** The objects that only save time, and that any process may write again. */
-const REPLACEABLE = /\/cache\/|\/index\/decisions\.|\/_delta_log\/(_last_checkpoint|\d+\.checkpoint\.parquet)$/;
+/** The derived objects that any process may write again. */
+const REPLACEABLE =
+  /\/cache\/|\/publications\/versions\/|\/index\/decisions\.|\/_delta_log\/(_last_checkpoint|\d+\.checkpoint\.parquet)$/;
 
 export async function listVersions(s3, Bucket, Prefix) {
   const versions = [];
@@ -58,11 +59,14 @@ export async function checkBucket(vendor, folder) {
   const isInInput = ({ versionId }) => versions.some(({ VersionId }) => VersionId === versionId);
   const { rows, ...rowErrors } = await compareRows(sentRows(vendor), `${folder}/lake/orders/v1/*`);
   const tables = await checkTables(vendor, folder);
+  // The bucket is versioned, so any overwrite or delete leaves a noncurrent version, even if it was undone later.
+  const overwritten = written.filter(({ IsLatest }) => !IsLatest).map(({ Key }) => Key);
+  const changed = overwritten.filter((key) => !REPLACEABLE.test(key));
+  if (changed.length > 0) console.error(`These objects changed:\n${changed.join("\n")}`);
   const damage = {
     ...rowErrors,
     ...tables.damage,
-    // The bucket is versioned, so any overwrite or delete leaves a noncurrent version, even if it was undone later.
-    objects_changed: written.filter(({ IsLatest, Key }) => !IsLatest && !REPLACEABLE.test(Key)).length + hashMismatches,
+    objects_changed: changed.length + hashMismatches,
     sources_lost: deliveries.filter((upload) => !(upload.kind === "bad file" ? isInInput(upload) : isArchived(upload)))
       .length,
     loads_unfinished:
