@@ -12,7 +12,7 @@ test("a minimal contract gets the documented defaults, as plain data", () => {
   expect(structuredClone(contract)).toStrictEqual(contract);
   expect(contract).toMatchObject({
     revision: 0,
-    format: null,
+    formats: [],
     encoding: "utf-8",
     maxBad: { count: 0 },
     unknownFields: "ignore",

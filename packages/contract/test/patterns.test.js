@@ -74,8 +74,17 @@ test.each([
   ["csv", "a.XLSX", null, null],
   ["csv", "a.csv.zip", null, null],
   ["csv", "a.tar.gz", null, "gzip"],
+  [null, "a.xlsx", null, null],
+  ["csv", "a.parquet", null, null],
+  ["xlsx", "a.csv", null, null],
+  ["xlsx", "a.xls", null, null],
+  ["parquet", "000000_0", "parquet", null],
+  [["csv", "xlsx"], "a.XLSX", "xlsx", null],
+  [["csv", "xlsx"], "a.json", null, null],
+  [["csv", "xlsx"], "a.txt", null, null],
+  [["csv", "fixed"], "a.txt.gz", "fixed", "gzip"],
 ])("under format %s, %s is %s", (format, name, expected, compression) => {
-  expect([formatOf({ format }, name), compressionOf(name)]).toEqual([expected, compression]);
+  expect([formatOf({ formats: [format ?? []].flat() }, name), compressionOf(name)]).toEqual([expected, compression]);
 });
 
 describe("date patterns", () => {

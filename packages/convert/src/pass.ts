@@ -141,7 +141,7 @@ export class Pass {
     const recorder = new Recorder(part.tables, { ...shared, audit: this.#audit, constraints, marks: this.marks });
     const setLayout = (layout: FormatLayout, dialect?: CsvDialect): void =>
       void Object.assign(part, { layout, dialect });
-    await FORMATS[format].read({ ...shared, payload, captures, recorder, setLayout });
+    await FORMATS[format]!.read({ ...shared, payload, captures, recorder, setLayout });
     // Rejects are only a few of a file's records, and a file that loads nothing has no nulls to doubt.
     const renamed = this.tally.renamedFields.takeError();
     if (renamed && recorder.loaded > 0 && !this.tally.isRejectsFile) throw renamed;

@@ -3,6 +3,7 @@ import picomatch from "picomatch";
 import {
   type Contract,
   type DatasetConfig,
+  formatBySuffix,
   formatOf,
   isBatched,
   matchPath,
@@ -62,17 +63,19 @@ function compileGlob(glob: string): (key: string) => boolean {
 }
 
 export function matchName(contract: Contract, name: string): KeyMatch {
-  if (formatOf(contract, name) === null) {
-    const reason =
-      formatOf({ format: "csv" }, name) === null
-        ? "archives and workbooks are not read: deliver CSV or JSON, plain, .gz, .zst or .bz2"
-        : "its suffix is not .csv, .tsv, .json, .ndjson or .jsonl: set the contract's `format` to load it";
-    return { kind: "unmatched", reason };
-  }
+  if (formatOf(contract, name) === null) return { kind: "unmatched", reason: whyUnread(name) };
   if (isBatched(contract)) return matchBatchFile(contract, name);
   const captures = contract.path === null ? {} : matchPath(contract.path, name);
   if (captures) return { kind: "file", captures };
   return { kind: "unmatched", reason: `its name does not fit the contract's path, ${contract.path}` };
+}
+
+function whyUnread(name: string): string {
+  const format = formatBySuffix(name);
+  if (format) return `the contract does not read ${format}: add that to its \`format\` to load it`;
+  return formatOf({ formats: ["csv"] }, name) === null
+    ? "such archives and workbooks are not read: deliver .zip, .gz, .zst or .bz2, or save the workbook as .xlsx"
+    : "its suffix names no format: set the contract's `format` to load it";
 }
 
 /** The values that the contract's `path` captures from a key. */

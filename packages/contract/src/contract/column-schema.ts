@@ -8,6 +8,7 @@ import {
   listOf,
   nonEmptyText,
   oneOf,
+  oneOrList,
   optional,
   rawScalar,
   strictMap,
@@ -42,11 +43,6 @@ const unit = checkedWith((text) => {
     refuse("cannot start with a digit or a decimal mark, or start or end with a space, a sign or a bracket");
   }
 });
-
-/** One item, or a list of them. An empty list lets a column opt out of a default. */
-function oneOrList<Item extends string>(item: z.ZodType<Item, string>, minLength = 0): z.ZodType<Item[], unknown> {
-  return z.union([item.transform((one) => [one]), listOf(item, minLength)]);
-}
 
 const rounding = oneOf("half_even", "half_up", "down");
 

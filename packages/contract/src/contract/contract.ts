@@ -11,8 +11,8 @@ export interface Contract {
   readonly revision: number;
   /** A pattern for keys below the input, such as `{day}/store_{store}.csv`. */
   readonly path: string | null;
-  /** Null when each file's suffix decides. */
-  readonly format: Format | null;
+  /** Empty when the contract gives no `format`. `formatOf` says in which format a file is read. */
+  readonly formats: readonly Format[];
   /** The WHATWG name, as `TextDecoder` reports it. */
   readonly encoding: string;
   readonly maxBad: Budget;
@@ -68,7 +68,9 @@ export interface ContractFile {
   readonly sha256: string;
 }
 
-export type Format = "csv" | "json" | "ndjson";
+export const FORMAT_NAMES = ["csv", "json", "ndjson", "fixed", "xlsx", "parquet"] as const;
+
+export type Format = (typeof FORMAT_NAMES)[number];
 
 /** How many bad records a file may have and still load. A percentage is decimal text without the `%`. */
 export type Budget = { readonly count: number } | { readonly percent: string };

@@ -8,7 +8,13 @@ const FORMAT_BY_SUFFIX = new Map<string, Format>([
   ["json", "json"],
   ["ndjson", "ndjson"],
   ["jsonl", "ndjson"],
+  ["xlsx", "xlsx"],
+  ["xlsm", "xlsx"],
+  ["parquet", "parquet"],
 ]);
+
+const BINARY_FORMATS: readonly Format[] = ["xlsx", "parquet"];
+const DEFAULT_FORMATS: readonly Format[] = ["csv", "json", "ndjson"];
 
 export type Codec = "gzip" | "zstd" | "bzip2";
 
@@ -22,8 +28,8 @@ const KNOWN_SUFFIXES = [...FORMAT_BY_SUFFIX.keys(), ...CODEC_BY_SUFFIX.keys()];
 const LAST_KNOWN_SUFFIX = new RegExp(`^(.*\\.(?:${KNOWN_SUFFIXES.join("|")}))([.~][^/]*|)$`, "is");
 
 const ARCHIVES = ["zip", "tar", "tgz", "tbz2", "7z", "rar", "bz2", "xz", "lz4"];
-const WORKBOOKS = ["xlsx", "xlsm", "xlsb", "xls", "ods", "numbers"];
-const BINARY_SUFFIXES = new Set([...ARCHIVES, ...WORKBOOKS]);
+const WORKBOOKS = ["xlsb", "xls", "ods", "numbers"];
+const UNREAD_SUFFIXES = new Set([...ARCHIVES, ...WORKBOOKS]);
 
 export function compressionOf(name: string): Codec | null {
   return CODEC_BY_SUFFIX.get(suffixOf(name)) ?? null;
@@ -40,10 +46,26 @@ export function withoutCompression(name: string): string {
   return compressionOf(name) === null ? name : name.slice(0, name.lastIndexOf("."));
 }
 
-/** The format in which to read a file of this name, or null if the contract cannot read it. */
-export function formatOf(contract: Pick<Contract, "format">, name: string): Format | null {
-  const suffix = suffixOf(withoutCompression(name));
-  return BINARY_SUFFIXES.has(suffix) ? null : (contract.format ?? FORMAT_BY_SUFFIX.get(suffix) ?? null);
+/**
+ * The format in which to read a file of this name, or null if the contract does not read it. A vendor may send one table
+ * both as text and as a workbook, so a suffix of the one kind is never read as the other.
+ */
+export function formatOf({ formats }: Pick<Contract, "formats">, name: string): Format | null {
+  if (UNREAD_SUFFIXES.has(suffixOf(withoutCompression(name)))) return null;
+  const named = formatBySuffix(name);
+  const only = formats.length === 1 ? formats[0]! : null;
+  // Fixed-width files have no suffix of their own.
+  if (named === null) return only ?? (formats.includes("fixed") ? "fixed" : null);
+  if (only && isTextFormat(only) && isTextFormat(named)) return only;
+  return (formats.length > 0 ? formats : DEFAULT_FORMATS).includes(named) ? named : null;
+}
+
+export function formatBySuffix(name: string): Format | null {
+  return FORMAT_BY_SUFFIX.get(suffixOf(withoutCompression(name))) ?? null;
+}
+
+export function isTextFormat(format: Format): boolean {
+  return !BINARY_FORMATS.includes(format);
 }
 
 /**

@@ -29,7 +29,7 @@ export function parseContract(text: string, fileName: string): ContractFile {
     version: options.version,
     revision: options.revision ?? 0,
     path: options.path ?? null,
-    format: options.format ?? null,
+    formats: options.format ?? [],
     encoding: options.encoding ?? "utf-8",
     maxBad: options.max_bad ?? { count: 0 },
     // An export that failed after writing its header must not replace good rows.

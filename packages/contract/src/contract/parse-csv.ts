@@ -32,7 +32,7 @@ export function parseCsvOptions(root: Setting, { csv = {}, format }: ContractOpt
   if (options.escapes === "backslash") checkBackslashIsFree(root.at("csv"), options);
   checkLinesAroundRows(root.at("csv"), options, tables);
   if (options.header !== "find") checkFixedColumns(root, options, tables);
-  if (format === "csv") checkArraysAreEmbedded(root, options, tables);
+  if (format?.join() === "csv") checkArraysAreEmbedded(root, options, tables);
   return options;
 }
 

@@ -11,7 +11,7 @@ export function parseJsonOptions(root: Setting, options: ContractOptions, tables
       if (fromDocument === null) continue;
       const fail = (reason: string): never => root.at("tables", table, "columns", name, "from_document").fail(reason);
       if (records === null) return fail("needs json.records, as without it a document holds nothing but its records");
-      if (options.format === "csv") fail("a CSV file has no document, and format is csv");
+      if (options.format?.join() === "csv") fail("a CSV file has no document, and format is csv");
       if (nested) fail(`put this column in the table that has the records, and inherit it in ${table}`);
       if (fromDocument.keys.slice(0, records.keys.length).every((key, at) => key === records.keys[at]))
         fail(`must be outside the records, which are at ${records.text}, and must not contain them`);

@@ -12,12 +12,14 @@ import {
   mapOf,
   nonEmptyText,
   oneOf,
+  oneOrList,
   optional,
   parsedWith,
   rawScalar,
   strictMap,
 } from "../yaml/schema-builders.ts";
 import { columnSchema, defaults } from "./column-schema.ts";
+import { FORMAT_NAMES } from "./contract.ts";
 import { csv } from "./csv-schema.ts";
 import { fieldPath, STRING_OR_INTEGER } from "./field-schemas.ts";
 import { captureNames } from "./file-names.ts";
@@ -85,7 +87,10 @@ export const contractSchema = strictMap({
   version: integer(1, 999_999).describe("Raise this for a change that breaks readers. It starts a new output tree."),
   revision: optional(integer(0, 999_999), "Raise this for any change that does not need a new version. Default: 0."),
   path: optional(pathPattern, "A pattern for keys below the input, such as {day}/store_{store}.csv."),
-  format: optional(oneOf("csv", "json", "ndjson"), "The format of every file. Default: each file's suffix decides."),
+  format: optional(
+    oneOrList(oneOf(...FORMAT_NAMES), 1),
+    "The format of every file, or a list among which its suffix chooses. Default: CSV or JSON, by its suffix.",
+  ),
   encoding: optional(encoding, "The text encoding, as a WHATWG label. Default: utf-8."),
   max_bad: optional(budget, "How many bad records a file may have and still load, such as 10 or 0.1%. Default: 0."),
   delivery: optional(

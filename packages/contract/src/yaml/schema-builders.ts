@@ -62,6 +62,14 @@ export function listOf<Item extends z.ZodType>(item: Item, minLength = 0): z.Zod
   return minLength === 0 ? list : list.min(minLength, "cannot be an empty list");
 }
 
+/** One item, or a list of them. */
+export function oneOrList<Item extends string>(
+  item: z.ZodType<Item, string>,
+  minLength = 0,
+): z.ZodType<Item[], unknown> {
+  return z.union([item.transform((one) => [one]), listOf(item, minLength)]);
+}
+
 /** A map whose keys the user chooses, such as the names of columns. */
 export function mapOf<Value extends z.ZodType>(value: Value, key = nonEmptyText): z.ZodRecord<z.ZodString, Value> {
   return z.record(key, value, { error: "must be a map, with one name: value on each line" });

@@ -102,7 +102,7 @@ class Utf8Feeder {
 
   /** Refuses a file whose first bytes contradict the contract's encoding. In windows-1252, any bytes would decode. */
   #checkMagicNumber(chunk: Uint8Array): void {
-    const { encoding, format } = this.#context.contract;
+    const { encoding, formats } = this.#context.contract;
     this.#firstBytesHex += Buffer.from(chunk.subarray(0, 4)).toString("hex");
     const codec = compressionByFirstBytes(Buffer.from(this.#firstBytesHex, "hex"));
     const found = codec ?? MAGIC_NUMBERS.find(([hex]) => this.#firstBytesHex.startsWith(hex))?.[1];
@@ -110,7 +110,7 @@ class Utf8Feeder {
     const summary = `The file's first bytes mark it as ${found}, and not as text in the contract's encoding, ${encoding}.`;
     let facts: FileErrorFacts = { detail: `Set encoding: ${found} if all the feed's files are.`, option: "encoding" };
     if (found === "zip") facts = { detail: "Archives and workbooks are not read." };
-    else if (codec && format) facts = { detail: "It has been compressed more than once." };
+    else if (codec && formats.length > 0) facts = { detail: "It has been compressed more than once." };
     else if (codec)
       facts = { detail: "To have it decompressed, end its name in .gz or .zst, or set format.", option: "format" };
     throw new FileError("bad_encoding", summary, facts);

@@ -4,4 +4,8 @@ import type { InputFormat } from "./format.ts";
 import { jsonFormat, ndjsonFormat } from "./json/format.ts";
 
 /** Every format, by the name that a contract gives it. */
-export const FORMATS: Record<Format, InputFormat> = { csv: csvFormat, json: jsonFormat, ndjson: ndjsonFormat };
+export const FORMATS: Partial<Record<Format, InputFormat>> = {
+  csv: csvFormat,
+  json: jsonFormat,
+  ndjson: ndjsonFormat,
+};

@@ -23,8 +23,8 @@ export class HashedPayload implements AsyncIterable<Uint8Array> {
   readonly #hash: Hash | null;
   #size = 0;
 
-  constructor(file: InputFile, { limits, format }: Contract, needsHash: boolean) {
-    this.#chunks = readPayload(file, limits, format !== null);
+  constructor(file: InputFile, { limits, formats }: Contract, needsHash: boolean) {
+    this.#chunks = readPayload(file, limits, formats.length > 0);
     this.#hash = needsHash ? createHash("sha256") : null;
   }
 

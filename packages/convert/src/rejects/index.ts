@@ -97,7 +97,7 @@ export async function* writeRejects(
   contract: Contract,
   { load, isFix }: { readonly load: string; readonly isFix: boolean },
 ): AsyncGenerator<Uint8Array> {
-  const template = FORMATS[layout.format].rejectsTemplate(layout, contract);
+  const template = FORMATS[layout.format]!.rejectsTemplate(layout, contract);
   const encode = createEncoder(contract.encoding);
   let text = (contract.encoding.startsWith("utf-16") ? "\uFEFF" : "") + template.start;
   let isFirst = true;

@@ -70,12 +70,12 @@ async function groupByFormat(
   const sampleByFormat = new Map<Format, Sample>();
   let override: Format | null = null;
   for (const sample of samples) {
-    if (formatOf({ format: "csv" }, sample.name) === null) {
+    if (formatOf({ formats: ["csv"] }, sample.name) === null) {
       throw new DraftError(sample, "Archives and workbooks are not read. Unpack it, or save it as CSV.");
     }
     const head = (await readHead(sample, options.encoding)).trim();
     if (head === "") continue;
-    const bySuffix = formatOf({ format: null }, sample.name);
+    const bySuffix = formatOf({ formats: [] }, sample.name);
     const format = isCsv(sample, head, options) ? "csv" : sniffJsonFormat(head, bySuffix, options);
     // A load knows compression by its first bytes only under `format`.
     if (format !== bySuffix || (await hidesCompression(sample))) override = format;
@@ -92,7 +92,7 @@ async function groupByFormat(
 }
 
 export function isCsv({ name }: Sample, head: string, { delimiter, noHeader }: Partial<CsvOptions>): boolean {
-  const bySuffix = formatOf({ format: null }, name);
+  const bySuffix = formatOf({ formats: [] }, name);
   if (bySuffix !== null) return bySuffix === "csv";
   return delimiter !== undefined || noHeader === true || !/^\s*(?:\{\s*["}]|\[\s*[{\]])/.test(head);
 }

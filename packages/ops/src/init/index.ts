@@ -169,7 +169,7 @@ async function filesAt(path: string): Promise<string[]> {
   await access(path, constants.R_OK).catch(() => Promise.reject(new UsageError(`${path} may not be read.`)));
   if (found.isFile()) return [path];
   const keys = await Array.fromAsync((await openStore(resolve(path))).list(""));
-  const data = keys.filter((key) => !isTemporaryKey(key) && formatOf({ format: null }, key) !== null);
+  const data = keys.filter((key) => !isTemporaryKey(key) && formatOf({ formats: [] }, key) !== null);
   if (data.length === 0)
     throw new UsageError(`${path} has no CSV or JSON file. Name its files, as in ${join(path, "*")}.`);
   return data.sort().map((key) => join(path, key));

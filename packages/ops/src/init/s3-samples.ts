@@ -24,7 +24,7 @@ export async function findS3Samples(names: readonly string[], signal: AbortSigna
   if (new Set(files.map(({ location }) => location)).size !== 1)
     throw new UsageError("A feed has one input. Give samples that are all local, or all in one bucket.");
   const listed = files.filter(({ prefix }) => prefix !== null);
-  const data = listed.filter(({ object }) => formatOf({ format: null }, object.key) !== null);
+  const data = listed.filter(({ object }) => formatOf({ formats: [] }, object.key) !== null);
   const candidates = (data.length > 0 ? data : listed).filter(({ object }) => object.size > 0);
   const newest = new Set(candidates.toSorted((a, b) => b.object.order - a.object.order).slice(0, MAX_SAMPLES));
   const chosen = files.filter((file) => file.prefix === null || newest.has(file));

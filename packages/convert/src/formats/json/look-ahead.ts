@@ -23,7 +23,7 @@ export class EnvelopeLookAhead {
 
   constructor(context: TextContext, shape: Shape) {
     const { file, contract } = context;
-    const payload = readPayload(file, contract.limits, contract.format !== null);
+    const payload = readPayload(file, contract.limits, contract.formats.length > 0);
     this.#shape = shape;
     this.#chunks = scanText({ ...context, payload }, (own) => this.#createScanner(own));
   }
