@@ -133,7 +133,7 @@ export class Pass {
   }
 
   async #readRecords(part: SourcePart, file: InputFile, payload: HashedPayload): Promise<void> {
-    const { contract, captures } = this.#request;
+    const { contract, captures, scratch } = this.#request;
     const format = formatOf(contract, file.name);
     if (format === null) throw new Error(`${file.name} has no format that the contract reads`);
     const shared = { file, contract, bounds: this.#bounds, tally: this.tally };
@@ -141,7 +141,7 @@ export class Pass {
     const recorder = new Recorder(part.tables, { ...shared, audit: this.#audit, constraints, marks: this.marks });
     const setLayout = (layout: FormatLayout, dialect?: CsvDialect): void =>
       void Object.assign(part, { layout, dialect });
-    await FORMATS[format]!.read({ ...shared, payload, captures, recorder, setLayout });
+    await FORMATS[format]!.read({ ...shared, payload, scratch, captures, recorder, setLayout });
     // Rejects are only a few of a file's records, and a file that loads nothing has no nulls to doubt.
     const renamed = this.tally.renamedFields.takeError();
     if (renamed && recorder.loaded > 0 && !this.tally.isRejectsFile) throw renamed;

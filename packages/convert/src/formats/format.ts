@@ -7,7 +7,7 @@ import type { Recorder } from "../records/recorder.ts";
 export interface InputFormat {
   /**
    * Gives every record of one file to the recorder, or throws a `FileError`. A text format calls `readText`, and a
-   * format that needs random access calls `file.openRanges`. Either way, the caller hashes the file and applies the
+   * format that needs random access calls `withSpooled`. Either way, the caller hashes the file and applies the
    * size limits. A record's `_rejected_because` goes in `recorder.reasons`.
    */
   read(context: ReadContext): Promise<void>;
@@ -20,6 +20,8 @@ export interface ReadContext {
   readonly file: InputFile;
   /** The file's bytes after decompression, as a stream that can be read once. */
   readonly payload: AsyncIterable<Uint8Array>;
+  /** A folder for the format's own temporary files. */
+  readonly scratch: string;
   readonly contract: Contract;
   readonly captures: Readonly<Record<string, string>>;
   readonly bounds: MemoryBounds;
