@@ -5,14 +5,15 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { isThorough } from "../../../test/support/thorough.js";
 import { makeContract, convertFiles, countsAddUp, readProblems, readRows, select, tinyBounds } from "./conversions.js";
-import { caseSchema, FIXTURES } from "./fixtures.js";
+import { caseSchema, FIXTURES, readBinary } from "./fixtures.js";
 
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const TYPES = { string: "VARCHAR", int32: "INTEGER", int64: "BIGINT", timestamp: "TIMESTAMP WITH TIME ZONE" };
 
 function inputFiles(example) {
   return Object.entries(example.files ?? { [example.file ?? "in.csv"]: example.text }).map(([name, text]) => {
-    const parts = (example.gzip ? text.split("\0") : [text]).map((part) => Buffer.from(part, example.encode));
+    const texts = typeof text !== "string" ? [readBinary(text)] : example.gzip ? text.split("\0") : [text];
+    const parts = texts.map((part) => Buffer.from(part, example.encode));
     const bytes = Buffer.concat(example.gzip ? parts.map((part) => gzipSync(part)) : parts);
     return { name, bytes: bytes.subarray(0, bytes.length - (example.cut ?? 0)), hash: sha256(Buffer.concat(parts)) };
   });

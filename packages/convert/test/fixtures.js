@@ -8,9 +8,17 @@ const folder = new URL("fixtures/", import.meta.url);
 
 /** The cases of each file, by the file's name. */
 export const FIXTURES = Object.fromEntries(
-  readdirSync(folder).map((name) => [name, parse(readFileSync(new URL(name, folder), "utf8"), { maxAliasCount: -1 })]),
+  readdirSync(folder)
+    .filter((name) => name.endsWith(".yaml"))
+    .map((name) => [name, parse(readFileSync(new URL(name, folder), "utf8"), { maxAliasCount: -1 })]),
 );
 
+/** The bytes of one of a case's `files` that is not given as text. */
+export function readBinary({ copy, hex }) {
+  return copy ? readFileSync(new URL(copy, folder)) : Buffer.from(hex, "hex");
+}
+
+const binary = z.union([z.strictObject({ copy: z.string() }), z.strictObject({ hex: z.string() })]);
 const mapOf = (value) => z.record(z.string(), value).optional();
 const rows = z.array(z.array(z.unknown()));
 const LOAD_EXPECTATIONS = ["rows", "tables", "counts", "manifest", "sql"];
@@ -22,10 +30,11 @@ export const caseSchema = z
     columns: mapOf(z.unknown()),
     table: mapOf(z.unknown()),
     contract: mapOf(z.unknown()),
-    // The input is `text` under the name `file`, or several `files`.
+    // The input is `text` under the name `file`, or several `files`. One of those may be bytes in `{ hex }`, or a
+    // `{ copy }` of a file, such as `files/sales.xlsx`.
     text: z.string().optional(),
     file: z.string().optional(),
-    files: mapOf(z.string()),
+    files: mapOf(z.union([z.string(), binary])),
     // `encode` names a Buffer encoding, `gzip` makes a member of each NUL-separated part, and `cut` drops last bytes.
     encode: z.string().optional(),
     gzip: z.boolean().optional(),

@@ -2,7 +2,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { makeContract, convertFiles, countsAddUp } from "./conversions.js";
-import { FIXTURES } from "./fixtures.js";
+import { FIXTURES, readBinary } from "./fixtures.js";
 import { anyBounds, forAll, mutations, oneOf, convertAndRead } from "./properties.js";
 
 const SECRET = "s3cr3t";
@@ -29,7 +29,7 @@ const deliveries = fc
     const { columns, table, contract, files, file = "in.csv", text, encode } = named.get(name);
     const damaged = Object.entries(files ?? { [file]: text }).map(([key, text]) => [
       key,
-      mutate(Buffer.from(text, encode)),
+      mutate(typeof text === "string" ? Buffer.from(text, encode) : readBinary(text)),
     ]);
     return {
       keys: { columns, table, ...contract, ...(tolerant && { max_bad: "100%" }) },

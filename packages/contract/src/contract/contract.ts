@@ -83,6 +83,7 @@ export interface Limits {
   readonly rowsPerRecord: number;
   readonly depth: number;
   readonly fields: number;
+  readonly members: number;
   readonly timeMs: number;
 }
 
@@ -94,6 +95,7 @@ export const DEFAULT_LIMITS: Limits = {
   rowsPerRecord: 5_000_000,
   depth: 128,
   fields: 10_000,
+  members: 10_000,
   timeMs: 6 * 3_600_000,
 };
 

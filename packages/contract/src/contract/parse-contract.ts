@@ -56,6 +56,7 @@ function withDefaultLimits({ limits = {} }: ContractOptions): Limits {
     rowsPerRecord: limits.rows_per_record ?? DEFAULT_LIMITS.rowsPerRecord,
     depth: limits.depth ?? DEFAULT_LIMITS.depth,
     fields: limits.fields ?? DEFAULT_LIMITS.fields,
+    members: limits.members ?? DEFAULT_LIMITS.members,
     timeMs: limits.time ?? DEFAULT_LIMITS.timeMs,
   };
 }

@@ -70,6 +70,7 @@ const limits = strictMap({
   rows_per_record: optional(integer(1), "The maximum rows from one record, over all tables. Default: 5000000."),
   depth: optional(integer(1, 1000), "The maximum nesting depth of JSON. Default: 128."),
   fields: optional(integer(1), "The maximum number of cells in a row, or of keys in an object. Default: 10000."),
+  members: optional(integer(1, 100_000), "The maximum number of files and folders in a zip. Default: 10000."),
   // Node's timers hold at most 2³¹ milliseconds, and fire at once if they are given more.
   time: optional(atMost(parseDuration, "24d"), "The maximum time to convert one source, up to 24d. Default: 6h."),
 });

@@ -9,7 +9,7 @@ export interface Progress {
   stored: number;
 }
 
-export function badCompression(codec: Codec, cause: string): FileError {
+export function badCompression(codec: Codec | "deflate", cause: string): FileError {
   const summary = `The ${codec} data is damaged or cut short, or is not ${codec} at all (${cause}).`;
   return new FileError("bad_compression", summary);
 }

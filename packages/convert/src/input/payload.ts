@@ -71,7 +71,7 @@ export async function* readPayload(file: InputFile, limits: Limits, sniffs = tru
 /** Yields each chunk with the payload's size so far, and the number of stored bytes that it came from. */
 async function* readWithinLimits(
   file: InputFile,
-  { sourceBytes, expansion }: Limits,
+  limits: Limits,
   sniffs: boolean,
 ): AsyncGenerator<{ chunk: Uint8Array; size: number; stored: number }> {
   const opened = await file.open();
@@ -89,16 +89,24 @@ async function* readWithinLimits(
   for await (const chunk of bytes) {
     size += chunk.length;
     const stored = isCompressed ? progress.stored : size;
-    if (Math.max(size, knownSize) > sourceBytes)
-      throw limitExceeded("The file is too large", "source_bytes", sourceBytes);
-    if (size > EXPANSION_CHECKED_FROM_BYTES && size > stored * expansion)
-      throw limitExceeded("The file expands too many times when it is decompressed", "expansion", expansion);
+    checkPayloadSize(Math.max(size, knownSize), Math.max(stored, knownSize), limits);
     yield { chunk, size, stored };
     noteGarbage(chunk.length);
   }
 }
 
-function decompress(chunks: AsyncIterable<Uint8Array>, codec: Codec, progress: Progress): AsyncIterable<Uint8Array> {
+/** Throws if a payload of `size` bytes, which came from `stored` bytes, exceeds a limit. */
+export function checkPayloadSize(size: number, stored: number, { sourceBytes, expansion }: Limits): void {
+  if (size > sourceBytes) throw limitExceeded("The file is too large", "source_bytes", sourceBytes);
+  if (size > EXPANSION_CHECKED_FROM_BYTES && size > stored * expansion)
+    throw limitExceeded("The file expands too many times when it is decompressed", "expansion", expansion);
+}
+
+export function decompress(
+  chunks: AsyncIterable<Uint8Array>,
+  codec: Codec | "deflate",
+  progress: Progress,
+): AsyncIterable<Uint8Array> {
   return codec === "bzip2" ? decompressBzip2(chunks, progress) : decompressZlib(chunks, codec, progress);
 }
 

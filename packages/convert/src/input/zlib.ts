@@ -1,6 +1,8 @@
 import type { Transform } from "node:stream";
-import { createGunzip, createZstdDecompress, type Zlib } from "node:zlib";
+import { createGunzip, createInflateRaw, createZstdDecompress, type Zlib } from "node:zlib";
 import { badCompression, DECOMPRESSED_CHUNK_BYTES, type Progress } from "./codec.ts";
+
+const DECODERS = { gzip: createGunzip, zstd: createZstdDecompress, deflate: createInflateRaw };
 
 /**
  * Decompresses every gzip member or zstd frame, and keeps `progress` at the number of input bytes used. zlib stops
@@ -9,11 +11,10 @@ import { badCompression, DECOMPRESSED_CHUNK_BYTES, type Progress } from "./codec
  */
 export async function* decompressZlib(
   chunks: AsyncIterable<Uint8Array>,
-  codec: "gzip" | "zstd",
+  codec: keyof typeof DECODERS,
   progress: Progress,
 ): AsyncGenerator<Uint8Array> {
-  const createDecoder = codec === "gzip" ? createGunzip : createZstdDecompress;
-  const decoder: Transform & Zlib = createDecoder({ chunkSize: DECOMPRESSED_CHUNK_BYTES });
+  const decoder: Transform & Zlib = DECODERS[codec]({ chunkSize: DECOMPRESSED_CHUNK_BYTES });
   let fedBytes = 0;
   let nonZeroEnd = 0;
   let isWanted = true;
