@@ -4,27 +4,22 @@
 
 import { bitWidth, packBits } from "./bit-packing.ts";
 import { ScratchArray } from "./buffers.ts";
-import { MAX_DELTA_RANGE, subtractValues, writeDeltas } from "./delta.ts";
 import { dictionaryEncoded, type EncodedValues, fixedSizePages, type MinMax } from "./encoded-values.ts";
 import { format } from "./thrift.ts";
 
-const { DELTA_BINARY_PACKED, PLAIN } = format.Encoding;
+const { PLAIN } = format.Encoding;
 
 const MAX_DICTIONARY_ENTRIES = 65_536;
 /** Flipping this bit makes a signed comparison order words as if they were unsigned. */
 const SIGN_BIT = 1 << 31;
-const SAMPLES = 16;
-const SAMPLE_LENGTH = 32;
 
 const lowScratch = new ScratchArray();
 const slotScratch = new ScratchArray();
 const entryScratch = new ScratchArray();
 const indexScratch = new ScratchArray();
 
-/** Uses a dictionary if its indices would take fewer bits than deltas, else deltas if they fit, else PLAIN. */
 export function encodeIntegers(words: Int32Array, count: number, size: 4 | 8): EncodedValues {
-  const limit = Math.min(dictionaryLimit(count), Math.floor(typicalDeltaSpread(words, count)));
-  const distinct = buildDictionary(words, count, limit);
+  const distinct = buildDictionary(words, count, dictionaryLimit(count));
   const candidates = distinct ?? { words, count };
   const [minAt, maxAt] = findMinMaxIndices(candidates.words, candidates.count);
   const bounds = {
@@ -35,13 +30,7 @@ export function encodeIntegers(words: Int32Array, count: number, size: 4 | 8): E
     const dictionary = { count: distinct.count, body: plainBytes(distinct.words, 0, distinct.count, size) };
     return dictionaryEncoded(dictionary, distinct.indices, count, bounds);
   }
-  // Readers compute the deltas of a 32-bit column in 32 bits.
-  const range = subtractValues(words, minAt, maxAt);
-  if (count === 1 || range >= (size === 4 ? 2 ** 30 : MAX_DELTA_RANGE)) {
-    return plainEncoded(words, count, size, bounds);
-  }
-  const writePage = fixedSizePages(count, 4 * size, (out, from, to) => writeDeltas(out, words, from, to, range));
-  return { encoding: DELTA_BINARY_PACKED, bounds, writePage };
+  return plainEncoded(words, count, size, bounds);
 }
 
 export function encodeDoubles(words: Int32Array, count: number): EncodedValues {
@@ -98,24 +87,6 @@ export function encodeInt128(words: Int32Array, count: number): EncodedValues {
 
 function dictionaryLimit(count: number): number {
   return Math.min(MAX_DICTIONARY_ENTRIES, count >> 3);
-}
-
-/** Estimates the range of a block's deltas, as the geometric mean of samples. Its log2 is their width in bits. */
-function typicalDeltaSpread(words: Int32Array, count: number): number {
-  const stride = Math.max(SAMPLE_LENGTH, Math.floor(count / SAMPLES));
-  let bits = 0;
-  let samples = 0;
-  for (let start = 1; start + SAMPLE_LENGTH <= count; start += stride, samples++) {
-    let min = Infinity;
-    let max = -Infinity;
-    for (let index = start; index < start + SAMPLE_LENGTH; index++) {
-      const delta = subtractValues(words, index - 1, index);
-      min = Math.min(min, delta);
-      max = Math.max(max, delta);
-    }
-    bits += Math.log2(1 + max - min);
-  }
-  return samples === 0 ? 0 : 2 ** (bits / samples);
 }
 
 function findMinMaxIndices(words: Int32Array, count: number): [number, number] {

@@ -3,7 +3,6 @@
 // back, so writing one would leak a quarantined value.
 
 import { ByteWriter, ScratchArray } from "./buffers.ts";
-import { writeDeltas } from "./delta.ts";
 import { dictionaryEncoded, type EncodedValues, type MinMax, PAGE_BYTES } from "./encoded-values.ts";
 import type { TextColumn } from "./text-column.ts";
 import { TextDictionary, type TextEntries } from "./text-dictionary.ts";
@@ -11,7 +10,6 @@ import { format } from "./thrift.ts";
 
 /** The size of a value's length prefix in PLAIN encoding, which is also used to estimate sizes. */
 const LENGTH_BYTES = 4;
-const MAX_TEXT_BYTES = 2 ** 30 - 1;
 
 /** While a dictionary is built, its repeat rate is checked at this many entries, and again at each doubling. */
 const FIRST_CHECKPOINT = 4096;
@@ -20,15 +18,12 @@ const FIRST_CHECKPOINT = 4096;
  * this size produces about n² / (2 × size) repeats, so fewer repeats than that indicate a larger population.
  */
 const MAX_CARDINALITY = 32_768;
-/** After a dictionary has not paid off, this many row groups are written without trying one. */
-const COOLDOWN_ROW_GROUPS = 7;
 
 /** Longer bounds are truncated, because every reader loads the whole footer. A SHA-256 in hex just fits. */
 const MAX_BOUND_BYTES = 64;
 const MAX_CODE_POINT = 0x10ffff;
 
 const usedScratch = new ScratchArray();
-const lengthScratch = new ScratchArray();
 const dictionaryBytes = new ByteWriter();
 const rebuilt = new TextDictionary();
 
@@ -41,9 +36,9 @@ export function encodeText(column: TextColumn, count: number): EncodedValues {
     return dictionaryEncoded(page, ids, count, textMinMax(dictionary, dictionary.count));
   }
   return {
-    encoding: format.Encoding.DELTA_LENGTH_BYTE_ARRAY,
+    encoding: format.Encoding.PLAIN,
     bounds: column.heterogeneous ? undefined : textMinMax(entries, count, ids),
-    writePage: (out, from) => writeLengthsAndText(out, entries, ids, from, count),
+    writePage: (out, from) => writePlainPage(out, entries, ids, from, count),
   };
 }
 
@@ -54,13 +49,10 @@ function chooseDictionary(column: TextColumn, count: number): TextEntries | unde
   const size = entries.size + LENGTH_BYTES * entries.count;
   // Rows that share one long entry, as inherited values do, must not each get a copy of it.
   const shareEntries = valuesExceed(entries, ids, count, size * (deduplicated ? 1.25 : 16));
-  if (!shareEntries && (deduplicated || column.dictionaryCooldown-- > 0)) return undefined;
+  if (!shareEntries && deduplicated) return undefined;
   const used = usedScratch.zeroed(entries.count);
   if (markUsed(used, entries.count, ids, count) && deduplicated) return entries;
-  if (!rebuildDictionary(entries, used, shareEntries)) {
-    column.dictionaryCooldown = COOLDOWN_ROW_GROUPS;
-    return undefined;
-  }
+  if (!rebuildDictionary(entries, used, shareEntries)) return undefined;
   for (let index = 0; index < count; index++) ids[index] = used[ids[index]!]!;
   return rebuilt;
 }
@@ -115,45 +107,16 @@ function plainBytes({ view, offsets, count }: TextEntries): Uint8Array {
   return dictionaryBytes.written();
 }
 
-/**
- * Writes a DELTA_LENGTH_BYTE_ARRAY page, which has all the lengths and then all the text. Without lengths between them,
- * random ids compress up to four times as fast.
- */
-function writeLengthsAndText(
-  out: ByteWriter,
-  entries: TextEntries,
-  ids: Int32Array,
-  from: number,
-  count: number,
-): number {
-  const lengths = lengthScratch.take(2 * Math.min(count - from, PAGE_BYTES / LENGTH_BYTES));
-  const to = fillLengths(lengths, entries.offsets, ids, from, count);
-  writeDeltas(out, lengths, 0, to - from, MAX_TEXT_BYTES);
-  copyTexts(out, entries, ids, from, to);
-  return to;
-}
-
-/** Collects the lengths of one page's values, and returns the index of the value that starts the next page. */
-function fillLengths(lengths: Int32Array, offsets: Int32Array, ids: Int32Array, from: number, count: number): number {
-  let to = from;
-  for (let room = PAGE_BYTES, at = 0; to < count && room > 0; to++, at += 2) {
-    const id = ids[to]!;
-    const length = offsets[id + 1]! - offsets[id]!;
-    lengths[at] = length;
-    lengths[at + 1] = 0;
-    room -= LENGTH_BYTES + length;
+/** Returns the index of the value that starts the next page. */
+function writePlainPage(out: ByteWriter, entries: TextEntries, ids: Int32Array, from: number, count: number): number {
+  const { view, offsets } = entries;
+  let index = from;
+  for (; index < count && out.length < PAGE_BYTES; index++) {
+    const id = ids[index]!;
+    out.littleEndian(offsets[id + 1]! - offsets[id]!, LENGTH_BYTES);
+    out.copy(view, offsets[id]!, offsets[id + 1]!);
   }
-  return to;
-}
-
-/** Copies each run of consecutive entries at once. Without repeats or rollbacks, one run is the whole page. */
-function copyTexts(out: ByteWriter, { offsets, view }: TextEntries, ids: Int32Array, from: number, to: number): void {
-  for (let index = from; index < to; ) {
-    const first = ids[index++]!;
-    let next = first + 1;
-    for (; index < to && ids[index] === next; index++) next++;
-    out.copy(view, offsets[first]!, offsets[next]!);
-  }
+  return index;
 }
 
 /** Returns the bounds of the entries that `ids` refers to or, without `ids`, of the first `count` entries. */

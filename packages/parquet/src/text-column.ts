@@ -14,8 +14,6 @@ export class TextColumn extends BaseColumn {
   ids = new Int32Array(INITIAL_CAPACITY);
   /** True as long as equal texts get equal ids, which stops when there are too many entries. */
   deduplicated = true;
-  /** How many row groups to write before trying a dictionary again, after one did not pay off. */
-  dictionaryCooldown = 0;
   /** Set this if the texts are unrelated to each other, so that a large dictionary and statistics would be useless. */
   heterogeneous = false;
   readonly entries = new TextDictionary();

@@ -67,13 +67,13 @@ describe("the hash column", () => {
 });
 
 test.each([
-  ["rising integers", INT64, (row) => 1.7e15 + 1000 * row + (scramble(row) % 1000), "DELTA_BINARY_PACKED"],
-  ["widely spread integers", INT64, (row) => scramble(row) * 2 ** 20, "DELTA_BINARY_PACKED"],
+  ["rising integers", INT64, (row) => 1.7e15 + 1000 * row + (scramble(row) % 1000), "PLAIN"],
+  ["widely spread integers", INT64, (row) => scramble(row) * 2 ** 20, "PLAIN"],
   ["a few integers", INT64, (row) => 275 * (scramble(row) % 5), "RLE_DICTIONARY"],
   ["integers over the whole range", INT64, (row) => BigInt(scramble(row)) << 38n, "PLAIN"],
   ["doubles", { kind: "double" }, (row) => row + 0.5, "PLAIN"],
   ["wide decimals", { kind: "decimal", precision: 38, scale: 0 }, (row) => -row - 1, "PLAIN"],
-  ["distinct text", STRING, (row) => `id-${row}`, "DELTA_LENGTH_BYTE_ARRAY"],
+  ["distinct text", STRING, (row) => `id-${row}`, "PLAIN"],
 ])("writes %s with nulls over several pages", async (_, type, value, encoding) => {
   const values = series(330_000, (row) => (row % 11 === 0 || row > 329_000 ? null : value(row)));
   const { path } = writeValues(type, values);
