@@ -14,7 +14,7 @@ import {
   strictMap,
 } from "../yaml/schema-builders.ts";
 import { timeInFormat } from "./date-pattern.ts";
-import { fieldPath, regularExpression } from "./field-schemas.ts";
+import { characterRange, fieldPath, regularExpression } from "./field-schemas.ts";
 
 const columnType = oneOf("string", "int32", "int64", "decimal", "double", "boolean", "date", "timestamp", "json");
 
@@ -93,6 +93,7 @@ const columnLongForm = strictMap({
   aliases: optional(listOf(fieldPath), "Other headers or paths that may hold the value."),
   from_path: optional(nonEmptyText, "Take the value from this capture in the contract's path pattern."),
   from_document: optional(fieldPath, "Take the value from this place in the JSON document, outside json.records."),
+  at: optional(characterRange, "The characters of a fixed-width line, counted from 1, as in 11-20, or one position."),
   ...sharedColumnOptions,
 });
 

@@ -6,6 +6,12 @@ export interface FieldPath {
   readonly keys: readonly string[];
 }
 
+/** The characters of a fixed-width line from `start` up to but not including `end`, counted from 0. */
+export interface CharacterRange {
+  readonly start: number;
+  readonly end: number;
+}
+
 export type ColumnType =
   "string" | "int32" | "int64" | "decimal" | "double" | "boolean" | "date" | "timestamp" | "json";
 
@@ -22,6 +28,8 @@ export interface Column {
   readonly fromPath: string | null;
   /** A place in the JSON document, outside its records, whose value every record gets. */
   readonly fromDocument: FieldPath | null;
+  /** Where the value is in a fixed-width line. */
+  readonly at: CharacterRange | null;
   readonly optional: boolean;
   readonly mayBeAbsent: boolean;
   /** Null for the default, under which empty text is missing unless it is a JSON string in a string column. */

@@ -17,6 +17,9 @@ export interface CsvOptions {
   readonly skipAfterHeader: number;
   /** For each of the last lines that are not blank, the source of a regular expression for `fullMatchRegExp`. */
   readonly footer: readonly string[];
+  readonly finalNewline: "optional" | "required";
+  /** How many characters each line of a fixed-width file has. Null if only padding may follow the last column. */
+  readonly lineLength: number | null;
   readonly trailingDelimiter: boolean;
   readonly shortRows: "refuse" | "pad";
   readonly longRows: "refuse" | "cut";

@@ -11,7 +11,7 @@ import {
   rawScalar,
   strictMap,
 } from "../yaml/schema-builders.ts";
-import { regularExpression } from "./field-schemas.ts";
+import { MAX_LINE_LENGTH, regularExpression } from "./field-schemas.ts";
 
 const headerMode = oneOf("find", "exact", "none");
 const footer = z.union([regularExpression, listOf(regularExpression, 1)]);
@@ -38,6 +38,11 @@ export const csv = strictMap({
     "A regex for the last line, or one for each of the last lines. A group (?<records>…) must equal the record count, " +
       "and a group named for a numeric column must equal its sum.",
   ),
+  final_newline: optional(
+    oneOf("optional", "required"),
+    "With required, a last line with no line end refuses the file.",
+  ),
+  line_length: optional(integer(1, MAX_LINE_LENGTH), "The number of characters in each line of a fixed-width file."),
   trailing_delimiter: optional(boolean, "Accept rows that end with an extra delimiter, which the header lacks."),
   short_rows: optional(oneOf("refuse", "pad"), "Refuse a short row, or pad it with empty fields as a repair."),
   long_rows: optional(oneOf("refuse", "cut"), "Refuse a long row, or drop the cells past the last column as a repair."),

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { refuse } from "../usage-error.ts";
 import { checkedWith, listOf, parsedWith, rawScalar } from "../yaml/schema-builders.ts";
-import type { FieldPath } from "./column.ts";
+import type { CharacterRange, FieldPath } from "./column.ts";
 import { fullMatchRegExp } from "./contract.ts";
 
 export const STRING_OR_INTEGER = { type: ["string", "integer"] };
@@ -17,6 +17,17 @@ export const fieldPath = z.union([
   parsedWith(parseFieldPath, STRING_OR_INTEGER),
   listOf(rawScalar, 1).transform((keys): FieldPath => ({ text: keys.join("."), keys })),
 ]);
+
+export const MAX_LINE_LENGTH = 1_000_000;
+
+export const characterRange = parsedWith((text): CharacterRange => {
+  const [, from, to = from] =
+    /^(\d+)(?: *- *(\d+))?$/.exec(text) ?? refuse("write a range like 11-20, or one position");
+  const [first, last] = [Number(from), Number(to)];
+  if (first < 1 || last > MAX_LINE_LENGTH) refuse(`positions count from 1, up to ${MAX_LINE_LENGTH}`);
+  if (last < first) refuse("ends before it starts: give the first and the last position, and not a length");
+  return { start: first - 1, end: last };
+}, STRING_OR_INTEGER);
 
 export const regularExpression = checkedWith((source) => {
   try {

@@ -38,6 +38,7 @@ function toColumn(name: string, options: ColumnOptions): Column {
     fieldPaths: isInRecord ? [options.from ?? parseFieldPath(name), ...(options.aliases ?? [])] : [],
     fromPath: options.from_path ?? null,
     fromDocument: options.from_document ?? null,
+    at: options.at ?? null,
     optional: options.optional ?? false,
     mayBeAbsent: options.may_be_absent ?? false,
     nulls: nullMarkers(options),
@@ -82,11 +83,14 @@ function checkValueSource(setting: Setting, options: ColumnOptions, captures: re
   if (options.may_be_absent && !options.optional) {
     setting.at("may_be_absent").fail("an absent column is loaded as null, so it needs optional: true");
   }
-  const otherSource = options.from_document && (["from", "aliases", "from_path"] as const).find((key) => options[key]);
+  const otherSource =
+    options.from_document && (["from", "aliases", "from_path", "at"] as const).find((key) => options[key]);
   if (otherSource) setting.at(otherSource).fail("a column with from_document is read from that one place");
   const capture = options.from_path;
   if (capture === undefined) return;
-  const conflict = (["from", "aliases", "may_be_absent", "excel_text"] as const).find((option) => options[option]);
+  const conflict = (["from", "aliases", "at", "may_be_absent", "excel_text"] as const).find(
+    (option) => options[option],
+  );
   if (conflict) setting.at(conflict).fail("a column with from_path is not read from the file's content");
   if (!captures.includes(capture)) {
     const advice = captures.length ? suggestChoices(capture, captures) : `Add one, such as path: "{${capture}}/*.csv"`;

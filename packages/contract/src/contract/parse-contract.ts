@@ -5,6 +5,7 @@ import { DEFAULT_LIMITS } from "./contract.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { parseCsvOptions } from "./parse-csv.ts";
 import { checkMergeLayout, parseDelivery } from "./parse-delivery.ts";
+import { checkFixedWidth } from "./parse-fixed-width.ts";
 import { parseJsonOptions } from "./parse-json.ts";
 import { parseTables } from "./parse-tables.ts";
 import { type ContractOptions, contractSchema } from "./schema.ts";
@@ -23,6 +24,7 @@ export function parseContract(text: string, fileName: string): ContractFile {
   const options = root.parse(contractSchema);
   if (options.delivery === "merge") checkMergeLayout(root, options);
   const tables = parseTables(root, options);
+  checkFixedWidth(root, options, tables);
   const { delivery, allow_empty: allowEmpty = false } = options;
   const contract: Contract = {
     dataset: options.dataset,

@@ -23,6 +23,8 @@ export function parseCsvOptions(root: Setting, { csv = {}, format }: ContractOpt
     headerLine: csv.header_line ?? null,
     skipAfterHeader: csv.skip_after_header ?? 0,
     footer: [csv.footer ?? []].flat(),
+    finalNewline: csv.final_newline ?? "optional",
+    lineLength: csv.line_length ?? null,
     trailingDelimiter: csv.trailing_delimiter ?? false,
     shortRows: csv.short_rows ?? "refuse",
     longRows: csv.long_rows ?? "refuse",
