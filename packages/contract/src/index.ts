@@ -11,6 +11,7 @@ export {
   compressionOf,
   formatBySuffix,
   formatOf,
+  formatOfFix,
   isTextFormat,
   matchPath,
   withoutCompression,

@@ -5,6 +5,7 @@ import {
   type DatasetConfig,
   formatBySuffix,
   formatOf,
+  formatOfFix,
   isBatched,
   matchPath,
   withoutCompression,
@@ -28,9 +29,9 @@ export function isTemporaryKey(key: string): boolean {
   return HIDDEN_NAME.test(key) || UNFINISHED_SUFFIX.test(key);
 }
 
-/** Whether a key's suffix lets the contract read it, whatever its `path` or its tables' `file` say. */
+/** Whether a key's suffix lets it load as fixed rejects, whatever the contract's `path` or its tables' `file` say. */
 export function hasReadableFormat(contract: Contract, key: string): boolean {
-  return !isTemporaryKey(key) && formatOf(contract, key) !== null && withoutTrailingSuffix(key) === null;
+  return !isTemporaryKey(key) && formatOfFix(contract, key) !== null && withoutTrailingSuffix(key) === null;
 }
 
 /**

@@ -44,3 +44,12 @@ it.each([
 it("leaves a trailing suffix to discovery when it is not given the settings", () => {
   expect(matchKey(csvContract(), "a.csv.txt").kind).toBe("file");
 });
+
+it.each([
+  ["xlsx", true],
+  [["parquet", "json"], true],
+  [["ndjson", "json"], false],
+])("under the format %j, a CSV file is unmatched, and whether it may hold fixed rejects is %s", (format, mayBeFix) => {
+  expect(isRead("a.csv", { format })).toBe(false);
+  expect(hasReadableFormat(csvContract({ format }), "a.csv")).toBe(mayBeFix);
+});

@@ -1,6 +1,6 @@
 /** Step 2 of loading: converts a source, and describes the result in a manifest. Nothing is committed here. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatBudget, parseBudget } from "#contract";
+import { type Contract, formatBudget, formatOf, formatOfFix, parseBudget } from "#contract";
 import {
   type Accepted,
   type Conversion,
@@ -139,11 +139,20 @@ export async function withCandidate<T>(
   if (attempt.owner) return withFixPlan(attempt, contractFile, attempt.owner, convertFix);
   const captures = original?.captures ?? capturesOf(contract, job.source.files[0]!.key);
   return runner.convert({ ...ordinary, captures }, attempt, async (conversion) => {
-    // Looking for marks only after a conversion has met their field costs ordinary files nothing.
-    const mayBeFix = conversion.isRejectsFile && !original && job.source.files[0]!.table === undefined;
+    const { key, table } = job.source.files[0]!;
+    const mayBeFix = mayHaveMarks(conversion, contract, key) && !original && table === undefined;
     const owner = mayBeFix ? await readOwner(attempt, contract, files[0]!) : null;
     return owner ? withFixPlan(attempt, contractFile, owner, convertFix) : useConversion(conversion, captures);
   });
+}
+
+/**
+ * Looking for marks only after a conversion has met their field costs ordinary files nothing. A format whose rejects are
+ * CSV never meets it: a binary reader refuses such a file, and fixed width may even read it.
+ */
+function mayHaveMarks({ isRejectsFile, status }: Conversion, contract: Contract, key: string): boolean {
+  const format = formatOf(contract, key);
+  return isRejectsFile || (format !== formatOfFix(contract, key) && (status === "refused" || format === "fixed"));
 }
 
 export function requireSameBytes(hashes: readonly string[], { sources }: Manifest): void {

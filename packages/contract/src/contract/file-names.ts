@@ -60,6 +60,17 @@ export function formatOf({ formats }: Pick<Contract, "formats">, name: string): 
   return (formats.length > 0 ? formats : DEFAULT_FORMATS).includes(named) ? named : null;
 }
 
+/**
+ * The format in which to read a file that proves to hold fixed rejects, or null if its name rules that out. Only CSV and
+ * JSON have room for the marks, so the rejects of any other format are CSV, even under their source's name.
+ */
+export function formatOfFix(contract: Pick<Contract, "formats">, name: string): Format | null {
+  const format = formatOf(contract, name);
+  if (format !== null) return DEFAULT_FORMATS.includes(format) ? format : "csv";
+  const hasCsvRejects = contract.formats.some((one) => !DEFAULT_FORMATS.includes(one));
+  return hasCsvRejects && formatBySuffix(name) === "csv" ? "csv" : null;
+}
+
 export function formatBySuffix(name: string): Format | null {
   return FORMAT_BY_SUFFIX.get(suffixOf(withoutCompression(name))) ?? null;
 }

@@ -1,6 +1,6 @@
 /** Groups the named files into the sources that they would be if they were in an input. */
 import { sep } from "node:path";
-import { type Contract, formatOf, isS3Location } from "#contract";
+import { type Contract, formatOfFix, isS3Location } from "#contract";
 import { peekRejectsOwner, type RejectsOwner } from "#convert/sampling";
 import { Batch, type KeyMatch, matchName } from "#discover";
 import type { Skipped } from "#load";
@@ -26,7 +26,7 @@ export async function findSources(
       isS3Location(url) ? object.key.split("/") : url.split(sep).slice(1),
     );
     const file = { location, object, name };
-    const owner = formatOf(contract, name) && (await peekRejectsOwner(openStoredFile(file, { signal }), contract));
+    const owner = formatOfFix(contract, name) && (await peekRejectsOwner(openStoredFile(file, { signal }), contract));
     if (owner) sources.push(fixSource(contract, url, file, match, owner));
     else if (match.kind === "unmatched") sources.push({ url, skipped: { status: "unmatched", reason: match.reason } });
     else if (match.kind === "file") sources.push({ url, files: [file], captures: match.captures });
