@@ -1,5 +1,5 @@
 // Compiles the kernel to the file that package.json names `#kernel`.
-import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const output = join(import.meta.dirname, "../../../dist/packages/convert/kernel/kernel.wasm");
@@ -16,6 +16,8 @@ const options = [
   ["--runtime", "stub", "--noAssert", "--use", "abort="],
   // This is enough for most plans. Once memory grows, V8 adds a check to every typed array access in the thread.
   ["--initialMemory", "256"],
+  // The warning is about vectors that pass to or from the host, and none does.
+  ["--enable", "simd", "--disableWarning", "112"],
   // Function names are kept, for profiles.
   ["--debug", "-O3"],
 ];
@@ -23,18 +25,22 @@ const options = [
 let compiled;
 const { error } = await asc.main(["index.ts", ...options.flat()], {
   stderr: process.stderr,
+  // TypeScript rejects a decorator on a function, so the sources have AssemblyScript's `@inline` in a comment.
+  readFile: (name, folder) =>
+    existsSync(join(folder, name))
+      ? readFileSync(join(folder, name), "utf8").replaceAll("// @inline", "@inline")
+      : null,
   writeFile: (_name, bytes) => {
     compiled = bytes;
   },
 });
 if (error) throw error;
 
-// AssemblyScript inlines only functions with a decorator that TypeScript rejects, so Binaryen does the inlining. It
-// makes the scan about 10% faster.
+// Binaryen inlines the small functions, so that only the larger ones on the hottest paths need `@inline`.
 binaryen.setDebugInfo(true);
 const module = binaryen.readBinary(compiled);
-const { BulkMemory, BulkMemoryOpt, MutableGlobals, NontrappingFPToInt, SignExt } = binaryen.Features;
-module.setFeatures(BulkMemory | BulkMemoryOpt | MutableGlobals | NontrappingFPToInt | SignExt);
+const { BulkMemory, BulkMemoryOpt, MutableGlobals, NontrappingFPToInt, SignExt, SIMD128 } = binaryen.Features;
+module.setFeatures(BulkMemory | BulkMemoryOpt | MutableGlobals | NontrappingFPToInt | SignExt | SIMD128);
 binaryen.setOptimizeLevel(3);
 binaryen.setAlwaysInlineMaxSize(200);
 module.optimize();

@@ -1,10 +1,10 @@
-// Scans bytes eight at a time in a 64-bit word (SWAR). A matching byte has its top bit set in the mask, but only the
-// first match is reliable, because a borrow can set later ones. A zero and at least 32 readable bytes follow all text.
+// Scans bytes sixteen at a time in a vector, or eight at a time in a 64-bit word. A zero and at least 32 readable bytes
+// follow all text.
 
 import { Byte } from "./codes";
 
 export const ONES: u64 = u64.MAX_VALUE / 255;
-const HIGH_BITS: u64 = ONES * 0x80;
+export const HIGH_BITS: u64 = ONES * 0x80;
 
 export function byteAt(at: usize): i32 {
   return load<u8>(at);
@@ -18,6 +18,10 @@ export function isBlank(byte: i32): bool {
   return byte === Byte.Space || byte === Byte.Tab;
 }
 
+export function isLineEnd(at: usize): bool {
+  return byteAt(at) === Byte.Lf || byteAt(at) === Byte.Cr;
+}
+
 /** The position after the LF, CR or CRLF at `at`. */
 export function afterLineEnd(at: usize): usize {
   return byteAt(at) === Byte.Cr && byteAt(at + 1) === Byte.Lf ? at + 2 : at + 1;
@@ -25,33 +29,50 @@ export function afterLineEnd(at: usize): usize {
 
 /** Returns the position of the first `a`, `b` or control character at or after `from`. */
 export function findSpecial(from: usize, a: i32, b: i32): usize {
-  const allA = ONES * u64(a);
-  const allB = ONES * u64(b);
-  let at = from - 8;
-  let mask: u64 = 0;
-  while (mask === 0) {
-    at += 8;
-    const word = load<u64>(at);
-    const notA = word ^ allA;
-    const notB = word ^ allB;
-    mask = (((notA - ONES) & ~notA) | ((notB - ONES) & ~notB) | ((word - ONES * Byte.Space) & ~word)) & HIGH_BITS;
+  let at = from - 16;
+  let low: u64 = 0;
+  let high: u64 = 0;
+  while ((low | high) === 0) {
+    at += 16;
+    const found = matchSpecial(v128.load(at), a, b);
+    low = i64x2.extract_lane(found, 0);
+    high = i64x2.extract_lane(found, 1);
   }
-  return at + firstMatch(mask);
+  // On Arm, reading the two halves takes less time than `bitmask`.
+  return at + select(lowestBit(low) >> 3, 8 + (lowestBit(high) >> 3), low !== 0);
+}
+
+/** Sets the lanes that hold `a`, `b` or a control character. */
+export function matchSpecial(bytes: v128, a: i32, b: i32): v128 {
+  return v128.or(v128.or(matchByte(bytes, a), matchByte(bytes, b)), i8x16.lt_u(bytes, i8x16.splat(Byte.Space as i8)));
+}
+
+export function matchByte(bytes: v128, byte: i32): v128 {
+  return i8x16.eq(bytes, i8x16.splat(i8(byte)));
 }
 
 /** Returns the position of the first `byte` between `start` and `end`, or `end` if there is none. */
 export function findBefore(start: usize, end: usize, byte: i32): usize {
-  for (let at = start; at < end; at += 8) {
-    const other = load<u64>(at) ^ (ONES * u64(byte));
-    const mask = (other - ONES) & ~other & HIGH_BITS;
-    if (mask !== 0) return min(at + firstMatch(mask), end);
+  for (let at = start; at < end; at += 16) {
+    const found = i8x16.bitmask(matchByte(v128.load(at), byte));
+    if (found !== 0) return min(at + ctz(found), end);
   }
   return end;
 }
 
-/** Uses `clz`, because on Arm V8 implements a 64-bit `ctz` as a call to C. */
-function firstMatch(mask: u64): usize {
-  return usize((63 - clz(mask & -mask)) >> 3);
+/** The index of the lowest bit that is set. It uses `clz`, because on Arm V8 implements a 64-bit `ctz` as a call to C. */
+export function lowestBit(bits: u64): usize {
+  return usize(63 - clz(bits & -bits));
+}
+
+/** Replaces each digit in a word by its value. Any other byte becomes a greater number. */
+export function digitValues(word: u64): u64 {
+  return word ^ (ONES * Byte.Zero);
+}
+
+/** Sets the top bit of each byte above 9. A byte that is not ASCII may also set that of the next one. */
+export function nonDigits(values: u64): u64 {
+  return (values | (values + ONES * (0x7f - 9))) & HIGH_BITS;
 }
 
 /** Loads `length` bytes, from 1 to 8, into the top of a word. */
@@ -66,7 +87,7 @@ export function sameBytes(a: usize, b: usize, length: usize): bool {
   return firstBytes(a + done, length - done) === firstBytes(b + done, length - done);
 }
 
-/** Copies whole words, so it may overwrite up to 7 bytes past the end. */
+/** Copies whole vectors, so it may overwrite up to 15 bytes past the end. */
 export function copyBytes(to: usize, from: usize, length: usize): void {
-  for (let done: usize = 0; done < length; done += 8) store<u64>(to + done, load<u64>(from + done));
+  for (let done: usize = 0; done < length; done += 16) v128.store(to + done, v128.load(from + done));
 }

@@ -68,7 +68,7 @@ function isEscape(dialect: CsvDialect, at: usize): bool {
 /** Copies the last cell's text to the arena, with its escapes undone. `quote` is the byte that may be doubled. */
 function unescape(dialect: CsvDialect, quote: i32): bool {
   const end = textEnd;
-  const text = reserve(end - textStart + 8);
+  const text = reserve(end - textStart + 16);
   if (text === 0) return false;
   let to = text;
   for (let at = textStart; at < end; ) {

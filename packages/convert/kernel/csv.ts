@@ -1,9 +1,10 @@
 // Reads the CSV rows that have a cell for each of the header's. Blank rows, comments and repeated headers are deferred.
 
 import { batch, beginRecord, endRecord, logRepairs, reserve } from "./batch";
-import { afterLineEnd, byteAt, findSpecial, isBlank, sameBytes } from "./bytes";
+import { afterLineEnd, byteAt, isBlank, isLineEnd, sameBytes } from "./bytes";
 import { Byte, ColumnFlag, Origin, Repair } from "./codes";
 import { CsvDialect, mayBeHeaderName } from "./csv-dialect";
+import { forgetMarks, nextCell, stagePlainCells } from "./csv-plain";
 import {
   findCellEnd,
   mayBeFolded,
@@ -26,6 +27,7 @@ let rowHasContent: bool = false;
 
 export function readRows(dialect: CsvDialect, maxRecords: i32): void {
   lexer.multiline = true;
+  forgetMarks();
   while (batch.records < maxRecords) {
     const end = readRow(dialect, batch.end);
     if (end === 0 || (batch.line !== batch.recordLine && mayBeFolded(dialect, batch.end, end))) return;
@@ -42,25 +44,21 @@ function readRow(dialect: CsvDialect, start: usize): usize {
   const delimiter = byteAt(dialect.delimiter);
   const last = dialect.cells + 4 * (dialect.width - 1);
   const checkedEnd = dialect.cells + 4 * dialect.cellsToCheck;
-  // No byte above this one is a quote or a blank.
-  const highestMark = max<i32>(dialect.quote, Byte.Space);
-  // The cells from here on need no test for a header, a blank row or a backslash.
-  let plainStart = last + 4;
-  rowHasContent = false;
+  // Its first byte shows of most rows that they are not blank.
+  const first = start + usize(byteAt(start) === dialect.quote);
+  rowHasContent = startsWithContent(first, first + 1) && !isMark(dialect, byteAt(first));
   let at = start;
   for (let cell = dialect.cells; ; cell += 4) {
-    const shape = load<ShapePlan | null>(cell);
-    const leaf = shape ? shape.leaf : null;
-    // The common case is a cell with neither a quote nor a blank at its start.
-    if (leaf && cell >= plainStart && byteAt(at) > highestMark) {
-      const end = findSpecial(at, delimiter, delimiter);
-      if (byteAt(end) !== delimiter && byteAt(end) === Byte.Tab) at = readCell(dialect, shape, at, false);
-      else if (byteAt(end - 1) <= highestMark && mayCloseQuote(dialect, at, end)) return 0;
-      else at = stageValue(leaf, at, end, Origin.Cell) ? end : 0;
-    } else {
-      at = readCell(dialect, shape, at, cell < checkedEnd);
-      if (rowHasContent && !dialect.backslashes) plainStart = checkedEnd;
+    if (rowHasContent && cell >= checkedEnd && dialect.delimiterLength === 1) {
+      at = stagePlainCells(dialect, cell, at);
+      cell = nextCell;
+      if (at === 0) return 0;
+      if (cell > last) {
+        at--;
+        break;
+      }
     }
+    at = readCell(dialect, load<ShapePlan | null>(cell), at, cell < checkedEnd);
     if (cell === last) break;
     if (byteAt(at) !== delimiter) return 0;
     if (dialect.delimiterLength > 1 && !sameBytes(at, dialect.delimiter, dialect.delimiterLength)) return 0;
@@ -84,8 +82,8 @@ function cutRow(dialect: CsvDialect, from: usize): usize {
   return logRepairs(column, Repair.LongRow, from + length, at) ? at : 0;
 }
 
-function isLineEnd(at: usize): bool {
-  return byteAt(at) === Byte.Lf || byteAt(at) === Byte.Cr;
+function isMark(dialect: CsvDialect, byte: i32): bool {
+  return byte === byteAt(dialect.delimiter) || byte === dialect.quote || byte === dialect.escape;
 }
 
 /** Reads a cell of any kind. Returns the position after it, or 0 to defer the row. */

@@ -3,7 +3,7 @@
 // calls.
 
 import { batch, reserve } from "./batch";
-import { byteAt, copyBytes, findSpecial, isBlank, isDigit } from "./bytes";
+import { byteAt, copyBytes, digitValues, findSpecial, isBlank, isDigit, lowestBit, nonDigits } from "./bytes";
 import { Byte } from "./codes";
 
 @unmanaged
@@ -66,12 +66,16 @@ export function skipString(open: usize): usize {
 
 /** Skips a number, true, false or null. */
 export function skipScalar(start: usize): usize {
-  let at = start + usize(byteAt(start) === Byte.Minus);
-  if (!isDigit(byteAt(at))) {
-    const word = load<i32>(start);
-    if (word === TRUE || word === NULL) return start + 4;
-    return byteAt(start) === Byte.F && load<i32>(start + 1) === ALSE ? start + 5 : skipNonFinite(start, at);
-  }
+  const unsigned = start + usize(byteAt(start) === Byte.Minus);
+  if (isDigit(byteAt(unsigned))) return skipNumber(start);
+  const word = load<i32>(start);
+  if (word === TRUE || word === NULL) return start + 4;
+  return byteAt(start) === Byte.F && load<i32>(start + 1) === ALSE ? start + 5 : skipNonFinite(start, unsigned);
+}
+
+// @inline
+export function skipNumber(start: usize): usize {
+  let at = byteAt(start) === Byte.Minus ? start + 1 : start;
   at = byteAt(at) === Byte.Zero ? at + 1 : skipDigits(at);
   if (byteAt(at) === Byte.Dot) at = skipDigits(at + 1);
   if ((byteAt(at) | Byte.Lower) !== Byte.E) return at;
@@ -107,7 +111,7 @@ export function skipValue(start: usize, depth: i32): usize {
 
 /** Unescapes a valid string with no lone surrogate into the arena. Returns its address, or 0 if there is no room. */
 export function unescape(start: usize, end: usize): usize {
-  const text = reserve(end - start + 8);
+  const text = reserve(end - start + 16);
   if (text === 0) return 0;
   let to = text;
   for (let at = start; at < end; ) {
@@ -172,6 +176,11 @@ function putUtf8(to: usize, point: i32): usize {
 
 function skipDigits(start: usize): usize {
   let at = start;
-  while (isDigit(byteAt(at))) at++;
+  let others = nonDigits(digitValues(load<u64>(at)));
+  while (others === 0) {
+    at += 8;
+    others = nonDigits(digitValues(load<u64>(at)));
+  }
+  at += lowestBit(others) >> 3;
   return at === start ? 0 : at;
 }

@@ -1,13 +1,22 @@
 // Reads JSON records along their shapes, as the TypeScript walker does. Positions work as in json-syntax.ts.
 
 import { batch, beginElement, beginRecord, endRecord } from "./batch";
-import { afterLineEnd, byteAt, sameBytes } from "./bytes";
+import { afterLineEnd, byteAt, findSpecial } from "./bytes";
 import { HostAnswer, Byte, ColumnFlag, Origin } from "./codes";
 import { findChildShape } from "./host";
-import { lexer, skipPunctuation, skipScalar, skipSpace, skipString, skipValue, unescape } from "./json-syntax";
-import { addMemo, findMemo, Memo, memoKey, uncachedMemo } from "./memo";
+import {
+  lexer,
+  skipNumber,
+  skipPunctuation,
+  skipScalar,
+  skipSpace,
+  skipString,
+  skipValue,
+  unescape,
+} from "./json-syntax";
+import { addMemo, findMemo, guessMemo, Memo, noteGuess, startsWithKey, uncachedMemo } from "./memo";
 import { ColumnPlan, ShapePlan, TablePlan } from "./plan";
-import { endRow, stageValue } from "./values";
+import { endRow, stageCommonValue, stageValue } from "./values";
 
 let objectCount: u64 = 0;
 /** Whether the last complete object had a key that the contract reads. */
@@ -91,6 +100,18 @@ export function readValue(shape: ShapePlan, table: TablePlan, start: usize, dept
   return end;
 }
 
+/** Reads a value into a column. The common cases are a string without escapes, and a number. */
+// @inline
+function readCommonLeaf(column: ColumnPlan, start: usize, depth: i32): usize {
+  const first = byteAt(start);
+  const isString = first === Byte.Quote;
+  const to = isString ? findSpecial(start + 1, Byte.Quote, Byte.Backslash) : skipNumber(start);
+  if (column.flags & ColumnFlag.Json || (isString ? byteAt(to) !== Byte.Quote : to === 0))
+    return readLeaf(column, start, depth);
+  const origin = isString ? Origin.JsonString : Origin.JsonNumber;
+  return stageCommonValue(column, start + usize(isString), to, origin) ? to + usize(isString) : 0;
+}
+
 export function readLeaf(column: ColumnPlan, start: usize, depth: i32): usize {
   const first = byteAt(start);
   if (first === Byte.N) return skipScalar(start);
@@ -125,7 +146,8 @@ export function readLeaf(column: ColumnPlan, start: usize, depth: i32): usize {
 
 /**
  * The records of a file usually have the same key order and spacing. So each key prefix, the text between two values
- * such as `, "name":`, is cached, and the next one is first compared with the prefix that followed it last time.
+ * such as `, "name":`, is cached, and the next one is first compared with the prefix that followed it before.
+ * Where the order varies, its first bytes are mostly enough to find it.
  */
 function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32): usize {
   if (depth >= batch.maxDepth) return 0;
@@ -135,7 +157,8 @@ function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32
   let at = start + 1;
   for (let keys = 1; byteAt(at) !== Byte.CloseObject; keys++) {
     let prefix = load<Memo | null>(expectedAt);
-    if (prefix && sameBytes(memoKey(prefix), at, prefix.length)) batch.line += prefix.detail;
+    if (!prefix || !startsWithKey(prefix, at)) prefix = guessMemo(changetype<usize>(shape), at);
+    if (prefix) batch.line += prefix.detail;
     else {
       const line = batch.line;
       const next = skipSpace(at);
@@ -145,7 +168,10 @@ function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32
       }
       prefix = readKeyPrefix(shape, at, keys === 1 ? next : skipPunctuation(next, Byte.Comma), line);
       if (!prefix) return 0;
-      if (prefix !== uncachedMemo && expectedAt !== 0) store<Memo>(expectedAt, prefix);
+      if (prefix !== uncachedMemo) {
+        noteGuess(prefix, at);
+        if (expectedAt !== 0) store<Memo>(expectedAt, prefix);
+      }
     }
     if (prefix.answer === HostAnswer.Defer || keys > batch.maxKeys) return 0;
     expectedAt = prefix === uncachedMemo ? 0 : changetype<usize>(prefix) + offsetof<Memo>("nextPrefix");
@@ -157,7 +183,7 @@ function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32
       child.lastObject = object;
       hasKnownKey = true;
       const leaf = child.leaf;
-      at = leaf ? readLeaf(leaf, at, depth + 1) : readValue(child, table, at, depth + 1);
+      at = leaf ? readCommonLeaf(leaf, at, depth + 1) : readValue(child, table, at, depth + 1);
     } else at = skipValue(at, depth + 1);
     if (at === 0) return 0;
   }

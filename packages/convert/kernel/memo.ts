@@ -4,23 +4,31 @@
 import { copyBytes, firstBytes, sameBytes } from "./bytes";
 
 const BUCKET_BITS = 12;
+const GUESS_BITS = 10;
+const GOLDEN_RATIO: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 const MAX_KEY_BYTES: usize = 200;
 
 /** One cached answer. The bytes of its key follow it in memory. */
 @unmanaged
 export class Memo {
   answer: i64 = 0;
+  /** The key's first and last eight bytes, which are all of most keys. */
+  head: u64 = 0;
+  tail: u64 = 0;
   /** The repairs of a value, or the number of line ends in a JSON key prefix. */
   detail: i32 = 0;
   owner: usize = 0;
   length: usize = 0;
   nextInBucket: Memo | null = null;
-  /** For a JSON key prefix, the prefix that followed it last time. */
+  /** For a JSON key prefix, a prefix that has followed it. */
   nextPrefix: usize = 0;
 }
 
 /** Holds an answer that could not be cached, until the next such answer. */
 export const uncachedMemo = changetype<Memo>(memory.data(offsetof<Memo>(), 8));
+
+/** Memos by the first five bytes of the text in which their keys were last found. */
+const GUESSES = memory.data(4 << GUESS_BITS, 4);
 
 let buckets: usize = 0;
 let free: usize = 0;
@@ -29,21 +37,47 @@ let freeEnd: usize = 0;
 export function setUpMemos(bytes: usize): void {
   buckets = heap.alloc(4 << BUCKET_BITS);
   memory.fill(buckets, 0, 4 << BUCKET_BITS);
-  free = heap.alloc(bytes + 8);
+  memory.fill(GUESSES, 0, 4 << GUESS_BITS);
+  free = heap.alloc(bytes + 16);
   freeEnd = free + bytes;
 }
 
-export function memoKey(memo: Memo): usize {
+function memoKey(memo: Memo): usize {
   return changetype<usize>(memo) + offsetof<Memo>();
 }
 
+/** Whether the text at `start` begins with the memo's key. */
+export function startsWithKey(memo: Memo, start: usize): bool {
+  const length = memo.length;
+  if (length > 16) return sameBytes(memoKey(memo), start, length);
+  return ((headOf(start, length) ^ memo.head) | (tailOf(start, length) ^ memo.tail)) === 0;
+}
+
+// @inline
 export function findMemo(owner: usize, start: usize, length: usize): Memo | null {
-  if (length === 0) return null;
-  let memo = load<Memo | null>(bucketOf(owner, start, length));
-  while (memo && !(memo.owner === owner && memo.length === length && sameBytes(memoKey(memo), start, length))) {
-    memo = memo.nextInBucket;
+  const head = headOf(start, length);
+  const tail = tailOf(start, length);
+  let memo = load<Memo | null>(bucketOf(owner, head, tail));
+  for (; memo; memo = memo!.nextInBucket) {
+    if (memo.head !== head || memo.tail !== tail || memo.owner !== owner || memo.length !== length) continue;
+    if (length <= 16 || sameBytes(memoKey(memo), start, length)) break;
   }
   return memo;
+}
+
+/** Looks for a key whose length is not known, at the start of a text. It may miss one that `findMemo` would find. */
+// @inline
+export function guessMemo(owner: usize, start: usize): Memo | null {
+  const guess = load<Memo | null>(guessSlot(owner, start));
+  return guess && guess.owner === owner && startsWithKey(guess, start) ? guess : null;
+}
+
+export function noteGuess(memo: Memo, start: usize): void {
+  store<Memo>(guessSlot(memo.owner, start), memo);
+}
+
+function guessSlot(owner: usize, start: usize): usize {
+  return GUESSES + 4 * usize(((firstBytes(start, 5) + owner) * GOLDEN_RATIO) >> (64 - GUESS_BITS));
 }
 
 export function addMemo(owner: usize, start: usize, length: usize, answer: i64, detail: i32): Memo {
@@ -54,7 +88,9 @@ export function addMemo(owner: usize, start: usize, length: usize, answer: i64, 
   memo.detail = detail;
   memo.length = length;
   if (!fits) return memo;
-  const bucket = bucketOf(owner, start, length);
+  memo.head = headOf(start, length);
+  memo.tail = tailOf(start, length);
+  const bucket = bucketOf(owner, memo.head, memo.tail);
   free += size;
   memo.owner = owner;
   memo.nextPrefix = 0;
@@ -64,8 +100,15 @@ export function addMemo(owner: usize, start: usize, length: usize, answer: i64, 
   return memo;
 }
 
-function bucketOf(owner: usize, start: usize, length: usize): usize {
-  const ends = length <= 8 ? firstBytes(start, length) : load<u64>(start) + rotl(load<u64>(start + length - 8), 29);
-  const hash = (u32(ends >> 32) * 0x85ebca6b + u32(ends) + u32(owner)) * 0x9e3779b1;
-  return buckets + 4 * usize(((hash ^ (hash >> 15)) * 0x9e3779b1) >> (32 - BUCKET_BITS));
+function headOf(start: usize, length: usize): u64 {
+  return firstBytes(start, min(length, 8));
+}
+
+function tailOf(start: usize, length: usize): u64 {
+  return load<u64>(start + length - 8) & -u64(length > 8);
+}
+
+function bucketOf(owner: usize, head: u64, tail: u64): usize {
+  const mixed = head + rotl(tail, 29) + owner;
+  return buckets + 4 * usize(((mixed ^ (mixed >> 32)) * GOLDEN_RATIO) >> (64 - BUCKET_BITS));
 }

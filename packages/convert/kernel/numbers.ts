@@ -1,6 +1,6 @@
 // Parses plain numbers: an optional minus, digits, and an optional fraction. notation.ts makes others plain.
 
-import { byteAt, findBefore, ONES } from "./bytes";
+import { byteAt, digitValues, nonDigits } from "./bytes";
 import { Byte, ColumnFlag, Origin } from "./codes";
 import { ColumnPlan } from "./plan";
 
@@ -13,40 +13,51 @@ const POWERS_OF_TEN = memory.data(8 * (MAX_DIGITS + 1), 8);
 for (let exponent = 0; exponent <= MAX_DIGITS; exponent++)
   store<u64>(POWERS_OF_TEN + 8 * exponent, u64(10) ** u64(exponent));
 
-// The results of `readDigits`: all the digits as one integer, their count, and how many follow the decimal mark.
-let digits: u64 = 0;
+/** No 19 digits make this number. */
+const NOT_DIGITS = u64.MAX_VALUE;
+
+// How many digits `readDigits` found, and how many of them follow the decimal mark.
 let count: i32 = 0;
 let places: i32 = 0;
 
-function readDigits(column: ColumnPlan, from: usize, end: usize, origin: Origin): bool {
+/** Returns all the digits as one integer. It takes eight bytes at a time, since a loop over single digits mispredicts. */
+// @inline
+function readDigits(column: ColumnPlan, from: usize, end: usize, origin: Origin): u64 {
   const flags = origin === Origin.JsonNumber ? 0 : column.flags;
   // If the text is empty, the byte after it may be a minus, and `start` is then past `end`.
   const start = from + usize(byteAt(from) === Byte.Minus);
-  if (i32(end - start) > MAX_DIGITS + 1) return false;
-  const mark = findBefore(start, end, flags & ColumnFlag.DecimalComma ? Byte.Comma : Byte.Dot);
-  places = mark === end ? 0 : i32(end - mark - 1);
-  count = i32(mark - start) + places;
-  if (mark <= start || count > MAX_DIGITS || (places === 3 && flags & ColumnFlag.AmbiguousDots)) return false;
-  digits = 0;
-  if (column.impliedDecimals !== 0) {
-    places = column.impliedDecimals;
-    return mark === end && appendDigits(start, end);
-  }
-  return appendDigits(start, mark) && (places === 0 || appendDigits(mark + 1, end));
+  if (end - start - 1 > usize(MAX_DIGITS)) return NOT_DIGITS;
+  let digits: u64 = 0;
+  let mark = end;
+  let at = start;
+  do {
+    let length = min(end - at, 8);
+    let word = digitValues(load<u64>(at)) << u64(64 - 8 * length);
+    const others = nonDigits(word);
+    if (others !== 0) {
+      if (mark !== end || (others & (others - 1)) !== 0) return NOT_DIGITS;
+      mark = at + --length - usize(clz(others) >> 3);
+      if (mark === start || byteAt(mark) !== (flags & ColumnFlag.DecimalComma ? Byte.Comma : Byte.Dot))
+        return NOT_DIGITS;
+      // The digits before the mark move up into its place.
+      word = (word & -(others << 1)) | ((word & ((others >> 7) - 1)) << 8);
+    }
+    digits = digits * tenTo(i32(length)) + joinDigits(word);
+    at += 8;
+  } while (at < end);
+  const hasMark = mark !== end;
+  count = i32(end - start) - i32(hasMark);
+  places = hasMark ? i32(end - mark - 1) : column.impliedDecimals;
+  const isDoubtful =
+    hasMark && (column.impliedDecimals !== 0 || (places === 3 && !!(flags & ColumnFlag.AmbiguousDots)));
+  return isDoubtful || count > MAX_DIGITS ? NOT_DIGITS : digits;
 }
 
-/** Parses eight digits at a time, because the CPU would mispredict the end of a loop over single digits. */
-function appendDigits(start: usize, end: usize): bool {
-  for (let at = start; at < end; at += 8) {
-    const length = min(end - at, 8);
-    let word = (load<u64>(at) ^ (ONES * Byte.Zero)) << u64(64 - 8 * length);
-    if ((word | (word + ONES * 0x76)) & (ONES * 0x80)) return false;
-    // Combine adjacent digits into pairs, the pairs into fours, and the fours into one number.
-    word = ((word * (1 + (10 << 8))) >> 8) & (u64.MAX_VALUE / 0x101);
-    word = ((word * (1 + (100 << 16))) >> 16) & (u64.MAX_VALUE / 0x10001);
-    digits = digits * tenTo(i32(length)) + ((word * (1 + (u64(10_000) << 32))) >> 32);
-  }
-  return true;
+/** Joins the values of eight digits into pairs, the pairs into fours, and the fours into one number. */
+function joinDigits(values: u64): u64 {
+  const pairs = ((values * (1 + (10 << 8))) >> 8) & (u64.MAX_VALUE / 0x101);
+  const fours = ((pairs * (1 + (100 << 16))) >> 16) & (u64.MAX_VALUE / 0x10001);
+  return (fours * (1 + (u64(10_000) << 32))) >> 32;
 }
 
 function tenTo(exponent: i32): u64 {
@@ -54,15 +65,17 @@ function tenTo(exponent: i32): u64 {
 }
 
 /** Parses an integer, or a decimal as its unscaled value. */
+// @inline
 export function readExact(column: ColumnPlan, scale: i32, start: usize, end: usize, origin: Origin): i64 {
-  if (!readDigits(column, start, end, origin) || count - places + scale > MAX_DIGITS) return UNPARSED;
+  const digits = readDigits(column, start, end, origin);
+  if (digits === NOT_DIGITS || count - places + scale > MAX_DIGITS) return UNPARSED;
   let value = digits * tenTo(max(scale - places, 0));
   if (places > scale) {
     if (value % tenTo(places - scale) !== 0) return UNPARSED;
     value /= tenTo(places - scale);
   }
   if (i64(value) < 0) return UNPARSED;
-  return byteAt(start) === Byte.Minus ? -i64(value) : i64(value);
+  return select(-i64(value), i64(value), byteAt(start) === Byte.Minus);
 }
 
 /** Returns the bits of the nearest double. */
@@ -76,7 +89,8 @@ export function readDouble(column: ColumnPlan, start: usize, end: usize, origin:
 
 /** Returns the nearest double without its sign, or NaN, which is within no bounds. */
 export function readMagnitude(column: ColumnPlan, start: usize, end: usize, origin: Origin): f64 {
-  return readDigits(column, start, end, origin) ? nearestDouble(digits, places) : NaN;
+  const digits = readDigits(column, start, end, origin);
+  return digits === NOT_DIGITS ? NaN : nearestDouble(digits, places);
 }
 
 /** Returns `numerator / 10^exponent`, rounded once. The exponent is below 19, so 5^exponent is below 2^42. */

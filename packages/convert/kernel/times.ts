@@ -5,14 +5,14 @@ import { HostAnswer, Byte, ColumnFlag, FormatKind, Origin, ParserKind } from "./
 import {
   abbreviation,
   abbreviationLength,
-  daysSince1970,
-  isValidTime,
+  days,
   micros,
   MISMATCH,
+  NO_DAY,
   offset,
   readIso,
   readPattern,
-  secondOfDay,
+  seconds,
 } from "./date-time-parts";
 import { lookUpOffset, isOffsetConstant } from "./host";
 import { readExact, readMagnitude, UNPARSED } from "./numbers";
@@ -30,6 +30,17 @@ const END_OF_TIME: i64 = 253_402_300_800 * 1_000_000;
 
 /** Returns a date as days since 1970, or a timestamp as microseconds. All the formats that read it must agree. */
 export function readTime(column: ColumnPlan, start: usize, end: usize): i64 {
+  const first = column.formats!;
+  // The commonest case is ISO 8601 alone, with no need of a time zone.
+  if (first.kind === FormatKind.Iso && !first.nextFormat) {
+    const isDate = column.kind === ParserKind.Date;
+    if (readIso(start, !isDate) !== end || days === NO_DAY || seconds < 0) return UNPARSED;
+    return isDate ? days : toInstant(column);
+  }
+  return readInAnyFormat(column, start, end);
+}
+
+function readInAnyFormat(column: ColumnPlan, start: usize, end: usize): i64 {
   let found = UNPARSED;
   for (let format = column.formats; format; format = format!.nextFormat) {
     const value =
@@ -51,10 +62,13 @@ function readParts(column: ColumnPlan, format: TimeFormat, start: usize, end: us
       after > start && after < end && (isDate ? isDigit(byteAt(after)) : !isIso && byteAt(after - 1) !== Byte.Space);
     return after === MISMATCH || goesOn ? OTHER_FORMAT : UNPARSED;
   }
-  if (!isValidTime()) return OTHER_FORMAT;
-  const days = daysSince1970();
-  if (isDate) return days;
-  const wall = days * SECONDS_PER_DAY + secondOfDay();
+  if (days === NO_DAY || seconds < 0) return OTHER_FORMAT;
+  return isDate ? days : toInstant(column);
+}
+
+/** Joins the parts that were last read into microseconds since 1970. */
+function toInstant(column: ColumnPlan): i64 {
+  const wall = SECONDS_PER_DAY * days + seconds;
   const east = offset === HostAnswer.NoOffset ? zoneOffset(column, days, wall, abbreviationLength) : offset;
   return east === HostAnswer.NoOffset ? UNPARSED : (wall - east) * 1_000_000 + micros;
 }
@@ -80,21 +94,21 @@ function readCount(column: ColumnPlan, format: TimeFormat, start: usize, end: us
 function fromSerial(column: ColumnPlan, serial: f64): i64 {
   if (isNaN(serial)) return UNPARSED;
   const total = i64(floor(serial * f64(MILLIS_PER_DAY) + 0.5));
-  const days = total / MILLIS_PER_DAY - SERIAL_OF_1970;
+  const day = total / MILLIS_PER_DAY - SERIAL_OF_1970;
   const millis = total % MILLIS_PER_DAY;
-  if (column.kind === ParserKind.Date) return millis === 0 ? days : UNPARSED;
-  const wall = days * SECONDS_PER_DAY + millis / 1000;
-  const east = zoneOffset(column, days, wall, 0);
+  if (column.kind === ParserKind.Date) return millis === 0 ? day : UNPARSED;
+  const wall = day * SECONDS_PER_DAY + millis / 1000;
+  const east = zoneOffset(column, day, wall, 0);
   return east === HostAnswer.NoOffset ? UNPARSED : (wall - east) * 1_000_000 + (millis % 1000) * 1000;
 }
 
 /** `nameLength` is that of the abbreviation which the time came with, or 0. The last day's answer is cached. */
-function zoneOffset(column: ColumnPlan, days: i64, wall: i64, nameLength: usize): i32 {
+function zoneOffset(column: ColumnPlan, day: i64, wall: i64, nameLength: usize): i32 {
   if (!(column.flags & ColumnFlag.Zoned)) return HostAnswer.NoOffset;
   const name = nameLength === 0 ? 0 : firstBytes(abbreviation, nameLength);
-  if (days === column.cachedDay && name === column.cachedName) return column.cachedOffset;
+  if (day === column.cachedDay && name === column.cachedName) return column.cachedOffset;
   column.cachedOffset = lookUpOffset(column.id, f64(wall), abbreviation, nameLength);
-  column.cachedDay = isOffsetConstant(column.id, f64(wall)) ? days : i64.MIN_VALUE;
+  column.cachedDay = isOffsetConstant(column.id, f64(wall)) ? day : i64.MIN_VALUE;
   column.cachedName = name;
   return column.cachedOffset;
 }

@@ -13,11 +13,17 @@ import { readTime } from "./times";
 const answer = memory.data(8, 8);
 
 /** A text is staged as its start and end addresses. */
-function span(start: usize, end: usize): i64 {
+export function span(start: usize, end: usize): i64 {
   return i64(start) | (i64(end) << 32);
 }
 
 export function stageValue(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
+  return stageCommonValue(column, start, end, origin);
+}
+
+/** The same as `stageValue`, for the innermost loops. Its code is copied into each caller. */
+// @inline
+export function stageCommonValue(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
   const isPlain = end - start > column.maxSpecialLength && min(byteAt(start), byteAt(end - 1)) > Byte.Space;
   if (!isPlain) return stageAnyValue(column, start, end, origin);
   const value =
@@ -93,14 +99,22 @@ function meansMissing(column: ColumnPlan, start: usize, end: usize, origin: Orig
   return false;
 }
 
-function parse(column: ColumnPlan, start: usize, end: usize, origin: Origin): i64 {
+export function parse(column: ColumnPlan, start: usize, end: usize, origin: Origin): i64 {
   const kind = column.kind;
-  if (kind === ParserKind.Host || !(column.origins & (1 << origin))) return UNPARSED;
+  if (kind === ParserKind.Host) return recall(column, start, end, origin);
+  if (!(column.origins & (1 << origin))) return UNPARSED;
   if (kind === ParserKind.Text) return span(start, end);
   if (kind === ParserKind.Double) return readDouble(column, start, end, origin);
   const value =
     kind === ParserKind.Exact ? readExact(column, column.scale, start, end, origin) : readTime(column, start, end);
   return value >= column.min && value <= column.max ? value : UNPARSED;
+}
+
+/** Returns the converter's earlier result for this text, if that needed nothing more than to be stored. */
+function recall(column: ColumnPlan, start: usize, end: usize, origin: Origin): i64 {
+  const memo = findMemo(changetype<usize>(column) + origin, start, end - start);
+  if (!memo || memo.detail !== 0) return UNPARSED;
+  return column.flags & ColumnFlag.Textual ? span(start, end) : memo.answer;
 }
 
 /** Converts a value that is not in its plainest form. Stores the result at `answer`, and returns the repairs. */
