@@ -50,7 +50,8 @@ export class ColumnReader {
   readonly #keepsQuotedEmpty: boolean;
   readonly #repairMessages: (AuditMessage | undefined)[] = [];
 
-  constructor(column: Column, owner: OutputTable, recorder: Recorder, usesSemicolons: boolean) {
+  /** `column` is the one that the contract has `declared`, with the notation of this file. */
+  constructor(declared: Column, owner: OutputTable, recorder: Recorder, usesSemicolons: boolean, column = declared) {
     this.column = column;
     this.owner = owner;
     this.#recorder = recorder;
@@ -60,7 +61,8 @@ export class ColumnReader {
     this.#accountingZero = accountingZero(column);
     const { contract } = recorder;
     const rule = owner.parent ? undefined : contract.merge?.deleteWhen.find((rule) => rule.column.name === column.name);
-    this.rules = new ValueRules(column, this.converter, rule?.values ?? []);
+    const declaredConverter = column === declared ? this.converter : converterFor(declared, usesSemicolons);
+    this.rules = new ValueRules(declared, declaredConverter, rule?.values ?? []);
     this.mayBeMissingInDelete = mayBeMissingInDelete(contract, owner.spec, column);
     this.#keepsQuotedEmpty =
       contract.csv.quotedEmpty === "text" && column.type === "string" && column.fromPath === null;

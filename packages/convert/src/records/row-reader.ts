@@ -1,4 +1,4 @@
-import { hasDeletes } from "#contract";
+import { type Column, hasDeletes, type Table } from "#contract";
 import { RecordError } from "../errors.ts";
 import type { OutputTable } from "../output/table.ts";
 import { Origin } from "../values/converter.ts";
@@ -11,6 +11,9 @@ const NO_ARRAY = new RecordError(
   "The array is missing or null. If it may be, set optional on the table.",
   "table.optional",
 );
+
+/** Returns a column with the notation of one file, in which the values that have a type need not follow the contract's. */
+export type ColumnAdapter = (column: Column, table: Table) => Column;
 
 /** Holds the readers of one table's columns and nested tables, and completes those that a row leaves unfilled. */
 export class RowReader {
@@ -30,8 +33,11 @@ export class RowReader {
     recorder: Recorder,
     captures: Readonly<Record<string, string>>,
     usesSemicolons = false,
+    adapt?: ColumnAdapter,
   ) {
-    const readers = table.spec.columns.map((column) => new ColumnReader(column, table, recorder, usesSemicolons));
+    const readers = table.spec.columns.map(
+      (column) => new ColumnReader(column, table, recorder, usesSemicolons, adapt?.(column, table.spec)),
+    );
     this.table = table;
     this.#recorder = recorder;
     this.columns = readers.filter(({ column }) => column.fromPath === null);
@@ -40,7 +46,7 @@ export class RowReader {
       .map((reader) => ({ reader, text: captures[reader.column.fromPath!] ?? "" }));
     this.children = recorder.tables
       .filter((child) => child.parent === table)
-      .map((child) => new RowReader(child, recorder, captures, usesSemicolons));
+      .map((child) => new RowReader(child, recorder, captures, usesSemicolons, adapt));
   }
 
   /** The table whose rows hold this nested table's array. */

@@ -4,7 +4,7 @@ import { RecordError } from "../../errors.ts";
 import { KernelDriver, type KernelFormat } from "../../fast-path/driver.ts";
 import { kernel, type Pointer } from "../../fast-path/kernel.ts";
 import { canPlanShape, type KernelPlan } from "../../fast-path/plan.ts";
-import { RowReader } from "../../records/row-reader.ts";
+import { type ColumnAdapter, RowReader } from "../../records/row-reader.ts";
 import { Shape } from "../../records/shape.ts";
 import { hasLoneSurrogate } from "../../values/text.ts";
 import type { TextContext } from "../text.ts";
@@ -49,14 +49,14 @@ export class JsonRecords {
   #envelopeExtra: string | null = null;
   #envelopeInKernel: Pointer = 0;
 
-  constructor(context: TextContext, lexer: JsonLexer) {
+  constructor(context: TextContext, lexer: JsonLexer, adapt?: ColumnAdapter) {
     const { recorder, captures, contract } = context;
     this.#context = context;
     this.#lexer = lexer;
     this.#walker = new JsonWalker(lexer, context);
     this.#envelopeLexer = new JsonLexer(new ByteBuffer(), contract, true);
     this.#envelopeWalker = new JsonWalker(this.#envelopeLexer, context);
-    const row = (this.#row = new RowReader(recorder.tables[0]!, recorder, captures));
+    const row = (this.#row = new RowReader(recorder.tables[0]!, recorder, captures, false, adapt));
     this.envelopeShape.addDocumentColumns(row);
     this.envelopeShape.descendant(contract.json.records?.keys ?? []);
     this.envelopeShape.seal();
