@@ -1,5 +1,6 @@
 // Finds the delimiter of a CSV file: the one that splits the most of its first rows into the same number of cells.
 import { parse } from "csv-parse/sync";
+import { formatBySuffix } from "#contract";
 import { isHashedRecord, typedColumns } from "./cell-kinds.ts";
 import { filledWidth, type Quoting } from "./csv-rows.ts";
 
@@ -29,6 +30,7 @@ const CONTROL_DELIMITERS = ["\x01", "\x1f", "\x14"];
 const RARE_DELIMITER = /(?:[~^¦§¬]|::|@@|##|\$\$)[~^¦§¬:@#$*]*/;
 const MAX_HEAD_ROWS = 300;
 const MAX_COMMENTS = 5000;
+const MAX_ID_LENGTH = 32;
 
 export function splitHead(head: string, quoting: Quoting, given: string | undefined): SplitHead {
   const texts = rowTexts(head, quoting);
@@ -148,4 +150,17 @@ export function isAlignedTable({ rows, modal }: SplitHead): boolean {
   const words = padded.map((row) => ({ ...row, cells: row.raw.trim().split(/ +/) }));
   const alike = modalRows(words, ({ cells }) => cells.length);
   return 2 * alike.length > rows.length && typedColumns(alike, 1 / 3).length > 0;
+}
+
+/** Whether most lines have one length, and seem to hold several values that no delimiter parts. */
+export function hasFixedWidth({ rows, modal }: SplitHead, name: string): boolean {
+  const alike = modalRows(rows, ({ raw }) => Array.from(raw.replace(/[\r\n]+$/, "")).length);
+  if (alike.length < 2 || 2 * alike.length <= rows.length) return false;
+  // Commas in names or numbers may split such lines too, but they leave padding inside a cell.
+  const padded = alike.filter(({ cells }) => cells.some((cell) => /\S {2,}\S/.test(cell)));
+  if (2 * modal.length > rows.length)
+    return formatBySuffix(name) === null && 2 * padded.length > alike.length && !/["\t|;]/.test(alike[0]!.raw);
+  // A list of long ids or hashes looks the same as packed values, unless it has a header or is hexadecimal.
+  const isPacked = ({ raw }: HeadRow): boolean => raw.length > MAX_ID_LENGTH && !/^[\d-]*[a-f][\da-f-]*\s*$/i.test(raw);
+  return padded.length > 0 || (alike.includes(rows[0]!) && alike.every(isPacked));
 }

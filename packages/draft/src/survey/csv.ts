@@ -1,7 +1,7 @@
 // Surveys one CSV sample: finds its layout, adds its records to the statistics, and describes the notes below them.
 import { DraftError, readHead, readText, type Sample } from "../sample.ts";
 import { CellCollector, type SharedFields } from "./csv-cells.ts";
-import { isAlignedTable, splitHead } from "./csv-delimiter.ts";
+import { hasFixedWidth, isAlignedTable, splitHead } from "./csv-delimiter.ts";
 import type { Backslashes } from "./csv-escapes.ts";
 import { describeFooter, type FooterLine } from "./csv-footer.ts";
 import { type DetectedLayout, detectLayout } from "./csv-layout.ts";
@@ -37,9 +37,11 @@ const MAX_COLUMNS = 10_000;
 export async function surveyCsv(sample: Sample, context: CsvOptions & SharedFields): Promise<CsvSurvey> {
   const { encoding, quoting, noHeader = false } = context;
   const head = splitHead(await readHead(sample, encoding), quoting, context.delimiter);
-  if (context.delimiter === undefined && isAlignedTable(head)) {
-    const advice = "Export it with a delimiter, or give --delimiter , to load each line as one value.";
-    throw new DraftError(sample, `Its columns are lined up with spaces, and have no delimiter. ${advice}`);
+  if (context.delimiter === undefined && (isAlignedTable(head) || hasFixedWidth(head, sample.name))) {
+    const advice =
+      "Write the contract from the sender's layout, with format: fixed and columns such as " +
+      "amount: { type: decimal, scale: 2, at: 11-20 }. If it is not fixed width, give --delimiter.";
+    throw new DraftError(sample, `It seems to be fixed width, and does not show where each column ends. ${advice}`);
   }
   const layout = detectLayout(head, noHeader);
   const { delimiter, hasHeader, commentLines, body } = layout;
