@@ -61,13 +61,13 @@ export function formatOf({ formats }: Pick<Contract, "formats">, name: string): 
 }
 
 /**
- * The format in which to read a file that proves to hold fixed rejects, or null if its name rules that out. Only CSV and
- * JSON have room for the marks, so the rejects of any other format are CSV, even under their source's name.
+ * The format in which to read a file that proves to hold fixed rejects, or null if its name rules that out. Only text
+ * has room for the marks, so the rejects of any other format are CSV, even under their source's name.
  */
 export function formatOfFix(contract: Pick<Contract, "formats">, name: string): Format | null {
   const format = formatOf(contract, name);
-  if (format !== null) return DEFAULT_FORMATS.includes(format) ? format : "csv";
-  const hasCsvRejects = contract.formats.some((one) => !DEFAULT_FORMATS.includes(one));
+  if (format !== null) return isTextFormat(format) ? format : "csv";
+  const hasCsvRejects = contract.formats.some((one) => !isTextFormat(one));
   return hasCsvRejects && formatBySuffix(name) === "csv" ? "csv" : null;
 }
 
