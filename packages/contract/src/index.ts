@@ -21,6 +21,7 @@ export * from "./contract/footer-groups.ts";
 export * from "./contract/merge.ts";
 export * from "./contract/output-columns.ts";
 export { whyEnginesFail, whyFooterIsUnchecked, whyNotRegistrable } from "./contract/registration.ts";
+export * from "./contract/zip.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
 export { createDecoder } from "./text-decoder.ts";
 export { UsageError } from "./usage-error.ts";

@@ -13,6 +13,8 @@ export interface Contract {
   readonly path: string | null;
   /** Empty when the contract gives no `format`. `formatOf` says in which format a file is read. */
   readonly formats: readonly Format[];
+  /** Null unless zips are read. `members` is null unless patterns choose among their members. */
+  readonly zip: { readonly members: readonly string[] | null } | null;
   /** The WHATWG name, as `TextDecoder` reports it. */
   readonly encoding: string;
   readonly maxBad: Budget;

@@ -32,6 +32,7 @@ export function parseContract(text: string, fileName: string): ContractFile {
     revision: options.revision ?? 0,
     path: options.path ?? null,
     formats: options.format ?? [],
+    zip: parseZip(options),
     encoding: options.encoding ?? "utf-8",
     maxBad: options.max_bad ?? { count: 0 },
     // An export that failed after writing its header must not replace good rows.
@@ -47,6 +48,11 @@ export function parseContract(text: string, fileName: string): ContractFile {
   const maxRecords = contract.limits.records ?? Infinity;
   if (contract.minRecords > maxRecords) root.at("min_records").fail("is above limits.records");
   return { contract, text, sha256: fingerprint(tree) };
+}
+
+function parseZip({ zip = false }: ContractOptions): Contract["zip"] {
+  if (zip === false) return null;
+  return { members: zip === true ? null : zip.members };
 }
 
 function withDefaultLimits({ limits = {} }: ContractOptions): Limits {

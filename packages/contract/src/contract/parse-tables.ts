@@ -17,7 +17,7 @@ interface DeclaredTable {
 }
 
 /** Returns the tables in file order, except that each comes after its parent and the tables that it references. */
-export function parseTables(root: Setting, { path, defaults = {} }: ContractOptions): Table[] {
+export function parseTables(root: Setting, { path, zip, defaults = {} }: ContractOptions): Table[] {
   const entries = root.at("tables").entries();
   const declared = entries.map(([name, setting]) => ({ name, setting, options: setting.parse(tableSchema) }));
   for (const { name, setting } of declared) {
@@ -26,7 +26,7 @@ export function parseTables(root: Setting, { path, defaults = {} }: ContractOpti
     if (error) setting.fail(error.issues[0]!.message);
   }
   if (declared.length === 0) root.at("tables").fail("a contract needs at least one table");
-  if (declared.some(({ options }) => options.file !== undefined)) checkBatchTables(root, declared, path);
+  if (declared.some(({ options }) => options.file !== undefined)) checkBatchTables(root, declared, path, Boolean(zip));
   else checkSingleFileTables(declared);
   checkDefaultBounds(root.at("defaults"), defaults);
 
@@ -63,15 +63,24 @@ function checkSingleFileTables([first, ...others]: readonly DeclaredTable[]): vo
   orphan?.setting.fail("every table after the first needs parent and each, unless the tables have a file each");
 }
 
-function checkBatchTables(root: Setting, declared: readonly DeclaredTable[], path: string | undefined): void {
-  if (path !== undefined) root.at("path").fail("a contract has either a path or tables with files, not both");
+function checkBatchTables(
+  root: Setting,
+  declared: readonly DeclaredTable[],
+  path: string | undefined,
+  readsZips: boolean,
+): void {
+  // A zip holds its batch together, and has a name of its own for `path` to match.
+  const isZipOnly = readsZips && declared.every(({ options }) => !options.file?.includes("{"));
+  if (path !== undefined && !isZipOnly)
+    root.at("path").fail("a contract has either a path or tables with files, not both");
   const tableByFile = new Map<string, string>();
   for (const { name, setting, options } of declared) {
     const { file, parent } = options;
     if ((file === undefined) === (parent === undefined)) setting.fail("needs either a file or a parent, and not both");
     if (file === undefined) continue;
-    if (captureNames(file).join() !== "batch") {
-      setting.at("file").fail('must capture {batch} and nothing else, as in "{batch}/orders.csv"');
+    if (!isZipOnly && captureNames(file).join() !== "batch") {
+      const otherwise = readsZips ? ", unless no table's file captures anything" : "";
+      setting.at("file").fail(`must capture {batch} and nothing else, as in "{batch}/orders.csv"${otherwise}`);
     }
     if (tableByFile.has(file)) setting.at("file").fail(`this is already the file of ${tableByFile.get(file)}`);
     tableByFile.set(file, name);

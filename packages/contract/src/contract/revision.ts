@@ -26,7 +26,7 @@ export function revisionConflicts(older: Contract, newer: Contract): string[] {
   if (older.dataset !== newer.dataset) conflicts.push(`the dataset ${older.dataset} is renamed to ${newer.dataset}`);
   const [from, to] = [describeHashInput(older), describeHashInput(newer)];
   if (from !== to) conflicts.push(`a load changes from ${from} to ${to}, so a file sent again would load twice`);
-  conflicts.push(...orderConflicts(older, newer), ...mergeConflicts(older, newer));
+  conflicts.push(...orderConflicts(older, newer), ...mergeConflicts(older, newer), ...zipConflicts(older, newer));
   if (older.unknownFields === "keep" && newer.unknownFields !== "keep") {
     conflicts.push("the column _extra is removed, as unknown_fields is no longer keep");
   }
@@ -70,6 +70,15 @@ function mergeConflicts(older: Contract, newer: Contract): string[] {
     .map((key) => `the merge's ${key} changes, which would give earlier records another meaning`);
 }
 
+/**
+ * A zip is known by the members that are read. A revision may read fewer, to leave out a member that has begun to come, but
+ * must not read more of an earlier zip.
+ */
+function zipConflicts({ zip: before }: Contract, { zip: after }: Contract): string[] {
+  if (!before?.members || !after || after.members?.every((pattern) => before.members!.includes(pattern))) return [];
+  return ["zip.members may read other members, so a zip sent again would load twice"];
+}
+
 function describeMerge({ orderBy, deleteWhen }: Merge, { tables }: Contract): Record<string, unknown> {
   const markers = deleteWhen.flatMap(({ column, values }) => values.map((value) => `${column.name}\n${value}`));
   return { key: tables[0]!.key, order_by: orderBy?.name, delete_when: markers.sort() };
@@ -102,7 +111,7 @@ function describeType({ role, type }: OutputColumn): string {
 
 /** Describes what goes into a load's hash, which is how Headrace recognises a duplicate. */
 function describeHashInput({ path, tables }: Contract): string {
-  if (isBatched({ tables })) return "a batch of files";
+  const what = isBatched({ tables }) ? "a batch of files" : "a file";
   const captures = path === null ? [] : captureNames(path).sort();
-  return captures.length === 0 ? "a file" : `a file with ${captures.map((name) => `{${name}}`).join(", ")}`;
+  return captures.length === 0 ? what : `${what} with ${captures.map((name) => `{${name}}`).join(", ")}`;
 }

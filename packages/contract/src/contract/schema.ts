@@ -1,5 +1,5 @@
 // The keys of a contract and the form of each value. Rules that involve several keys are in the `parse-*.ts` files.
-import type { z } from "zod";
+import { z } from "zod";
 import { parseBudget, parseDuration, parseSize } from "../quantities.ts";
 import { createDecoder } from "../text-decoder.ts";
 import { refuse } from "../usage-error.ts";
@@ -81,6 +81,14 @@ const json = strictMap({
   non_finite: optional(boolean, "Read a bare NaN, Infinity or -Infinity, as Python writes them, as that text."),
 });
 
+const memberPattern = checkedWith(
+  (text) => captureNames(text).length > 0 && refuse("a member's name gives no captures. Write * in their place"),
+);
+const zip = z.union([
+  boolean,
+  strictMap({ members: oneOrList(memberPattern, 1).describe("Patterns for the members to read, such as *.csv.") }),
+]);
+
 const budget = parsedWith(parseBudget, STRING_OR_INTEGER);
 
 export const contractSchema = strictMap({
@@ -92,6 +100,7 @@ export const contractSchema = strictMap({
     oneOrList(oneOf(...FORMAT_NAMES), 1),
     "The format of every file, or a list among which its suffix chooses. Default: CSV or JSON, by its suffix.",
   ),
+  zip: optional(zip, "Read each .zip as one load of its members: true, or { members: PATTERN } to choose them."),
   encoding: optional(encoding, "The text encoding, as a WHATWG label. Default: utf-8."),
   max_bad: optional(budget, "How many bad records a file may have and still load, such as 10 or 0.1%. Default: 0."),
   delivery: optional(
