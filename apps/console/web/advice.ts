@@ -21,6 +21,10 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     action: "If this feed may be empty, set allow_empty in a new revision, and replay.",
   },
   bad_compression: { title: "Broken compression", action: `It was damaged or cut short. ${RESEND}` },
+  bad_checksum: {
+    title: "Does not match its checksum",
+    action: "Ask for the file or its checksum again. It loads by itself once the two agree.",
+  },
   bad_encoding: {
     title: "Wrong encoding",
     action: "Set the encoding that the sender uses in a new revision, and replay.",

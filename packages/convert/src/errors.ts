@@ -34,7 +34,8 @@ export type FileCode =
   | "too_few_records"
   | "limit_exceeded"
   | "bad_rejects"
-  // These two depend on other deliveries, so the loader finds them and a conversion never does.
+  // These depend on other objects, so the loader finds them and a conversion never does.
+  | "bad_checksum"
   | "changed_file"
   | "corrected_file"
   | "future_snapshot"

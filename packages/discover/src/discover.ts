@@ -3,6 +3,7 @@ import type { Dataset } from "#dataset";
 import { type SourceFile, SourceStateIndex, sourceOf } from "#ledger";
 import type { Abortable, ObjectVersion } from "#store";
 import { discoverBatches } from "./batches.ts";
+import { ChecksumGate, ChecksumPattern } from "./checksums.ts";
 import { SourceClassifier } from "./classifier.ts";
 import { InputLayout } from "./input-layout.ts";
 import type { DiscoveredSource } from "./job.ts";
@@ -14,8 +15,8 @@ export interface DiscoverOptions extends Abortable {
   /** For a caller that has read the index already, to ask it other questions. */
   readonly states?: SourceStateIndex;
   /**
-   * Looks only at these keys or batch names, with their markers and the rest of their batches. Their sources get the
-   * states that a whole discovery would give them. A marker stands for what it marks.
+   * Looks only at these keys or batch names, with their markers, their checksums and the rest of their batches. Their
+   * sources get the states that a whole discovery would give them. A marker or a checksum stands for what it covers.
    */
   readonly keys?: Iterable<string> | undefined;
 }
@@ -35,13 +36,15 @@ export async function* discover(dataset: Dataset, options: DiscoverOptions = {})
   }
   const selection = new InputLayout(dataset).select(keys);
   // Markers are read first. In the other order, a batch's last file and its marker could both arrive in between.
-  const markers = await lookUpRanges(input, selection.markers, { signal });
+  const markers = (await lookUpRanges(input, selection.markers, { signal })).filter(({ key }) =>
+    selection.hasMarker(key),
+  );
   const files = (await lookUpRanges(input, selection.files, { signal })).filter(({ key }) => selection.hasFile(key));
   yield* classifyListing(classifier, mergeListings([markers, files]), { signal });
   yield* classifier.takeUnlisted().filter(({ job: { source } }) => selection.hasSource(source));
 }
 
-/** Classifies the sources in a sorted listing, which must hold the marker and the whole batch of each of its files. */
+/** Classifies the sources in a sorted listing, which must hold the marker, the checksum and the batch of each file. */
 export async function* classifyListing(
   classifier: SourceClassifier,
   versions: AsyncIterable<ObjectVersion> | Iterable<ObjectVersion>,
@@ -49,11 +52,13 @@ export async function* classifyListing(
 ): AsyncGenerator<DiscoveredSource> {
   const { contract, settings } = classifier.dataset;
   const marker = settings.readyMarker === null ? null : new MarkerPattern(settings.readyMarker);
-  const listing = withTies(versions);
+  const checksum = ChecksumPattern.of(settings);
+  const gate = checksum && new ChecksumGate(classifier, checksum);
+  const listing = gate?.withoutChecksums(withTies(versions)) ?? withTies(versions);
   const sources = isBatched(contract)
     ? discoverBatches(classifier, listing, marker, options)
     : discoverFiles(classifier, listing, marker);
-  for await (const found of sources) {
+  for await (const found of gate?.admit(sources, options) ?? sources) {
     if (found.state === "pending") yield* classifier.takeUnlisted(found.job.source);
     yield found;
   }

@@ -1,5 +1,6 @@
 export { isOverdue, isSuperseded, SUPERSEDED, whyRedeliveryWaits } from "./batch-redelivery.ts";
 export { Batch } from "./batches.ts";
+export { ChecksumPattern, checksumTag, whyChecksumWaits } from "./checksums.ts";
 export { SourceClassifier } from "./classifier.ts";
 export { discover } from "./discover.ts";
 export { relevanceFilter } from "./input-layout.ts";

@@ -5,6 +5,7 @@
 import { isBatched } from "#contract";
 import type { Dataset } from "#dataset";
 import type { Source } from "#ledger";
+import { ChecksumPattern } from "./checksums.ts";
 import type { KeyRange } from "./key-ranges.ts";
 import { MarkerPattern } from "./markers.ts";
 import { keyFilter, matchKey } from "./matching.ts";
@@ -14,9 +15,11 @@ const LAST_COMPRESSION_SUFFIX = ".zst";
 
 /** Some keys, together with all that share their names. */
 export interface Selection {
+  /** Where their markers and checksums are. These may hold other keys too, which `hasMarker` rules out. */
   readonly markers: readonly KeyRange[];
   /** These may hold other keys too, which `hasFile` rules out. */
   readonly files: readonly KeyRange[];
+  hasMarker(key: string): boolean;
   hasFile(key: string): boolean;
   hasSource(source: Source): boolean;
 }
@@ -24,6 +27,7 @@ export interface Selection {
 export class InputLayout {
   readonly #dataset: Dataset;
   readonly #marker: MarkerPattern | null;
+  readonly #checksum: ChecksumPattern | null;
   /** The patterns of a batch's files. Null if each file is a source by itself. */
   readonly #files: readonly string[] | null;
 
@@ -31,6 +35,7 @@ export class InputLayout {
     const { contract, settings } = dataset;
     this.#dataset = dataset;
     this.#marker = settings.readyMarker === null ? null : new MarkerPattern(settings.readyMarker);
+    this.#checksum = ChecksumPattern.of(settings);
     this.#files = isBatched(contract) ? contract.tables.flatMap(({ file }) => file ?? []) : null;
   }
 
@@ -40,7 +45,7 @@ export class InputLayout {
 
   /** Whether a file's state can depend on another key. */
   get hasCompanions(): boolean {
-    return this.hasBatches || this.#marker !== null;
+    return this.hasBatches || this.#marker !== null || this.#checksum !== null;
   }
 
   /**
@@ -52,15 +57,18 @@ export class InputLayout {
     return this.#files?.every((pattern) => narrows.test(pattern)) ?? true;
   }
 
-  /** The name that a key has as a file. Undefined for a marker, and for a file that fits no batch. */
+  /** The name that a key has as a file. Undefined for a marker, a checksum, and a file that fits no batch. */
   nameOfFile(key: string): string | undefined {
+    if (this.#checksum?.nameMarkedBy(key) !== undefined) return undefined;
     if (!this.#files) return this.#marker?.nameMarkedBy(key) === undefined ? key : undefined;
     const match = matchKey(this.#dataset.contract, key, this.#dataset.settings);
     return match.kind === "batch" ? match.batch : undefined;
   }
 
-  /** The name that a key has as a file or as a marker. */
+  /** The name that a key has as a file, a marker or a checksum. */
   nameOf(key: string): string | undefined {
+    const covered = this.#checksum?.nameMarkedBy(key);
+    if (covered !== undefined) return this.#checksum!.isPerFile ? this.nameOfFile(covered) : covered;
     return this.nameOfFile(key) ?? this.#marker?.nameMarkedBy(key);
   }
 
@@ -74,8 +82,13 @@ export class InputLayout {
     });
   }
 
+  /** Where the marker and the checksums of a name can be. */
   markerRanges(name: string): KeyRange[] {
-    return this.#marker ? [onlyKey(this.#marker.keyFor(name))] : [];
+    const markers = this.#marker ? [onlyKey(this.#marker.keyFor(name))] : [];
+    const checksum = this.#checksum;
+    if (!checksum) return markers;
+    if (!this.#files || !checksum.isPerFile) return [...markers, onlyKey(checksum.keyFor(name))];
+    return [...markers, ...this.fileRanges(name).map(({ prefix }) => ({ prefix: checksum.prefixFor(prefix) }))];
   }
 
   select(keys: Iterable<string>): Selection {
@@ -92,13 +105,14 @@ export class InputLayout {
     return {
       markers: [...names].flatMap((name) => this.markerRanges(name)),
       files: [...[...names].flatMap((name) => this.fileRanges(name)), ...[...strays].map(onlyKey)],
+      hasMarker: (key) => this.nameOfFile(key) === undefined && names.has(this.nameOf(key) ?? ""),
       hasFile,
       hasSource: ({ key, files }) => names.has(key) || files.some((file) => hasFile(file.key)),
     };
   }
 }
 
-/** Tests whether a change to a key could matter to a dataset. A marker does, even if `include` leaves it out. */
+/** Tests whether a change to a key could matter to a dataset. A marker or a checksum does, whatever `include` says. */
 export function relevanceFilter(dataset: Dataset): (key: string) => boolean {
   const [layout, isIncluded] = [new InputLayout(dataset), keyFilter(dataset.settings)];
   return (key) => isIncluded(key) || layout.nameOf(key) !== layout.nameOfFile(key);

@@ -12,7 +12,12 @@ export interface Job {
   /** The load of a claim that a dead worker left for this source. It can be finished even if the source has gone. */
   readonly claim?: string;
   /** Set if the job is only to see whether the source holds fixed rejects. This is its outcome if it does not. */
-  readonly unlessFix?: { readonly status: "waiting" | "unmatched"; readonly reason: string };
+  readonly unlessFix?: {
+    readonly status: "waiting" | "unmatched";
+    readonly reason: string;
+    /** The source waits only for a checksum. That may come while the job is queued, so the worker looks again. */
+    readonly isForChecksum?: true;
+  };
 }
 
 /** A source, with its job and its state. */

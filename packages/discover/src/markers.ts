@@ -4,7 +4,7 @@ import { keyHash, type Source, type SourceFile } from "#ledger";
 /** Files that are copied together with their marker may land in any order, within this long of it. */
 export const MARKER_TOLERANCE_MS = 2000;
 
-/** A `ready_marker` setting: fixed text around the key of a file or the name of a batch. */
+/** A `ready_marker` or `checksum` setting: fixed text around the key of a file or the name of a batch. */
 export class MarkerPattern {
   readonly #before: string;
   readonly #after: string;
@@ -24,6 +24,11 @@ export class MarkerPattern {
 
   keyFor(name: string): string {
     return this.#before + name + this.#after;
+  }
+
+  /** How the keys start for all the names that start with `start`. */
+  prefixFor(start: string): string {
+    return this.#before + start;
   }
 
   /** The name that this key marks. Undefined if the key is not a marker. */
@@ -88,6 +93,6 @@ function isCovered({ files: [file] }: Source, markedAt: number): boolean {
 }
 
 /** 52 bits of the key's hash, which a number holds exactly. */
-function numericHash(key: string): number {
+export function numericHash(key: string): number {
   return Number.parseInt(keyHash(key).slice(0, 13), 16);
 }

@@ -1,7 +1,7 @@
 /**
  * A discovery that can be stopped and continued. It takes the input a slice of keys at a time, and fetches whatever
- * markers and batch files a slice needs from outside itself. So nothing is held over from one slice to the next, and the
- * last key of a slice is all that another process needs to go on.
+ * markers, checksums and batch files a slice needs from outside itself. So nothing is held over from one slice to the
+ * next, and the last key of a slice is all that another process needs to go on.
  *
  * A discovery that starts after a key wraps round to the first key, and ends where it began. Unless it is stopped, it
  * therefore finds every source once, from any starting point.

@@ -23,6 +23,7 @@ export { type ErasedRecord, isScrubbed } from "./records/scrubbing.ts";
 export {
   archiveKeysOf,
   arrivalOf,
+  type Checksum,
   jobId,
   keyHash,
   type Source,

@@ -30,7 +30,7 @@ export function validateJob({ dataset, job }: Pick<Attempt, "dataset" | "job">):
  */
 export async function checkStillDue(attempt: Attempt, history: KeyHistory): Promise<Skipped | FileProblem | undefined> {
   const { dataset, job } = attempt;
-  if (job.unlessFix) return job.unlessFix;
+  if (job.unlessFix && !job.unlessFix.isForChecksum) return job.unlessFix;
   const { contract } = await dataset.ledger.contracts.read(job.version, job.revision, attempt);
   const { files } = job.source;
   for (const { key, table } of files) {

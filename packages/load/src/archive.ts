@@ -5,6 +5,7 @@ import { compressionOf } from "#contract";
 import { type Receipt, type SourceFile, sha256Of } from "#ledger";
 import { failureOf, LoadError } from "#runner";
 import { isGone, type Store, StoreError } from "#store";
+import { archiveChecksums } from "./archive-checksums.ts";
 import type { Attempt } from "./context.ts";
 import { removeFromInput, startsCompressed } from "./set-aside.ts";
 
@@ -26,6 +27,7 @@ export async function archiveSource(attempt: Attempt, receipt: Receipt, erased =
       // A file that seems to have gone is never deleted. If the store is wrong about that, it may be the only good copy.
       else if (!(await archive.stat(name, attempt))) lost.push(dataset.input.url(file.key));
     }
+    await archiveChecksums(attempt, receipt, archive);
     if (erased) for (const file of deletable) await dataset.input.delete(file, attempt);
     else await removeFromInput(dataset, receipt.source, deletable, attempt);
     if (lost.length === 0) return;

@@ -1,5 +1,4 @@
 /** Step 2 of loading: converts a source, and describes the result in a manifest. Nothing is committed here. */
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Contract, formatBudget, formatOf, formatOfFix, parseBudget } from "#contract";
 import {
   type Accepted,
@@ -9,7 +8,7 @@ import {
   type Refused,
   type WrittenFile,
 } from "#convert/conversion";
-import { capturesOf, lastWrittenAt } from "#discover";
+import { capturesOf } from "#discover";
 import {
   type Bundle,
   bundleOf,
@@ -19,27 +18,30 @@ import {
   loadHash,
   type Manifest,
   type ManifestFile,
+  type Source,
 } from "#ledger";
 import { LoadError, WRITER } from "#runner";
 import type { Attempt } from "./context.ts";
 import { inputFiles } from "./copies.ts";
 import { type FixPlan, fixSpec, readOwner, withFixPlan } from "./fixes.ts";
+import { waitForQuietPeriod } from "./quiet-period.ts";
+import { describeChecksum, verifySource } from "./verify-source.ts";
 
 /**
  * A load that one worker could commit, or its refusal of the source. A refusal has a manifest with no tables, or none
  * if the source could not be read to its end and so has no hash.
  */
-export type Candidate = ValidCandidate | { readonly manifest: Manifest | null; readonly refusal: Refused };
+export type Candidate =
+  ValidCandidate | { readonly source: Source; readonly manifest: Manifest | null; readonly refusal: Refused };
 
 export interface ValidCandidate {
+  /** The job's source, with the checksums that its files were compared with. */
+  readonly source: Source;
   readonly manifest: Manifest;
   readonly bundle: Bundle;
   /** Whether it has the field that `rejects` adds, with or without marks. */
   readonly isRejectsFile: boolean;
 }
-
-/** How long a file in a folder must have been unchanged before it is read. */
-const QUIET_PERIOD_MS = 2000;
 
 const NO_VIOLATIONS: FixViolations = { broken: [], displaced: [] };
 
@@ -67,7 +69,7 @@ export async function withCandidate<T>(
   const maxBad = original ? parseBudget(String(original.max_bad)) : (attempt.maxBad ?? contract.maxBad);
   const files = attempt.copies ?? inputFiles(dataset, job.source);
   const ordinary = { contractFile, files, compression: dataset.compression, maxBad };
-  if (!attempt.copies) await waitForQuietPeriod(attempt);
+  if (!attempt.copies) await waitForQuietPeriod(attempt, job.source.files);
   const startedAt = new Date();
 
   function convertFix(plan: FixPlan, violations?: FixViolations): Promise<T> {
@@ -79,7 +81,7 @@ export async function withCandidate<T>(
         violations = NO_VIOLATIONS,
       } = ("fix" in conversion && conversion.fix) || {};
       const numbers = { originals: formatRecordNumbers(originals), displaced: formatRecordNumbers(displaced) };
-      return useConversion(conversion, captures, {
+      return useConversion({ source: job.source, conversion }, captures, {
         load,
         marked_load: owner.load,
         table: owner.table,
@@ -90,13 +92,14 @@ export async function withCandidate<T>(
   }
 
   function useConversion(
-    conversion: Conversion,
+    { source, conversion }: { source: Source; conversion: Conversion },
     captures: Manifest["captures"],
     fixes?: Manifest["fixes"],
   ): Promise<T> {
     if (original) requireSameRows(conversion, original);
     if (earlierReceipt && conversion.hashes) requireSameBytes(conversion.hashes, earlierReceipt.manifest);
-    if (conversion.status === "refused" && !conversion.hashes) return use({ manifest: null, refusal: conversion });
+    if (conversion.status === "refused" && !conversion.hashes)
+      return use({ source, manifest: null, refusal: conversion });
     const [hashes, sizes] = [conversion.hashes!, conversion.sizes!];
     const identity = original ?? {
       format: FORMAT,
@@ -109,13 +112,14 @@ export async function withCandidate<T>(
       supersedes: null,
       max_bad: formatBudget(maxBad),
       source_id: job.source.id,
-      sources: job.source.files.map((file, index) => ({
+      sources: source.files.map((file, index) => ({
         url: dataset.input.url(file.key),
         version_id: file.versionId ?? null,
         bytes: file.size,
         modified_at: new Date(file.modifiedAt).toISOString(),
         sha256: hashes[index]!,
         size: sizes[index]!,
+        ...describeChecksum(dataset, file),
       })),
       captures,
       started_at: startedAt.toISOString(),
@@ -123,10 +127,15 @@ export async function withCandidate<T>(
       ...(fixes && { fixes }),
     };
     if (conversion.status === "refused")
-      return use({ manifest: { ...identity, ...NOTHING_LOADED }, refusal: conversion });
+      return use({ source, manifest: { ...identity, ...NOTHING_LOADED }, refusal: conversion });
     const manifest = { ...identity, writer: WRITER, ...contentsOf(conversion) };
     const written = [...Object.values(conversion.tables), ...(conversion.audit ? [conversion.audit] : [])];
-    return use({ manifest, bundle: bundleOf(job.source, manifest, written), isRejectsFile: conversion.isRejectsFile });
+    return use({
+      source,
+      manifest,
+      bundle: bundleOf(source, manifest, written),
+      isRejectsFile: conversion.isRejectsFile,
+    });
   }
 
   if (original?.fixes) {
@@ -138,11 +147,13 @@ export async function withCandidate<T>(
   }
   if (attempt.owner) return withFixPlan(attempt, contractFile, attempt.owner, convertFix);
   const captures = original?.captures ?? capturesOf(contract, job.source.files[0]!.key);
-  return runner.convert({ ...ordinary, captures }, attempt, async (conversion) => {
+  const digests = attempt.checksums?.map((checksum) => checksum?.algorithms);
+  return runner.convert({ ...ordinary, captures, digests }, attempt, async (conversion) => {
     const { key, table } = job.source.files[0]!;
     const mayBeFix = mayHaveMarks(conversion, contract, key) && !original && table === undefined;
     const owner = mayBeFix ? await readOwner(attempt, contract, files[0]!) : null;
-    return owner ? withFixPlan(attempt, contractFile, owner, convertFix) : useConversion(conversion, captures);
+    if (owner) return withFixPlan(attempt, contractFile, owner, convertFix);
+    return useConversion(await verifySource(attempt, conversion), captures);
   });
 }
 
@@ -188,15 +199,4 @@ function contentsOf(conversion: Accepted): Pick<Manifest, keyof typeof NOTHING_L
     unknown_fields: unknownFields,
     ...(unjudgedTotals.length > 0 && { unjudged_totals: unjudgedTotals }),
   };
-}
-
-/** A file in a folder is visible while it is being written. If it changes during this wait, the read fails as `gone`. */
-async function waitForQuietPeriod({ dataset, job, signal }: Attempt): Promise<void> {
-  if (dataset.input.kind === "s3") return;
-  const writtenAt = Math.max(...job.source.files.map(lastWrittenAt));
-  const wait = Math.min(
-    QUIET_PERIOD_MS,
-    Math.ceil(writtenAt + QUIET_PERIOD_MS - (await dataset.input.now({ signal }))),
-  );
-  if (wait > 0) await sleep(wait, undefined, { signal });
 }

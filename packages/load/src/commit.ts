@@ -3,7 +3,7 @@
  * a worker that resumes after a freeze, or runs another release or revision, cannot change a published load. Safety
  * needs no lock and no clock.
  */
-import { type Bundle, type DecisionIndex, hasAuditExpired, type LoadRef, type Manifest } from "#ledger";
+import { type Bundle, type DecisionIndex, hasAuditExpired, type LoadRef, type Manifest, type Source } from "#ledger";
 import type { VersionRef } from "#store";
 import { NOTHING_LOADED } from "./candidate.ts";
 import type { Attempt } from "./context.ts";
@@ -12,6 +12,8 @@ import type { Attempt } from "./context.ts";
 export interface Commit {
   readonly manifest: Manifest;
   readonly erased?: true;
+  /** The job's source with the checksums that it was verified against. */
+  readonly source?: Source;
   /** Whether the first release has loaded the source in another version, if that has been looked up. */
   readonly isExempt?: boolean;
   /** This source's own claim, to delete once it has its receipt. Another source's claim is left for that source. */

@@ -48,6 +48,29 @@ export async function linkIfRepeated(
   return first !== undefined && !hasLoaded;
 }
 
+/**
+ * A source that fits its checksum is the sound copy of the earlier deliveries that were meant to have its digest
+ * and did not. Linking them closes their dead letters. One that is ignored gets no link, or this one would be ignored too.
+ */
+export async function linkDamagedCopies(attempt: Attempt, { histories, earlier }: Neighbours): Promise<void> {
+  const { source } = attempt.job;
+  if (!source.files.some(({ checksum }) => checksum)) return;
+  const digestsOf = ({ files }: Source): string => files.map(({ checksum }) => checksum?.digest).join();
+  const meant = earlier.filter((other) => digestsOf(other.source) === digestsOf(source));
+  const loaded = new Set(histories.flatMap(({ receipts }) => receipts.map(({ sourceId }) => sourceId)));
+  // If this digest has loaded before, the others may be new deliveries that were judged by its old checksum.
+  if (meant.some((other) => loaded.has(other.source.id))) return;
+  const linked = attempt.newLinks.find((link) => link.kind === "repeats");
+  const since = linked?.since ?? Math.min(Math.floor(source.time), arrivalOf(source));
+  const damaged = meant
+    .map((other) => other.source.id)
+    .filter((id) => id !== linked?.earlier && !attempt.decisions.isGivenUp(id));
+  await createLinks(
+    attempt,
+    damaged.map((id) => ({ kind: "repeats", source: source.id, earlier: id, since }) as const),
+  );
+}
+
 function looksSame(a: Source, b: Source): boolean {
   const describe = ({ files }: Source): string =>
     files.map(({ size, etag, modifiedAt }) => [size, etag ?? modifiedAt]).join();

@@ -4,6 +4,7 @@ import type { Dataset } from "#dataset";
 import type { Job } from "#discover";
 import { type DecisionIndex, type DeliveryRule, deliveryRuleOf, type IndexRow, type Link, type Receipt } from "#ledger";
 import type { ProgressOptions, Runner, StoredFile } from "#runner";
+import type { FileChecksum } from "./checksum.ts";
 
 export interface LoadOptions extends ProgressOptions {
   /** Overrides the contract's `max_bad` for this source. */
@@ -32,6 +33,8 @@ export interface Attempt extends LoadContext {
   readonly refusals: IndexRow[];
   /** The load that the source's marks name, if it is known to hold fixed rejects. */
   readonly owner?: RejectsOwner | null | undefined;
+  /** For each file of a new source, the checksum that it must fit, if any. */
+  readonly checksums?: readonly (FileChecksum | undefined)[] | undefined;
 }
 
 export async function startAttempt(context: LoadContext, job: Job): Promise<Attempt> {

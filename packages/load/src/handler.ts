@@ -109,7 +109,9 @@ async function resumeClaim(attempt: Attempt): Promise<Commit | undefined> {
   const { version, claim: load } = attempt.job;
   const claim = load === undefined ? undefined : await attempt.dataset.ledger.claims.read({ version, load }, attempt);
   if (claim?.source.id !== attempt.job.source.id) return undefined;
-  return (await finishIfErased(attempt, claim.manifest)) ?? finishExistingClaim(attempt, claim.manifest);
+  const commit =
+    (await finishIfErased(attempt, claim.manifest)) ?? (await finishExistingClaim(attempt, claim.manifest));
+  return commit && { ...commit, source: claim.source };
 }
 
 /** Converts and commits a finished source again, because its load has been deleted. */

@@ -136,7 +136,11 @@ async function readUnloaded(
     ({ sourceId }) => sourceId,
   );
   async function readRefused(refusals: typeof entries): Promise<Neighbour> {
-    const { source, hashes, sizes, counts } = await ledger.quarantine.read(refusals.at(-1)!, attempt);
+    const last = await ledger.quarantine.read(refusals.at(-1)!, attempt);
+    const { hashes, sizes, counts } = last;
+    // Its first checksum says what it was meant to be. A later one may be that of the next delivery.
+    const wasRetried = refusals.length > 1 && refusals[0]!.code === "bad_checksum";
+    const { source } = wasRetried ? await ledger.quarantine.read(refusals[0]!, attempt) : last;
     const position = positionOf(name, source, receipts, refusals[0]!.failedAt);
     return { source, hashes, size: sizes?.[0], records: counts?.read ?? 0, position };
   }

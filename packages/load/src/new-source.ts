@@ -1,9 +1,9 @@
 /** Steps 2 to 5 for a source that has no receipt: converts it, and then commits it, quarantines it or skips it. */
-import type { KeyHistory, Manifest } from "#ledger";
+import type { KeyHistory, Manifest, Source } from "#ledger";
 import { checkStillDue } from "./admit.ts";
 import { type Candidate, withCandidate } from "./candidate.ts";
 import { type Commit, commitBundle, finishExistingClaim, finishIfErased } from "./commit.ts";
-import { createLinks, IGNORED, linkGrowth, linkIfRepeated } from "./compare.ts";
+import { createLinks, IGNORED, linkDamagedCopies, linkGrowth, linkIfRepeated } from "./compare.ts";
 import type { Attempt } from "./context.ts";
 import { findCarriedFiles, inputFiles } from "./copies.ts";
 import { OwnerUnavailable, readOwner } from "./fixes.ts";
@@ -11,6 +11,7 @@ import { findMisfit } from "./misfit.ts";
 import { contentOf, type Neighbours, readNeighbours } from "./neighbours.ts";
 import { quarantine } from "./quarantine.ts";
 import type { Quarantined, Skipped } from "./result.ts";
+import { prepareVerification } from "./verify-source.ts";
 
 type Outcome = Commit | Quarantined | Skipped;
 
@@ -23,30 +24,45 @@ export async function loadNewSource(attempt: Attempt, history: KeyHistory): Prom
     return isIgnored ? IGNORED : quarantine(attempt, { error: objection }, null);
   }
 
-  // Fixed rejects load under any name, so a file that would be skipped is first opened to see whether it holds some.
+  const neighbours = objection ? undefined : await readNeighbours(attempt, history);
+  const verification = neighbours && (await prepareVerification(attempt, neighbours));
+  const skipped = verification?.reason ? ({ status: "waiting", reason: verification.reason } as const) : objection;
+
+  // Fixed rejects load under any name and with no checksum, so a file that would be skipped is first opened to see
+  // whether it holds some.
   const { contract } = await dataset.ledger.contracts.read(job.version, job.revision, attempt);
   const [file] = attempt.copies ?? inputFiles(dataset, job.source);
-  const owner = objection && file!.table === undefined ? await readOwner(attempt, contract, file!) : null;
+  const owner = skipped && file!.table === undefined ? await readOwner(attempt, contract, file!) : null;
   async function skip(): Promise<Skipped> {
     if (job.unlessFix) await createLinks(attempt, [{ kind: "ordinary", source: job.source.id }]);
-    return objection as Skipped;
+    return skipped!;
   }
-  if (objection && !owner) return skip();
+  if (skipped && !owner) return skip();
 
-  const neighbours = await readNeighbours(attempt, history);
-  if (await linkIfRepeated(attempt, neighbours)) return IGNORED;
+  const others = neighbours ?? (await readNeighbours(attempt, history));
+  if (await linkIfRepeated(attempt, others)) return IGNORED;
   const copies = attempt.copies ?? (await findCarriedFiles(attempt, history));
+  const { source = job.source, checksums } = verification ?? {};
   try {
     // 2. Stream the source once, into Parquet files in scratch.
-    return await withCandidate({ ...attempt, copies, owner }, undefined, (candidate) =>
-      decide(attempt, neighbours, candidate),
+    return await withCandidate(
+      { ...withSource(attempt, source), copies, owner, checksums },
+      undefined,
+      async (candidate) => {
+        const outcome = await decide(withSource(attempt, candidate.source), others, candidate);
+        return "status" in outcome ? outcome : { ...outcome, source: candidate.source };
+      },
     );
   } catch (error) {
     if (!(error instanceof OwnerUnavailable)) throw error;
-    if (objection && error.isUnknown) return skip();
+    if (skipped && error.isUnknown) return skip();
     const { message } = error.failure;
     return quarantine(attempt, { error: { code: "bad_rejects", message, summary: message } }, null);
   }
+}
+
+function withSource(attempt: Attempt, source: Source): Attempt {
+  return { ...attempt, job: { ...attempt.job, source } };
 }
 
 async function decide(attempt: Attempt, neighbours: Neighbours, candidate: Candidate): Promise<Outcome> {
@@ -54,6 +70,11 @@ async function decide(attempt: Attempt, neighbours: Neighbours, candidate: Candi
   const manifest = candidate.manifest!;
   const hashes = manifest.sources.map(({ sha256 }) => sha256);
   if (await linkIfRepeated(attempt, neighbours, hashes)) return IGNORED;
+  // Bytes that do not fit their checksum are no duplicate and no stage of another file, whatever has loaded.
+  if ("refusal" in candidate && candidate.refusal.error.code === "bad_checksum") {
+    return quarantine(attempt, candidate.refusal, manifest.load);
+  }
+  await linkDamagedCopies(attempt, neighbours);
   const history = await linkToKey(attempt, neighbours, manifest);
   const { isExempt } = neighbours;
 

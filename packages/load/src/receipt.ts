@@ -8,7 +8,7 @@ import { encodeOrderBy } from "./snapshot-order.ts";
 /** A backfilled source keeps the rank and the archive keys that it had. */
 export async function buildReceipt(attempt: Attempt, commit: Commit, history: KeyHistory): Promise<Receipt> {
   const { dataset, job, earlierReceipt } = attempt;
-  const { source } = job;
+  const { source = job.source } = commit;
   const { manifest, erased, isExempt = (await readNeighbours(attempt, history)).isExempt } = commit;
   return {
     outcome: erased ? "erased" : manifest.source_id === source.id ? "loaded" : "duplicate",

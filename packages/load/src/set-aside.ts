@@ -22,14 +22,15 @@ export interface Sweep {
   readonly blocked: string[];
 }
 
-/** Takes `files` of an archived source out of the input. A ready marker proves that their writer has finished. */
+/** Takes `files` of an archived source out of the input. A marker or a checksum proves that their writer has finished. */
 export async function removeFromInput(
   { name, input, settings }: Dataset,
   source: Source,
   files: readonly SourceFile[],
   options: Abortable,
 ): Promise<void> {
-  const aside = settings.readyMarker === null ? input.aside(name) : null;
+  const isFinished = settings.readyMarker !== null || source.files.every(({ checksum }) => checksum);
+  const aside = isFinished ? null : input.aside(name);
   if (!aside || haveSettled(source.files, await input.now(options))) {
     for (const file of files) await input.delete(file, options);
     return;

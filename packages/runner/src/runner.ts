@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import type { Budget, Config, ContractFile } from "#contract";
-import type { Conversion } from "#convert";
 import { type ProgressOptions, ThreadPool } from "./pool.ts";
 import { Scratch } from "./scratch.ts";
+import type { DigestedConversion, DigestRequest } from "./stored-digests.ts";
 import type { StoredFile } from "./stored-file.ts";
 import type { ThreadTask } from "./thread.ts";
 
@@ -23,6 +23,8 @@ export interface ConversionSpec {
   readonly maxBad?: Budget | "unlimited" | undefined;
   /** Given for a file of fixed rejects. */
   readonly fix?: ThreadTask["fix"];
+  /** Asks for digests of the files as they are stored, to compare with their checksums. */
+  readonly digests?: DigestRequest | undefined;
 }
 
 /** Runs conversions on a pool of threads, with scratch space for their files. Calls beyond the pool's size wait. */
@@ -38,7 +40,11 @@ export class Runner {
    * Converts a source and passes the result to `use`. The Parquet files are removed when `use` ends. A problem with the
    * source's content is a result; any other failure is a LoadError, or the signal's reason.
    */
-  convert<T>(spec: ConversionSpec, options: ProgressOptions, use: (conversion: Conversion) => Promise<T>): Promise<T> {
+  convert<T>(
+    spec: ConversionSpec,
+    options: ProgressOptions,
+    use: (conversion: DigestedConversion) => Promise<T>,
+  ): Promise<T> {
     return this.scratch.use(async (folder) => use(await this.#pool.convert(taskFor(spec, folder), options)));
   }
 
@@ -50,8 +56,8 @@ export class Runner {
 }
 
 /** The only place where a conversion request is built, so every command converts a source in the same way. */
-function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
-  const { contractFile, files, captures, compression, maxBad, fix } = spec;
+function taskFor(spec: ConversionSpec, scratch: string): ThreadTask & Pick<ConversionSpec, "digests"> {
+  const { contractFile, files, captures, compression, maxBad, fix, digests } = spec;
   const { contract, sha256 } = contractFile;
   // Headrace compressed the archive's copy itself, so however far it expands, it is not a decompression bomb.
   const expansion = files.some((file) => file.archived) ? Infinity : contract.limits.expansion;
@@ -61,6 +67,7 @@ function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
     captures,
     compression,
     fix,
+    digests,
     contract: { ...contract, minRecords, limits: { ...contract.limits, expansion } },
     contractKey: `${sha256} ${expansion} ${minRecords}`,
     maxBad: maxBad === "unlimited" ? { count: Infinity } : maxBad,

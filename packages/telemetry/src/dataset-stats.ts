@@ -18,7 +18,7 @@ export interface DatasetStats {
   readonly backlog: number;
   readonly backlog_bytes: number;
   readonly oldest_pending_at: string | null;
-  /** The number of sources that are waiting for a ready marker or for the rest of their batch. */
+  /** The number of sources that are waiting for a ready marker, a checksum or the rest of their batch. */
   readonly waiting: number;
   readonly oldest_waiting_at: string | null;
   readonly unmatched: number;

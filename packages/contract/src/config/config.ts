@@ -29,6 +29,8 @@ export interface DatasetConfig {
   readonly exclude: readonly string[];
   /** The marker's key below the input. It contains `{batch}` for a batched contract, and `{key}` for any other. */
   readonly readyMarker: string | null;
+  /** The checksum's key below the input. It contains `{key}`, or for a batched contract perhaps `{batch}`. */
+  readonly checksum: string | null;
   readonly expectEveryMs: number | null;
   /** Null when loaded sources stay where they are. */
   readonly archive: { readonly to: string } | { readonly delete: true } | null;

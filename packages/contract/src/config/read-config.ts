@@ -70,6 +70,7 @@ function defaultDataset(contractFile: ContractFile, input: string): DatasetConfi
     include: ["**/*"],
     exclude: [],
     readyMarker: null,
+    checksum: null,
     expectEveryMs: null,
     archive: null,
     publish: true,

@@ -13,7 +13,10 @@ export type Link =
   | { readonly kind: "grew" | "differs" | "unknown"; readonly load: string; readonly earlier: string }
   /** `load` holds fixed rejects of `earlier`. */
   | { readonly kind: "fixes"; readonly load: string; readonly earlier: string }
-  /** `source` has the same bytes as the delivery just before it. The first such delivery was made at `since`. */
+  /**
+   * `source` has the same bytes as the delivery just before it, or those that an earlier one was meant to have by its
+   * checksum. The first delivery of these bytes was made at `since`.
+   */
   | { readonly kind: "repeats"; readonly source: string; readonly earlier: string; readonly since: number }
   /** `source` has a name that does not load, and it has been opened and found to hold no fixed rejects. */
   | { readonly kind: "ordinary"; readonly source: string };

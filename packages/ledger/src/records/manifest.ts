@@ -58,6 +58,8 @@ export interface ManifestSource {
   readonly sha256: string;
   /** The bytes after decompression. Absent in a load of the first release. */
   readonly size?: number;
+  /** Only if the stored bytes were verified against a checksum. */
+  readonly checksum?: { readonly url: string; readonly algorithm: "sha256" | "md5"; readonly digest: string };
 }
 
 export interface ManifestFile {

@@ -22,6 +22,14 @@ export interface SourceFile extends ObjectVersion {
   readonly table?: string;
   /** The ids of the earlier versions of this key that have the same modification time, oldest first. */
   readonly follows?: readonly string[];
+  /** The checksum that a worker compared it with. It does not affect the source's id. */
+  readonly checksum?: Checksum;
+}
+
+/** One version of a checksum in the input. */
+export interface Checksum extends ObjectVersion {
+  /** The SHA-256 or MD5 that it gives for the file, in hex. Absent if a refused file has no clear one. */
+  readonly digest?: string;
 }
 
 /** The two hashes by which the names of records identify a source. */

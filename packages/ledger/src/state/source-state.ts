@@ -37,6 +37,7 @@ export class SourceStateIndex {
   /** Whether any record has been rejected, so that a file of fixed rejects could come. */
   hasRejects = false;
   readonly #ledger: Ledger;
+  readonly #earlierVersions: readonly VersionRecords[];
   /** The sources with no receipt that need nothing more. */
   readonly #closed = new Map<string, "ignored" | "replaced">();
   /** The sources that have been opened, and found to hold no fixed rejects. */
@@ -46,6 +47,7 @@ export class SourceStateIndex {
 
   private constructor(ledger: Ledger, index: IndexSnapshot, version: number, decisions: DecisionIndex) {
     this.#ledger = ledger;
+    this.#earlierVersions = index.versions.filter((records) => records.version < version);
     this.dataset = ledger.dataset;
     this.version = version;
     this.decisions = decisions;
@@ -97,6 +99,11 @@ export class SourceStateIndex {
     return repeats.some((id) => this.decisions.isIgnored(id))
       ? "ignored"
       : (this.#closed.get(sourceId) ?? "quarantined");
+  }
+
+  /** Whether a source has a receipt in an earlier version of the contract. */
+  hasLoadedEarlier(sourceId: string): boolean {
+    return this.#earlierVersions.some((records) => records.hasSource(sourceId));
   }
 
   /** Whether a file whose name does not load could be fixed rejects, and has not been opened to find out. */

@@ -54,7 +54,7 @@ export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: n
   if (waiting > DAY)
     add(
       "never_ready",
-      `A file that was written ${formatDuration(waiting)} ago is still waiting for its marker or the rest of its batch.`,
+      `A file that was written ${formatDuration(waiting)} ago is still waiting for its marker, its checksum or the rest of its batch.`,
     );
 
   if (stats.first_unread) {
