@@ -1,31 +1,7 @@
-/** Text is read and written in whole words, so every buffer needs this many spare bytes after its content. */
-export const PADDING = 16;
-
-/** From this length on, a native copy is faster than a loop despite the cost of the call. */
-const NATIVE_COPY_BYTES = 192;
-
-/** Both buffers need `PADDING` spare bytes after the range, and those of the target are overwritten. */
-export function copyWords(source: DataView, start: number, length: number, target: DataView, to: number): void {
-  // V8's optimised code moves these through a register, without allocating a BigInt.
-  target.setBigInt64(to, source.getBigInt64(start, true), true);
-  target.setBigInt64(to + 8, source.getBigInt64(start + 8, true), true);
-  // Most texts fit in 16 bytes. Always copying 16 avoids a loop whose end the CPU would mispredict.
-  if (length > 16) copyRest(source, start + 16, length - 16, target, to + 16);
-}
-
-function copyRest(source: DataView, start: number, length: number, target: DataView, to: number): void {
-  if (length < NATIVE_COPY_BYTES) {
-    for (let at = 0; at < length; at += 8) target.setBigInt64(to + at, source.getBigInt64(start + at, true), true);
-    return;
-  }
-  const bytes = new Uint8Array(source.buffer, source.byteOffset + start, length);
-  new Uint8Array(target.buffer, target.byteOffset + to, length).set(bytes);
-}
-
 const INITIAL_BYTES = 4096;
 const MAX_RETAINED_BYTES = 2 ** 23;
 
-/** A growable buffer. An encoder may call `reserve`, write to `bytes` or `view`, and advance `length` itself. */
+/** A growable buffer. */
 export class ByteWriter {
   bytes = new Uint8Array(INITIAL_BYTES);
   view = new DataView(this.bytes.buffer);
@@ -37,9 +13,8 @@ export class ByteWriter {
     if (this.bytes.length > MAX_RETAINED_BYTES) this.#reallocate(INITIAL_BYTES);
   }
 
-  /** Makes room for `count` more bytes, plus the padding. */
   reserve(count: number): void {
-    const size = this.length + count + PADDING;
+    const size = this.length + count;
     if (size > this.bytes.length) this.#reallocate(Math.max(size, 2 * this.bytes.length));
   }
 
@@ -71,13 +46,6 @@ export class ByteWriter {
     this.reserve(bytes.length);
     this.bytes.set(bytes, this.length);
     this.length += bytes.length;
-  }
-
-  /** `source` must have `PADDING` readable bytes after `end`. */
-  copy(source: DataView, start: number, end: number): void {
-    this.reserve(end - start);
-    copyWords(source, start, end - start, this.view, this.length);
-    this.length += end - start;
   }
 
   /** Returns a view of the content, which is valid until the next write. */
@@ -135,23 +103,5 @@ export class BufferedOutput {
   #append(bytes: Uint8Array): void {
     this.#sink.append(bytes);
     this.#appended += bytes.length;
-  }
-}
-
-/**
- * Temporary memory for one step of encoding. Encoding is synchronous, so all the tables of a thread can share it, and a
- * worker that loads many files allocates it only once.
- */
-export class ScratchArray {
-  #words = new Int32Array(0);
-
-  /** Returns at least `count` words, with arbitrary content. */
-  take(count: number): Int32Array {
-    if (count > this.#words.length) this.#words = new Int32Array(Math.ceil(1.25 * count));
-    return this.#words;
-  }
-
-  zeroed(count: number): Int32Array {
-    return this.take(count).fill(0, 0, count);
   }
 }

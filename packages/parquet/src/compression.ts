@@ -1,12 +1,22 @@
 import { createRequire } from "node:module";
 import { constants, gzipSync, zstdCompressSync } from "node:zlib";
+import { PAGE_BYTES } from "./encoded-values.ts";
 import { type Format, format } from "./thrift.ts";
+import type { Pointer, Workspace } from "./workspace.ts";
 
 export type Compression = "zstd" | "snappy" | "gzip" | "none";
 
+/** Says that a page lies in a workspace, and that from `start` on it probably has values of `stride` bytes each. */
+export interface PageLayout {
+  space: Workspace;
+  start: Pointer;
+  stride: number;
+}
+
 export interface Codec {
   id: Format.CompressionCodec;
-  compress(body: Uint8Array): Uint8Array;
+  /** The result may lie in the workspace, and is then valid only until the next call. */
+  compress(body: Uint8Array, layout?: PageLayout): Uint8Array;
 }
 
 const require = createRequire(import.meta.url);
@@ -19,8 +29,14 @@ export const CODECS: Record<Compression, Codec> = {
   none: { id: UNCOMPRESSED, compress: (body) => body },
 };
 
-function zstd(body: Uint8Array): Uint8Array {
+const ZSTD_MAGIC = 0xfd2fb528;
+
+function zstd(body: Uint8Array, layout?: PageLayout): Uint8Array {
   if (body.length < 256) return uncompressedZstdFrame(body);
+  return (layout && stridedZstdFrame(body, layout)) ?? generalZstdFrame(body);
+}
+
+function generalZstdFrame(body: Uint8Array): Uint8Array {
   // The compressor's last output buffer is only freed by a full garbage collection, so it is kept small.
   const chunkSize = Math.min(body.length + 64, 16 * 1024);
   return zstdCompressSync(body, { chunkSize, params: { [constants.ZSTD_c_compressionLevel]: 1 } });
@@ -29,10 +45,49 @@ function zstd(body: Uint8Array): Uint8Array {
 /** Wraps a tiny page in a zstd frame, because setting up a compressor costs far more than it could save. */
 function uncompressedZstdFrame(body: Uint8Array): Uint8Array {
   const frame = Buffer.allocUnsafe(9 + body.length);
-  frame.writeUInt32LE(0xfd2fb528, 0); // the magic number
+  frame.writeUInt32LE(ZSTD_MAGIC, 0);
   frame[4] = 0x20; // a single segment, with its size in one byte
   frame[5] = body.length;
   frame.writeUIntLE((body.length << 3) | 1, 6, 3); // the last block, raw
   frame.set(body, 9);
   return frame;
+}
+
+const SAMPLE_VALUES = 512;
+/** How much larger than the general compressor's estimated result a strided frame may be. */
+const TOLERANCE = 1.1;
+/** The largest block, which is how far the kernel may write beyond its limit. */
+const BLOCK_BYTES = 2 ** 17;
+
+/**
+ * Compresses values that differ in only a few bytes, as kernel/zstd-blocks.ts describes. Returns undefined if they do
+ * not, or if a sample shows that the general compressor would do clearly better.
+ */
+function stridedZstdFrame(body: Uint8Array, { space, start, stride }: PageLayout): Uint8Array | undefined {
+  const { kernel, view, free } = space;
+  const end = body.byteOffset + body.length;
+  const sample = space.read(start, SAMPLE_VALUES * stride);
+  if (end - start < 4 * sample.length || body.length > 1.5 * PAGE_BYTES) return undefined;
+  const varying = kernel.findVaryingBytes(start, stride);
+  if (varying === 0) return undefined;
+
+  const ratio = Math.min(1, (TOLERANCE * generalZstdFrame(sample).length) / sample.length);
+  const budget = Math.floor(start - body.byteOffset + ratio * (end - start));
+  const frame = space.allocate(budget + BLOCK_BYTES);
+  space.free = free;
+  view.setUint32(frame, ZSTD_MAGIC, true);
+  view.setUint8(frame + 4, 0x80); // the content's size is given in four bytes
+  view.setUint8(frame + 5, (Math.log2(BLOCK_BYTES) - 10) << 3); // the window
+  view.setUint32(frame + 6, body.length, true);
+  const units = start + (varying & 255);
+  const frameEnd = kernel.writeStridedBlocks(
+    frame + 10,
+    frame + budget,
+    body.byteOffset,
+    end,
+    units,
+    stride,
+    varying >> 8,
+  );
+  return frameEnd === 0 ? undefined : space.bytes.subarray(frame, frameEnd);
 }

@@ -1,9 +1,11 @@
-import { bitWidth, writeHybrid, writeRun } from "./bit-packing.ts";
-import type { ByteWriter } from "./buffers.ts";
+import { bitWidth } from "./bit-packing.ts";
 import { type Format, format } from "./thrift.ts";
+import type { Pointer, Workspace } from "./workspace.ts";
 
 /** The approximate size of a page before compression. */
 export const PAGE_BYTES = 2 ** 20;
+
+export const MAX_DICTIONARY_ENTRIES = 65_536;
 
 /** A chunk's statistics, in PLAIN encoding. Each bound is an actual value unless it is marked inexact. */
 export interface MinMax {
@@ -12,46 +14,47 @@ export interface MinMax {
   inexact?: { min: boolean; max: boolean };
 }
 
-export interface DictionaryPage {
+/** A list of values in the workspace, and the way to write a part of it. */
+export interface Values {
   count: number;
-  /** The entries, in PLAIN encoding. */
-  body: Uint8Array;
-}
-
-/** The encoding of one chunk's non-null values. It may use scratch memory, so write it before making another. */
-export interface EncodedValues {
   encoding: Format.Encoding;
+  /** The size of the first value, if the others are likely to have the same. */
+  stride?: number;
+  /** Returns the index that starts the page after the one that starts at `from`. */
+  findPageEnd(from: number): number;
+  /** Returns where the values end. */
+  write(out: Pointer, from: number, to: number): Pointer;
+}
+
+/** The encoding of one chunk's non-null values. */
+export interface EncodedValues {
+  values: Values;
   bounds: MinMax | undefined;
-  dictionary?: DictionaryPage;
-  /** Writes one page of at least one value, starting at index `from`. Returns the index that starts the next page. */
-  writePage(out: ByteWriter, from: number): number;
+  /** The entries that `values` has the indices of. They form one page. */
+  dictionary?: Values;
 }
 
-/** Makes a `writePage` that puts the same number of values in each page, given the most `bits` that one takes. */
-export function fixedSizePages(
-  count: number,
-  bits: number,
-  write: (out: ByteWriter, from: number, to: number) => void,
-): EncodedValues["writePage"] {
+/** Makes a `findPageEnd` that puts the same number of values in each page, given the `bits` that one takes. */
+export function fixedSizePages(count: number, bits: number): Values["findPageEnd"] {
   const perPage = Math.floor((8 * PAGE_BYTES) / Math.max(bits, 8));
-  return (out, from) => {
-    const to = Math.min(count, from + perPage);
-    write(out, from, to);
-    return to;
-  };
+  return (from) => Math.min(count, from + perPage);
 }
 
-export function dictionaryEncoded(
-  dictionary: DictionaryPage,
-  indices: Int32Array,
+/** `indices` has a word for each value, and refers to a dictionary of this many `entries`. */
+export function dictionaryIndices(
+  { kernel, bytes }: Workspace,
+  indices: Pointer,
   count: number,
-  bounds: MinMax | undefined,
-): EncodedValues {
-  const width = Math.max(1, bitWidth(dictionary.count - 1));
-  const writePage = fixedSizePages(count, width, (out, from, to) => {
-    out.byte(width);
-    if (dictionary.count === 1) writeRun(out, 0, to - from, width);
-    else writeHybrid(out, indices, from, to, width);
-  });
-  return { encoding: format.Encoding.RLE_DICTIONARY, bounds, dictionary, writePage };
+  entries: number,
+): Values {
+  const width = Math.max(1, bitWidth(entries - 1));
+  return {
+    count,
+    encoding: format.Encoding.RLE_DICTIONARY,
+    findPageEnd: fixedSizePages(count, width),
+    write(out, from, to) {
+      bytes[out] = width;
+      return kernel.writeHybrid(out + 1, indices + 4 * from, to - from, width);
+    },
+  };
 }

@@ -1,22 +1,17 @@
-import { PADDING } from "./buffers.ts";
 import { BaseColumn, copyInto, INITIAL_CAPACITY } from "./column.ts";
-import { TextDictionary } from "./text-dictionary.ts";
+import { PADDING, TextEntries } from "./text-entries.ts";
 
-/**
- * While rows arrive, the CPU cache is shared with the input and the other columns, so only a small dictionary is fast
- * to search. A larger one is built when the row group is written, and then has the cache to itself.
- */
-const MAX_LIVE_ENTRIES = 1024;
 const MAX_CACHED_STRINGS = 256;
 
-/** Holds strings or JSON. Each row has the id of an entry. Ids count up from 0, and are valid until the next flush. */
+/**
+ * Holds strings or JSON. Each row has the id of an entry, which is valid until the next flush. Equal texts may have
+ * different ids: a dictionary is built only when the row group is written, and then has the CPU cache to itself.
+ */
 export class TextColumn extends BaseColumn {
   ids = new Int32Array(INITIAL_CAPACITY);
-  /** True as long as equal texts get equal ids, which stops when there are too many entries. */
-  deduplicated = true;
   /** Set this if the texts are unrelated to each other, so that a large dictionary and statistics would be useless. */
   heterogeneous = false;
-  readonly entries = new TextDictionary();
+  readonly entries = new TextEntries();
 
   #generation = 0;
   readonly #stringIds = new Map<string, number>();
@@ -24,10 +19,7 @@ export class TextColumn extends BaseColumn {
 
   /** Returns an id for the UTF-8 text in `view`, which must have `PADDING` readable bytes after `end`. */
   intern(view: DataView, start: number, end: number): number {
-    if (!this.deduplicated) return this.entries.append(view, start, end);
-    const id = this.entries.intern(view, start, end);
-    if (id === MAX_LIVE_ENTRIES) this.deduplicated = false;
-    return id;
+    return this.entries.append(view, start, end);
   }
 
   internString(text: string): number {
@@ -69,18 +61,15 @@ export class TextColumn extends BaseColumn {
   }
 
   bufferedBytes(rows: number): number {
-    const { size, count } = this.entries;
-    // Each entry also takes an offset and, while texts are deduplicated, two slots of the hash table.
-    return 5 * rows + size + count * (this.deduplicated ? 36 : 4);
+    return 5 * rows + this.entries.size;
   }
 
   /** Removes all entries, ready for the next row group. */
   reset(): void {
-    this.deduplicated = true;
     this.#generation++;
     this.#lastCopy.generation = -1;
     this.#stringIds.clear();
-    this.entries.clear(Math.min(this.entries.count, MAX_LIVE_ENTRIES));
+    this.entries.clear();
   }
 }
 

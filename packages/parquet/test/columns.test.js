@@ -1,12 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { createColumn } from "#parquet";
+import { createColumn, storeBatch } from "#parquet";
 import { query } from "../../../test/support/duckdb.js";
-import { internBytes, openTable, readColumn, setValue } from "./tables.js";
+import { openTable, readColumn, readFirstPageHeader, setValue, writeValues } from "./tables.js";
 
 const STRING = { kind: "string" };
-const textOf = ({ entries }, id) =>
-  Buffer.from(entries.bytes.buffer).toString("utf8", entries.start(id), entries.end(id));
 
 test.each([
   [{ kind: "int64" }, 2n ** 63n - 1n],
@@ -34,24 +32,52 @@ test("sums exactly beyond the precision of a double", () => {
   expect(column.sum(rows)).toBe(BigInt(rows) * (2n ** 63n - 1n));
 });
 
-test("gives each distinct text its own id, counting from 0", async () => {
+test("gives each distinct text one entry of the dictionary, however alike they are", async () => {
   const texts = fc.array(fc.string({ unit: fc.constantFrom("a", "\0"), maxLength: 20 }), {
+    minLength: 1,
     maxLength: 300,
     size: "max",
   });
-  const property = (list, prefix) => {
-    const column = createColumn("v", STRING, false);
-    const ids = new Map();
-    for (const text of list.map((end) => prefix + end)) {
-      if (!ids.has(text)) ids.set(text, ids.size);
-      expect([internBytes(column, text), column.internString(text)]).toEqual([ids.get(text), ids.get(text)]);
-    }
-    for (const [text, id] of ids) expect(textOf(column, id)).toBe(text);
+  const property = async (list, prefix) => {
+    const values = [...list, ...list.toReversed()].map((end) => prefix + end);
+    const { path, bytes } = writeValues(STRING, values, { compression: "none" });
+    expect(await readColumn(path)).toEqual(values);
+    expect(readFirstPageHeader(bytes).dictionary_page_header.num_values).toBe(new Set(list).size);
   };
-  await fc.assert(fc.asyncProperty(texts, fc.constantFrom("", "é€", "p".repeat(300), "q".repeat(6000)), property), {
+  await fc.assert(fc.asyncProperty(texts, fc.constantFrom("", "é€", "p".repeat(50), "q".repeat(300)), property), {
     seed: 2,
     numRuns: 30,
   });
+});
+
+test("stores texts alike one by one and in batches of any size", async () => {
+  const text = fc.oneof(fc.string({ maxLength: 70, size: "max" }), fc.constantFrom("", "x".repeat(65), "y".repeat(65)));
+  const runs = fc.array(fc.tuple(fc.option(text), fc.integer({ min: 1, max: 60 })), { minLength: 1 });
+  const property = async (list, batchRows) => {
+    // The rows of a run point at the same bytes, as those of an inherited column do.
+    const values = list.flatMap(([value, times]) => Array(times).fill(value));
+    const bytes = Buffer.alloc(16_384);
+    const memory = { bytes, words: new Int32Array(bytes.buffer), view: new DataView(bytes.buffer) };
+    let [row, end] = [0, 9 * values.length];
+    for (const [value, times] of list) {
+      const cell = [end, (end += bytes.write(value ?? "", end))];
+      for (const last = row + times; row < last; row++) {
+        memory.words.set(cell, 2 * row);
+        bytes[8 * values.length + row] = Number(value === null);
+      }
+    }
+    const [single, batched] = [0, 1].map(() => openTable([createColumn("v", STRING, true)]));
+    for (const value of values) single.add(value);
+    const { table } = batched;
+    for (; table.rows < values.length; table.rows += Math.min(batchRows, values.length - table.rows)) {
+      const [first, rows] = [table.rows, Math.min(batchRows, values.length - table.rows)];
+      table.reserve(first + rows);
+      storeBatch(table.columns[0], first, rows, memory, 8 * first, 8 * values.length + first);
+    }
+    expect(table.bufferedBytes).toBe(single.table.bufferedBytes);
+    expect(batched.finish().bytes.equals(single.finish().bytes)).toBe(true);
+  };
+  await fc.assert(fc.asyncProperty(runs, fc.integer({ min: 1, max: 100 }), property), { seed: 3, numRuns: 50 });
 });
 
 test("gives a dictionary to many values that repeat, and none to values that do not", async () => {

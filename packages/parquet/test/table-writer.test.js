@@ -15,7 +15,7 @@ describe("a rolled-back value", () => {
   test.each([
     ["a dictionary", (row) => `kind-${row % 3}`],
     ["pages of distinct text", (row) => `id-${row}`],
-    ["a rebuilt dictionary", (row) => (row < 9000 ? `id-${row}` : "long ".repeat(400))],
+    ["a dictionary of long text", (row) => (row < 3000 ? `id-${row}` : "long ".repeat(400))],
   ])("stays out of %s and their bounds", async (_, value) => {
     const file = openTable([createColumn("v", STRING, false)], { compression: "none" });
     const values = series(10_000, value);
@@ -73,6 +73,7 @@ test.each([
   ["integers over the whole range", INT64, (row) => BigInt(scramble(row)) << 38n, "PLAIN"],
   ["doubles", { kind: "double" }, (row) => row + 0.5, "PLAIN"],
   ["wide decimals", { kind: "decimal", precision: 38, scale: 0 }, (row) => -row - 1, "PLAIN"],
+  ["32-bit integers", { kind: "int32" }, (row) => scramble(row) - 1000, "PLAIN"],
   ["distinct text", STRING, (row) => `id-${row}`, "PLAIN"],
 ])("writes %s with nulls over several pages", async (_, type, value, encoding) => {
   const values = series(330_000, (row) => (row % 11 === 0 || row > 329_000 ? null : value(row)));
@@ -96,7 +97,7 @@ test("writes a value that is larger than a page, with short bounds around it", a
   ]);
 });
 
-test("stores once a long value that very many rows inherit, though deduplication had stopped", async () => {
+test("stores once a long value that very many rows inherit, after many distinct values", async () => {
   const [from, to] = [createColumn("v", STRING, false), createColumn("v", STRING, false)];
   const file = openTable([to], { compression: "none" });
   for (let row = 0; row < 9000; row++) file.add(`${row}`);
@@ -133,18 +134,29 @@ test("writes 2,000 columns in several row groups", async () => {
   ]);
 });
 
-test("gives the same bytes whatever was written before", () => {
-  const write = () =>
-    writeValues(
-      INT64,
-      series(1000, (row) => (row % 7 ? scramble(row) % 300 : null)),
-    ).bytes;
-  const first = write();
+test.each([
+  ["a few integers", INT64, (row) => scramble(row) % 300],
+  ["amounts", INT64, scramble],
+  ["booleans", { kind: "boolean" }, (row) => scramble(row) % 2],
+  ["numbered ids", STRING, (row) => `id-${1e8 + scramble(row)}`],
+  ["a few texts", STRING, (row) => `a long kind of text, ${scramble(row) % 300}`],
+])("gives a chunk of %s the same bytes, whatever was written or rolled back before", (_, type, value) => {
+  const values = series(5003, (row) => (row % 7 ? value(row) : null));
+  const { bytes: alone } = writeValues(type, values);
+  const chunk = alone.subarray(4, -8 - alone.readUInt32LE(alone.length - 8));
+
+  const file = openTable([createColumn("v", type, true)]);
+  for (let row = 0; row < 9000; row++) file.add(type === STRING ? `${row}` : row % 2);
+  file.table.flush();
   writeValues(
     STRING,
-    series(20_000, (row) => (row % 3 ? `${scramble(row)}` : null)),
+    series(3000, (row) => (row % 3 ? sha256(`${row}`) : null)),
   );
-  expect(write()).toEqual(first);
+  for (const [row, committed] of values.entries()) {
+    file.stage(value(-row));
+    file.add(committed);
+  }
+  expect(file.finish().bytes.includes(chunk)).toBe(true);
 });
 
 test("refuses a null in a required column", () => {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll } from "vitest";
 import { createColumn, DoubleColumn, readFooterRowCount, TableWriter, TextColumn } from "#parquet";
 import { query } from "../../../test/support/duckdb.js";
+import { format, openReader, readStruct } from "../src/thrift.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "headrace-parquet-"));
 let files = 0;
@@ -60,7 +61,7 @@ export function setValue(column, row, value) {
 let noise = 0;
 
 /** Interns a text as a scanner would, from the middle of a buffer whose other bytes differ on each call. */
-export function internBytes(column, text) {
+function internBytes(column, text) {
   const buffer = Buffer.allocUnsafe(3 + Buffer.byteLength(text) + 16).fill(noise++ & 255);
   const length = buffer.write(text, 3);
   return column.intern(new DataView(buffer.buffer, buffer.byteOffset, buffer.length), 3, 3 + length);
@@ -68,6 +69,8 @@ export function internBytes(column, text) {
 
 export const rowsInFooter = (bytes) =>
   readFooterRowCount((at, length) => bytes.subarray(at, at + length), bytes.length);
+
+export const readFirstPageHeader = (bytes) => readStruct(openReader(bytes.subarray(4)), new format.PageHeader());
 
 export const readChunkMetadata = (path) =>
   query(`SELECT * FROM parquet_metadata('${path}') ORDER BY row_group_id, column_id`);
