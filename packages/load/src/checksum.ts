@@ -1,5 +1,5 @@
 /** Reads one file's checksum, and judges the file's stored bytes by it. */
-import type { Conversion, FileProblem, Refused } from "#convert";
+import type { FileProblem } from "#convert";
 import type { Checksum } from "#ledger";
 import type { StoredDigests } from "#runner";
 import type { Abortable, ObjectVersion, Store } from "#store";
@@ -80,10 +80,4 @@ export class FileChecksum {
     const name = algorithmOf(digest) === "md5" ? "MD5" : "SHA-256";
     return `The ${name} of ${this.#fileKey} is ${actual[algorithmOf(digest)]}, but ${this.key} gives ${digest}.`;
   }
-}
-
-/** Whatever else the conversion found may come from the damage, so only its hashes are kept. */
-export function refusalFor(error: FileProblem, conversion: Conversion): Refused {
-  const { hashes, sizes, isRejectsFile } = conversion;
-  return { status: "refused", error, hashes, sizes, isRejectsFile, problems: [], layouts: [], counts: null };
 }

@@ -1,4 +1,4 @@
-export { FileChecksum, refusalFor } from "./checksum.ts";
+export { FileChecksum } from "./checksum.ts";
 export { type ArchivedSource, findArchivedCopy, findArchivedSource, inputFiles } from "./copies.ts";
 export { catchFailure, Loader } from "./loader.ts";
 export { checkPaused, PauseCache } from "./pause.ts";

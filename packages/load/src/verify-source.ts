@@ -2,13 +2,13 @@
  * Verifies a new source against its checksums. They are looked up when its job runs, and never taken from the job, which
  * may be old. What was verified goes into the source's `files`, and from there into its claim, receipt and manifest.
  */
-import type { Conversion } from "#convert";
+import type { Conversion, FileProblem, Refused } from "#convert";
 import type { Dataset } from "#dataset";
 import { ChecksumPattern, checksumTag, whyChecksumWaits } from "#discover";
 import type { Manifest, Source, SourceFile } from "#ledger";
 import type { DigestedConversion, StoredDigests } from "#runner";
 import { algorithmOf } from "./checksum-text.ts";
-import { FileChecksum, refusalFor, type Verdict } from "./checksum.ts";
+import { FileChecksum, type Verdict } from "./checksum.ts";
 import type { Attempt } from "./context.ts";
 import type { Neighbours } from "./neighbours.ts";
 import { waitForQuietPeriod } from "./quiet-period.ts";
@@ -68,6 +68,12 @@ export async function verifySource(
     return checksum ? { ...file, checksum } : file;
   });
   return { source: { ...source, files }, conversion: error ? refusalFor(error, conversion) : conversion };
+}
+
+/** Whatever else the conversion found may come from the damage, so only its hashes are kept. */
+function refusalFor(error: FileProblem, conversion: Conversion): Refused {
+  const { hashes, sizes, isRejectsFile } = conversion;
+  return { status: "refused", error, hashes, sizes, isRejectsFile, problems: [], layouts: [], counts: null };
 }
 
 /** A checksum that does not fit is read once more, as it may have been half written, or replaced during the conversion. */

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type ContractFile, UsageError, whyEnginesFail, whyFooterIsUnchecked, whyNotRegistrable } from "#contract";
+import { type DatasetConfig, UsageError, whyEnginesFail, whyFooterIsUnchecked, whyNotRegistrable } from "#contract";
 import { loadConfig } from "../context.ts";
 import { limitHeapGrowth } from "../heap.ts";
 import { addCommand, type ConfigFlags, integerUpTo } from "../options.ts";
@@ -40,7 +40,8 @@ async function action(files: string[], flags: Flags): Promise<void> {
     import("#ops/check"),
     import("#contract/parse"),
   ]);
-  const contractFile = flags.contract === undefined ? await loadContract(flags) : await readContract(flags.contract);
+  const settings = flags.contract === undefined ? await loadSettings(flags) : undefined;
+  const contractFile = settings?.contractFile ?? (await readContract(flags.contract!));
   const comparison = against === undefined ? null : compareContracts(await readContract(against), contractFile);
 
   const objection = whyNotRegistrable(contractFile.contract);
@@ -49,7 +50,7 @@ async function action(files: string[], flags: Flags): Promise<void> {
     process.exitCode = EXIT.failure;
 
   const report = new CheckReport();
-  const options = { signal: stopSignal(), rows: json ? (flags.advice ? 0 : undefined) : flags.rows };
+  const options = { signal: stopSignal(), rows: json ? (flags.advice ? 0 : undefined) : flags.rows, settings };
   for await (const checked of check(files, contractFile, options)) {
     if ("error" in checked.result) process.exitCode = EXIT.failure;
     const { result, findings } = checked;
@@ -64,11 +65,11 @@ async function action(files: string[], flags: Flags): Promise<void> {
   else print(describeComparison(comparison, against!));
 }
 
-/** Finds the contract in the config, from which the flags must select exactly one dataset. */
-async function loadContract(flags: ConfigFlags): Promise<ContractFile> {
+/** The flags must select exactly one dataset of the config. */
+async function loadSettings(flags: ConfigFlags): Promise<DatasetConfig> {
   const { selectDatasets } = await import("#dataset");
   const datasets = selectDatasets(await loadConfig(flags, "--contract FILE"), flags.dataset);
-  if (datasets.length === 1) return datasets[0]!.contractFile;
+  if (datasets.length === 1) return datasets[0]!;
   const names = datasets.map(({ name }) => name).join(", ");
   throw new UsageError(`Name one contract, with --contract FILE or with --dataset and one of: ${names}.`);
 }

@@ -82,6 +82,9 @@ function loadFields(delivery: Delivery, manifest: NonNullable<Delivery["manifest
     ["Records", describeCounts(manifest.counts) || "none"],
     ["Tables", tables.join(", ")],
     ["Output", displayPath(output) + (published ? "" : paint("red", "  (no longer there)"))],
+    ...manifest.sources.flatMap(({ checksum }): LabelledField[] =>
+      checksum ? [["Verified", `against ${displayPath(checksum.url)}`]] : [],
+    ),
     ...originals.map((url): LabelledField => ["Archived", displayPath(url)]),
   ];
 }

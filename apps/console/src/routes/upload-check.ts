@@ -17,7 +17,7 @@ export function uploadCheckRoutes(api: FastifyInstance, context: ConsoleContext)
 
   api.post<DatasetRoute>("/datasets/:name/check", { config: { allowWhenReadOnly: true } }, async (request, reply) => {
     context.requireValidConfig();
-    const { contractFile } = context.dataset(request.params.name).settings;
+    const { settings } = context.dataset(request.params.name);
     // Node reads no more of a body than its Content-Length, so checking that header limits what is written to disk.
     const length = Number(request.headers["content-length"]);
     if (Number.isNaN(length)) throw new HttpError(411, "An upload needs a Content-Length header.");
@@ -28,7 +28,7 @@ export function uploadCheckRoutes(api: FastifyInstance, context: ConsoleContext)
       throw new HttpError(429, "Other files are being checked. Try again in a moment.");
     running++;
     try {
-      const checks = checkUploads(readUploads(request), contractFile, context.requestSignal(reply));
+      const checks = checkUploads(readUploads(request), settings, context.requestSignal(reply));
       return { checked: await context.trackUntilDone(checks) };
     } finally {
       running--;

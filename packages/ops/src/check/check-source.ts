@@ -1,7 +1,7 @@
 // Converts one source as a load would, and reads back what a person wants to know about it.
 import type { Conversion, Counts } from "#convert";
 import { loadHash } from "#ledger";
-import { type LoadOutcome, withoutValues } from "#load";
+import { type FileChecksum, type LoadOutcome, withoutValues } from "#load";
 import { openStoredFile } from "#runner";
 import { type Advice, advise } from "./advice/index.ts";
 import type { Subject } from "./advice/trials.ts";
@@ -22,10 +22,17 @@ export interface CheckFindings extends Advice {
 export async function checkSource(
   subject: Subject,
   rows: number | undefined,
+  checksums: readonly (FileChecksum | undefined)[] = [],
 ): Promise<{ outcome: LoadOutcome; findings: CheckFindings | null }> {
   const { runner, spec, signal } = subject;
   const inspect = (conversion: Conversion): Promise<CheckFindings> => readFindings(subject, conversion, rows!);
-  return runner.convert(spec, { signal }, async (conversion) => {
+  const digests = checksums.map((checksum) => checksum?.algorithms);
+  return runner.convert({ ...spec, digests }, { signal }, async (conversion) => {
+    const mismatch = conversion.digests
+      ?.map((actual, index) => actual && checksums[index]?.judge(actual).error)
+      .find(Boolean);
+    if (mismatch)
+      return { outcome: { status: "quarantined", error: mismatch, problems: [], counts: null }, findings: null };
     if (conversion.status === "accepted") {
       const load = loadHash(spec.files, conversion.hashes, spec.captures);
       const outcome = { status: "valid", load, counts: conversion.counts } as const;

@@ -8,7 +8,8 @@ import { catchFailure, type LoadResult } from "#load";
 import { Runner, withScratch } from "#runner";
 import { Allowance } from "./advice/trials.ts";
 import { type CheckFindings, checkSource } from "./check-source.ts";
-import { findSources } from "./sources.ts";
+import { type ChecksumSettings, checksumUrl, readChecksum } from "./checksums.ts";
+import { findSources, type Source } from "./sources.ts";
 
 export interface CheckedSource {
   readonly result: LoadResult;
@@ -27,6 +28,8 @@ interface CheckOptions {
   readonly rows?: number | undefined;
   /** Without it, each source has its own. */
   readonly allowance?: Allowance;
+  /** The contract's dataset, if it has one, which says where checksums are. */
+  readonly settings?: ChecksumSettings | undefined;
 }
 
 const UPLOAD_PREVIEW_ROWS = 5;
@@ -35,19 +38,25 @@ const UPLOAD_PREVIEW_ROWS = 5;
 export async function* check(
   paths: readonly string[],
   contractFile: ContractFile,
-  { signal, rows, allowance }: CheckOptions,
+  { signal, rows, allowance, settings }: CheckOptions,
 ): AsyncGenerator<CheckedSource> {
+  const sources = await findSources(paths, contractFile.contract, signal);
+  const files = sources.flatMap((source) => ("files" in source ? source.files : []));
+  const checksumUrls = new Set(files.map((file) => checksumUrl(settings, file)));
   const runner = new Runner(1);
+  async function checkOne(source: Exclude<Source, { skipped: unknown }>): ReturnType<typeof checkSource> {
+    const checksums = await Promise.all(
+      source.files.map((file) => readChecksum(source.fix ? undefined : settings, file, { signal })),
+    );
+    const spec = { ...source, contractFile, compression: "zstd" } as const;
+    return checkSource({ runner, signal, allowance: allowance ?? new Allowance(), spec }, rows, checksums);
+  }
   try {
-    for (const source of await findSources(paths, contractFile.contract, signal)) {
-      const shared = { runner, signal, allowance: allowance ?? new Allowance() };
+    for (const source of sources.filter(({ url }) => !checksumUrls.has(url))) {
       const checked =
         "skipped" in source
           ? { outcome: source.skipped, findings: null }
-          : await catchFailure(
-              checkSource({ ...shared, spec: { ...source, contractFile, compression: "zstd" } }, rows),
-              { signal },
-            );
+          : await catchFailure(checkOne(source), { signal });
       const { outcome, findings } = "outcome" in checked ? checked : { outcome: checked, findings: null };
       yield { result: { dataset: contractFile.contract.dataset, source: source.url, ...outcome }, findings };
     }
@@ -59,15 +68,20 @@ export async function* check(
 /** Checks files that arrive as streams. They are saved to scratch, which is removed however the check ends. */
 export async function checkUploads(
   uploads: AsyncIterable<Upload>,
-  contractFile: ContractFile,
+  settings: ChecksumSettings,
   signal: AbortSignal,
 ): Promise<CheckedSource[]> {
   return withScratch(async (folder) => {
     const paths: string[] = [];
     for await (const upload of uploads) paths.push(await saveUpload(upload, folder, signal));
     if (paths.length === 0) throw new UsageError("Choose a file to try.");
-    const options = { signal, rows: UPLOAD_PREVIEW_ROWS, allowance: new Allowance() };
-    const checked = await Array.fromAsync(check(paths, contractFile, options));
+    const options = {
+      signal,
+      rows: UPLOAD_PREVIEW_ROWS,
+      allowance: new Allowance(),
+      settings: { ...settings, input: folder },
+    };
+    const checked = await Array.fromAsync(check(paths, settings.contractFile, options));
     return checked.map(({ result, findings }) => ({
       result: { ...result, source: result.source.replace(folder + sep, "") },
       findings,
