@@ -23,6 +23,7 @@ export type RecordCode =
 export type FileCode =
   | "empty_file"
   | "bad_compression"
+  | "bad_workbook"
   | "bad_encoding"
   | "bad_header"
   | "bad_quote"
@@ -59,6 +60,7 @@ export type ContractOption =
   | `limits.${LimitName}`
   | `json.${"records" | "stream" | "non_finite"}`
   | "column.from_document"
+  | "xlsx.sheet"
   | "format"
   | "encoding"
   | "unknown_fields"

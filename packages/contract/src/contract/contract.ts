@@ -34,6 +34,8 @@ export interface Contract {
   readonly limits: Limits;
   readonly csv: CsvOptions;
   readonly json: JsonOptions;
+  /** `sheet` is null when the header chooses it. */
+  readonly xlsx: { readonly sheet: string | null };
   /** A table comes after its parent and after the tables that it references. */
   readonly tables: readonly Table[];
 }

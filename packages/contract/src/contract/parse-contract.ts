@@ -43,8 +43,10 @@ export function parseContract(text: string, fileName: string): ContractFile {
     limits: withDefaultLimits(options),
     csv: parseCsvOptions(root, options, tables),
     json: parseJsonOptions(root, options, tables),
+    xlsx: { sheet: options.xlsx?.sheet ?? null },
     tables,
   };
+  if (options.xlsx && !contract.formats.includes("xlsx")) root.at("xlsx").fail("needs xlsx in format");
   const maxRecords = contract.limits.records ?? Infinity;
   if (contract.minRecords > maxRecords) root.at("min_records").fail("is above limits.records");
   return { contract, text, sha256: fingerprint(tree) };

@@ -89,6 +89,10 @@ const zip = z.union([
   strictMap({ members: oneOrList(memberPattern, 1).describe("Patterns for the members to read, such as *.csv.") }),
 ]);
 
+const xlsx = strictMap({
+  sheet: optional(nonEmptyText.meta(STRING_OR_INTEGER), "The sheet's name. Default: the only one that has the header."),
+});
+
 const budget = parsedWith(parseBudget, STRING_OR_INTEGER);
 
 export const contractSchema = strictMap({
@@ -125,6 +129,7 @@ export const contractSchema = strictMap({
   limits: optional(limits, "Resource limits. A file that exceeds one does not load."),
   csv: optional(csv, "The dialect and layout of CSV files."),
   json: optional(json, "The layout of JSON files."),
+  xlsx: optional(xlsx, "Where the table is in a workbook."),
   tables: mapOf(tableSchema, identifier).describe("The tables to write. The first has one row for each record."),
 });
 

@@ -32,7 +32,8 @@ export class ColumnReader {
   /** The table whose rows hold this column. */
   readonly owner: OutputTable;
   readonly buffer: ColumnBuffer;
-  readonly converter: Converter;
+  /** A format may extend it to values of its own, before any is read. */
+  converter: Converter;
   readonly rules: ValueRules;
   /** Whether a dot before three digits could be a thousands separator. */
   readonly dotsAreAmbiguous: boolean;

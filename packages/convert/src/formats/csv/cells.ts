@@ -1,3 +1,4 @@
+import { formatOf } from "#contract";
 import { Byte, ByteBuffer } from "../../bytes.ts";
 import { RecordError } from "../../errors.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
@@ -5,6 +6,7 @@ import { RowReader } from "../../records/row-reader.ts";
 import { Shape } from "../../records/shape.ts";
 import { unescapeFormula } from "../../rejects/formula-escape.ts";
 import { Origin } from "../../values/converter.ts";
+import { sheetConverter } from "../../values/sheet-cells.ts";
 import { JsonLexer, JsonSyntaxError } from "../json/lexer.ts";
 import { unreadJson } from "../json/unread.ts";
 import { JsonWalker } from "../json/walker.ts";
@@ -48,6 +50,8 @@ export class CellRouter {
     const { recorder, contract, tally } = context;
     const targets = header.names.map((name): CellTarget => ({ header: name, columns: [], shapes: [], extraKey: null }));
     this.row = new RowReader(recorder.tables[0]!, recorder, context.captures, delimiter === ";");
+    if (contract.formats.includes("xlsx") && (tally.isFix || formatOf(contract, context.file.name) === "xlsx"))
+      for (const reader of this.row.columns) reader.converter = sheetConverter(reader.column, reader.converter);
     this.targets = targets;
     this.escapesFormulas = header.reasonsCell >= 0;
     this.#reasonsCell = header.reasonsCell;

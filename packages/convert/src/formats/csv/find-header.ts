@@ -27,6 +27,12 @@ interface SplitLine {
   readonly span: NonNullable<FoundHeader["span"]>;
 }
 
+/** No line is the header, as opposed to one that is and breaks a rule. */
+export class HeaderNotFound extends FileError {
+  /** How many of the expected fields the closest line has. */
+  foundFields = 0;
+}
+
 /** Searches the window up to `limit`. Returns null if more of the file must arrive first. */
 export function findHeader(context: TextContext, limit: number): FoundHeader | null {
   const { contract, recorder, tally } = context;
@@ -65,7 +71,9 @@ export function findHeader(context: TextContext, limit: number): FoundHeader | n
   // No line has all its fields. The lines are then read as short or bad rows, with the first delimiter that splits any.
   if (mode === "none") return headerless(delimiters.find((one) => seenDelimiters.has(one)) ?? delimiters[0]!);
   const [closest = null] = partial.toSorted((a, b) => b.header.foundFields - a.header.foundFields);
-  throw mode === "exact" ? headerNotExact(expected, contract) : headerNotFound(closest, expected, context);
+  const error =
+    mode === "exact" ? headerNotExact(expected, contract, HeaderNotFound) : headerNotFound(closest, expected, context);
+  throw Object.assign(error, { foundFields: closest?.header.foundFields ?? 0 });
 }
 
 function delimitersToTry({ contract, file, recorder }: TextContext, expected: ExpectedHeader): string[] {
@@ -162,10 +170,10 @@ function checkHeader(found: FoundHeader, contract: Contract): FoundHeader {
   throw new FileError("bad_header", summary, { line, field: unknown[0], option: "unknown_fields" });
 }
 
-function headerNotExact({ names }: ExpectedHeader, { csv }: Contract): FileError {
+function headerNotExact({ names }: ExpectedHeader, { csv }: Contract, ErrorClass = FileError): FileError {
   const line = csv.headerLine ?? 1;
   const summary = `With csv.header: exact, line ${line} must hold these names and no others, in this order and case: ${names.join(", ")}.`;
-  return new FileError("bad_header", summary, { line, option: "csv.header" });
+  return new ErrorClass("bad_header", summary, { line, option: "csv.header" });
 }
 
 /** The message quotes nothing from the file, because a row that is not the header is customers' data. */
@@ -179,7 +187,7 @@ function headerNotFound(closest: FoundHeader | null, expected: ExpectedHeader, c
       hints.push("An optional column may be left out only with may_be_absent.");
     if (missing.some(({ isArray, fieldPaths }) => isArray || fieldPaths[0]!.keys.length > 1))
       hints.push("For JSON inside a cell, set csv.embedded.");
-    return new FileError("bad_header", summary, { detail: hints.join(" "), line, field: names[0], option });
+    return new HeaderNotFound("bad_header", summary, { detail: hints.join(" "), line, field: names[0], option });
   };
   if (closest !== null) {
     const hint = "If a column was renamed, add its new name to aliases.";

@@ -4,6 +4,7 @@ import type { CsvLayout } from "../../conversion.ts";
 import { escapeFormula, unescapeFormula } from "../../rejects/formula-escape.ts";
 import type { RejectsTemplate } from "../format.ts";
 import type { Cell } from "./cell.ts";
+import { SHEET_DIALECT } from "./sheet-dialect.ts";
 import { CellSplitter } from "./splitter.ts";
 
 /**
@@ -11,9 +12,11 @@ import { CellSplitter } from "./splitter.ts";
  * row with too few or too many cells cannot shift them. A record's cells stay as they were written, so that one with a
  * stray quote is still bad until someone fixes it.
  */
-export function rejectsTemplate({ delimiter, names }: CsvLayout, { csv }: Contract): RejectsTemplate {
+export function rejectsTemplate(layout: CsvLayout, { csv }: Contract): RejectsTemplate {
+  const [{ names }, isSheet] = [layout, "sheet" in layout];
+  const delimiter = (isSheet && csv.delimiter) || layout.delimiter;
   const buffer = new ByteBuffer();
-  const splitter = new CellSplitter(buffer, delimiter, csv);
+  const splitter = new CellSplitter(buffer, layout.delimiter, isSheet ? { ...csv, ...SHEET_DIALECT } : csv);
   const earlierReasonsCell = names.indexOf(REASONS_FIELD);
   const formatRow = (first: string, cells: string[]): string => {
     // Without quotes, the reasons are stripped of delimiters, as an escaped space would break the mark.
@@ -33,13 +36,18 @@ export function rejectsTemplate({ delimiter, names }: CsvLayout, { csv }: Contra
     const isSafe = escapeFormula(earlierReasonsCell < 0 ? text : unescapeFormula(text)) === text;
     return isSafe ? written : `${written.slice(0, textStart)}'${written.slice(textStart)}`;
   };
+  // A workbook's rows are audited in a dialect of their own, and must come back in the contract's.
+  const rewriteCells = (cells: readonly Cell[]): string[] => [
+    ...cells.map(({ text }) => formatText(text, delimiter, csv)),
+    ...(csv.trailingDelimiter ? [""] : []),
+  ];
 
   return {
     start: formatRow(
       REASONS_FIELD,
       names.map((name) => formatText(name, delimiter, csv)),
     ),
-    record: (raw, reasons) => formatRow(reasons, split(raw).map(copyCell)),
+    record: (raw, reasons) => formatRow(reasons, isSheet ? rewriteCells(split(raw)) : split(raw).map(copyCell)),
     reasonsIn: (raw) => split(raw)[earlierReasonsCell]?.text,
     end: "",
   };

@@ -1,0 +1,59 @@
+// A workbook is read by writing one of its sheets as CSV, and giving that to the CSV reader.
+import type { Column } from "#contract";
+import { withSpooled } from "../../input/spool.ts";
+import type { FoundHeader } from "../csv/find-header.ts";
+import { csvFormat } from "../csv/format.ts";
+import { rejectsTemplate } from "../csv/rejects-template.ts";
+import { SHEET_DIALECT, type SheetLayout } from "../csv/sheet-dialect.ts";
+import type { InputFormat, ReadContext } from "../format.ts";
+import { chooseSheet } from "./choose-sheet.ts";
+import { measureWidth, readSheetText } from "./sheet-text.ts";
+import { withWorkbook, type Workbook } from "./workbook.ts";
+
+export const xlsxFormat: InputFormat = { read: readWorkbook, rejectsTemplate };
+
+function readWorkbook(context: ReadContext): Promise<void> {
+  const { contract, bounds, payload, scratch } = context;
+  const asText: ReadContext = {
+    ...context,
+    contract: { ...contract, encoding: "utf-8", csv: { ...contract.csv, ...SHEET_DIALECT } },
+    // The kernel would load an error such as #N/A into a string column.
+    bounds: { ...bounds, batchRows: 0 },
+  };
+  return withSpooled(payload, scratch, (file) => {
+    if (file.size === 0) return readNothing(asText);
+    return withWorkbook(file, { limits: contract.limits, scratch }, (workbook) => readSheet(workbook, asText));
+  });
+}
+
+async function readSheet(workbook: Workbook, context: ReadContext): Promise<void> {
+  const { limits, unknownFields, csv } = context.contract;
+  const chosen = await chooseSheet(workbook, context);
+  if (chosen === null) return readNothing(context);
+  const { sheet, found } = chosen;
+  // A note beside the table can be kept only under a header that reaches as far.
+  const keepsNotes = unknownFields === "keep" && csv.header === "find";
+  const width = keepsNotes ? await measureWidth(workbook, sheet, limits) : found.header.names.length;
+  const plan = { width, columns: columnsByPosition(found, context), headerRow: found.span?.line ?? 0 };
+  await csvFormat.read({
+    ...context,
+    payload: readSheetText(workbook, sheet, plan, limits),
+    setLayout: (layout) => context.setLayout({ ...layout, sheet: sheet.name } as SheetLayout),
+  });
+}
+
+/** It is then for `allow_empty` to decide. */
+function readNothing(context: ReadContext): Promise<void> {
+  return csvFormat.read({ ...context, payload: (async function* () {})() });
+}
+
+function columnsByPosition({ header }: FoundHeader, { recorder }: ReadContext): Column[][] {
+  const columns = header.names.map((): Column[] => []);
+  for (const column of recorder.tables[0]!.spec.columns) {
+    for (const path of column.fieldPaths) {
+      const location = header.locate(path, false);
+      if (location && !location.embeddedKeys) columns[location.cell]!.push(column);
+    }
+  }
+  return columns;
+}
