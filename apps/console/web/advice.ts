@@ -25,6 +25,10 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     title: "Does not match its checksum",
     action: "Ask for the file or its checksum again. It loads by itself once the two agree.",
   },
+  bad_workbook: {
+    title: "Not a readable workbook",
+    action: "Have it saved again as an Excel workbook (.xlsx), and ignore this one.",
+  },
   bad_encoding: {
     title: "Wrong encoding",
     action: "Set the encoding that the sender uses in a new revision, and replay.",
