@@ -90,6 +90,8 @@ export interface FixViolations {
 export interface MemoryBounds {
   /** Text is scanned in steps of this size, however its chunks arrive, so equal input gives equal Parquet bytes. */
   readonly scanBytes: number;
+  /** A large file of lines is cut into segments of about this size, each of which ends its row groups. */
+  readonly segmentBytes: number;
   /** A row group is written when the buffered values of all tables reach this size. */
   readonly rowGroupBytes: number;
   /** Keys spill to scratch when they reach this size in memory. */

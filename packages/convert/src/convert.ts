@@ -16,26 +16,30 @@ import type {
 import { FileError } from "./errors.ts";
 import type { PayloadDigest } from "./input/payload.ts";
 import { Pass } from "./pass.ts";
+import { FirstPass } from "./segments/first-pass.ts";
+import type { SpareThreads } from "./segments/segment.ts";
 
 const DEFAULT_BOUNDS: MemoryBounds = {
   scanBytes: 512 * 1024,
+  segmentBytes: 8 * 1024 * 1024,
   rowGroupBytes: 24 * 1024 * 1024,
   keyBytes: 32 * 1024 * 1024,
   batchRows: 8192,
 };
 
-/** It keeps its thread busy while it runs. */
-export async function convert(request: ConversionRequest): Promise<Conversion> {
+/** It keeps its thread busy while it runs. Spare threads make a large file faster, and change no byte of the result. */
+export async function convert(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
   const { contract, fix } = request;
   // The kernel skips `_rejected_because`, so it cannot read a file whose marks matter.
   const bounds = { ...DEFAULT_BOUNDS, ...request.bounds, ...(fix && { batchRows: 0 }) };
   const constraints = new KeyConstraints(contract, request.scratch, bounds.keyBytes);
+  const firstPass = constraints.isEmpty ? null : new FirstPass(request.scratch);
   const digests = new Map<InputFile, PayloadDigest>();
   const measure = (): Pick<Accepted, "hashes" | "sizes"> => ({
     hashes: request.files.map((file) => digests.get(file)!.sha256),
     sizes: request.files.map((file) => digests.get(file)!.size),
   });
-  let pass = new Pass(request, bounds, constraints);
+  let pass = new Pass(request, bounds, constraints, { firstPass, spareThreads });
   const refuse = (error: FileError, measured: Pick<Refused, "hashes" | "sizes">, counts: Counts | null): Refused => {
     const { problems, isRejectsFile } = pass.tally;
     const { layouts } = pass;
@@ -55,7 +59,8 @@ export async function convert(request: ConversionRequest): Promise<Conversion> {
     await pass.read(digests);
     if (!pass.error && (await needsSecondPass())) {
       pass.close();
-      pass = new Pass(request, bounds, constraints);
+      firstPass?.complete();
+      pass = new Pass(request, bounds, constraints, { firstPass, spareThreads });
       await pass.read(digests);
     }
     if (pass.error) return refuse(pass.error, measure(), null);
@@ -71,5 +76,6 @@ export async function convert(request: ConversionRequest): Promise<Conversion> {
   } finally {
     pass.close();
     constraints.close();
+    firstPass?.close();
   }
 }

@@ -1,5 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { formatOf, isBatched, type Table } from "#contract";
+import { type Format, formatOf, isBatched, type Table } from "#contract";
 import type { KeyConstraints } from "./checks/keys.ts";
 import { Tally } from "./checks/tally.ts";
 import {
@@ -14,12 +15,13 @@ import {
   type MemoryBounds,
 } from "./conversion.ts";
 import { FileError } from "./errors.ts";
-import { FORMATS } from "./formats/registry.ts";
+import { FORMATS, LINE_SCANNERS } from "./formats/registry.ts";
 import { HashedPayload, type PayloadDigest } from "./input/payload.ts";
 import { AuditWriter } from "./output/audit.ts";
 import { OutputTable } from "./output/table.ts";
 import { Recorder } from "./records/recorder.ts";
 import { FixMarks } from "./rejects/fix-marks.ts";
+import type { Segmenting } from "./segments/first-pass.ts";
 
 /** One file of the source, and the tables that it fills. The file of an optional table may be absent. */
 interface SourcePart {
@@ -40,14 +42,21 @@ export class Pass {
   readonly #request: ConversionRequest;
   readonly #bounds: MemoryBounds;
   readonly #constraints: KeyConstraints;
+  readonly #segmenting: Omit<Segmenting, "file">;
   readonly #audit: AuditWriter;
   readonly #parts: SourcePart[] = [];
 
-  constructor(request: ConversionRequest, bounds: MemoryBounds, constraints: KeyConstraints) {
+  constructor(
+    request: ConversionRequest,
+    bounds: MemoryBounds,
+    constraints: KeyConstraints,
+    segmenting: Omit<Segmenting, "file">,
+  ) {
     const { contract, files, scratch, fix } = request;
     this.#request = request;
     this.#bounds = bounds;
     this.#constraints = constraints;
+    this.#segmenting = segmenting;
     this.tally = new Tally(contract, request.maxBad ?? contract.maxBad, fix !== undefined);
     this.marks = fix ? new FixMarks({ load: fix.load, table: files[0]!.table ?? null }) : null;
     this.#audit = new AuditWriter(join(scratch, "_audit.parquet"), request);
@@ -141,12 +150,24 @@ export class Pass {
     const recorder = new Recorder(part.tables, { ...shared, audit: this.#audit, constraints, marks: this.marks });
     const setLayout = (layout: FormatLayout, dialect?: CsvDialect): void =>
       void Object.assign(part, { layout, dialect });
-    await FORMATS[format]!.read({ ...shared, payload, scratch, captures, recorder, setLayout });
+    const segmenting = this.#beginSegmenting(part, file.name, format);
+    await FORMATS[format]!.read({ ...shared, payload, scratch, captures, recorder, setLayout, segmenting });
     // Rejects are only a few of a file's records, and a file that loads nothing has no nulls to doubt.
     const renamed = this.tally.renamedFields.takeError();
     if (renamed && recorder.loaded > 0 && !this.tally.isRejectsFile) throw renamed;
     part.loadedRecords = recorder.loaded;
     // The next file of a batch needs the memory.
     if (this.#parts.length > 1) for (const table of part.tables) table.flush();
+  }
+
+  /** The marks of fixed rejects must be read in sequence. */
+  #beginSegmenting(part: SourcePart, name: string, format: Format): Segmenting | undefined {
+    const { contract, captures, compression, writer, scratch, fix } = this.#request;
+    if (fix || !LINE_SCANNERS[format]) return undefined;
+    this.#segmenting.firstPass?.beginFile();
+    const tables = part.tables.map(({ spec }) => spec.name);
+    const rules = { contract, captures, maxBad: this.#request.maxBad ?? contract.maxBad, bounds: this.#bounds };
+    const file = { id: randomUUID(), name, format, tables, ...rules, compression, writer, scratch };
+    return { ...this.#segmenting, file };
   }
 }

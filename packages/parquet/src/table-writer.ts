@@ -1,12 +1,14 @@
 import { BufferedOutput, type ByteSink } from "./buffers.ts";
 import type { ColumnBuffer } from "./column-buffer.ts";
 import { writeColumnChunk } from "./column-chunk.ts";
-import { INITIAL_CAPACITY } from "./column.ts";
+import { INITIAL_CAPACITY, type IntegerColumn } from "./column.ts";
 import { CODECS, type Compression } from "./compression.ts";
+import { type Arena, copyChunk, type DetachedRowGroup, type ReadBytes, readWords, storeRelative } from "./detached.ts";
 import { FooterWriter, MAGIC } from "./footer.ts";
 import { HashColumn } from "./hash-column.ts";
 import { schemaElement } from "./schema.ts";
 import { TextColumn } from "./text-column.ts";
+import type { Format } from "./thrift.ts";
 
 export interface TableWriterOptions {
   compression: Compression;
@@ -38,6 +40,7 @@ export class TableWriter {
   readonly #footer = new FooterWriter();
   readonly #hashColumn: HashColumn | undefined;
   #capacity = INITIAL_CAPACITY;
+  #detached: { arena: Arena; relative: readonly ColumnBuffer[]; rowGroups: DetachedRowGroup[] } | null = null;
 
   constructor(columns: readonly ColumnBuffer[], options: TableWriterOptions) {
     this.columns = columns;
@@ -45,6 +48,11 @@ export class TableWriter {
     this.#hashColumn = options.hashColumn === undefined ? undefined : new HashColumn(options.hashColumn);
     this.#output = new BufferedOutput(options.sink);
     this.#output.write(MAGIC);
+  }
+
+  /** The number of rows in the file so far. */
+  get writtenRows(): number {
+    return this.#footer.rows;
   }
 
   /** Makes the slots up to `row` writable in every column, which may replace the columns' arrays. */
@@ -61,9 +69,42 @@ export class TableWriter {
 
   /** Writes the committed rows, if any, as a row group, and empties the buffers. */
   flush(): void {
-    if (this.rows > 0) this.#writeRowGroup();
+    if (this.rows > 0 && this.#detached) this.#encodeDetached();
+    else if (this.rows > 0) this.#writeRowGroup(this.rows, (column) => this.#encode(this.#output, column, this.rows));
     this.rows = 0;
     for (const column of this.columns) if (column instanceof TextColumn) column.reset();
+  }
+
+  /**
+   * Sends row groups to an arena in place of the file, until `reattach` is called. The `relative` columns count from 1,
+   * and are not encoded until `append` is told what to add to them.
+   */
+  detach(arena: Arena, relative: readonly IntegerColumn[]): void {
+    this.#detached = { arena, relative, rowGroups: [] };
+  }
+
+  /** Returns the row groups that went to the arena. */
+  reattach(): DetachedRowGroup[] {
+    const { rowGroups } = this.#detached!;
+    this.#detached = null;
+    return rowGroups;
+  }
+
+  /**
+   * Writes a row group that any writer of the same columns has encoded. The buffers must be empty. `bases` has what to
+   * add to each relative column, from left to right. Returns the row group as it now lies in this file.
+   */
+  append({ rows, columns }: DetachedRowGroup, read: ReadBytes, bases: readonly number[]): DetachedRowGroup {
+    let relative = 0;
+    const chunks = this.#writeRowGroup(rows, (column, index) => {
+      const detached = columns[index]!;
+      if (typeof detached !== "number") return copyChunk(detached, read, this.#output);
+      this.reserve(rows - 1);
+      storeRelative(column as IntegerColumn, readWords(read, detached, rows), bases[relative++]!);
+      return this.#encode(this.#output, column, rows);
+    });
+    this.#output.drain();
+    return { rows, columns: chunks };
   }
 
   /** Completes the file, and returns its totals. */
@@ -86,12 +127,30 @@ export class TableWriter {
     for (const column of this.columns) column.grow(this.#capacity);
   }
 
-  #writeRowGroup(): void {
+  /** Returns the chunks that `write` made, which are all but that of the hash. */
+  #writeRowGroup(
+    rows: number,
+    write: (column: ColumnBuffer, index: number) => Format.ColumnChunk,
+  ): Format.ColumnChunk[] {
     const output = this.#output;
     const start = output.position;
-    const codec = CODECS[this.#options.compression];
-    const chunks = this.#hashColumn ? [this.#hashColumn.writeChunk(output, this.rows)] : [];
-    for (const column of this.columns) chunks.push(writeColumnChunk(output, codec, column, this.rows));
-    this.#footer.addRowGroup(chunks, this.rows, start, output.position);
+    const hashChunks = this.#hashColumn ? [this.#hashColumn.writeChunk(output, rows)] : [];
+    const chunks = this.columns.map(write);
+    this.#footer.addRowGroup([...hashChunks, ...chunks], rows, start, output.position);
+    return chunks;
+  }
+
+  #encodeDetached(): void {
+    const [{ arena, relative, rowGroups }, { rows }] = [this.#detached!, this];
+    const columns = this.columns.map((column) =>
+      relative.includes(column)
+        ? arena.addRelative(column as IntegerColumn, rows)
+        : this.#encode(arena.output, column, rows),
+    );
+    rowGroups.push({ rows, columns });
+  }
+
+  #encode(output: BufferedOutput, column: ColumnBuffer, rows: number): Format.ColumnChunk {
+    return writeColumnChunk(output, CODECS[this.#options.compression], column, rows);
   }
 }

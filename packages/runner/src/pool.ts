@@ -4,6 +4,7 @@ import type { Piscina } from "piscina";
 import type { Conversion } from "#convert";
 import type { Abortable } from "#store";
 import { LoadError } from "./failure.ts";
+import { type Offer, ThreadLender } from "./spare-threads.ts";
 import type { ThreadProgress, ThreadReply, ThreadTask } from "./thread.ts";
 
 export interface ProgressOptions extends Abortable {
@@ -22,12 +23,14 @@ export class ThreadPool {
   readonly #entry: string;
   /** Tasks queue here instead of in Piscina, so that only running tasks are polled. */
   readonly #limit: LimitFunction;
+  readonly #lender: ThreadLender;
   #threads: Promise<Piscina> | undefined;
 
   constructor(size: number, entry = createRequire(import.meta.url).resolve("#thread")) {
     this.#size = size;
     this.#entry = entry;
     this.#limit = pLimit(size);
+    this.#lender = new ThreadLender(size, (offer, signal) => this.#runOffer(offer, signal));
   }
 
   /** Rejects with a LoadError, or with the signal's reason. */
@@ -37,10 +40,13 @@ export class ThreadPool {
       const abandon = (): void => reject(signal?.reason);
       signal?.throwIfAborted();
       signal?.addEventListener("abort", abandon, { once: true });
+      this.#lender.countFiles(1);
       this.#limit(() => {
         signal?.removeEventListener("abort", abandon);
         return this.#run(task, options);
-      }).then(resolve, reject);
+      })
+        .finally(() => this.#lender.countFiles(-1))
+        .then(resolve, reject);
     });
   }
 
@@ -75,15 +81,19 @@ export class ThreadPool {
     };
     threads.on("error", abortUnlessStarted);
 
+    const ended = new AbortController();
+    const lender = this.#lender.link(ended.signal);
     let reply: ThreadReply;
     try {
       signal?.throwIfAborted();
-      reply = await threads.run({ task, progress }, { filename: this.#entry, signal: stop.signal });
+      const options = { filename: this.#entry, signal: stop.signal, transferList: [lender.port] };
+      reply = await threads.run({ task, progress, lender }, options);
     } catch (error) {
       signal?.throwIfAborted();
       stop.signal.throwIfAborted();
       throw died(error, progress);
     } finally {
+      ended.abort();
       clearInterval(poll);
       signal?.removeEventListener("abort", abort);
       threads.off("error", abortUnlessStarted);
@@ -91,6 +101,11 @@ export class ThreadPool {
     if (reply.status === "failed") throw new LoadError(reply.failure);
     onProgress?.(progress.bytes[0]!);
     return reply;
+  }
+
+  async #runOffer(offer: Offer, signal: AbortSignal): Promise<void> {
+    const threads = await this.#threads;
+    await threads!.run(offer, { filename: this.#entry, name: "runOffer", signal, transferList: [offer.reply] });
   }
 
   async #start(): Promise<Piscina> {

@@ -1,9 +1,17 @@
 /** The entry point of a conversion thread. It opens the sources itself, so their bytes never cross between threads. */
 import { performance } from "node:perf_hooks";
 import type { Contract } from "#contract";
-import { type Conversion, type ConversionRequest, convert, type FixRequest, type InputFile } from "#convert";
+import {
+  type Conversion,
+  type ConversionRequest,
+  convert,
+  type FixRequest,
+  type InputFile,
+  SegmentConverter,
+} from "#convert";
 import { type Download, isGone, StoreError } from "#store";
 import { type Failure, failureOf, isSystemError } from "./failure.ts";
+import { type LenderLink, type Offer, spareThreadsOf } from "./spare-threads.ts";
 import { openStoredFile, type StoredFile, type StoredRows } from "./stored-file.ts";
 
 export interface ThreadTask extends Omit<ConversionRequest, "files" | "fix"> {
@@ -28,15 +36,19 @@ export type ThreadReply = Conversion | { readonly status: "failed"; readonly fai
 
 /** Each task brings a new copy of its contract. Reusing the first copy lets the converter reuse what it compiled. */
 const contracts = new Map<string, Contract>();
+const segments = new SegmentConverter();
 
 export default async function runTask({
   task,
   progress,
+  lender,
 }: {
   task: ThreadTask;
   progress: ThreadProgress;
+  lender: LenderLink;
 }): Promise<ThreadReply> {
   progress.started[0] = 1;
+  segments.clear();
   const contract = contracts.get(task.contractKey) ?? task.contract;
   contracts.set(task.contractKey, contract);
   const opened: { close(): void }[] = [];
@@ -48,11 +60,21 @@ export default async function runTask({
         tables: Object.fromEntries(Object.entries(rows.tables).map(([name, file]) => [name, open(file)])),
       };
     });
-    return await convert({ ...task, contract, files: task.files.map(open), fix: task.fix && { ...task.fix, against } });
+    const [files, fix] = [task.files.map(open), task.fix && { ...task.fix, against }];
+    return await convert({ ...task, contract, files, fix }, spareThreadsOf(lender));
   } catch (error) {
     return { status: "failed", failure: classify(error) };
   } finally {
     for (const download of opened) download.close();
+  }
+}
+
+/** Converts a segment of another thread's file. If this fails, that thread converts it, and reports any error. */
+export async function runOffer({ file, segment, reply }: Offer): Promise<void> {
+  try {
+    reply.postMessage(await segments.convert(file, segment));
+  } finally {
+    reply.close();
   }
 }
 

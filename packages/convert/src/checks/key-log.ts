@@ -24,57 +24,48 @@ const HASH_SEED = randomInt(2 ** 31);
 const double = new Float64Array(1);
 const doubleWords = new Int32Array(double.buffer);
 
-/** Encodes the values of some columns as an entry in `words`, one row at a time. */
+/** Encodes the values of some columns as entries, one for each row. The log fills in their hashes. */
 export class KeyEncoder {
-  words = new Int32Array(64);
+  #words = new Int32Array(64);
+  #length = 0;
   readonly #columns: readonly ColumnBuffer[];
   readonly #allowsNulls: boolean;
-  readonly #isPerRecord: boolean;
 
-  /**
-   * A row whose values are all null has no entry. Unless `allowsNulls`, neither has a row with any null. With
-   * `isPerRecord`, the record's number is part of the key, so only the rows of one record can share it.
-   */
-  constructor(columns: readonly ColumnBuffer[], allowsNulls: boolean, isPerRecord = false) {
-    this.#isPerRecord = isPerRecord;
+  /** A row whose values are all null has no entry. Unless `allowsNulls`, neither has a row with any null. */
+  constructor(columns: readonly ColumnBuffer[], allowsNulls: boolean) {
     this.#columns = columns;
     this.#allowsNulls = allowsNulls;
   }
 
-  /** Returns whether the row has an entry. */
-  encode(row: number, recordNumbers: IntegerColumn): boolean {
-    const columns = this.#columns;
-    let length: number = KeyWord.Values;
+  encode(row: number, recordNumbers: IntegerColumn): void {
+    const [columns, entry] = [this.#columns, this.#length];
+    let end = entry + KeyWord.Values;
     let nulls = 0;
     for (let i = 0; i < columns.length; i++) {
       const column = columns[i]!;
       const isNull = column.optional && column.isNull(row);
-      if (isNull && (!this.#allowsNulls || ++nulls === columns.length)) return false;
-      this.#reserve(length, 5);
-      if (column.optional && this.#allowsNulls) this.words[length++] = isNull ? 0 : 1;
-      if (!isNull) length = this.#putValue(column, row, length);
+      if (isNull && (!this.#allowsNulls || ++nulls === columns.length)) return;
+      this.#reserve(end, 5);
+      if (column.optional && this.#allowsNulls) this.#words[end++] = isNull ? 0 : 1;
+      if (!isNull) end = this.#putValue(column, row, end);
     }
-    if (this.#isPerRecord) {
-      this.#reserve(length, 2);
-      length = this.#putValue(recordNumbers, row, length);
-    }
-    const { words } = this;
-    let hash = HASH_SEED;
-    for (let i = KeyWord.Values; i < length; i++) {
-      hash = Math.imul(hash ^ words[i]!, 0x9e3779b1);
-      hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca77);
-      hash ^= hash >>> 13;
-    }
-    words[KeyWord.Length] = length;
-    words[KeyWord.Hash] = hash;
-    words[KeyWord.RecordLow] = recordNumbers.words[2 * row]!;
-    words[KeyWord.RecordHigh] = recordNumbers.words[2 * row + 1]!;
-    return true;
+    const words = this.#words;
+    words[entry + KeyWord.Length] = end - entry;
+    words[entry + KeyWord.RecordLow] = recordNumbers.words[2 * row]!;
+    words[entry + KeyWord.RecordHigh] = recordNumbers.words[2 * row + 1]!;
+    this.#length = end;
+  }
+
+  /** Returns the entries so far, which are valid until the next is encoded, and forgets them. */
+  take(): Int32Array {
+    const entries = this.#words.subarray(0, this.#length);
+    this.#length = 0;
+    return entries;
   }
 
   #putValue(column: ColumnBuffer, row: number, from: number): number {
     if (column instanceof TextColumn) return this.#putText(column, row, from);
-    const { words } = this;
+    const words = this.#words;
     let at = from;
     if (column instanceof DoubleColumn) {
       // Adding zero turns -0 into 0, which it equals.
@@ -94,7 +85,7 @@ export class KeyEncoder {
     const end = entries.end(id);
     let byte = entries.start(id);
     this.#reserve(from, 2 + ((end - byte) >> 2));
-    const { words } = this;
+    const words = this.#words;
     const { view } = entries;
     let at = from;
     words[at++] = end - byte;
@@ -107,8 +98,18 @@ export class KeyEncoder {
   }
 
   #reserve(used: number, more: number): void {
-    if (used + more > this.words.length) this.words = growWords(this.words, 2 * (used + more));
+    if (used + more > this.#words.length) this.#words = growWords(this.#words, 2 * (used + more));
   }
+}
+
+export function recordNumber(words: Int32Array, entry: number): number {
+  return words[entry + KeyWord.RecordHigh]! * 2 ** 32 + (words[entry + KeyWord.RecordLow]! >>> 0);
+}
+
+function mix(hash: number, word: number): number {
+  const product = Math.imul(hash ^ word, 0x9e3779b1);
+  const mixed = Math.imul(product ^ (product >>> 15), 0x85ebca77);
+  return mixed ^ (mixed >>> 13);
 }
 
 export function growWords(words: Int32Array, length: number): Int32Array<ArrayBuffer> {
@@ -127,28 +128,23 @@ class Partition {
 export class KeyLog {
   readonly #path: string;
   readonly #blockWords: number;
+  readonly #isPerRecord: boolean;
   readonly #partitions = Array.from({ length: PARTITIONS }, () => new Partition());
   #descriptor: number | null = null;
   #fileBytes = 0;
   #readBuffer = new Int32Array(0);
 
-  constructor(path: string, memoryBytes: number) {
+  /** With `isPerRecord`, the record's number is part of the key, so only the rows of one record can share it. */
+  constructor(path: string, memoryBytes: number, isPerRecord: boolean) {
     this.#path = path;
+    this.#isPerRecord = isPerRecord;
     this.#blockWords = Math.ceil(memoryBytes / 4 / PARTITIONS);
   }
 
-  /** Copies the entry at the start of `entry`. */
-  add(entry: Int32Array): void {
-    const length = entry[KeyWord.Length]!;
-    const partition = this.#partitions[entry[KeyWord.Hash]! >>> 24]!;
-    if (partition.length + length > partition.words.length) this.#makeRoom(partition, length);
-    const { words, length: at } = partition;
-    for (let i = 0; i < length; i++) words[at + i] = entry[i]!;
-    partition.length = at + length;
-    if (length > this.#blockWords) {
-      this.#spill(partition);
-      partition.words = new Int32Array(0);
-    }
+  /** Copies the entries, and raises their records' numbers by `recordsBefore`. */
+  add(entries: Int32Array, recordsBefore = 0): void {
+    for (let entry = 0; entry < entries.length; entry += entries[entry + KeyWord.Length]!)
+      this.#addEntry(entries, entry, recordNumber(entries, entry) + recordsBefore);
   }
 
   /** Yields the entries of one partition in order, a block at a time. A block is valid only until the next is read. */
@@ -169,6 +165,27 @@ export class KeyLog {
     closeSync(this.#descriptor);
     rmSync(this.#path);
     this.#descriptor = null;
+  }
+
+  #addEntry(entries: Int32Array, entry: number, record: number): void {
+    const given = entries[entry + KeyWord.Length]!;
+    const length = this.#isPerRecord ? given + 2 : given;
+    let hash = this.#isPerRecord ? mix(HASH_SEED, record) : HASH_SEED;
+    for (let i = KeyWord.Values; i < given; i++) hash = mix(hash, entries[entry + i]!);
+    const partition = this.#partitions[hash >>> 24]!;
+    if (partition.length + length > partition.words.length) this.#makeRoom(partition, length);
+    const { words, length: at } = partition;
+    words[at + KeyWord.Length] = length;
+    words[at + KeyWord.Hash] = hash;
+    words[at + KeyWord.RecordLow] = record;
+    words[at + KeyWord.RecordHigh] = Math.floor(record / 2 ** 32);
+    for (let i = KeyWord.Values; i < given; i++) words[at + i] = entries[entry + i]!;
+    if (this.#isPerRecord) words.copyWithin(at + given, at + KeyWord.RecordLow, at + KeyWord.Values);
+    partition.length = at + length;
+    if (length > this.#blockWords) {
+      this.#spill(partition);
+      partition.words = new Int32Array(0);
+    }
   }
 
   #makeRoom(partition: Partition, more: number): void {

@@ -1,5 +1,5 @@
 // Searches key logs for duplicates and orphans. The results are exact, and memory holds one slice at a time.
-import { growWords, type KeyLog, KeyWord, PARTITIONS } from "./key-log.ts";
+import { growWords, type KeyLog, KeyWord, PARTITIONS, recordNumber } from "./key-log.ts";
 
 /** A log, without the entries of records that are already ruled out. */
 interface LoggedKeys {
@@ -166,6 +166,12 @@ export class RecordSet {
   #searchedUpTo = 0;
   #bits = new Uint8Array(64);
 
+  static of(records: readonly number[]): RecordSet {
+    const set = new RecordSet();
+    for (const record of records) set.add(record);
+    return set;
+  }
+
   add(record: number): void {
     const index = Math.floor(record / 8);
     if (index >= this.#bits.length) {
@@ -186,18 +192,22 @@ export class RecordSet {
     return next - record;
   }
 
-  *[Symbol.iterator](): Generator<number> {
-    for (let record = 0; record < 8 * this.#bits.length; record++) if (this.has(record)) yield record;
+  /** Yields the members among `count` numbers, of which `first` is the lowest. */
+  *range(first: number, count: number): Generator<number> {
+    for (let record = first; record < first + count; record++) {
+      if (record % 8 === 0 && !this.#bits[record / 8]) record += 7;
+      else if (this.has(record)) yield record;
+    }
+  }
+
+  [Symbol.iterator](): Generator<number> {
+    return this.range(0, 8 * this.#bits.length);
   }
 
   has(record: number): boolean {
     const index = Math.floor(record / 8);
     return index < this.#bits.length && (this.#bits[index]! & (1 << (record & 7))) !== 0;
   }
-}
-
-function recordNumber(words: Int32Array, entry: number): number {
-  return words[entry + KeyWord.RecordHigh]! * 2 ** 32 + (words[entry + KeyWord.RecordLow]! >>> 0);
 }
 
 function isSameKey(a: Int32Array, entryA: number, b: Int32Array, entryB: number): boolean {

@@ -7,27 +7,10 @@
 import { join } from "node:path";
 import type { Contract, Reference, Table } from "#contract";
 import type { FixViolations } from "../conversion.ts";
-import type { AuditOutcome, AuditReason } from "../output/audit.ts";
 import type { OutputTable } from "../output/table.ts";
+import { FileConstraints, type KeyViolation } from "./file-constraints.ts";
 import { KeyEncoder, KeyLog } from "./key-log.ts";
 import { findDuplicates, findOrphans, RecordSet } from "./key-search.ts";
-
-/** The records of a file that break one key or reference. */
-interface KeyViolation {
-  readonly records: RecordSet;
-  readonly outcome: AuditOutcome;
-  readonly reason: AuditReason;
-}
-
-/** What the recorder of one file needs. It logs keys in the first pass, and asks about violations in the second. */
-export interface FileConstraints {
-  /** Logs the keys of the rows that are about to be committed. */
-  logKeys(): void;
-  /** Says whether a key or reference rules out a record that is otherwise good. */
-  violationOf(record: number): KeyViolation | undefined;
-  /** Counts the records from this one up to the next violation. It may give a lower number. */
-  recordsBeforeViolation(record: number): number;
-}
 
 /** Some columns of a table whose values are logged: its key, or one side of a reference. */
 export interface LoggedColumns {
@@ -56,9 +39,13 @@ export class KeyConstraints {
     this.memoryBytes = memoryBytes;
     for (const [index, { table, columns, isKey }] of needed.entries()) {
       if (this.logged(table, columns, isKey)) continue;
-      const log = new KeyLog(join(scratch, `keys-${index}`), memoryBytes / needed.length);
+      const log = new KeyLog(join(scratch, `keys-${index}`), memoryBytes / needed.length, contract.merge !== null);
       this.#logs.push({ table, columns, isKey, log });
     }
+  }
+
+  get isEmpty(): boolean {
+    return this.#logs.length === 0;
   }
 
   /** `tables` are those that the file fills, its own first. Returns null if there is nothing to log or to rule out. */
@@ -67,19 +54,9 @@ export class KeyConstraints {
     const loggers = (this.#violations === null ? this.#logs : []).flatMap(({ table: name, columns, isKey, log }) => {
       const table = tables.find(({ spec }) => spec.name === name);
       const buffers = table && columns.map((column) => table.buffer(column));
-      return buffers ? { table, log, encoder: new KeyEncoder(buffers, isKey, this.#contract.merge !== null) } : [];
+      return buffers ? { table, log, encoder: new KeyEncoder(buffers, isKey) } : [];
     });
-    if (loggers.length + violations.length === 0) return null;
-    return {
-      logKeys() {
-        for (const { table, log, encoder } of loggers) {
-          for (let row = table.writer.rows; row < table.nextRow; row++)
-            if (encoder.encode(row, table.recordNumber)) log.add(encoder.words);
-        }
-      },
-      violationOf: (record) => violations.find(({ records }) => records.has(record)),
-      recordsBeforeViolation: (record) => Math.min(...violations.map(({ records }) => records.gapFrom(record))),
-    };
+    return loggers.length + violations.length === 0 ? null : new FileConstraints(loggers, violations);
   }
 
   /** Searches what the first pass logged. Returns whether any record is ruled out. */
@@ -118,8 +95,7 @@ export class KeyConstraints {
     this.#violations = new Map();
     for (const { table: name, reference, records: numbers } of broken) {
       const table = this.#contract.tables.find((table) => table.name === name)!;
-      const records = new RecordSet();
-      for (const record of numbers) records.add(record);
+      const records = RecordSet.of(numbers);
       const violation =
         reference === undefined
           ? this.#duplicateKey(table, "Another row of the original file or its fixes", records)

@@ -37,7 +37,8 @@ export async function logLoadedKeys(
       const record = Number(records![row]);
       if (leftOut.has(record) || !buffers.every((buffer, at) => store(buffer, values[at]![row]!))) continue;
       number.set(0, -(originals ? originals[record - 1] || UNNUMBERED : record));
-      if (encoder.encode(0, number)) log.add(encoder.words);
+      encoder.encode(0, number);
+      log.add(encoder.take());
     }
   }
 }

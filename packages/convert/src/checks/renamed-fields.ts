@@ -1,4 +1,4 @@
-import type { Column, Table } from "#contract";
+import type { Column, Contract, Table } from "#contract";
 import { FileError } from "../errors.ts";
 import { isNearArrayName, isNearName, isSameName } from "./near-names.ts";
 
@@ -11,6 +11,17 @@ export interface OptionalField {
   readonly keys: readonly string[];
 }
 
+interface Suspect {
+  readonly field: OptionalField;
+  readonly name: string;
+}
+
+/** What has been noted, as plain data. A number is the position of a table or a column among all of the contract's. */
+export interface NotedFields {
+  readonly present: readonly number[];
+  readonly suspects: readonly (readonly [number, Suspect])[];
+}
+
 /** An object's keys may be data, so only this many verdicts are remembered for each field. */
 const MAX_JUDGED_NAMES = 1000;
 const MAX_NAME_LENGTH = 200;
@@ -18,8 +29,13 @@ const MAX_NAME_LENGTH = 200;
 /** Finds an optional column or array that no record of a file has, beside an unread JSON field with nearly its name. */
 export class RenamedFields {
   readonly #present = new Set<Column | Table>();
-  readonly #suspects = new Map<Column | Table, { readonly field: OptionalField; readonly name: string }>();
+  readonly #suspects = new Map<Column | Table, Suspect>();
   readonly #judged = new Map<OptionalField, Set<string>>();
+  readonly #readers: readonly (Column | Table)[];
+
+  constructor({ tables }: Contract) {
+    this.#readers = tables.flatMap((table) => [table, ...table.columns]);
+  }
 
   /** A key counts even if its value is null. */
   notePresent(reader: Column | Table): void {
@@ -38,6 +54,20 @@ export class RenamedFields {
     // An absent object often has a neighbour that is named after it, as `customer` has `customer_id`.
     const isNear = keys.length > 1 ? isSameName : column ? isNearName : isNearArrayName;
     if (isNear(keys[0]!, name)) this.#suspects.set(reader, { field, name });
+  }
+
+  /** Returns all that has been noted, and starts again from nothing. */
+  take(): NotedFields {
+    const present = this.#readers.flatMap((reader, index) => (this.#present.has(reader) ? [index] : []));
+    const suspects = Array.from(this.#suspects, ([reader, one]) => [this.#readers.indexOf(reader), one] as const);
+    for (const notes of [this.#present, this.#suspects, this.#judged]) notes.clear();
+    return { present, suspects };
+  }
+
+  add({ present, suspects }: NotedFields): void {
+    for (const index of present) this.#present.add(this.#readers[index]!);
+    for (const [index, suspect] of suspects)
+      if (!this.#suspects.has(this.#readers[index]!)) this.#suspects.set(this.#readers[index]!, suspect);
   }
 
   /** Returns the error of the file that has just been read, if it has one, and starts afresh for the next. */

@@ -1,15 +1,25 @@
 import { Decimal } from "decimal.js";
 import { type Budget, type Contract, formatBudget, REASONS_FIELD } from "#contract";
 import type { ByteBuffer } from "../bytes.ts";
-import { emptyCounts, type ProblemKind } from "../conversion.ts";
+import { type Counts, emptyCounts, type ProblemKind } from "../conversion.ts";
 import { FileError, type RecordProblem } from "../errors.ts";
-import { RenamedFields } from "./renamed-fields.ts";
+import { type NotedFields, RenamedFields } from "./renamed-fields.ts";
 
 const MAX_PROBLEMS = 100;
 const MAX_PROBLEM_KINDS = 1000;
 const MAX_UNKNOWN_FIELDS = 100;
 const MAX_NAME_LENGTH = 200;
 const MAX_EXCERPT_LENGTH = 1000;
+
+/** What a tally holds of some part of a file, as plain data. */
+export interface Findings {
+  readonly counts: Counts;
+  readonly problems: readonly RecordProblem[];
+  readonly problemKinds: ReadonlyMap<string, ProblemKind>;
+  readonly unknownFields: readonly string[];
+  readonly notedFields: NotedFields;
+  readonly isRejectsFile: boolean;
+}
 
 /** Counts what one pass finds over all the files of a source, and checks that against `max_bad` and `min_records`. */
 export class Tally {
@@ -19,7 +29,7 @@ export class Tally {
   readonly unknownFields = new Set<string>();
   /** The control totals that could not be compared with a sum, each as `table.column`. */
   readonly unjudgedTotals = new Set<string>();
-  readonly renamedFields = new RenamedFields();
+  readonly renamedFields: RenamedFields;
   /** True once `max_bad` is exceeded whatever follows. Reading then goes on only to list more problems. */
   isOverBudget = false;
   /** True when the source was written by `headrace rejects`. */
@@ -31,6 +41,7 @@ export class Tally {
 
   constructor(contract: Contract, budget: Budget, isFix: boolean) {
     this.isFix = isFix;
+    this.renamedFields = new RenamedFields(contract);
     this.#contract = contract;
     this.#budget = budget;
   }
@@ -52,8 +63,44 @@ export class Tally {
   /** Counts a bad record. It throws, to stop the pass, once the budget is exceeded and the list of problems is full. */
   countQuarantined(): void {
     this.counts.quarantined++;
-    this.isOverBudget = "count" in this.#budget && this.counts.quarantined > this.#budget.count;
+    this.isOverBudget = this.#exceedsCount(this.counts.quarantined);
     if (this.isOverBudget && this.problems.length >= MAX_PROBLEMS) throw this.#tooManyBad("At least ", " read so far");
+  }
+
+  /** Returns all that has been found, and starts again from nothing. */
+  take(): Findings {
+    const findings = {
+      counts: { ...this.counts },
+      problems: this.problems.splice(0),
+      problemKinds: new Map(this.problemKinds),
+      unknownFields: [...this.unknownFields],
+      notedFields: this.renamedFields.take(),
+      isRejectsFile: this.isRejectsFile,
+    };
+    Object.assign(this.counts, emptyCounts());
+    this.problemKinds.clear();
+    this.unknownFields.clear();
+    this.isOverBudget = this.isRejectsFile = false;
+    return findings;
+  }
+
+  /** Adds the findings of the text that comes next, whose records and lines are numbered from 1. */
+  add(findings: Findings, recordsBefore: number, linesBefore: number): void {
+    for (const name of Object.keys(this.counts) as (keyof Counts)[]) this.counts[name] += findings.counts[name];
+    for (const problem of findings.problems.slice(0, MAX_PROBLEMS - this.problems.length))
+      this.problems.push({ ...problem, record: recordsBefore + problem.record, line: linesBefore + problem.line });
+    for (const [name, kind] of findings.problemKinds)
+      if (this.problemKinds.size < MAX_PROBLEM_KINDS) this.problemKinds.set(name, kind);
+    for (const name of findings.unknownFields) this.noteUnknownField(name);
+    this.renamedFields.add(findings.notedFields);
+    this.isRejectsFile ||= findings.isRejectsFile;
+    this.isOverBudget = this.#exceedsCount(this.counts.quarantined);
+  }
+
+  /** Whether `countQuarantined` would stop the pass within the text that has these findings. */
+  wouldStopAt({ counts, problems }: Findings): boolean {
+    const isFull = this.problems.length + problems.length >= MAX_PROBLEMS;
+    return isFull && this.#exceedsCount(this.counts.quarantined + counts.quarantined);
   }
 
   /** Returns why a source that was read to its end is refused, or null if it is accepted. */
@@ -74,6 +121,10 @@ export class Tally {
     if (loaded >= minRecords || this.isFix) return null;
     const summary = `${formatRecords(loaded)} would load, and min_records asks for ${minRecords}.`;
     return new FileError("too_few_records", summary, { option: "min_records", limit: minRecords });
+  }
+
+  #exceedsCount(quarantined: number): boolean {
+    return "count" in this.#budget && quarantined > this.#budget.count;
   }
 
   #tooManyBad(atLeast: string, soFar: string): FileError {

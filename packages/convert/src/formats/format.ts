@@ -3,6 +3,7 @@ import type { Contract } from "#contract";
 import type { Tally } from "../checks/tally.ts";
 import type { CsvDialect, FormatLayout, InputFile, MemoryBounds } from "../conversion.ts";
 import type { Recorder } from "../records/recorder.ts";
+import type { Segmenting } from "../segments/first-pass.ts";
 
 export interface InputFormat {
   /**
@@ -27,6 +28,8 @@ export interface ReadContext {
   readonly bounds: MemoryBounds;
   readonly recorder: Recorder;
   readonly tally: Tally;
+  /** Given if the file may be converted in segments. */
+  readonly segmenting?: Segmenting | undefined;
   /** Says how the file is written, once that is known. The audit stores the layout, and the manifest the dialect. */
   readonly setLayout: (layout: FormatLayout, dialect?: CsvDialect) => void;
 }

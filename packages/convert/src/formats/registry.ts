@@ -1,7 +1,8 @@
 import type { Format } from "#contract";
-import { csvFormat } from "./csv/format.ts";
+import { csvFormat, CsvScanner } from "./csv/format.ts";
 import type { InputFormat } from "./format.ts";
-import { jsonFormat, ndjsonFormat } from "./json/format.ts";
+import { jsonFormat, ndjsonFormat, NdjsonScanner } from "./json/format.ts";
+import type { TextContext, TextScanner } from "./text.ts";
 import { xlsxFormat } from "./xlsx/format.ts";
 
 /** Every format, by the name that a contract gives it. */
@@ -10,4 +11,10 @@ export const FORMATS: Partial<Record<Format, InputFormat>> = {
   json: jsonFormat,
   ndjson: ndjsonFormat,
   xlsx: xlsxFormat,
+};
+
+/** The formats whose large files are cut into segments, each with the scanner that a spare thread uses. */
+export const LINE_SCANNERS: Partial<Record<Format, new (context: TextContext) => TextScanner>> = {
+  csv: CsvScanner,
+  ndjson: NdjsonScanner,
 };

@@ -1,5 +1,6 @@
 // What the text formats share: a file's payload is decoded into a window of valid UTF-8, which a scanner consumes.
 import { afterLineEnd, Byte, ByteBuffer, isLineEnd } from "../bytes.ts";
+import type { PartialSum } from "../segments/segment.ts";
 import type { ReadContext } from "./format.ts";
 
 export interface TextContext extends ReadContext {
@@ -12,6 +13,15 @@ export interface TextScanner {
   close?(): Promise<void>;
   /** Advice for the message about a record that never ends. */
   readonly endlessRecordHint: string;
+  /** Set once the rest of the file can be read in segments. No line may then change how later lines are read. */
+  readonly lines?: LineScanner | null;
+}
+
+export interface LineScanner {
+  /** Guesses where the last record that starts in this text does so, above any footer. Returns 0 if it sees none. */
+  findCut(text: Buffer): number;
+  /** The footer's control totals, which are all that the scanner carries from line to line. */
+  readonly totals: readonly { take(): PartialSum; add(sum: PartialSum): void }[];
 }
 
 /** The part of a file that has arrived and is not read yet: `buffer` from `start` to `end`, followed by a zero byte. */
@@ -25,6 +35,8 @@ export class TextWindow {
   line = 1;
   /** True once no more bytes will come. */
   isFinal = false;
+  /** True while it is known that enough lines follow the window for none of its own to be the footer. */
+  isAboveFooter = false;
 
   append(chunk: Uint8Array): void {
     if (this.start > 0) {
@@ -34,7 +46,8 @@ export class TextWindow {
       this.start = 0;
     }
     this.buffer.reserve(this.end + chunk.length, this.end);
-    this.buffer.bytes.set(chunk, this.end);
+    // `set` is slower than `copy` for a chunk in shared memory.
+    Buffer.prototype.copy.call(chunk, this.buffer.bytes, this.end);
     this.setEnd(this.end + chunk.length);
   }
 

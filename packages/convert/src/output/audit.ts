@@ -39,7 +39,6 @@ export class AuditWriter {
   /** These are in the order of `AuditMessage.texts`. */
   readonly #messageColumns = [text("outcome"), text("table"), text("column", true), text("code"), text("message")];
   #nextRow = 0;
-  #flushedRows = 0;
   #rowGroup = 0;
 
   constructor(path: string, options: WriteOptions) {
@@ -47,6 +46,11 @@ export class AuditWriter {
     const [outcome, ...rest] = this.#messageColumns;
     const columns = [outcome!, this.#record, this.#line, this.#byte, ...rest, this.#value, this.#raw];
     this.file = new ParquetFile(path, columns, options);
+  }
+
+  /** The columns that a segment numbers from 1. */
+  get numberColumns(): IntegerColumn[] {
+    return [this.#record, this.#line];
   }
 
   /** Adds a row, whose value and raw text are null until set. `record` is 0 for a line that is not a record. */
@@ -111,14 +115,13 @@ export class AuditWriter {
   }
 
   flush(): void {
-    this.#flushedRows += this.file.writer.rows;
     this.file.writer.flush();
     this.#nextRow = 0;
     this.#rowGroup++;
   }
 
   finish(metadata: Record<string, string>): WrittenFile | null {
-    const rows = this.#flushedRows + this.file.writer.rows;
+    const rows = this.file.writer.writtenRows + this.file.writer.rows;
     return rows === 0 ? null : this.file.finish(rows, { metadata });
   }
 

@@ -9,11 +9,11 @@ export type WriteOptions = Pick<ConversionRequest, "compression" | "writer">;
 /** A Parquet file in scratch. Writes are synchronous, because a conversion's thread has nothing else to do. */
 export class ParquetFile {
   readonly writer: TableWriter;
-  readonly #path: string;
+  readonly path: string;
   #descriptor: number | null = null;
 
   constructor(path: string, columns: ColumnBuffer[], options: WriteOptions, hashColumn?: string) {
-    this.#path = path;
+    this.path = path;
     this.writer = new TableWriter(columns, {
       compression: options.compression,
       createdBy: options.writer,
@@ -32,11 +32,11 @@ export class ParquetFile {
   finish(rows: number, options: TableCloseOptions): WrittenFile {
     const { bytes } = this.writer.close(options);
     const found = readFooterRowCount((position, length) => this.#read(position, Buffer.allocUnsafe(length)), bytes);
-    if (found !== rows) throw new Error(`${this.#path} holds ${found} rows where ${rows} were counted`);
+    if (found !== rows) throw new Error(`${this.path} holds ${found} rows where ${rows} were counted`);
     const hash = createHash("sha256");
     const chunk = Buffer.allocUnsafe(Math.min(bytes, 1 << 20));
     for (let at = 0; at < bytes; at += chunk.length) hash.update(this.#read(at, chunk.subarray(0, bytes - at)));
-    return { path: this.#path, rows, bytes, sha256: hash.digest("hex") };
+    return { path: this.path, rows, bytes, sha256: hash.digest("hex") };
   }
 
   close(): void {
@@ -45,12 +45,12 @@ export class ParquetFile {
   }
 
   #open(): number {
-    return (this.#descriptor ??= openSync(this.#path, "w+"));
+    return (this.#descriptor ??= openSync(this.path, "w+"));
   }
 
   #read(position: number, into: Buffer): Buffer {
     if (readSync(this.#open(), into, 0, into.length, position) === into.length) return into;
-    throw new Error(`${this.#path} is cut short`);
+    throw new Error(`${this.path} is cut short`);
   }
 }
 
@@ -74,6 +74,11 @@ export class RowGroupBudget {
 
   grow(bytes: number): void {
     this.#growth += bytes;
+  }
+
+  flush(): void {
+    this.#growth = 0;
+    for (const output of this.#outputs) output.flush();
   }
 
   /** Also writes out the fullest buffers until the rest fit the bound, so it may be called only between records. */

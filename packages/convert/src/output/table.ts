@@ -10,7 +10,9 @@ import {
 } from "#parquet";
 import type { ConversionRequest, WrittenTable } from "../conversion.ts";
 import { formatScaled } from "../values/number.ts";
-import { ParquetFile } from "./parquet-file.ts";
+import { ParquetFile, type WriteOptions } from "./parquet-file.ts";
+
+type TableOptions = WriteOptions & Pick<ConversionRequest, "contract" | "scratch">;
 
 /**
  * One table's column buffers and its Parquet file. The rows of the current record lie after the committed rows, so a
@@ -32,13 +34,12 @@ export class OutputTable {
   nextRow = 0;
   /** Counts every row that was ever started, so that a column can tell whether it has been filled in the latest one. */
   rowSerial = 0;
-  #flushedRows = 0;
   readonly #buffers: Map<string, ColumnBuffer>;
   /** For each row of the current record, the index of its parent's row. */
   readonly #parentRows: number[] = [];
   readonly #totals: Map<Column, bigint>;
 
-  constructor(spec: Table, parent: OutputTable | null, request: ConversionRequest) {
+  constructor(spec: Table, parent: OutputTable | null, request: TableOptions) {
     // The hash has no buffer. It is the same in every row, and the writer fills it in at the end.
     const columns = outputColumns(request.contract, spec).filter(({ name }) => name !== HASH_COLUMN);
     const buffers = columns.map(({ name, type, optional }) => createColumn(name, type, optional));
@@ -60,7 +61,12 @@ export class OutputTable {
 
   /** The number of committed rows. */
   get rows(): number {
-    return this.#flushedRows + this.writer.rows;
+    return this.writer.writtenRows + this.writer.rows;
+  }
+
+  /** The columns that a segment numbers from 1. */
+  get numberColumns(): IntegerColumn[] {
+    return [this.recordNumber];
   }
 
   buffer(name: string): ColumnBuffer {
@@ -113,9 +119,20 @@ export class OutputTable {
       const buffer = this.buffer(column.name) as IntegerColumn | Int128Column;
       this.#totals.set(column, total + buffer.sum(this.writer.rows));
     }
-    this.#flushedRows += this.writer.rows;
     this.writer.flush();
     this.nextRow = 0;
+  }
+
+  /** Returns the totals of the rows that have been flushed, and starts them again from zero. */
+  takeTotals(): bigint[] {
+    const totals = [...this.#totals.values()];
+    this.addTotals(totals.map((total) => -total));
+    return totals;
+  }
+
+  addTotals(totals: readonly bigint[]): void {
+    for (const [index, [column, total]] of [...this.#totals].entries())
+      this.#totals.set(column, total + totals[index]!);
   }
 
   /** Completes the file, and checks that it holds `expectedRows`. */

@@ -4,7 +4,7 @@
  */
 import { type Contract, DOCUMENT_FIELD } from "#contract";
 import { ByteBuffer } from "../bytes.ts";
-import type { FileConstraints } from "../checks/keys.ts";
+import type { FileConstraints } from "../checks/file-constraints.ts";
 import type { Tally } from "../checks/tally.ts";
 import type { InputFile, MemoryBounds } from "../conversion.ts";
 import { limitExceeded, type RecordError } from "../errors.ts";
@@ -46,6 +46,8 @@ const SKIP_MESSAGES = {
 export class Recorder {
   /** The file's own table, and then those nested in it, each after its parent. */
   readonly tables: readonly OutputTable[];
+  /** The tables, and then the audit. */
+  readonly outputs: readonly (OutputTable | AuditWriter)[];
   /** The number of the current record, from 1. */
   record = 1;
   loaded = 0;
@@ -66,12 +68,17 @@ export class Recorder {
 
   constructor(tables: readonly OutputTable[], context: RecorderContext) {
     this.tables = tables;
+    this.outputs = [...tables, context.audit];
     this.#context = context;
-    this.#rowGroups = new RowGroupBudget([...tables, context.audit], context.bounds.rowGroupBytes);
+    this.#rowGroups = new RowGroupBudget(this.outputs, context.bounds.rowGroupBytes);
   }
 
   get contract(): Contract {
     return this.#context.contract;
+  }
+
+  get constraints(): FileConstraints | null {
+    return this.#context.constraints;
   }
 
   /** Starts the record that lies in `text` from the position `start`, on this line of the file. */
@@ -160,6 +167,16 @@ export class Recorder {
     for (const table of this.tables) this.#rowGroups.grow(8 * table.width * (table.nextRow - table.writer.rows));
     this.#commit(records);
     this.#rowGroups.growAndFlush(bytes + records * (this.envelope?.length ?? 0));
+  }
+
+  hasRoomFor(records: number): boolean {
+    return this.record - 1 + records <= (this.contract.limits.records ?? Infinity);
+  }
+
+  /** Discards any record that was begun, and ends the row groups. */
+  flush(): void {
+    this.#rollBack();
+    this.#rowGroups.flush();
   }
 
   #load(end: number): void {

@@ -123,7 +123,7 @@ export class CellRouter {
   addToTotal(total: ControlTotal, cells: readonly Cell[] | null): void {
     const { reader } = total;
     const values = cells?.filter((cell, at) => this.targets[at]?.columns.includes(reader) && holdsValue(reader, cell));
-    if (!values || values.length > 1) total.isKnown = false;
+    if (!values || values.length > 1) total.addUnreadable();
     else if (values[0]) total.addValue(this.#textOf(values[0]), originOf(values[0]));
   }
 

@@ -3,6 +3,7 @@ import { DoubleColumn, type Int128Column, type IntegerColumn } from "#parquet";
 import type { Repair } from "../../../kernel/codes.ts";
 import { FileError, RecordError } from "../../errors.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
+import type { PartialSum } from "../../segments/segment.ts";
 import { type Converter, Origin } from "../../values/converter.ts";
 import { exactConverter, formatScaled, parseScaled } from "../../values/number.ts";
 import type { ReadContext } from "../format.ts";
@@ -19,22 +20,17 @@ export function controlTotalsOf({ contract }: ReadContext, readers: readonly Col
     .map((reader) => new ControlTotal(reader));
 }
 
+const NO_VALUES: Readonly<PartialSum> = { isKnown: true, values: 0, exact: 0n, unrounded: 0n, double: 0, magnitude: 0 };
+
 /** Sums a column over every record that is read, loaded or not, to compare with a footer. Missing values add nothing. */
 export class ControlTotal {
   readonly reader: ColumnReader;
-  /** False once a record's value could not be read. The sum is then unknown. */
-  isKnown = true;
   readonly #column: Column;
   /** Reads a number as the column does, but without its limit on digits. */
   readonly #wide: Converter;
   /** Under `round`, reads a number as it was before rounding. */
   readonly #unrounded: Converter | null;
-  #values = 0;
-  #sum = 0n;
-  #unroundedSum = 0n;
-  /** For a double column, the sum and the sum of the values' magnitudes. */
-  #doubleSum = 0;
-  #magnitude = 0;
+  #sum = { ...NO_VALUES };
 
   constructor(reader: ColumnReader) {
     const { column, dotsAreAmbiguous } = reader;
@@ -44,6 +40,24 @@ export class ControlTotal {
     this.#column = column;
     this.#wide = column.type === "double" ? reader.converter : withScale(column.scale);
     this.#unrounded = column.round === null ? null : withScale(column.scale + PLACES_BEFORE_ROUNDING);
+  }
+
+  get isKnown(): boolean {
+    return this.#sum.isKnown && Number.isFinite(this.#sum.magnitude);
+  }
+
+  /** Returns the sum so far, and starts a new one. */
+  take(): PartialSum {
+    const taken = this.#sum;
+    this.#sum = { ...NO_VALUES };
+    return taken;
+  }
+
+  add(other: PartialSum): void {
+    const sum = this.#sum;
+    sum.isKnown &&= other.isKnown;
+    for (const part of ["values", "double", "magnitude"] as const) sum[part] += other[part];
+    for (const part of ["exact", "unrounded"] as const) sum[part] += other[part];
   }
 
   /** Whether the values that are stored are all that it needs, so that it can follow the fast path. */
@@ -58,12 +72,16 @@ export class ControlTotal {
     const value = this.reader.converter.convert(text, origin, repairs);
     const unrounded = this.#unrounded?.convert(text, origin, repairs) ?? 0n;
     if (typeof value === "number") this.#addDouble(value);
-    else if (typeof value !== "bigint" || typeof unrounded !== "bigint") this.isKnown = false;
+    else if (typeof value !== "bigint" || typeof unrounded !== "bigint") this.#sum.isKnown = false;
     else {
-      this.#values++;
-      this.#sum += value;
-      this.#unroundedSum += unrounded;
+      this.#sum.values++;
+      this.#sum.exact += value;
+      this.#sum.unrounded += unrounded;
     }
+  }
+
+  addUnreadable(): void {
+    this.#sum.isKnown = false;
   }
 
   /** Adds the rows that the fast path has put in the column's buffer. */
@@ -72,9 +90,9 @@ export class ControlTotal {
     for (let row = start; row < end; row++) {
       if (buffer.isNull(row)) continue;
       if (buffer instanceof DoubleColumn) this.#addDouble(buffer.values[row]!);
-      else this.#values++;
+      else this.#sum.values++;
     }
-    if (!(buffer instanceof DoubleColumn)) this.#sum += (buffer as IntegerColumn | Int128Column).sum(end, start);
+    if (!(buffer instanceof DoubleColumn)) this.#sum.exact += (buffer as IntegerColumn | Int128Column).sum(end, start);
   }
 
   /** Returns why a footer that states this total is wrong, or null if it is right. The sum must be known. */
@@ -84,7 +102,7 @@ export class ControlTotal {
       new FileError("bad_footer", summary, { line, field: name, option: "csv.footer" });
     const text = this.reader.strip(written.trim(), Origin.Cell);
     // The sum of no values is often written as a missing one.
-    if (this.#values === 0 && (text === "" || !this.reader.holdsValue(text, Origin.Cell))) return null;
+    if (this.#sum.values === 0 && (text === "" || !this.reader.holdsValue(text, Origin.Cell))) return null;
     const stated = this.#wide.convert(text, Origin.Cell, []);
     if (stated instanceof RecordError && stated.code === "too_precise")
       return refuse(`The footer's total of ${name} has more decimal places than that column. Set the column's round.`);
@@ -92,26 +110,27 @@ export class ControlTotal {
       return refuse(`The footer's total of ${name} is not a number as that column writes them.`);
     if (this.#equals(stated as bigint | number)) return null;
     const [says, holds] =
-      type === "double" ? [stated, this.#doubleSum] : [stated as bigint, this.#sum].map((n) => formatScaled(n, scale));
+      type === "double"
+        ? [stated, this.#sum.double]
+        : [stated as bigint, this.#sum.exact].map((n) => formatScaled(n, scale));
     // The sum of one value is a cell's value, and no message holds one of those.
-    const figures = this.#values === 1 ? "differs from its sum" : `is ${says}, and the records add up to ${holds}`;
+    const figures = this.#sum.values === 1 ? "differs from its sum" : `is ${says}, and the records add up to ${holds}`;
     return refuse(`The footer's total of ${name} ${figures}: some were lost, added or changed on the way.`);
   }
 
   #equals(stated: bigint | number): boolean {
     // Doubles give another sum in another order, but within this bound.
     if (typeof stated === "number")
-      return Math.abs(stated - this.#doubleSum) <= this.#values * Number.EPSILON * this.#magnitude;
+      return Math.abs(stated - this.#sum.double) <= this.#sum.values * Number.EPSILON * this.#sum.magnitude;
     const { scale, round } = this.#column;
-    if (stated === this.#sum || round === null) return stated === this.#sum;
+    if (stated === this.#sum.exact || round === null) return stated === this.#sum.exact;
     // The sender may have added the values up before rounding them.
-    return stated === parseScaled(formatScaled(this.#unroundedSum, scale + PLACES_BEFORE_ROUNDING), scale, round, []);
+    return stated === parseScaled(formatScaled(this.#sum.unrounded, scale + PLACES_BEFORE_ROUNDING), scale, round, []);
   }
 
   #addDouble(value: number): void {
-    this.#values++;
-    this.#doubleSum += value;
-    this.#magnitude += Math.abs(value);
-    if (!Number.isFinite(this.#magnitude)) this.isKnown = false;
+    this.#sum.values++;
+    this.#sum.double += value;
+    this.#sum.magnitude += Math.abs(value);
   }
 }

@@ -25,15 +25,14 @@ export class Footer {
   }
 
   /** Returns the start of the last `count` lines before `limit` that hold more than white space and delimiters. */
-  startOfLastLines(count: number, limit: number): number {
-    const { buffer, start } = this.#context.window;
+  startOfLastLines(count: number, bytes: Buffer, start: number, limit: number): number {
     const delimiter = Buffer.from(this.#delimiter);
     const isFiller = (byte: number): boolean =>
       isBlank(byte) || isLineEnd(byte) || byte === CTRL_Z || delimiter.includes(byte);
     let at = limit;
     for (let found = 0; found < count; found++) {
-      while (at > start && isFiller(buffer.bytes[at - 1]!)) at--;
-      while (at > start && !isLineEnd(buffer.bytes[at - 1]!)) at--;
+      while (at > start && isFiller(bytes[at - 1]!)) at--;
+      while (at > start && !isLineEnd(bytes[at - 1]!)) at--;
     }
     return at;
   }

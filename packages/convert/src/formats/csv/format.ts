@@ -1,7 +1,9 @@
+import { Byte } from "../../bytes.ts";
 import { FileError } from "../../errors.ts";
 import type { InputFormat } from "../format.ts";
 import { readText } from "../read-text.ts";
-import type { TextContext, TextScanner } from "../text.ts";
+import type { LineScanner, TextContext, TextScanner } from "../text.ts";
+import { outsideQuotes } from "./cut.ts";
 import { unfinishedRow } from "./quote-errors.ts";
 import { findHeader } from "./find-header.ts";
 import { CTRL_Z, Footer } from "./footer.ts";
@@ -11,8 +13,9 @@ import { CsvRows } from "./rows.ts";
 export const csvFormat: InputFormat = { read: (context) => readText(context, CsvScanner), rejectsTemplate };
 
 /** Reads the parts of a CSV file: any lines above the header, the header, the rows, and the contract's footer. */
-class CsvScanner implements TextScanner {
+export class CsvScanner implements TextScanner {
   readonly endlessRecordHint = "A quote that never closes has that effect.";
+  lines: LineScanner | null = null;
   readonly #context: TextContext;
   /** These are set once the header is found. */
   #rows: CsvRows | null = null;
@@ -29,14 +32,21 @@ class CsvScanner implements TextScanner {
     const rows = (this.#rows ??= this.#readHeader(limit));
     if (rows === null) return;
     const footer = this.#footer;
-    const footerLines = footer ? contract.csv.footer.length : 0;
+    const footerLines = footer && !window.isAboveFooter ? contract.csv.footer.length : 0;
     // Any line may turn out to be in the footer, so the last lines so far are held back.
     for (let left = footerLines; left >= 0; left--) {
-      const isFinished = rows.read(footer?.startOfLastLines(left, limit) ?? limit);
+      const isFinished = rows.read(footer?.startOfLastLines(left, window.buffer.bytes, window.start, limit) ?? limit);
       if (!window.isFinal) return;
       if (!isFinished) throw unfinishedRow(window.line, contract.csv);
       if (left > 0) footer!.readLine(footerLines - left, limit);
     }
+  }
+
+  #findCut(text: Buffer, delimiter: string): number {
+    const { csv } = this.#context.contract;
+    const linesEnd = text.lastIndexOf(Byte.Lf) + 1;
+    const aboveFooter = this.#footer?.startOfLastLines(csv.footer.length, text, 0, linesEnd) ?? linesEnd;
+    return outsideQuotes(text, aboveFooter, delimiter, csv);
   }
 
   /** A final Ctrl-Z or zero byte would otherwise become part of the last cell. */
@@ -61,6 +71,7 @@ class CsvScanner implements TextScanner {
     // A file of rejects has no footer.
     if (context.contract.csv.footer.length > 0 && header.reasonsCell < 0 && !context.tally.isFix)
       this.#footer = new Footer(context, delimiter, rows.totals);
+    if (rows.areIndependent) this.lines = { totals: rows.totals, findCut: (text) => this.#findCut(text, delimiter) };
     if (span !== null) {
       rows.skipAboveHeader(span.start);
       context.window.advance(span.end, span.lastLine - span.line);

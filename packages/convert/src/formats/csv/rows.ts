@@ -40,6 +40,12 @@ export class CsvRows {
     this.#fastPath = new KernelDriver(context, router.row, format);
   }
 
+  /** Whether each row is read in the same way whatever rows came before it. */
+  get areIndependent(): boolean {
+    const { width } = this.#parser;
+    return this.#context.contract.csv.skipAfterHeader === 0 && !width.keeps(width.named);
+  }
+
   skipAboveHeader(headerStart: number): void {
     this.#skippedLines.skipAboveHeader(headerStart);
   }

@@ -1,10 +1,10 @@
 import { REASONS_FIELD } from "#contract";
-import { afterBom, findLineEnd, isLineEnd } from "../../bytes.ts";
+import { afterBom, Byte, findLineEnd, isLineEnd } from "../../bytes.ts";
 import { type ContractOption, RecordError } from "../../errors.ts";
 import { withFirstMember } from "../../rejects/json-member.ts";
 import type { InputFormat } from "../format.ts";
 import { readText } from "../read-text.ts";
-import type { TextContext, TextScanner } from "../text.ts";
+import type { LineScanner, TextContext, TextScanner } from "../text.ts";
 import { MAYBE_STREAM } from "./document-errors.ts";
 import { DocumentScanner } from "./document-scanner.ts";
 import { isContainer, JsonLexer, JsonSyntaxError, MAYBE_NON_FINITE } from "./lexer.ts";
@@ -47,8 +47,9 @@ function withReasons(raw: string, reasons: string): string {
 }
 
 /** In NDJSON each line is a record, so a syntax error costs only that line. */
-class NdjsonScanner implements TextScanner {
+export class NdjsonScanner implements TextScanner {
   readonly endlessRecordHint = MAYBE_ONE_DOCUMENT;
+  readonly lines: LineScanner = { findCut: (text) => text.lastIndexOf(Byte.Lf) + 1, totals: [] };
   readonly #context: TextContext;
   readonly #lexer: JsonLexer;
   readonly #records: JsonRecords;

@@ -70,7 +70,7 @@ export class JsonWalker {
         at = lexer.skipValue(bytes, at, depth + 1);
       } else {
         sawKnownKey = true;
-        if (child.seenInObject === 0) child.noteKey(this.#context.tally);
+        child.noteKey(this.#context.tally);
         child.seenInObject = serial;
         at = this.#value(child, bytes, at, depth + 1);
       }

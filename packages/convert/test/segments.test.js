@@ -1,0 +1,128 @@
+// Cutting a file into segments may change only where its row groups end, and spare threads may change nothing at all.
+import { setImmediate } from "node:timers/promises";
+import * as fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { convert, SegmentConverter } from "#convert";
+import { SegmentReader } from "../src/segments/reader.ts";
+import { makeContract, makeRequest } from "./conversions.js";
+import { makeFeed } from "./feeds.js";
+import { convertAndRead, forAll, mutations, oneOf } from "./properties.js";
+
+const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index + 1)}\n`).join("");
+
+function spyOn(method) {
+  const spy = vi.spyOn(SegmentReader.prototype, method);
+  onTestFinished(() => spy.mockRestore());
+  return spy.mock;
+}
+
+/** Stands in for the pool. Its threads get copies, as real ones do, and it declines every fifth offer. */
+function spareThreads(count) {
+  const threads = Array.from({ length: count }, () => ({ converter: new SegmentConverter(), busy: null }));
+  let offers = 0;
+  return {
+    count,
+    convert(file, segment) {
+      const thread = threads[++offers % count];
+      const [copy, isDeclined] = [structuredClone([file, segment]), offers % 5 === 0];
+      return (thread.busy = Promise.resolve(thread.busy).then(async () => {
+        await setImmediate();
+        return isDeclined ? undefined : structuredClone(await thread.converter.convert(...copy));
+      }));
+    },
+  };
+}
+
+/** Checks both promises for one source, and returns its outcome. */
+async function expectSameOutcome(contract, files, bounds, threads = 3) {
+  const outcome = await convertAndRead(contract, files, { bounds });
+  expect(outcome).toEqual(await convertAndRead(contract, files, { bounds: { ...bounds, segmentBytes: 2 ** 30 } }));
+  const convertWith = async (spare, chunkBytes) => {
+    const result = await convert(makeRequest(contract, files, { bounds, chunkBytes }), spare);
+    return JSON.stringify(result, (key, value) => (key === "path" ? undefined : value));
+  };
+  expect(await convertWith(spareThreads(threads), 37)).toBe(await convertWith(undefined, Infinity));
+  return outcome;
+}
+
+test.for(["csv", "ndjson"])(
+  "any %s feed has the same outcome in segments, on any number of threads",
+  async (format) => {
+    const added = spyOn("add");
+    const arbitraries = {
+      seed: fc.noShrink(fc.noBias(fc.nat())),
+      merges: fc.boolean(),
+      mutate: fc.noShrink(mutations(['"', "\n", "\r", ",", Buffer.of(0xff)])),
+      bounds: fc.record({
+        scanBytes: oneOf(64, 400),
+        segmentBytes: oneOf(400, 900),
+        rowGroupBytes: oneOf(300, 1 << 20),
+      }),
+      threads: oneOf(1, 4),
+    };
+    await forAll(15, arbitraries, async ({ seed, merges, mutate, bounds, threads }) => {
+      const { keys, files } = makeFeed(seed, format, { merges });
+      const mutated = Object.entries(files).map(([name, text]) => [name, mutate(Buffer.from(text))]);
+      await expectSameOutcome(makeContract(keys), Object.fromEntries(mutated), bounds, threads);
+    });
+    expect(added.calls.length).toBeGreaterThan(30);
+  },
+);
+
+const BOUNDS = { scanBytes: 200, segmentBytes: 1000 };
+const NOTES = { columns: { id: { type: "int32", total: true }, note: "string" } };
+
+test.each([
+  ["are seen for what they are", (id) => `${id},"to\r\n""${id}"",x\n\nend"`, true],
+  ["look like the ends of rows", (id) => `${id},"a,"",\n${id},b,"`, false],
+])("line ends inside quotes, which %s, cut no record", async (_, line, isGuessed) => {
+  const added = spyOn("add");
+  const outcome = await expectSameOutcome(makeContract(NOTES), { "in.csv": `id,note\n${lines(400, line)}` }, BOUNDS);
+  expect(outcome).toMatchObject({ counts: { read: 400, loaded: 400 }, totals: [{ id: "80200" }] });
+  expect(added.calls.length >= 3 * 8).toBe(isGuessed);
+});
+
+test.each([
+  ["TOTAL,1000,500500", { status: "accepted", counts: { loaded: 990, filtered: 10, skipped: 3 } }],
+  ["TOTAL,1000,500501", { error: { code: "bad_footer", line: 1002 } }],
+])("the footer %s is judged against every segment", async (footer, expected) => {
+  const contract = makeContract({
+    columns: { id: "int32", note: { type: "string", drop: ["n0"] } },
+    csv: { footer: [String.raw`TOTAL,(?<records>\d+),(?<id>\d+)`, "END"] },
+  });
+  const text = `id,note\n${lines(1000, (id) => `${id},n${id % 100}`)}${footer}\nEND\n\n`;
+  expect(await expectSameOutcome(contract, { "in.csv": text }, BOUNDS)).toMatchObject(expected);
+});
+
+test.each([
+  ["max_bad", { max_bad: 150 }, (id) => `${id % 5 ? id : "x"},n`, "too_many_bad_records"],
+  ["limits.records", { limits: { records: 777 } }, (id) => `${id},n`, "limit_exceeded"],
+  ["a second header", {}, (id) => (id === 700 ? "note,id" : `${id},n`), "bad_header"],
+])("%s refuses a file at the same record", async (_, keys, line, code) => {
+  const files = { "in.csv": `id,note\n${lines(1000, line)}` };
+  expect((await expectSameOutcome(makeContract({ ...NOTES, ...keys }), files, BOUNDS)).error.code).toBe(code);
+});
+
+test.each([
+  [false, "renamed_field"],
+  [true, undefined],
+])("fields that first come in late segments are noted (the column comes too: %s)", async (isPresent, code) => {
+  const contract = makeContract({ columns: { id: "int32", discount: { type: "int32", optional: true } } });
+  const extra = { 300: ',"discount_amount":1', 500: ',"z":1', 700: isPresent ? ',"discount":1' : "" };
+  const files = { "in.ndjson": lines(900, (id) => `{"id":${id}${extra[id] ?? ""}}`) };
+  const { error, unknownFields } = await expectSameOutcome(contract, files, BOUNDS);
+  expect([error?.code, unknownFields]).toEqual([code, isPresent ? ["discount_amount", "z"] : undefined]);
+});
+
+test.for(["keep_first", "keep_last"])(
+  "under %s, only the segments with a duplicate are converted again",
+  async (policy) => {
+    const contract = makeContract({ ...NOTES, table: { key: ["id"], on_duplicate: policy } });
+    const files = { "in.csv": `id,note\n${lines(1500, (id) => `${id === 1100 ? 400 : id},n${id}`)}` };
+    const { counts, audited } = await expectSameOutcome(contract, files, BOUNDS);
+    expect([counts.duplicates, audited[0].record]).toEqual([1, policy === "keep_first" ? 1100 : 400]);
+    const [added, converted] = [spyOn("add"), spyOn("convert")];
+    await convert(makeRequest(contract, files, { bounds: BOUNDS }));
+    expect(converted.calls.length).toBe(added.calls.length / 2 + 1);
+  },
+);
