@@ -13,6 +13,11 @@ export interface DetachedRowGroup {
 /** Returns some bytes of an arena or a file. They need only be valid until the next call. */
 export type ReadBytes = (start: number, end: number) => Uint8Array;
 
+/** For bytes that come from or go to shared memory, `set` and `copy` are several times slower than this memcpy. */
+export function copyShared(bytes: Uint8Array, target: Buffer, at: number): void {
+  if (bytes.length > 0) target.fill(bytes, at, at + bytes.length);
+}
+
 /** Memory of a fixed size that is filled from its start. What does not fit is dropped, and `isFull` then says so. */
 export class Arena {
   readonly output: BufferedOutput;
@@ -24,8 +29,7 @@ export class Arena {
     this.#size = memory.length;
     this.output = new BufferedOutput({
       append(bytes) {
-        // `copy` is a plain memmove, where `set` copies to shared memory a word at a time.
-        if (used + bytes.length <= memory.length) Buffer.prototype.copy.call(bytes, memory, used);
+        if (used + bytes.length <= memory.length) copyShared(bytes, memory, used);
         used += bytes.length;
       },
       overwrite: (position, bytes) => memory.set(bytes, position),

@@ -1,4 +1,5 @@
 // What the text formats share: a file's payload is decoded into a window of valid UTF-8, which a scanner consumes.
+import { copyShared } from "#parquet";
 import { afterLineEnd, Byte, ByteBuffer, isLineEnd } from "../bytes.ts";
 import type { PartialSum } from "../segments/segment.ts";
 import type { ReadContext } from "./format.ts";
@@ -46,8 +47,7 @@ export class TextWindow {
       this.start = 0;
     }
     this.buffer.reserve(this.end + chunk.length, this.end);
-    // `set` is slower than `copy` for a chunk in shared memory.
-    Buffer.prototype.copy.call(chunk, this.buffer.bytes, this.end);
+    copyShared(chunk, this.buffer.bytes, this.end);
     this.setEnd(this.end + chunk.length);
   }
 

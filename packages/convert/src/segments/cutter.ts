@@ -1,3 +1,4 @@
+import { copyShared } from "#parquet";
 import { FileError } from "../errors.ts";
 import type { TextFeeder } from "../formats/feeder.ts";
 import type { LineScanner } from "../formats/text.ts";
@@ -81,8 +82,8 @@ async function feedSegments(
       const text = Buffer.from(memory, 0, size);
       let length = rest.copy(text);
       try {
-        for (let bytes; length < size && (bytes = await source.take(size - length)); )
-          length += Buffer.prototype.copy.call(bytes, text, length);
+        for (let bytes; length < size && (bytes = await source.take(size - length)); length += bytes.length)
+          copyShared(bytes, text, length);
       } catch (thrown) {
         // The text before it may have an error too, and the first must win however far ahead this has read.
         if (!(thrown instanceof FileError)) throw thrown;
