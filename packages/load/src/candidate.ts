@@ -158,12 +158,11 @@ export async function withCandidate<T>(
 }
 
 /**
- * Looking for marks only after a conversion has met their field costs ordinary files nothing. A format whose rejects are
- * CSV never meets it: a binary reader refuses such a file, and fixed width may even read it.
+ * Looking for marks only after a conversion has met their field costs ordinary files nothing. The reader of a binary
+ * format never meets it, and refuses the CSV that has taken its source's name.
  */
 function mayHaveMarks({ isRejectsFile, status }: Conversion, contract: Contract, key: string): boolean {
-  const format = formatOf(contract, key);
-  return isRejectsFile || (format !== formatOfFix(contract, key) && (status === "refused" || format === "fixed"));
+  return isRejectsFile || (status === "refused" && formatOf(contract, key) !== formatOfFix(contract, key));
 }
 
 export function requireSameBytes(hashes: readonly string[], { sources }: Manifest): void {
