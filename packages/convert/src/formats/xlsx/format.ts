@@ -7,7 +7,7 @@ import { rejectsTemplate } from "../csv/rejects-template.ts";
 import { SHEET_DIALECT, type SheetLayout } from "../csv/sheet-dialect.ts";
 import type { InputFormat, ReadContext } from "../format.ts";
 import { chooseSheet } from "./choose-sheet.ts";
-import { measureWidth, readSheetText } from "./sheet-text.ts";
+import { measureSheet, readSheetText } from "./sheet-text.ts";
 import { withWorkbook, type Workbook } from "./workbook.ts";
 
 export const xlsxFormat: InputFormat = { read: readWorkbook, rejectsTemplate };
@@ -33,7 +33,7 @@ async function readSheet(workbook: Workbook, context: ReadContext): Promise<void
   const { sheet, found } = chosen;
   // A note beside the table can be kept only under a header that reaches as far.
   const keepsNotes = unknownFields === "keep" && csv.header === "find";
-  const width = keepsNotes ? await measureWidth(workbook, sheet, limits) : found.header.names.length;
+  const width = keepsNotes ? (await measureSheet(workbook, sheet, limits)).width : found.header.names.length;
   const plan = { width, columns: columnsByPosition(found, context), headerRow: found.span?.line ?? 0 };
   await csvFormat.read({
     ...context,

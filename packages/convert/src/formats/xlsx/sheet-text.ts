@@ -44,12 +44,22 @@ export async function* readSheetText(
   }
 }
 
-/** The number of cells in the widest row, which is what a spreadsheet gives every row when it saves CSV. */
-export async function measureWidth(workbook: Workbook, sheet: Sheet, limits: Limits): Promise<number> {
-  let width = 0;
-  for await (const rows of readSheetRows(workbook, sheet, limits.recordBytes))
-    for (const row of rows) width = Math.max(width, widthOf(row));
-  return width;
+export interface SheetSize {
+  /** That of the widest row, which is what a spreadsheet gives every row when it saves CSV. */
+  width: number;
+  /** How many cells hold a value. */
+  cells: number;
+}
+
+export async function measureSheet(workbook: Workbook, sheet: Sheet, limits: Limits): Promise<SheetSize> {
+  const size = { width: 0, cells: 0 };
+  for await (const rows of readSheetRows(workbook, sheet, limits.recordBytes)) {
+    for (const row of rows) {
+      size.width = Math.max(size.width, widthOf(row));
+      size.cells += row.cells.length;
+    }
+  }
+  return size;
 }
 
 function widthOf({ cells }: SheetRow): number {
