@@ -15,6 +15,7 @@ import {
 import { measureHelp, measureSmallFiles, measureWorkerScaling } from "./elapsed-time-trials.js";
 import { measureCompaction, measureMerge, measurePublishingShare } from "./table-trials.js";
 import { DUCKDB_WORKLOADS, TAP_VARIANTS } from "./workloads.js";
+import { compareWithOpenpyxl } from "./xlsx-trial.js";
 
 const TRIALS = {
   ...Object.fromEntries(
@@ -25,6 +26,7 @@ const TRIALS = {
   ),
   memory: measureMemoryGrowth,
   parquetjs: compareWithParquetjs,
+  xlsx: compareWithOpenpyxl,
   workers: measureWorkerScaling,
   "small-files": measureSmallFiles,
   help: measureHelp,
