@@ -54,7 +54,7 @@ tests:
         exp_alerts:
           - exp_labels: { namespace: headrace, dataset: orders, severity: warning, owner: data }
             exp_annotations:
-              summary: "A file of orders has waited over a day for its marker or its batch."
+              summary: "A file of orders has waited over a day for its marker, checksum or batch."
               runbook: docs/runbook.md#a-feed-is-stale
 
   - name: dead letters alert until they are replayed

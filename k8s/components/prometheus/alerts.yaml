@@ -40,7 +40,7 @@ spec:
           for: 10m
           labels: { severity: warning, owner: data }
           annotations:
-            summary: "A file of {{ $labels.dataset }} has waited over a day for its marker or its batch."
+            summary: "A file of {{ $labels.dataset }} has waited over a day for its marker, checksum or batch."
             runbook: docs/runbook.md#a-feed-is-stale
 
         - alert: HeadraceVersionGap

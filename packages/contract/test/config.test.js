@@ -63,6 +63,7 @@ datasets:
     include: ["*.csv"]
     exclude: ["old/**"]
     ready_marker: "{key}.done"
+    checksum: "{key}.sha256"
     expect_every: 1h
     archive: { to: s3://lake/archive/ }
     keep: { originals: 90d, audit: 1w }
@@ -85,6 +86,7 @@ datasets:
       include: ["*.csv"],
       exclude: ["old/**"],
       readyMarker: "{key}.done",
+      checksum: "{key}.sha256",
       expectEveryMs: 36e5,
       archive: { to: "s3://lake/archive" },
       keep: { originalsMs: 7776e6, auditMs: 6048e5, tablesMs: 6048e5 },
@@ -127,6 +129,8 @@ test.each([
   [config("out", `${DATASET_A}, keep: { audit: 90 }`), "not a duration"],
   [config("out", `${DATASET_A}, ready_marker: _READY`), "{key}.done"],
   [config("out", `contract: batch.yaml, input: in, ready_marker: "{key}.done"`), "{batch}/_READY"],
+  [config("out", `${DATASET_A}, checksum: "{batch}.md5"`), "{key}.sha256"],
+  [config("out", `contract: batch.yaml, input: in, checksum: "{batch}/{key}.md5"`), "{batch}/SHA256SUMS"],
   [config("out", `${DATASET_A}, include: ["!a"]`), "under exclude"],
   [config("out", `${DATASET_A}, exlude: []`), "Did you mean exclude?"],
   [config("out", "contract: c.yaml, input: in"), "c.yaml: there is no such file"],

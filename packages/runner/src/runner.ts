@@ -56,7 +56,7 @@ export class Runner {
 }
 
 /** The only place where a conversion request is built, so every command converts a source in the same way. */
-function taskFor(spec: ConversionSpec, scratch: string): ThreadTask & Pick<ConversionSpec, "digests"> {
+function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
   const { contractFile, files, captures, compression, maxBad, fix, digests } = spec;
   const { contract, sha256 } = contractFile;
   // Headrace compressed the archive's copy itself, so however far it expands, it is not a decompression bomb.

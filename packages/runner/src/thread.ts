@@ -12,12 +12,14 @@ import {
 import { type Download, isGone, StoreError } from "#store";
 import { type Failure, failureOf, isSystemError } from "./failure.ts";
 import { type LenderLink, type Offer, spareThreadsOf } from "./spare-threads.ts";
+import { type DigestRequest, withStoredDigests } from "./stored-digests.ts";
 import { openStoredFile, type StoredFile, type StoredRows } from "./stored-file.ts";
 
 export interface ThreadTask extends Omit<ConversionRequest, "files" | "fix"> {
   /** Tasks with the same key have equal contracts. */
   readonly contractKey: string;
   readonly files: readonly StoredFile[];
+  readonly digests?: DigestRequest | undefined;
   readonly fix?: (Omit<FixRequest, "against"> & { readonly against?: readonly StoredRows[] | undefined }) | undefined;
 }
 
@@ -60,8 +62,10 @@ export default async function runTask({
         tables: Object.fromEntries(Object.entries(rows.tables).map(([name, file]) => [name, open(file)])),
       };
     });
-    const [files, fix] = [task.files.map(open), task.fix && { ...task.fix, against }];
-    return await convert({ ...task, contract, files, fix }, spareThreadsOf(lender));
+    const fix = task.fix && { ...task.fix, against };
+    return await withStoredDigests(task.files.map(open), task.digests, (files) =>
+      convert({ ...task, contract, files, fix }, spareThreadsOf(lender)),
+    );
   } catch (error) {
     return { status: "failed", failure: classify(error) };
   } finally {

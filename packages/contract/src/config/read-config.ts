@@ -81,7 +81,7 @@ function defaultDataset(contractFile: ContractFile, input: string): DatasetConfi
 function parseDataset(setting: Setting, options: DatasetOptions, contract: ContractFile, base: string): DatasetConfig {
   const input = setting.at("input").check(() => parseLocation(options.input, base));
   const defaults = defaultDataset(contract, input);
-  const { archive, keep = {}, ready_marker: marker } = options;
+  const { archive, keep = {}, ready_marker: marker, checksum } = options;
   const to = archive?.to;
   if (archive !== undefined && (to !== undefined) === (archive.delete ?? false)) {
     setting.at("archive").fail("give either to: LOCATION or delete: true");
@@ -89,13 +89,21 @@ function parseDataset(setting: Setting, options: DatasetOptions, contract: Contr
   if (keep.originals !== undefined && to === undefined) {
     setting.at("keep", "originals").fail("only archived sources expire, so this needs archive.to");
   }
-  if (marker !== undefined) checkReadyMarker(setting.at("ready_marker"), marker, contract);
+  const hasBatches = isBatched(contract.contract);
+  if (marker !== undefined) {
+    checkKeyPattern(setting.at("ready_marker"), marker, hasBatches ? "{batch}/_READY" : "{key}.done");
+  }
+  if (checksum !== undefined) {
+    const isList = hasBatches && checksum.includes("{batch}");
+    checkKeyPattern(setting.at("checksum"), checksum, isList ? "{batch}/SHA256SUMS" : "{key}.sha256");
+  }
   const archiveTo = to && setting.at("archive", "to").check(() => parseLocation(to, base));
   return {
     ...defaults,
     include: options.include ?? defaults.include,
     exclude: options.exclude ?? defaults.exclude,
     readyMarker: marker ?? null,
+    checksum: checksum ?? null,
     expectEveryMs: options.expect_every ?? null,
     archive: archiveTo ? { to: archiveTo } : archive ? { delete: true } : null,
     publish: options.publish ?? defaults.publish,
@@ -107,10 +115,11 @@ function parseDataset(setting: Setting, options: DatasetOptions, contract: Contr
   };
 }
 
-function checkReadyMarker(setting: Setting, marker: string, { contract }: ContractFile): void {
-  const [placeholder, example] = isBatched(contract) ? ["{batch}", "{batch}/_READY"] : ["{key}", "{key}.done"];
-  const rest = marker.replace(placeholder, "");
-  if (rest === marker || rest === "" || /[{}*]/.test(rest) || /^\.{0,2}\/|\/$/.test(marker)) {
+/** The pattern must have the same placeholder as the example. */
+function checkKeyPattern(setting: Setting, pattern: string, example: string): void {
+  const placeholder = /\{\w+\}/.exec(example)![0];
+  const rest = pattern.replace(placeholder, "");
+  if (rest === pattern || rest === "" || /[{}*]/.test(rest) || /^\.{0,2}\/|\/$/.test(pattern)) {
     setting.fail(`must be a key below the input, with ${placeholder} once and no other pattern, as in "${example}"`);
   }
 }

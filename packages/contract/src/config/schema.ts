@@ -49,6 +49,7 @@ const dataset = strictMap({
   include: optional(listOf(glob, 1), "Globs for the keys below the input that belong to the dataset. Default: all."),
   exclude: optional(listOf(glob), "Globs for keys to skip."),
   ready_marker: optional(nonEmptyText, "A marker object to wait for: {key}.done, or {batch}/_READY for a batch."),
+  checksum: optional(nonEmptyText, "An object to wait for, with the file's SHA-256 or MD5: {key}.sha256."),
   expect_every: optional(duration, "The longest gap between files before the dataset counts as late."),
   archive: optional(archive, "What happens to a source after it is loaded. Default: it stays where it is."),
   publish: optional(boolean, "Publish the dataset's current rows as Delta tables. Default: true."),
