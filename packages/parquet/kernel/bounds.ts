@@ -1,5 +1,7 @@
 // The statistics of a chunk. Each function takes at least one value, and stores the least and then the greatest at `out`.
 
+import { firstBytes, reverse } from "./vectors";
+
 export function findIntegerBounds(out: usize, values: usize, count: i32): void {
   let least = load<i64>(values);
   let greatest = least;
@@ -44,14 +46,35 @@ function isInt128Less(a: usize, b: usize): bool {
   return highA === highB ? load<u64>(a) < load<u64>(b) : highA < highB;
 }
 
-/** Stores the addresses of the two texts. */
+const KEY_BYTES = 15;
+
+/**
+ * Stores the addresses of the two texts. It compares keys of 128 bits, which have a text's first bytes, big-endian and
+ * padded with zeros, and then its length. Only longer texts can have the same key and still differ.
+ */
 export function findTextBounds(out: usize, texts: usize, ids: usize, count: i32): void {
   let least = texts + load<u32>(ids);
+  let leastHigh = u64.MAX_VALUE;
+  let leastLow = u64.MAX_VALUE;
   let greatest = least;
+  let greatestHigh: u64 = 0;
+  let greatestLow: u64 = 0;
   for (const end = ids + 4 * count; ids < end; ids += 4) {
     const text = texts + load<u32>(ids);
-    if (compareTexts(text, greatest) > 0) greatest = text;
-    else if (compareTexts(text, least) < 0) least = text;
+    const length = load<i32>(text);
+    const key = reverse(v128.and(v128.load(text, 4), v128.load(firstBytes(min(length, KEY_BYTES)))));
+    const high = u64(i64x2.extract_lane(key, 1));
+    const low = u64(i64x2.extract_lane(key, 0)) | min(length, KEY_BYTES + 1);
+    if (high > greatestHigh || (high === greatestHigh && low >= greatestLow)) {
+      if (length <= KEY_BYTES || compareTexts(text, greatest) >= 0) greatest = text;
+      greatestHigh = high;
+      greatestLow = low;
+    }
+    if (high < leastHigh || (high === leastHigh && low <= leastLow)) {
+      if (length <= KEY_BYTES || compareTexts(text, least) <= 0) least = text;
+      leastHigh = high;
+      leastLow = low;
+    }
   }
   store<u32>(out, least);
   store<u32>(out, greatest, 4);

@@ -2,6 +2,7 @@
 // text is an array of `ids`, which are the positions of its values from the address `texts`.
 
 import { findRunEnd } from "./bit-packing";
+import { reverse } from "./vectors";
 
 /** From this size on, `memory.copy` is faster than a loop despite the cost of the call. */
 const NATIVE_COPY_BYTES: usize = 256;
@@ -17,10 +18,6 @@ export function narrowIntegers(values: usize, count: i32): void {
 /** Makes each 128-bit integer big-endian, in place. */
 export function reverseInt128(values: usize, count: i32): void {
   for (const end = values + 16 * count; values < end; values += 16) v128.store(values, reverse(v128.load(values)));
-}
-
-export function reverse(bytes: v128): v128 {
-  return i8x16.shuffle(bytes, bytes, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
 }
 
 export function isConstant(ids: usize, count: i32): bool {

@@ -3,7 +3,7 @@
 // read as units of `stride` bytes: `varying` literals, and then a match with the unit before. All the sequences of a
 // block are then alike, so zstd's RLE mode stores them in no bits at all. Whatever breaks the pattern is stored raw.
 
-import { reverse } from "./plain";
+import { firstBytes, reverse } from "./vectors";
 
 /** Beyond these limits, a sequence's lengths would need bits of their own. */
 const MAX_LITERALS = 15;
@@ -36,8 +36,6 @@ const SAME_OFFSET = 1;
 const RLE_MODES = 0b01_01_01_00;
 
 const LITERALS = memory.data(16 + MAX_BLOCK_UNITS * MAX_LITERALS + 16) + 16;
-/** The 32 bytes that start at position `32 - n` select n bytes. */
-const MATCH_MASKS = memory.data<i64>([-1, -1, -1, -1, 0, 0, 0, 0]);
 
 /**
  * Samples the first values, of which there must be more than `SAMPLE_UNITS`. Returns the position of the first byte
@@ -97,8 +95,8 @@ export function writeStridedBlocks(
 
 /** Copies the literals of up to `wanted` units, until one does not match the unit before. Returns how many did. */
 function gatherLiterals(at: usize, wanted: i32, stride: i32, varying: i32): i32 {
-  const lowMask = v128.load(MATCH_MASKS + MAX_MATCH - (stride - varying));
-  const highMask = v128.load(MATCH_MASKS + MAX_MATCH - (stride - varying), 16);
+  const lowMask = v128.load(firstBytes(stride - varying));
+  const highMask = v128.load(firstBytes(stride - varying), 16);
   const low = v128.load(at - stride + varying);
   const high = v128.load(at - stride + varying, 16);
   let count = 0;

@@ -3,7 +3,7 @@ import { type Format, format } from "./thrift.ts";
 import type { Pointer, Workspace } from "./workspace.ts";
 
 /** The approximate size of a page before compression. */
-export const PAGE_BYTES = 2 ** 20;
+export const PAGE_BYTES = 2 ** 19;
 
 export const MAX_DICTIONARY_ENTRIES = 65_536;
 
