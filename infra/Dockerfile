@@ -9,6 +9,7 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY apps apps
 COPY packages packages
+COPY scripts/build-kernels.js scripts/
 RUN npm run build
 
 FROM ${NODE_IMAGE} AS dependencies
