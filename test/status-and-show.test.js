@@ -68,7 +68,8 @@ describe("status", () => {
 
   test("reports a file whose ready marker is missing only after a day", async () => {
     const { json, backdate } = setUpDataset({ ready_marker: "{key}.done" }, { "in/a.csv": ticketsCsv([1]) });
-    expect(await json("status")).toMatchObject({ code: 0, lines: [{ backlog: 0, waiting: 1 }] });
+    const oldest_waiting = { key: "a.csv", reason: "its marker a.csv.done is missing" };
+    expect(await json("status")).toMatchObject({ code: 0, lines: [{ backlog: 0, waiting: 1, oldest_waiting }] });
     backdate("in/a.csv", 25);
     expect(healthCodes(await json("status"))).toEqual(["never_ready"]);
   });

@@ -21,6 +21,7 @@ export interface DatasetStats {
   /** The number of sources that are waiting for a ready marker, a checksum or the rest of their batch. */
   readonly waiting: number;
   readonly oldest_waiting_at: string | null;
+  readonly oldest_waiting: { readonly key: string; readonly reason: string } | null;
   readonly unmatched: number;
   /** The unmatched files that may hold rows: those whose names are neither read nor temporary. */
   readonly unread: number;

@@ -9,7 +9,7 @@ export function asJson(report: StatusReport): object {
     : report;
 }
 
-/** Prints a row for each dataset, then its health issues. An optional column appears only if some dataset uses it. */
+/** Prints a row for each dataset, then its health issues and what waits. A column that no dataset uses is left out. */
 export function printStatus(statuses: readonly DatasetStatus[]): void {
   if (statuses.length === 0) return;
   const age = (time: string): string => formatDuration(Date.now() - Date.parse(time));
@@ -39,8 +39,10 @@ export function printStatus(statuses: readonly DatasetStatus[]): void {
   const headings = columns.map(([heading]) => heading);
   print(formatTable(headings, rows));
 
-  if (statuses.some((row) => !row.healthy)) print();
-  for (const { dataset, troubles } of statuses) {
-    for (const { message } of troubles) print(wrap(`${paint("bold", dataset)}: ${escapeControls(message)}`, 2));
+  if (statuses.some((row) => !row.healthy || row.oldest_waiting)) print();
+  for (const { dataset, troubles, oldest_waiting: oldest } of statuses) {
+    const messages = troubles.map(({ message }) => message);
+    if (oldest) messages.push(`${oldest.key} has waited longest, because ${oldest.reason}.`);
+    for (const message of messages) print(wrap(`${paint("bold", dataset)}: ${escapeControls(message)}`, 2));
   }
 }

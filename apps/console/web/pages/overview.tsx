@@ -9,7 +9,7 @@ import { Badge, Stat, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, PageHeader, Tabs } from "../components/layout.tsx";
 import { ListingAge } from "../components/lists.tsx";
 import { escapeControls, formatAge, formatBytes, formatCount, plural, formatDuration } from "../format.ts";
-import { buildUrl, currentUrlWith, queryParam } from "../router.ts";
+import { buildUrl, currentUrlWith, historyUrl, queryParam } from "../router.ts";
 
 const RANGE_LABELS: Record<ActivityRange, string> = { "1h": "Hour", "24h": "Day", "7d": "Week", "30d": "Month" };
 
@@ -60,6 +60,7 @@ export function OverviewPage(): VNode {
                       ) : (
                         <StatusStats {...report} />
                       )}
+                      {"oldest_waiting" in report && <OldestWaiting {...report} />}
                     </div>
                     {periods ? <Chart periods={periods} /> : <p class="muted">{activity.error?.message}</p>}
                     {"troubles" in report && needsAttention(report) && <HealthIssues {...report} />}
@@ -106,6 +107,20 @@ function StatusStats(status: DatasetStatus | PartialStatus): VNode {
         <a href={buildUrl("/dead-letters", { dataset })}>{formatCount(status.dead_letters)}</a>
       </Stat>
     </dl>
+  );
+}
+
+function OldestWaiting({
+  dataset,
+  oldest_waiting: oldest,
+}: Pick<DatasetStatus, "dataset" | "oldest_waiting">): VNode | null {
+  return (
+    oldest && (
+      <p class="muted">
+        <a href={historyUrl(dataset, oldest.key)}>{escapeControls(oldest.key)}</a> has waited longest, because{" "}
+        {escapeControls(oldest.reason)}.
+      </p>
+    )
   );
 }
 

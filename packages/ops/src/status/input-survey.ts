@@ -16,6 +16,7 @@ export const EMPTY_INPUT = {
   oldest_pending_at: null,
   waiting: 0,
   oldest_waiting_at: null,
+  oldest_waiting: null,
   unmatched: 0,
   unread: 0,
   first_unread: null,
@@ -69,7 +70,9 @@ export async function surveyInput(
   const [pending, waiting] = [new SourceTotals(), new SourceTotals()];
   const unread = new UnreadFiles();
   let [listed, unmatched] = [0, 0];
-  for await (const { state, job } of discover(dataset, { signal, states })) {
+  let oldestWaiting: DatasetStats["oldest_waiting"] = null;
+  for await (const found of discover(dataset, { signal, states })) {
+    const { state, job } = found;
     listed++;
     const isQueued = queue?.queued.has(job.id);
     deadLetters.observe(job.id, state);
@@ -78,8 +81,10 @@ export async function surveyInput(
     if (state === "unmatched") {
       unmatched++;
       unread.add(dataset, job.source);
-    } else if (state === "waiting") waiting.add(job.source);
-    else if (state === "pending" || isQueued) pending.add(job.source);
+    } else if (state === "waiting") {
+      if (job.source.time < (waiting.oldest ?? Infinity)) oldestWaiting = { key: job.source.key, reason: found.reason };
+      waiting.add(job.source);
+    } else if (state === "pending" || isQueued) pending.add(job.source);
   }
 
   const shift = await whyInputIsShifted(dataset, { signal });
@@ -91,6 +96,7 @@ export async function surveyInput(
     oldest_pending_at: isoTime(pending.oldest),
     waiting: waiting.files,
     oldest_waiting_at: isoTime(waiting.oldest),
+    oldest_waiting: oldestWaiting,
     unmatched,
     unread: unread.files,
     first_unread: unread.first,
