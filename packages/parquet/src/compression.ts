@@ -37,9 +37,13 @@ function zstd(body: Uint8Array, layout?: PageLayout): Uint8Array {
 }
 
 function generalZstdFrame(body: Uint8Array): Uint8Array {
-  // The compressor's last output buffer is only freed by a full garbage collection, so it is kept small.
-  const chunkSize = Math.min(body.length + 64, 16 * 1024);
-  return zstdCompressSync(body, { chunkSize, params: { [constants.ZSTD_c_compressionLevel]: 1 } });
+  // With room for the worst case, zstd compresses in one step, and copies neither the input nor the output.
+  const chunkSize = body.length + (body.length >> 8) + 128;
+  const options = { info: true, chunkSize, params: { [constants.ZSTD_c_compressionLevel]: 1 } };
+  const { buffer, engine } = zstdCompressSync(body, options) as unknown as { buffer: Buffer; engine: object };
+  // Only a full garbage collection frees the engine. If it held on to its output, 64 MB would pile up in each thread.
+  Object.assign(engine, { _outBuffer: null });
+  return buffer;
 }
 
 /** Wraps a tiny page in a zstd frame, because setting up a compressor costs far more than it could save. */
