@@ -5,6 +5,7 @@ import { arch, availableParallelism, cpus } from "node:os";
 import { Argument, InvalidArgumentError, program } from "commander";
 import { removeProductionVariables } from "../infra/servers/index.js";
 import { query } from "../test/support/duckdb.js";
+import { measureChecks } from "./check-trials.js";
 import { WORK_FOLDER } from "./contenders.js";
 import {
   compareWithCleanInput,
@@ -24,6 +25,7 @@ const TRIALS = {
   ...Object.fromEntries(
     TAP_VARIANTS.map((workload) => [workload.name, (options) => compareWithCleanInput(workload, options)]),
   ),
+  checks: measureChecks,
   memory: measureMemoryGrowth,
   parquetjs: compareWithParquetjs,
   xlsx: compareWithOpenpyxl,

@@ -30,7 +30,9 @@ test("the schemas are current (npm run schemas)", () => {
   for (const [name, text] of Object.entries(jsonSchemas())) expect(read(`schemas/${name}`)).toBe(text);
 });
 
-const CONTRACT_PAGES = ["contracts", "columns", "csv", "json", "fixed-width"].map((name) => `docs/${name}.md`);
+const CONTRACT_PAGES = ["contracts", "columns", "checks", "csv", "json", "fixed-width"].map(
+  (name) => `docs/${name}.md`,
+);
 
 test.each([
   ["contract", CONTRACT_PAGES],

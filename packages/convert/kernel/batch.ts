@@ -2,6 +2,7 @@
 // `endRecord`, so a deferred record leaves no trace. A function that returns false defers the record.
 
 import { copyBytes } from "./bytes";
+import { CheckPlan, passesChecks } from "./checks";
 import { ColumnFlag, RepairLog } from "./codes";
 import { ColumnPlan, TablePlan } from "./plan";
 
@@ -14,6 +15,7 @@ const RAW_VALUE_BYTES: usize = 2 << 20;
 class Batch {
   /** The first of a linked list of tables. The root comes first, and each child table comes after its parent. */
   tables: TablePlan = changetype<TablePlan>(0);
+  checks: CheckPlan | null = null;
   /** The number of rows that fit in each staging area. */
   capacity: i32 = 0;
   /** The contract's limits. A record that exceeds one is deferred, and the TypeScript reader reports it. */
@@ -54,6 +56,7 @@ class Batch {
 export const batch = changetype<Batch>(memory.data(offsetof<Batch>()));
 
 export function setUpBatch(): void {
+  batch.checks = null;
   batch.arena = heap.alloc(ARENA_BYTES + 64);
   batch.rawValues = heap.alloc(RAW_VALUE_BYTES + 64);
   batch.repairLog = heap.alloc(8 * RepairLog.Capacity * RepairLog.Columns + 64);
@@ -159,10 +162,9 @@ export function logRepairs(column: ColumnPlan, repairs: i32, start: usize, end: 
 /** Accepts the record, whose text ends at `end`. The search for the next record starts at `next`. */
 export function endRecord(end: usize, next: usize): bool {
   if (end - batch.recordStart > batch.maxRecordBytes || (batch.mustBeDelete && !batch.isDelete)) return false;
-  for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) {
-    inherit(table);
-    table.rows = table.next;
-  }
+  for (let table = batch.tables.nextTable; table; table = table!.nextTable) inherit(table);
+  if (batch.checks && !batch.isDelete && !passesChecks(batch.checks)) return false;
+  for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) table.rows = table.next;
   batch.records++;
   batch.end = next;
   batch.lines = batch.line;

@@ -145,3 +145,32 @@ export const enum HostAnswer {
   /** From `lookUpOffset`: the local time is ambiguous, does not exist, or has the wrong abbreviation. */
   NoOffset = 1 << 30,
 }
+
+/** The kinds of node in the expression of a check. */
+export const enum TermKind {
+  Constant,
+  /** A constant that does not fit in 64 bits. */
+  TooLarge,
+  Column,
+  /** A column of the table that the sum or count around it runs over. */
+  NestedColumn,
+  Add,
+  Subtract,
+  Multiply,
+  Sum,
+  Count,
+}
+
+export const enum CompareAs {
+  Integer,
+  Double,
+  Text,
+}
+
+/** How one value compares with another, as bits. NaN is unordered with any value. */
+export const enum Order {
+  Less = 1,
+  Equal = 2,
+  Greater = 4,
+  Unordered = 8,
+}

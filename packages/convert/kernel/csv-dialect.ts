@@ -12,6 +12,8 @@ export class CsvDialect {
   /** The address of an array with each cell's shape. The shape is null if the cell must be empty. */
   cells: usize = 0;
   width: i32 = 0;
+  /** For rows with variants, the address of their dialects. This one is then the probe that chooses among them. */
+  variants: usize = 0;
   delimiter: usize = 0;
   delimiterLength: usize = 0;
   /** Each of these is a byte, or -1 if the file has none. */

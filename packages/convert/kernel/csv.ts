@@ -19,6 +19,7 @@ import { readLeaf, readValue } from "./json";
 import { lexer, skipSpace } from "./json-syntax";
 import { ColumnPlan, ShapePlan } from "./plan";
 import { endRow, stageValue } from "./values";
+import { beginProbe, endProbe } from "./variants";
 
 const BOM = 0xbfbbef;
 
@@ -29,13 +30,22 @@ export function readRows(dialect: CsvDialect, maxRecords: i32): void {
   lexer.multiline = true;
   forgetMarks();
   while (batch.records < maxRecords) {
-    const end = readRow(dialect, batch.end);
+    const end = dialect.variants ? readVariant(dialect, batch.end) : readRow(dialect, batch.end);
     if (end === 0 || (batch.line !== batch.recordLine && mayBeFolded(dialect, batch.end, end))) return;
     // In a dump, a CR that a backslash follows may be inside a value.
     if (dialect.backslashes && byteAt(end) === Byte.Cr && byteAt(end + 1) !== Byte.Lf) return;
     batch.line++;
     if (!endRecord(end, afterLineEnd(end))) return;
   }
+}
+
+function readVariant(probe: CsvDialect, start: usize): usize {
+  const table = batch.tables;
+  beginProbe(table);
+  const variant = endProbe(table, readRow(probe, start) !== 0, probe.variants);
+  if (!variant) return 0;
+  table.next--;
+  return readRow(changetype<CsvDialect>(variant), start);
 }
 
 /** Returns the position of the row's line end, or 0 to defer the row. */

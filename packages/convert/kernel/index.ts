@@ -7,6 +7,7 @@
  * The host calls these exports to build a plan for a file and to read batches, and declares their types again itself.
  */
 import { batch, setUpBatch } from "./batch";
+import { CheckPlan, Term } from "./checks";
 import { ColumnFlag } from "./codes";
 import { CsvDialect, fingerprint, NAME_FILTER_BYTES } from "./csv-dialect";
 import { setUpMemos } from "./memo";
@@ -23,8 +24,10 @@ import {
 } from "./plan";
 
 export { beginBatch, reserve } from "./batch";
+export { addColumnTerm, addConstant, addOperation } from "./checks";
 export { readRows } from "./csv";
 export { readDocuments, readElements, readLines, setEnvelope, setUpJson } from "./json";
+export { addCondition, addSelector, addVariantShapes } from "./variants";
 
 /** Discards the previous plan. Memory may grow while the new plan is built, but not once batches are read. */
 export function beginPlan(
@@ -157,6 +160,17 @@ export function addStep(format: TimeFormat, part: i32, minDigits: i32, maxDigits
   format.steps = step;
 }
 
+export function addCheck(table: TablePlan, left: Term, right: Term, compareAs: i32, orders: i32): void {
+  const check = new CheckPlan();
+  check.table = table;
+  check.left = left;
+  check.right = right;
+  check.compareAs = compareAs;
+  check.orders = orders;
+  check.nextCheck = batch.checks;
+  batch.checks = check;
+}
+
 export function addShape(
   id: i32,
   leaf: ColumnPlan | null,
@@ -210,6 +224,10 @@ export function setQuoting(dialect: CsvDialect, backslashes: bool, multiline: bo
   dialect.backslashes = backslashes;
   dialect.multiline = multiline;
   dialect.foldedDelimiters = foldedDelimiters;
+}
+
+export function setVariantDialects(probe: CsvDialect, layouts: usize): void {
+  probe.variants = layouts;
 }
 
 export function cutLongRows(dialect: CsvDialect): void {

@@ -17,6 +17,7 @@ import {
 import { addMemo, findMemo, guessMemo, Memo, noteGuess, startsWithKey, uncachedMemo } from "./memo";
 import { ColumnPlan, ShapePlan, TablePlan } from "./plan";
 import { endRow, stageCommonValue, stageValue } from "./values";
+import { beginProbe, endProbe } from "./variants";
 
 let objectCount: u64 = 0;
 /** Whether the last complete object had a key that the contract reads. */
@@ -83,6 +84,7 @@ function readRecord(shape: ShapePlan, start: usize): usize {
 export function readValue(shape: ShapePlan, table: TablePlan, start: usize, depth: i32): usize {
   const leaf = shape.leaf;
   if (leaf) return readLeaf(leaf, start, depth);
+  if (shape.variants) return readVariant(shape, table, start, depth);
   const first = byteAt(start);
   const line = batch.line;
   let end: usize;
@@ -98,6 +100,12 @@ export function readValue(shape: ShapePlan, table: TablePlan, start: usize, dept
     end = readLeaf(ref.column, start, depth);
   }
   return end;
+}
+
+function readVariant(shape: ShapePlan, table: TablePlan, start: usize, depth: i32): usize {
+  beginProbe(table);
+  const variant = endProbe(table, !shape.inside || readValue(shape.inside!, table, start, depth) !== 0, shape.variants);
+  return variant ? readValue(changetype<ShapePlan>(variant), table, start, depth) : 0;
 }
 
 /** Reads a value into a column. The common cases are a string without escapes, and a number. */

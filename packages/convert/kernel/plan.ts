@@ -1,9 +1,12 @@
 // The plan: a contract as plain structs and linked lists, which the host builds once for each file.
 
-import { ParserKind, DatePart, FormatKind } from "./codes";
+import { CompareAs, ParserKind, DatePart, FormatKind } from "./codes";
 
 /** The address of one column's values in a batch: 8 bytes per row, followed by one byte per row that is 1 for null. */
 export type StagingArea = usize;
+
+/** This bit is set in a table's `serial` during a probe for its variant, so that what the probe fills does not count. */
+export const PROBING: u64 = u64(1) << 63;
 
 @unmanaged
 export class TablePlan {
@@ -18,6 +21,9 @@ export class TablePlan {
   inherited: InheritedColumn | null = null;
   children: TablePlan | null = null;
   nextChild: TablePlan | null = null;
+  /** The columns that the `when` of some variant tests, and the conditions of the table's own variants. */
+  selectors: ColumnRef | null = null;
+  conditions: VariantCondition | null = null;
   /** The number of its columns and child tables. A row is complete when `filled` reaches it. */
   fieldCount: i32 = 0;
 
@@ -102,6 +108,18 @@ export class InheritedColumn {
   nextInherited: InheritedColumn | null = null;
 }
 
+@unmanaged
+export class VariantCondition {
+  variant: i32 = 0;
+  /** A column of the variant's table, or of one that it is nested in. */
+  column: ColumnPlan = changetype<ColumnPlan>(0);
+  compareAs: CompareAs = CompareAs.Integer;
+  /** The address and the number of the staged values, of which the column must have one. */
+  values: usize = 0;
+  count: i32 = 0;
+  nextCondition: VariantCondition | null = null;
+}
+
 /** An element of a shape's list of columns. */
 @unmanaged
 export class ColumnRef {
@@ -123,6 +141,8 @@ export class ShapePlan {
   /** The child table that gets a row for each element of this array. `inside` is the shape of an element. */
   table: TablePlan | null = null;
   inside: ShapePlan | null = null;
+  /** For a row with variants, the address of their shapes. `inside` is then the probe that chooses one. */
+  variants: usize = 0;
   /** The memo of this object's first key prefix last time, and the number of the last object that had this key. */
   firstPrefix: usize = 0;
   lastObject: u64 = 0;

@@ -7,7 +7,7 @@ import { convertValue } from "./host";
 import { addMemo, findMemo } from "./memo";
 import { makePlain, plainEnd, plainRepairs, plainStart } from "./notation";
 import { readDouble, readExact, UNPARSED } from "./numbers";
-import { ColumnPlan, TablePlan } from "./plan";
+import { ColumnPlan, PROBING, TablePlan } from "./plan";
 import { readTime } from "./times";
 
 const answer = memory.data(8, 8);
@@ -80,7 +80,7 @@ function stageAnyValue(column: ColumnPlan, start: usize, end: usize, origin: Ori
 
 /** Completes a table's latest row with the captured columns, and with nulls for the missing ones. */
 export function endRow(table: TablePlan): bool {
-  if (table.filled === table.fieldCount) return true;
+  if (table.filled === table.fieldCount || table.serial & PROBING) return true;
   for (let column = table.columns; column; column = column!.nextColumn) {
     const text = column.captured;
     if (text && !stageValue(column, text.start, text.end, Origin.Cell)) return false;

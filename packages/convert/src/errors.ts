@@ -17,6 +17,7 @@ export type RecordCode =
   | "too_precise"
   | "out_of_range"
   | "not_allowed"
+  | "check_failed"
   | "duplicate_key"
   | "missing_parent";
 
@@ -53,7 +54,7 @@ export type ContractOption =
   | `column.${"format" | "timezone" | "ambiguous_time"}`
   | `column.${"unit" | "negative" | "implied_decimals" | "exponents" | "non_finite" | "excel_text" | "coerce"}`
   | `column.${"min" | "max" | "min_length" | "max_length" | "enum" | "pattern"}`
-  | `table.${"each" | "optional" | "on_duplicate"}`
+  | `table.${"each" | "optional" | "on_duplicate" | "checks" | "variants"}`
   | `csv.${"delimiter" | "quote" | "escape" | "header" | "footer" | "short_rows" | "trailing_delimiter"}`
   | `csv.${"header_line" | "multiline" | "long_rows"}`
   | "column.from"

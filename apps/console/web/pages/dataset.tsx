@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Column, Table as ContractTable } from "#contract";
+import type { Column, Table as ContractTable, Variant } from "#contract";
 import type { Revision } from "#ops/console";
 import type { DatasetDetails } from "../../src/routes/datasets.ts";
 import { useApi } from "../api.ts";
@@ -76,7 +76,7 @@ function describeRules(column: Column): string {
     .join("; ");
 }
 
-function TableCard({ table: { name, columns, key, nested } }: { table: ContractTable }): VNode {
+function TableCard({ table: { name, columns, key, nested, checks, variants } }: { table: ContractTable }): VNode {
   const notes = [
     nested && `One row for each of ${nested.each.text} in ${nested.parent}.`,
     key.length > 0 && `Key: ${key.join(", ")}.`,
@@ -100,7 +100,39 @@ function TableCard({ table: { name, columns, key, nested } }: { table: ContractT
           </tr>
         ))}
       </Table>
+      {checks.length > 0 && (
+        <Table headings={["Each row must satisfy"]}>
+          {checks.map(({ text }, index) => (
+            <tr key={index}>
+              <td class="wide">
+                <code>{escapeControls(text)}</code>
+              </td>
+            </tr>
+          ))}
+        </Table>
+      )}
+      {variants.length > 0 && (
+        <Table headings={["In a row where", "These are read from elsewhere"]}>
+          {variants.map((variant, index) => (
+            <VariantRow key={index} {...variant} />
+          ))}
+        </Table>
+      )}
     </Card>
+  );
+}
+
+function VariantRow({ when, columns, tables }: Variant): VNode {
+  const conditions = when.map(({ column, literals }) => `${column} is ${literals.join(" or ")}`);
+  const places = [
+    ...columns.map(({ name, fieldPaths }) => `${name} from ${fieldPaths[0]!.text}`),
+    ...tables.map(({ name, nested }) => `the rows of ${name} from ${nested!.each.text}`),
+  ];
+  return (
+    <tr>
+      <td>{escapeControls(conditions.join(", and "))}</td>
+      <td class="wide">{escapeControls(places.join("; "))}</td>
+    </tr>
   );
 }
 

@@ -1,3 +1,4 @@
+import type { Check } from "./check.ts";
 import type { Column, FieldPath } from "./column.ts";
 import type { CsvOptions } from "./csv-options.ts";
 
@@ -120,6 +121,27 @@ export interface Table {
   readonly references: readonly Reference[];
   /** Empty when the published table has no partitions. */
   readonly partitionBy: readonly Partition[];
+  readonly checks: readonly Check[];
+  /** No row is in more than one. */
+  readonly variants: readonly Variant[];
+}
+
+/** Where some of a table's columns and arrays are, in the rows that meet all of some conditions. */
+export interface Variant {
+  readonly when: readonly VariantCondition[];
+  /** Copies of the columns that it moves, each with its one place. */
+  readonly columns: readonly Column[];
+  /** Copies of the nested tables whose arrays it moves. */
+  readonly tables: readonly Table[];
+}
+
+export interface VariantCondition {
+  /** The table that declares the column: the variant's own, or one that it inherits the column from. */
+  readonly table: string;
+  readonly column: string;
+  /** The column must have one of these, which are given as written, and as the text of their stored values. */
+  readonly literals: readonly string[];
+  readonly values: readonly string[];
 }
 
 export interface Partition {
@@ -156,6 +178,14 @@ export function isBatched(contract: Pick<Contract, "tables">): boolean {
 export function fileTableOf(contract: Pick<Contract, "tables">, { name, nested, file }: Table): string | null {
   if (!nested) return file === null ? null : name;
   return fileTableOf(contract, contract.tables.find((table) => table.name === nested.parent)!);
+}
+
+/** Every place of a table's column, or of a nested table's array: its own, and then those that variants give it. */
+export function allPlaces({ variants }: Table, field: Column | Table): FieldPath[] {
+  const copies = variants.flatMap<Column | Table>(({ columns, tables }) => ("nested" in field ? tables : columns));
+  return [field, ...copies.filter(({ name }) => name === field.name)].flatMap((one) =>
+    "nested" in one ? one.nested!.each : one.fieldPaths,
+  );
 }
 
 /** Compiles a contract's regular expression to match a whole string, by code points. May throw a SyntaxError. */

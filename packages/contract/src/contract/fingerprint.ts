@@ -11,6 +11,7 @@ const FIELD_PATHS = [
   [...COLUMN, "from"],
   [...COLUMN, "from_document"],
   [...COLUMN, "aliases", "*"],
+  ["tables", "*", "variants", "*", "from", "*"],
 ];
 
 /** Ignores comments, layout, quotes, anchors, shorthand and key order. Table, column and list order do count. */

@@ -19,12 +19,14 @@ const SYNTAX: Readonly<Record<ColumnType, { pattern: RegExp; example: string }>>
   timestamp: { pattern: new RegExp(`^${DAY}T${TIME}$`), example: "2026-03-14T09:00:00Z" },
 };
 
+type LiteralType = Pick<Column, "type" | "precision" | "scale">;
+
 export function isLiteralOf(type: ColumnType, text: string): boolean {
   return SYNTAX[type].pattern.test(text);
 }
 
 /** Returns a value that sorts as the column's values do. Throws a UsageError if the column could never hold it. */
-export function parseLiteral(column: Column, text: string): bigint | number | string {
+export function parseLiteral(column: LiteralType, text: string): bigint | number | string {
   const { type, precision, scale } = column;
   if (!isLiteralOf(type, text)) refuse(`"${text}" is not a valid ${type}: write it like ${SYNTAX[type].example}`);
   const inRange = <T>(value: T, fits: boolean): T => (fits ? value : refuse(`${text} does not fit this ${type}`));
@@ -62,6 +64,13 @@ export function canonicalLiteral(column: Column, text: string): string {
   const { scale } = column;
   const digits = String(value < 0n ? -value : value).padStart(scale + 1, "0");
   return (value < 0n ? "-" : "") + (scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`);
+}
+
+/** The text of the value that is stored for a literal, as in an `Expression`. Throws as `parseLiteral` does. */
+export function storedLiteral(column: LiteralType, text: string): string {
+  const value = parseLiteral(column, text);
+  if (column.type === "boolean") return value === "true" ? "1" : "0";
+  return String(column.type === "date" ? (value as bigint) / 86_400_000_000n : value);
 }
 
 /** The number times 10 to the power of `scale`, or null if that is not a whole number. */

@@ -8,6 +8,7 @@ import { checkMergeLayout, parseDelivery } from "./parse-delivery.ts";
 import { checkFixedWidth } from "./parse-fixed-width.ts";
 import { parseJsonOptions } from "./parse-json.ts";
 import { parseTables } from "./parse-tables.ts";
+import { checkVariants } from "./parse-variants.ts";
 import { type ContractOptions, contractSchema } from "./schema.ts";
 
 export async function readContract(path: string): Promise<ContractFile> {
@@ -47,6 +48,7 @@ export function parseContract(text: string, fileName: string): ContractFile {
     tables,
   };
   if (options.xlsx && !contract.formats.includes("xlsx")) root.at("xlsx").fail("needs xlsx in format");
+  checkVariants(root, contract);
   const maxRecords = contract.limits.records ?? Infinity;
   if (contract.minRecords > maxRecords) root.at("min_records").fail("is above limits.records");
   return { contract, text, sha256: fingerprint(tree) };

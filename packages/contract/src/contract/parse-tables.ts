@@ -5,8 +5,10 @@ import { suggestChoices } from "../yaml/suggestions.ts";
 import type { Nesting, Reference, Table } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
 import { dataColumns, formatType, type OutputType, REASONS_FIELD, RESERVED_NAMES } from "./output-columns.ts";
+import { parseChecks } from "./parse-checks.ts";
 import { checkDefaultBounds, type ColumnContext, parseColumn } from "./parse-column.ts";
 import { parsePartitions } from "./parse-partitions.ts";
+import { parseVariants } from "./parse-variants.ts";
 import { type ContractOptions, identifier, type TableOptions, tableSchema } from "./schema.ts";
 
 /** A table as the YAML declares it, before it is checked against the other tables. */
@@ -52,7 +54,11 @@ export function parseTables(root: Setting, { path, zip, defaults = {} }: Contrac
       root.at("tables", name, "columns").fail("a table needs at least one column from the file's content");
     }
   }
-  return tables;
+  return tables.map((table) => {
+    const { setting, options } = declared[names.indexOf(table.name)]!;
+    const checks = parseChecks(setting.at("checks"), options.checks ?? [], table, tables);
+    return { ...table, checks, variants: parseVariants(setting.at("variants"), options, table, tables) };
+  });
 }
 
 function checkSingleFileTables([first, ...others]: readonly DeclaredTable[]): void {
@@ -118,6 +124,8 @@ function parseTable(declared: DeclaredTable, earlier: readonly Table[], context:
     onDuplicate: options.on_duplicate ?? "quarantine",
     references: [],
     partitionBy: [],
+    checks: [],
+    variants: [],
   };
   const references = parseReferences(setting.at("references"), table, earlier);
   checkColumnNames(setting, table);

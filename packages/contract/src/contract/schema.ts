@@ -42,6 +42,15 @@ const encoding = parsedWith((label) => {
 
 const duplicatePolicy = oneOf("quarantine", "keep_first", "keep_last");
 
+export const whenValues = oneOrList(rawScalar, 1);
+
+const variant = strictMap({
+  when: mapOf(whenValues).describe("The value, or list of values, that each of some columns must have."),
+  from: mapOf(fieldPath).describe(
+    "The place of each column, or nested table's array, that is elsewhere in such a row.",
+  ),
+});
+
 export const tableSchema = strictMap({
   columns: mapOf(columnSchema).describe("The columns in order, each as name: type or name: { type, options }."),
   parent: optional(identifier, "The table whose rows contain this table's array."),
@@ -57,6 +66,8 @@ export const tableSchema = strictMap({
   file: optional(pathPattern, "The pattern of this table's file in a batch, such as {batch}/orders.csv."),
   references: optional(mapOf(nonEmptyText), "Foreign keys to other files of the batch, each as column: table.column."),
   partition_by: optional(listOf(columnName, 1), "Splits the published table by columns, day(column) or month(column)."),
+  checks: optional(listOf(nonEmptyText), "Comparisons that each row must satisfy, such as total = sum(items.price)."),
+  variants: optional(listOf(variant), "Where the columns are in rows that have certain values, such as a version."),
 });
 
 const sourceSize = parsedWith(parseSize, STRING_OR_INTEGER);

@@ -1,5 +1,5 @@
 import type { Column, Contract, Table } from "#contract";
-import { FileError } from "../errors.ts";
+import { type ContractOption, FileError } from "../errors.ts";
 import { isNearArrayName, isNearName, isSameName } from "./near-names.ts";
 
 /** The place of an optional column, or of an optional table's array, seen from one of the objects on its path. */
@@ -34,7 +34,11 @@ export class RenamedFields {
   readonly #readers: readonly (Column | Table)[];
 
   constructor({ tables }: Contract) {
-    this.#readers = tables.flatMap((table) => [table, ...table.columns]);
+    this.#readers = tables.flatMap((table) => [
+      table,
+      ...table.columns,
+      ...table.variants.flatMap((variant) => [...variant.tables, ...variant.columns]),
+    ]);
   }
 
   /** A key counts even if its value is null. */
@@ -88,8 +92,12 @@ function renamedError({ table, column, keys }: OptionalField, name: string): Fil
     const detail = "If that is its new name, put it in the table's each. If it is another field, read it in a column.";
     return new FileError("renamed_field", summary, { detail, field, table: table.name, option: "table.each" });
   }
-  const fix = column.fromDocument ? "put it in the column's from_document" : "add it to the column's aliases";
+  const declared = table.columns.find((own) => own.name === column.name)!;
+  const [fix, option]: [string, ContractOption] = column.fromDocument
+    ? ["put it in the column's from_document", "column.from_document"]
+    : declared.fieldPaths.some(({ text }) => text === path.text)
+      ? ["add it to the column's aliases", "column.aliases"]
+      : ["put it in the variant's from", "table.variants"];
   const detail = `If that is its new name, ${fix}. If it is another field, set may_be_absent: true on the column.`;
-  const option = column.fromDocument ? "column.from_document" : "column.aliases";
   return new FileError("renamed_field", summary, { detail, field, table: table.name, column: column.name, option });
 }

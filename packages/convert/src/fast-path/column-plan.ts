@@ -73,7 +73,7 @@ export function columnFlags(reader: ColumnReader): number {
     [ColumnFlag.EmptyCellIsNull, reader.meansMissing("", Origin.Cell)],
     [ColumnFlag.EmptyQuotedIsNull, reader.meansMissing("", Origin.QuotedCell)],
     [ColumnFlag.EmptyStringIsNull, reader.meansMissing("", Origin.JsonString)],
-    [ColumnFlag.Aliased, column.fieldPaths.length > 1],
+    [ColumnFlag.Aliased, reader.isAliased],
     [ColumnFlag.Json, column.type === "json"],
     [ColumnFlag.Textual, column.type === "json" || column.type === "string"],
     [ColumnFlag.DecimalComma, column.decimalMark === ","],

@@ -11,8 +11,10 @@ import type { RowReader } from "../records/row-reader.ts";
 import type { LocalTime } from "../values/local-time.ts";
 import { INT64_RANGE } from "../values/number.ts";
 import type { FormatsConverter } from "../values/time-formats.ts";
+import { addChecks } from "./check-plan.ts";
 import { kernel, type KernelHost, type Pointer } from "./kernel.ts";
 import { KernelPlan, MAX_INPUT_BYTES } from "./plan.ts";
+import { addConditions } from "./variant-plan.ts";
 
 /** How a format uses the kernel. */
 export interface KernelFormat {
@@ -64,6 +66,8 @@ export class KernelDriver {
   #ensurePlan(format: KernelFormat): PlanHost {
     if (this.#host === null || kernel.host !== this.#host) {
       const plan = new KernelPlan(this.#context, this.#row);
+      addChecks(plan);
+      addConditions(plan);
       this.#recordLayout = format.describe(plan);
       this.#copiedEnd = 0;
       kernel.host = this.#host = new PlanHost(plan, this.#context);

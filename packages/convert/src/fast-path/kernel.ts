@@ -36,6 +36,21 @@ interface KernelExports {
   setCaptured(column: Pointer, start: Pointer, end: Pointer): void;
   addFormat(column: Pointer, kind: number, scale: number): Pointer;
   addStep(format: Pointer, part: number, minDigits: number, maxDigits: number): void;
+  addConstant(value: bigint, fits: boolean): Pointer;
+  addColumnTerm(kind: number, staged: Pointer, nulls: Pointer): Pointer;
+  addOperation(kind: number, left: Pointer, right: Pointer, table: Pointer): Pointer;
+  addCheck(table: Pointer, left: Pointer, right: Pointer, compareAs: number, orders: number): void;
+  addSelector(table: Pointer, column: Pointer): void;
+  addCondition(
+    table: Pointer,
+    variant: number,
+    column: Pointer,
+    compareAs: number,
+    values: Pointer,
+    count: number,
+  ): void;
+  addVariantShapes(probe: Pointer, layouts: Pointer): Pointer;
+  setVariantDialects(probe: Pointer, layouts: Pointer): void;
   addShape(id: number, leaf: Pointer, hasKeys: boolean, indexes: number, table: Pointer, inside: Pointer): Pointer;
   setUpJson(allowsNonFinite: boolean): void;
   setEnvelope(shape: Pointer, text: Pointer): void;

@@ -4,7 +4,7 @@ import type { ReadContext } from "../formats/format.ts";
 import type { OutputTable } from "../output/table.ts";
 import type { ColumnReader } from "../records/column-reader.ts";
 import type { RowReader } from "../records/row-reader.ts";
-import type { Shape } from "../records/shape.ts";
+import { Shape } from "../records/shape.ts";
 import { epochScale } from "../values/time.ts";
 import { columnBounds, columnFlags, columnFormats, columnKind, columnOrigins } from "./column-plan.ts";
 import { kernel, type Pointer } from "./kernel.ts";
@@ -20,6 +20,7 @@ const wasm = kernel.exports;
 
 interface PlannedTable {
   readonly table: OutputTable;
+  readonly row: RowReader;
   readonly pointer: Pointer;
   /** Where the kernel stages each of the table's columns. */
   readonly staged: { readonly buffer: ColumnBuffer; readonly at: Pointer }[];
@@ -27,7 +28,7 @@ interface PlannedTable {
 
 /** The kernel cannot fill two tables from one array. */
 export function canPlanShape({ tables, children, element }: Shape): boolean {
-  return tables.length <= 1 && [...children.values(), ...(element ? [element] : [])].every(canPlanShape);
+  return tables.length <= 1 && [...children.values(), ...(element?.allVariants() ?? [])].every(canPlanShape);
 }
 
 /** Describes one file to the kernel, replacing any earlier plan. A column's or shape's id is its index here. */
@@ -39,7 +40,7 @@ export class KernelPlan {
   readonly columns: ColumnReader[] = [];
   readonly shapes: Shape[] = [];
   readonly shapePointers = new Map<Shape, Pointer>();
-  readonly #columnPointers = new Map<ColumnReader, Pointer>();
+  readonly #columnPointers = new Map<ColumnBuffer, Pointer>();
 
   constructor({ contract, recorder, bounds }: ReadContext, row: RowReader) {
     const { recordBytes, rowsPerRecord, depth, fields } = contract.limits;
@@ -52,13 +53,18 @@ export class KernelPlan {
     this.#addTable(row, null);
   }
 
+  /** The readers of a column's places in all variants share its one plan. */
+  columnOf(buffer: ColumnBuffer): Pointer {
+    return this.#columnPointers.get(buffer)!;
+  }
+
   /** Describes a JSON value, with all that lies beneath it. */
   addShape(shape: Shape): Pointer {
     const { columns, tables, element, keyedChildren, indexCount, hasInnerShapes } = shape;
     for (const child of shape.children.values()) this.addShape(child);
     const table = this.tables.find((planned) => planned.table === tables[0]?.table)?.pointer ?? 0;
-    const inner = element ? this.addShape(element) : 0;
-    const leaf = columns.length === 1 && !hasInnerShapes ? this.#columnPointers.get(columns[0]!)! : 0;
+    const inner = element ? this.addRowShape(element) : 0;
+    const leaf = columns.length === 1 && !hasInnerShapes ? this.columnOf(columns[0]!.buffer) : 0;
     const pointer = wasm.addShape(
       this.shapes.push(shape) - 1,
       leaf,
@@ -71,10 +77,21 @@ export class KernelPlan {
     return this.#linkColumns(pointer, columns);
   }
 
+  /** Describes the JSON value from which one row is read, in each of that row's variants. */
+  addRowShape(shape: Shape): Pointer {
+    const { variants } = shape.rows[0]!;
+    if (!variants) return this.addShape(shape);
+    const probe = new Shape(shape.path);
+    probe.addColumns(variants.selectors);
+    probe.seal(true);
+    const layouts = this.addPointers(shape.allVariants().map((variant) => this.addShape(variant)));
+    return wasm.addVariantShapes(probe.readers().length > 0 ? this.addShape(probe) : 0, layouts);
+  }
+
   /** Describes a cell of text: the columns that take it, and the shape of any JSON that is embedded in it. */
   addCell(columns: readonly ColumnReader[], embedded: Shape | undefined): Pointer {
     const isLeaf = columns.length === 1 && !embedded && columns[0]!.column.type !== "json";
-    const leaf = isLeaf ? this.#columnPointers.get(columns[0]!)! : 0;
+    const leaf = isLeaf ? this.columnOf(columns[0]!.buffer) : 0;
     return this.#linkColumns(wasm.addShape(-1, leaf, false, 0, 0, embedded ? this.addShape(embedded) : 0), columns);
   }
 
@@ -84,6 +101,10 @@ export class KernelPlan {
     const start = wasm.allocate(bytes.length);
     new Uint8Array(wasm.memory.buffer, start, bytes.length + 1).fill(0).set(bytes);
     return [start, start + bytes.length];
+  }
+
+  addPointers(pointers: readonly Pointer[]): Pointer {
+    return this.addText(Buffer.from(Int32Array.from(pointers).buffer))[0];
   }
 
   #addTable(row: RowReader, parent: PlannedTable | null): void {
@@ -102,7 +123,7 @@ export class KernelPlan {
     for (const reader of row.columns) this.#addColumn(pointer, reader, stage(reader.buffer));
     for (const { reader, text } of row.captured.toReversed())
       wasm.setCaptured(this.#addColumn(pointer, reader, stage(reader.buffer)), ...this.addText(text));
-    const planned = { table, pointer, staged };
+    const planned = { table, row, pointer, staged };
     this.tables.push(planned);
     for (const child of row.children) this.#addTable(child, planned);
   }
@@ -118,7 +139,7 @@ export class KernelPlan {
     for (const unit of column.units.toReversed()) wasm.addUnit(pointer, ...this.addText(unit));
     for (const text of column.nulls ?? []) if (text !== "") wasm.addNull(pointer, ...this.addText(text));
     if (kind === ParserKind.Date || kind === ParserKind.Timestamp) this.#addFormats(pointer, reader);
-    this.#columnPointers.set(reader, pointer);
+    this.#columnPointers.set(reader.buffer, pointer);
     return pointer;
   }
 
@@ -133,7 +154,7 @@ export class KernelPlan {
   }
 
   #linkColumns(shape: Pointer, columns: readonly ColumnReader[]): Pointer {
-    for (const reader of columns.toReversed()) wasm.addShapeColumn(shape, this.#columnPointers.get(reader)!);
+    for (const reader of columns.toReversed()) wasm.addShapeColumn(shape, this.columnOf(reader.buffer));
     return shape;
   }
 }

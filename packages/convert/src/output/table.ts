@@ -98,6 +98,19 @@ export class OutputTable {
     this.#parentRows[row - this.writer.rows] = this.parent!.nextRow - 1;
   }
 
+  /** The current record's first row that lies in this row of an outer table, or in a later one. */
+  firstRowIn(outer: OutputTable, outerRow: number): number {
+    const parentRow = this.parent === outer ? outerRow : this.parent!.firstRowIn(outer, outerRow);
+    const first = this.writer.rows;
+    let [low, high] = [first, this.nextRow];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.#parentRows[middle - first]! < parentRow) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
   /** Must wait for the end of the record, because a parent's fields may come after its array. */
   copyInherited(): void {
     const first = this.writer.rows;

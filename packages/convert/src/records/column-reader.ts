@@ -6,7 +6,7 @@ import { ValueRules } from "../checks/value-rules.ts";
 import { RecordError } from "../errors.ts";
 import { AuditMessage } from "../output/audit.ts";
 import type { OutputTable } from "../output/table.ts";
-import { type Converter, Origin, type Value } from "../values/converter.ts";
+import { type Converter, type FoundValue, Origin, type Value } from "../values/converter.ts";
 import { unwrapExcelText, WRAPPED_FOR_EXCEL } from "../values/excel-text.ts";
 import { converterFor } from "../values/index.ts";
 import { hasAmbiguousDots } from "../values/number.ts";
@@ -38,6 +38,8 @@ export class ColumnReader {
   /** Whether a dot before three digits could be a thousands separator. */
   readonly dotsAreAmbiguous: boolean;
   readonly mayBeMissingInDelete: boolean;
+  /** Whether the column has several places. Its readers in all variants agree on that, as the kernel has one plan. */
+  isAliased: boolean;
   /** The owner's `rowSerial` when one of the column's paths last held a value, ran into another shape, or was empty. */
   filledInRow = 0;
   blockedInRow = 0;
@@ -55,6 +57,7 @@ export class ColumnReader {
   constructor(declared: Column, owner: OutputTable, recorder: Recorder, usesSemicolons: boolean, column = declared) {
     this.column = column;
     this.owner = owner;
+    this.isAliased = column.fieldPaths.length > 1;
     this.#recorder = recorder;
     this.buffer = owner.buffer(column.name);
     this.dotsAreAmbiguous = hasAmbiguousDots(column, usesSemicolons);
@@ -73,7 +76,7 @@ export class ColumnReader {
   /** Takes what one of the column's paths holds. If it has several paths, the one with a scalar value is used. */
   offer(text: string, origin: Origin): void {
     const { rowSerial } = this.owner;
-    if (this.column.fieldPaths.length > 1) {
+    if (this.isAliased) {
       if (origin === Origin.JsonSource && this.column.type !== "json") {
         this.blockedInRow = rowSerial;
         return;
@@ -103,6 +106,15 @@ export class ColumnReader {
       if (this.#unwrap(trimmed) !== trimmed) repairs.push(Repair.ExcelText);
     }
     for (const repair of repairs) this.#recorder.repair(this.repairMessage(repair), original);
+  }
+
+  /** Stores a value, or else null, ahead of reading it. It reports nothing, and the column does not count as filled. */
+  preview(found: FoundValue | undefined): void {
+    const value =
+      found && this.converter.accepts(found[1]) && this.converter.convert(this.strip(...found), found[1], []);
+    if (value === undefined || value === false || value instanceof RecordError)
+      this.buffer.setNull(this.owner.nextRow - 1);
+    else this.#store(value);
   }
 
   /** Converts and checks a text that is trimmed and not missing. It adds any repairs that it makes to `repairs`. */

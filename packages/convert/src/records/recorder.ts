@@ -5,6 +5,7 @@
 import { type Contract, DOCUMENT_FIELD } from "#contract";
 import { ByteBuffer } from "../bytes.ts";
 import type { FileConstraints } from "../checks/file-constraints.ts";
+import { RowCheck } from "../checks/row-checks.ts";
 import type { Tally } from "../checks/tally.ts";
 import type { InputFile, MemoryBounds } from "../conversion.ts";
 import { limitExceeded, type RecordError } from "../errors.ts";
@@ -60,6 +61,7 @@ export class Recorder {
   envelope: string | null = null;
   readonly #context: RecorderContext;
   readonly #rowGroups: RowGroupBudget;
+  readonly #checks: readonly RowCheck[];
   readonly #skipMessages = new Map<string, AuditMessage>();
   #text: RecordText = { buffer: new ByteBuffer(), offset: 0 };
   #start = 0;
@@ -70,6 +72,7 @@ export class Recorder {
     this.tables = tables;
     this.outputs = [...tables, context.audit];
     this.#context = context;
+    this.#checks = RowCheck.allOf(tables);
     this.#rowGroups = new RowGroupBudget(this.outputs, context.bounds.rowGroupBytes);
   }
 
@@ -180,9 +183,13 @@ export class Recorder {
   }
 
   #load(end: number): void {
+    const { verdict } = this;
+    for (const table of this.tables) table.copyInherited();
+    // Only a delete's key and order mean anything.
+    if (!verdict.isDelete) for (const check of this.#checks) check.judge(verdict);
+    if (verdict.errors.length > 0) return this.#exclude("quarantined", verdict.errors, end);
     const violation = this.#context.constraints?.violationOf(this.record);
     if (violation) return this.#exclude(violation.outcome, [violation.reason], end);
-    for (const table of this.tables) table.copyInherited();
     if (this.#commit(1) > 0) this.#context.tally.counts.repaired++;
   }
 

@@ -1,10 +1,11 @@
-import { type Column, hasDeletes, type Table } from "#contract";
+import { type Column, hasDeletes, type Table, type Variant } from "#contract";
 import { RecordError } from "../errors.ts";
 import type { OutputTable } from "../output/table.ts";
 import { Origin } from "../values/converter.ts";
 import { hasLoneSurrogate, LONE_SURROGATE } from "../values/text.ts";
 import { ColumnReader } from "./column-reader.ts";
 import type { Recorder } from "./recorder.ts";
+import { isSelector, RowVariants } from "./variants.ts";
 
 const NO_ARRAY = new RecordError(
   "missing_value",
@@ -15,14 +16,24 @@ const NO_ARRAY = new RecordError(
 /** Returns a column with the notation of one file, in which the values that have a type need not follow the contract's. */
 export type ColumnAdapter = (column: Column, table: Table) => Column;
 
+interface Placement {
+  /** A copy of a nested table, if its array is where a variant of its parent says. */
+  readonly spec?: Table;
+  /** Set for the reader of a variant. It shares whatever does not move with the table's own reader. */
+  readonly moves?: { readonly own: RowReader; readonly variant: Variant };
+}
+
 /** Holds the readers of one table's columns and nested tables, and completes those that a row leaves unfilled. */
 export class RowReader {
   readonly table: OutputTable;
+  readonly spec: Table;
   /** The columns that are read from the record. */
   readonly columns: readonly ColumnReader[];
   /** The columns that are read from the file's name, with their values. */
   readonly captured: readonly { readonly reader: ColumnReader; readonly text: string }[];
   readonly children: readonly RowReader[];
+  /** Null unless the table has variants, or a column on which those of a nested table depend. */
+  readonly variants: RowVariants<RowReader> | null = null;
   /** For a nested table, the owner's `rowSerial` when its array was last found, and when something else was found. */
   filledInRow = 0;
   blockedInRow = 0;
@@ -34,19 +45,38 @@ export class RowReader {
     captures: Readonly<Record<string, string>>,
     usesSemicolons = false,
     adapt?: ColumnAdapter,
+    { spec = table.spec, moves }: Placement = {},
   ) {
-    const readers = table.spec.columns.map(
-      (column) => new ColumnReader(column, table, recorder, usesSemicolons, adapt?.(column, table.spec)),
-    );
+    const readColumn = (column: Column): ColumnReader =>
+      new ColumnReader(column, table, recorder, usesSemicolons, adapt?.(column, table.spec));
+    const readTable = (nested: OutputTable, where?: Placement): RowReader =>
+      new RowReader(nested, recorder, captures, usesSemicolons, adapt, where);
     this.table = table;
+    this.spec = spec;
     this.#recorder = recorder;
+    if (moves) {
+      const { own, variant } = moves;
+      this.captured = own.captured;
+      this.columns = own.columns.map((reader) => {
+        const moved = variant.columns.find(({ name }) => name === reader.column.name);
+        return moved ? Object.assign(readColumn(moved), { isAliased: reader.isAliased }) : reader;
+      });
+      this.children = own.children.map((child) => {
+        const moved = variant.tables.find(({ name }) => name === child.spec.name);
+        return moved ? readTable(child.table, { spec: moved }) : child;
+      });
+      return;
+    }
+    const readers = table.spec.columns.map(readColumn);
     this.columns = readers.filter(({ column }) => column.fromPath === null);
     this.captured = readers
       .filter(({ column }) => column.fromPath !== null)
       .map((reader) => ({ reader, text: captures[reader.column.fromPath!] ?? "" }));
-    this.children = recorder.tables
-      .filter((child) => child.parent === table)
-      .map((child) => new RowReader(child, recorder, captures, usesSemicolons, adapt));
+    this.children = recorder.tables.filter((child) => child.parent === table).map((child) => readTable(child));
+    const others = table.spec.variants.map((variant) => readTable(table, { moves: { own: this, variant } }));
+    const selectors = readers.filter((reader) => isSelector(reader, recorder.tables));
+    if (others.length + selectors.length > 0)
+      this.variants = new RowVariants(table, [this, ...others], selectors, captures);
   }
 
   /** The table whose rows hold this nested table's array. */
@@ -71,13 +101,13 @@ export class RowReader {
 
   /** Reports an error in this nested table's array, which is then not also reported as missing. */
   report(error: RecordError, value: string | null, unlessDelete = false): void {
-    const field = this.table.spec.nested!.each.text;
+    const field = this.spec.nested!.each.text;
     this.filledInRow = this.owner.rowSerial;
     this.#recorder.verdict.report(this.table, field, error, value, field, unlessDelete);
   }
 
   #finishWithoutArray(): void {
-    const { name, nested, optional } = this.table.spec;
+    const { name, nested, optional } = this.spec;
     if (this.blockedInRow === this.owner.rowSerial) {
       const subject =
         nested!.each.keys.length > 0 ? `The field ${nested!.each.text}` : `An element of ${nested!.parent}`;

@@ -3,6 +3,7 @@ import type { OptionalField } from "../checks/renamed-fields.ts";
 import type { Tally } from "../checks/tally.ts";
 import type { ColumnReader } from "./column-reader.ts";
 import type { RowReader } from "./row-reader.ts";
+import type { FindValues } from "./variants.ts";
 
 /** One path in a nested record, and what the contract reads there. Shapes form a tree, which directs the scan. */
 export class Shape {
@@ -15,6 +16,8 @@ export class Shape {
   /** The tables that have a row for each element of the array at this path, and the shape of an element. */
   readonly tables: RowReader[] = [];
   element: Shape | null = null;
+  /** For the shape of a record or an element, the tables that it gives a row. */
+  readonly rows: RowReader[] = [];
   /** True when all that lies beneath is loaded in some other way, so that no key there is an unknown field. */
   isCovered = false;
   /** One more than the greatest array index among the children. */
@@ -26,6 +29,10 @@ export class Shape {
 
   /** The places beneath this path of the columns and tables that a renamed key would leave empty. */
   #optionalChildren: OptionalField[] = [];
+  /** The shapes that stand in for this one, by the variant of each of its rows. */
+  #variants: Map<string, Shape> | null = null;
+  #documentAt: readonly string[] | undefined;
+  #isWithinCovered = false;
 
   constructor(path: string) {
     this.path = path;
@@ -36,11 +43,21 @@ export class Shape {
    * it, except from a field that the record's own columns read: a bare record's `id` is not its document's `id`.
    */
   static ofRecord(row: RowReader, documentAt?: readonly string[]): Shape {
-    const shape = new Shape("");
-    shape.addRow(row);
-    if (documentAt) shape.descendant(documentAt).addDocumentColumns(row);
-    shape.seal();
-    return shape;
+    return new Shape("").#build([row], documentAt, false);
+  }
+
+  get hasVariants(): boolean {
+    return this.#variants !== null;
+  }
+
+  /** Returns the shape by which to read the rows that have just been begun. */
+  chooseVariant(find: FindValues): Shape {
+    return this.#inVariants(this.rows.map(({ variants }) => variants?.choose(find) ?? 0));
+  }
+
+  /** This shape, and then its shape in each variant of its first row. */
+  allVariants(): Shape[] {
+    return this.rows[0]?.variants?.rows.map((_, index) => this.#inVariants([index])) ?? [this];
   }
 
   get hasInnerShapes(): boolean {
@@ -67,9 +84,15 @@ export class Shape {
 
   /** Adds the columns and nested tables of a row that is read from the value at this path. */
   addRow(row: RowReader): void {
-    for (const reader of row.columns)
+    this.rows.push(row);
+    if (row.variants) this.#variants = new Map();
+    this.addColumns(row.columns);
+    for (const child of row.children) this.descendant(child.spec.nested!.each.keys).addTable(child);
+  }
+
+  addColumns(readers: readonly ColumnReader[]): void {
+    for (const reader of readers)
       for (const { keys } of reader.column.fieldPaths) this.descendant(keys).columns.push(reader);
-    for (const child of row.children) this.descendant(child.table.spec.nested!.each.keys).addTable(child);
   }
 
   /** Adds the columns with `from_document`, for a document at this path. */
@@ -82,6 +105,7 @@ export class Shape {
 
   /** Works out the derived fields, once the tree is complete. */
   seal(isCovered = false): void {
+    this.#isWithinCovered = isCovered;
     this.isCovered = isCovered || this.columns.some(({ column }) => column.type === "json");
     this.element?.seal(this.isCovered);
     for (const [name, child] of this.children) {
@@ -101,7 +125,7 @@ export class Shape {
   /** Notes that a record has this path. */
   noteKey(tally: Tally): void {
     for (const { column } of this.columns) tally.renamedFields.notePresent(column);
-    for (const { table } of this.tables) tally.renamedFields.notePresent(table.spec);
+    for (const { spec } of this.tables) tally.renamedFields.notePresent(spec);
   }
 
   /** Notes a key that the contract does not read. Returns whether it is an unknown field, which the manifest lists. */
@@ -113,11 +137,29 @@ export class Shape {
     return true;
   }
 
+  #inVariants(choices: readonly number[]): Shape {
+    if (choices.every((choice) => choice === 0)) return this;
+    const key = choices.join();
+    if (!this.#variants!.has(key)) {
+      const rows = this.rows.map((row, at) => row.variants?.rows[choices[at] ?? 0] ?? row);
+      this.#variants!.set(key, new Shape(this.path).#build(rows, this.#documentAt, this.#isWithinCovered));
+    }
+    return this.#variants!.get(key)!;
+  }
+
+  #build(rows: readonly RowReader[], documentAt: readonly string[] | undefined, isCovered: boolean): this {
+    this.#documentAt = documentAt;
+    for (const row of rows) this.addRow(row);
+    if (documentAt) this.descendant(documentAt).addDocumentColumns(rows[0]!);
+    this.seal(isCovered);
+    return this;
+  }
+
   #optionalFields(keys: readonly string[]): OptionalField[] {
     const optional = this.columns.filter(({ column }) => column.optional && !column.mayBeAbsent);
     return [
       ...optional.map(({ column, owner }) => ({ table: owner.spec, column, keys })),
-      ...this.tables.flatMap(({ table: { spec } }) => (spec.optional ? [{ table: spec, column: null, keys }] : [])),
+      ...this.tables.flatMap(({ spec }) => (spec.optional ? [{ table: spec, column: null, keys }] : [])),
       ...[...this.children].flatMap(([name, child]) => child.#optionalFields([...keys, name])),
     ];
   }

@@ -6,6 +6,9 @@ export { Origin };
 /** Text, a double, or the integer that is stored: a decimal's unscaled digits, days, microseconds, or 0 and 1. */
 export type Value = string | number | bigint;
 
+/** A value as a column is offered it. */
+export type FoundValue = readonly [text: string, origin: Origin];
+
 /** Turns text into values of one type. It holds that type's rules and messages for every format. */
 export interface Converter {
   /** Whether the type can be read from a JSON value of this kind. Text is always accepted. */

@@ -1,5 +1,5 @@
 // Cuts a line out of a source, with the place of a problem marked in it.
-import type { Contract } from "#contract";
+import { allPlaces, type Contract } from "#contract";
 import type { FileLayout, InputFile, RecordProblem } from "#convert";
 import { normalizeHeader } from "#convert/sampling";
 import { DraftError, readSourceLine } from "#draft";
@@ -57,14 +57,15 @@ function problemSpan(problem: LocatedProblem, contract: Contract, layouts: reado
   const table = contract.tables.find(({ name }) => name === problem.table)!;
   const layout = layouts.find(({ tables }) => tables.includes(table.name))?.layout;
   const isNotAnArray = option === "table.each";
-  const fieldPaths = isNotAnArray
-    ? [table.nested!.each]
-    : (table.columns.find(({ name }) => name === problem.column)?.fieldPaths ?? []);
+  const field = isNotAnArray ? table : table.columns.find(({ name }) => name === problem.column);
+  const owner = isNotAnArray ? contract.tables.find(({ name }) => name === table.nested!.parent)! : table;
+  const fieldPaths = field ? allPlaces(owner, field) : [];
   if (layout?.format === "csv") {
     const cells = cellSpans(raw, layout.delimiter, contract.csv.quote);
     if (code === "field_count") return [cells[layout.names.length]?.[0] ?? raw.length, raw.length];
     const wanted = table.nested ? [] : fieldPaths.map(({ text }) => normalizeHeader(text));
-    const cell = cells[layout.names.findIndex((name) => wanted.includes(normalizeHeader(name)))];
+    const named = layout.names.flatMap((name, at) => (wanted.includes(normalizeHeader(name)) ? [cells[at]] : []));
+    const cell = named.find((span) => span && value && raw.slice(...span).includes(value)) ?? named[0];
     if (cell) return cell;
   }
   // A JSON value follows its key. Inside a CSV cell, the quotes of both are doubled.

@@ -3,30 +3,23 @@ import { Byte, ByteBuffer } from "../../bytes.ts";
 import { RecordError } from "../../errors.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
 import { RowReader } from "../../records/row-reader.ts";
-import { Shape } from "../../records/shape.ts";
+import type { Shape } from "../../records/shape.ts";
 import { unescapeFormula } from "../../rejects/formula-escape.ts";
-import { Origin } from "../../values/converter.ts";
+import { type FoundValue, Origin } from "../../values/converter.ts";
 import { sheetConverter } from "../../values/sheet-cells.ts";
 import { JsonLexer, JsonSyntaxError } from "../json/lexer.ts";
+import { findScalars } from "../json/scalars.ts";
 import { unreadJson } from "../json/unread.ts";
-import { JsonWalker } from "../json/walker.ts";
+import { JsonWalker, UNKNOWN_FIELD } from "../json/walker.ts";
 import type { TextContext } from "../text.ts";
+import { type CellLayout, type CellTarget, isRead, layOutCells } from "./cell-layout.ts";
 import type { ControlTotal } from "./control-total.ts";
 import type { FoundHeader } from "./find-header.ts";
 import { nameByPosition } from "./header.ts";
 import type { Cell } from "./cell.ts";
 
-/** Where the cell at one position of each row goes. */
-interface CellTarget {
-  readonly header: string;
-  readonly columns: ColumnReader[];
-  /** The fields that the cell holds as embedded JSON. */
-  readonly shapes: Shape[];
-  /** The cell's key in `_extra`, written as JSON. */
-  extraKey: string | null;
-}
-
 const NOT_JSON = new RecordError("bad_value", "Not JSON.", "column.type");
+const NOT_IN_HEADER = new RecordError("missing_value", "The header has it only where another variant does.");
 
 const originOf = ({ quoted, hasEscapedEdge }: Cell): Origin =>
   quoted || hasEscapedEdge ? Origin.QuotedCell : Origin.Cell;
@@ -37,7 +30,10 @@ const holdsValue = (reader: ColumnReader, cell: Cell): boolean =>
 /** Passes each cell of a row to the columns that the file's header assigns it to. */
 export class CellRouter {
   readonly row: RowReader;
-  readonly targets: readonly CellTarget[];
+  /** The layout for the columns' own places, and then one for each variant. */
+  readonly layouts: readonly CellLayout[];
+  /** The layout of only the columns that decide a row's variant. Null if there are none. */
+  readonly probe: CellLayout | null;
   /** True for a file from `headrace rejects`, whose cells may be escaped against formulas. */
   readonly escapesFormulas: boolean;
   readonly #reasonsCell: number;
@@ -45,56 +41,54 @@ export class CellRouter {
   readonly #lexer: JsonLexer;
   readonly #walker: JsonWalker;
   #extraMembers: string[] = [];
+  #variant = 0;
+  /** A row's cells wait here until its variant is known. */
+  #heldCells: Cell[] = [];
 
   constructor(context: TextContext, { header, delimiter }: FoundHeader) {
     const { recorder, contract, tally } = context;
-    const targets = header.names.map((name): CellTarget => ({ header: name, columns: [], shapes: [], extraKey: null }));
     this.row = new RowReader(recorder.tables[0]!, recorder, context.captures, delimiter === ";");
+    const rows = this.row.variants?.rows ?? [this.row];
     if (contract.formats.includes("xlsx") && (tally.isFix || formatOf(contract, context.file.name) === "xlsx"))
-      for (const reader of this.row.columns) reader.converter = sheetConverter(reader.column, reader.converter);
-    this.targets = targets;
+      for (const reader of new Set(rows.flatMap(({ columns }) => columns)))
+        reader.converter = sheetConverter(reader.column, reader.converter);
     this.escapesFormulas = header.reasonsCell >= 0;
     this.#reasonsCell = header.reasonsCell;
     this.#context = context;
     this.#lexer = new JsonLexer(new ByteBuffer(), contract, true);
     this.#walker = new JsonWalker(this.#lexer, context);
 
-    const record = new Shape("");
-    const embed = (cell: number, keys: readonly string[]): Shape => {
-      const shape = record.descendant(keys.slice(0, 1));
-      if (!targets[cell]!.shapes.includes(shape)) targets[cell]!.shapes.push(shape);
-      return record.descendant(keys);
-    };
-    for (const reader of this.row.columns) {
-      for (const { cell, embeddedKeys } of reader.column.fieldPaths.flatMap(
-        (path) => header.locate(path, false) ?? [],
-      )) {
-        const { columns } = embeddedKeys ? embed(cell, embeddedKeys) : targets[cell]!;
-        // An alias may match the same header as `from`, if the two differ only in ways that matter to JSON alone.
-        if (!columns.includes(reader)) columns.push(reader);
-      }
+    const layouts = (this.layouts = rows.map((row) => layOutCells(header, row)));
+    this.probe = this.row.variants && layOutCells(header, { columns: this.row.variants.selectors, children: [] }, true);
+    const unknownCells = header.unknownCells();
+    for (const { name } of unknownCells) tally.noteUnknownField(name);
+    for (const { targets } of layouts) {
+      for (const { column } of targets.flatMap(({ columns }) => columns)) tally.renamedFields.notePresent(column);
+      if (this.row.table.extra)
+        for (const { cell, name } of unknownCells) targets[cell]!.extraKey = JSON.stringify(name);
+      for (const [cell, target] of contract.unknownFields === "ignore" ? [] : targets.entries())
+        target.isForOtherVariants = !isRead(target) && layouts.some((other) => isRead(other.targets[cell]!));
     }
-    for (const child of this.row.children) {
-      const { cell, embeddedKeys } = header.locate(child.table.spec.nested!.each, true)!;
-      embed(cell, embeddedKeys!).addTable(child);
-    }
-    record.seal();
-    for (const { column } of targets.flatMap(({ columns }) => columns)) tally.renamedFields.notePresent(column);
+  }
 
-    for (const { cell, name } of header.unknownCells()) {
-      tally.noteUnknownField(name);
-      if (this.row.table.extra) targets[cell]!.extraKey = JSON.stringify(name);
-    }
+  /** Those of the latest row's variant. */
+  get targets(): readonly CellTarget[] {
+    return this.layouts[this.#variant]!.targets;
   }
 
   beginRow(): void {
     this.#extraMembers = [];
+    if (this.probe) this.#heldCells = [];
   }
 
   route(position: number, cell: Cell): void {
-    const target = this.targets[position]!;
+    if (position === this.#reasonsCell) this.#context.recorder.reasons = this.#textOf(cell);
+    if (this.probe) this.#heldCells[position] = cell;
+    else this.#read(this.targets[position]!, cell);
+  }
+
+  #read(target: CellTarget, cell: Cell): void {
     const text = this.#textOf(cell);
-    if (position === this.#reasonsCell) this.#context.recorder.reasons = text;
     if (cell.isNull) return this.#routeNull(target);
     const origin = originOf(cell);
     for (const reader of target.columns) {
@@ -103,6 +97,10 @@ export class CellRouter {
     }
     for (const shape of target.shapes) this.#readEmbedded(shape, target.header, text);
     if (target.extraKey !== null) this.#extraMembers.push(`${target.extraKey}:${JSON.stringify(text)}`);
+    if (!target.isForOtherVariants || text.trim() === "") return;
+    const name = target.header.trim();
+    if (this.row.table.extra) this.#extraMembers.push(`${JSON.stringify(name)}:${JSON.stringify(text)}`);
+    else this.#context.recorder.verdict.report(this.row.table, null, UNKNOWN_FIELD, name);
   }
 
   /** Keeps a value that stands under one of the empty names at the header's end, such as a note beside the table. */
@@ -115,23 +113,67 @@ export class CellRouter {
 
   /** Any cells that the row lacks count as empty. */
   finishRow(): void {
-    this.row.finish();
+    const { variants } = this.row;
+    if (variants) {
+      this.#variant = variants.choose((reader) => this.#findValues(reader));
+      const { targets, absent } = this.layouts[this.#variant]!;
+      this.#heldCells.forEach((cell, at) => this.#read(targets[at]!, cell));
+      for (const reader of absent) reader.report(NOT_IN_HEADER, null);
+    }
+    (variants?.rows[this.#variant] ?? this.row).finish();
     if (this.#extraMembers.length > 0) this.row.storeExtra(`{${this.#extraMembers.join(",")}}`);
   }
 
   /** Adds a record's value to a control total. `cells` is null for a malformed row, in which it cannot be found. */
   addToTotal(total: ControlTotal, cells: readonly Cell[] | null): void {
     const { reader } = total;
-    const values = cells?.filter((cell, at) => this.targets[at]?.columns.includes(reader) && holdsValue(reader, cell));
-    if (!values || values.length > 1) total.addUnreadable();
+    const isIn = (at: number): boolean =>
+      this.targets[at]?.columns.some((one) => one.buffer === reader.buffer) ?? false;
+    const values = cells?.filter((cell, at) => isIn(at) && holdsValue(reader, cell));
+    if (!values || values.length > 1 || this.#isPlaceUnknown(reader)) total.addUnreadable();
     else if (values[0]) total.addValue(this.#textOf(values[0]), originOf(values[0]));
   }
 
   /** Whether a row has a value for any column that is not text. */
   hasTypedValue(cells: readonly Cell[]): boolean {
     return cells.some((cell, at) =>
-      this.targets[at]?.columns.some((reader) => reader.column.type !== "string" && holdsValue(reader, cell)),
+      this.layouts.some(({ targets }) =>
+        targets[at]?.columns.some((reader) => reader.column.type !== "string" && holdsValue(reader, cell)),
+      ),
     );
+  }
+
+  /** Whether a column that moves cannot be found in the latest row, as the row's variant is in doubt or not in the header. */
+  #isPlaceUnknown(reader: ColumnReader): boolean {
+    const { variants } = this.row;
+    if (!variants || variants.rows.every(({ columns }) => columns.includes(reader))) return false;
+    return this.#context.recorder.verdict.errors.some(
+      ({ column, message }) =>
+        message === NOT_IN_HEADER.message || variants.selectors.some((selector) => selector.column.name === column),
+    );
+  }
+
+  #findValues(reader: ColumnReader): FoundValue[] {
+    return this.probe!.targets.flatMap(({ columns, shapes }, at): FoundValue[] => {
+      const cell = this.#heldCells[at];
+      if (!cell || cell.isNull) return [];
+      if (columns.includes(reader)) return [[this.#textOf(cell), originOf(cell)]];
+      const places = reader.column.fieldPaths.filter(({ keys }) => shapes.some(({ path }) => path === keys[0]));
+      if (places.length === 0) return [];
+      this.#loadIntoLexer(`${this.#textOf(cell)} `);
+      const start = this.#lexer.skipSpace(this.#lexer.buffer.bytes, 0);
+      try {
+        return findScalars(
+          this.#lexer,
+          start,
+          places.map(({ keys }) => ({ keys: keys.slice(1) })),
+          1,
+        );
+      } catch (error) {
+        if (error instanceof JsonSyntaxError) return [];
+        throw error;
+      }
+    });
   }
 
   #textOf({ text }: Cell): string {
@@ -170,7 +212,10 @@ export class CellRouter {
     try {
       const end = lexer.skipSpace(bytes, this.#walker.walk(shape, bytes, start, 1));
       if (end < length) throw lexer.syntaxError(end, "the end of the cell");
-      const extra = this.#walker.sawUnknownField && this.row.table.extra ? unreadJson(shape, lexer, start) : null;
+      const extra =
+        this.#walker.sawUnknownField && this.row.table.extra
+          ? unreadJson(shape, lexer, start, this.#walker.chosen)
+          : null;
       if (extra !== null) this.#extraMembers.push(`${JSON.stringify(shape.path)}:${extra}`);
     } catch (error) {
       if (!(error instanceof JsonSyntaxError)) throw error;

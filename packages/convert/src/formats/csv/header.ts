@@ -1,5 +1,5 @@
 // Matches a row of names to the fields that a contract reads.
-import { type Contract, type FieldPath, REASONS_FIELD, type Table } from "#contract";
+import { allPlaces, type Contract, type FieldPath, REASONS_FIELD, type Table } from "#contract";
 import { unwrapExcelText } from "../../values/excel-text.ts";
 
 /** Names match in any letter case and without outer white space or `="…"`. Inner runs of white space, `-` and `_` match. */
@@ -44,8 +44,8 @@ export class ExpectedHeader {
     const children = contract.tables.filter(({ nested }) => nested?.parent === table.name);
     this.#embedded = new Map(contract.csv.embedded.map(({ field, header }) => [field, header]));
     this.fields = [
-      ...columns.map((column) => ({ ...column, isArray: false })),
-      ...children.map(({ nested }) => ({ fieldPaths: [nested!.each], isArray: true })),
+      ...columns.map((column) => ({ ...column, fieldPaths: allPlaces(table, column), isArray: false })),
+      ...children.map((child) => ({ fieldPaths: allPlaces(table, child), isArray: true })),
     ];
     const pathNames = this.fields.flatMap(({ fieldPaths }) => fieldPaths.map(({ text }) => text));
     this.knownNames = new Set([...pathNames, ...this.#embedded.values()]);

@@ -3,6 +3,7 @@ import type { CsvOptions } from "#contract";
 import type { KernelFormat } from "../../fast-path/driver.ts";
 import { kernel, type Pointer } from "../../fast-path/kernel.ts";
 import { canPlanShape, type KernelPlan } from "../../fast-path/plan.ts";
+import type { CellLayout } from "./cell-layout.ts";
 import type { CellRouter } from "./cells.ts";
 import type { RepeatedHeaders } from "./repeated-header.ts";
 import type { RowWidth } from "./row-width.ts";
@@ -23,19 +24,31 @@ export interface RowRules {
 
 /** Returns false for a file of which the kernel can read no row. */
 export function kernelFormat(rules: RowRules): KernelFormat | false {
-  const { escapesFormulas, targets } = rules.router;
+  const { escapesFormulas, layouts } = rules.router;
   // The kernel takes a zero byte for the end of its input.
   if (escapesFormulas || rules.splitter.delimiter.includes(0)) return false;
-  const suits = targets.every(
-    ({ shapes, extraKey }) => extraKey === null && shapes.length <= 1 && shapes.every(canPlanShape),
-  );
-  return suits && { read: "readRows", describe: (plan) => describeDialect(plan, rules) };
+  const suits = layouts
+    .flatMap(({ targets }) => targets)
+    .every(({ shapes, extraKey }) => extraKey === null && shapes.length <= 1 && shapes.every(canPlanShape));
+  return suits && { read: "readRows", describe: (plan) => describeRows(plan, rules) };
 }
 
-function describeDialect(plan: KernelPlan, rules: RowRules): Pointer {
-  const { options, router, splitter, width, repeatedHeaders } = rules;
+function describeRows(plan: KernelPlan, rules: RowRules): Pointer {
+  const { layouts, probe } = rules.router;
+  if (!probe) return describeDialect(plan, rules, layouts[0]!);
+  const dialects = layouts.map((layout) => (layout.absent.length > 0 ? 0 : describeDialect(plan, rules, layout)));
+  const dialect = describeDialect(plan, rules, probe);
+  kernel.exports.setVariantDialects(dialect, plan.addPointers(dialects));
+  return dialect;
+}
+
+function describeDialect(plan: KernelPlan, rules: RowRules, { targets }: CellLayout): Pointer {
+  const { options, splitter, width, repeatedHeaders } = rules;
   const wasm = kernel.exports;
-  const shapes = router.targets.slice(0, width.named).map(({ columns, shapes }) => plan.addCell(columns, shapes[0]));
+  // A cell with no shape must be empty.
+  const shapes = targets
+    .slice(0, width.named)
+    .map(({ columns, shapes, isForOtherVariants }) => (isForOtherVariants ? 0 : plan.addCell(columns, shapes[0])));
   const cells = wasm.allocate(4 * width.cells);
   new Int32Array(wasm.memory.buffer, cells, width.cells).fill(0).set(shapes);
   const comment = options.comment === null ? -1 : Buffer.from(options.comment)[0]!;

@@ -11,6 +11,7 @@ import type { TextContext } from "../text.ts";
 import { type Envelope, MAX_ENVELOPE_BYTES } from "./envelope.ts";
 import { JsonLexer } from "./lexer.ts";
 import { findPlace, hasPlace, membersOf } from "./members.ts";
+import { findScalars } from "./scalars.ts";
 import { hasUnreadObjects, unreadJson } from "./unread.ts";
 import { JsonWalker } from "./walker.ts";
 
@@ -37,6 +38,8 @@ export class JsonRecords {
   readonly #fastPath: KernelDriver;
   readonly #kernelFormat: KernelFormat;
   readonly #shape: Shape;
+  /** The keys that a record has in any variant. */
+  readonly #knownKeys: ReadonlySet<string>;
   /**
    * With `from_document`, the shapes of a record that has no envelope: one that is its own document, and a reject, which
    * carries its envelope.
@@ -61,6 +64,8 @@ export class JsonRecords {
     this.envelopeShape.descendant(contract.json.records?.keys ?? []);
     this.envelopeShape.seal();
     this.#shape = Shape.ofRecord(row);
+    const shapes = this.#shape.allVariants();
+    this.#knownKeys = new Set(shapes.flatMap(({ children }) => [...children.keys()]));
     this.#unwrapped =
       this.envelopeShape.readers().length > 0
         ? { bare: Shape.ofRecord(row, []), reject: Shape.ofRecord(row, [DOCUMENT_FIELD]) }
@@ -71,7 +76,7 @@ export class JsonRecords {
       beginBatch: () => this.#copyEnvelope(),
     };
     recorder.onBatch = (start, end) => this.#storeEnvelopeExtra(start, end);
-    this.#fastPath = new KernelDriver(context, row, canPlanShape(this.#shape) && this.#kernelFormat);
+    this.#fastPath = new KernelDriver(context, row, shapes.every(canPlanShape) && this.#kernelFormat);
   }
 
   /** Sets the envelope of the records that follow. It is null if they have none. */
@@ -106,19 +111,21 @@ export class JsonRecords {
       recorder.reportMalformed(NOT_AN_OBJECT);
       return lexer.skipValue(bytes, start, 0);
     }
-    const shape = this.#shapeOf(start);
+    const shape = this.#chooseVariant(this.#shapeOf(start), start);
     if (this.#unwrapped && this.#envelope)
       this.#envelopeWalker.walk(this.envelopeShape, this.#envelopeLexer.buffer.bytes, 0, 0);
     const end = this.#walker.walk(shape, bytes, start, 0);
     // The other shapes also know the places of `from_document`, which alone do not make a record.
-    const hasField = shape === this.#shape ? this.#walker.sawKnownKey : this.#hasKnownKey(start);
+    const hasField = this.#unwrapped && !this.#envelope ? this.#hasKnownKey(start) : this.#walker.sawKnownKey;
     if (!hasField && shape.columns.length === 0 && this.#shape.children.size > 0) {
       recorder.reportMalformed(contract.json.records && !lexer.isMultiline ? LINE_IS_DOCUMENT : NO_KNOWN_FIELD);
       return end;
     }
-    this.#row.finish();
+    shape.rows[0]!.finish();
     if (!this.#row.table.extra) return end;
-    const own = this.#walker.sawUnknownField ? lexer.peek(() => unreadJson(shape, lexer, start)) : null;
+    const own = this.#walker.sawUnknownField
+      ? lexer.peek(() => unreadJson(shape, lexer, start, this.#walker.chosen))
+      : null;
     const members = [this.#envelopeExtra, own?.slice(1, -1)].filter(Boolean);
     if (members.length > 0) this.#row.storeExtra(`{${members.join(",")}}`);
     return end;
@@ -126,21 +133,25 @@ export class JsonRecords {
 
   /** Whether a checked object that lacks `json.records` is one record, and not a document of another kind. */
   isBareRecord(start: number): boolean {
+    const shapes = (this.#unwrapped?.bare ?? this.#shape).allVariants();
+    return this.#hasKnownKey(start) && shapes.some((shape) => this.#isWholeRecord(shape, start));
+  }
+
+  #isWholeRecord(shape: Shape, start: number): boolean {
     const lexer = this.#lexer;
     const has = (keys: readonly string[]): boolean => hasPlace(lexer, start, keys);
-    const { columns, children } = this.#row;
+    const { columns, children } = shape.rows[0]!;
     const required = [
       ...columns
         .filter(({ column, mayBeMissingInDelete }) => !column.optional && !mayBeMissingInDelete)
         .map(({ column }) => column.fieldPaths),
       ...children
         .filter(({ table }) => !table.spec.optional && !hasDeletes(this.#context.contract))
-        .map(({ table }) => [table.spec.nested!.each]),
+        .map(({ spec }) => [spec.nested!.each]),
     ];
     return (
-      this.#hasKnownKey(start) &&
       required.every((paths) => paths.length === 0 || paths.some(({ keys }) => has(keys))) &&
-      !hasUnreadObjects(this.#unwrapped?.bare ?? this.#shape, lexer, start)
+      !hasUnreadObjects(shape, lexer, start)
     );
   }
 
@@ -148,7 +159,7 @@ export class JsonRecords {
   isPage(start: number): boolean {
     const lexer = this.#lexer;
     const keys = this.#context.contract.json.records?.keys;
-    if (!keys || this.#shape.isCovered || this.#shape.children.has(keys[0]!)) return false;
+    if (!keys || this.#shape.isCovered || this.#knownKeys.has(keys[0]!)) return false;
     const place = findPlace(lexer, start, keys);
     const isArray = place >= 0 && lexer.buffer.bytes[place] === Byte.OpenArray;
     return isArray && hasUnreadObjects(undefined, lexer, place) && !hasPlace(lexer, start, [REASONS_FIELD]);
@@ -156,7 +167,7 @@ export class JsonRecords {
 
   #hasKnownKey(start: number): boolean {
     const lexer = this.#lexer;
-    return lexer.peek(() => membersOf(lexer, start).some(({ name }) => this.#shape.children.has(name)));
+    return lexer.peek(() => membersOf(lexer, start).some(({ name }) => this.#knownKeys.has(name)));
   }
 
   #shapeOf(start: number): Shape {
@@ -165,13 +176,23 @@ export class JsonRecords {
     return lexer.peek(() => hasPlace(lexer, start, [DOCUMENT_FIELD])) ? this.#unwrapped.reject : this.#unwrapped.bare;
   }
 
+  #chooseVariant(shape: Shape, start: number): Shape {
+    if (!shape.hasVariants) return shape;
+    return shape.chooseVariant(({ column: { fromDocument, fieldPaths } }) => {
+      if (!fromDocument) return findScalars(this.#lexer, start, fieldPaths);
+      if (this.#envelope) return findScalars(this.#envelopeLexer, 0, [fromDocument]);
+      const document = shape === this.#unwrapped!.reject ? [DOCUMENT_FIELD] : [];
+      return findScalars(this.#lexer, start, [{ keys: [...document, ...fromDocument.keys] }]);
+    });
+  }
+
   #describe(plan: KernelPlan): Pointer {
     if (this.#unwrapped) {
       // The names and brackets of the path to the records are not counted in the limit.
       this.#envelopeInKernel = kernel.exports.allocate(2 * MAX_ENVELOPE_BYTES);
       kernel.exports.setEnvelope(plan.addShape(this.envelopeShape), this.#envelopeInKernel);
     }
-    return plan.addShape(this.#shape);
+    return plan.addRowShape(this.#shape);
   }
 
   #copyEnvelope(): void {

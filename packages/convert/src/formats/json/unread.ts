@@ -7,16 +7,24 @@ import { membersOf } from "./members.ts";
 
 /**
  * Returns those parts as JSON of the same structure, or null if there are none. Values keep their source text. An array
- * element with nothing left over is null, so that positions are kept.
+ * element with nothing left over is null, so that positions are kept. `chosen` has the shapes of elements with variants,
+ * by where they start.
  */
-export function unreadJson(shape: Shape, lexer: JsonLexer, start: number): string | null {
+export function unreadJson(
+  shape: Shape,
+  lexer: JsonLexer,
+  start: number,
+  chosen?: ReadonlyMap<number, Shape>,
+): string | null {
   const { bytes } = lexer.buffer;
   if (!isReadInside(shape, bytes[start]!)) return null;
   const isObject = bytes[start] === Byte.OpenObject;
   const members: (string | null)[] = [];
   for (const { name, key, value } of membersOf(lexer, start)) {
-    const child = (isObject ? null : shape.element) ?? shape.children.get(name);
-    const unread = child ? unreadJson(child, lexer, value) : lexer.source(value, lexer.skipValue(bytes, value, 0));
+    const child = (isObject ? null : (chosen?.get(value) ?? shape.element)) ?? shape.children.get(name);
+    const unread = child
+      ? unreadJson(child, lexer, value, chosen)
+      : lexer.source(value, lexer.skipValue(bytes, value, 0));
     if (!isObject) members.push(unread);
     else if (unread !== null && name !== REASONS_FIELD)
       members.push(`${lexer.buffer.text(key, lexer.skipKey(bytes, key))}:${unread}`);

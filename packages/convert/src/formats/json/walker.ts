@@ -7,10 +7,11 @@ import type { Shape } from "../../records/shape.ts";
 import { Origin } from "../../values/converter.ts";
 import { LONE_SURROGATE } from "../../values/text.ts";
 import type { TextContext } from "../text.ts";
-import { isContainer, isNonFinite, type JsonLexer } from "./lexer.ts";
+import { isContainer, type JsonLexer } from "./lexer.ts";
+import { findScalars, scalarOrigin } from "./scalars.ts";
 
 const REPEATED_KEY = new RecordError("duplicate_field", "The key comes twice in one object.");
-const UNKNOWN_FIELD = new RecordError(
+export const UNKNOWN_FIELD = new RecordError(
   "unknown_field",
   "The contract does not read this field, and unknown_fields is refuse. Add a column for it, or ignore or keep such fields.",
   "unknown_fields",
@@ -25,6 +26,8 @@ export class JsonWalker {
   sawKnownKey = false;
   /** Whether the last walk met a field that the contract does not read. */
   sawUnknownField = false;
+  /** The shape that the last walk chose for each element with variants, by where the element starts. */
+  readonly chosen = new Map<number, Shape>();
   readonly #lexer: JsonLexer;
   readonly #context: TextContext;
   #objectSerial = 0;
@@ -36,6 +39,7 @@ export class JsonWalker {
 
   walk(shape: Shape, bytes: Buffer, start: number, depth: number): number {
     this.sawUnknownField = false;
+    if (this.chosen.size > 0) this.chosen.clear();
     return this.#value(shape, bytes, start, depth);
   }
 
@@ -96,8 +100,9 @@ export class JsonWalker {
       if (element !== null) {
         lexer.line = line;
         for (const row of tables) this.#context.recorder.addElement(row.table, index + 1);
-        end = this.#value(element, bytes, at, depth + 1);
-        for (const row of tables) row.finish();
+        const variant = element.hasVariants ? this.#chooseVariant(element, at, depth + 1) : element;
+        end = this.#value(variant, bytes, at, depth + 1);
+        for (const row of variant.rows) row.finish();
       } else if (!indexed) {
         // An element is noted only once it is checked, because the window may end between the brackets of `[]`.
         end = lexer.skipValue(bytes, at, depth + 1);
@@ -108,16 +113,19 @@ export class JsonWalker {
     return -at;
   }
 
+  #chooseVariant(element: Shape, start: number, depth: number): Shape {
+    const shape = element.chooseVariant(({ column }) => findScalars(this.#lexer, start, column.fieldPaths, depth));
+    this.chosen.set(start, shape);
+    return shape;
+  }
+
   /** Gives a column a value whose syntax has been checked. `first` is the value's first byte. */
   #offer(reader: ColumnReader, first: number, start: number, end: number): void {
     const { buffer } = this.#lexer;
     if (first === Byte.N) return reader.noteEmpty(null);
     if (reader.column.type === "json" || isContainer(first))
       return reader.offer(this.#lexer.source(start, end), Origin.JsonSource);
-    if (first === Byte.T || first === Byte.F) return reader.offer(buffer.text(start, end), Origin.JsonBoolean);
-    // A bare `NaN` is neither a JSON number nor a JSON string, so it is read as a cell is, which any column may take.
-    if (first !== Byte.Quote)
-      return reader.offer(buffer.text(start, end), isNonFinite(buffer.bytes, start) ? Origin.Cell : Origin.JsonNumber);
+    if (first !== Byte.Quote) return reader.offer(buffer.text(start, end), scalarOrigin(buffer.bytes, start));
     const text = this.#lexer.decodeString(start, end);
     if (text.isWellFormed()) reader.offer(text, Origin.JsonString);
     else reader.report(LONE_SURROGATE, buffer.text(start + 1, end - 1));

@@ -1,5 +1,5 @@
 // A workbook is read by writing one of its sheets as CSV, and giving that to the CSV reader.
-import type { Column } from "#contract";
+import { allPlaces, type Column } from "#contract";
 import { withSpooled } from "../../input/spool.ts";
 import type { FoundHeader } from "../csv/find-header.ts";
 import { csvFormat } from "../csv/format.ts";
@@ -49,8 +49,9 @@ function readNothing(context: ReadContext): Promise<void> {
 
 function columnsByPosition({ header }: FoundHeader, { recorder }: ReadContext): Column[][] {
   const columns = header.names.map((): Column[] => []);
-  for (const column of recorder.tables[0]!.spec.columns) {
-    for (const path of column.fieldPaths) {
+  const table = recorder.tables[0]!.spec;
+  for (const column of table.columns) {
+    for (const path of allPlaces(table, column)) {
       const location = header.locate(path, false);
       if (location && !location.embeddedKeys) columns[location.cell]!.push(column);
     }

@@ -1,0 +1,100 @@
+// Chooses a row's variant. A probe first reads only the selectors, which are the columns that some `when` tests. Their
+// values stay staged, for this table's conditions and those of the tables in it, but the row counts as not yet read.
+
+import { batch } from "./batch";
+import { compare } from "./checks";
+import { Order, Origin } from "./codes";
+import { ColumnPlan, ColumnRef, PROBING, ShapePlan, TablePlan, VariantCondition } from "./plan";
+import { stageValue } from "./values";
+
+/** What a probe may change. One probe is never inside another. */
+let line = 0;
+let filled = 0;
+let pathBlocked = false;
+let nextRepair = 0;
+let rawValuesFree: usize = 0;
+
+export function addSelector(table: TablePlan, column: ColumnPlan): void {
+  const ref = new ColumnRef();
+  ref.column = column;
+  ref.nextRef = table.selectors;
+  table.selectors = ref;
+}
+
+/** Variants count from 1. The conditions of one variant must be added together. */
+export function addCondition(
+  table: TablePlan,
+  variant: i32,
+  column: ColumnPlan,
+  compareAs: i32,
+  values: usize,
+  count: i32,
+): void {
+  const condition = new VariantCondition();
+  condition.variant = variant;
+  condition.column = column;
+  condition.compareAs = compareAs;
+  condition.values = values;
+  condition.count = count;
+  condition.nextCondition = table.conditions;
+  table.conditions = condition;
+}
+
+/** Returns the shape of a row that has variants. `probe` is null if no selector is in the row itself. */
+export function addVariantShapes(probe: ShapePlan | null, layouts: usize): ShapePlan {
+  const shape = new ShapePlan();
+  shape.inside = probe;
+  shape.variants = layouts;
+  return shape;
+}
+
+export function beginProbe(table: TablePlan): void {
+  line = batch.line;
+  filled = table.filled;
+  pathBlocked = table.pathBlocked;
+  nextRepair = batch.nextRepair;
+  rawValuesFree = batch.rawValuesFree;
+  table.serial |= PROBING;
+}
+
+/** `layouts` has a pointer for the columns' own places, and then one for each variant. Returns the row's, or 0 to defer. */
+export function endProbe(table: TablePlan, wasRead: bool, layouts: usize): usize {
+  let isSound = wasRead;
+  for (let ref = table.selectors; ref && isSound; ref = ref!.nextRef) {
+    const column = ref.column;
+    const text = column.captured;
+    if (text && !stageValue(column, text.start, text.end, Origin.Cell)) isSound = false;
+    // A column of the document was filled before the probe.
+    if ((column.filledSerial | PROBING) !== table.serial) store<bool>(nullFlagOf(column), true);
+  }
+  table.serial &= ~PROBING;
+  batch.line = line;
+  table.filled = filled;
+  table.pathBlocked = pathBlocked;
+  batch.nextRepair = nextRepair;
+  batch.rawValuesFree = rawValuesFree;
+  return isSound ? load<usize>(layouts + 4 * findVariant(table)) : 0;
+}
+
+function findVariant(table: TablePlan): i32 {
+  let failed = 0;
+  for (let condition = table.conditions; condition; condition = condition!.nextCondition) {
+    const next = condition.nextCondition;
+    if (!holds(condition)) failed = condition.variant;
+    else if (failed !== condition.variant && (!next || next.variant !== condition.variant)) return condition.variant;
+  }
+  return 0;
+}
+
+function holds(condition: VariantCondition): bool {
+  const column = condition.column;
+  if (load<bool>(nullFlagOf(column))) return false;
+  const value = load<i64>(column.staged + 8 * (column.table.next - 1));
+  for (let at = 0; at < condition.count; at++)
+    if (compare(condition.compareAs, value, load<i64>(condition.values + 8 * at)) === Order.Equal) return true;
+  return false;
+}
+
+function nullFlagOf(column: ColumnPlan): usize {
+  return column.staged + 8 * batch.capacity + column.table.next - 1;
+}

@@ -1,0 +1,107 @@
+// Judges a record by its tables' `checks`, on the values that lie in the column buffers. Integers have any size.
+import type { Check, Comparison, Expression } from "#contract";
+import { Order } from "../../kernel/codes.ts";
+import { RecordError } from "../errors.ts";
+import type { OutputTable } from "../output/table.ts";
+import type { Verdict } from "../records/verdict.ts";
+import type { Value } from "../values/converter.ts";
+import { formatStored, parseStored, storedValueAt } from "../values/stored.ts";
+
+/** For each comparison, the bits of the orders that pass. */
+export const PASSING_ORDERS: Readonly<Record<Comparison, number>> = {
+  "=": Order.Equal,
+  "!=": Order.Less | Order.Greater | Order.Unordered,
+  "<": Order.Less,
+  "<=": Order.Less | Order.Equal,
+  ">": Order.Greater,
+  ">=": Order.Greater | Order.Equal,
+};
+
+/** `row` is the checked row, and `nestedRow` is the row that a sum or a count has reached. */
+type Evaluate = (row: number, nestedRow: number) => Value | null;
+
+/** One check of one table. */
+export class RowCheck {
+  readonly #check: Check;
+  readonly #table: OutputTable;
+  readonly #tables: readonly OutputTable[];
+  readonly #left: Evaluate;
+  readonly #right: Evaluate;
+  readonly #error: RecordError;
+
+  constructor(check: Check, table: OutputTable, tables: readonly OutputTable[]) {
+    this.#check = check;
+    this.#table = table;
+    this.#tables = tables;
+    this.#left = this.#compile(check.left);
+    this.#right = this.#compile(check.right);
+    this.#error = new RecordError("check_failed", `Fails the check ${check.text}.`, "table.checks");
+  }
+
+  static allOf(tables: readonly OutputTable[]): RowCheck[] {
+    return tables.flatMap((table) => table.spec.checks.map((check) => new RowCheck(check, table, tables)));
+  }
+
+  /** Reports the first of the current record's rows that fails. The sides are data, so they are the problem's value. */
+  judge(verdict: Verdict): void {
+    const table = this.#table;
+    const { comparison, type, scale } = this.#check;
+    for (let row = table.writer.rows; row < table.nextRow; row++) {
+      const [left, right] = [this.#left(row, 0), this.#right(row, 0)];
+      if (left === null || right === null || compare(left, right) & PASSING_ORDERS[comparison]) continue;
+      const sides = `left ${formatStored(left, type, scale)}, right ${formatStored(right, type, scale)}`;
+      const place = table.parent ? `row ${row - table.writer.rows + 1} of ${table.spec.name}: ` : "";
+      return verdict.report(table, null, this.#error, place + sides);
+    }
+  }
+
+  #compile(expression: Expression): Evaluate {
+    switch (expression.kind) {
+      case "constant": {
+        const value = parseStored(expression.value, this.#check.type);
+        return () => value;
+      }
+      case "column": {
+        const table = this.#find(expression.table);
+        const buffer = table.buffer(expression.column);
+        return table === this.#table
+          ? (row) => storedValueAt(buffer, row)
+          : (_, nestedRow) => storedValueAt(buffer, nestedRow);
+      }
+      case "sum":
+      case "count":
+        return this.#compileAggregate(expression.kind, this.#find(expression.table), this.#compile(expression.of));
+      default: {
+        const [{ kind }, left, right] = [expression, this.#compile(expression.left), this.#compile(expression.right)];
+        return (row, nestedRow) => {
+          const [a, b] = [left(row, nestedRow) as bigint | null, right(row, nestedRow) as bigint | null];
+          return a === null || b === null ? null : kind === "+" ? a + b : kind === "-" ? a - b : a * b;
+        };
+      }
+    }
+  }
+
+  /** As in SQL, a sum of nothing but nulls is null. */
+  #compileAggregate(kind: "sum" | "count", nested: OutputTable, of: Evaluate): Evaluate {
+    return (row) => {
+      const [start, end] = [nested.firstRowIn(this.#table, row), nested.firstRowIn(this.#table, row + 1)];
+      let total = kind === "sum" && end > start ? null : 0n;
+      for (let nestedRow = start; nestedRow < end; nestedRow++) {
+        const value = of(row, nestedRow);
+        if (value !== null) total = (total ?? 0n) + (kind === "sum" ? (value as bigint) : 1n);
+      }
+      return total;
+    };
+  }
+
+  #find(name: string): OutputTable {
+    return this.#tables.find(({ spec }) => spec.name === name)!;
+  }
+}
+
+/** Texts are ordered by their code points, as their UTF-8 is. */
+function compare(a: Value, b: Value): Order {
+  if (a === b) return Order.Equal;
+  if (typeof a === "string") return Buffer.from(a).compare(Buffer.from(b as string)) < 0 ? Order.Less : Order.Greater;
+  return a < (b as bigint) ? Order.Less : a > (b as bigint) ? Order.Greater : Order.Unordered;
+}
