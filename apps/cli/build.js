@@ -1,22 +1,54 @@
 // Joins the compiled modules that the command and its conversion threads load. Node spends about half a millisecond on
-// each module, and there are hundreds. Libraries stay apart, and a dynamic import still loads its code only when it runs.
-import { readFileSync, rmSync } from "node:fs";
+// each module, and there are hundreds. A dynamic import still loads its code only when it runs.
+import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 
-const dist = join(import.meta.dirname, "../../dist");
-const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(dist, "../package.json"), "utf8"));
+/** These libraries are plain JavaScript in many modules, and every run loads them. The others stay apart. */
+const JOINED_LIBRARIES = ["@dsnp/parquetjs", "commander", "picomatch", "thrift", "yaml", "zod"];
+
+const root = join(import.meta.dirname, "../..");
+const dist = join(root, "dist");
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+/** Thrift's index also loads its servers and clients, and with them HTTP, TLS and WebSockets. */
+const thriftProtocolOnly = {
+  name: "thrift-protocol-only",
+  setup({ onLoad }) {
+    const contents = `exports.Thrift = require("./thrift");
+      exports.TCompactProtocol = require("./compact_protocol");
+      exports.TFramedTransport = require("./framed_transport");`;
+    onLoad({ filter: /[\\/]lib[\\/]thrift[\\/]index\.js$/ }, () => ({ contents }));
+  },
+};
 
 // A chunk is named for its content, so those of earlier builds would pile up.
 rmSync(join(dist, "command"), { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   absWorkingDir: dist,
   entryPoints: { main: "./apps/cli/src/main.js", thread: "./packages/runner/src/thread.js" },
   outdir: "command",
-  external: Object.keys({ ...dependencies, ...optionalDependencies }),
+  external: [...Object.keys({ ...dependencies, ...optionalDependencies }), "@dsnp/parquetjs/dist/lib/*"].filter(
+    (name) => !JOINED_LIBRARIES.includes(name),
+  ),
+  plugins: [thriftProtocolOnly],
+  // The CommonJS libraries require Node's own modules.
+  banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   bundle: true,
   splitting: true,
   format: "esm",
   platform: "node",
+  metafile: true,
   logLevel: "warning",
 });
+
+// The joined libraries' licences must go wherever their code does.
+const folders = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+const licences = [...new Set(folders)]
+  .sort()
+  .flatMap((folder) =>
+    globSync(join(dist, folder, "{LICEN[CS]E,NOTICE}*")).map(
+      (path) => `# ${folder.split("node_modules/").at(-1)}\n\n${readFileSync(path, "utf8")}`,
+    ),
+  );
+writeFileSync(join(dist, "command/LICENSES.txt"), licences.join("\n"));

@@ -1,16 +1,11 @@
 // Reads and writes Parquet's metadata, with the structs that parquetjs generates from the format's Thrift definition.
-import { createRequire } from "node:module";
-import type { Int64, TProtocol, TTransport } from "thrift";
+// Only those structs are imported, because its index also loads its reader and the AWS SDK.
+import thrift, { type Int64, type TProtocol, type TTransport } from "thrift";
+import format from "@dsnp/parquetjs/dist/gen-nodejs/parquet_types.js";
 import type * as Format from "@dsnp/parquetjs/dist/gen-nodejs/parquet_types.js";
 import type { ByteWriter } from "./buffers.ts";
 
-export type { Format };
-
-// These are CommonJS, and `require` saves the scan for named exports that `import` would make. Only the generated
-// structs of parquetjs are loaded, because its index also loads its reader and the AWS SDK.
-const require = createRequire(import.meta.url);
-const thrift: typeof import("thrift") = require("thrift");
-export const format: typeof Format = require("@dsnp/parquetjs/dist/gen-nodejs/parquet_types.js");
+export { format, type Format };
 
 const WRITE = Symbol.for("write");
 const READ = Symbol.for("read");

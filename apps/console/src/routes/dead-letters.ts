@@ -1,5 +1,5 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { parseBudget, UsageError } from "#contract";
 import type { LoadResult } from "#load";
 import { diagnose, readQuarantineRecord } from "#ops/console";

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import type { FastifyInstance } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { show } from "#ops/show";
 import { readAuditPage } from "#ops/console";
 import { withRejects } from "#ops/rejects";

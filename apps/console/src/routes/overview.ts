@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import type { DatasetStatus } from "#ops/status";
 import { type Dated, type ActivityRange, type PartialStatus, RANGES } from "#ops/console";
 import type { ConsoleContext } from "../context.ts";

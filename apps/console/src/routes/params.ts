@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const booleanParam = z.stringbool().optional();
 export const stringParam = z.string().max(2048).optional();

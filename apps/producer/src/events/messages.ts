@@ -1,5 +1,5 @@
 /** Reads the messages in which S3, MinIO, SNS and EventBridge say that an object has changed. */
-import { z } from "zod";
+import * as z from "zod";
 
 const MAX_KEY_BYTES = 1024;
 /** A delete counts too: it can uncover an earlier version, or end a conflict in a batch. Only MinIO writes `s3:`. */

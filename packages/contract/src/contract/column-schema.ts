@@ -1,5 +1,5 @@
 // The options of a column and the form of each value. Rules that involve several of them are in `parse-column.ts`.
-import { z } from "zod";
+import * as z from "zod";
 import { refuse } from "../usage-error.ts";
 import {
   boolean,

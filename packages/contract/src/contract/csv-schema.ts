@@ -1,5 +1,5 @@
 // The keys under `csv` and the form of each value. Rules that involve several of them are in `parse-csv.ts`.
-import { z } from "zod";
+import * as z from "zod";
 import {
   boolean,
   integer,

@@ -1,5 +1,5 @@
 // The forms of the values that several parts of a contract have.
-import { z } from "zod";
+import * as z from "zod";
 import { refuse } from "../usage-error.ts";
 import { checkedWith, listOf, parsedWith, rawScalar } from "../yaml/schema-builders.ts";
 import type { CharacterRange, FieldPath } from "./column.ts";

@@ -1,6 +1,6 @@
 // The zod building blocks of the contract and config schemas. Every scalar arrives as text, because the YAML tree holds
 // nothing else. The metadata tells JSON Schema which types an editor's own YAML parser will see instead.
-import { z } from "zod";
+import * as z from "zod";
 import { refuse, UsageError } from "../usage-error.ts";
 import { suggestChoices } from "./suggestions.ts";
 
