@@ -35,7 +35,7 @@ async function runInFreshFolder(name, run) {
   return { ...result, folder, bytes: tables.reduce((sum, path) => sum + statSync(join(folder, path)).size, 0) };
 }
 
-export function runHeadrace({ name, contract }, input, flags = ["--concurrency", "1"]) {
+export function runHeadrace({ name, contract }, input, flags = []) {
   return runInFreshFolder(`headrace-${name}`, (folder) => {
     const locations = ["--contract", saveYaml("contract.yaml", contract), "--input", input.folder, "--output", folder];
     return measure(process.execPath, HEADRACE, "run", ...locations, "--json", ...flags);
@@ -44,11 +44,12 @@ export function runHeadrace({ name, contract }, input, flags = ["--concurrency",
 
 const peerScript = (file) => join(import.meta.dirname, "peers", file);
 
-export function runDuckdb({ sql }, input) {
+export function runDuckdb({ sql }, input, threads = 1) {
   const { before, tables } = sql(input);
   return runInFreshFolder("duckdb", (folder) => {
     const copies = Object.entries(tables).map(([table, rows]) => `COPY (${rows}) TO '${folder}/${table}.parquet'`);
-    return measure(process.execPath, peerScript("duckdb.js"), [before ?? [], copies].flat().join(";\n"));
+    const statements = [before ?? [], copies].flat().join(";\n");
+    return measure(process.execPath, peerScript("duckdb.js"), statements, String(threads));
   });
 }
 

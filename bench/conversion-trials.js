@@ -1,4 +1,4 @@
-// The trials that convert one large file on one core, and are measured in CPU time and peak memory.
+// The trials that convert one large file, and are measured in CPU time and peak memory.
 
 import { assertRowCount, assertSameRows, selectTable } from "./check-output.js";
 import { HAS_PYARROW, runDuckdb, runHeadrace, runParquetjs, runPyarrow } from "./contenders.js";

@@ -14,14 +14,17 @@ import {
   measureMemoryGrowth,
 } from "./conversion-trials.js";
 import { measureHelp, measureSmallFiles, measureWorkerScaling } from "./elapsed-time-trials.js";
+import { compareOnAllCores } from "./parallel-trials.js";
 import { measureCompaction, measureMerge, measurePublishingShare } from "./table-trials.js";
-import { DUCKDB_WORKLOADS, TAP_VARIANTS } from "./workloads.js";
+import { DUCKDB_WORKLOADS, ORDERS, TAP_VARIANTS, TAPS } from "./workloads.js";
 import { compareWithOpenpyxl } from "./xlsx-trial.js";
 
 const TRIALS = {
   ...Object.fromEntries(
     DUCKDB_WORKLOADS.map((workload) => [workload.name, (options) => compareWithDuckdb(workload, options)]),
   ),
+  "taps-cores": (options) => compareOnAllCores(TAPS, options),
+  "orders-cores": (options) => compareOnAllCores(ORDERS, options),
   ...Object.fromEntries(
     TAP_VARIANTS.map((workload) => [workload.name, (options) => compareWithCleanInput(workload, options)]),
   ),

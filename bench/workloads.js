@@ -14,7 +14,8 @@ const csv = (path, columns) =>
   `read_csv('${path}', header = true, auto_detect = false, quote = '"', escape = '"', columns = ${sqlColumnTypes(columns)})`;
 
 /** DuckDB is given the file's hash, whereas Headrace has to compute it. */
-const lineage = (sha256) => `'${sha256}' AS source_file_sha256, row_number() OVER () AS source_record_number`;
+const lineage = ({ sha256, isNumbered = true }, number = "row_number() OVER ()") =>
+  `'${sha256}' AS source_file_sha256${isNumbered ? `, ${number} AS source_record_number` : ""}`;
 
 const TAP_TYPES = {
   tapped_at: "TIMESTAMPTZ",
@@ -31,9 +32,9 @@ export const TAPS = {
   file: "taps.csv",
   generate: plainTaps,
   records: 10_000_000,
-  goal: 1.25,
+  goal: 1.6,
   contract: contract({ taps: { columns: TAP_COLUMNS } }),
-  sql: ({ path, sha256 }) => ({ tables: { taps: `SELECT ${lineage(sha256)}, * FROM ${csv(path, TAP_TYPES)}` } }),
+  sql: (input) => ({ tables: { taps: `SELECT ${lineage(input)}, * FROM ${csv(input.path, TAP_TYPES)}` } }),
   pyarrow: true,
 };
 
@@ -68,12 +69,12 @@ const ORDER_TYPES = {
 /** Parsing once into a table costs DuckDB less time than reading the file for each output, though more memory. */
 const orderSql =
   (source) =>
-  ({ path, sha256 }) => ({
-    before: `CREATE TEMP TABLE parsed AS SELECT row_number() OVER () AS source_record_number, * FROM ${source(path)}`,
+  ({ path, sha256, isNumbered = true }) => ({
+    before: `CREATE TEMP TABLE parsed AS SELECT ${isNumbered ? "row_number() OVER () AS number," : ""} * FROM ${source(path)}`,
     tables: {
-      orders: `SELECT '${sha256}' AS source_file_sha256, source_record_number, order_id, created_at,
+      orders: `SELECT ${lineage({ sha256, isNumbered }, "number")}, order_id, created_at,
       customer.customer_id, customer.name AS customer_name, customer.region, order_total FROM parsed`,
-      order_items: `SELECT '${sha256}' AS source_file_sha256, source_record_number, order_id,
+      order_items: `SELECT ${lineage({ sha256, isNumbered }, "number")}, order_id,
       generate_subscripts(items, 1)::INTEGER AS line_number, unnest(items, recursive := true) FROM parsed`,
     },
   });
@@ -87,12 +88,12 @@ function embedded(path) {
   return `(SELECT * REPLACE (from_json(customer, ${customer}) AS customer, from_json(items, ${items}) AS items) FROM ${cells})`;
 }
 
-const ORDERS = {
+export const ORDERS = {
   name: "orders-ndjson",
   file: "orders.ndjson",
   generate: orderLines,
   records: 2_000_000,
-  goal: 1.25,
+  goal: 1.6,
   contract: contract(ORDER_TABLES),
   sql: orderSql(json("newline_delimited")),
 };
@@ -103,20 +104,27 @@ const mapWideColumns = (value) => Object.fromEntries(WIDE_COLUMNS.map((column) =
 export const DUCKDB_WORKLOADS = [
   TAPS,
   ORDERS,
-  { ...ORDERS, name: "orders-array", file: "orders.json", generate: orderArray, sql: orderSql(json("array")) },
-  { ...TAPS, name: "taps-gzip", file: "taps.csv.gz", goal: 1 },
-  { ...TAPS, name: "taps-quoted", file: "quoted.csv", generate: quotedTaps, goal: 1 },
+  {
+    ...ORDERS,
+    name: "orders-array",
+    file: "orders.json",
+    generate: orderArray,
+    goal: 1.3,
+    sql: orderSql(json("array")),
+  },
+  { ...TAPS, name: "taps-gzip", file: "taps.csv.gz", goal: 1.3 },
+  { ...TAPS, name: "taps-quoted", file: "quoted.csv", generate: quotedTaps, goal: 1.3 },
   {
     name: "wide",
     file: "wide.csv",
     generate: wideLines,
     records: 500_000,
-    goal: 1,
+    goal: 1.3,
     contract: contract({ wide: { columns: mapWideColumns(({ options }) => ({ ...options, optional: true })) } }),
-    sql: ({ path, sha256 }) => ({
+    sql: (input) => ({
       tables: {
-        wide: `SELECT ${lineage(sha256)}, * FROM ${csv(
-          path,
+        wide: `SELECT ${lineage(input)}, * FROM ${csv(
+          input.path,
           mapWideColumns(({ sqlType }) => sqlType),
         )}`,
       },
@@ -127,11 +135,11 @@ export const DUCKDB_WORKLOADS = [
     name: "orders-in-csv",
     file: "orders.csv",
     generate: orderCsvLines,
-    goal: 1,
+    goal: 1.3,
     contract: contract(ORDER_TABLES, { csv: { embedded: { customer: "customer_json", items: "items_json" } } }),
     sql: orderSql(embedded),
   },
-  { ...ORDERS, name: "orders-untidy", file: "untidy.ndjson", generate: untidyOrderLines, goal: 1 },
+  { ...ORDERS, name: "orders-untidy", file: "untidy.ndjson", generate: untidyOrderLines, goal: 1.3 },
 ];
 
 const { fare_cents: _, ...TAP_COLUMNS_WITHOUT_FARE } = TAP_COLUMNS;
