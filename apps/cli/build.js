@@ -11,14 +11,21 @@ const root = join(import.meta.dirname, "../..");
 const dist = join(root, "dist");
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-/** Thrift's index also loads its servers and clients, and with them HTTP, TLS and WebSockets. */
-const thriftProtocolOnly = {
-  name: "thrift-protocol-only",
+const adaptThrift = {
+  name: "adapt-thrift",
   setup({ onLoad }) {
+    // Its index also loads its servers and clients, and with them HTTP, TLS and WebSockets.
     const contents = `exports.Thrift = require("./thrift");
       exports.TCompactProtocol = require("./compact_protocol");
       exports.TFramedTransport = require("./framed_transport");`;
     onLoad({ filter: /[\\/]lib[\\/]thrift[\\/]index\.js$/ }, () => ({ contents }));
+    // Outside node_modules, Node prints a warning for `new Buffer`.
+    const newBuffer = `function newBuffer(content, encoding) {
+      return typeof content === "number" ? Buffer.alloc(content) : Buffer.from(content, encoding);
+    }`;
+    onLoad({ filter: /node_modules[\\/](?:thrift|node-int64)[\\/].*\.js$/ }, ({ path }) => ({
+      contents: `${readFileSync(path, "utf8").replaceAll("new Buffer(", "newBuffer(")}\n${newBuffer}`,
+    }));
   },
 };
 
@@ -31,7 +38,7 @@ const { metafile } = await build({
   external: [...Object.keys({ ...dependencies, ...optionalDependencies }), "@dsnp/parquetjs/dist/lib/*"].filter(
     (name) => !JOINED_LIBRARIES.includes(name),
   ),
-  plugins: [thriftProtocolOnly],
+  plugins: [adaptThrift],
   // The CommonJS libraries require Node's own modules.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   bundle: true,

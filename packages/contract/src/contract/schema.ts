@@ -1,5 +1,5 @@
 // The keys of a contract and the form of each value. Rules that involve several keys are in the `parse-*.ts` files.
-import { z } from "zod";
+import * as z from "zod";
 import { parseBudget, parseDuration, parseSize } from "../quantities.ts";
 import { createDecoder } from "../text-decoder.ts";
 import { refuse } from "../usage-error.ts";
