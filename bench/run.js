@@ -15,6 +15,7 @@ import {
 } from "./conversion-trials.js";
 import { measureHelp, measureSmallFiles, measureWorkerScaling } from "./elapsed-time-trials.js";
 import { compareOnAllCores } from "./parallel-trials.js";
+import { compareFixedWidthWithCsv } from "./fixed-width-trial.js";
 import { measureCompaction, measureMerge, measurePublishingShare } from "./table-trials.js";
 import { DUCKDB_WORKLOADS, ORDERS, TAP_VARIANTS, TAPS } from "./workloads.js";
 import { compareWithOpenpyxl } from "./xlsx-trial.js";
@@ -29,6 +30,7 @@ const TRIALS = {
     TAP_VARIANTS.map((workload) => [workload.name, (options) => compareWithCleanInput(workload, options)]),
   ),
   checks: measureChecks,
+  "taps-fixed": compareFixedWidthWithCsv,
   memory: measureMemoryGrowth,
   parquetjs: compareWithParquetjs,
   xlsx: compareWithOpenpyxl,

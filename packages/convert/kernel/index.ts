@@ -26,6 +26,7 @@ import {
 export { beginBatch, reserve } from "./batch";
 export { addColumnTerm, addConstant, addOperation } from "./checks";
 export { readRows } from "./csv";
+export { addFixedField, addFixedLayout, deferLines, ignoreGap, readFixedLines } from "./fixed";
 export { readDocuments, readElements, readLines, setEnvelope, setUpJson } from "./json";
 export { addCondition, addSelector, addVariantShapes } from "./variants";
 

@@ -177,7 +177,7 @@ export interface CsvDialect {
 }
 
 /** How a file is written. The audit stores it, so that bad records can be handed back in the same form. */
-export type FormatLayout = { readonly format: "json" | "ndjson" } | CsvLayout;
+export type FormatLayout = { readonly format: "json" | "ndjson" | "fixed" } | CsvLayout;
 
 export interface CsvLayout extends CsvDialect {
   readonly format: "csv";

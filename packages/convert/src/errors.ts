@@ -56,7 +56,7 @@ export type ContractOption =
   | `column.${"min" | "max" | "min_length" | "max_length" | "enum" | "pattern"}`
   | `table.${"each" | "optional" | "on_duplicate" | "checks" | "variants"}`
   | `csv.${"delimiter" | "quote" | "escape" | "header" | "footer" | "short_rows" | "trailing_delimiter"}`
-  | `csv.${"header_line" | "multiline" | "long_rows"}`
+  | `csv.${"header_line" | "multiline" | "long_rows" | "final_newline" | "line_length"}`
   | "column.from"
   | `limits.${LimitName}`
   | `json.${"records" | "stream" | "non_finite"}`

@@ -5,6 +5,7 @@ export { FileError, RecordError } from "./errors.ts";
 export { nameByPosition, normalizeHeader } from "./formats/csv/header.ts";
 export type { Cell } from "./formats/csv/cell.ts";
 export { CellSplitter, UNFINISHED } from "./formats/csv/splitter.ts";
+export { splitReasons } from "./formats/fixed/rejects-template.ts";
 export { readPayload } from "./input/payload.ts";
 export { beginsWith, hashPrefixes } from "./input/prefix.ts";
 export type { RejectsOwner } from "./rejects/mark.ts";

@@ -19,7 +19,7 @@ import { addConditions } from "./variant-plan.ts";
 /** How a format uses the kernel. */
 export interface KernelFormat {
   /** The kernel's function that reads a batch in this format. */
-  read: "readRows" | "readLines" | "readElements" | "readDocuments";
+  read: "readRows" | "readFixedLines" | "readLines" | "readElements" | "readDocuments";
   /** Adds the layout of a record to the plan, and returns the pointer that `read` takes. */
   describe(plan: KernelPlan): Pointer;
   /** Is called before each batch, once the kernel holds the plan. */

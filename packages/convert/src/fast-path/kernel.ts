@@ -67,8 +67,13 @@ interface KernelExports {
   setQuoting(dialect: Pointer, backslashes: boolean, multiline: boolean, foldedDelimiters: number): void;
   cutLongRows(dialect: Pointer): void;
   addHeaderName(dialect: Pointer, start: Pointer, end: Pointer, cells: number): void;
+  addFixedLayout(width: number, minLength: number, maxLength: number, usualLength: number): Pointer;
+  addFixedField(layout: Pointer, start: number, end: number, shape: Pointer): Pointer;
+  deferLines(layout: Pointer, start: Pointer, end: Pointer): void;
+  ignoreGap(field: Pointer): void;
   beginBatch(start: Pointer, record: number, line: number, byte: number): void;
   readonly readRows: ReadBatch;
+  readonly readFixedLines: ReadBatch;
   readonly readLines: ReadBatch;
   readonly readElements: ReadBatch;
   readonly readDocuments: ReadBatch;

@@ -1,5 +1,6 @@
 import type { Format } from "#contract";
 import { csvFormat, CsvScanner } from "./csv/format.ts";
+import { fixedFormat, FixedScanner } from "./fixed/format.ts";
 import type { InputFormat } from "./format.ts";
 import { jsonFormat, ndjsonFormat, NdjsonScanner } from "./json/format.ts";
 import type { TextContext, TextScanner } from "./text.ts";
@@ -10,11 +11,13 @@ export const FORMATS: Partial<Record<Format, InputFormat>> = {
   csv: csvFormat,
   json: jsonFormat,
   ndjson: ndjsonFormat,
+  fixed: fixedFormat,
   xlsx: xlsxFormat,
 };
 
 /** The formats whose large files are cut into segments, each with the scanner that a spare thread uses. */
 export const LINE_SCANNERS: Partial<Record<Format, new (context: TextContext) => TextScanner>> = {
   csv: CsvScanner,
+  fixed: FixedScanner,
   ndjson: NdjsonScanner,
 };

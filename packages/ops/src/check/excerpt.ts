@@ -1,7 +1,7 @@
 // Cuts a line out of a source, with the place of a problem marked in it.
-import { allPlaces, type Contract } from "#contract";
+import { allPlaces, type Contract, type Table } from "#contract";
 import type { FileLayout, InputFile, RecordProblem } from "#convert";
-import { normalizeHeader } from "#convert/sampling";
+import { normalizeHeader, splitReasons } from "#convert/sampling";
 import { DraftError, readSourceLine } from "#draft";
 
 /** One line of a source, in three parts. `marked` is null when the problem is with the whole record. */
@@ -60,6 +60,7 @@ function problemSpan(problem: LocatedProblem, contract: Contract, layouts: reado
   const field = isNotAnArray ? table : table.columns.find(({ name }) => name === problem.column);
   const owner = isNotAnArray ? contract.tables.find(({ name }) => name === table.nested!.parent)! : table;
   const fieldPaths = field ? allPlaces(owner, field) : [];
+  if (layout?.format === "fixed") return fixedWidthSpan(problem, table, contract.csv.lineLength);
   if (layout?.format === "csv") {
     const cells = cellSpans(raw, layout.delimiter, contract.csv.quote);
     if (code === "field_count") return [cells[layout.names.length]?.[0] ?? raw.length, raw.length];
@@ -81,6 +82,24 @@ function problemSpan(problem: LocatedProblem, contract: Contract, layouts: reado
   }
   const at = value ? raw.indexOf(value) : -1;
   return at < 0 ? null : [at, at + value!.length];
+}
+
+/** Finds a column's characters, the text that no column reads, or the place at which a line should have ended. */
+function fixedWidthSpan(problem: LocatedProblem, { columns }: Table, lineLength: number | null): Span | null {
+  const [line] = splitReasons(problem.raw);
+  const characters = Array.from(line);
+  const indexOf = (position: number): number =>
+    characters.slice(0, position + Number(line.startsWith("\uFEFF"))).join("").length;
+  if (problem.code === "field_count") {
+    const width = lineLength ?? Math.max(...columns.map(({ at }) => at?.end ?? 0));
+    return problem.option ? [indexOf(width), line.length] : null;
+  }
+  if (problem.code === "unknown_field") {
+    const start = line.indexOf(problem.value!, indexOf(Number(/\d+/.exec(problem.field ?? "")?.[0] ?? 1) - 1));
+    return start < 0 ? null : [start, start + problem.value!.length];
+  }
+  const at = columns.find(({ name }) => name === problem.column)?.at;
+  return at ? [indexOf(at.start), indexOf(at.end)] : null;
 }
 
 /** The cells of a CSV row, without their quotes and padding. It is for recognising a row, and not for loading one. */

@@ -2,7 +2,10 @@
 import type { ColumnReader } from "../../records/column-reader.ts";
 import type { RowReader } from "../../records/row-reader.ts";
 import { Shape } from "../../records/shape.ts";
-import type { FoundHeader } from "./find-header.ts";
+import type { Header } from "./header.ts";
+
+/** What says which cell is which: a header, or the positions of a fixed-width file. */
+export type CellNames = Pick<Header, "names" | "reasonsCell" | "locate" | "unknownCells">;
 
 /** Where the cell at one position of each row goes. */
 export interface CellTarget {
@@ -29,7 +32,7 @@ export function isRead({ columns, shapes }: CellTarget): boolean {
 
 /** With `isCovered`, no key in a cell's JSON is an unknown field. */
 export function layOutCells(
-  header: FoundHeader["header"],
+  header: CellNames,
   row: Pick<RowReader, "columns" | "children">,
   isCovered = false,
 ): CellLayout {

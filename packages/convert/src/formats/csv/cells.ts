@@ -12,9 +12,8 @@ import { findScalars } from "../json/scalars.ts";
 import { unreadJson } from "../json/unread.ts";
 import { JsonWalker, UNKNOWN_FIELD } from "../json/walker.ts";
 import type { TextContext } from "../text.ts";
-import { type CellLayout, type CellTarget, isRead, layOutCells } from "./cell-layout.ts";
+import { type CellLayout, type CellNames, type CellTarget, isRead, layOutCells } from "./cell-layout.ts";
 import type { ControlTotal } from "./control-total.ts";
-import type { FoundHeader } from "./find-header.ts";
 import { nameByPosition } from "./header.ts";
 import type { Cell } from "./cell.ts";
 
@@ -45,7 +44,7 @@ export class CellRouter {
   /** A row's cells wait here until its variant is known. */
   #heldCells: Cell[] = [];
 
-  constructor(context: TextContext, { header, delimiter }: FoundHeader) {
+  constructor(context: TextContext, { header, delimiter }: { header: CellNames; delimiter: string }) {
     const { recorder, contract, tally } = context;
     this.row = new RowReader(recorder.tables[0]!, recorder, context.captures, delimiter === ";");
     const rows = this.row.variants?.rows ?? [this.row];

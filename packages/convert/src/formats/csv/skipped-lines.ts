@@ -13,21 +13,20 @@ const DELIMITER_NOTE = /^"?sep=."?$/i;
  */
 export class SkippedLines {
   readonly #context: TextContext;
-  readonly #parser: RowParser;
+  /** It tells whether a line would load. Null if the layout is fixed, so that no line is doubted. */
+  readonly #parser: RowParser | null;
   readonly #comment: Buffer | null;
-  readonly #isPinned: boolean;
   readonly #countBelow: number;
   /** The lines below the first header. Only the same lines are skipped below a repeated one. */
   readonly #linesBelow: string[] = [];
   #nextBelow = 0;
 
-  constructor(context: TextContext, header: Header, parser: RowParser) {
+  constructor(context: TextContext, header: Pick<Header, "reasonsCell">, parser: RowParser | null) {
     const { comment, headerLine, skipAfterHeader } = context.contract.csv;
     const isRejectsFile = header.reasonsCell >= 0;
     this.#context = context;
-    this.#parser = parser;
+    this.#parser = headerLine !== null && !isRejectsFile ? null : parser;
     this.#comment = comment === null ? null : Buffer.from(comment);
-    this.#isPinned = headerLine !== null && !isRejectsFile;
     this.#countBelow = isRejectsFile ? 0 : skipAfterHeader;
   }
 
@@ -47,7 +46,7 @@ export class SkippedLines {
       const { buffer, start, line } = window;
       const end = findLineEnd(buffer.bytes, start);
       const wouldLoad =
-        !this.#isPinned && !DELIMITER_NOTE.test(buffer.text(start, end)) && parser.wouldLoad(headerStart);
+        parser !== null && !DELIMITER_NOTE.test(buffer.text(start, end)) && parser.wouldLoad(headerStart);
       // One filled cell among several is a title, even if it would load.
       if (wouldLoad && (parser.width.named === 1 || parser.cells.filter(({ text }) => text.trim()).length !== 1)) {
         const summary = `Line ${line} is above the header, yet would load as a record.`;
@@ -80,7 +79,7 @@ export class SkippedLines {
   /** Any line of units would load into text columns, so only a valid value of another type shows a record. */
   #checkIsNoRecord(end: number): void {
     const parser = this.#parser;
-    if (this.#isPinned || !parser.wouldLoad(end + 1) || !parser.router.hasTypedValue(parser.cells)) return;
+    if (!parser?.wouldLoad(end + 1) || !parser.router.hasTypedValue(parser.cells)) return;
     const { line } = this.#context.window;
     const summary = `Line ${line} would load as a record, yet csv.skip_after_header would skip it.`;
     const detail = "The file may lack the line that is meant. If this is that line, set csv.header_line.";

@@ -1,4 +1,5 @@
 // Proposes cures for a file that was refused as a whole.
+import { formatOf } from "#contract";
 import type { FileProblem } from "#convert";
 import { fieldPathYaml } from "#draft";
 import { type Edit, editColumn, type Keys } from "./edit.ts";
@@ -32,6 +33,7 @@ export async function proposeForFile(situation: Situation, error: FileProblem): 
     case "empty_file":
       return [[setting("", { allow_empty: true }, { caution: "An export that has failed may be empty too." })]];
     case "bad_header":
+      if (formatOf(situation.contract, error.file ?? "") === "fixed") return [];
       return proposeForHeader(situation, error);
     case "bad_quote":
       return proposeForQuotes(await readStartAsText(situation, error.file));

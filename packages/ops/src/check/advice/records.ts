@@ -5,6 +5,7 @@ import { splitCells } from "../excerpt.ts";
 import { proposeForValues } from "./columns.ts";
 import { editColumn } from "./edit.ts";
 import { findRecordArrays, JSON_STREAM, NON_FINITE, unknownFieldChoices } from "./files.ts";
+import { proposeForLines } from "./fixed-width.ts";
 import { isNearName, sameField, withAlias } from "./names.ts";
 import { isNumeric } from "./numbers.ts";
 import { type ColumnProposal, type Proposal, type Situation, setting, show, type Tiers } from "./proposal.ts";
@@ -24,12 +25,15 @@ export async function proposeForRecords(situation: Situation, group: ProblemGrou
   const { kind, values, problems } = group;
   const { contract, layouts } = situation;
   const table = contract.tables.find(({ name }) => name === kind.table)!;
-  const isCsv = layouts.find(({ tables }) => tables.includes(table.name))?.layout?.format === "csv";
+  const format = layouts.find(({ tables }) => tables.includes(table.name))?.layout?.format;
+  const [isCsv, isFixedWidth] = [format === "csv", format === "fixed"];
   const hasText = (pattern: RegExp): boolean => problems.some(({ raw }) => pattern.test(raw));
   const onTable = (keys: Record<string, string | boolean>): Proposal => ({
     edits: [{ path: ["tables", table.name], keys }],
   });
 
+  const forLines = isFixedWidth && proposeForLines(situation, group);
+  if (forLines) return forLines;
   if (kind.option === "table.optional") return [[onTable({ optional: true })]];
   if (kind.option === "table.on_duplicate")
     return [["keep_first", "keep_last"].map((on_duplicate) => onTable({ on_duplicate }))];
@@ -49,10 +53,10 @@ export async function proposeForRecords(situation: Situation, group: ProblemGrou
   const isEveryRecord = group.records.size === total;
   if (kind.code === "missing_value") {
     const mayBeText = isCsv && column.type === "string" && hasText(/""/);
-    const places = isCsv ? [] : otherPlaces(situation, table, column).map(onColumn);
+    const places = isCsv || isFixedWidth ? [] : otherPlaces(situation, table, column).map(onColumn);
     const caution = isEveryRecord
       ? `No record has a value, so ${column.name} is then null in all of them. First see whether it has moved.`
-      : isCsv && isFirst && table.columns.some(isNumeric)
+      : (isCsv || isFixedWidth) && isFirst && table.columns.some(isNumeric)
         ? "If such a row is a total, it would count its rows twice."
         : undefined;
     const asNull = [

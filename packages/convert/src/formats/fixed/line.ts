@@ -1,0 +1,36 @@
+import type { CharacterRange } from "#contract";
+import { isBlank } from "../../bytes.ts";
+
+const HIGH_SURROGATES = /[\ud800-\udbff]/g;
+
+/** A line of text, whose positions count characters (code points) and not UTF-16 units. */
+export class Line {
+  readonly text: string;
+  readonly length: number;
+  /** Its first characters, or null if each is one unit of `text`. */
+  readonly #characters: string[] | null;
+
+  /** No range that is asked for may end after `width`. */
+  constructor(text: string, width: number) {
+    this.text = text;
+    this.length = text.replace(HIGH_SURROGATES, "").length;
+    this.#characters = this.length === text.length ? null : Array.from(text.slice(0, 2 * width));
+  }
+
+  slice({ start, end }: CharacterRange): string {
+    return this.#characters?.slice(start, end).join("") ?? this.text.slice(start, end);
+  }
+
+  /** Whether more than padding follows its first `width` characters. */
+  hasTextAfter(width: number): boolean {
+    return this.length > width && unpad(this.text.slice(this.slice({ start: 0, end: width }).length)) !== "";
+  }
+}
+
+/** Removes the spaces and tabs around a cell. */
+export function unpad(text: string): string {
+  let [start, end] = [0, text.length];
+  while (start < end && isBlank(text.charCodeAt(start))) start++;
+  while (end > start && isBlank(text.charCodeAt(end - 1))) end--;
+  return text.slice(start, end);
+}
