@@ -35,3 +35,14 @@ it("does not advise making a merge's key optional", async () => {
     ["id", undefined],
   ]);
 });
+
+it("gives each check its own cause, with both sides in the examples and not in the message", async () => {
+  const lake = await Lake.at(freshFolder());
+  await lake.deliver({ "a.csv": "a,b\n71,2\n72,2\n-1,-1\n" });
+  const contract = contractOf({ tables: { t: { columns: { a: "int32", b: "int32" }, checks: ["a = b", "b > 0"] } } });
+  const [{ findings }] = await Array.fromAsync(check([lake.input.url("a.csv")], contract, { ...options, rows: 0 }));
+  expect(findings.causes.map(({ message, examples }) => [message, ...examples.map(({ sides }) => sides)])).toEqual([
+    ["Fails the check a = b.", "left 71, right 2", "left 72, right 2"],
+    ["Fails the check b > 0.", "left -1, right 0"],
+  ]);
+});

@@ -44,9 +44,11 @@ export function describeExcerpts(excerpts: readonly Excerpt[]): string[] {
   const gutterWidth = Math.max(...excerpts.map(({ line }) => String(line).length));
   const gutter = (label: string): string => paint("dim", `    ${label.padStart(gutterWidth)} │ `);
   const available = terminalWidth() - gutterWidth - "     │ ".length;
-  return excerpts.flatMap(({ line, ...parts }) => {
+  return excerpts.flatMap(({ line, sides, ...parts }) => {
     const prefix = gutter(String(line));
-    if (parts.marked === null) return prefix + truncate(escapeControls(parts.before), available);
+    const fit = (text: string): string => truncate(escapeControls(text), available);
+    if (parts.marked === null)
+      return [prefix + fit(parts.before), ...(sides ? [gutter("") + paint("red", fit(sides))] : [])];
     const marked = truncate(escapeControls(parts.marked), Math.floor(available / 2));
     const remaining = available - displayWidth(marked);
     const afterWidth = Math.min(displayWidth(escapeControls(parts.after)), Math.floor(remaining / 3));

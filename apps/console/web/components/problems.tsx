@@ -7,7 +7,7 @@ import { Stat } from "./labels.tsx";
 /** How many characters of a long line are kept before the marked value, which must be visible without scrolling. */
 const MAX_PREFIX_LENGTH = 90;
 
-export function SourceLine({ excerpt: { line, before, marked, after } }: { excerpt: Excerpt }): VNode {
+export function SourceLine({ excerpt: { line, before, marked, after, sides } }: { excerpt: Excerpt }): VNode {
   const prefix = marked !== null && before.length > MAX_PREFIX_LENGTH ? `…${before.slice(-MAX_PREFIX_LENGTH)}` : before;
   return (
     <div class="source-line">
@@ -18,6 +18,12 @@ export function SourceLine({ excerpt: { line, before, marked, after } }: { excer
         {escapeControls(prefix)}
         {marked !== null && <mark>{escapeControls(marked)}</mark>}
         {escapeControls(after)}
+        {sides && (
+          <>
+            <br />
+            <mark>{escapeControls(sides)}</mark>
+          </>
+        )}
       </code>
     </div>
   );

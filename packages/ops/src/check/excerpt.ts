@@ -10,6 +10,8 @@ export interface Excerpt {
   readonly before: string;
   readonly marked: string | null;
   readonly after: string;
+  /** For a failed check, its two sides, which the line itself may not hold. */
+  readonly sides?: string;
 }
 
 export type LocatedProblem = Omit<RecordProblem, "record">;
@@ -21,6 +23,8 @@ const LINE_END = /\r\n?|\n/;
 export function problemExcerpt(problem: LocatedProblem, contract: Contract, layouts: readonly FileLayout[]): Excerpt {
   const { raw, line } = problem;
   const firstLine = (text: string): string => text.slice(0, MAX_PART_LENGTH).split(LINE_END, 1)[0]!;
+  if (problem.code === "check_failed" && problem.value !== null)
+    return { line, before: firstLine(raw), marked: null, after: "", sides: problem.value.slice(0, MAX_PART_LENGTH) };
   const span = problemSpan(problem, contract, layouts);
   if (span === null) return { line, before: firstLine(raw), marked: null, after: "" };
   const above = raw.slice(0, span[0]).split(LINE_END);
