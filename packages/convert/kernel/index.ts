@@ -28,6 +28,7 @@ export { addColumnTerm, addConstant, addOperation } from "./checks";
 export { readRows } from "./csv";
 export { addFixedField, addFixedLayout, deferLines, ignoreGap, readFixedLines } from "./fixed";
 export { readDocuments, readElements, readLines, setEnvelope, setUpJson } from "./json";
+export { packedIds, packedTexts, packTexts } from "./pack-texts";
 export { addCondition, addSelector, addVariantShapes } from "./variants";
 
 /** Discards the previous plan. Memory may grow while the new plan is built, but not once batches are read. */

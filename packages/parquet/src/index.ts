@@ -1,4 +1,4 @@
-export { type ColumnBuffer, createColumn, type MemoryViews, storeAdjacentTexts, storeBatch } from "./column-buffer.ts";
+export { type ColumnBuffer, createColumn, type MemoryViews, storeBatch } from "./column-buffer.ts";
 export { DoubleColumn, Int128Column, IntegerColumn } from "./column.ts";
 export { Arena, copyShared, type DetachedRowGroup, type ReadBytes, readWords } from "./detached.ts";
 export { readFooterRowCount } from "./footer.ts";

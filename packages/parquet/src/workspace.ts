@@ -68,12 +68,12 @@ const WASM_PAGE_BYTES = 2 ** 16;
 const FIRST_FREE = WASM_PAGE_BYTES;
 /** The kernel may touch this many bytes beyond an array. */
 const MARGIN = 64;
-/** This holds any chunk of an ordinary row group. Only the part that has been used takes up physical memory. */
-const ORDINARY_BYTES = 2 ** 26;
+/** This holds an ordinary chunk. Only the part that has been used takes up physical memory. */
+const ORDINARY_BYTES = 2 ** 25;
 
 let compiled: object | undefined;
 let ordinary: Workspace | undefined;
-/** A workspace for huge values is reused only until it is collected. */
+/** A larger workspace is reused only until it is collected, so that a huge value leaves no trace. */
 let oversized: WeakRef<Workspace> | undefined;
 
 /**

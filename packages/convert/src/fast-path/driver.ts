@@ -162,6 +162,20 @@ class PlanHost implements KernelHost, MemoryViews {
       audit.addRepairs(this, wasm.repairLog(), count, (id) => columns[id >> 3]!.repairMessage(1 << (id & 7)));
   }
 
+  packTexts(
+    cells: Pointer,
+    nulls: Pointer,
+    rows: number,
+    firstId: number,
+    maxLength: number,
+  ): [Int32Array, Uint8Array] {
+    const wasm = kernel.exports;
+    const { buffer } = this.words;
+    const taken = wasm.packTexts(cells, nulls, rows, firstId, maxLength);
+    const size = this.words[wasm.packedIds() / 4 + taken]! - firstId;
+    return [new Int32Array(buffer, wasm.packedIds(), taken), new Uint8Array(buffer, wasm.packedTexts(), size)];
+  }
+
   #localTimeOf(column: number): LocalTime {
     return (this.plan.columns[column]!.converter as FormatsConverter).localTime!;
   }

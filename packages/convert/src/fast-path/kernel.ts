@@ -72,6 +72,9 @@ interface KernelExports {
   deferLines(layout: Pointer, start: Pointer, end: Pointer): void;
   ignoreGap(field: Pointer): void;
   beginBatch(start: Pointer, record: number, line: number, byte: number): void;
+  packTexts(cells: Pointer, nulls: Pointer, rows: number, firstId: number, maxLength: number): number;
+  packedIds(): Pointer;
+  packedTexts(): Pointer;
   readonly readRows: ReadBatch;
   readonly readFixedLines: ReadBatch;
   readonly readLines: ReadBatch;

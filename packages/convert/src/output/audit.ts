@@ -1,4 +1,4 @@
-import { IntegerColumn, type MemoryViews, storeAdjacentTexts, storeBatch, TextColumn } from "#parquet";
+import { IntegerColumn, type MemoryViews, storeBatch, TextColumn } from "#parquet";
 import { RepairLog } from "../../kernel/codes.ts";
 import type { ByteBuffer } from "../bytes.ts";
 import type { WrittenFile } from "../conversion.ts";
@@ -88,7 +88,7 @@ export class AuditWriter {
     storeBatch(this.#record, first, count, memory, address(RepairLog.Record), -1);
     storeBatch(this.#line, first, count, memory, address(RepairLog.Line), -1);
     storeBatch(this.#byte, first, count, memory, address(RepairLog.Byte), -1);
-    storeAdjacentTexts(this.#value, first, count, memory, address(RepairLog.Value));
+    storeBatch(this.#value, first, count, memory, address(RepairLog.Value), -1);
     this.#raw.nulls.fill(1, first, end);
 
     const messageCells = new Int32Array(memory.words.buffer, address(RepairLog.ColumnAndRepair), 2 * count);
