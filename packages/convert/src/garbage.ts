@@ -1,4 +1,8 @@
+import { getHeapStatistics } from "node:v8";
+
 const COLLECT_EVERY_BYTES = 4 * 1024 * 1024;
+/** A thread has less than this outside its heap, with its WebAssembly memories, unless a record was huge. */
+const ORDINARY_EXTERNAL_BYTES = 192 * 1024 * 1024;
 
 let uncollectedBytes = 0;
 
@@ -13,4 +17,9 @@ export function noteGarbage(bytes: number): void {
   if (uncollectedBytes < COLLECT_EVERY_BYTES) return;
   uncollectedBytes = 0;
   globalThis.gc?.({ type: "minor" });
+}
+
+/** Is called when a task ends. It gives back the buffers of a huge record, which an idle thread would not collect. */
+export function collectIfLarge(): void {
+  if (getHeapStatistics().external_memory > ORDINARY_EXTERNAL_BYTES) setTimeout(() => globalThis.gc?.()).unref();
 }

@@ -9,6 +9,7 @@ import {
   type InputFile,
   SegmentConverter,
 } from "#convert";
+import { collectIfLarge } from "#convert/garbage";
 import { type Download, isGone, StoreError } from "#store";
 import { type Failure, failureOf, isSystemError } from "./failure.ts";
 import { type LenderLink, type Offer, spareThreadsOf } from "./spare-threads.ts";
@@ -70,6 +71,7 @@ export default async function runTask({
     return { status: "failed", failure: classify(error) };
   } finally {
     for (const download of opened) download.close();
+    collectIfLarge();
   }
 }
 
@@ -79,6 +81,7 @@ export async function runOffer({ file, segment, reply }: Offer): Promise<void> {
     reply.postMessage(await segments.convert(file, segment));
   } finally {
     reply.close();
+    collectIfLarge();
   }
 }
 
