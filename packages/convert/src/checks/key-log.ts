@@ -38,7 +38,8 @@ export class KeyEncoder {
   }
 
   encode(row: number, recordNumbers: IntegerColumn): void {
-    const [columns, entry] = [this.#columns, this.#length];
+    const columns = this.#columns;
+    const entry = this.#length;
     let end = entry + KeyWord.Values;
     let nulls = 0;
     for (let i = 0; i < columns.length; i++) {
@@ -106,8 +107,9 @@ export function recordNumber(words: Int32Array, entry: number): number {
   return words[entry + KeyWord.RecordHigh]! * 2 ** 32 + (words[entry + KeyWord.RecordLow]! >>> 0);
 }
 
-function mix(hash: number, word: number): number {
-  const product = Math.imul(hash ^ word, 0x9e3779b1);
+/** Scrambles a word by its position and the seed. No word waits for the one before, so several are done at once. */
+function scramble(word: number, position: number): number {
+  const product = Math.imul(word ^ Math.imul(HASH_SEED, 2 * position + 1), 0x9e3779b1);
   const mixed = Math.imul(product ^ (product >>> 15), 0x85ebca77);
   return mixed ^ (mixed >>> 13);
 }
@@ -147,6 +149,11 @@ export class KeyLog {
       this.#addEntry(entries, entry, recordNumber(entries, entry) + recordsBefore);
   }
 
+  wordsIn(index: number): number {
+    const { spilled, length } = this.#partitions[index]!;
+    return spilled.reduce((sum, block) => sum + block.length, length);
+  }
+
   /** Yields the entries of one partition in order, a block at a time. A block is valid only until the next is read. */
   *readBlocks(index: number): Generator<Int32Array> {
     const partition = this.#partitions[index]!;
@@ -170,8 +177,8 @@ export class KeyLog {
   #addEntry(entries: Int32Array, entry: number, record: number): void {
     const given = entries[entry + KeyWord.Length]!;
     const length = this.#isPerRecord ? given + 2 : given;
-    let hash = this.#isPerRecord ? mix(HASH_SEED, record) : HASH_SEED;
-    for (let i = KeyWord.Values; i < given; i++) hash = mix(hash, entries[entry + i]!);
+    let hash = this.#isPerRecord ? scramble(record, 0) : 0;
+    for (let i = KeyWord.Values; i < given; i++) hash = (hash + scramble(entries[entry + i]!, i)) | 0;
     const partition = this.#partitions[hash >>> 24]!;
     if (partition.length + length > partition.words.length) this.#makeRoom(partition, length);
     const { words, length: at } = partition;

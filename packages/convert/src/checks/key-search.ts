@@ -1,4 +1,5 @@
 // Searches key logs for duplicates and orphans. The results are exact, and memory holds one slice at a time.
+import { HashCounts } from "./hash-counts.ts";
 import { growWords, type KeyLog, KeyWord, PARTITIONS, recordNumber } from "./key-log.ts";
 
 /** A log, without the entries of records that are already ruled out. */
@@ -14,19 +15,22 @@ const MAX_GAP = 8192;
 /** Finds the records whose key is also that of an earlier record or, with `keepLast`, of a later one. */
 export function findDuplicates(keys: LoggedKeys, keepLast: boolean, memoryBytes: number): RecordSet {
   const duplicates = new RecordSet();
-  forEachSlice(memoryBytes, (slice) =>
-    slice.visit(keys, (words, entry) => {
-      const { set } = slice;
-      const kept = set.find(words, entry);
-      if (kept === 0) set.add(words, entry);
-      else if (!keepLast) duplicates.add(recordNumber(words, entry));
+  const hashes = new HashCounts();
+  forEachSlice(memoryBytes, (slice) => {
+    const { set } = slice;
+    if (slice.mask === 0) hashes.count(keys.log, slice.partition);
+    return slice.visit(keys, (words, entry) => {
+      if (!hashes.mayRepeat(words[entry + KeyWord.Hash]!)) return;
+      const kept = set.findOrAdd(words, entry);
+      if (kept === 0) return;
+      if (!keepLast) duplicates.add(recordNumber(words, entry));
       else {
         duplicates.add(recordNumber(set.words, kept));
         set.words[kept + KeyWord.RecordLow] = words[entry + KeyWord.RecordLow]!;
         set.words[kept + KeyWord.RecordHigh] = words[entry + KeyWord.RecordHigh]!;
       }
-    }),
-  );
+    });
+  });
   return duplicates;
 }
 
@@ -41,7 +45,7 @@ export function findSharedKeys(log: KeyLog, memoryBytes: number): number[][] {
     const found = new Map<number, number[]>();
     const isComplete = slice.visit({ log, without: [] }, (words, entry) => {
       const [first, record] = [set.find(words, entry), recordNumber(words, entry)];
-      if (first === 0) return record > 0 ? set.add(words, entry) : undefined;
+      if (first === 0) return record > 0 ? void set.findOrAdd(words, entry) : undefined;
       if (!found.has(first)) found.set(first, [recordNumber(set.words, first)]);
       found.get(first)!.push(record);
     });
@@ -57,9 +61,7 @@ export function findOrphans(parents: LoggedKeys, children: LoggedKeys, memoryByt
   forEachSlice(memoryBytes, (slice) => {
     const { set } = slice;
     return (
-      slice.visit(parents, (words, entry) => {
-        if (set.find(words, entry) === 0) set.add(words, entry);
-      }) &&
+      slice.visit(parents, (words, entry) => void set.findOrAdd(words, entry)) &&
       slice.visit(children, (words, entry) => {
         if (set.find(words, entry) === 0) orphans.add(recordNumber(words, entry));
       })
@@ -97,11 +99,11 @@ class KeySlice {
   /** Visits the slice's entries in order. It stops early and returns false if the set outgrows its memory. */
   visit({ log, without }: LoggedKeys, visitor: (words: Int32Array, entry: number) => void): boolean {
     const excluded = without.filter((records) => !records.isEmpty);
+    const isExcluded = (record: number): boolean => excluded.some((records) => records.has(record));
     for (const words of log.readBlocks(this.partition)) {
       for (let entry = 0; entry < words.length; entry += words[entry + KeyWord.Length]!) {
         if ((words[entry + KeyWord.Hash]! & this.mask) !== this.value) continue;
-        if (excluded.length === 0 || !excluded.some((records) => records.has(recordNumber(words, entry))))
-          visitor(words, entry);
+        if (excluded.length === 0 || !isExcluded(recordNumber(words, entry))) visitor(words, entry);
       }
       if (this.set.bytes > this.#memoryBytes && this.set.size > 1 && this.mask < NARROWEST_MASK) return false;
     }
@@ -129,34 +131,38 @@ class KeySet {
 
   /** Returns the position in `this.words` of the entry with the same key, or 0 if there is none. */
   find(words: Int32Array, entry: number): number {
-    const slots = this.#slots;
-    const mask = slots.length - 1;
-    for (let slot = words[entry + KeyWord.Hash]! & mask; ; slot = (slot + 1) & mask) {
-      const stored = slots[slot]!;
-      if (stored === 0 || isSameKey(this.words, stored, words, entry)) return stored;
-    }
+    return this.#slots[this.#slotOf(words, entry)]!;
   }
 
-  /** Adds an entry whose key is not in the set yet. */
-  add(words: Int32Array, entry: number): void {
+  /** Like `find`, but it adds the entry if its key is not in the set yet. */
+  findOrAdd(words: Int32Array, entry: number): number {
+    const slot = this.#slotOf(words, entry);
+    if (this.#slots[slot] !== 0) return this.#slots[slot]!;
     const length = words[entry + KeyWord.Length]!;
     const end = this.#length;
     if (end + length > this.words.length) this.words = growWords(this.words, 2 * (end + length));
-    if (2 * ++this.size > this.#slots.length) {
-      this.#slots = new Int32Array(2 * this.#slots.length);
-      for (let stored = 1; stored < end; stored += this.words[stored + KeyWord.Length]!) this.#assignSlot(stored);
-    }
-    for (let i = 0; i < length; i++) this.words[end + i] = words[entry + i]!;
-    this.#assignSlot(end);
+    const own = this.words;
+    for (let i = 0; i < length; i++) own[end + i] = words[entry + i]!;
+    this.#slots[slot] = end;
     this.#length = end + length;
+    if (2 * ++this.size > this.#slots.length) this.#grow();
+    return 0;
   }
 
-  #assignSlot(stored: number): void {
+  /** Returns the slot that holds the entry's key, or else the free one that would. */
+  #slotOf(words: Int32Array, entry: number): number {
     const slots = this.#slots;
     const mask = slots.length - 1;
-    let slot = this.words[stored + KeyWord.Hash]! & mask;
-    while (slots[slot] !== 0) slot = (slot + 1) & mask;
-    slots[slot] = stored;
+    let slot = words[entry + KeyWord.Hash]! & mask;
+    while (slots[slot] !== 0 && !isSameKey(this.words, slots[slot]!, words, entry)) slot = (slot + 1) & mask;
+    return slot;
+  }
+
+  #grow(): void {
+    const { words } = this;
+    this.#slots = new Int32Array(2 * this.#slots.length);
+    for (let stored = 1; stored < this.#length; stored += words[stored + KeyWord.Length]!)
+      this.#slots[this.#slotOf(words, stored)] = stored;
   }
 }
 
