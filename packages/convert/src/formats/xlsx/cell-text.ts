@@ -58,6 +58,7 @@ function toPlain(written: string): string {
 
 /** Adds the zeros that a format shows. It never rounds. */
 function withZeros(plain: string, { mask, places = 0 }: NumberFormat): string {
+  if (!mask && places === 0) return plain;
   const [, sign, whole, fraction = ""] = /^(-?)(\d+)(?:\.(\d+))?$/.exec(plain) ?? [];
   if (whole === undefined) return plain;
   if (places > fraction.length) return `${sign}${whole}.${fraction.padEnd(places, "0")}`;

@@ -23,15 +23,30 @@ export function formatInstant(ms: number, epoch: Epoch): string {
   const shift = epoch === "1904" ? DAYS_FROM_1900_TO_1904 : Number(epoch === "1900" && day < FALSE_LEAP_DAY);
   const instant = DAY_ZERO + ms + shift * DAY_MS;
   if (isBeforeEpoch || !(instant >= FIRST_INSTANT && instant < END_OF_9999)) return CellFault.BadDate;
-  return new Date(instant).toISOString().slice(0, -1);
+  return toIso(instant);
+}
+
+/** `toISOString` takes several times as long. */
+function toIso(instant: number): string {
+  const date = new Date(instant);
+  const day = `${String(date.getUTCFullYear()).padStart(4, "0")}-${pad(date.getUTCMonth() + 1)}-${pad(date.getUTCDate())}`;
+  return `${day}T${toClock(instant - Math.floor(instant / DAY_MS) * DAY_MS)}`;
+}
+
+function toClock(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  const clock = `${pad(Math.floor(seconds / 3600))}:${pad(Math.floor(seconds / 60) % 60)}:${pad(seconds % 60)}`;
+  return `${clock}.${String(ms % 1000).padStart(3, "0")}`;
+}
+
+function pad(value: number): string {
+  return value < 10 ? `0${value}` : `${value}`;
 }
 
 /** Formats a time of day, or an elapsed time of any number of hours. */
 export function formatClock(ms: number): string {
-  const size = Math.abs(ms);
-  if (!Number.isSafeInteger(size)) return CellFault.BadDate;
-  const rest = new Date(size % 3_600_000).toISOString().slice(13, size % 1000 === 0 ? 19 : 23);
-  return `${ms < 0 ? "-" : ""}${String(Math.floor(size / 3_600_000)).padStart(2, "0")}${rest}`;
+  if (!Number.isSafeInteger(ms)) return CellFault.BadDate;
+  return (ms < 0 ? "-" : "") + toClock(Math.abs(ms)).replace(".000", "");
 }
 
 /** Reads a cell of the type `d` into the form of `formatInstant`, with any offset, or else that of `formatClock`. */
@@ -41,9 +56,9 @@ export function parseIsoCell(text: string, showsOnlyTime: boolean): string {
   const day = date ?? "1970-01-01";
   const whole = Date.parse(`${day}T${clock}Z`);
   // `Date` takes 30 February for a day in March.
-  if (Number.isNaN(whole) || !new Date(whole).toISOString().startsWith(day)) return CellFault.BadDate;
+  if (Number.isNaN(whole) || !toIso(whole).startsWith(day)) return CellFault.BadDate;
   const instant = whole + Math.round(Number(`0${fraction}`) * 1000);
   if (date === undefined || (showsOnlyTime && /^1899-12-3|^1904-01-01/.test(date)))
     return formatClock(instant - Date.parse(day));
-  return new Date(instant).toISOString().slice(0, -1) + offset;
+  return toIso(instant) + offset;
 }
