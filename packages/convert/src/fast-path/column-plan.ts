@@ -26,6 +26,7 @@ export function columnFormats({ column, converter }: ColumnReader): PlannedForma
 export function columnKind(reader: ColumnReader): ParserKind {
   const { column, rules } = reader;
   if (column.enum || column.only || column.drop.length > 0 || rules.deleteMarkers.size > 0) return ParserKind.Host;
+  if (reader.converter.needsHost) return ParserKind.Host;
   switch (column.type) {
     case "string":
       return (column.case ?? column.pattern ?? column.minLength ?? column.maxLength) === null

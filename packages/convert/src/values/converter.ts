@@ -11,6 +11,8 @@ export type FoundValue = readonly [text: string, origin: Origin];
 
 /** Turns text into values of one type. It holds that type's rules and messages for every format. */
 export interface Converter {
+  /** Set if it has rules that the kernel lacks, so that the kernel must pass every value to it. */
+  readonly needsHost?: boolean;
   /** Whether the type can be read from a JSON value of this kind. Text is always accepted. */
   accepts(origin: Origin): boolean;
   /** It adds to `repairs` any that changed the value. */

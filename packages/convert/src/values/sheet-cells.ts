@@ -52,6 +52,8 @@ export function sheetConverter(column: Column, converter: Converter): Converter 
   const { type } = column;
   const iso = type === "date" || type === "timestamp" ? new FormatsConverter({ ...column, formats: ["iso"] }) : null;
   return {
+    // The kernel defers an error in a column of numbers, as it does any other word.
+    needsHost: type === "string" || iso !== null,
     accepts: (origin) => converter.accepts(origin),
     convert(text, origin, repairs) {
       if (text.startsWith("#") && ERRORS.has(text)) return ERRORS.get(text)!;

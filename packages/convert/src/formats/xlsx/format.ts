@@ -13,12 +13,10 @@ import { withWorkbook, type Workbook } from "./workbook.ts";
 export const xlsxFormat: InputFormat = { read: readWorkbook, rejectsTemplate };
 
 function readWorkbook(context: ReadContext): Promise<void> {
-  const { contract, bounds, payload, scratch } = context;
+  const { contract, payload, scratch } = context;
   const asText: ReadContext = {
     ...context,
     contract: { ...contract, encoding: "utf-8", csv: { ...contract.csv, ...SHEET_DIALECT } },
-    // The kernel would load an error such as #N/A into a string column.
-    bounds: { ...bounds, batchRows: 0 },
   };
   return withSpooled(payload, scratch, (file) => {
     if (file.size === 0) return readNothing(asText);
