@@ -16,6 +16,7 @@ import {
 import { measureHelp, measureSmallFiles, measureWorkerScaling } from "./elapsed-time-trials.js";
 import { compareOnAllCores } from "./parallel-trials.js";
 import { compareFixedWidthWithCsv } from "./fixed-width-trial.js";
+import { measureParquetInput } from "./parquet-trial.js";
 import { measureCompaction, measureMerge, measurePublishingShare } from "./table-trials.js";
 import { DUCKDB_WORKLOADS, ORDERS, TAP_VARIANTS, TAPS } from "./workloads.js";
 import { compareWithOpenpyxl } from "./xlsx-trial.js";
@@ -30,6 +31,7 @@ const TRIALS = {
     TAP_VARIANTS.map((workload) => [workload.name, (options) => compareWithCleanInput(workload, options)]),
   ),
   checks: measureChecks,
+  "taps-parquet": measureParquetInput,
   "taps-fixed": compareFixedWidthWithCsv,
   memory: measureMemoryGrowth,
   parquetjs: compareWithParquetjs,

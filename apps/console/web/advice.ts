@@ -29,6 +29,7 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     title: "Not a readable workbook",
     action: "Have it saved again as an Excel workbook (.xlsx), and ignore this one.",
   },
+  bad_parquet: { title: "Not readable as Parquet", action: `It is damaged, cut short or encrypted. ${RESEND}` },
   bad_encoding: {
     title: "Wrong encoding",
     action: "Set the encoding that the sender uses in a new revision, and replay.",

@@ -177,13 +177,28 @@ export interface CsvDialect {
 }
 
 /** How a file is written. The audit stores it, so that bad records can be handed back in the same form. */
-export type FormatLayout = { readonly format: "json" | "ndjson" | "fixed" } | CsvLayout;
+export type FormatLayout = { readonly format: "json" | "ndjson" | "fixed" } | CsvLayout | ParquetLayout;
 
 export interface CsvLayout extends CsvDialect {
   readonly format: "csv";
   /** The header's names as the file writes them. Under `header: none`, they are the contract's. */
   readonly names: readonly string[];
 }
+
+export interface ParquetLayout {
+  readonly format: "parquet";
+  /** The names of the top-level fields. */
+  readonly names: readonly string[];
+  /** Those of them that hold text, although a column of another type than string reads them. */
+  readonly texts: readonly string[];
+  readonly spellings: Spellings;
+}
+
+/** How a typed field's values are written, as far as notation cares. A decimal has its scale, as in `decimal2`. */
+export type Spelling = "time" | "float" | `decimal${number}` | "other";
+
+/** By `table.column`, the spelling of each field that it reads. A column is listed only if that changes it. */
+export type Spellings = Readonly<Record<string, readonly Spelling[]>>;
 
 /** The key in an audit file's footer that holds the `FileLayout` of each file of the source. */
 export const LAYOUTS_KEY = "headrace.layouts";

@@ -25,6 +25,7 @@ export type FileCode =
   | "empty_file"
   | "bad_compression"
   | "bad_workbook"
+  | "bad_parquet"
   | "bad_encoding"
   | "bad_header"
   | "bad_quote"

@@ -151,7 +151,7 @@ export class Pass {
     const setLayout = (layout: FormatLayout, dialect?: CsvDialect): void =>
       void Object.assign(part, { layout, dialect });
     const segmenting = this.#beginSegmenting(part, file.name, format);
-    await FORMATS[format]!.read({ ...shared, payload, scratch, captures, recorder, setLayout, segmenting });
+    await FORMATS[format].read({ ...shared, payload, scratch, captures, recorder, setLayout, segmenting });
     // Rejects are only a few of a file's records, and a file that loads nothing has no nulls to doubt.
     const renamed = this.tally.renamedFields.takeError();
     if (renamed && recorder.loaded > 0 && !this.tally.isRejectsFile) throw renamed;

@@ -3,16 +3,18 @@ import { csvFormat, CsvScanner } from "./csv/format.ts";
 import { fixedFormat, FixedScanner } from "./fixed/format.ts";
 import type { InputFormat } from "./format.ts";
 import { jsonFormat, ndjsonFormat, NdjsonScanner } from "./json/format.ts";
+import { parquetFormat, withParquetRejects } from "./parquet/format.ts";
 import type { TextContext, TextScanner } from "./text.ts";
 import { xlsxFormat } from "./xlsx/format.ts";
 
 /** Every format, by the name that a contract gives it. */
-export const FORMATS: Partial<Record<Format, InputFormat>> = {
-  csv: csvFormat,
+export const FORMATS: Record<Format, InputFormat> = {
+  csv: withParquetRejects(csvFormat),
   json: jsonFormat,
   ndjson: ndjsonFormat,
   fixed: fixedFormat,
   xlsx: xlsxFormat,
+  parquet: parquetFormat,
 };
 
 /** The formats whose large files are cut into segments, each with the scanner that a spare thread uses. */

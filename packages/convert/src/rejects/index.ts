@@ -2,6 +2,7 @@
 import { type AsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
 import { type Contract, isBatched } from "#contract";
 import { type FileLayout, FIXED_LOAD_KEY, type FormatLayout, LAYOUTS_KEY, type RangeReader } from "../conversion.ts";
+import { rejectsEncoding } from "../formats/parquet/rejects-template.ts";
 import { FORMATS } from "../formats/registry.ts";
 import { asyncBufferOf, compressors } from "../input/stored-parquet.ts";
 import type { AuditOutcome } from "../output/audit.ts";
@@ -97,9 +98,10 @@ export async function* writeRejects(
   contract: Contract,
   { load, isFix }: { readonly load: string; readonly isFix: boolean },
 ): AsyncGenerator<Uint8Array> {
-  const template = FORMATS[layout.format]!.rejectsTemplate(layout, contract);
-  const encode = createEncoder(contract.encoding);
-  let text = (contract.encoding.startsWith("utf-16") ? "\uFEFF" : "") + template.start;
+  const template = FORMATS[layout.format].rejectsTemplate(layout, contract);
+  const encoding = layout.format === "parquet" ? rejectsEncoding(contract) : contract.encoding;
+  const encode = createEncoder(encoding);
+  let text = (encoding.startsWith("utf-16") ? "\uFEFF" : "") + template.start;
   let isFirst = true;
   for await (const { table, record, raw, line, problems } of rejects) {
     const reasons = new Set(
