@@ -1,6 +1,6 @@
 import { brotliDecompressSync, gunzipSync, zstdDecompressSync } from "node:zlib";
 import type { CompressionCodec, Compressors } from "hyparquet";
-import { decompressPage } from "hyparquet/src/datapage.js";
+import { decompressPage } from "./decoders.ts";
 import { damaged, unsupported } from "./refusals.ts";
 
 const MIN_MATCH = 4;

@@ -3,9 +3,7 @@
  * count is checked first. Values stay as bytes, since a JavaScript value for each would take ten times the room.
  */
 import type { DataReader, Encoding, SchemaElement } from "hyparquet";
-import { deltaBinaryUnpack } from "hyparquet/src/delta.js";
-import { byteStreamSplit, readRleBitPackedHybrid } from "hyparquet/src/encoding.js";
-import { readVarInt } from "hyparquet/src/thrift.js";
+import { byteStreamSplit, deltaBinaryUnpack, readRleBitPackedHybrid, readVarInt } from "./decoders.ts";
 import { damaged, tooLarge, unsupported } from "./refusals.ts";
 import { readerOf } from "./thrift.ts";
 import { widthOf } from "./value-types.ts";

@@ -1,9 +1,8 @@
 // Reads a file's footer. Its list of row groups grows with the file, so they are parsed one at a time.
 import { type CompressionCodec, parquetMetadata, type SchemaElement } from "hyparquet";
-import { CompressionCodecs } from "hyparquet/src/constants.js";
-import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
 import { FileError } from "../../errors.ts";
 import type { SpooledFile } from "../../input/spool.ts";
+import { CompressionCodecs, deserializeTCompactProtocol } from "./decoders.ts";
 import { damaged, decoding, encrypted, tooLarge, unsupported } from "./refusals.ts";
 import { readerOf, ThriftScanner } from "./thrift.ts";
 

@@ -1,8 +1,8 @@
 // Reads a column chunk a page at a time, where hyparquet's own reader would hold all of it.
 import { crc32 } from "node:zlib";
 import type { Encoding, PageHeader } from "hyparquet";
-import { parquetHeader } from "hyparquet/src/column.js";
 import type { SpooledFile } from "../../input/spool.ts";
+import { parquetHeader } from "./decoders.ts";
 import { decompress } from "./codecs.ts";
 import { checkPageSize, decodeRuns, decodeValues, type Values } from "./encodings.ts";
 import type { ColumnChunk } from "./footer.ts";

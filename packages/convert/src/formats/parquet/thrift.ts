@@ -1,6 +1,6 @@
 // hyparquet allocates whatever a Thrift list claims to need, so every structure is measured here before it is parsed.
 import type { DataReader } from "hyparquet";
-import { readVarInt, readZigZag } from "hyparquet/src/thrift.js";
+import { readVarInt, readZigZag } from "./decoders.ts";
 import { damaged, tooLarge } from "./refusals.ts";
 
 const enum Type {
