@@ -177,7 +177,13 @@ export interface CsvDialect {
 }
 
 /** How a file is written. The audit stores it, so that bad records can be handed back in the same form. */
-export type FormatLayout = { readonly format: "json" | "ndjson" | "fixed" } | CsvLayout | ParquetLayout;
+export type FormatLayout = { readonly format: "json" | "ndjson" } | FixedWidthLayout | CsvLayout | ParquetLayout;
+
+export interface FixedWidthLayout {
+  readonly format: "fixed";
+  /** How many characters its lines usually have, with any padding after the last column. */
+  readonly usualLength: number;
+}
 
 export interface CsvLayout extends CsvDialect {
   readonly format: "csv";

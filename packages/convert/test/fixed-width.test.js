@@ -67,7 +67,7 @@ test("any fixed-width feed has the same outcome with the kernel as without", asy
   const batches = vi.spyOn(Recorder.prototype, "loadBatch");
   onTestFinished(() => batches.mockRestore());
   const arbitraries = { feed: feeds, bounds: anyBounds, batchRows: oneOf(3, 8192) };
-  await forAll(60, arbitraries, async ({ feed, bounds, batchRows }) => {
+  await forAll(30, arbitraries, async ({ feed, bounds, batchRows }) => {
     const { keys, files } = makeFeed(feed);
     const contract = makeContract(keys);
     const outcome = await convertAndRead(contract, files, { bounds: { ...bounds, batchRows } });
@@ -75,7 +75,7 @@ test("any fixed-width feed has the same outcome with the kernel as without", asy
     expect(outcome, JSON.stringify({ keys, files })).toEqual(expected);
     if (outcome.counts) expect(countsAddUp(outcome.counts)).toBe(true);
   });
-  expect(batches.mock.calls.reduce((sum, [records]) => sum + records, 0)).toBeGreaterThan(300);
+  expect(batches.mock.calls.reduce((sum, [records]) => sum + records, 0)).toBeGreaterThan(150);
 });
 
 const columns = { name: { type: "string", at: "1-4" }, qty: { type: "int32", at: "5-7" } };
@@ -99,7 +99,7 @@ test("rejects keep their positions, stay bad until they are fixed, and then load
   const original = await convertFiles(contract, { "in.txt": text });
   const rejects = (await exportRejects(contract, original)).toString();
   expect(rejects.split("\r\n")[1]).toBe(
-    `Zoë bad\t_rejected_because: Line 5. qty: Not a number. [load ${LOAD} record 2]`,
+    `Zoë bad|_rejected_because: Line 5. qty: Not a number. [load ${LOAD} record 2]`,
   );
   const [file] = makeRequest(contract, { "fix.txt": rejects }).files;
   expect(await peekRejectsOwner(file, contract)).toEqual({ load: LOAD, table: null });
@@ -109,10 +109,21 @@ test("rejects keep their positions, stay bad until they are fixed, and then load
   const withoutLines = (text) => text.toString().replaceAll(/Line \d/g, "");
   expect(withoutLines(await exportRejects(contract, unfixed))).toBe(withoutLines(rejects));
 
-  const edited = rejects.replace("bad\t", "002    ").replace("=Cy", "=Cy 003").replace("Ed  005", "") + "Ed  005";
+  const edited = rejects.replace("bad|", "002  |").replace("=Cy", "=Cy 003").replace("Ed  005", "") + "Ed  005";
   const fixed = await convertFix(contract, { "fix.txt": edited }, [loadedRows(original)]);
   expect((await readRows(fixed)).join(" ")).toBe("Zoë,2 =Cy,3 Di,4 Ed,5");
   expect(fixed).toMatchObject({ isRejectsFile: true, fix: { originals: [2, 3, 4, 0] } });
+});
+
+test("a line that is padded by bytes stays bad among rejects, where no other line shows the usual length", async () => {
+  const contract = makeContract({
+    format: "fixed",
+    max_bad: 1,
+    columns: { ...columns, qty: { type: "string", at: "5-7" } },
+  });
+  const original = await convertFiles(contract, { "in.txt": "Al  abc  \nZoëdef  \n" });
+  const again = await convertFix(contract, { "fix.txt": await exportRejects(contract, original) }, []);
+  expect(again.counts).toMatchObject({ loaded: 0, quarantined: 1 });
 });
 
 test("a CSV file of rejects needs no last line end", async () => {

@@ -126,3 +126,15 @@ test.for(["keep_first", "keep_last"])(
     expect(converted.calls.length).toBe(added.calls.length / 2 + 1);
   },
 );
+
+test("a fixed-width file has the same outcome in segments, with its gaps, bad lines and control total", async () => {
+  const added = spyOn("add");
+  const columns = { name: { type: "string", at: "1-4" }, qty: { type: "int32", max: 4990, at: "61-64" } };
+  const csv = { header_line: 1, footer: String.raw`T(?<records>\d+) (?<qty>\d+)`, final_newline: "required" };
+  const line = (n) => (n > 3000 ? "Zoë gap" : "Al").padEnd(60) + String(n).padStart(4);
+  const files = { "in.txt": `H\n${lines(5000, line)}T5000 12502500\n` };
+  const contract = makeContract({ format: "fixed", max_bad: 10, csv, columns });
+  const outcome = await expectSameOutcome(contract, files, { scanBytes: 4096, segmentBytes: 70_000 });
+  expect(outcome).toMatchObject({ counts: { loaded: 4990, quarantined: 10 }, unknownFields: ["(column 5)"] });
+  expect(added.calls.length).toBeGreaterThan(5);
+});

@@ -6,8 +6,9 @@ import type { InputFormat } from "../format.ts";
 import { readText } from "../read-text.ts";
 import { Fields } from "./fields.ts";
 import { Line } from "./line.ts";
+import { findUsualLength } from "./line-length.ts";
 import { LineParser } from "./line-parser.ts";
-import { isRejectsLine, REJECTS_HEADER, rejectsTemplate } from "./rejects-template.ts";
+import { lengthInRejectsHeader, rejectsTemplate, splitReasons } from "./rejects-template.ts";
 import { FixedRows } from "./rows.ts";
 
 /** The start of the file, whose lines show their usual length and whether they are rejects. */
@@ -15,7 +16,7 @@ const SAMPLE_BYTES = 64 * 1024;
 
 export const fixedFormat: InputFormat = {
   read: (context) => readText(context, FixedScanner),
-  rejectsTemplate: () => rejectsTemplate,
+  rejectsTemplate,
 };
 
 export class FixedScanner extends TableScanner {
@@ -27,18 +28,20 @@ export class FixedScanner extends TableScanner {
     const { buffer, start, isFinal } = window;
     if (!isFinal && limit - start < SAMPLE_BYTES) return null;
     const sample = buffer.text(start, Math.min(limit, start + SAMPLE_BYTES)).split(/\r\n?|\n/);
-    const isRejectsFile = sample.some(isRejectsLine);
-    let { headerLine } = contract.csv;
-    if (isRejectsFile) headerLine = sample[0]!.startsWith(REJECTS_HEADER) ? 1 : null;
+    const statedLength = lengthInRejectsHeader(sample[0]!);
+    const isRejectsFile = statedLength !== null || sample.some((line) => splitReasons(line)[1] !== "");
+    const headerLine = statedLength !== null ? 1 : isRejectsFile ? null : contract.csv.headerLine;
     const headerStart = this.#startOfLine(headerLine ?? 1, limit);
     // The file's first line may yet turn out to be its only one.
     if (!isFinal && (headerStart === limit || this.#startOfLine(2, limit) === limit)) return null;
 
     tally.isRejectsFile ||= isRejectsFile;
-    context.setLayout({ format: "fixed" });
     const fields = new Fields(recorder.tables[0]!.spec, contract.csv.lineLength);
     if (!isRejectsFile) this.#checkHasLineEnds(fields.width, limit);
-    const parser = new LineParser(context, fields, sample.slice(headerLine ?? 0, -1));
+    const usualLength =
+      contract.csv.lineLength ?? statedLength ?? findUsualLength(sample.slice(headerLine ?? 0, -1), fields.width);
+    context.setLayout({ format: "fixed", usualLength });
+    const parser = new LineParser(context, fields, usualLength);
     if (headerLine === null)
       return { rows: new FixedRows(context, parser, null, isRejectsFile), delimiter: " ", isRejectsFile };
 

@@ -18,6 +18,14 @@ const PADDED_BY_BYTES = new RecordError(
 /** How many positions a writer has counted for a character. */
 type Measure = (character: string) => number;
 
+/** The length of the shortest of these lines that is ASCII, and has nothing but padding after `width`. */
+export function findUsualLength(lines: readonly string[], width: number): number {
+  const whole = lines.filter(
+    (text) => text.length >= width && !NOT_ASCII.test(text) && unpad(text.slice(width)) === "",
+  );
+  return whole.length > 0 ? Math.min(...whole.map(({ length }) => length)) : width;
+}
+
 export class LineLength {
   /** The shortest line that needs no repair. */
   readonly min: number;
@@ -30,20 +38,11 @@ export class LineLength {
   readonly #measures: readonly Measure[];
   readonly #tooLong: RecordError;
 
-  /** `sample` has the first lines of the file. */
-  constructor(
-    fields: Fields,
-    readers: readonly ColumnReader[],
-    { csv, encoding }: Contract,
-    sample: readonly string[],
-  ) {
+  constructor(fields: Fields, readers: readonly ColumnReader[], { csv, encoding }: Contract, usual: number) {
     const { list, width } = fields;
-    const isWhole = (text: string): boolean =>
-      text.length >= width && !NOT_ASCII.test(text) && unpad(text.slice(width)) === "";
     this.min = csv.lineLength ?? Math.max(0, ...list.map(({ column, end }) => (column?.optional === false ? end : 0)));
     this.max = csv.lineLength ?? Infinity;
-    const wholeLengths = sample.filter(isWhole).map(({ length }) => length);
-    this.usual = csv.lineLength ?? (wholeLengths.length > 0 ? Math.min(...wholeLengths) : width);
+    this.usual = usual;
     this.#fields = fields;
     this.#readers = new Map(readers.map((reader) => [reader.column.name, reader]));
     this.#measures = [(character) => character.length, (character) => byteLength(character, encoding)];

@@ -19,11 +19,11 @@ export class LineParser {
   readonly #context: TextContext;
   readonly #paddedMessage: AuditMessage;
 
-  constructor(context: TextContext, fields: Fields, sample: readonly string[]) {
+  constructor(context: TextContext, fields: Fields, usualLength: number) {
     const { recorder, contract } = context;
     this.fields = fields;
     this.router = new CellRouter(context, { header: fields, delimiter: "" });
-    this.length = new LineLength(fields, this.router.row.columns, contract, sample);
+    this.length = new LineLength(fields, this.router.row.columns, contract, usualLength);
     this.#context = context;
     this.#paddedMessage = new AuditMessage("repaired", recorder.tables[0]!.spec.name, null, "short_rows", PADDED);
   }
