@@ -39,20 +39,25 @@ export async function compareWithDuckdb(workload, { runs, scaled }) {
 
 export async function compareWithCleanInput(workload, { runs, scaled }) {
   const records = scaled(TAPS.records);
-  const [input, cleanInput] = [await makeInput(workload, records), await makeInput(TAPS, records)];
+  const { baseline = TAPS, maxCost = MAX_COST_RATIO } = workload;
+  const [input, baselineInput] = [await makeInput(workload, records), await makeInput(baseline, records)];
   const [ours, clean] = await measureInTurns(runs, [
     () => runHeadrace(workload, input),
-    () => runHeadrace(TAPS, cleanInput),
+    () => runHeadrace(baseline, baselineInput),
   ]);
-  const reference = TAPS.sql({ path: cleanInput.path, sha256: input.sha256 }).tables.taps;
-  const expected = `WITH clean AS NOT MATERIALIZED (${reference}) ${workload.expected}`;
-  await assertSameRows(workload.name, selectTable(ours, "taps"), expected);
+  const reference = TAPS.sql({ path: (await makeInput(TAPS, records)).path, sha256: input.sha256 }).tables.taps;
+  const fromClean = (query) => `WITH clean AS NOT MATERIALIZED (${reference}) ${query}`;
+  await assertSameRows(workload.name, selectTable(ours, "taps"), fromClean(workload.expected));
+  if (workload.audited) {
+    const expected = fromClean(`FROM (${workload.audited}) AS audit(record, value)`);
+    await assertSameRows(`${workload.name}, audit`, `SELECT record, value ${selectTable(ours, "_audit")}`, expected);
+  }
   printRow({
     Workload: workload.name,
     "CPU s": seconds(ours.cpu),
     "Clean CPU s": seconds(clean.cpu),
     Cost: ratio(ours.cpu / clean.cpu),
-    Goal: markGoal(`at most ${ratio(MAX_COST_RATIO)}`, ours.cpu / clean.cpu <= MAX_COST_RATIO),
+    Goal: markGoal(`at most ${ratio(maxCost)}`, ours.cpu / clean.cpu <= maxCost),
     "Peak MB": megabytes(ours.memory),
   });
 }

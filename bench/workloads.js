@@ -4,6 +4,7 @@
 import { orderArray, orderCsvLines, orderLines, untidyOrderLines } from "./data/orders.js";
 import { tapsWithBadRecords, localTaps, paddedTaps, plainTaps, quotedTaps, TAP_COLUMNS } from "./data/taps.js";
 import { WIDE_COLUMNS, wideLines } from "./data/wide.js";
+import { jsonTaps, tapsWithLowerCaseCards, tapsWithThousands, tapsWithUnits } from "./untidy-taps.js";
 
 const contract = (tables, rest) => ({ dataset: "bench", version: 1, ...rest, tables });
 const sqlColumnTypes = (columns) =>
@@ -144,9 +145,34 @@ export const DUCKDB_WORKLOADS = [
 
 const { fare_cents: _, ...TAP_COLUMNS_WITHOUT_FARE } = TAP_COLUMNS;
 
+const { device_id: __, ...TAP_COLUMNS_WITHOUT_DEVICE } = TAP_COLUMNS;
+const JSON_TAPS = { ...TAPS, name: "taps-ndjson", file: "taps.ndjson", generate: jsonTaps };
+
+/** The taps with options on one column, which concern every row or half of them. */
+const withOptions = (name, column, options, rest) => ({
+  ...TAPS,
+  name,
+  contract: contract({ taps: { columns: { ...TAP_COLUMNS, [column]: { type: TAP_COLUMNS[column], ...options } } } }),
+  maxCost: 1.5,
+  expected: "FROM clean",
+  ...rest,
+});
+
+const keepingDevices = (name, baseline) => ({
+  ...baseline,
+  name,
+  baseline,
+  contract: contract({ taps: { columns: TAP_COLUMNS_WITHOUT_DEVICE } }, { unknown_fields: "keep" }),
+  maxCost: 1.5,
+  expected: `SELECT * EXCLUDE (device_id), ('{"device_id":"' || device_id || '"}')::JSON AS _extra FROM clean`,
+});
+
+const EVEN_ROUTES = Array.from({ length: 100 }, (_, index) => `R${2 * index}`);
+
 /**
- * Each of these is timed against the clean taps. `expected` is the SQL for its correct rows, selected from `clean`,
- * which is the clean file as DuckDB reads it.
+ * Each of these is timed against the clean taps, or against its `baseline`, and may cost `maxCost` times as much.
+ * `expected` is the SQL for its correct rows, selected from `clean`, which is the clean file as DuckDB reads it.
+ * `audited` is the SQL for the record numbers and the values of its audit rows.
  */
 export const TAP_VARIANTS = [
   {
@@ -179,4 +205,47 @@ export const TAP_VARIANTS = [
     expected:
       "FROM clean WHERE source_record_number IN (SELECT min(source_record_number) FROM clean GROUP BY card_id, tapped_at)",
   },
+  withOptions(
+    "taps-drop",
+    "route",
+    { drop: EVEN_ROUTES },
+    {
+      expected: "FROM clean WHERE route[2:]::INT % 2 = 1",
+      audited: "SELECT source_record_number, route FROM clean WHERE route[2:]::INT % 2 = 0",
+    },
+  ),
+  withOptions(
+    "taps-only",
+    "route",
+    { only: EVEN_ROUTES },
+    {
+      expected: "FROM clean WHERE route[2:]::INT % 2 = 0",
+      audited: "SELECT source_record_number, route FROM clean WHERE route[2:]::INT % 2 = 1",
+    },
+  ),
+  keepingDevices("taps-keep", TAPS),
+  keepingDevices("taps-keep-ndjson", JSON_TAPS),
+  withOptions(
+    "taps-thousands",
+    "fare_cents",
+    { thousands: "," },
+    {
+      file: "thousands.csv",
+      generate: tapsWithThousands,
+      expected: "SELECT * REPLACE (fare_cents + 1000000 AS fare_cents) FROM clean",
+      audited: "SELECT source_record_number, format('{:,}', fare_cents + 1000000) FROM clean",
+    },
+  ),
+  withOptions("taps-unit", "fare_cents", { unit: "ct" }, { file: "units.csv", generate: tapsWithUnits }),
+  withOptions(
+    "taps-case",
+    "card_id",
+    { case: "upper" },
+    {
+      file: "lower-case.csv",
+      generate: tapsWithLowerCaseCards,
+      audited: "SELECT source_record_number, lower(card_id) FROM clean",
+    },
+  ),
+  withOptions("taps-pattern", "card_id", { pattern: "C\\d{9}" }),
 ];

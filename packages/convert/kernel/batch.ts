@@ -1,15 +1,14 @@
-// The state of one batch: the records accepted so far, and the one being read. Rows and repairs count only after
+// The state of one batch: the records accepted so far, and the one being read. Rows and audit rows count only after
 // `endRecord`, so a deferred record leaves no trace. A function that returns false defers the record.
 
-import { copyBytes } from "./bytes";
+import { span } from "./bytes";
 import { CheckPlan, passesChecks } from "./checks";
-import { ColumnFlag, RepairLog } from "./codes";
+import { AuditLog, ColumnFlag, Filter } from "./codes";
+import { clearExtra, extra, stageExtra } from "./extra";
 import { ColumnPlan, TablePlan } from "./plan";
 
 /** The arena holds a batch's texts that are not in the input as such: unescaped, copied or repaired ones. */
 const ARENA_BYTES: usize = 2 << 20;
-/** The raw values of a batch's repairs are stored end to end, so that the audit can copy them all at once. */
-const RAW_VALUE_BYTES: usize = 2 << 20;
 
 @unmanaged
 class Batch {
@@ -23,19 +22,22 @@ class Batch {
   maxRowsPerRecord: i32 = 0;
   maxDepth: i32 = 0;
   maxKeys: i32 = 0;
+  /** Whether it may filter records out. If not, it defers those. */
+  filters: bool = false;
 
   /** The batch's start, as an address in memory and as a position in the file. */
   start: usize = 0;
   firstRecord: i64 = 0;
   firstLine: i64 = 0;
   firstByte: i64 = 0;
-  /** The accepted records: their count, how many were repaired, where they end, their lines and their repair log. */
+  /** The accepted records: their count, how many were repaired and filtered, their end, lines and audit log. */
   records: i32 = 0;
   repaired: i32 = 0;
+  filtered: i32 = 0;
   end: usize = 0;
   lines: i32 = 0;
-  repairLog: usize = 0;
-  repairLogLength: i32 = 0;
+  auditLog: usize = 0;
+  auditLogLength: i32 = 0;
 
   /** The state of the record being read. */
   recordStart: usize = 0;
@@ -44,10 +46,13 @@ class Batch {
   /** Whether it lacks something that only a delete may lack, and whether one of its values has marked it as one. */
   mustBeDelete: bool = false;
   isDelete: bool = false;
+  /** The first value that filters it out: a `Filter` or 0, the column's id, and the value's text. */
+  filter: i32 = 0;
+  filterColumn: i32 = 0;
+  filterStart: usize = 0;
+  filterEnd: usize = 0;
   line: i32 = 0;
-  nextRepair: i32 = 0;
-  rawValues: usize = 0;
-  rawValuesFree: usize = 0;
+  nextAuditRow: i32 = 0;
 
   arena: usize = 0;
   arenaFree: usize = 0;
@@ -57,9 +62,10 @@ export const batch = changetype<Batch>(memory.data(offsetof<Batch>()));
 
 export function setUpBatch(): void {
   batch.checks = null;
+  batch.filters = false;
+  extra.staged = 0;
   batch.arena = heap.alloc(ARENA_BYTES + 64);
-  batch.rawValues = heap.alloc(RAW_VALUE_BYTES + 64);
-  batch.repairLog = heap.alloc(8 * RepairLog.Capacity * RepairLog.Columns + 64);
+  batch.auditLog = heap.alloc(8 * AuditLog.Capacity * AuditLog.Columns + 64);
 }
 
 export function beginBatch(start: usize, record: f64, line: f64, byte: f64): void {
@@ -67,16 +73,22 @@ export function beginBatch(start: usize, record: f64, line: f64, byte: f64): voi
   batch.firstRecord = i64(record);
   batch.firstLine = i64(line);
   batch.firstByte = i64(byte);
-  batch.records = batch.repaired = batch.lines = batch.line = batch.repairLogLength = batch.nextRepair = 0;
+  batch.records = batch.repaired = batch.filtered = batch.filter = 0;
+  batch.lines = batch.line = batch.auditLogLength = batch.nextAuditRow = 0;
+  clearExtra();
   batch.arenaFree = batch.arena;
-  batch.rawValuesFree = batch.rawValues;
   for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) table.rows = table.next = 0;
+}
+
+/** Whether a text may still grow to this address, before it is reserved. */
+export function isInArena(end: usize): bool {
+  return end < batch.arena + ARENA_BYTES;
 }
 
 /** Reserves room in the arena for a text and a zero byte after it. Returns its address, or 0 if there is no room. */
 export function reserve(length: usize): usize {
   const start = batch.arenaFree;
-  if (start + length + 1 > batch.arena + ARENA_BYTES) return 0;
+  if (!isInArena(start + length)) return 0;
   batch.arenaFree += length + 1;
   store<u8>(start + length, 0);
   return start;
@@ -128,12 +140,22 @@ export function fillNull(column: ColumnPlan): bool {
   return fill(column, 0, true);
 }
 
+/** Sets a column whose value is empty or absent. */
+export function fillEmpty(column: ColumnPlan): bool {
+  return column.emptyFilter === 0
+    ? fillNull(column)
+    : noteFilter(column, column.emptyFilter, 0, 0) && fill(column, 0, true);
+}
+
 /** Sets a row's missing columns to null. Fails if a path was blocked, or if a missing value needs more than that. */
 export function fillMissing(table: TablePlan): bool {
   if (table.pathBlocked) return false;
+  const wasFiltered = batch.filter !== 0;
   for (let column = table.columns; column; column = column!.nextColumn) {
     if (column.filledSerial === table.serial) continue;
-    if (!fillNull(column)) return false;
+    // The list is in reverse order, so the last filter that it meets is the first of the contract's.
+    if (column.emptyFilter !== 0 && !wasFiltered) batch.filter = 0;
+    if (!fillEmpty(column)) return false;
   }
   for (let child = table.children; child; child = child!.nextChild) {
     if (child.filledSerial !== table.serial && !child.optional) batch.mustBeDelete = true;
@@ -141,35 +163,68 @@ export function fillMissing(table: TablePlan): bool {
   return true;
 }
 
-/** Adds an entry to the repair log for each bit of `repairs`. */
+/** Logs each bit of `repairs` for the value from `start` to `end`, or notes the filter that is among them. */
 export function logRepairs(column: ColumnPlan, repairs: i32, start: usize, end: usize): bool {
+  if (repairs >= Filter.Drop) return noteFilter(column, repairs & (Filter.Drop | Filter.Only), start, end);
   for (let rest = repairs; rest !== 0; rest &= rest - 1) {
-    const copy = batch.rawValuesFree;
-    batch.rawValuesFree += end - start;
-    if (batch.nextRepair === RepairLog.Capacity || batch.rawValuesFree > batch.rawValues + RAW_VALUE_BYTES)
-      return false;
-    copyBytes(copy, start, end - start);
-    const at = batch.repairLog + 8 * batch.nextRepair++;
-    store<i64>(at, batch.firstRecord + batch.records, 8 * RepairLog.Capacity * RepairLog.Record);
-    store<i64>(at, batch.firstLine + batch.recordLine, 8 * RepairLog.Capacity * RepairLog.Line);
-    store<i64>(at, batch.firstByte + i64(batch.recordStart - batch.start), 8 * RepairLog.Capacity * RepairLog.Byte);
-    store<i64>(at, i64(copy) | (i64(batch.rawValuesFree) << 32), 8 * RepairLog.Capacity * RepairLog.Value);
-    store<i32>(at, 8 * column.id + ctz(rest), 8 * RepairLog.Capacity * RepairLog.ColumnAndRepair);
+    if (!logAuditRow(8 * column.id + ctz(rest), start, end, 0)) return false;
   }
+  return true;
+}
+
+function noteFilter(column: ColumnPlan, filter: i32, start: usize, end: usize): bool {
+  if (batch.filter === 0) {
+    batch.filter = filter;
+    batch.filterColumn = column.id;
+    batch.filterStart = start;
+    batch.filterEnd = end;
+  }
+  return batch.filters;
+}
+
+/** `rawEnd` is the end of the record's text if the row holds that, or else 0. */
+function logAuditRow(reason: i32, start: usize, end: usize, rawEnd: usize): bool {
+  if (batch.nextAuditRow === AuditLog.Capacity) return false;
+  const row = batch.nextAuditRow++;
+  const at = batch.auditLog + 8 * row;
+  store<i64>(at, batch.firstRecord + batch.records, 8 * AuditLog.Capacity * AuditLog.Record);
+  store<i64>(at, batch.firstLine + batch.recordLine, 8 * AuditLog.Capacity * AuditLog.Line);
+  store<i64>(at, batch.firstByte + i64(batch.recordStart - batch.start), 8 * AuditLog.Capacity * AuditLog.Byte);
+  store<i64>(at, span(start, end), 8 * AuditLog.Capacity * AuditLog.Value);
+  store<i32>(at, reason, 8 * AuditLog.Capacity * AuditLog.Reason);
+  if (rawEnd !== 0) store<i64>(at, span(batch.recordStart, rawEnd), 8 * AuditLog.Capacity * AuditLog.Raw);
+  store<bool>(batch.auditLog + row, rawEnd === 0, 8 * AuditLog.Capacity * AuditLog.RawNulls);
   return true;
 }
 
 /** Accepts the record, whose text ends at `end`. The search for the next record starts at `next`. */
 export function endRecord(end: usize, next: usize): bool {
   if (end - batch.recordStart > batch.maxRecordBytes || (batch.mustBeDelete && !batch.isDelete)) return false;
-  for (let table = batch.tables.nextTable; table; table = table!.nextTable) inherit(table);
-  if (batch.checks && !batch.isDelete && !passesChecks(batch.checks)) return false;
-  for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) table.rows = table.next;
+  if (!(batch.filter === 0 ? commitRows() : filterOut(end))) return false;
   batch.records++;
   batch.end = next;
   batch.lines = batch.line;
-  batch.repaired += i32(batch.nextRepair > batch.repairLogLength);
-  batch.repairLogLength = batch.nextRepair;
+  batch.auditLogLength = batch.nextAuditRow;
+  return true;
+}
+
+function commitRows(): bool {
+  for (let table = batch.tables.nextTable; table; table = table!.nextTable) inherit(table);
+  if (batch.checks && !batch.isDelete && !passesChecks(batch.checks)) return false;
+  if (extra.staged !== 0 && !stageExtra(batch.tables.rows, batch.capacity)) return false;
+  for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) table.rows = table.next;
+  batch.repaired += i32(batch.nextAuditRow > batch.auditLogLength);
+  return true;
+}
+
+/** Replaces the record's rows and repairs with one audit row. */
+function filterOut(end: usize): bool {
+  batch.nextAuditRow = batch.auditLogLength;
+  if (!logAuditRow(8 * batch.filterColumn + ctz(batch.filter), batch.filterStart, batch.filterEnd, end)) return false;
+  for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) table.next = table.rows;
+  extra.free = extra.recordStart;
+  batch.filter = 0;
+  batch.filtered++;
   return true;
 }
 

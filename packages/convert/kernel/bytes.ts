@@ -5,9 +5,16 @@ import { Byte } from "./codes";
 
 export const ONES: u64 = u64.MAX_VALUE / 255;
 export const HIGH_BITS: u64 = ONES * 0x80;
+/** The multiplier of the kernel's hashes. */
+export const GOLDEN_RATIO: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 
 export function byteAt(at: usize): i32 {
   return load<u8>(at);
+}
+
+/** A text is staged as its start and end addresses. */
+export function span(start: usize, end: usize): i64 {
+  return i64(start) | (i64(end) << 32);
 }
 
 export function isDigit(byte: i32): bool {

@@ -53,11 +53,13 @@ export const enum Origin {
 /** How the kernel parses a column's values. It passes any value that it cannot parse to the column's converter. */
 export const enum ParserKind {
   Text,
+  /** A string with a `case`, a `pattern`, a length or a list of values. */
+  RuledText,
   Exact,
   Double,
   Date,
   Timestamp,
-  /** Always passed to the converter, and cached: booleans, and columns with any rule but `min` and `max`. */
+  /** Always passed to the converter, and cached: booleans, and columns with a rule that the kernel lacks. */
   Host,
 }
 
@@ -80,6 +82,11 @@ export const enum ColumnFlag {
   Textual = 1024,
   /** A missing value becomes null if the record turns out to be a delete. */
   NullableInDelete = 2048,
+  /** Its values are first looked up among the converter's earlier answers. */
+  Cached = 4096,
+  UpperCase = 8192,
+  LowerCase = 16384,
+  Cased = UpperCase | LowerCase,
   /** These two are the ways of `negative`. */
   Parentheses = 1 << 16,
   TrailingSign = 1 << 17,
@@ -96,6 +103,22 @@ export const enum Repair {
   ExcelText = 16,
   /** A repair to a whole CSV row, which the kernel logs under any one of its columns. */
   LongRow = 32,
+}
+
+/** Why a record is filtered out. These bits lie above the repairs, and are passed around with them. */
+export const enum Filter {
+  Drop = 64,
+  Only = 128,
+}
+
+/** The layout of a compiled `pattern`, which has a row for each state. State 0 is a dead end. */
+export const enum Automaton {
+  Start = 1,
+  MaxStates = 256,
+  /** A row has the next state for each byte. */
+  RowBytes = 256,
+  /** This byte is never in UTF-8, so its place in a row says whether a text may end there. */
+  Accepts = 0xff,
 }
 
 /** The kinds of `format` of a date or a timestamp. */
@@ -124,15 +147,21 @@ export const enum DatePart {
   Meridiem,
 }
 
-/** The columns of a batch's repair log, which has a row for each repair. Each has `Capacity` slots of 8 bytes. */
-export const enum RepairLog {
+/**
+ * The columns of a batch's audit log, which has a row for each repair and each filtered record. Each column has
+ * `Capacity` slots of 8 bytes.
+ */
+export const enum AuditLog {
   Record,
   Line,
   Byte,
-  /** The raw text, before the repair. */
+  /** The value's text, as it came. */
   Value,
-  /** Eight times the column's id, plus the index of the repair's bit. */
-  ColumnAndRepair,
+  /** Eight times the column's id, plus the index of the repair's or the filter's bit. */
+  Reason,
+  /** A filtered record's text, and a byte for each row that is 1 if it has none. */
+  Raw,
+  RawNulls,
   Columns,
   Capacity = 1 << 16,
 }
@@ -140,6 +169,8 @@ export const enum RepairLog {
 /** The special values that the functions of host.ts can return. */
 export const enum HostAnswer {
   Defer = -1,
+  /** From `findChildShape`: the field is unknown, and goes to `_extra`. */
+  Keep = -2,
   /** From `convertValue`, as a bit beside the repairs: the value marks its record as a delete. */
   MarksDelete = 256,
   /** From `lookUpOffset`: the local time is ambiguous, does not exist, or has the wrong abbreviation. */

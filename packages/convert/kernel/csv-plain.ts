@@ -1,14 +1,16 @@
-// The innermost loop for CSV. It takes the cells that have no mark inside them and need no repair. A mark is the
-// delimiter, a quote, an escape or a control character. Vector instructions turn a block of the input into one bit for
+// The innermost loop for CSV. It takes the cells that have no mark inside them. A mark is the delimiter,
+// a quote, an escape or a control character. Vector instructions turn a block of the input into one bit for
 // each byte, so that finding the next mark needs no loop.
 
 import { batch } from "./batch";
-import { byteAt, isLineEnd, lowestBit, matchByte, matchSpecial } from "./bytes";
+import { byteAt, isLineEnd, lowestBit, matchByte, matchSpecial, span } from "./bytes";
 import { Byte, ColumnFlag, Origin, ParserKind } from "./codes";
+import { parse } from "./conversion";
+import { stageCell } from "./csv-cells";
 import { CsvDialect } from "./csv-dialect";
 import { UNPARSED } from "./numbers";
 import { ShapePlan } from "./plan";
-import { parse, span, stageValue } from "./values";
+import { stageUnparsed, stageValue } from "./values";
 
 const BLOCK_BYTES = 2048;
 /** One load of 64 bits has at least 57 marks at any alignment. This bit stands for the last of those. */
@@ -44,8 +46,6 @@ export function stagePlainCells(dialect: CsvDialect, firstCell: usize, start: us
   for (; cell <= last; cell += 4) {
     const shape = load<ShapePlan | null>(cell);
     if (!shape) break;
-    const column = shape.leaf;
-    if (!column) break;
     if (marks === 0) marks = marksFrom(dialect, (base = at));
     let from = at;
     let to = base + lowestBit(marks | FAR);
@@ -64,17 +64,26 @@ export function stagePlainCells(dialect: CsvDialect, firstCell: usize, start: us
       if (byteAt(end) !== delimiter && !(cell === last && isLineEnd(end))) break;
     }
     const origin = from === at ? Origin.Cell : Origin.QuotedCell;
-    let value = UNPARSED;
-    let isNull = false;
-    if (to - from > column.maxSpecialLength) {
-      if (min(byteAt(from), byteAt(to - 1)) > Byte.Space)
-        value = column.kind === ParserKind.Text ? span(from, to) : parse(column, from, to, origin);
-    } else if (end === at && (column.flags & EMPTY_IS_NULL) === EMPTY_IS_NULL) {
-      value = 0;
-      isNull = true;
-    }
+    const isEmpty = end === at;
     at = end + 1;
-    if (value === UNPARSED || column.flags & ColumnFlag.Aliased) {
+    const column = shape.leaf;
+    if (!column) {
+      if (!stageCell(shape, from, to, origin)) return 0;
+      continue;
+    }
+    const flags = column.flags;
+    let value: i64 = 0;
+    if (
+      to - from > column.maxSpecialLength &&
+      min(byteAt(from), byteAt(to - 1)) > Byte.Space &&
+      !(flags & ColumnFlag.Aliased)
+    ) {
+      value = column.kind === ParserKind.Text ? span(from, to) : parse(column, from, to, origin);
+      if (value === UNPARSED) {
+        if (!stageUnparsed(column, from, to, origin)) return 0;
+        continue;
+      }
+    } else if (!isEmpty || (flags & (EMPTY_IS_NULL | ColumnFlag.Aliased)) !== EMPTY_IS_NULL) {
       if (!stageValue(column, from, to, origin)) return 0;
       continue;
     }
@@ -82,7 +91,7 @@ export function stagePlainCells(dialect: CsvDialect, firstCell: usize, start: us
     column.filledSerial = table.serial;
     filled++;
     store<i64>(column.staged + 8 * row, value);
-    store<bool>(column.staged + 8 * batch.capacity + row, isNull);
+    store<bool>(column.staged + 8 * batch.capacity + row, isEmpty);
   }
   table.filled += filled;
   nextCell = cell;

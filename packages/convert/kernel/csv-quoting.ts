@@ -1,7 +1,7 @@
 // Reads CSV cells that are quoted or escaped, and notices the quotes that only the TypeScript reader can judge.
 
-import { batch, reserve } from "./batch";
-import { byteAt, copyBytes, findBefore, findSpecial, isBlank } from "./bytes";
+import { batch, isInArena, reserve } from "./batch";
+import { byteAt, copyBytes, findBefore, findSpecial, isBlank, matchSpecial } from "./bytes";
 import { Byte } from "./codes";
 import { CsvDialect } from "./csv-dialect";
 
@@ -15,6 +15,8 @@ export function readQuoted(dialect: CsvDialect, open: usize): usize {
   const escape = dialect.escape;
   let escaped = false;
   let at = findSpecial(open + 1, quote, escape);
+  const after = escape === quote && byteAt(at + 1) === quote ? readDoubled(quote, open + 1) : 0;
+  if (after !== 0) return after;
   for (; byteAt(at) !== quote || byteAt(at + 1) === quote; at = findSpecial(at + 1, quote, escape)) {
     if (isEscape(dialect, at)) {
       escaped = true;
@@ -25,6 +27,38 @@ export function readQuoted(dialect: CsvDialect, open: usize): usize {
   textStart = open + 1;
   textEnd = at;
   return !escaped || unescape(dialect, quote) ? at + 1 : 0;
+}
+
+/**
+ * Copies a cell with doubled quotes to the arena in one pass, since embedded JSON has them every few bytes. Returns the
+ * position after the closing quote, or 0 if the cell has a control character.
+ */
+function readDoubled(quote: i32, start: usize): usize {
+  let to = batch.arenaFree;
+  for (let at = start; isInArena(to + 64); ) {
+    const block = at;
+    let found = i8x16.bitmask(matchSpecial(v128.load(at), quote, quote));
+    found |= i8x16.bitmask(matchSpecial(v128.load(at, 16), quote, quote)) << 16;
+    while (at < block + 32) {
+      const stop = block + ctz(found);
+      v128.store(to, v128.load(at));
+      v128.store(to, v128.load(at, 16), 16);
+      to += stop - at;
+      at = stop;
+      if (found === 0) break;
+      if (byteAt(stop) !== quote) return 0;
+      if (byteAt(stop + 1) !== quote) {
+        textStart = reserve(to - batch.arenaFree);
+        textEnd = to;
+        return stop + 1;
+      }
+      store<u8>(to++, quote);
+      at += 2;
+      found &= found - 1;
+      found &= found - 1;
+    }
+  }
+  return 0;
 }
 
 /** Reads an unquoted cell whose first backslash is at `backslash`. Returns the position after it, or 0 to defer. */

@@ -1,8 +1,9 @@
 // Reads the CSV rows that have a cell for each of the header's. Blank rows, comments and repeated headers are deferred.
 
-import { batch, beginRecord, endRecord, logRepairs, reserve } from "./batch";
+import { batch, beginRecord, endRecord, logRepairs } from "./batch";
 import { afterLineEnd, byteAt, isBlank, isLineEnd, sameBytes } from "./bytes";
-import { Byte, ColumnFlag, Origin, Repair } from "./codes";
+import { Byte, Origin, Repair } from "./codes";
+import { stageCell, stageNullCell } from "./csv-cells";
 import { CsvDialect, mayBeHeaderName } from "./csv-dialect";
 import { forgetMarks, nextCell, stagePlainCells } from "./csv-plain";
 import {
@@ -15,9 +16,9 @@ import {
   textEnd,
   textStart,
 } from "./csv-quoting";
-import { readLeaf, readValue } from "./json";
-import { lexer, skipSpace } from "./json-syntax";
-import { ColumnPlan, ShapePlan } from "./plan";
+import { endObject, extra } from "./extra";
+import { lexer } from "./json-syntax";
+import { ShapePlan } from "./plan";
 import { endRow, stageValue } from "./values";
 import { beginProbe, endProbe } from "./variants";
 
@@ -35,6 +36,7 @@ export function readRows(dialect: CsvDialect, maxRecords: i32): void {
     // In a dump, a CR that a backslash follows may be inside a value.
     if (dialect.backslashes && byteAt(end) === Byte.Cr && byteAt(end + 1) !== Byte.Lf) return;
     batch.line++;
+    endObject(extra.recordStart);
     if (!endRecord(end, afterLineEnd(end))) return;
   }
 }
@@ -115,8 +117,10 @@ function readCell(dialect: CsvDialect, shape: ShapePlan | null, start: usize, ma
   } else {
     to = end = findCellEnd(open, delimiter, dialect.backslashes ? Byte.Backslash : delimiter);
     if (dialect.backslashes && byteAt(end) === Byte.Backslash) {
-      // A column that is left unfilled is missing.
-      if (startsWithNull(start)) return shape ? start + 2 : 0;
+      if (startsWithNull(start)) {
+        if (shape) stageNullCell(shape);
+        return shape ? start + 2 : 0;
+      }
       end = readEscaped(dialect, start, end);
       if (end === 0) return 0;
       from = open = textStart;
@@ -129,41 +133,6 @@ function readCell(dialect: CsvDialect, shape: ShapePlan | null, start: usize, ma
   if (!shape) return from === to ? end : 0;
   const leaf = shape.leaf;
   return (leaf ? stageValue(leaf, from, to, origin) : stageCell(shape, from, to, origin)) ? end : 0;
-}
-
-/** Stages a cell that holds JSON, or that feeds either no column or several. */
-function stageCell(shape: ShapePlan, start: usize, end: usize, origin: Origin): bool {
-  for (let ref = shape.columns; ref; ref = ref!.nextRef) {
-    const column = ref.column;
-    if (start === end || !(column.flags & ColumnFlag.Json)) {
-      if (!stageValue(column, start, end, origin)) return false;
-    } else if (mayBePaddedNull(column, start, end) || !stageJson(null, column, start, end)) return false;
-  }
-  const inside = shape.inside;
-  return !inside || start === end || stageJson(inside, null, start, end);
-}
-
-/** Trimming the spaces around a null text is a repair that must be audited, unlike skipping those around JSON. */
-function mayBePaddedNull(column: ColumnPlan, start: usize, end: usize): bool {
-  return column.nulls !== null && (isBlank(byteAt(start)) || isBlank(byteAt(end - 1)));
-}
-
-/** Reads a cell's JSON into `shape` or, if that is null, into `column`. */
-function stageJson(shape: ShapePlan | null, column: ColumnPlan | null, start: usize, end: usize): bool {
-  const length = end - start;
-  let text = start;
-  if (byteAt(end) !== 0) {
-    text = reserve(length);
-    if (text === 0) return false;
-    memory.copy(text, start, length);
-  }
-  // The line ends in the cell have already been counted.
-  const line = batch.line;
-  const after = skipSpace(
-    shape ? readValue(shape, batch.tables, skipSpace(text), 1) : readLeaf(column!, skipSpace(text), 1),
-  );
-  batch.line = line;
-  return after === text + length;
 }
 
 /** Whether a cell's first character is certainly not white space, which proves that its row is not blank. */

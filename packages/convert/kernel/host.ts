@@ -2,7 +2,7 @@
 
 /**
  * Runs the column's converter on a value. The result replaces the text's span in the 8 bytes at `into`. Returns the
- * repairs that were made, with `HostAnswer.MarksDelete` if it applies, or else `HostAnswer.Defer`.
+ * repairs that were made, with `HostAnswer.MarksDelete` if it applies, or else a `Filter` or `HostAnswer.Defer`.
  */
 export declare function convertValue(column: i32, start: usize, end: usize, origin: i32, into: usize): i32;
 
@@ -14,6 +14,6 @@ export declare function isOffsetConstant(column: i32, wall: f64): bool;
 
 /**
  * Returns the child of `shape` for a key, which is given with its quotes. If `start` is 0, `end` is an array index
- * instead. Returns 0 if the field should be skipped, or `HostAnswer.Defer`.
+ * instead. Returns 0 if the field should be skipped, or `HostAnswer.Keep` or `HostAnswer.Defer`.
  */
 export declare function findChildShape(shape: i32, start: usize, end: usize): i32;

@@ -2,7 +2,8 @@
  * The fast path, written in AssemblyScript. It reads a batch of ordinary records straight into typed columns.
  *
  * The kernel accepts a record or defers it, and never rejects one. The TypeScript readers would load any record that it
- * accepts, with the same values and repairs. They read the records that it defers, and only they report errors.
+ * accepts, with the same values and repairs, or filter it out as it does.
+ * They read the records that it defers, and only they report errors.
  *
  * The host calls these exports to build a plan for a file and to read batches, and declares their types again itself.
  */
@@ -26,9 +27,11 @@ import {
 export { beginBatch, reserve } from "./batch";
 export { addColumnTerm, addConstant, addOperation } from "./checks";
 export { readRows } from "./csv";
+export { keepUnknownFields } from "./extra";
 export { addFixedField, addFixedLayout, deferLines, ignoreGap, readFixedLines } from "./fixed";
-export { readDocuments, readElements, readLines, setEnvelope, setUpJson } from "./json";
+export { readDocuments, readElements, readLines, setEnvelope, setEnvelopeExtra, setUpJson } from "./json";
 export { packedIds, packedTexts, packTexts } from "./pack-texts";
+export { addList, addListed, textKey } from "./rules";
 export { addCondition, addSelector, addVariantShapes } from "./variants";
 
 /** Discards the previous plan. Memory may grow while the new plan is built, but not once batches are read. */
@@ -54,6 +57,11 @@ export function beginPlan(
 /** Allocates memory, with padding for reads that run past its end. */
 export function allocate(bytes: usize): usize {
   return heap.alloc(bytes + 64);
+}
+
+/** Without this, records that are filtered out are deferred. */
+export function allowFilters(): void {
+  batch.filters = true;
 }
 
 /** A table must be added after its parent. */
@@ -134,6 +142,11 @@ export function setNotation(
   column.yearsFrom = yearsFrom;
 }
 
+export function setRules(column: ColumnPlan, automaton: usize, emptyFilter: i32): void {
+  column.automaton = automaton;
+  column.emptyFilter = emptyFilter;
+}
+
 /** A unit's spellings must be added shortest first. */
 export function addUnit(column: ColumnPlan, start: usize, end: usize): void {
   column.units = newTextSpan(start, end, column.units);
@@ -200,6 +213,10 @@ export function addShapeColumn(shape: ShapePlan, column: ColumnPlan): void {
   shape.columns = ref;
 }
 
+export function setExtraKey(cell: ShapePlan, start: usize, end: usize): void {
+  cell.extraKey = newTextSpan(start, end, null);
+}
+
 export function addDialect(
   cells: usize,
   width: i32,
@@ -254,6 +271,10 @@ export function repaired(): i32 {
   return batch.repaired;
 }
 
+export function filtered(): i32 {
+  return batch.filtered;
+}
+
 export function bytesRead(): usize {
   return batch.end - batch.start;
 }
@@ -266,12 +287,12 @@ export function rowsOf(table: TablePlan): i32 {
   return table.rows;
 }
 
-export function repairLog(): usize {
-  return batch.repairLog;
+export function auditLog(): usize {
+  return batch.auditLog;
 }
 
-export function repairLogLength(): i32 {
-  return batch.repairLogLength;
+export function auditLogLength(): i32 {
+  return batch.auditLogLength;
 }
 
 function newTextSpan(start: usize, end: usize, next: TextSpan | null): TextSpan {

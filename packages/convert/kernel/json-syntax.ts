@@ -25,7 +25,7 @@ export const lexer = changetype<Lexer>(memory.data(offsetof<Lexer>()));
 // Each of these is four letters as a little-endian word.
 const TRUE = 0x65757274;
 const ALSE = 0x65736c61;
-const NULL = 0x6c6c756e;
+export const NULL = 0x6c6c756e;
 const INFI = 0x69666e49;
 const NITY = 0x7974696e;
 /** This one has three. */

@@ -3,6 +3,7 @@
 import { batch, beginElement, beginRecord, endRecord } from "./batch";
 import { afterLineEnd, byteAt, findSpecial } from "./bytes";
 import { HostAnswer, Byte, ColumnFlag, Origin } from "./codes";
+import { beginMember, endObject, extra, prependMember, putByte, putBytes, putKey, putNull } from "./extra";
 import { findChildShape } from "./host";
 import {
   lexer,
@@ -26,17 +27,26 @@ const indexKey = memory.data(8, 8);
 /** For columns with `from_document`: the JSON text that every record reads them from, and its shape. */
 let envelope: usize = 0;
 let envelopeShape: ShapePlan | null = null;
+/** The member that the envelope adds to `_extra`. The host stores it for the records that add nothing themselves. */
+let envelopeExtra: usize = 0;
+let envelopeExtraEnd: usize = 0;
 
 /** Starts the JSON part of a new plan. */
 export function setUpJson(allowsNonFinite: bool): void {
   lexer.allowsNonFinite = allowsNonFinite;
   envelopeShape = null;
+  setEnvelopeExtra(0, 0);
 }
 
 /** The host may change the text between batches. */
 export function setEnvelope(shape: ShapePlan, text: usize): void {
   envelopeShape = shape;
   envelope = text;
+}
+
+export function setEnvelopeExtra(start: usize, end: usize): void {
+  envelopeExtra = start;
+  envelopeExtraEnd = end;
 }
 
 /** Reads NDJSON records. */
@@ -74,9 +84,12 @@ function readRecord(shape: ShapePlan, start: usize): usize {
     const line = batch.line;
     if (readValue(envelopeShape!, batch.tables, envelope, 0) === 0) return 0;
     batch.line = line;
+    extra.free = extra.recordStart;
   }
   hadKnownKey = !shape.hasChildren;
   const end = readValue(shape, batch.tables, start, 0);
+  if (extra.free !== extra.recordStart && envelopeExtraEnd !== envelopeExtra)
+    prependMember(envelopeExtra, envelopeExtraEnd);
   return end !== 0 && hadKnownKey && endRow(batch.tables) ? end : 0;
 }
 
@@ -160,6 +173,7 @@ export function readLeaf(column: ColumnPlan, start: usize, depth: i32): usize {
 function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32): usize {
   if (depth >= batch.maxDepth) return 0;
   const object = ++objectCount;
+  const kept = extra.free;
   let hasKnownKey = false;
   let expectedAt = changetype<usize>(shape) + offsetof<ShapePlan>("firstPrefix");
   let at = start + 1;
@@ -181,22 +195,56 @@ function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32
         if (expectedAt !== 0) store<Memo>(expectedAt, prefix);
       }
     }
-    if (prefix.answer === HostAnswer.Defer || keys > batch.maxKeys) return 0;
+    const answer = i32(prefix.answer);
+    if (answer === HostAnswer.Defer || keys > batch.maxKeys) return 0;
     expectedAt = prefix === uncachedMemo ? 0 : changetype<usize>(prefix) + offsetof<Memo>("nextPrefix");
 
-    const child = changetype<ShapePlan | null>(i32(prefix.answer));
-    at = skipSpace(at + prefix.length);
-    if (child) {
+    const value = skipSpace(at + prefix.length);
+    if (answer > 0) {
+      const child = changetype<ShapePlan>(answer);
       if (child.lastObject === object) return 0;
       child.lastObject = object;
       hasKnownKey = true;
       const leaf = child.leaf;
-      at = leaf ? readCommonLeaf(leaf, at, depth + 1) : readValue(child, table, at, depth + 1);
-    } else at = skipValue(at, depth + 1);
+      if (leaf) at = readCommonLeaf(leaf, value, depth + 1);
+      else if (extra.staged === 0) at = readValue(child, table, value, depth + 1);
+      else at = keepMember(kept, at, child, table, value, depth + 1);
+    } else if (answer === HostAnswer.Keep) at = keepMember(kept, at, null, table, value, depth + 1);
+    else at = skipValue(value, depth + 1);
     if (at === 0) return 0;
   }
+  endObject(kept);
   hadKnownKey = hasKnownKey;
   return at + 1;
+}
+
+/** Reads a member whose key is between `prefix` and `start`, and adds what is unknown of it to the `object` in `_extra`. */
+function keepMember(
+  object: usize,
+  prefix: usize,
+  shape: ShapePlan | null,
+  table: TablePlan,
+  start: usize,
+  depth: i32,
+): usize {
+  let key = prefix;
+  let keyEnd = start;
+  while (byteAt(key) !== Byte.Quote) key++;
+  while (byteAt(keyEnd - 1) !== Byte.Quote) keyEnd--;
+  const member = extra.free;
+  putKey(object, key, keyEnd);
+  const value = extra.free;
+  const end = shape ? readValue(shape, table, start, depth) : keepValue(start, depth);
+  if (extra.free === value) extra.free = member;
+  return end;
+}
+
+function keepValue(start: usize, depth: i32): usize {
+  lexer.sawOddity = false;
+  const end = skipValue(start, depth);
+  if (end === 0 || lexer.sawOddity) return 0;
+  putBytes(start, end);
+  return end;
 }
 
 /** Looks up or caches the key prefix that begins at `start`, on `line`, and whose key begins at `key`. */
@@ -221,15 +269,26 @@ function readArray(shape: ShapePlan, table: TablePlan, start: usize, depth: i32)
   }
   let at = skipSpace(start + 1);
   if (byteAt(at) === Byte.CloseArray) return at + 1;
+  // In `_extra`, an element with nothing unknown is null, and an array of only those is left out.
+  const kept = extra.free;
+  let hasKept = false;
   for (let position = 1; at !== 0; position++) {
+    if (extra.staged !== 0) beginMember(kept, Byte.OpenArray);
+    const element = extra.free;
     if (!childTable) at = readIndexed(shape, table, min(position - 1, shape.indexes), at, depth + 1);
     else {
       if (!beginElement(childTable, position)) return 0;
       at = readValue(shape.inside!, childTable, at, depth + 1);
       if (at === 0 || !endRow(childTable)) return 0;
     }
+    if (extra.free !== element) hasKept = true;
+    else if (extra.staged !== 0) putNull();
     at = skipSpace(at);
-    if (byteAt(at) === Byte.CloseArray) return at + 1;
+    if (byteAt(at) === Byte.CloseArray) {
+      if (hasKept) putByte(Byte.CloseArray);
+      else extra.free = kept;
+      return at + 1;
+    }
     at = skipPunctuation(at, Byte.Comma);
   }
   return 0;
@@ -248,5 +307,6 @@ function readIndexed(shape: ShapePlan, table: TablePlan, index: i32, start: usiz
   const memo = cached ? cached : addMemo(changetype<usize>(shape), indexKey, 8, findChildShape(shape.id, 0, index), 0);
   const answer = i32(memo.answer);
   if (answer === HostAnswer.Defer) return 0;
+  if (answer === HostAnswer.Keep) return keepValue(start, depth);
   return answer === 0 ? skipValue(start, depth) : readValue(changetype<ShapePlan>(answer), table, start, depth);
 }

@@ -1,11 +1,10 @@
 // A cache of the host's answers, keyed by an owner (a column or a shape) and some bytes. Once it is full, the host is
 // called each time for whatever is not in it.
 
-import { copyBytes, firstBytes, sameBytes } from "./bytes";
+import { copyBytes, firstBytes, GOLDEN_RATIO, sameBytes } from "./bytes";
 
 const BUCKET_BITS = 12;
 const GUESS_BITS = 10;
-const GOLDEN_RATIO: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 const MAX_KEY_BYTES: usize = 200;
 
 /** One cached answer. The bytes of its key follow it in memory. */

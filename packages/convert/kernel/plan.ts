@@ -49,7 +49,7 @@ export class ColumnPlan {
   filledSerial: u64 = 0;
   nextColumn: ColumnPlan | null = null;
   scale: i32 = 0;
-  /** The allowed range. For a double column, these hold the bits of doubles. */
+  /** The allowed range. For a double column, these hold the bits of doubles, and for a string its lengths. */
   min: i64 = 0;
   max: i64 = 0;
   /** The texts that mean null, apart from the empty text. */
@@ -71,6 +71,13 @@ export class ColumnPlan {
   cachedDay: i64 = i64.MIN_VALUE;
   cachedName: u64 = 0;
   cachedOffset: i32 = 0;
+  /** The address of the compiled `pattern`, or 0. */
+  automaton: usize = 0;
+  /** The address of the set of values in `drop`, `only` and `delete_when`, or 0, and the filter that others meet. */
+  listed: usize = 0;
+  unlisted: i32 = 0;
+  /** The filter that an empty or absent value meets, or 0. */
+  emptyFilter: i32 = 0;
   /** How many more of the converter's results may be cached. */
   memosLeft: i32 = 1000;
 }
@@ -143,6 +150,8 @@ export class ShapePlan {
   inside: ShapePlan | null = null;
   /** For a row with variants, the address of their shapes. `inside` is then the probe that chooses one. */
   variants: usize = 0;
+  /** The key, with its quotes, under which `_extra` keeps this cell or the unknown fields of its JSON. */
+  extraKey: TextSpan | null = null;
   /** The memo of this object's first key prefix last time, and the number of the last object that had this key. */
   firstPrefix: usize = 0;
   lastObject: u64 = 0;

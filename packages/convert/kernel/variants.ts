@@ -4,6 +4,7 @@
 import { batch } from "./batch";
 import { compare } from "./checks";
 import { Order, Origin } from "./codes";
+import { extra } from "./extra";
 import { ColumnPlan, ColumnRef, PROBING, ShapePlan, TablePlan, VariantCondition } from "./plan";
 import { stageValue } from "./values";
 
@@ -11,8 +12,9 @@ import { stageValue } from "./values";
 let line = 0;
 let filled = 0;
 let pathBlocked = false;
-let nextRepair = 0;
-let rawValuesFree: usize = 0;
+let nextAuditRow = 0;
+let extraFree: usize = 0;
+let filters = false;
 
 export function addSelector(table: TablePlan, column: ColumnPlan): void {
   const ref = new ColumnRef();
@@ -52,8 +54,11 @@ export function beginProbe(table: TablePlan): void {
   line = batch.line;
   filled = table.filled;
   pathBlocked = table.pathBlocked;
-  nextRepair = batch.nextRepair;
-  rawValuesFree = batch.rawValuesFree;
+  nextAuditRow = batch.nextAuditRow;
+  extraFree = extra.free;
+  filters = batch.filters;
+  // A value that filters its record out is not staged, so it could not choose a variant.
+  batch.filters = false;
   table.serial |= PROBING;
 }
 
@@ -71,8 +76,9 @@ export function endProbe(table: TablePlan, wasRead: bool, layouts: usize): usize
   batch.line = line;
   table.filled = filled;
   table.pathBlocked = pathBlocked;
-  batch.nextRepair = nextRepair;
-  batch.rawValuesFree = rawValuesFree;
+  batch.nextAuditRow = nextAuditRow;
+  batch.filters = filters;
+  extra.free = extraFree;
   return isSound ? load<usize>(layouts + 4 * findVariant(table)) : 0;
 }
 

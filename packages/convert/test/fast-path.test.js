@@ -2,11 +2,13 @@
 // work under `batchRows: 0`.
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { fullMatchRegExp } from "#contract";
+import { automatonFor } from "../src/fast-path/automaton.ts";
 import { Recorder } from "../src/records/recorder.ts";
 import { COLUMN_KINDS } from "./column-kinds.js";
 import { makeContract, convertFiles, select } from "./conversions.js";
 import { makeFeed } from "./feeds.js";
-import { anyBounds, forAll, listOf, mutations, oneOf, convertAndRead, recordResults } from "./properties.js";
+import { anyBounds, forAll, listOf, mutations, oneOf, convertAndRead, recordResults, textFrom } from "./properties.js";
 import { contractForColumn, ROUTES, TEXT_ROUTES } from "./values.js";
 
 const FORMATS = ["csv", "ndjson", "json"];
@@ -55,6 +57,83 @@ test.for([
   const columns = { id: "int32", x: { type: "double", non_finite: true, ...(json.records && { from_document: "x" }) } };
   const contract = makeContract({ columns, json: { ...json, stream: true, non_finite: true }, unknown_fields: "keep" });
   expect(await countKernelRecords(() => convertFiles(contract, { "in.json": text }))).toBe(records);
+});
+
+const TEXT = { type: "string", optional: true };
+
+test.for([
+  ["drop", { columns: { n: { type: "int32", drop: [1] } } }, "csv", (n) => `${n % 2}`],
+  [
+    "only",
+    { columns: { n: "int32", a: { ...TEXT, only: ["1"] } } },
+    "ndjson",
+    (n) => `{"n":1${n % 2 ? `,"a":"${n}"` : ""}}`,
+  ],
+  ["unknown cells", { columns: { n: "int32" }, unknown_fields: "keep" }, "csv", (n) => `${n},"a""\\\t"`, "n,a"],
+  [
+    "unknown keys",
+    { columns: { n: { type: "int32", from: "a.1" } }, unknown_fields: "keep" },
+    "ndjson",
+    (n) => `{ "b" : [ ] , "a":[{},${n}]}`,
+  ],
+])("records with %s take the fast path", async ([, keys, format, makeLine, header = "n"]) => {
+  const files = { [`in.${format}`]: (format === "csv" ? `${header}\n` : "") + lines(100, makeLine) };
+  const contract = makeContract({ ...keys, min_records: 0 });
+  const expected = await withoutKernel(contract, files);
+  expect(await countKernelRecords(async () => expect(await convertAndRead(contract, files)).toEqual(expected))).toBe(
+    100,
+  );
+});
+
+test.for([
+  ["only texts", "string", "x,b,c,d", "refused"],
+  ["a valid number", "int32", "1,b,c,d", "accepted"],
+])("a filtered row of names beside %s is judged alike with the kernel and without", async ([, a, row, status]) => {
+  const contract = makeContract({ columns: { a, b: { type: "string", only: ["1"] }, c: "string", d: "string" } });
+  const files = { "in.csv": `a,b,c,d\n1,1,1,1\n${row}\n` };
+  const outcome = await convertAndRead(contract, files);
+  expect(outcome.status).toBe(status);
+  expect(outcome).toEqual(await withoutKernel(contract, files));
+});
+
+test("a compiled pattern accepts no text that the pattern refuses, and every plain one that it takes", async () => {
+  const atoms = [
+    "a",
+    "b",
+    ".",
+    "\\d",
+    "[^a]",
+    "[\\]b-]",
+    "\\x61",
+    "\\p{L}",
+    "\\-",
+    "^",
+    "$",
+    "(a|)",
+    "(?:ab|1)",
+    "(?<n>b*)",
+    "|",
+  ];
+  const quantifiers = ["*", "+", "?", "{2}", "{1,}", "{0,2}", "+?", "(", ")"];
+  const others = ["\\b", "(?!a)", "(?<=a)", "\\1", "é", "a{300}"];
+  const arbitraries = {
+    pattern: textFrom([...atoms, ...atoms, ...quantifiers, ...others], 6),
+    texts: listOf(textFrom([..."aaabb1-]\n", "é"], 4), 60),
+  };
+  let accepted = 0;
+  await forAll(500, arbitraries, async ({ pattern, texts }) => {
+    const regExp = await Promise.try(fullMatchRegExp, pattern).catch(() => null);
+    if (!regExp) return;
+    const table = automatonFor(pattern);
+    for (const text of texts) {
+      const state = Buffer.from(text).reduce((from, byte) => table[256 * from + byte], 1);
+      const accepts = table[256 * state + 255] === 1;
+      const isPlain = !/é|\$.*\^/.test(pattern + text) && !others.some((part) => pattern.includes(part));
+      if (accepts || isPlain) expect(accepts, JSON.stringify([pattern, text])).toBe(regExp.test(text));
+      accepted += accepts;
+    }
+  });
+  expect(accepted).toBeGreaterThan(300);
 });
 
 test("values with a few typos are read alike with the kernel and without", async () => {
@@ -133,13 +212,23 @@ const OVERFLOW_CASES = {
     "in.csv",
     `${twelveNames.join()}\n${lines(3000, () => twelveNames.map(() => " ß").join())}`,
   ],
+  "more unknown text than `_extra` holds": () => [
+    { columns: { n: "int32" }, unknown_fields: "keep" },
+    "in.csv",
+    `n,${"k".repeat(900)}\n${lines(3000, (n) => `${n},${"\\".repeat(n === 2000 ? 600_000 : n % 70)}`)}`,
+  ],
+  "more doubled quotes than its arena holds": () => [
+    { columns: { a: upper, b: { ...upper, from: "a" } } },
+    "in.csv",
+    `a\n${lines(2000, (n) => `"${`${"x".repeat(n % 40)}""`.repeat(30)}"`)}`,
+  ],
   "more elements than it stages": () => [
     elements({ type: "int32" }),
     "in.ndjson",
     orders([1, 8191, 1, 8192, 8193, 5000, 5000, 0, 2], 7),
   ],
   "more keys and values than it caches": () => [
-    { columns: { n: { type: "string", pattern: "\\d+" } } },
+    { columns: { n: { type: "string", pattern: "(?!x)\\d+" } } },
     "in.ndjson",
     lines(6000, (n) => `{"${String(n).padEnd(150 + (n % 60), "k")}":1,"n":"${n % 1500}"}`),
   ],

@@ -47,6 +47,7 @@ function makeColumn(random, name, paths) {
     ...(kind.type === "string" &&
       !kind.case &&
       !kind.pattern &&
+      !kind.only &&
       random.maybe(8, { drop: [random.pick("", "NA", "a")] })),
   };
   return { name, options, texts };
@@ -106,7 +107,7 @@ function randomContract(random, format) {
   const keys = {
     tables,
     max_bad: random.pick("100%", "100%", "100%", "100%", 5),
-    unknown_fields: random.pick("ignore", "ignore", "ignore", "ignore", "keep", "refuse"),
+    unknown_fields: random.pick("ignore", "ignore", "ignore", "keep", "keep", "refuse"),
     ...(format === "csv" && { csv }),
     ...(captures && { path: `{shop}/in.${format}` }),
     ...random.maybe(6, { limits: limit }),
@@ -189,7 +190,9 @@ function asCsv(random, records, { csv, tables }) {
   const { delimiter, quote = '"', escape = quote } = csv;
   const paths = Object.values(tables.t.columns).flatMap(({ from, aliases = [] }) => (from ? [from, ...aliases] : []));
   const names = [...new Set([...paths.map((path) => path.split(".")[0]), ...(tables.items ? ["items"] : [])])];
-  if (random.oneIn(4)) names.splice(random.below(names.length + 1), 0, random.pick("other", "", "名"));
+  if (random.oneIn(3)) names.splice(random.below(names.length + 1), 0, random.pick("other", "other", "", "名"));
+  // An unknown column repeats another's text.
+  for (const record of records) record.other = random.pick(undefined, ...Object.values(record));
   const cell = (value) => {
     const text =
       value instanceof ScalarValue ? value.text : value ? asJson(random, value, ["", "", "", " ", "\n"]) : "";

@@ -43,7 +43,7 @@ export async function convertAndRead(contract, files, options) {
       rows[name] = await select({ tables: { [name]: tables[name] } }, values);
     }
     const auditQuery = `SELECT {record: record::INT, line: line::INT, byte: byte::INT, outcome: outcome, code: code,
-      message: message, value: value, raw: raw} FROM audit`;
+      "table": "table", "column": "column", message: message, value: value, raw: raw} FROM audit`;
     const totals = Object.values(tables).map((table) => table.totals);
     return { ...rest, rows, totals, audited: audit ? (await select({ audit }, auditQuery)).flat() : [] };
   } finally {

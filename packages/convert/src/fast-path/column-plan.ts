@@ -1,5 +1,5 @@
 // What the kernel needs to know of a column, to read its values as the column's reader would.
-import { ColumnFlag, DatePart, FormatKind, Origin, ParserKind } from "../../kernel/codes.ts";
+import { ColumnFlag, DatePart, Filter, FormatKind, Origin, ParserKind } from "../../kernel/codes.ts";
 import type { ColumnReader } from "../records/column-reader.ts";
 import type { DatePattern } from "../values/date-pattern.ts";
 import { INT64_RANGE, storedRange } from "../values/number.ts";
@@ -24,14 +24,16 @@ export function columnFormats({ column, converter }: ColumnReader): PlannedForma
 
 /** Says how the kernel may read a column by itself. A column with a rule that the kernel lacks must be `Host`. */
 export function columnKind(reader: ColumnReader): ParserKind {
-  const { column, rules } = reader;
-  if (column.enum || column.only || column.drop.length > 0 || rules.deleteMarkers.size > 0) return ParserKind.Host;
-  if (reader.converter.needsHost) return ParserKind.Host;
+  const { column } = reader;
+  const isListed = hasLists(reader);
+  if (column.enum || reader.converter.needsHost) return ParserKind.Host;
+  if ((isListed && (column.fromPath !== null || ["json", "double"].includes(column.type))))
+    return ParserKind.Host;
   switch (column.type) {
     case "string":
-      return (column.case ?? column.pattern ?? column.minLength ?? column.maxLength) === null
-        ? ParserKind.Text
-        : ParserKind.Host;
+      return isListed || (column.case ?? column.pattern ?? column.minLength ?? column.maxLength) !== null
+        ? ParserKind.RuledText
+        : ParserKind.Text;
     case "json":
       return ParserKind.Text;
     case "int32":
@@ -53,6 +55,18 @@ export function columnKind(reader: ColumnReader): ParserKind {
   }
 }
 
+/** Whether some values filter their record out, or mark it as a delete. */
+export function hasLists({ column, rules }: ColumnReader): boolean {
+  return column.only !== null || column.drop.length > 0 || rules.deleteMarkers.size > 0;
+}
+
+/** The filter that an empty or absent value meets, or 0 if there is none or the kernel cannot be sure of it. */
+export function emptyFilter({ column, isAliased, mayBeMissingInDelete }: ColumnReader): Filter | 0 {
+  if (isAliased || column.fromPath !== null || mayBeMissingInDelete) return 0;
+  if (column.drop.includes("")) return Filter.Drop;
+  return column.optional && column.only?.includes("") === false ? Filter.Only : 0;
+}
+
 /** The origins of the values that the column's converter accepts, as bits. */
 export function columnOrigins({ converter }: ColumnReader): number {
   let bits = 0;
@@ -61,7 +75,7 @@ export function columnOrigins({ converter }: ColumnReader): number {
   return bits;
 }
 
-export function columnFlags(reader: ColumnReader): number {
+export function columnFlags(reader: ColumnReader, kind: ParserKind): number {
   const { column } = reader;
   const dropsMissing =
     column.drop.some((text) => text === "" || reader.meansMissing(text, Origin.Cell)) ||
@@ -77,6 +91,9 @@ export function columnFlags(reader: ColumnReader): number {
     [ColumnFlag.Aliased, reader.isAliased],
     [ColumnFlag.Json, column.type === "json"],
     [ColumnFlag.Textual, column.type === "json" || column.type === "string"],
+    [ColumnFlag.Cached, kind === ParserKind.Host || hasLists(reader)],
+    [ColumnFlag.UpperCase, column.case === "upper"],
+    [ColumnFlag.LowerCase, column.case === "lower"],
     [ColumnFlag.DecimalComma, column.decimalMark === ","],
     [ColumnFlag.AmbiguousDots, reader.dotsAreAmbiguous],
     [ColumnFlag.Parentheses, column.negative.includes("parentheses")],
@@ -87,9 +104,14 @@ export function columnFlags(reader: ColumnReader): number {
   return flags.reduce((bits, [flag, isSet]) => (isSet ? bits | flag : bits), 0);
 }
 
-/** Returns the tightest of the type's bounds, the contract's, and those of 64 bits. A double's are raw bits. */
+/**
+ * Returns the tightest of the type's bounds, the contract's, and those of 64 bits. A double's are raw bits, and a
+ * string's are lengths.
+ */
 export function columnBounds({ column, rules }: ColumnReader, kind: ParserKind): [min: bigint, max: bigint] {
   if (kind === ParserKind.Text || kind === ParserKind.Host) return INT64_RANGE;
+  if (kind === ParserKind.RuledText)
+    return [BigInt(column.minLength ?? 0), BigInt(column.maxLength ?? Number.MAX_SAFE_INTEGER)];
   if (kind === ParserKind.Double) {
     const doubles = Float64Array.of(Number(rules.min ?? -Infinity), Number(rules.max ?? Infinity));
     return [...new BigInt64Array(doubles.buffer)] as [bigint, bigint];

@@ -2,11 +2,13 @@
  * The fast path. The WebAssembly kernel reads ordinary records in batches, and stops at any record that is unusual. The
  * format's own scanner then reads that one record, and the kernel goes on from the next.
  */
+import { REASONS_FIELD } from "#contract";
 import { type MemoryViews, storeBatch } from "#parquet";
-import { HostAnswer, Byte, type Origin, type Repair } from "../../kernel/codes.ts";
+import { HostAnswer, Byte, Filter, type Origin, type Repair } from "../../kernel/codes.ts";
 import { RecordError } from "../errors.ts";
 import type { TextContext } from "../formats/text.ts";
-import type { AuditWriter } from "../output/audit.ts";
+import type { AuditMessage, AuditWriter } from "../output/audit.ts";
+import { DROPPED } from "../records/column-reader.ts";
 import type { RowReader } from "../records/row-reader.ts";
 import type { LocalTime } from "../values/local-time.ts";
 import { INT64_RANGE } from "../values/number.ts";
@@ -55,7 +57,7 @@ export class KernelDriver {
       wasm[this.#format.read](this.#recordLayout, Math.min(host.plan.capacity, recorder.maxBatchRecords));
       const [records, bytes] = [wasm.records(), wasm.bytesRead()];
       if (records === 0) break;
-      recorder.loadBatch(records, wasm.repaired(), bytes, (audit) => host.storeBatch(audit));
+      recorder.loadBatch(records, wasm.repaired(), bytes, (audit) => host.storeBatch(audit), wasm.filtered());
       window.start += bytes;
       window.line += wasm.linesRead();
     }
@@ -110,7 +112,13 @@ class PlanHost implements KernelHost, MemoryViews {
     const repairs: Repair[] = [];
     const reader = this.plan.columns[column]!;
     const value = reader.evaluate(text, origin, repairs);
-    if (typeof value === "symbol" || value instanceof RecordError) return HostAnswer.Defer;
+    if (value instanceof RecordError) return HostAnswer.Defer;
+    if (typeof value === "symbol") {
+      // The kernel has trimmed the text, and with its spaces it may have been a spreadsheet's zero.
+      const mayBeZero = text !== "0" && reader.strip(`${text} `, origin) === "0";
+      if (mayBeZero || reader.column.fromPath !== null) return HostAnswer.Defer;
+      return value === DROPPED ? Filter.Drop : Filter.Only;
+    }
     if (typeof value === "number") this.view.setFloat64(into, value, true);
     else if (typeof value === "bigint") {
       if (value < INT64_RANGE[0] || value > INT64_RANGE[1]) return HostAnswer.Defer;
@@ -142,11 +150,15 @@ class PlanHost implements KernelHost, MemoryViews {
     const name = start === 0 ? String(end) : (JSON.parse(this.bytes.toString("utf8", start, end)) as string);
     const child = shape.children.get(name);
     child?.noteKey(tally);
+    const keeps = contract.unknownFields === "keep";
+    // `_extra` can hold neither of these names.
+    if (keeps && ((child && name === REASONS_FIELD) || !name.isWellFormed())) return HostAnswer.Defer;
     if (child) return this.plan.shapePointers.get(child)!;
-    return shape.noteUnreadKey(name, tally) && contract.unknownFields !== "ignore" ? HostAnswer.Defer : 0;
+    if (!shape.noteUnreadKey(name, tally) || contract.unknownFields === "ignore") return 0;
+    return keeps ? HostAnswer.Keep : HostAnswer.Defer;
   }
 
-  /** Copies the batch that the kernel has staged into the tables, and its repairs into the audit. */
+  /** Copies the batch that the kernel has staged into the tables, and its audit log into the audit. */
   storeBatch(audit: AuditWriter): void {
     const { tables, columns, capacity } = this.plan;
     const wasm = kernel.exports;
@@ -156,10 +168,11 @@ class PlanHost implements KernelHost, MemoryViews {
       for (const { buffer, at } of staged)
         storeBatch(buffer, first, rows, this, at, buffer.optional ? at + 8 * capacity : -1);
     }
-    const count = wasm.repairLogLength();
-    // The id in a note is eight times the column's id, plus the position of the repair's bit.
-    if (count > 0)
-      audit.addRepairs(this, wasm.repairLog(), count, (id) => columns[id >> 3]!.repairMessage(1 << (id & 7)));
+    const count = wasm.auditLogLength();
+    if (count === 0) return;
+    // A reason is eight times the column's id, plus the position of the repair's or the filter's bit.
+    const messageFor = (reason: number): AuditMessage => columns[reason >> 3]!.auditMessage(1 << (reason & 7));
+    audit.addBatch(this, wasm.auditLog(), count, wasm.filtered() > 0, messageFor);
   }
 
   packTexts(

@@ -18,6 +18,8 @@ interface KernelExports {
     maxKeys: number,
   ): void;
   allocate(bytes: number): Pointer;
+  allowFilters(): void;
+  keepUnknownFields(staged: Pointer): void;
   addTable(parent: Pointer, optional: boolean, recordNumbers: Pointer, positions: Pointer): Pointer;
   addInherited(table: Pointer, from: Pointer, to: Pointer): void;
   addColumn(
@@ -32,6 +34,10 @@ interface KernelExports {
   ): Pointer;
   addNull(column: Pointer, start: Pointer, end: Pointer): void;
   setNotation(column: Pointer, origins: number, thousands: number, impliedDecimals: number, yearsFrom: number): void;
+  setRules(column: Pointer, automaton: Pointer, emptyFilter: number): void;
+  addList(column: Pointer, unlisted: number): void;
+  addListed(column: Pointer, key: bigint): void;
+  textKey(start: Pointer, end: Pointer): bigint;
   addUnit(column: Pointer, start: Pointer, end: Pointer): void;
   setCaptured(column: Pointer, start: Pointer, end: Pointer): void;
   addFormat(column: Pointer, kind: number, scale: number): Pointer;
@@ -54,6 +60,8 @@ interface KernelExports {
   addShape(id: number, leaf: Pointer, hasKeys: boolean, indexes: number, table: Pointer, inside: Pointer): Pointer;
   setUpJson(allowsNonFinite: boolean): void;
   setEnvelope(shape: Pointer, text: Pointer): void;
+  setEnvelopeExtra(start: Pointer, end: Pointer): void;
+  setExtraKey(cell: Pointer, start: Pointer, end: Pointer): void;
   addShapeColumn(shape: Pointer, column: Pointer): void;
   addDialect(
     cells: Pointer,
@@ -83,11 +91,12 @@ interface KernelExports {
   reserve(length: number): Pointer;
   records(): number;
   repaired(): number;
+  filtered(): number;
   bytesRead(): number;
   linesRead(): number;
   rowsOf(table: Pointer): number;
-  repairLog(): Pointer;
-  repairLogLength(): number;
+  auditLog(): Pointer;
+  auditLogLength(): number;
 }
 
 /** The functions that the kernel calls back, which kernel/host.ts documents. */

@@ -1,12 +1,22 @@
+import { footerGroups } from "#contract";
 import type { ColumnBuffer } from "#parquet";
-import { DatePart, ParserKind } from "../../kernel/codes.ts";
+import { DatePart, Filter, ParserKind } from "../../kernel/codes.ts";
 import type { ReadContext } from "../formats/format.ts";
 import type { OutputTable } from "../output/table.ts";
 import type { ColumnReader } from "../records/column-reader.ts";
 import type { RowReader } from "../records/row-reader.ts";
 import { Shape } from "../records/shape.ts";
 import { epochScale } from "../values/time.ts";
-import { columnBounds, columnFlags, columnFormats, columnKind, columnOrigins } from "./column-plan.ts";
+import { automatonFor } from "./automaton.ts";
+import {
+  columnBounds,
+  columnFlags,
+  columnFormats,
+  columnKind,
+  columnOrigins,
+  emptyFilter,
+  hasLists,
+} from "./column-plan.ts";
 import { kernel, type Pointer } from "./kernel.ts";
 
 /** The most input that the kernel holds at once. A longer record is always deferred. */
@@ -49,6 +59,9 @@ export class KernelPlan {
     this.capacity = Math.min(bounds.batchRows, Math.ceil(MAX_STAGED_CELLS / width));
     wasm.beginPlan(this.capacity, MEMO_BYTES + 256 * width, recordBytes, maxRows, depth, maxKeys);
     wasm.setUpJson(contract.json.nonFinite);
+    // A footer's total counts the records that are filtered out too, and the kernel does not keep their values.
+    const totalled = footerGroups(contract.csv);
+    if (!row.columns.some(({ column }) => totalled.includes(column.name))) wasm.allowFilters();
     this.input = wasm.allocate(MAX_INPUT_BYTES);
     this.#addTable(row, null);
   }
@@ -96,7 +109,7 @@ export class KernelPlan {
   }
 
   /** Copies a text into the kernel, followed by a zero byte. */
-  addText(text: string | Buffer): [start: Pointer, end: Pointer] {
+  addText(text: string | Uint8Array): [start: Pointer, end: Pointer] {
     const bytes = Buffer.from(text);
     const start = wasm.allocate(bytes.length);
     new Uint8Array(wasm.memory.buffer, start, bytes.length + 1).fill(0).set(bytes);
@@ -118,6 +131,7 @@ export class KernelPlan {
     };
     const [recordNumbers, positions] = [stage(table.recordNumber), stage(table.position)];
     const pointer = wasm.addTable(parent?.pointer ?? 0, table.spec.optional, recordNumbers, positions);
+    if (table.extra) wasm.keepUnknownFields(stage(table.extra));
     for (const { from, to } of table.inherited)
       wasm.addInherited(pointer, parent!.staged.find(({ buffer }) => buffer === from)!.at, stage(to));
     for (const reader of row.columns) this.#addColumn(pointer, reader, stage(reader.buffer));
@@ -132,15 +146,33 @@ export class KernelPlan {
     const { column } = reader;
     const kind = columnKind(reader);
     const [id, scale] = [this.columns.push(reader) - 1, epochScale(column.formats[0]) ?? column.scale];
-    const pointer = wasm.addColumn(table, id, staged, kind, columnFlags(reader), scale, ...columnBounds(reader, kind));
+    const pointer = wasm.addColumn(
+      table,
+      id,
+      staged,
+      kind,
+      columnFlags(reader, kind),
+      scale,
+      ...columnBounds(reader, kind),
+    );
     const thousands = Buffer.from(column.thousands ?? "");
     const separator = thousands.length === 1 ? thousands[0]! : -1;
     wasm.setNotation(pointer, columnOrigins(reader), separator, column.impliedDecimals, column.yearsFrom);
     for (const unit of column.units.toReversed()) wasm.addUnit(pointer, ...this.addText(unit));
     for (const text of column.nulls ?? []) if (text !== "") wasm.addNull(pointer, ...this.addText(text));
     if (kind === ParserKind.Date || kind === ParserKind.Timestamp) this.#addFormats(pointer, reader);
+    const hasAutomaton = kind === ParserKind.RuledText && column.pattern !== null;
+    wasm.setRules(pointer, hasAutomaton ? this.addText(automatonFor(column.pattern))[0] : 0, emptyFilter(reader));
+    if (kind !== ParserKind.Host && hasLists(reader)) this.#addList(pointer, reader);
     this.#columnPointers.set(reader.buffer, pointer);
     return pointer;
+  }
+
+  /** Tells the kernel which values it must ask the converter about. */
+  #addList(pointer: Pointer, { column, rules }: ColumnReader): void {
+    wasm.addList(pointer, rules.kept ? Filter.Only : 0);
+    for (const value of [...column.drop, ...rules.dropped, ...(rules.kept ?? []), ...rules.deleteMarkers])
+      wasm.addListed(pointer, typeof value === "string" ? wasm.textKey(...this.addText(value)) : BigInt(value));
   }
 
   #addFormats(column: Pointer, reader: ColumnReader): void {

@@ -1,5 +1,5 @@
 import { IntegerColumn, type MemoryViews, storeBatch, TextColumn } from "#parquet";
-import { RepairLog } from "../../kernel/codes.ts";
+import { AuditLog } from "../../kernel/codes.ts";
 import type { ByteBuffer } from "../bytes.ts";
 import type { WrittenFile } from "../conversion.ts";
 import type { RecordCode, RecordProblem } from "../errors.ts";
@@ -79,19 +79,26 @@ export class AuditWriter {
     this.#raw.set(this.#nextRow - 1, this.#raw.intern(buffer.view, start, end));
   }
 
-  /** Adds a row for each of the `count` repairs that the kernel has noted in its memory at `notes`. */
-  addRepairs(memory: MemoryViews, notes: number, count: number, messageFor: (id: number) => AuditMessage): void {
+  /** Adds the `count` rows of the kernel's audit log, which lies at `log`. Only those of filtered records have a raw text. */
+  addBatch(
+    memory: MemoryViews,
+    log: number,
+    count: number,
+    hasRaw: boolean,
+    messageFor: (id: number) => AuditMessage,
+  ): void {
     const [first, end] = [this.#nextRow, this.#nextRow + count];
-    const address = (column: RepairLog): number => notes + 8 * RepairLog.Capacity * column;
+    const address = (column: AuditLog): number => log + 8 * AuditLog.Capacity * column;
     this.#nextRow = end;
     this.file.writer.reserve(end - 1);
-    storeBatch(this.#record, first, count, memory, address(RepairLog.Record), -1);
-    storeBatch(this.#line, first, count, memory, address(RepairLog.Line), -1);
-    storeBatch(this.#byte, first, count, memory, address(RepairLog.Byte), -1);
-    storeBatch(this.#value, first, count, memory, address(RepairLog.Value), -1);
-    this.#raw.nulls.fill(1, first, end);
+    storeBatch(this.#record, first, count, memory, address(AuditLog.Record), -1);
+    storeBatch(this.#line, first, count, memory, address(AuditLog.Line), -1);
+    storeBatch(this.#byte, first, count, memory, address(AuditLog.Byte), -1);
+    storeBatch(this.#value, first, count, memory, address(AuditLog.Value), -1);
+    if (hasRaw) storeBatch(this.#raw, first, count, memory, address(AuditLog.Raw), address(AuditLog.RawNulls));
+    else this.#raw.nulls.fill(1, first, end);
 
-    const messageCells = new Int32Array(memory.words.buffer, address(RepairLog.ColumnAndRepair), 2 * count);
+    const messageCells = new Int32Array(memory.words.buffer, address(AuditLog.Reason), 2 * count);
     const used = distinctIds(messageCells).map((id) => ({ id, ids: this.#intern(messageFor(id)) }));
     const dictionaryIds = new Int32Array(1 + used.reduce((max, { id }) => Math.max(max, id), 0));
     for (const [column, { ids, nulls }] of this.#messageColumns.entries()) {
@@ -100,6 +107,9 @@ export class AuditWriter {
       const firstId = used[0]!.ids[column]!;
       if (used.every((message) => message.ids[column] === firstId)) ids.fill(firstId, first, end);
       else translateIds(messageCells, dictionaryIds, ids.subarray(first, end));
+      // A repair to a whole row has no column.
+      if (used.some((message) => message.ids[column]! < 0))
+        for (let row = first; row < end; row++) nulls[row] = Number(ids[row]! < 0);
     }
   }
 

@@ -1,6 +1,6 @@
 import { type Column, isNeededByMerge, mayBeMissingInDelete } from "#contract";
 import { type ColumnBuffer, DoubleColumn, TextColumn } from "#parquet";
-import { Repair } from "../../kernel/codes.ts";
+import { Filter, Repair } from "../../kernel/codes.ts";
 import { isBlank } from "../bytes.ts";
 import { ValueRules } from "../checks/value-rules.ts";
 import { RecordError } from "../errors.ts";
@@ -21,9 +21,10 @@ import {
   wrongType,
 } from "./column-messages.ts";
 import type { Recorder } from "./recorder.ts";
+import { FILTER_MESSAGES } from "./verdict.ts";
 
 /** What `evaluate` returns for a value whose record is filtered out, by `drop` or by `only`. */
-const DROPPED = Symbol("drop");
+export const DROPPED = Symbol("drop");
 const NOT_KEPT = Symbol("only");
 
 /** Reads one column's values in any format. The steps are: trim, unwrap, test for missing, convert, filter, check, store. */
@@ -51,7 +52,7 @@ export class ColumnReader {
   readonly #accountingZero: RegExp | null;
   /** Whether quotes alone tell an empty CSV cell from a missing one. */
   readonly #keepsQuotedEmpty: boolean;
-  readonly #repairMessages: (AuditMessage | undefined)[] = [];
+  readonly #auditMessages: (AuditMessage | undefined)[] = [];
 
   /** `column` is the one that the contract has `declared`, with the notation of this file. */
   constructor(declared: Column, owner: OutputTable, recorder: Recorder, usesSemicolons: boolean, column = declared) {
@@ -105,7 +106,7 @@ export class ColumnReader {
       if (trimmed !== original) repairs.push(Repair.Trim);
       if (this.#unwrap(trimmed) !== trimmed) repairs.push(Repair.ExcelText);
     }
-    for (const repair of repairs) this.#recorder.repair(this.repairMessage(repair), original);
+    for (const repair of repairs) this.#recorder.repair(this.auditMessage(repair), original);
   }
 
   /** Stores a value, or else null, ahead of reading it. It reports nothing, and the column does not count as filled. */
@@ -171,11 +172,11 @@ export class ColumnReader {
     return bare !== text && this.#accountingZero?.test(text) && !this.meansMissing(bare, origin) ? "0" : bare;
   }
 
-  /** Whether a cell with this text, in any letter case, is sure to stop its record from loading. */
+  /** Whether a cell with this text, in any letter case, is sure to make its record bad. */
   alwaysRejects(text: string): boolean {
-    const { type, nulls, mayBeAbsent } = this.column;
+    const { type, nulls, drop, mayBeAbsent } = this.column;
     if (type === "string" || type === "json" || mayBeAbsent || text === "") return false;
-    if (nulls?.some((marker) => marker.toLowerCase() === text.toLowerCase())) return false;
+    if ([...(nulls ?? []), ...drop].some((marker) => marker.toLowerCase() === text.toLowerCase())) return false;
     return this.converter.convert(this.#unwrap(text), Origin.Cell, []) instanceof RecordError;
   }
 
@@ -190,15 +191,19 @@ export class ColumnReader {
     return nulls ? nulls.includes(text) : text === "" && !(origin === Origin.JsonString && type === "string");
   }
 
-  repairMessage(repair: Repair): AuditMessage {
+  auditMessage(reason: Repair | Filter): AuditMessage {
     const { owner, column } = this;
-    this.#repairMessages[repair] ??= new AuditMessage(
-      "repaired",
-      owner.spec.name,
-      repair === Repair.LongRow ? null : column.name,
-      ...REPAIR_MESSAGES[repair],
-    );
-    return this.#repairMessages[repair];
+    const code = reason === Filter.Drop ? "drop" : "only";
+    this.#auditMessages[reason] ??=
+      reason === Filter.Drop || reason === Filter.Only
+        ? new AuditMessage("filtered", owner.spec.name, column.name, code, FILTER_MESSAGES[code])
+        : new AuditMessage(
+            "repaired",
+            owner.spec.name,
+            reason === Repair.LongRow ? null : column.name,
+            ...REPAIR_MESSAGES[reason],
+          );
+    return this.#auditMessages[reason];
   }
 
   /** `text` is the null marker that the record holds, or null if it holds nothing at all. */

@@ -158,17 +158,18 @@ export class Recorder {
     return Math.min(withinLimit, withinMemory, constraints?.recordsBeforeViolation(this.record) ?? Infinity);
   }
 
-  /** Loads a batch of good records from the fast path. `fill` adds their rows to the tables and the audit. */
-  loadBatch(records: number, repaired: number, bytes: number, fill: (audit: AuditWriter) => void): void {
+  /** Takes a batch from the fast path, whose records all load but the `filtered` ones. `fill` adds their rows. */
+  loadBatch(records: number, repaired: number, bytes: number, fill: (audit: AuditWriter) => void, filtered = 0): void {
     const { tally, audit } = this.#context;
     this.#rollBack();
     fill(audit);
     this.onBatch?.(this.tables[0]!.writer.rows, this.tables[0]!.nextRow);
     tally.counts.repaired += repaired;
+    tally.counts.filtered += filtered;
     tally.counts.read += records;
     this.record += records;
     for (const table of this.tables) this.#rowGroups.grow(8 * table.width * (table.nextRow - table.writer.rows));
-    this.#commit(records);
+    this.#commit(records - filtered);
     this.#rowGroups.growAndFlush(bytes + records * (this.envelope?.length ?? 0));
   }
 

@@ -4,7 +4,7 @@ import type { OutputTable } from "../output/table.ts";
 
 /** A record reports every bad column, but a million bad elements of one array need not all be listed. */
 const MAX_ERRORS_PER_COLUMN = 100;
-const FILTER_MESSAGES = {
+export const FILTER_MESSAGES = {
   drop: "The value is in the column's drop list.",
   only: "The value is not in the column's only list.",
 };

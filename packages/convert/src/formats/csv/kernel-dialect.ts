@@ -29,7 +29,7 @@ export function kernelFormat(rules: RowRules): KernelFormat | false {
   if (escapesFormulas || rules.splitter.delimiter.includes(0)) return false;
   const suits = layouts
     .flatMap(({ targets }) => targets)
-    .every(({ shapes, extraKey }) => extraKey === null && shapes.length <= 1 && shapes.every(canPlanShape));
+    .every(({ shapes }) => shapes.length <= 1 && shapes.every(canPlanShape));
   return suits && { read: "readRows", describe: (plan) => describeRows(plan, rules) };
 }
 
@@ -43,12 +43,16 @@ function describeRows(plan: KernelPlan, rules: RowRules): Pointer {
 }
 
 function describeDialect(plan: KernelPlan, rules: RowRules, { targets }: CellLayout): Pointer {
-  const { options, splitter, width, repeatedHeaders } = rules;
+  const { options, router, splitter, width, repeatedHeaders } = rules;
   const wasm = kernel.exports;
-  // A cell with no shape must be empty.
-  const shapes = targets
-    .slice(0, width.named)
-    .map(({ columns, shapes, isForOtherVariants }) => (isForOtherVariants ? 0 : plan.addCell(columns, shapes[0])));
+  const shapes = targets.slice(0, width.named).map(({ columns, shapes: [embedded], extraKey, isForOtherVariants }) => {
+    // A cell with no shape must be empty.
+    if (isForOtherVariants) return 0;
+    const cell = plan.addCell(columns, embedded);
+    const key = embedded && router.row.table.extra ? JSON.stringify(embedded.path) : extraKey;
+    if (key !== null) wasm.setExtraKey(cell, ...plan.addText(key));
+    return cell;
+  });
   const cells = wasm.allocate(4 * width.cells);
   new Int32Array(wasm.memory.buffer, cells, width.cells).fill(0).set(shapes);
   const comment = options.comment === null ? -1 : Buffer.from(options.comment)[0]!;
@@ -58,7 +62,9 @@ function describeDialect(plan: KernelPlan, rules: RowRules, { targets }: CellLay
   const foldedDelimiters = rules.checksFolds ? 2 * (width.named - 1) : NO_LIMIT;
   wasm.setQuoting(dialect, options.escapes === "backslash", options.multiline, foldedDelimiters);
   if (options.longRows === "cut" && width.named === width.cells) wasm.cutLongRows(dialect);
-  for (const name of repeatedHeaders.names)
-    wasm.addHeaderName(dialect, ...plan.addText(name), repeatedHeaders.cellsToCheck);
+  // Where no column would reject a name, a filtered row is a second header if it has names in any of its cells.
+  const mayFilter = plan.columns.some(({ column }) => column.only !== null || column.drop.length > 0);
+  const cellsToCheck = mayFilter && repeatedHeaders.cellsToCheck > 0 ? width.cells : repeatedHeaders.cellsToCheck;
+  for (const name of repeatedHeaders.names) wasm.addHeaderName(dialect, ...plan.addText(name), cellsToCheck);
   return dialect;
 }

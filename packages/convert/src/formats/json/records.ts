@@ -51,6 +51,7 @@ export class JsonRecords {
   /** The member that the envelope adds to each record's `_extra`. */
   #envelopeExtra: string | null = null;
   #envelopeInKernel: Pointer = 0;
+  #envelopeExtraInKernel: Pointer = 0;
 
   constructor(context: TextContext, lexer: JsonLexer, adapt?: ColumnAdapter) {
     const { recorder, captures, contract } = context;
@@ -192,18 +193,23 @@ export class JsonRecords {
       this.#envelopeInKernel = kernel.exports.allocate(2 * MAX_ENVELOPE_BYTES);
       kernel.exports.setEnvelope(plan.addShape(this.envelopeShape), this.#envelopeInKernel);
     }
+    if (this.#row.table.extra && this.#context.contract.json.records)
+      this.#envelopeExtraInKernel = kernel.exports.allocate(2 * MAX_ENVELOPE_BYTES);
     return plan.addRowShape(this.#shape);
   }
 
   #copyEnvelope(): void {
-    if (!this.#unwrapped) return;
-    Buffer.from(kernel.exports.memory.buffer).write(`${this.#envelope!.read}\0`, this.#envelopeInKernel);
+    const memory = Buffer.from(kernel.exports.memory.buffer);
+    if (this.#unwrapped) memory.write(`${this.#envelope!.read}\0`, this.#envelopeInKernel);
+    const start = this.#envelopeExtraInKernel;
+    kernel.exports.setEnvelopeExtra(start, start + memory.write(this.#envelopeExtra ?? "", start));
   }
 
+  /** The kernel has done so for the records with unknown fields of their own. */
   #storeEnvelopeExtra(start: number, end: number): void {
     if (this.#envelopeExtra === null) return;
     const { extra } = this.#row.table;
     const id = extra!.internString(`{${this.#envelopeExtra}}`);
-    for (let row = start; row < end; row++) extra!.set(row, id);
+    for (let row = start; row < end; row++) if (extra!.isNull(row)) extra!.set(row, id);
   }
 }
