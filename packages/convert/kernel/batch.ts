@@ -198,6 +198,7 @@ function logAuditRow(reason: i32, start: usize, end: usize, rawEnd: usize): bool
 }
 
 /** Accepts the record, whose text ends at `end`. The search for the next record starts at `next`. */
+// @inline
 export function endRecord(end: usize, next: usize): bool {
   if (end - batch.recordStart > batch.maxRecordBytes || (batch.mustBeDelete && !batch.isDelete)) return false;
   if (!(batch.filter === 0 ? commitRows() : filterOut(end))) return false;
@@ -208,6 +209,7 @@ export function endRecord(end: usize, next: usize): bool {
   return true;
 }
 
+// @inline
 function commitRows(): bool {
   for (let table = batch.tables.nextTable; table; table = table!.nextTable) inherit(table);
   if (batch.checks && !batch.isDelete && !passesChecks(batch.checks)) return false;

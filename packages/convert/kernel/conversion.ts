@@ -22,8 +22,12 @@ export function parse(column: ColumnPlan, start: usize, end: usize, origin: Orig
 
 /** Reads a value in its plainest form, and applies every rule but the column's lists. */
 function parsePlain(column: ColumnPlan, start: usize, end: usize, origin: Origin): i64 {
-  const kind = column.kind;
-  if (!(column.origins & (1 << origin))) return UNPARSED;
+  return column.origins & (1 << origin) ? parseAs(column.kind, column, start, end, origin) : UNPARSED;
+}
+
+/** `kind` is the column's, and the column must accept the origin. */
+// @inline
+export function parseAs(kind: ParserKind, column: ColumnPlan, start: usize, end: usize, origin: Origin): i64 {
   let value: i64;
   if (kind === ParserKind.Exact) value = readExact(column, column.scale, start, end, origin);
   else if (kind === ParserKind.Date || kind === ParserKind.Timestamp) value = readTime(column, start, end);

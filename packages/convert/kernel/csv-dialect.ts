@@ -1,6 +1,6 @@
-// How a CSV file is written, and the names by which a row may be a second header.
+// How a CSV file is written, and the signs by which a row may be blank or a second header.
 
-import { byteAt, isDigit } from "./bytes";
+import { byteAt, isBlank, isDigit } from "./bytes";
 import { Byte } from "./codes";
 import { ShapePlan } from "./plan";
 
@@ -30,6 +30,9 @@ export class CsvDialect {
   /** A bit set of the fingerprints of possible header names, and how many leading cells are checked against it. */
   nameFilter: usize = 0;
   cellsToCheck: i32 = 0;
+  /** The most rows in a block, and the address of their slots. */
+  blockRows: i32 = 0;
+  slots: usize = 0;
 }
 
 /** Hashes the first few ASCII letters and digits in lower case, so that all spellings of a name hash alike. */
@@ -47,4 +50,13 @@ export function fingerprint(start: usize, end: usize): u32 {
 export function mayBeHeaderName(dialect: CsvDialect, start: usize, end: usize): bool {
   const hash = fingerprint(start, end);
   return ((byteAt(dialect.nameFilter + (hash >> 3)) >> (hash & 7)) & 1) !== 0;
+}
+
+/** Whether a cell's first character after any blanks is certainly not white space, so that its row is not blank. */
+export function startsWithContent(start: usize, end: usize): bool {
+  let at = start;
+  while (at < end && isBlank(byteAt(at))) at++;
+  const first = byteAt(at);
+  // Unicode's other spaces, and the byte-order mark, start with one of these bytes.
+  return at < end && first > Byte.Space && first !== 0xc2 && u32(first - 0xe1) > 2 && first !== 0xef;
 }

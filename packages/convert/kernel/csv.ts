@@ -3,9 +3,9 @@
 import { batch, beginRecord, endRecord, logRepairs } from "./batch";
 import { afterLineEnd, byteAt, isBlank, isLineEnd, sameBytes } from "./bytes";
 import { Byte, Origin, Repair } from "./codes";
+import { completeRow, convertColumns, slotOf, splitRows } from "./csv-block";
 import { stageCell, stageNullCell } from "./csv-cells";
-import { CsvDialect, mayBeHeaderName } from "./csv-dialect";
-import { forgetMarks, nextCell, stagePlainCells } from "./csv-plain";
+import { CsvDialect, mayBeHeaderName, startsWithContent } from "./csv-dialect";
 import {
   findCellEnd,
   mayBeFolded,
@@ -29,16 +29,40 @@ let rowHasContent: bool = false;
 
 export function readRows(dialect: CsvDialect, maxRecords: i32): void {
   lexer.multiline = true;
-  forgetMarks();
+  const readsBlocks = dialect.delimiterLength === 1 && dialect.variants === 0;
   while (batch.records < maxRecords) {
+    // Blocks grow with the batch, so a deferred row wastes no more work than was done before it.
+    const wanted = min(min(max(batch.records, 4), dialect.blockRows), maxRecords - batch.records);
+    const rows = readsBlocks ? splitRows(dialect, batch.end, wanted) : 0;
+    if (rows > 0 && !readBlock(dialect, rows)) return;
+    if (rows === wanted) continue;
     const end = dialect.variants ? readVariant(dialect, batch.end) : readRow(dialect, batch.end);
     if (end === 0 || (batch.line !== batch.recordLine && mayBeFolded(dialect, batch.end, end))) return;
-    // In a dump, a CR that a backslash follows may be inside a value.
-    if (dialect.backslashes && byteAt(end) === Byte.Cr && byteAt(end + 1) !== Byte.Lf) return;
-    batch.line++;
-    endObject(extra.recordStart);
-    if (!endRecord(end, afterLineEnd(end))) return;
+    if (!endLine(dialect, end)) return;
   }
+}
+
+/** Returns false if a row is deferred. */
+function readBlock(dialect: CsvDialect, rows: i32): bool {
+  convertColumns(dialect, rows);
+  for (let row = 0; row < rows; row++) {
+    if (!beginLine(dialect, batch.end) || !completeRow(dialect, row)) return false;
+    if (!endLine(dialect, slotOf(dialect, row, dialect.width).end)) return false;
+  }
+  return true;
+}
+
+function beginLine(dialect: CsvDialect, start: usize): bool {
+  return byteAt(start) !== dialect.comment && (load<u32>(start) & 0xffffff) !== BOM && beginRecord(start);
+}
+
+// @inline
+function endLine(dialect: CsvDialect, end: usize): bool {
+  // In a dump, a CR that a backslash follows may be inside a value.
+  if (dialect.backslashes && byteAt(end) === Byte.Cr && byteAt(end + 1) !== Byte.Lf) return false;
+  batch.line++;
+  endObject(extra.recordStart);
+  return endRecord(end, afterLineEnd(end));
 }
 
 function readVariant(probe: CsvDialect, start: usize): usize {
@@ -50,26 +74,15 @@ function readVariant(probe: CsvDialect, start: usize): usize {
   return readRow(changetype<CsvDialect>(variant), start);
 }
 
-/** Returns the position of the row's line end, or 0 to defer the row. */
+/** Reads a row of any kind, cell by cell. Returns the position of its line end, or 0 to defer it. */
 function readRow(dialect: CsvDialect, start: usize): usize {
-  if (byteAt(start) === dialect.comment || (load<u32>(start) & 0xffffff) === BOM || !beginRecord(start)) return 0;
+  if (!beginLine(dialect, start)) return 0;
   const delimiter = byteAt(dialect.delimiter);
   const last = dialect.cells + 4 * (dialect.width - 1);
   const checkedEnd = dialect.cells + 4 * dialect.cellsToCheck;
-  // Its first byte shows of most rows that they are not blank.
-  const first = start + usize(byteAt(start) === dialect.quote);
-  rowHasContent = startsWithContent(first, first + 1) && !isMark(dialect, byteAt(first));
+  rowHasContent = false;
   let at = start;
   for (let cell = dialect.cells; ; cell += 4) {
-    if (rowHasContent && cell >= checkedEnd && dialect.delimiterLength === 1) {
-      at = stagePlainCells(dialect, cell, at);
-      cell = nextCell;
-      if (at === 0) return 0;
-      if (cell > last) {
-        at--;
-        break;
-      }
-    }
     at = readCell(dialect, load<ShapePlan | null>(cell), at, cell < checkedEnd);
     if (cell === last) break;
     if (byteAt(at) !== delimiter) return 0;
@@ -92,10 +105,6 @@ function cutRow(dialect: CsvDialect, from: usize): usize {
   const column = batch.tables.columns;
   if (!column || !rowHasContent || !endRow(batch.tables)) return 0;
   return logRepairs(column, Repair.LongRow, from + length, at) ? at : 0;
-}
-
-function isMark(dialect: CsvDialect, byte: i32): bool {
-  return byte === byteAt(dialect.delimiter) || byte === dialect.quote || byte === dialect.escape;
 }
 
 /** Reads a cell of any kind. Returns the position after it, or 0 to defer the row. */
@@ -133,11 +142,4 @@ function readCell(dialect: CsvDialect, shape: ShapePlan | null, start: usize, ma
   if (!shape) return from === to ? end : 0;
   const leaf = shape.leaf;
   return (leaf ? stageValue(leaf, from, to, origin) : stageCell(shape, from, to, origin)) ? end : 0;
-}
-
-/** Whether a cell's first character is certainly not white space, which proves that its row is not blank. */
-function startsWithContent(start: usize, end: usize): bool {
-  const first = byteAt(start);
-  // Unicode's other spaces, and the byte-order mark, start with one of these bytes.
-  return start < end && first > Byte.Space && first !== 0xc2 && u32(first - 0xe1) > 2 && first !== 0xef;
 }

@@ -10,6 +10,7 @@
 import { batch, setUpBatch } from "./batch";
 import { CheckPlan, Term } from "./checks";
 import { ColumnFlag } from "./codes";
+import { setUpBlocks } from "./csv-block";
 import { CsvDialect, fingerprint, NAME_FILTER_BYTES } from "./csv-dialect";
 import { setUpMemos } from "./memo";
 import {
@@ -236,6 +237,7 @@ export function addDialect(
   dialect.comment = comment;
   dialect.nameFilter = allocate(NAME_FILTER_BYTES);
   memory.fill(dialect.nameFilter, 0, NAME_FILTER_BYTES);
+  setUpBlocks(dialect);
   return dialect;
 }
 

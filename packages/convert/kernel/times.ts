@@ -29,6 +29,7 @@ const SERIAL_OF_1970: i64 = 25_569;
 const END_OF_TIME: i64 = 253_402_300_800 * 1_000_000;
 
 /** Returns a date as days since 1970, or a timestamp as microseconds. All the formats that read it must agree. */
+// @inline
 export function readTime(column: ColumnPlan, start: usize, end: usize): i64 {
   const first = column.formats!;
   // The commonest case is ISO 8601 alone, with no need of a time zone.

@@ -24,7 +24,7 @@ export function stageCommonValue(column: ColumnPlan, start: usize, end: usize, o
 }
 
 /** Stages a value that has nothing around it, and that `parse` has left. */
-export function stageUnparsed(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
+function stageUnparsed(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
   const repairs = convertUnparsed(column, start, end, origin);
   return (
     repairs !== HostAnswer.Defer && fill(column, load<i64>(ANSWER), false) && logRepairs(column, repairs, start, end)

@@ -27,8 +27,7 @@ export function columnKind(reader: ColumnReader): ParserKind {
   const { column } = reader;
   const isListed = hasLists(reader);
   if (column.enum || reader.converter.needsHost) return ParserKind.Host;
-  if ((isListed && (column.fromPath !== null || ["json", "double"].includes(column.type))))
-    return ParserKind.Host;
+  if (isListed && (column.fromPath !== null || ["json", "double"].includes(column.type))) return ParserKind.Host;
   switch (column.type) {
     case "string":
       return isListed || (column.case ?? column.pattern ?? column.minLength ?? column.maxLength) !== null
