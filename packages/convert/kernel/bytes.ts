@@ -5,6 +5,8 @@ import { Byte } from "./codes";
 
 export const ONES: u64 = u64.MAX_VALUE / 255;
 export const HIGH_BITS: u64 = ONES * 0x80;
+/** The letters of `null`, as a little-endian word. */
+export const NULL = 0x6c6c756e;
 /** The multiplier of the kernel's hashes. */
 export const GOLDEN_RATIO: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 

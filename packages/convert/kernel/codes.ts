@@ -114,7 +114,6 @@ export const enum Filter {
 /** The layout of a compiled `pattern`, which has a row for each state. State 0 is a dead end. */
 export const enum Automaton {
   Start = 1,
-  MaxStates = 256,
   /** A row has the next state for each byte. */
   RowBytes = 256,
   /** This byte is never in UTF-8, so its place in a row says whether a text may end there. */

@@ -175,7 +175,7 @@ export function completeRow(dialect: CsvDialect, row: i32): bool {
 
 /** Whether the row may be blank, or a header. */
 function mayBeNoRecord(dialect: CsvDialect, row: i32): bool {
-  let hasContent = false;
+  let hasContent: bool = false;
   for (let cell = 1; cell <= dialect.width && (!hasContent || cell <= dialect.cellsToCheck); cell++) {
     const start = slotOf(dialect, row, cell - 1).end + 1;
     const quotes = usize(byteAt(start) === dialect.quote);

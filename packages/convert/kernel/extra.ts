@@ -3,9 +3,8 @@
 // Text is only ever added at `extra.free`. A caller notes that position before an object or an array, which is opened by
 // its first member. It may also go back to a noted position, to take back a member that turned out to be empty.
 
-import { byteAt, copyBytes, findSpecial, span } from "./bytes";
+import { byteAt, copyBytes, findSpecial, NULL, span } from "./bytes";
 import { Byte } from "./codes";
-import { NULL } from "./json-syntax";
 import { StagingArea } from "./plan";
 
 const EXTRA_BYTES: usize = 1 << 20;

@@ -3,7 +3,7 @@
 // calls.
 
 import { batch, reserve } from "./batch";
-import { byteAt, copyBytes, digitValues, findSpecial, isBlank, isDigit, lowestBit, nonDigits } from "./bytes";
+import { byteAt, copyBytes, digitValues, findSpecial, isBlank, isDigit, lowestBit, nonDigits, NULL } from "./bytes";
 import { Byte } from "./codes";
 
 @unmanaged
@@ -25,7 +25,6 @@ export const lexer = changetype<Lexer>(memory.data(offsetof<Lexer>()));
 // Each of these is four letters as a little-endian word.
 const TRUE = 0x65757274;
 const ALSE = 0x65736c61;
-export const NULL = 0x6c6c756e;
 const INFI = 0x69666e49;
 const NITY = 0x7974696e;
 /** This one has three. */

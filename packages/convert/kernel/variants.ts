@@ -11,10 +11,10 @@ import { stageValue } from "./values";
 /** What a probe may change. One probe is never inside another. */
 let line = 0;
 let filled = 0;
-let pathBlocked = false;
+let pathBlocked: bool = false;
 let nextAuditRow = 0;
 let extraFree: usize = 0;
-let filters = false;
+let filters: bool = false;
 
 export function addSelector(table: TablePlan, column: ColumnPlan): void {
   const ref = new ColumnRef();

@@ -59,26 +59,30 @@ test.for([
   expect(await countKernelRecords(() => convertFiles(contract, { "in.json": text }))).toBe(records);
 });
 
-const TEXT = { type: "string", optional: true };
+const kept = (columns) => ({ columns, unknown_fields: "keep" });
+const lines = (count, make, end = "\n") => Array.from({ length: count }, (_, index) => make(index) + end).join("");
 
-test.for([
-  ["drop", { columns: { n: { type: "int32", drop: [1] } } }, "csv", (n) => `${n % 2}`],
-  [
-    "only",
-    { columns: { n: "int32", a: { ...TEXT, only: ["1"] } } },
-    "ndjson",
-    (n) => `{"n":1${n % 2 ? `,"a":"${n}"` : ""}}`,
+/** Each case has the keys of a contract, and a file of a hundred records. */
+const FAST_CASES = {
+  drop: [{ columns: { n: { type: "int32", drop: [1] } } }, { "in.csv": `n\n${lines(100, (n) => n % 2)}` }],
+  only: [
+    { columns: { n: "int32", a: { type: "string", optional: true, only: ["1"] } } },
+    { "in.ndjson": lines(100, (n) => `{"n":1${n % 2 ? `,"a":"${n}"` : ""}}`) },
   ],
-  ["unknown cells", { columns: { n: "int32" }, unknown_fields: "keep" }, "csv", (n) => `${n},"a""\\\t"`, "n,a"],
-  [
-    "unknown keys",
-    { columns: { n: { type: "int32", from: "a.1" } }, unknown_fields: "keep" },
-    "ndjson",
-    (n) => `{ "b" : [ ] , "a":[{},${n}]}`,
+  "unknown cells": [kept({ n: "int32" }), { "in.csv": `n,a\n${lines(100, (n) => `${n},"a""\\\t"`)}` }],
+  "unknown keys": [
+    kept({ n: { type: "int32", from: "a.1" } }),
+    { "in.ndjson": lines(100, (n) => `{ "b" : [ ] , "a":[{},${n}]}`) },
   ],
-])("records with %s take the fast path", async ([, keys, format, makeLine, header = "n"]) => {
-  const files = { [`in.${format}`]: (format === "csv" ? `${header}\n` : "") + lines(100, makeLine) };
-  const contract = makeContract({ ...keys, min_records: 0 });
+  "cells of every length": [
+    { columns: { a: "string", n: { type: "int32", drop: [0] }, b: "string" } },
+    { "in.csv": `a,n,b\n${lines(100, (n) => `"${"x,".repeat(n + 1)}",${n % 3},${"y".repeat(100 - n)}`, "\r\n")}` },
+  ],
+};
+
+test.for(Object.keys(FAST_CASES))("records with %s take the fast path", async (name) => {
+  const [keys, files] = FAST_CASES[name];
+  const contract = makeContract(keys);
   const expected = await withoutKernel(contract, files);
   expect(await countKernelRecords(async () => expect(await convertAndRead(contract, files)).toEqual(expected))).toBe(
     100,
@@ -118,7 +122,7 @@ test("a compiled pattern accepts no text that the pattern refuses, and every pla
   const others = ["\\b", "(?!a)", "(?<=a)", "\\1", "é", "a{300}"];
   const arbitraries = {
     pattern: textFrom([...atoms, ...atoms, ...quantifiers, ...others], 6),
-    texts: listOf(textFrom([..."aaabb1-]\n", "é"], 4), 60),
+    texts: listOf(textFrom("aaabb1-]\né".split(""), 4), 60),
   };
   let accepted = 0;
   await forAll(500, arbitraries, async ({ pattern, texts }) => {
@@ -177,7 +181,6 @@ test("a zero byte as the delimiter does not turn an earlier window's leftover by
   expect(recordResults(outcome)).toEqual(Array.from({ length: 50 }, () => [null, "y"]));
 });
 
-const lines = (count, make, end = "\n") => Array.from({ length: count }, (_, index) => make(index) + end).join("");
 const upper = { type: "string", case: "upper" };
 const elements = (column) => ({
   tables: {

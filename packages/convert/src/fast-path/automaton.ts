@@ -9,6 +9,8 @@ import { fullMatchRegExp } from "#contract";
 import { Automaton } from "../../kernel/codes.ts";
 
 const MAX_NODES = 2000;
+/** A state's number is one byte. */
+const MAX_STATES = 256;
 const ASCII = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code));
 /** A class, an escape, the start of a group, a quantifier or one character, in a pattern that is known to be valid. */
 const TOKEN =
@@ -46,10 +48,10 @@ function compile(pattern: string): Uint8Array {
   const numbers = new Map([["", 0]]);
   const numberOf = (entered: Node[]): number => {
     const key = entered.map(({ id }) => id).join();
-    if (!numbers.has(key) && states.length < Automaton.MaxStates) numbers.set(key, states.push(reachable(entered)) - 1);
+    if (!numbers.has(key) && states.length < MAX_STATES) numbers.set(key, states.push(reachable(entered)) - 1);
     return numbers.get(key) ?? 0;
   };
-  const table = new Uint8Array(Automaton.MaxStates * Automaton.RowBytes);
+  const table = new Uint8Array(MAX_STATES * Automaton.RowBytes);
   for (const [state, nodes] of states.entries()) {
     const row = table.subarray(state * Automaton.RowBytes);
     for (const code of ASCII.keys())
