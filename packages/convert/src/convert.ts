@@ -14,6 +14,7 @@ import type {
   Refused,
 } from "./conversion.ts";
 import { FileError } from "./errors.ts";
+import { kernel } from "./fast-path/kernel.ts";
 import type { PayloadDigest } from "./input/payload.ts";
 import { Pass } from "./pass.ts";
 import { FirstPass } from "./segments/first-pass.ts";
@@ -77,5 +78,7 @@ export async function convert(request: ConversionRequest, spareThreads?: SpareTh
     pass.close();
     constraints.close();
     firstPass?.close();
+    // The plan would keep this source's buffers alive until the thread's next conversion.
+    kernel.host = null;
   }
 }
