@@ -4,6 +4,7 @@ import { DraftError, readHead, type Sample } from "./sample.ts";
 import { cellKind } from "./survey/cell-kinds.ts";
 import { judgeBackslashes } from "./survey/csv-escapes.ts";
 import { FoldedRowsError, type Quoting, QuoteError } from "./survey/csv-rows.ts";
+import { areParquet, surveyParquet } from "./survey/parquet.ts";
 import { isCsv, surveySamples } from "./survey/survey.ts";
 import { type Draft, verifiedDraft } from "./verify.ts";
 import { shortList } from "./yaml-text.ts";
@@ -20,6 +21,7 @@ export interface DraftOptions {
 
 /** Throws a DraftError if no contract can load a sample as it is. */
 export async function draftContract(samples: readonly Sample[], options: DraftOptions): Promise<Draft> {
+  if (await areParquet(samples)) return verifiedDraft(await surveyParquet(samples), samples, options.dataset);
   const head = await readHead(samples[0]!, options.encoding);
   const backslashes = isCsv(samples[0]!, head, options) ? await judgeBackslashes(samples, options.encoding) : "text";
 

@@ -1,5 +1,6 @@
 // Turns a survey into everything that the draft will say: its opening comment, top-level settings and tables.
 import { basename } from "node:path";
+import { isTextFormat } from "#contract";
 import { uniqueName } from "../names.ts";
 import { DraftError, type Sample } from "../sample.ts";
 import type { Survey } from "../survey/survey.ts";
@@ -45,7 +46,10 @@ export function planDraft(
   const heading = [`Drafted from ${shortList([...new Set(samples.map(({ name }) => basename(name)))])} (${records}).`];
   const titled = csvFiles.find(({ line }) => line > 1);
   if (titled) heading.push(`The table starts on line ${titled.line}. The lines above it are skipped.`);
-  return { dataset, heading, warnings: findDoubts(survey, corrections.pinsHeader), settings, tables };
+  const warnings = findDoubts(survey, corrections.pinsHeader);
+  if (survey.binaryFields?.length)
+    warnings.push(`Not loaded, because no column takes bytes that are not text: ${shortList(survey.binaryFields)}.`);
+  return { dataset, heading, warnings, settings, tables };
 }
 
 /** A dump writes a missing value as `\N`, so its empty texts and its spaces are data. */
@@ -72,7 +76,8 @@ function planPath(samples: readonly Sample[], columns: DraftColumn[]): DraftSett
 function generalSettings(survey: Survey, hasUnmappedKeys: boolean): DraftSetting[] {
   const { format, encoding, wrapper, csvFiles, json } = survey;
   const settings: DraftSetting[] = [];
-  if (format) settings.push({ key: "format", value: format, note: "the files' suffix does not say how to read them" });
+  const formatNote = format && isTextFormat(format) ? "the files' suffix does not say how to read them" : "";
+  if (format) settings.push({ key: "format", value: format, note: formatNote });
   if (encoding !== "utf-8") settings.push({ key: "encoding", value: encoding });
   if (survey.hasEmptyFile) settings.push({ key: "allow_empty", value: true, note: "one of the samples is empty" });
   if (hasUnmappedKeys || csvFiles.some(({ hasUnnamedValues }) => hasUnnamedValues)) {

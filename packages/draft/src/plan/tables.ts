@@ -123,7 +123,9 @@ export class TablePlanner {
   }
 
   #planColumn(name: string, { keys, field, scalars, jsonNote = "" }: Leaf, row: FieldStats): DraftColumn {
-    const proposal = scalars ? proposeType(name, scalars, this.#hints) : { options: { type: "json" }, note: jsonNote };
+    const proposal =
+      field.declared ??
+      (scalars ? proposeType(name, scalars, this.#hints) : { options: { type: "json" }, note: jsonNote });
     const { type } = proposal.options;
     const present = scalars?.count ?? field.objectCount + field.arrayCount + field.scalars.count;
     const { emptyCells = 0, emptyStrings = 0, nullMarkers: markers = new Set<string>() } = scalars ?? {};

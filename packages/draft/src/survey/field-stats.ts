@@ -1,3 +1,4 @@
+import type { TypeProposal } from "../values/proposal.ts";
 import { ValueStats } from "../values/value-stats.ts";
 
 /** These limits bound memory. Past any of them, the survey stops looking inside a value, and it is loaded as JSON. */
@@ -26,6 +27,8 @@ export class FieldStats {
   /** How many CSV files have the field in their header. */
   csvFileCount = 0;
   isInJsonFile = false;
+  /** Set if the file has a schema, which gives the field's type. */
+  declared: TypeProposal | null = null;
   readonly #depth: number;
   /** Shared by the whole tree. */
   readonly #remaining: { fields: number };

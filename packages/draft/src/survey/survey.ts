@@ -25,6 +25,8 @@ export interface Survey extends SurveyOptions {
   readonly csvFiles: readonly CsvSurvey[];
   /** The field name for each CSV header whose cells contain JSON. */
   readonly embedded: ReadonlyMap<string, string>;
+  /** The fields that are left out, because they hold bytes that are not text. */
+  readonly binaryFields?: readonly string[];
 }
 
 export async function surveySamples(samples: readonly Sample[], options: SurveyOptions): Promise<Survey> {

@@ -2,11 +2,12 @@
 import { existsSync } from "node:fs";
 import { access, constants, mkdir, stat, symlink, writeFile, realpath } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { createDecoder, formatOf, UsageError } from "#contract";
+import { createDecoder, UsageError } from "#contract";
 import { isTemporaryKey } from "#discover";
 import { datasetNameFor, type Draft, draftContract, inlineYaml, type Sample, uniqueName } from "#draft";
 import { openStore } from "#store";
 import { localFile } from "../local-file.ts";
+import { chooseDataFiles } from "./data-files.ts";
 import { type SampleInput, chooseInput } from "./input.ts";
 import { findS3Samples } from "./s3-samples.ts";
 
@@ -169,7 +170,10 @@ async function filesAt(path: string): Promise<string[]> {
   await access(path, constants.R_OK).catch(() => Promise.reject(new UsageError(`${path} may not be read.`)));
   if (found.isFile()) return [path];
   const keys = await Array.fromAsync((await openStore(resolve(path))).list(""));
-  const data = keys.filter((key) => !isTemporaryKey(key) && formatOf({ formats: [] }, key) !== null);
+  const data = chooseDataFiles(
+    keys.filter((key) => !isTemporaryKey(key)),
+    (key) => key,
+  );
   if (data.length === 0)
     throw new UsageError(`${path} has no CSV or JSON file. Name its files, as in ${join(path, "*")}.`);
   return data.sort().map((key) => join(path, key));

@@ -1,10 +1,11 @@
 /** Finds samples in S3, and the input from which the next `run` loads them and the files that come after them. */
-import { formatOf, isS3Location, UsageError } from "#contract";
+import { isS3Location, UsageError } from "#contract";
 import { isTemporaryKey } from "#discover";
 import type { Sample } from "#draft";
 import { openStoredFile } from "#runner";
 import { openStore } from "#store";
 import { findNamedFiles, type NamedFile } from "../named-files.ts";
+import { chooseDataFiles } from "./data-files.ts";
 import { escapeGlob, includeForSuffixes, type SampleInput } from "./input.ts";
 
 export interface S3Samples {
@@ -24,7 +25,7 @@ export async function findS3Samples(names: readonly string[], signal: AbortSigna
   if (new Set(files.map(({ location }) => location)).size !== 1)
     throw new UsageError("A feed has one input. Give samples that are all local, or all in one bucket.");
   const listed = files.filter(({ prefix }) => prefix !== null);
-  const data = listed.filter(({ object }) => formatOf({ formats: [] }, object.key) !== null);
+  const data = chooseDataFiles(listed, ({ object }) => object.key);
   const candidates = (data.length > 0 ? data : listed).filter(({ object }) => object.size > 0);
   const newest = new Set(candidates.toSorted((a, b) => b.object.order - a.object.order).slice(0, MAX_SAMPLES));
   const chosen = files.filter((file) => file.prefix === null || newest.has(file));
