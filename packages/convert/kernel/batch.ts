@@ -38,6 +38,8 @@ class Batch {
   lines: i32 = 0;
   auditLog: usize = 0;
   auditLogLength: i32 = 0;
+  /** If the batch is one record whose checks the host must judge, where its text ends. Otherwise 0. */
+  unjudgedEnd: usize = 0;
 
   /** The state of the record being read. */
   recordStart: usize = 0;
@@ -76,6 +78,7 @@ export function beginBatch(start: usize, record: f64, line: f64, byte: f64): voi
   batch.records = batch.repaired = batch.filtered = batch.filter = 0;
   batch.lines = batch.line = batch.auditLogLength = batch.nextAuditRow = 0;
   clearExtra();
+  batch.unjudgedEnd = 0;
   batch.arenaFree = batch.arena;
   for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) table.rows = table.next = 0;
 }
@@ -197,22 +200,26 @@ function logAuditRow(reason: i32, start: usize, end: usize, rawEnd: usize): bool
   return true;
 }
 
-/** Accepts the record, whose text ends at `end`. The search for the next record starts at `next`. */
+/** Accepts the record, whose text ends at `end`. The next is sought from `next`, unless this returns false. */
 // @inline
 export function endRecord(end: usize, next: usize): bool {
   if (end - batch.recordStart > batch.maxRecordBytes || (batch.mustBeDelete && !batch.isDelete)) return false;
-  if (!(batch.filter === 0 ? commitRows() : filterOut(end))) return false;
+  if (!(batch.filter === 0 ? commitRows(end) : filterOut(end))) return false;
   batch.records++;
   batch.end = next;
   batch.lines = batch.line;
   batch.auditLogLength = batch.nextAuditRow;
-  return true;
+  return batch.unjudgedEnd === 0;
 }
 
 // @inline
-function commitRows(): bool {
+function commitRows(end: usize): bool {
   for (let table = batch.tables.nextTable; table; table = table!.nextTable) inherit(table);
-  if (batch.checks && !batch.isDelete && !passesChecks(batch.checks)) return false;
+  if (batch.checks && !batch.isDelete && !passesChecks(batch.checks)) {
+    // It comes again as a batch of its own, which spares the host reading it.
+    if (batch.records > 0) return false;
+    batch.unjudgedEnd = end;
+  }
   if (extra.staged !== 0 && !stageExtra(batch.tables.rows, batch.capacity)) return false;
   for (let table: TablePlan | null = batch.tables; table; table = table.nextTable) table.rows = table.next;
   batch.repaired += i32(batch.nextAuditRow > batch.auditLogLength);

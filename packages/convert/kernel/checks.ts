@@ -1,5 +1,5 @@
 // Evaluates a contract's `checks` on the staged rows of the record being read, in 64-bit integers. A record that fails
-// one, or whose arithmetic overflows, is deferred.
+// one, or whose arithmetic overflows, is left for the host to judge.
 
 import { CompareAs, Order, TermKind } from "./codes";
 import { StagingArea, TablePlan } from "./plan";

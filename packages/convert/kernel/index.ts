@@ -4,6 +4,7 @@
  * The kernel accepts a record or defers it, and never rejects one. The TypeScript readers would load any record that it
  * accepts, with the same values and repairs, or filter it out as it does.
  * They read the records that it defers, and only they report errors.
+ * A record that may fail one of the `checks` is a batch of its own, and the host judges its rows.
  *
  * The host calls these exports to build a plan for a file and to read batches, and declares their types again itself.
  */
@@ -283,6 +284,23 @@ export function bytesRead(): usize {
 
 export function linesRead(): i32 {
   return batch.lines;
+}
+
+/** These three place an unjudged record, counting from the batch's start. Its end is 0 if the batch is not one. */
+export function unjudgedEnd(): usize {
+  return batch.unjudgedEnd === 0 ? 0 : batch.unjudgedEnd - batch.start;
+}
+
+export function unjudgedStart(): usize {
+  return batch.recordStart - batch.start;
+}
+
+export function unjudgedLine(): i32 {
+  return batch.recordLine;
+}
+
+export function parentRowsOf(table: TablePlan): usize {
+  return table.parentRows;
 }
 
 export function rowsOf(table: TablePlan): i32 {

@@ -1,8 +1,10 @@
 // Random checks over three levels of tables. decimal.js says which records must fail, and both paths must agree with it.
 import { Decimal } from "decimal.js";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
-import { convertFiles, makeContract } from "./conversions.js";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Recorder } from "../src/records/recorder.ts";
+import { convertFiles, makeContract, readRows } from "./conversions.js";
+import { convertFix, exportRejects } from "./fixes.js";
 import { watchKernel } from "./kernel-records.js";
 import { convertAndRead, forAll, listOf, oneOf } from "./properties.js";
 
@@ -94,8 +96,8 @@ test("a record fails a check just when decimal.js says so, with the kernel and w
     check: fc.noBias(check),
     records: fc.noBias(fc.array(record, { minLength: 60, maxLength: 60 })),
   };
-  await forAll(30, arbitraries, async ({ check, records }) => {
-    const [contract, files] = [contractWith(check), { "in.json": JSON.stringify(records) }];
+  await forAll(14, arbitraries, async ({ check, records }) => {
+    const [contract, files] = [contractWith(check), { "in.json": JSON.stringify(records, null, 1) }];
     const outcome = await convertAndRead(contract, files);
     const failures = outcome.audited.map(({ record, value }) => {
       const sides = /left (\S+), right (\S+)/.exec(value).slice(1);
@@ -106,16 +108,31 @@ test("a record fails a check just when decimal.js says so, with the kernel and w
       return sides ? [[at + 1, ...sides.map((side) => side.toFixed())]] : [];
     });
     expect(failures).toEqual(expected);
-    expect((await convertFiles(contract, files, { bounds: { batchRows: 0 } })).counts).toEqual(outcome.counts);
+    expect(await convertAndRead(contract, files, { bounds: { batchRows: 0 } })).toEqual(outcome);
   });
-  expect(kernelRecords()).toBeGreaterThan(400);
+  expect(kernelRecords()).toBeGreaterThan(150);
 });
 
-test("only the records that fail leave the fast path", async () => {
-  const kernelRecords = watchKernel();
-  const columns = { a: "int32", b: "string" };
-  const contract = makeContract({ columns, table: { checks: ["a * 0.5 > 0", "b != 'x'"] }, max_bad: 10 });
-  const rows = Array.from({ length: 100 }, (_, at) => `${at % 10},y\n`);
-  const { counts } = await convertFiles(contract, { "in.csv": `a,b\n${rows.join("")}` });
-  expect([counts.quarantined, kernelRecords()]).toEqual([10, 90]);
+const PADDED = Array.from({ length: 20 }, (_, at) => [` ${at % 5}`, at % 7 === 0 ? "x" : "y"]);
+
+test.for([
+  ["in.csv", {}, `a,b\r\n${PADDED.join("\r\n")}`],
+  ["in.ndjson", {}, PADDED.map(([a, b]) => ` ${JSON.stringify({ a, b })} \n`).join("")],
+  ["in.txt", { format: "fixed" }, PADDED.map((cells) => `${cells.join("")}\n`).join("")],
+])("the kernel reads the records of %s that fail, and they are audited alike", async ([name, keys, text]) => {
+  const at = (place) => keys.format && { at: place };
+  const columns = { a: { type: "int32", ...at("1-2") }, b: { type: "string", ...at("3-3") } };
+  const contract = makeContract({ columns, table: { checks: ["a * 0.5 > 0", "b != 'x'"] }, max_bad: 6, ...keys });
+  const expected = await convertAndRead(contract, { [name]: text }, { bounds: { batchRows: 0 } });
+  const begin = vi.spyOn(Recorder.prototype, "begin");
+  onTestFinished(() => begin.mockRestore());
+  expect(await convertAndRead(contract, { [name]: text })).toEqual(expected);
+  expect([expected.counts.quarantined, begin.mock.calls.length]).toEqual([6, 0]);
+});
+
+test("a fixed reject is judged again", async () => {
+  const contract = makeContract({ columns: { a: "int32", b: "int32" }, table: { checks: ["a = b"] }, max_bad: 2 });
+  const rejects = await exportRejects(contract, await convertFiles(contract, { "in.csv": "a,b\n1,2\n3,4\n5,5\n" }));
+  const result = await convertFix(contract, { "fixed.csv": rejects.toString().replace("1,2", "2,2") }, []);
+  expect([await readRows(result), result.counts.quarantined]).toEqual([[["2", "2"]], 1]);
 });

@@ -57,11 +57,23 @@ export class KernelDriver {
       wasm[this.#format.read](this.#recordLayout, Math.min(host.plan.capacity, recorder.maxBatchRecords));
       const [records, bytes] = [wasm.records(), wasm.bytesRead()];
       if (records === 0) break;
-      recorder.loadBatch(records, wasm.repaired(), bytes, (audit) => host.storeBatch(audit), wasm.filtered());
+      if (wasm.unjudgedEnd() > 0) this.#judgeRecord(host);
+      else recorder.loadBatch(records, wasm.repaired(), bytes, (audit) => host.storeBatch(audit), wasm.filtered());
       window.start += bytes;
       window.line += wasm.linesRead();
     }
     return window.start < limit;
+  }
+
+  /** Ends a batch of one record as a format would, so that the recorder runs its checks. */
+  #judgeRecord(host: PlanHost): void {
+    const { window, recorder } = this.#context;
+    const wasm = kernel.exports;
+    const [start, line] = [window.start + wasm.unjudgedStart(), window.line + wasm.unjudgedLine()];
+    recorder.beginFilled(window, start, line, (audit) => host.storeBatch(audit));
+    for (const { table, pointer } of host.plan.tables)
+      if (table.parent) table.setParentRows(host.words, wasm.parentRowsOf(pointer) / 4);
+    recorder.end(window.start + wasm.unjudgedEnd());
   }
 
   /** Makes a plan on first use, and again whenever another file has used the thread's kernel in the meantime. */

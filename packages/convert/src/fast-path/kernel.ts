@@ -94,6 +94,10 @@ interface KernelExports {
   filtered(): number;
   bytesRead(): number;
   linesRead(): number;
+  unjudgedEnd(): number;
+  unjudgedStart(): number;
+  unjudgedLine(): number;
+  parentRowsOf(table: Pointer): Pointer;
   rowsOf(table: Pointer): number;
   auditLog(): Pointer;
   auditLogLength(): number;

@@ -98,6 +98,12 @@ export class OutputTable {
     this.#parentRows[row - this.writer.rows] = this.parent!.nextRow - 1;
   }
 
+  /** After `addRows`, says which of the record's rows of the parent each belongs to. They are listed in `words`. */
+  setParentRows(words: Int32Array, from: number): void {
+    for (let row = 0; row < this.nextRow - this.writer.rows; row++)
+      this.#parentRows[row] = this.parent!.writer.rows + words[from + row]!;
+  }
+
   /** The current record's first row that lies in this row of an outer table, or in a later one. */
   firstRowIn(outer: OutputTable, outerRow: number): number {
     const parentRow = this.parent === outer ? outerRow : this.parent!.firstRowIn(outer, outerRow);

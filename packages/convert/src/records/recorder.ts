@@ -91,6 +91,15 @@ export class Recorder {
     this.tables[0]!.addRow(this.record);
   }
 
+  /** Like `begin`, for a record that the fast path has read. `fill` adds all its rows and repairs. */
+  beginFilled(text: RecordText, start: number, line: number, fill: (audit: AuditWriter) => void): void {
+    this.#reset(text, start, line);
+    fill(this.#context.audit);
+    this.onBatch?.(this.tables[0]!.writer.rows, this.tables[0]!.nextRow);
+    for (const { parent, width, nextRow, writer } of this.tables)
+      if (parent) this.#rowGroups.grow(8 * width * (nextRow - writer.rows));
+  }
+
   /** Starts a row of a nested table, for the array element at `position`. */
   addElement(table: OutputTable, position: number): void {
     const { rowsPerRecord } = this.#context.contract.limits;

@@ -176,5 +176,6 @@ export function parseScaled(plain: string, scale: number, round: Rounding | null
 
 /** Formats a stored decimal or integer. */
 export function formatScaled(value: bigint, scale: number): string {
-  return new Decimal(`${value}e-${scale}`).toFixed(scale);
+  const digits = String(value < 0n ? -value : value).padStart(scale + 1, "0");
+  return (value < 0n ? "-" : "") + (scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`);
 }
