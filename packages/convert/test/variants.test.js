@@ -95,10 +95,10 @@ test.for(Object.keys(WRITERS))("records of every variant take the fast path in %
 
 test("a version that the end of a window cuts short chooses no variant", async () => {
   const contract = makeContract({
-    columns: { v: "int32", n: "int32" },
-    table: { variants: [{ when: { v: 2 }, from: { n: "new" } }] },
+    columns: { v: "int32", n: "json" },
+    table: { variants: [{ when: { v: 2 }, from: { n: "n.new" } }] },
   });
-  const files = { "in.json": '[{"n":1,"v":25}]' };
-  for (const scanBytes of [12, 13, 14])
+  const files = { "in.json": '[{"n":{"x":1},"v":25}]' };
+  for (const scanBytes of [18, 19, 20])
     expect((await convertFiles(contract, files, { bounds: { scanBytes } })).unknownFields).toEqual([]);
 });

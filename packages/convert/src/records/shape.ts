@@ -1,4 +1,4 @@
-import { REASONS_FIELD } from "#contract";
+import { allPlaces, REASONS_FIELD } from "#contract";
 import type { OptionalField } from "../checks/renamed-fields.ts";
 import type { Tally } from "../checks/tally.ts";
 import type { ColumnReader } from "./column-reader.ts";
@@ -18,6 +18,8 @@ export class Shape {
   element: Shape | null = null;
   /** For the shape of a record or an element, the tables that it gives a row. */
   readonly rows: RowReader[] = [];
+  /** The keys beneath this path that some variant reads, whether or not they are among the children. */
+  readonly variantKeys = new Set<string>();
   /** True when all that lies beneath is loaded in some other way, so that no key there is an unknown field. */
   isCovered = false;
   /** One more than the greatest array index among the children. */
@@ -103,9 +105,17 @@ export class Shape {
     }
   }
 
+  /** Fills in `variantKeys`, for a row that is read from this path. Its own places must have been added. */
+  addVariantKeys({ table: { spec }, children }: Pick<RowReader, "table" | "children">): void {
+    if (spec.variants.length === 0) return;
+    const fields = [...spec.columns, ...children.map(({ table }) => table.spec)];
+    for (const { keys } of fields.flatMap((field) => allPlaces(spec, field))) this.#addVariantPath(keys);
+  }
+
   /** Works out the derived fields, once the tree is complete. */
   seal(isCovered = false): void {
     this.#isWithinCovered = isCovered;
+    for (const row of this.rows) this.addVariantKeys(row);
     this.isCovered = isCovered || this.columns.some(({ column }) => column.type === "json");
     this.element?.seal(this.isCovered);
     for (const [name, child] of this.children) {
@@ -128,13 +138,20 @@ export class Shape {
     for (const { spec } of this.tables) tally.renamedFields.notePresent(spec);
   }
 
-  /** Notes a key that the contract does not read. Returns whether it is an unknown field, which the manifest lists. */
+  /** Notes a key that the contract does not read. Returns whether it is an unknown field. */
   noteUnreadKey(name: string, tally: Tally): boolean {
     if (name === REASONS_FIELD && this.path === "") tally.isRejectsFile = true;
     if (this.isCovered || name === REASONS_FIELD) return false;
-    tally.noteUnknownField(this.pathTo(name));
+    if (!this.variantKeys.has(name)) tally.noteUnknownField(this.pathTo(name));
     for (const field of this.#optionalChildren) tally.renamedFields.noteUnread(field, name);
     return true;
+  }
+
+  #addVariantPath([key, ...rest]: readonly string[]): void {
+    if (key === undefined) return;
+    this.variantKeys.add(key);
+    const child = this.children.get(key);
+    if (child) child.#addVariantPath(rest);
   }
 
   #inVariants(choices: readonly number[]): Shape {

@@ -33,7 +33,7 @@ export function isRead({ columns, shapes }: CellTarget): boolean {
 /** With `isCovered`, no key in a cell's JSON is an unknown field. */
 export function layOutCells(
   header: CellNames,
-  row: Pick<RowReader, "columns" | "children">,
+  row: Pick<RowReader, "table" | "columns" | "children">,
   isCovered = false,
 ): CellLayout {
   const targets = header.names.map(
@@ -61,6 +61,7 @@ export function layOutCells(
     if (location) embed(location.cell, location.embeddedKeys!).addTable(child);
     else absent.push(child);
   }
+  record.addVariantKeys(row);
   record.seal(isCovered);
   return { targets, absent };
 }

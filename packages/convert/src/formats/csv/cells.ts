@@ -58,7 +58,9 @@ export class CellRouter {
     this.#walker = new JsonWalker(this.#lexer, context);
 
     const layouts = (this.layouts = rows.map((row) => layOutCells(header, row)));
-    this.probe = this.row.variants && layOutCells(header, { columns: this.row.variants.selectors, children: [] }, true);
+    this.probe =
+      this.row.variants &&
+      layOutCells(header, { table: this.row.table, columns: this.row.variants.selectors, children: [] }, true);
     const unknownCells = header.unknownCells();
     for (const { name } of unknownCells) tally.noteUnknownField(name);
     for (const { targets } of layouts) {

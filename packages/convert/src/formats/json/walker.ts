@@ -131,18 +131,18 @@ export class JsonWalker {
     else reader.report(LONE_SURROGATE, buffer.text(start + 1, end - 1));
   }
 
-  #noteUnread(parent: Shape, name: string): void {
+  #noteUnread(parent: Shape, name: string, isNull = false): void {
     const { tally, contract, recorder } = this.#context;
     if (parent.noteUnreadKey(name, tally)) {
       this.sawUnknownField = true;
       // A key may be customers' data, so it is reported as the problem's value, and not as its field or in its message.
-      if (contract.unknownFields === "refuse")
+      if (contract.unknownFields === "refuse" && !(isNull && parent.variantKeys.has(name)))
         recorder.verdict.report(recorder.tables[0]!, null, UNKNOWN_FIELD, parent.pathTo(name).toWellFormed());
     }
   }
 
   #unreadValue(parent: Shape, name: string, bytes: Buffer, start: number, depth: number): number {
-    this.#noteUnread(parent, name);
+    this.#noteUnread(parent, name, bytes[start] === Byte.N);
     const end = this.#lexer.skipValue(bytes, start, depth);
     if (name === REASONS_FIELD && parent.path === "" && bytes[start] === Byte.Quote)
       this.#context.recorder.reasons ||= this.#lexer.decodeString(start, end);
