@@ -1,4 +1,4 @@
-// Compiles each package's kernel from AssemblyScript, to the files that package.json names `#kernel` and `#parquet/kernel`.
+// Compiles the AssemblyScript kernels to the files that package.json names `#kernel` and `#parquet/kernel`.
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 

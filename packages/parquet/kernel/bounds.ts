@@ -1,4 +1,4 @@
-// The statistics of a chunk. Each function takes at least one value, and stores the least and then the greatest at `out`.
+// The statistics of a chunk. Each function takes one value or more, and stores the least and the greatest at `out`.
 
 import { firstBytes, reverse } from "./vectors";
 

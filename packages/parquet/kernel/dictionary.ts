@@ -13,13 +13,13 @@ const MAX_CARDINALITY = 32_768;
 /** Runs of this average length justify a dictionary, even if no value ever comes back. */
 const LONG_RUN = 16;
 
-/** Two odd multipliers, since the top bits of a product depend on all of a value's. V8 would rebuild a constant for each use. */
+/** Two odd 64-bit multipliers for hashing. They are in memory, because V8 would rebuild a constant for each use. */
 const MULTIPLIERS = memory.data<u32>([0x7f4a7c15, 0x9e3779b9, 0x27d4eb4f, 0xc2b2ae3d]);
 
 /**
  * Whether to give up rather than add an entry, after the indices from `indices` to `end`. Drawing n different values
- * from a population of p produces about n² / 2p repeats, so fewer repeats indicate a larger population. Adjacent ones do
- * not count, because compression removes them as well as a dictionary does.
+ * from a population of p produces about n² / 2p repeats, so fewer repeats indicate a larger population. Adjacent ones
+ * do not count, because compression removes them as well as a dictionary does.
  */
 function isFutile(entries: i32, limit: i32, indices: usize, end: usize): bool {
   if (entries === limit) return true;

@@ -1,9 +1,10 @@
 // Writes zstd blocks (RFC 8878) for values of one size that differ from their neighbours in only a few bytes, such as
-// counters, amounts and numbered ids. A general compressor spends 15 to 40 ns on each to find that out. Here the page is
-// read as units of `stride` bytes: `varying` literals, and then a match with the unit before. All the sequences of a
+// counters, amounts and numbered ids. A general compressor spends 15 to 40 ns on each to find that out. Here the page
+// is read as units of `stride` bytes: `varying` literals, and then a match with the unit before. All the sequences of a
 // block are then alike, so zstd's RLE mode stores them in no bits at all. Whatever breaks the pattern is stored raw.
 
-import { firstBytes, reverse } from "./vectors";
+import { firstBytes } from "./vectors";
+import { writeLiterals } from "./zstd-literals";
 
 /** Beyond these limits, a sequence's lengths would need bits of their own. */
 const MAX_LITERALS = 15;
@@ -12,9 +13,8 @@ const MAX_MATCH = 32;
 
 const MAX_BLOCK_BYTES: usize = 128 << 10;
 const MAX_BLOCK_UNITS = 2048;
-/** Fewer units than this do not pay for a block's headers, and fewer literals do not pay for a Huffman table. */
+/** Fewer units than this do not pay for a block's headers. */
 const MIN_BLOCK_UNITS = 4;
-const MIN_HUFFMAN_LITERALS = 256;
 
 /** A byte varies if it changes in this many of `SAMPLE_UNITS`. Rarer changes just interrupt a block. */
 const MIN_CHANGES = 10;
@@ -23,11 +23,6 @@ const SAMPLE_UNITS = 255;
 enum Block {
   Raw = 0,
   Compressed = 2,
-}
-
-enum Literals {
-  Raw = 0,
-  Huffman = 2,
 }
 
 /** A sequence's offset is its distance plus 3, or this for the distance of the last match. */
@@ -119,7 +114,7 @@ function writeRawBlocks(out: usize, from: usize, to: usize): usize {
 }
 
 function writeSequenceBlock(block: usize, count: i32, literalLength: i32, matchLength: i32, offset: i32): usize {
-  let out = writeLiterals(block + 3, count * literalLength);
+  let out = writeLiterals(block + 3, LITERALS, count * literalLength);
   if (count >= 128) store<u8>(out++, 128 + (count >> 8));
   store<u8>(out, count);
   store<u8>(out, RLE_MODES, 1);
@@ -136,71 +131,4 @@ function finishBlock(block: usize, end: usize, type: Block): usize {
   store<u16>(block, header);
   store<u8>(block, header >> 16, 2);
   return end;
-}
-
-function writeLiterals(out: usize, count: i32): usize {
-  if (count >= MIN_HUFFMAN_LITERALS) {
-    if (areHexDigits(count, LOWER_A)) return writeHexLiterals(out, count, LOWER_A);
-    if (areHexDigits(count, UPPER_A)) return writeHexLiterals(out, count, UPPER_A);
-  }
-  // The header's longest form has 20 bits for the count.
-  store<u32>(out, Literals.Raw | (3 << 2) | (count << 4));
-  memory.copy(out + 3, LITERALS, count);
-  return out + 3 + count;
-}
-
-const ZERO = 0x30;
-const UPPER_A = 0x41;
-const LOWER_A = 0x61;
-
-/** Whether each literal is a decimal digit, or one of the six letters from `letterA`. */
-function areHexDigits(count: i32, letterA: i32): bool {
-  v128.store(LITERALS + count, i8x16.splat(i8(ZERO)));
-  for (let at = 0; at < count; at += 16) {
-    const bytes = v128.load(LITERALS + at);
-    const isDigit = i8x16.lt_u(i8x16.sub(bytes, i8x16.splat(i8(ZERO))), i8x16.splat(10));
-    const isLetter = i8x16.lt_u(i8x16.sub(bytes, i8x16.splat(i8(letterA))), i8x16.splat(6));
-    if (!i8x16.all_true(v128.or(isDigit, isLetter))) return false;
-  }
-  return true;
-}
-
-/** The sixteen digits get equal Huffman weights, so the code of each is its value, in four bits. */
-function writeHexLiterals(header: usize, count: i32, letterA: i32): usize {
-  // The table lists a weight of four bits for each byte value before the last digit.
-  const weights = letterA + 5;
-  const table = header + 5;
-  store<u8>(table, 127 + weights);
-  memory.fill(table + 1, 0, weights / 2);
-  memory.fill(table + 1 + ZERO / 2, 0x11, 5);
-  store<u8>(table + 1 + letterA / 2, 0x01);
-  store<u16>(table + 2 + letterA / 2, 0x1111);
-
-  // Four streams follow the sizes of the first three.
-  const sizes = table + 1 + weights / 2;
-  const quarter = (count + 3) >> 2;
-  let out = sizes + 6;
-  for (let stream = 0; stream < 4; stream++) {
-    const end = writeHexStream(out, LITERALS + stream * quarter, min(quarter, count - stream * quarter));
-    if (stream < 3) store<u16>(sizes + 2 * stream, end - out);
-    out = end;
-  }
-  // The header's longest form has 18 bits for the count, and 18 for the size.
-  store<u32>(header, Literals.Huffman | (3 << 2) | (count << 4) | (i32(out - table) << 22));
-  store<u8>(header, (out - table) >> 10, 4);
-  return out;
-}
-
-/** A stream is read from its end, so it holds the last digit first, and ends with a 1 bit. */
-function writeHexStream(out: usize, digits: usize, count: i32): usize {
-  for (let done = 0; done < count; done += 16) {
-    const bytes = reverse(v128.load(digits + count - done - 16));
-    const letters = v128.and(i8x16.gt_s(bytes, i8x16.splat(i8(ZERO + 9))), i8x16.splat(9));
-    const values = v128.and(i8x16.add(bytes, letters), i8x16.splat(15));
-    const pairs = v128.and(v128.or(values, i16x8.shr_u(values, 4)), i16x8.splat(255));
-    v128.store64_lane(out + (done >> 1), i8x16.narrow_i16x8_u(pairs, pairs), 0);
-  }
-  const last = out + (count >> 1);
-  store<u8>(last, count & 1 ? 16 | (load<u8>(last) & 15) : 1);
-  return last + 1;
 }

@@ -91,7 +91,7 @@ function plainNumbers({ bytes }: Workspace, values: Pointer, count: number, size
     stride: size,
     findPageEnd: fixedSizePages(count, 8 * size),
     write(out, from, to) {
-      bytes.copyWithin(out, values + size * from, values + size * to);
+      bytes.set(bytes.subarray(values + size * from, values + size * to), out);
       return out + size * (to - from);
     },
   };

@@ -19,8 +19,8 @@ import type { Pointer, Workspace } from "./workspace.ts";
 const MIN_USES = 2;
 const MAX_HETEROGENEOUS_ENTRIES = 1024;
 /**
- * Rows that share one long entry, as inherited values do, could take far more space in PLAIN than in memory. Values that
- * would exceed this size get a dictionary, however many are distinct.
+ * Rows that share one long entry, as inherited values do, could take far more space in PLAIN than in memory. Values
+ * that would exceed this size get a dictionary, however many are distinct.
  */
 const MAX_PLAIN_BYTES = 2 ** 27;
 

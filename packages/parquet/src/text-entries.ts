@@ -73,7 +73,7 @@ export class TextEntries {
   }
 
   #reallocate(capacity: number): void {
-    if (capacity >= 2 ** 31) throw new RangeError("A row group cannot hold 1 GB of text in one column");
+    if (capacity >= 2 ** 31) throw new RangeError("A row group holds too much text in one column");
     const used = this.bytes.subarray(0, this.size);
     this.bytes = new Uint8Array(capacity);
     this.bytes.set(used);

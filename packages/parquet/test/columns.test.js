@@ -51,12 +51,15 @@ test("gives each distinct text one entry of the dictionary, however alike they a
 });
 
 test("stores texts alike one by one and in batches of any size", async () => {
-  const text = fc.oneof(fc.string({ maxLength: 70, size: "max" }), fc.constantFrom("", "x".repeat(65), "y".repeat(65)));
+  const text = fc.oneof(
+    fc.string({ maxLength: 300, size: "max" }),
+    fc.constantFrom("", "x".repeat(257), "y".repeat(257)),
+  );
   const runs = fc.array(fc.tuple(fc.option(text), fc.integer({ min: 1, max: 60 })), { minLength: 1 });
   const property = async (list, batchRows) => {
     // The rows of a run point at the same bytes, as those of an inherited column do.
     const values = list.flatMap(([value, times]) => Array(times).fill(value));
-    const bytes = Buffer.alloc(16_384);
+    const bytes = Buffer.alloc(32_768);
     const memory = { bytes, words: new Int32Array(bytes.buffer), view: new DataView(bytes.buffer) };
     let [row, end] = [0, 9 * values.length];
     for (const [value, times] of list) {

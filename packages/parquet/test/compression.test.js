@@ -1,3 +1,5 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -65,4 +67,15 @@ test.each([
   expect(zstdDecompressSync(frame).equals(page)).toBe(true);
   expect(isStrided).toBe(expectStrided);
   expect(frame.length).toBeLessThan(1.2 * zstdCompressSync(page).length);
+});
+
+test("frees the library's output without a full garbage collection", async () => {
+  setFlagsFromString("--expose-gc");
+  const gc = runInNewContext("gc");
+  const page = Buffer.alloc(2 ** 17, "page");
+  gc();
+  const before = process.memoryUsage().arrayBuffers;
+  for (let count = 0; count < 100; count++) CODECS.zstd.compress(page);
+  gc({ type: "minor" });
+  await expect.poll(() => process.memoryUsage().arrayBuffers - before).toBeLessThan(10 * page.length);
 });
