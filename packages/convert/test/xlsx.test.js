@@ -257,6 +257,7 @@ describe("a file is refused", () => {
     ],
     ["with an endless text", addRows(`<row><c t="str"><v>${long}</v></c></row>`), "limit_exceeded", "too long"],
     ["with an endless attribute", addRows(`<row a="${long}"/>`), "limit_exceeded", "too long"],
+    ["with an endless row", makeWorkbook({ S: [Array(21).fill("x".repeat(1e5))] }), "limit_exceeded", "in row 1"],
     ["with endless nesting", addRows("<a>".repeat(60)), "limit_exceeded", "nested"],
     [
       "with huge shared strings",

@@ -31,7 +31,7 @@ async function readSheet(workbook: Workbook, context: ReadContext): Promise<void
   const { sheet, found } = chosen;
   // A note beside the table can be kept only under a header that reaches as far.
   const keepsNotes = unknownFields === "keep" && csv.header === "find";
-  const width = keepsNotes ? (await measureSheet(workbook, sheet, limits)).width : found.header.names.length;
+  const width = keepsNotes ? (await measureSheet(workbook, sheet)).width : found.header.names.length;
   const plan = { width, columns: columnsByPosition(found, context), headerRow: found.span?.line ?? 0 };
   await csvFormat.read({
     ...context,

@@ -30,7 +30,7 @@ export async function withSheets<T>(
         const previews = workbook.sheets.map((sheet) => ({
           name: sheet.name,
           isHidden: sheet.isHidden,
-          measure: () => measureSheet(workbook, sheet, limits),
+          measure: () => measureSheet(workbook, sheet),
           read: (width: number) => readSheetText(workbook, sheet, { width, flattens: true }, limits),
         }));
         return use(previews);

@@ -1,10 +1,19 @@
 // Reads the cells of a sheet, and resolves each to its type and value.
-import { type FileError, limitExceeded } from "../../errors.ts";
+import type { FileError } from "../../errors.ts";
 import { CellFault, isSpreadsheetError } from "../../values/sheet-cells.ts";
 import { DAY_MS, formatClock, formatInstant, parseIsoCell } from "./dates.ts";
 import { GENERAL, type NumberFormat } from "./number-formats.ts";
 import type { Sheet, Workbook } from "./workbook.ts";
-import { type Attributes, damagedWorkbook, RichText, scanXml, unescapeText, type XmlHandler } from "./xml.ts";
+import {
+  type Attributes,
+  damagedWorkbook,
+  MAX_TEXT_LENGTH,
+  RichText,
+  scanXml,
+  unescapeText,
+  workbookLimit,
+  type XmlHandler,
+} from "./xml.ts";
 
 export interface SheetCell {
   /** From 0. */
@@ -22,27 +31,25 @@ export interface SheetRow {
   readonly cells: readonly SheetCell[];
 }
 
+/** A sheet in Excel has this many rows and columns. */
+const MAX_EMPTY_ROWS = 1_048_576;
 const MAX_COLUMNS = 16_384;
 const LONG_TEXT_BYTES = 1024;
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
 const BOOLEANS = new Map(Object.entries({ 1: "TRUE", true: "TRUE", 0: "FALSE", false: "FALSE" }));
 
 /** Yields the rows that hold anything, a few at a time. The sheet's `dimension` is often wrong, and is not used. */
-export async function* readSheetRows(
-  workbook: Workbook,
-  sheet: Sheet,
-  maxRowBytes: number,
-): AsyncGenerator<SheetRow[]> {
-  const handler = new SheetHandler(workbook, maxRowBytes);
+export async function* readSheetRows(workbook: Workbook, sheet: Sheet): AsyncGenerator<SheetRow[]> {
+  const handler = new SheetHandler(workbook);
   for await (const _ of scanXml(sheet.read(), handler)) yield handler.rows.splice(0);
 }
 
 class SheetHandler implements XmlHandler {
   readonly rows: SheetRow[] = [];
   readonly #workbook: Workbook;
-  readonly #maxRowBytes: number;
   readonly #inlineText = new RichText();
   #row = 0;
+  #filledRows = 0;
   #cells: SheetCell[] = [];
   #rowLength = 0;
   #position = -1;
@@ -51,9 +58,8 @@ class SheetHandler implements XmlHandler {
   #value: string | undefined;
   #hasFormula = false;
 
-  constructor(workbook: Workbook, maxRowBytes: number) {
+  constructor(workbook: Workbook) {
     this.#workbook = workbook;
-    this.#maxRowBytes = maxRowBytes;
   }
 
   open(name: string, parent: string | undefined, attributes: Attributes): void {
@@ -68,6 +74,8 @@ class SheetHandler implements XmlHandler {
     } else if (name === "row" && parent === "sheetData") {
       const row = Number(attributes["r"] ?? this.#row + 1);
       if (!Number.isSafeInteger(row) || row <= this.#row) throw this.#damaged("a row after it that is out of order");
+      if (row - 1 - this.#filledRows > MAX_EMPTY_ROWS)
+        throw workbookLimit("too many empty rows", MAX_EMPTY_ROWS, "in a sheet");
       this.#row = row;
       this.#position = -1;
     }
@@ -82,6 +90,7 @@ class SheetHandler implements XmlHandler {
     } else if (name !== "row" || parent !== "sheetData") this.#inlineText.close(name, parent, text);
     else if (this.#cells.length > 0) {
       this.rows.push({ number: this.#row, cells: this.#cells });
+      this.#filledRows++;
       this.#cells = [];
       this.#rowLength = 0;
     }
@@ -144,9 +153,8 @@ class SheetHandler implements XmlHandler {
   }
 
   #push(cell: SheetCell, length: number): void {
-    const line = this.#row;
-    if ((this.#rowLength += length) > this.#maxRowBytes)
-      throw limitExceeded(`The record at line ${line} is too long`, "record_bytes", this.#maxRowBytes, { line });
+    if ((this.#rowLength += length) > MAX_TEXT_LENGTH)
+      throw workbookLimit(`too much text in row ${this.#row}`, MAX_TEXT_LENGTH, "characters");
     this.#cells.push(cell);
   }
 

@@ -5,10 +5,7 @@ import { isSpreadsheetError } from "../../values/sheet-cells.ts";
 import { cellWriter } from "./cell-text.ts";
 import { readSheetRows, type SheetRow } from "./sheet-rows.ts";
 import type { Sheet, Workbook } from "./workbook.ts";
-import { workbookLimit } from "./xml.ts";
 
-/** A sheet in Excel has this many rows. */
-const MAX_EMPTY_ROWS = 1_048_576;
 const CHUNK_LENGTH = 32 * 1024;
 const EXPANSION_SAMPLE_LENGTH = 2_000_000;
 const ESCAPES: Readonly<Record<string, string>> = { "\n": "n", "\r": "r", "\0": "0", "\x1a": "Z", "\\": "\\" };
@@ -51,9 +48,9 @@ export interface SheetSize {
   cells: number;
 }
 
-export async function measureSheet(workbook: Workbook, sheet: Sheet, limits: Limits): Promise<SheetSize> {
+export async function measureSheet(workbook: Workbook, sheet: Sheet): Promise<SheetSize> {
   const size = { width: 0, cells: 0 };
-  for await (const rows of readSheetRows(workbook, sheet, limits.recordBytes)) {
+  for await (const rows of readSheetRows(workbook, sheet)) {
     for (const row of rows) {
       size.width = Math.max(size.width, widthOf(row));
       size.cells += row.cells.length;
@@ -68,13 +65,11 @@ function widthOf({ cells }: SheetRow): number {
 
 async function* writeSheet(workbook: Workbook, sheet: Sheet, plan: SheetPlan, limits: Limits): AsyncGenerator<string> {
   const writeRow = rowWriter(workbook, plan);
-  let [text, length, lastRow, emptyRows] = ["", 0, 0, 0];
-  for await (const rows of readSheetRows(workbook, sheet, limits.recordBytes)) {
+  let [text, length, lastRow] = ["", 0, 0];
+  for await (const rows of readSheetRows(workbook, sheet)) {
     for (const row of rows) {
-      const gap = row.number - lastRow - 1;
-      if ((emptyRows += gap) > MAX_EMPTY_ROWS) throw workbookLimit("too many empty rows", MAX_EMPTY_ROWS, "in a sheet");
+      text += "\n".repeat(row.number - lastRow - 1) + writeRow(row);
       lastRow = row.number;
-      text += "\n".repeat(gap) + writeRow(row);
       if (text.length < CHUNK_LENGTH) continue;
       checkPayloadSize((length += text.length), workbook.size, limits);
       yield text;
@@ -93,7 +88,7 @@ function rowWriter({ epoch }: Workbook, plan: SheetPlan): (row: SheetRow) => str
   const writeText = (text: string): string => {
     if (!/[,"#\n\r\0\cZ\\]/.test(text)) return text;
     // Quotes keep an error in the first cell from passing for a comment.
-    return /[,"\n\r]/.test(text) || isSpreadsheetError(text) ? `"${escape(text).replaceAll('"', '""')}"` : escape(text);
+    return /[,"\n\r]/.test(text) || isSpreadsheetError(text) ? `"${escape(text).split('"').join('""')}"` : escape(text);
   };
   return (row) => {
     const end = Math.max(width, widthOf(row), 1);
