@@ -5,7 +5,8 @@ import { cellKind } from "./survey/cell-kinds.ts";
 import { judgeBackslashes } from "./survey/csv-escapes.ts";
 import { FoldedRowsError, type Quoting, QuoteError } from "./survey/csv-rows.ts";
 import { areParquet, surveyParquet } from "./survey/parquet.ts";
-import { isCsv, surveySamples } from "./survey/survey.ts";
+import { isCsv, type Survey, surveySamples } from "./survey/survey.ts";
+import { areWorkbooks, surveyWorkbooks } from "./survey/workbook.ts";
 import { type Draft, verifiedDraft } from "./verify.ts";
 import { shortList } from "./yaml-text.ts";
 
@@ -17,11 +18,24 @@ export interface DraftOptions {
   readonly delimiter?: string | undefined;
   /** Whether the first row of a CSV sample is a record, whatever it looks like. */
   readonly noHeader?: boolean | undefined;
+  /** The sheet to read in a workbook, if it is not to be chosen. */
+  readonly sheet?: string | undefined;
 }
 
 /** Throws a DraftError if no contract can load a sample as it is. */
 export async function draftContract(samples: readonly Sample[], options: DraftOptions): Promise<Draft> {
   if (await areParquet(samples)) return verifiedDraft(await surveyParquet(samples), samples, options.dataset);
+
+  async function draftFrom(survey: Survey): Promise<Draft> {
+    const draft = await verifiedDraft(survey, samples, options.dataset);
+    if (draft.counts.loaded === survey.record.count) return draft;
+    throw new DraftError(
+      { name: shortList(samples.map(({ name }) => name)) },
+      `A draft would load ${draft.counts.loaded} records, but there seem to be ${survey.record.count}. Look for stray quotes, and for rows that look like a header, a comment or a footnote.`,
+    );
+  }
+
+  if (areWorkbooks(samples)) return draftFrom(await surveyWorkbooks(samples, options));
   const head = await readHead(samples[0]!, options.encoding);
   const backslashes = isCsv(samples[0]!, head, options) ? await judgeBackslashes(samples, options.encoding) : "text";
 
@@ -34,12 +48,7 @@ export async function draftContract(samples: readonly Sample[], options: DraftOp
       json: {},
       notJson: [],
     });
-    const draft = await verifiedDraft(survey, samples, options.dataset);
-    if (draft.counts.loaded === survey.record.count) return draft;
-    throw new DraftError(
-      { name: shortList(samples.map(({ name }) => name)) },
-      `A draft would load ${draft.counts.loaded} records, but there seem to be ${survey.record.count}. Look for stray quotes, and for rows that look like a header, a comment or a footnote.`,
-    );
+    return draftFrom(survey);
   }
 
   // Files between tabs, bars or control characters often never quote, and a dump of that kind has no need to.

@@ -50,7 +50,8 @@ export async function* readText(sample: Sample, encoding: string, lenient = fals
 function checkMagicBytes(sample: Sample, start: Buffer, encoding: string): void {
   const hex = start.toString("hex");
   if (/^425a683[1-9]/.test(hex)) throw new DraftError(sample, "It is compressed: end its name in .bz2.");
-  if (/^(504b0304|50415231|d0cf11e0)/.test(hex)) throw new DraftError(sample, "It is not text. Export CSV or JSON.");
+  if (/^(504b0304|50415231|d0cf11e0)/.test(hex))
+    throw new DraftError(sample, "It is not text. Export CSV or JSON, or save a workbook as .xlsx.");
   const utf16 = /^(fffe|..00..00)/.test(hex) ? "utf-16le" : /^(feff|00..00)/.test(hex) ? "utf-16be" : null;
   if (utf16 && !encoding.startsWith("utf-16")) throw new DraftError(sample, `It is UTF-16. Give --encoding ${utf16}.`);
 }

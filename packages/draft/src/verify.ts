@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { type Contract, type ContractFile, matchPath } from "#contract";
 import { parseContract } from "#contract/parse";
 import { type Conversion, convert, type Counts, type Refused } from "#convert";
-import { emptyCounts } from "#convert/sampling";
+import { emptyCounts, isExcelError } from "#convert/sampling";
 import { type DraftPlan, planDraft } from "./plan/plan.ts";
 import type { Corrections } from "./plan/settings.ts";
 import { renderPlan } from "./plan/render.ts";
@@ -25,7 +25,7 @@ export interface Draft extends ContractFile {
 }
 
 export async function verifiedDraft(survey: Survey, samples: readonly Sample[], dataset: string): Promise<Draft> {
-  const corrections: Corrections = { types: new Map(), unchecked: [], pinsHeader: false };
+  const corrections: Corrections = { types: new Map(), unchecked: [], pinsHeader: false, pinsSheet: false };
   for (;;) {
     const plan = planDraft(survey, samples, dataset, corrections);
     const result = await convertSamples(plan, samples);
@@ -66,6 +66,7 @@ async function convertSample(contract: Contract, sample: Sample): Promise<Conver
 /** Notes what a refusal teaches. Returns false if it teaches nothing new. */
 function correct(corrections: Corrections, plan: DraftPlan, refused: Refused, { csvFiles }: Survey): boolean {
   const { code, field = null, option, line: badLine } = refused.error;
+  if (option === "xlsx.sheet") return !corrections.pinsSheet && (corrections.pinsSheet = true);
   if (code === "bad_header") {
     // The key would also let a newer header below pass for a record.
     const canPin =
@@ -73,11 +74,23 @@ function correct(corrections: Corrections, plan: DraftPlan, refused: Refused, { 
       csvFiles.every(({ hasHeader, line }) => hasHeader && line > 1 && (badLine ?? 0) <= line);
     return canPin && (corrections.pinsHeader = true);
   }
-  if (widenTypes(corrections, plan, refused)) return true;
+  if (listErrorsAsNulls(corrections, plan, refused) || widenTypes(corrections, plan, refused)) return true;
   // Only a wrong count names neither a column nor the option.
   const figure = field ?? (option ? null : "records");
   if (code !== "bad_footer" || figure === null || corrections.unchecked.includes(figure)) return false;
   return corrections.unchecked.push(figure) > 0;
+}
+
+/** A workbook's error is bad even in a string column, where a survey takes no marker for a missing value. */
+function listErrorsAsNulls({ types }: Corrections, { tables: [table] }: DraftPlan, { problems }: Refused): boolean {
+  const errors = problems.filter(({ option, value }) => option === "column.nulls" && isExcelError(value ?? ""));
+  for (const [name, own] of Map.groupBy(errors, ({ column }) => column)) {
+    const { options } = table!.columns.find((column) => column.name === name)!;
+    const nulls = [...new Set(["", ...[options["nulls"] ?? []].flat(), ...own.map(({ value }) => value!)])];
+    const note = "a spreadsheet's error is taken for a missing value";
+    types.set(`${table!.name}.${name}`, { options: { ...options, optional: true, nulls }, note });
+  }
+  return errors.length > 0;
 }
 
 /** Changes each column in which the conversion refused a value to `string` or `json`. Returns whether any changed. */

@@ -21,6 +21,7 @@ interface Flags {
   encoding?: string;
   delimiter?: string;
   header: boolean;
+  sheet?: string;
   stdout?: boolean;
   json?: boolean;
 }
@@ -36,10 +37,7 @@ export function initCommand(program: Command): void {
   program
     .command("init")
     .description("draft a contract from sample files, and a config if there is none")
-    .argument(
-      "<file...>",
-      "samples of one feed, or their folder, local or s3://: CSV, JSON or NDJSON, plain or compressed",
-    )
+    .argument("<file...>", "samples of one feed, or their folder, local or s3://: CSV, JSON, NDJSON, Parquet or .xlsx")
     .option("--dataset <name>", "the feed's name (default: from the files' names)")
     .option("--encoding <label>", "the files' encoding, such as windows-1252 (default: utf-8)")
     .option(
@@ -47,6 +45,7 @@ export function initCommand(program: Command): void {
       "what separates a CSV file's cells, such as ';', '\\t' or '\\x01' (default: detected)",
     )
     .option("--no-header", "the first row of a CSV file is a record")
+    .option("--sheet <name>", "the sheet to read in a workbook (default: the largest)")
     .option("--config <file>", "the config to write (default: ./headrace.yaml)")
     .addOption(new Option("--stdout", "print the contract, and write nothing").conflicts(["json", "config"]))
     .option("--json", "print what was written as one JSON object")

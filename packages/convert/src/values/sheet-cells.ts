@@ -43,7 +43,12 @@ const SHORTENED_NUMBER = /^-?\d[.,]\d{14}E\+\d+$/;
 /** A date cell has this form in a column that may not read ISO 8601. A spreadsheet that opens it leaves it alone. */
 const INSTANT = /^\d{4}-\d\d-\d\dT(\d\d:\d\d:\d\d\.\d{3})(?:Z|[+-]\d\d:\d\d)?$/;
 
-export function isSpreadsheetError(text: string): boolean {
+/** Whether it is one of the errors that a spreadsheet shows, which may stand for a missing value. */
+export function isExcelError(text: string): boolean {
+  return ERRORS.get(text) === IS_ERROR;
+}
+
+export function isErrorOrFault(text: string): boolean {
   return ERRORS.has(text);
 }
 

@@ -10,6 +10,7 @@ import { findDoubts } from "./doubts.ts";
 import { dropOtherNotes, planFooter } from "./footer.ts";
 import { proposePath } from "./path.ts";
 import type { Corrections, DraftSetting } from "./settings.ts";
+import { sheetDoubts, sheetSettings } from "./sheet.ts";
 import { type DraftColumn, type DraftTable, TablePlanner } from "./tables.ts";
 
 export interface DraftPlan {
@@ -27,7 +28,7 @@ export function planDraft(
   dataset: string,
   corrections: Corrections,
 ): DraftPlan {
-  const { record, csvFiles } = survey;
+  const { record, csvFiles, sheet } = survey;
   const { tables, hasUnmappedKeys } = new TablePlanner(survey, dataset);
   const { columns } = tables[0]!;
   if (tables.length === 1 && columns.length === 0) {
@@ -40,7 +41,8 @@ export function planDraft(
   if (survey.backslashes === "escapes" && survey.quoting.escapes) keepTextsWhole(columns);
   const footer = planFooter(csvFiles, columns, corrections.unchecked);
   dropOtherNotes(csvFiles, footer, columns);
-  if (csvFiles.length > 0) settings.push(...csvSettings(survey, footer, corrections));
+  const csv = csvFiles.length > 0 ? csvSettings(survey, footer, corrections) : [];
+  settings.push(...(sheet ? sheetSettings(csv, sheet, corrections) : csv));
 
   const records = `${record.count.toLocaleString("en-US")} ${record.count === 1 ? "record" : "records"}`;
   const heading = [`Drafted from ${shortList([...new Set(samples.map(({ name }) => basename(name)))])} (${records}).`];
@@ -49,6 +51,7 @@ export function planDraft(
   const warnings = findDoubts(survey, corrections.pinsHeader);
   if (survey.binaryFields?.length)
     warnings.push(`Not loaded, because no column takes bytes that are not text: ${shortList(survey.binaryFields)}.`);
+  if (sheet) warnings.unshift(...sheetDoubts(sheet));
   return { dataset, heading, warnings, settings, tables };
 }
 

@@ -3,7 +3,7 @@ import type { DraftColumn } from "./tables.ts";
 
 /** One key of the contract, outside its tables. */
 export interface DraftSetting {
-  readonly section?: "csv" | "json";
+  readonly section?: "csv" | "json" | "xlsx";
   readonly key: string;
   readonly value: YamlValue;
   readonly note?: string;
@@ -19,4 +19,6 @@ export interface Corrections {
   readonly unchecked: string[];
   /** Whether a load needs to be told where the header is. */
   pinsHeader: boolean;
+  /** Whether it needs to be told which sheet to read. */
+  pinsSheet: boolean;
 }

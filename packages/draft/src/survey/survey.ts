@@ -27,6 +27,17 @@ export interface Survey extends SurveyOptions {
   readonly embedded: ReadonlyMap<string, string>;
   /** The fields that are left out, because they hold bytes that are not text. */
   readonly binaryFields?: readonly string[];
+  /** Set for workbooks, whose sheets are among `csvFiles`. */
+  readonly sheet?: SheetChoice | undefined;
+}
+
+/** The sheet that was surveyed in the first workbook. */
+export interface SheetChoice {
+  readonly name: string;
+  /** Whether the user named it. */
+  readonly isGiven: boolean;
+  /** The other sheets that hold anything. */
+  readonly others: readonly string[];
 }
 
 export async function surveySamples(samples: readonly Sample[], options: SurveyOptions): Promise<Survey> {
@@ -73,7 +84,7 @@ async function groupByFormat(
   let override: Format | null = null;
   for (const sample of samples) {
     if (formatOf({ formats: ["csv"] }, sample.name) === null) {
-      throw new DraftError(sample, "Archives and workbooks are not read. Unpack it, or save it as CSV.");
+      throw new DraftError(sample, "Such archives and workbooks are not read. Unpack it, or save it as .xlsx or CSV.");
     }
     const head = (await readHead(sample, options.encoding)).trim();
     if (head === "") continue;

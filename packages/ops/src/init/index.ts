@@ -17,6 +17,7 @@ export interface InitOptions {
   /** It may write a tab as `\t`, and any other control character as in `\x01`. */
   readonly delimiter?: string | undefined;
   readonly noHeader?: boolean | undefined;
+  readonly sheet?: string | undefined;
   readonly signal: AbortSignal;
 }
 
@@ -87,6 +88,7 @@ async function draftFeed({ samples, warnings, dataset }: Feed, options: InitOpti
     encoding: encodingFor(options),
     delimiter: delimiterFor(options),
     noHeader: options.noHeader,
+    sheet: options.sheet,
   });
   return { ...draft, warnings: [...draft.warnings, ...warnings] };
 }

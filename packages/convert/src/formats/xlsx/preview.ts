@@ -22,10 +22,11 @@ export async function withSheets<T>(
   file: InputFile,
   limits: Limits,
   use: (sheets: SheetPreview[]) => Promise<T>,
+  maxFileBytes = limits.sourceBytes,
 ): Promise<T> {
   const scratch = await mkdtemp(join(tmpdir(), "headrace-sheets-"));
   try {
-    return await withSpooled(readPayload(file, limits), scratch, (spooled) =>
+    return await withSpooled(readPayload(file, { ...limits, sourceBytes: maxFileBytes }), scratch, (spooled) =>
       withWorkbook(spooled, { limits, scratch }, (workbook) => {
         const previews = workbook.sheets.map((sheet) => ({
           name: sheet.name,

@@ -1,6 +1,6 @@
 // Reads the cells of a sheet, and resolves each to its type and value.
 import type { FileError } from "../../errors.ts";
-import { CellFault, isSpreadsheetError } from "../../values/sheet-cells.ts";
+import { CellFault, isExcelError } from "../../values/sheet-cells.ts";
 import { DAY_MS, formatClock, formatInstant, parseIsoCell } from "./dates.ts";
 import { GENERAL, type NumberFormat } from "./number-formats.ts";
 import type { Sheet, Workbook } from "./workbook.ts";
@@ -110,7 +110,7 @@ class SheetHandler implements XmlHandler {
     }
     if (type === "s") return this.#addSharedString(Number(value));
     if (type === "b") return this.#add("boolean", BOOLEANS.get(value) ?? CellFault.Unknown);
-    if (type === "e") return this.#add("text", isSpreadsheetError(value) ? value : CellFault.Unknown);
+    if (type === "e") return this.#add("text", isExcelError(value) ? value : CellFault.Unknown);
     const format = this.#workbook.formatOf(Number(style));
     if (!format) throw this.#damaged("a cell whose style does not exist");
     if (type === "d") return this.#addTime(parseIsoCell(value, format.kind === "time"), format);

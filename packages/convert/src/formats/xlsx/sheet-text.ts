@@ -1,7 +1,7 @@
 // Writes a sheet as CSV with one line for each row, so that the CSV reader can find its header, records and footer.
 import type { Column, Limits } from "#contract";
 import { checkPayloadSize } from "../../input/payload.ts";
-import { isSpreadsheetError } from "../../values/sheet-cells.ts";
+import { isErrorOrFault } from "../../values/sheet-cells.ts";
 import { cellWriter } from "./cell-text.ts";
 import { readSheetRows, type SheetRow } from "./sheet-rows.ts";
 import type { Sheet, Workbook } from "./workbook.ts";
@@ -88,7 +88,7 @@ function rowWriter({ epoch }: Workbook, plan: SheetPlan): (row: SheetRow) => str
   const writeText = (text: string): string => {
     if (!/[,"#\n\r\0\cZ\\]/.test(text)) return text;
     // Quotes keep an error in the first cell from passing for a comment.
-    return /[,"\n\r]/.test(text) || isSpreadsheetError(text) ? `"${escape(text).split('"').join('""')}"` : escape(text);
+    return /[,"\n\r]/.test(text) || isErrorOrFault(text) ? `"${escape(text).split('"').join('""')}"` : escape(text);
   };
   return (row) => {
     const end = Math.max(width, widthOf(row), 1);
