@@ -107,6 +107,8 @@ export interface FileProblem extends ProblemFacts {
   /** The column whose field is `renamed_field`. `field` is then the new path, as `aliases` would give it. */
   readonly table?: string;
   readonly column?: string;
+  /** In a workbook, the sheet that `line` is a row of. */
+  readonly sheet?: string;
 }
 
 /** It is returned and never thrown. Most are made once per column, since a file may have millions of bad values. */
@@ -125,7 +127,7 @@ export class RecordError {
 
 /** `detail` is the text that follows the summary in the message. */
 export type FileErrorFacts = ProblemFacts &
-  Pick<FileProblem, "limit" | "table" | "column"> & { readonly detail?: string | undefined };
+  Pick<FileProblem, "limit" | "table" | "column" | "sheet"> & { readonly detail?: string | undefined };
 
 export class FileError extends Error {
   readonly code: FileCode;
@@ -142,6 +144,12 @@ export class FileError extends Error {
   /** Returns the same error with its file named. In a batch of several files, the message opens with that name. */
   inFile(file: string, isBatch: boolean): FileError {
     return new FileError(this.code, isBatch ? `${file}: ${this.#summary}` : this.#summary, { file, ...this.#facts });
+  }
+
+  /** Returns the same error with its sheet named. */
+  inSheet(sheet: string): FileError {
+    const summary = `Sheet ${JSON.stringify(sheet.slice(0, 100))}: ${this.#summary}`;
+    return new FileError(this.code, summary, { sheet, ...this.#facts });
   }
 
   toProblem(): FileProblem {

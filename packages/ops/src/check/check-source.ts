@@ -56,7 +56,7 @@ async function readFindings(subject: Subject, conversion: Conversion, rows: numb
   if (conversion.status === "refused") {
     const { counts, error } = conversion;
     const file = spec.files.find(({ name }) => name === error.file);
-    const excerpt = await readFileExcerpt(file && openStoredFile(file, { signal }), error.line, contract);
+    const excerpt = await readFileExcerpt(file && openStoredFile(file, { signal }), error, contract);
     return { counts, previews: [], unknownFields: [], ...advice, excerpt };
   }
   const { counts, tables, unknownFields } = conversion;

@@ -1,8 +1,9 @@
 // Cuts a line out of a source, with the place of a problem marked in it.
-import { allPlaces, type Contract, type Table } from "#contract";
-import type { FileLayout, InputFile, RecordProblem } from "#convert";
+import { allPlaces, type Contract, formatOf, isTextFormat, type Table } from "#contract";
+import type { FileLayout, FileProblem, InputFile, RecordProblem } from "#convert";
 import { normalizeHeader, splitReasons } from "#convert/sampling";
 import { DraftError, readSourceLine } from "#draft";
+import { withSheetAsCsv } from "./sheets.ts";
 
 /** One line of a source, in three parts. `marked` is null when the problem is with the whole record. */
 export interface Excerpt {
@@ -40,10 +41,16 @@ export function problemExcerpt(problem: LocatedProblem, contract: Contract, layo
 /** Reads the line at which a whole file was refused, and marks its first undecodable byte. Null if it cannot be read. */
 export async function readFileExcerpt(
   file: InputFile | undefined,
-  line: number | undefined,
-  { encoding }: Contract,
+  { line, sheet }: Pick<FileProblem, "line" | "sheet">,
+  contract: Contract,
 ): Promise<Excerpt | null> {
   if (!file || !line) return null;
+  if (sheet !== undefined) return (await withSheetAsCsv(file, sheet, (csv) => readLine(csv, "utf-8", line))) ?? null;
+  const format = formatOf(contract, file.name);
+  return format && !isTextFormat(format) ? null : readLine(file, contract.encoding, line);
+}
+
+async function readLine(file: InputFile, encoding: string, line: number): Promise<Excerpt | null> {
   try {
     const text = await readSourceLine(file, encoding, line);
     const at = text.indexOf("\ufffd");

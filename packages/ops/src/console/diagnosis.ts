@@ -55,8 +55,8 @@ async function explain(
     const problem = { ...rest, value, raw };
     return { ...problem, excerpt: problemExcerpt(problem, contract, layouts) };
   });
-  const { file, line } = record.error;
-  const excerpt = await unlessGone(() => readFileExcerpt(inputFile(letter, file, signal), line, contract));
+  const { error } = record;
+  const excerpt = await unlessGone(() => readFileExcerpt(inputFile(letter, error.file, signal), error, contract));
   return { problems, excerpt: excerpt ?? null };
 }
 

@@ -32,7 +32,7 @@ export async function chooseSheet(
     throw new FileError("bad_header", summary, { detail: "Name one in xlsx.sheet.", option: "xlsx.sheet" });
   }
   const [{ sheet, found, error } = {}] = fitting;
-  if (error) throw error;
+  if (error) throw error.inSheet(sheet!.name);
   if (found && found.header.reasonsCell >= 0) {
     const summary = `The workbook has the column ${REASONS_FIELD}, and fixed rejects are read only as CSV.`;
     throw new FileError("bad_rejects", summary, { detail: "Save it as CSV in UTF-8.", field: REASONS_FIELD });
@@ -74,20 +74,15 @@ async function probe(workbook: Workbook, sheet: Sheet, context: ReadContext): Pr
 }
 
 function noHeader(closest: Probe & { error: HeaderNotFound }, all: readonly Probe[], context: ReadContext): FileError {
-  const { code, message, summary, ...facts } = closest.error.toProblem();
-  if (closest.error.foundFields > 0 || facts.option === "csv.header") {
-    const detail = message.slice(summary!.length).trim();
-    return new FileError(code, `Sheet ${listNames([closest.sheet])}: ${summary}`, { ...facts, detail });
-  }
+  const { sheet, error } = closest;
+  const { field, option } = error.toProblem();
+  if (error.foundFields > 0 || option === "csv.header") return error.inSheet(sheet.name);
   const { headerLine } = context.contract.csv;
   const where = headerLine === null ? "near the top" : `at row ${headerLine}`;
-  const sheets = listNames(all.map(({ sheet }) => sheet));
+  const sheets = listNames(all.map((one) => one.sheet));
   const detail = "Set csv.header_line for a header on another row, or csv.header: none for a sheet with no header.";
-  return new FileError(code, `No header ${where} of ${sheets} holds any of the contract's columns.`, {
-    field: facts.field,
-    option: "csv.header_line",
-    detail,
-  });
+  const summary = `No header ${where} of ${sheets} holds any of the contract's columns.`;
+  return new FileError("bad_header", summary, { detail, field, option: "csv.header_line", sheet: sheet.name });
 }
 
 function listNames(sheets: readonly Sheet[]): string {

@@ -1,5 +1,6 @@
 // A workbook is read by writing one of its sheets as CSV, and giving that to the CSV reader.
 import { allPlaces, type Column } from "#contract";
+import { FileError } from "../../errors.ts";
 import { withSpooled } from "../../input/spool.ts";
 import type { FoundHeader } from "../csv/find-header.ts";
 import { csvFormat } from "../csv/format.ts";
@@ -33,10 +34,12 @@ async function readSheet(workbook: Workbook, context: ReadContext): Promise<void
   const keepsNotes = unknownFields === "keep" && csv.header === "find";
   const width = keepsNotes ? (await measureSheet(workbook, sheet)).width : found.header.names.length;
   const plan = { width, columns: columnsByPosition(found, context), headerRow: found.span?.line ?? 0 };
-  await csvFormat.read({
-    ...context,
-    payload: readSheetText(workbook, sheet, plan, limits),
-    setLayout: (layout) => context.setLayout({ ...layout, sheet: sheet.name } as SheetLayout),
+  const payload = readSheetText(workbook, sheet, plan, limits);
+  const setLayout: ReadContext["setLayout"] = (layout) =>
+    context.setLayout({ ...layout, sheet: sheet.name } as SheetLayout);
+  await csvFormat.read({ ...context, payload, setLayout }).catch((error: unknown) => {
+    const isAboutRows = error instanceof FileError && (error.code === "bad_header" || error.code === "bad_footer");
+    throw isAboutRows ? error.inSheet(sheet.name) : error;
   });
 }
 

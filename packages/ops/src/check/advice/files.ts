@@ -10,6 +10,7 @@ import { joinCautions, type Proposal, readStartAsText, type Situation, setting, 
 
 const MAX_ARRAYS_TRIED = 3;
 const MAX_NAMES_TRIED = 3;
+const MAX_SHEETS_TRIED = 6;
 /** What an API sends in the place of records. */
 const NOT_RECORDS = /^(?:error|warning|fault|exception|violation)s?$/i;
 const QUOTED_CELL = /(?<=^|[,;|\t])"[^"]*(?:""[^"]*){0,1000}"(?=$|[,;|\t])/gm;
@@ -29,6 +30,7 @@ export function unknownFieldChoices(): Proposal[] {
 export async function proposeForFile(situation: Situation, error: FileProblem): Promise<Tiers> {
   if (error.option === "encoding") return [await proposeEncodings(situation, error.file)];
   if (error.option === "unknown_fields" || error.code === "unknown_field") return [unknownFieldChoices()];
+  if (error.option === "xlsx.sheet") return [proposeSheets(await situation.listSheets(error.file))];
   switch (error.code) {
     case "empty_file":
       return [[setting("", { allow_empty: true }, { caution: "An export that has failed may be empty too." })]];
@@ -45,6 +47,11 @@ export async function proposeForFile(situation: Situation, error: FileProblem): 
     default:
       return [];
   }
+}
+
+function proposeSheets(names: readonly string[]): Proposal[] {
+  const caution = names.length > 1 ? "No other sheet is loaded. Each needs a dataset of its own." : undefined;
+  return names.slice(0, MAX_SHEETS_TRIED).map((sheet) => setting("xlsx", { sheet }, { caution }));
 }
 
 /** Proposes each array of objects as `json.records`. In a long document, only those at its top level are found. */

@@ -22,7 +22,9 @@ const MAX_LINE_LENGTH = 100_000;
 
 export async function proposeForHeader(situation: Situation, error: FileProblem): Promise<Tiers> {
   const { contract } = situation;
-  const lines = (await readStartAsText(situation, error.file)).split(/\r\n?|\n/, MAX_LINES);
+  const { file, sheet } = error;
+  const start = await (sheet === undefined ? readStartAsText(situation, file) : situation.readSheetStart(file, sheet));
+  const lines = start.split(/\r\n?|\n/, MAX_LINES);
   const readsField = ({ fieldPaths }: Column): boolean => fieldPaths[0]?.text === error.field;
   const tables = contract.tables.filter(({ nested }) => nested === null);
   const table = tables.find(({ columns }) => columns.some(readsField)) ?? tables[0]!;
@@ -32,7 +34,7 @@ export async function proposeForHeader(situation: Situation, error: FileProblem)
       USUAL_DELIMITERS.map((delimiter) => setting("csv", { delimiter })).filter(() => error.option === "csv.delimiter"),
     ];
 
-  const expected = contract.csv.delimiter === null ? USUAL_DELIMITERS : [contract.csv.delimiter];
+  const expected = contract.csv.delimiter === null || sheet !== undefined ? USUAL_DELIMITERS : [contract.csv.delimiter];
   const others = lines.slice(0, 5).flatMap((line) => /[^\p{L}\p{N}_"' .()-]{1,3}| /u.exec(line) ?? []);
   const wanted = columns.map(({ fieldPaths }) => fieldPaths.map(({ text }) => normalizeHeader(text)));
   const candidates = [...new Set([...expected, ...USUAL_DELIMITERS, ...others])].flatMap((delimiter) =>

@@ -43,6 +43,9 @@ export interface Situation {
    * `skipsAscii` passes over the chunks that are all ASCII.
    */
   readonly readStart: (file?: string, options?: { readonly skipsAscii: boolean }) => Promise<Buffer>;
+  /** The same for one sheet of a workbook, as CSV. */
+  readonly readSheetStart: (file: string | undefined, sheet: string) => Promise<string>;
+  readonly listSheets: (file: string | undefined) => Promise<string[]>;
 }
 
 const MAX_VALUE_LENGTH = 60;
@@ -51,8 +54,8 @@ export async function readStartAsText({ contract, readStart }: Situation, file?:
   return createDecoder(contract.encoding).decode(await readStart(file));
 }
 
-/** Proposes keys under `csv` or `json`, or with `""` at the top level. */
-export function setting(section: "csv" | "json" | "", keys: Keys, remarks: Remarks = {}): Proposal {
+/** Proposes keys under a section, or with `""` at the top level. */
+export function setting(section: "csv" | "json" | "xlsx" | "", keys: Keys, remarks: Remarks = {}): Proposal {
   return { edits: [{ path: section ? [section] : [], keys }], ...remarks };
 }
 

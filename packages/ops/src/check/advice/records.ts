@@ -81,6 +81,13 @@ function proposeForWidth({ contract, counts, layouts }: Situation, { kind, probl
   }
   const layout = layouts.find(({ tables }) => tables.includes(kind.table))?.layout;
   if (layout?.format !== "csv") return [];
+  // No stray delimiter can shift a sheet's cells, so the surplus is a note beside the table.
+  if ("sheet" in layout) {
+    const caution = "It drops whatever stands to the right of the header.";
+    return [
+      [setting("", { unknown_fields: "keep" }), setting("csv", { long_rows: "cut" }, { caution, isLossy: true })],
+    ];
+  }
   const width = layout.names.findLastIndex((name) => name.trim() !== "") + 1;
   const rows = problems.map(({ raw }) => splitCells(raw, layout.delimiter, contract.csv.quote));
   if (rows.every((cells) => cells.slice(width).every((cell) => cell === "")))

@@ -1,10 +1,11 @@
 // Gathers what proposals may know of a source.
 import { isAscii } from "node:buffer";
 import { DEFAULT_LIMITS } from "#contract";
-import type { Accepted, FileLayout } from "#convert";
+import type { Accepted, FileLayout, InputFile } from "#convert";
 import { FileError, readPayload } from "#convert/sampling";
 import { openStoredFile, type StoredFile } from "#runner";
 import { unlessGone } from "#store";
+import { peekAtSheets, withSheetAsCsv } from "../sheets.ts";
 import type { Situation } from "./proposal.ts";
 import type { Subject } from "./trials.ts";
 
@@ -17,8 +18,9 @@ export function situationOf(
   layouts: readonly FileLayout[],
   conversion?: Accepted,
 ): Situation {
-  async function readStart(name: string | undefined, skipsAscii: boolean): Promise<Buffer> {
-    const file = openStoredFile(spec.files.find((one) => one.name === name) ?? spec.files[0]!, { signal });
+  const withFile = <T>(name: string | undefined, use: (file: InputFile) => Promise<T>): Promise<T | undefined> =>
+    unlessGone(() => use(openStoredFile(spec.files.find((one) => one.name === name) ?? spec.files[0]!, { signal })));
+  async function readStart(file: InputFile, skipsAscii = false): Promise<Buffer> {
     const chunks: Buffer[] = [];
     let [kept, scanned] = [0, 0];
     try {
@@ -39,12 +41,16 @@ export function situationOf(
     counts: conversion?.counts ?? null,
     unknownFields: conversion?.unknownFields ?? [],
     readStart: async (name, options) =>
-      (await unlessGone(() => readStart(name, options?.skipsAscii ?? false))) ?? Buffer.alloc(0),
+      (await withFile(name, (file) => readStart(file, options?.skipsAscii))) ?? Buffer.alloc(0),
+    readSheetStart: async (name, sheet) =>
+      (await withFile(name, (file) => withSheetAsCsv(file, sheet, readStart)))?.toString() ?? "",
+    listSheets: async (name) =>
+      (await withFile(name, (file) => peekAtSheets(file, async (sheets) => sheets.map((one) => one.name)))) ?? [],
   };
 }
 
 /** Estimates the size of a source after decompression. */
 export function sizeOf(files: readonly StoredFile[]): number {
-  const expansion = (name: string): number => (/\.(?:gz|zst|bz2)$/i.test(name) ? USUAL_EXPANSION : 1);
+  const expansion = (name: string): number => (/\.(?:gz|zst|bz2|xls[xm])$/i.test(name) ? USUAL_EXPANSION : 1);
   return files.reduce((sum, { name, object }) => sum + object.size * expansion(name), 0);
 }
