@@ -1,5 +1,5 @@
 /** Step 2 of loading: converts a source, and describes the result in a manifest. Nothing is committed here. */
-import { type Contract, formatBudget, formatOf, formatOfFix, parseBudget } from "#contract";
+import { type Contract, formatBudget, isTextFormat, parseBudget } from "#contract";
 import {
   type Accepted,
   type Conversion,
@@ -149,8 +149,7 @@ export async function withCandidate<T>(
   const captures = original?.captures ?? capturesOf(contract, job.source.files[0]!.key);
   const digests = attempt.checksums?.map((checksum) => checksum?.algorithms);
   return runner.convert({ ...ordinary, captures, digests }, attempt, async (conversion) => {
-    const { key, table } = job.source.files[0]!;
-    const mayBeFix = mayHaveMarks(conversion, contract, key) && !original && table === undefined;
+    const mayBeFix = mayHaveMarks(conversion, contract) && !original && job.source.files[0]!.table === undefined;
     const owner = mayBeFix ? await readOwner(attempt, contract, files[0]!) : null;
     if (owner) return withFixPlan(attempt, contractFile, owner, convertFix);
     return useConversion(await verifySource(attempt, conversion), captures);
@@ -158,11 +157,11 @@ export async function withCandidate<T>(
 }
 
 /**
- * Looking for marks only after a conversion has met their field costs ordinary files nothing. The reader of a binary
- * format never meets it, and refuses the CSV that has taken its source's name.
+ * Looking for marks only after a conversion has met their field costs ordinary files nothing. The rejects of a binary
+ * format can be refused before that: they may have their source's name, or be in another encoding than the contract's.
  */
-function mayHaveMarks({ isRejectsFile, status }: Conversion, contract: Contract, key: string): boolean {
-  return isRejectsFile || (status === "refused" && formatOf(contract, key) !== formatOfFix(contract, key));
+function mayHaveMarks({ isRejectsFile, status }: Conversion, contract: Contract): boolean {
+  return isRejectsFile || (status === "refused" && !contract.formats.every(isTextFormat));
 }
 
 export function requireSameBytes(hashes: readonly string[], { sources }: Manifest): void {

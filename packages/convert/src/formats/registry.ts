@@ -6,10 +6,11 @@ import { jsonFormat, ndjsonFormat, NdjsonScanner } from "./json/format.ts";
 import { parquetFormat, withParquetRejects } from "./parquet/format.ts";
 import type { TextContext, TextScanner } from "./text.ts";
 import { xlsxFormat } from "./xlsx/format.ts";
+import { withSheetRejects } from "./xlsx/rejects-encoding.ts";
 
 /** Every format, by the name that a contract gives it. */
 export const FORMATS: Record<Format, InputFormat> = {
-  csv: withParquetRejects(csvFormat),
+  csv: withParquetRejects(withSheetRejects(csvFormat)),
   json: jsonFormat,
   ndjson: ndjsonFormat,
   fixed: fixedFormat,

@@ -4,6 +4,7 @@ import { type Contract, isBatched } from "#contract";
 import { type FileLayout, FIXED_LOAD_KEY, type FormatLayout, LAYOUTS_KEY, type RangeReader } from "../conversion.ts";
 import { rejectsEncoding } from "../formats/parquet/rejects-template.ts";
 import { FORMATS } from "../formats/registry.ts";
+import { isUnicode } from "../formats/xlsx/rejects-encoding.ts";
 import { asyncBufferOf, compressors } from "../input/stored-parquet.ts";
 import type { AuditOutcome } from "../output/audit.ts";
 import { createEncoder } from "./encoder.ts";
@@ -99,9 +100,10 @@ export async function* writeRejects(
   { load, isFix }: { readonly load: string; readonly isFix: boolean },
 ): AsyncGenerator<Uint8Array> {
   const template = FORMATS[layout.format].rejectsTemplate(layout, contract);
-  const encoding = layout.format === "parquet" ? rejectsEncoding(contract) : contract.encoding;
+  const outgrowsEncoding = "sheet" in layout && !isUnicode(contract.encoding);
+  const encoding = layout.format === "parquet" || outgrowsEncoding ? rejectsEncoding(contract) : contract.encoding;
   const encode = createEncoder(encoding);
-  let text = (encoding.startsWith("utf-16") ? "\uFEFF" : "") + template.start;
+  let text = (encoding.startsWith("utf-16") || outgrowsEncoding ? "\uFEFF" : "") + template.start;
   let isFirst = true;
   for await (const { table, record, raw, line, problems } of rejects) {
     const reasons = new Set(
