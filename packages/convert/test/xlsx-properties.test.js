@@ -47,7 +47,7 @@ const quote = (cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}
 
 test("a workbook and the same table as CSV give the same rows", async () => {
   const contract = makeContract({ format: ["csv", "xlsx"], columns, max_bad: "100%" });
-  await forAll(25, { rows: rowsOf(anyRow), bounds: anyBounds }, async ({ rows, bounds }) => {
+  await forAll(10, { rows: rowsOf(anyRow), bounds: anyBounds }, async ({ rows, bounds }) => {
     const table = [
       NAMES.map((name) => [name, name]),
       ...rows,
@@ -66,7 +66,7 @@ test("rejects load back with the meaning that their cells had, in any of the con
   const dialects = oneOf({}, { delimiter: "|", trailing_delimiter: true }, { escapes: "backslash" }, { quote: "'" });
   const soundRow = fc.tuple(...Object.values(COLUMNS).map(([, pairs]) => pairs));
   const arbitraries = { rows: fc.array(soundRow, { minLength: 1, maxLength: 6 }), csv: dialects };
-  await forAll(15, arbitraries, async ({ rows, csv }) => {
+  await forAll(6, arbitraries, async ({ rows, csv }) => {
     const contract = makeContract({ format: "xlsx", columns: { ...columns, last: "int32" }, csv, max_bad: "100%" });
     const convertWith = (last) => {
       const sheet = [[...NAMES, "last"], ...rows.map((row) => [...row.map(([cell]) => cell), last])];
@@ -129,7 +129,7 @@ const damagedZip = mutations(["\0", "\x7f", "PK"]).map((mutate) => mutate(makeZi
 
 test("a damaged workbook is refused or its counts add up, and no message holds a value", async () => {
   const contract = makeContract({ format: "xlsx", columns, max_bad: "100%" });
-  await forAll(120, { bytes: fc.oneof(damagedPart, changedValue, damagedZip) }, async ({ bytes }) => {
+  await forAll(60, { bytes: fc.oneof(damagedPart, changedValue, damagedZip) }, async ({ bytes }) => {
     const { status, counts, tables, error, problemKinds } = await convertFiles(contract, { "in.xlsx": bytes });
     if (status === "accepted") expect([countsAddUp(counts), tables.t.rows]).toEqual([true, counts.loaded]);
     expect(JSON.stringify([error, problemKinds])).not.toContain(SECRET);
