@@ -45,7 +45,7 @@ async function toParquet(csv, name, rowGroupRows) {
   const path = join(folder, "taps.parquet");
   const rows = `SELECT * EXCLUDE (source_file_sha256, source_record_number) FROM (${TAPS.sql(csv).tables.taps})`;
   const copy = `COPY (${rows}) TO '${path}' (ROW_GROUP_SIZE ${rowGroupRows})`;
-  await measure(process.execPath, join(import.meta.dirname, "peers/duckdb.js"), copy);
+  await measure(process.execPath, join(import.meta.dirname, "peers/duckdb.js"), copy, "1");
   // Headrace waits before it reads a file that was just modified.
   const earlier = new Date(Date.now() - 60_000);
   utimesSync(path, earlier, earlier);

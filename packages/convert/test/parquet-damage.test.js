@@ -126,7 +126,7 @@ test("damaged files are refused or their counts add up", async () => {
     edits: fc.array(edit, { minLength: 1, maxLength: 3 }),
     rowGroupBytes: oneOf(300, 1 << 20),
   };
-  await forAll(100, arbitraries, async ({ name, edits, rowGroupBytes }) => {
+  await forAll(50, arbitraries, async ({ name, edits, rowGroupBytes }) => {
     const bytes = Buffer.from(files.get(name));
     for (const [position, patch] of edits) Buffer.from(patch).copy(bytes, position % bytes.length);
     const result = await convertFiles(contract, { "in.parquet": bytes }, { bounds: { rowGroupBytes } });

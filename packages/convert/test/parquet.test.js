@@ -268,6 +268,13 @@ describe("columns by name", () => {
     expect(result.unknownFields).toEqual(["more.b"]);
   });
 
+  test("a variant's field is typed too", async () => {
+    const columns = { v: "int32", day: { type: "date", format: "yyyy-dd-MM" } };
+    const table = { variants: [{ when: { v: 2 }, from: { day: "sold.day" } }] };
+    const result = await load({ columns, table }, await fromDuckdb("SELECT 2 AS v, {day: DATE '2026-03-02'} AS sold"));
+    expect(await readRows(result)).toEqual([["2", "2026-03-02"]]);
+  });
+
   test.for([
     [{ columns: { order_id: "int32", discount } }, "renamed_field", "discount_amount"],
     [{ columns: { order_id: "int32", total: "int32" } }, "too_many_bad_records", "column total: No value"],

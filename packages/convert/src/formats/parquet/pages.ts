@@ -14,6 +14,7 @@ import { readerOf, ThriftScanner } from "./thrift.ts";
 const HEADER_BYTES = [256, 16 * 1024, 16 * 1024 * 1024];
 /** What an entry takes at most once it is decoded, besides a byte array's own bytes: two levels and an index. */
 const ENTRY_BYTES = 6;
+const HUGE_PAGE_BYTES = 16 * 1024 * 1024;
 
 /** An entry is a value, a null or an empty list, at any depth. */
 export interface Page {
@@ -41,7 +42,9 @@ export function* readPages(
     const entries = (header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header)
       ?.num_values;
     if (!isCount(storedSize) || !isCount(size) || !isCount(entries)) throw damaged("a page's header is not valid");
-    checkPageSize(Math.max(storedSize, size, ENTRY_BYTES * entries));
+    checkPageSize(Math.max(storedSize, size, ENTRY_BYTES * entries) + (dictionary?.bytes.length ?? 0));
+    // The last such page is garbage by now, and V8 would not free it before this one is allocated.
+    if (size > HUGE_PAGE_BYTES) globalThis.gc?.();
     countBytes(start - at + Math.max(storedSize, size));
     at = start + storedSize;
     if (at > file.size) throw damaged("a page runs past the end of the file");
