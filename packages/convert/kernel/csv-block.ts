@@ -6,13 +6,13 @@
 
 import { batch } from "./batch";
 import { afterLineEnd, byteAt, isLineEnd, lowestBit, matchByte, matchSpecial } from "./bytes";
-import { Byte, ColumnFlag, Origin, ParserKind } from "./codes";
+import { ColumnFlag, Origin, ParserKind } from "./codes";
 import { parse, parseAs } from "./conversion";
 import { stageCell } from "./csv-cells";
 import { CsvDialect, mayBeHeaderName, startsWithContent } from "./csv-dialect";
 import { UNPARSED } from "./numbers";
 import { ColumnPlan, ShapePlan } from "./plan";
-import { endRow, stageValue } from "./values";
+import { endRow, isBare, stageValue } from "./values";
 
 /** A block of this many cells stays in the CPU's first cache, with its text. */
 const BLOCK_CELLS = 2048;
@@ -123,7 +123,6 @@ export function convertColumns(dialect: CsvDialect, rows: i32): void {
 // @inline
 function convertCells(dialect: CsvDialect, rows: i32, cell: i32, column: ColumnPlan, kind: ParserKind): void {
   const quote = dialect.quote;
-  const maxSpecialLength = column.maxSpecialLength;
   const emptyIsNull = (column.flags & EMPTY_IS_NULL) === EMPTY_IS_NULL;
   const stride = SLOT_BYTES * (dialect.width + 1);
   const values = column.staged;
@@ -140,7 +139,7 @@ function convertCells(dialect: CsvDialect, rows: i32, cell: i32, column: ColumnP
       origin = Origin.QuotedCell;
     }
     let value = isEmpty && emptyIsNull ? 0 : UNPARSED;
-    if (to - from > maxSpecialLength && min(byteAt(from), byteAt(to - 1)) > Byte.Space)
+    if (isBare(column, from, to))
       value = kind === ParserKind.Host ? parse(column, from, to, origin) : parseAs(kind, column, from, to, origin);
     if (value === UNPARSED) addPending(changetype<Slot>(slot), cell);
     store<i64>(values + 8 * row, value);

@@ -31,7 +31,7 @@ export { addColumnTerm, addConstant, addOperation } from "./checks";
 export { readRows } from "./csv";
 export { keepUnknownFields } from "./extra";
 export { addFixedField, addFixedLayout, deferLines, ignoreGap, readFixedLines } from "./fixed";
-export { readDocuments, readElements, readLines, setEnvelope, setEnvelopeExtra, setUpJson } from "./json";
+export { readDocuments, readElements, readLines, setEnvelope, setEnvelopeExtra, setUpJson } from "./json-records";
 export { packedIds, packedTexts, packTexts } from "./pack-texts";
 export { addList, addListed, textKey } from "./rules";
 export { addCondition, addSelector, addVariantShapes } from "./variants";

@@ -3,7 +3,7 @@
 // calls.
 
 import { batch, reserve } from "./batch";
-import { byteAt, copyBytes, digitValues, findSpecial, isBlank, isDigit, lowestBit, nonDigits, NULL } from "./bytes";
+import { byteAt, copyBytes, findSpecial, isBlank, isDigit, NULL } from "./bytes";
 import { Byte } from "./codes";
 
 @unmanaged
@@ -175,11 +175,6 @@ function putUtf8(to: usize, point: i32): usize {
 
 function skipDigits(start: usize): usize {
   let at = start;
-  let others = nonDigits(digitValues(load<u64>(at)));
-  while (others === 0) {
-    at += 8;
-    others = nonDigits(digitValues(load<u64>(at)));
-  }
-  at += lowestBit(others) >> 3;
+  while (isDigit(byteAt(at))) at++;
   return at === start ? 0 : at;
 }

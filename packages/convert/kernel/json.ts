@@ -1,96 +1,27 @@
-// Reads JSON records along their shapes, as the TypeScript walker does. Positions work as in json-syntax.ts.
+// Reads JSON values along their shapes, as the TypeScript walker does. Positions work as in json-syntax.ts.
 
-import { batch, beginElement, beginRecord, endRecord } from "./batch";
-import { afterLineEnd, byteAt, findSpecial } from "./bytes";
-import { HostAnswer, Byte, ColumnFlag, Origin } from "./codes";
-import { beginMember, endObject, extra, prependMember, putByte, putBytes, putKey, putNull } from "./extra";
+import { batch, beginElement } from "./batch";
+import { byteAt } from "./bytes";
+import { HostAnswer, Byte } from "./codes";
+import { beginMember, endObject, extra, putByte, putBytes, putKey, putNull } from "./extra";
 import { findChildShape } from "./host";
-import {
-  lexer,
-  skipNumber,
-  skipPunctuation,
-  skipScalar,
-  skipSpace,
-  skipString,
-  skipValue,
-  unescape,
-} from "./json-syntax";
+import { readCommonLeaf, readLeaf } from "./json-leaf";
+import { lexer, skipPunctuation, skipSpace, skipString, skipValue } from "./json-syntax";
 import { addMemo, findMemo, guessMemo, Memo, noteGuess, startsWithKey, uncachedMemo } from "./memo";
-import { ColumnPlan, ShapePlan, TablePlan } from "./plan";
-import { endRow, stageCommonValue, stageValue } from "./values";
+import { ShapePlan, TablePlan } from "./plan";
+import { endRow } from "./values";
 import { beginProbe, endProbe } from "./variants";
 
 let objectCount: u64 = 0;
 /** Whether the last complete object had a key that the contract reads. */
 let hadKnownKey = false;
 const indexKey = memory.data(8, 8);
-/** For columns with `from_document`: the JSON text that every record reads them from, and its shape. */
-let envelope: usize = 0;
-let envelopeShape: ShapePlan | null = null;
-/** The member that the envelope adds to `_extra`. The host stores it for the records that add nothing themselves. */
-let envelopeExtra: usize = 0;
-let envelopeExtraEnd: usize = 0;
 
-/** Starts the JSON part of a new plan. */
-export function setUpJson(allowsNonFinite: bool): void {
-  lexer.allowsNonFinite = allowsNonFinite;
-  envelopeShape = null;
-  setEnvelopeExtra(0, 0);
-}
-
-/** The host may change the text between batches. */
-export function setEnvelope(shape: ShapePlan, text: usize): void {
-  envelopeShape = shape;
-  envelope = text;
-}
-
-export function setEnvelopeExtra(start: usize, end: usize): void {
-  envelopeExtra = start;
-  envelopeExtraEnd = end;
-}
-
-/** Reads NDJSON records. */
-export function readLines(shape: ShapePlan, maxRecords: i32): void {
-  lexer.multiline = false;
-  while (batch.records < maxRecords) {
-    const end = skipSpace(readRecord(shape, skipSpace(batch.end)));
-    if (byteAt(end) !== Byte.Lf && byteAt(end) !== Byte.Cr) return;
-    batch.line++;
-    if (!endRecord(end, afterLineEnd(end))) return;
-  }
-}
-
-/** Reads records from a JSON array, starting just after one of its elements. */
-export function readElements(shape: ShapePlan, maxRecords: i32): void {
-  lexer.multiline = true;
-  while (batch.records < maxRecords) {
-    const end = readRecord(shape, skipPunctuation(batch.end, Byte.Comma));
-    if (end === 0 || !endRecord(end, end)) return;
-  }
-}
-
-/** Reads records that follow one another, with any white space between them or none. */
-export function readDocuments(shape: ShapePlan, maxRecords: i32): void {
-  lexer.multiline = true;
-  while (batch.records < maxRecords) {
-    const end = readRecord(shape, skipSpace(batch.end));
-    if (end === 0 || !endRecord(end, end)) return;
-  }
-}
-
-function readRecord(shape: ShapePlan, start: usize): usize {
-  if (byteAt(start) !== Byte.OpenObject || !beginRecord(start)) return 0;
-  if (envelopeShape) {
-    const line = batch.line;
-    if (readValue(envelopeShape!, batch.tables, envelope, 0) === 0) return 0;
-    batch.line = line;
-    extra.free = extra.recordStart;
-  }
+/** Reads a record's object, which must have a key that the contract reads. */
+export function readRecordValue(shape: ShapePlan, start: usize): usize {
   hadKnownKey = !shape.hasChildren;
   const end = readValue(shape, batch.tables, start, 0);
-  if (extra.free !== extra.recordStart && envelopeExtraEnd !== envelopeExtra)
-    prependMember(envelopeExtra, envelopeExtraEnd);
-  return end !== 0 && hadKnownKey && endRow(batch.tables) ? end : 0;
+  return hadKnownKey ? end : 0;
 }
 
 /** The value belongs to the latest row of `table`. `depth` is the number of objects and arrays around it. */
@@ -121,50 +52,6 @@ function readVariant(shape: ShapePlan, table: TablePlan, start: usize, depth: i3
   return variant ? readValue(changetype<ShapePlan>(variant), table, start, depth) : 0;
 }
 
-/** Reads a value into a column. The common cases are a string without escapes, and a number. */
-// @inline
-function readCommonLeaf(column: ColumnPlan, start: usize, depth: i32): usize {
-  const first = byteAt(start);
-  const isString = first === Byte.Quote;
-  const to = isString ? findSpecial(start + 1, Byte.Quote, Byte.Backslash) : skipNumber(start);
-  if (column.flags & ColumnFlag.Json || (isString ? byteAt(to) !== Byte.Quote : to === 0))
-    return readLeaf(column, start, depth);
-  const origin = isString ? Origin.JsonString : Origin.JsonNumber;
-  return stageCommonValue(column, start + usize(isString), to, origin) ? to + usize(isString) : 0;
-}
-
-export function readLeaf(column: ColumnPlan, start: usize, depth: i32): usize {
-  const first = byteAt(start);
-  if (first === Byte.N) return skipScalar(start);
-  lexer.sawOddity = false;
-  let origin = Origin.JsonString;
-  let end: usize;
-  if (column.flags & ColumnFlag.Json || first === Byte.OpenObject || first === Byte.OpenArray) {
-    end = skipValue(start, depth);
-    if (!(column.flags & ColumnFlag.Json)) {
-      column.table.pathBlocked = true;
-      return end;
-    }
-    origin = Origin.JsonSource;
-  } else if (first === Byte.Quote) end = skipString(start);
-  else {
-    end = skipScalar(start);
-    origin = first === Byte.T || first === Byte.F ? Origin.JsonBoolean : Origin.JsonNumber;
-  }
-  if (end === 0) return 0;
-  if (lexer.sawOddity) {
-    if (origin !== Origin.JsonNumber) return 0;
-    origin = Origin.Cell;
-  }
-  let from = start;
-  let to = end;
-  if (origin === Origin.JsonString) {
-    from = lexer.escaped ? unescape(start + 1, end - 1) : start + 1;
-    to = lexer.escaped ? lexer.unescapedEnd : end - 1;
-  }
-  return from !== 0 && stageValue(column, from, to, origin) ? end : 0;
-}
-
 /**
  * The records of a file usually have the same key order and spacing. So each key prefix, the text between two values
  * such as `, "name":`, is cached, and the next one is first compared with the prefix that followed it before.
@@ -178,8 +65,10 @@ function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32
   let expectedAt = changetype<usize>(shape) + offsetof<ShapePlan>("firstPrefix");
   let at = start + 1;
   for (let keys = 1; byteAt(at) !== Byte.CloseObject; keys++) {
+    // Only the first prefix lacks a comma, so it must not be taken for a later one, or one of those for it.
+    const owner = changetype<usize>(shape) + usize(keys === 1);
     let prefix = load<Memo | null>(expectedAt);
-    if (!prefix || !startsWithKey(prefix, at)) prefix = guessMemo(changetype<usize>(shape), at);
+    if (!prefix || !startsWithKey(prefix, at)) prefix = guessMemo(owner, at);
     if (prefix) batch.line += prefix.detail;
     else {
       const line = batch.line;
@@ -188,7 +77,7 @@ function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32
         at = next;
         break;
       }
-      prefix = readKeyPrefix(shape, at, keys === 1 ? next : skipPunctuation(next, Byte.Comma), line);
+      prefix = readKeyPrefix(shape, owner, at, keys === 1 ? next : skipPunctuation(next, Byte.Comma), line);
       if (!prefix) return 0;
       if (prefix !== uncachedMemo) {
         noteGuess(prefix, at);
@@ -248,14 +137,14 @@ function keepValue(start: usize, depth: i32): usize {
 }
 
 /** Looks up or caches the key prefix that begins at `start`, on `line`, and whose key begins at `key`. */
-function readKeyPrefix(shape: ShapePlan, start: usize, key: usize, line: i32): Memo | null {
+function readKeyPrefix(shape: ShapePlan, owner: usize, start: usize, key: usize, line: i32): Memo | null {
   const keyEnd = skipString(key);
   const colon = skipSpace(keyEnd);
   if (byteAt(colon) !== Byte.Colon) return null;
   const length = colon + 1 - start;
-  const cached = findMemo(changetype<usize>(shape), start, length);
+  const cached = findMemo(owner, start, length);
   if (cached) return cached;
-  return addMemo(changetype<usize>(shape), start, length, findChildShape(shape.id, key, keyEnd), batch.line - line);
+  return addMemo(owner, start, length, findChildShape(shape.id, key, keyEnd), batch.line - line);
 }
 
 function readArray(shape: ShapePlan, table: TablePlan, start: usize, depth: i32): usize {

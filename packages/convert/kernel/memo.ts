@@ -29,6 +29,9 @@ export const uncachedMemo = changetype<Memo>(memory.data(offsetof<Memo>(), 8));
 /** Memos by the first five bytes of the text in which their keys were last found. */
 const GUESSES = memory.data(4 << GUESS_BITS, 4);
 
+/** Sixteen set bytes and sixteen clear ones, from which a mask for any number of first bytes can be loaded. */
+const FIRST_LANES = memory.data<i64>([-1, -1, 0, 0]);
+
 let buckets: usize = 0;
 let free: usize = 0;
 let freeEnd: usize = 0;
@@ -49,7 +52,8 @@ function memoKey(memo: Memo): usize {
 export function startsWithKey(memo: Memo, start: usize): bool {
   const length = memo.length;
   if (length > 16) return sameBytes(memoKey(memo), start, length);
-  return ((headOf(start, length) ^ memo.head) | (tailOf(start, length) ^ memo.tail)) === 0;
+  const differences = v128.xor(v128.load(start), v128.load(memoKey(memo)));
+  return !v128.any_true(v128.and(differences, v128.load(FIRST_LANES + 16 - length)));
 }
 
 // @inline

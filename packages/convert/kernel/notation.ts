@@ -84,9 +84,15 @@ function copyNumber(thousands: i32, into: usize): bool {
   while (at < to && isDigit(byteAt(at))) store<u8>(out++, byteAt(at++));
   plainRepairs = 0;
   if (at - from <= 3 && byteAt(from) !== Byte.Zero) {
-    for (; at + 4 <= to && byteAt(at) === thousands; at += 4, out += 3) {
-      if (!isDigit(byteAt(at + 1)) || !isDigit(byteAt(at + 2)) || !isDigit(byteAt(at + 3))) return false;
-      store<u32>(out, load<u32>(at + 1));
+    for (
+      let group = afterSeparator(at, thousands);
+      group !== at && group + 3 <= to;
+      group = afterSeparator(at, thousands)
+    ) {
+      if (!isDigit(byteAt(group)) || !isDigit(byteAt(group + 1)) || !isDigit(byteAt(group + 2))) return false;
+      store<u32>(out, load<u32>(group));
+      out += 3;
+      at = group + 3;
       plainRepairs = Repair.Thousands;
     }
   }
@@ -94,4 +100,12 @@ function copyNumber(thousands: i32, into: usize): bool {
   while (at < to) store<u8>(out++, byteAt(at++));
   plainEnd = out;
   return true;
+}
+
+/** Returns `at` if no separator is there. A space stands for the no-break ones too. */
+function afterSeparator(at: usize, thousands: i32): usize {
+  if (byteAt(at) === thousands) return at + 1;
+  const threeBytes = load<i32>(at) & 0xffffff;
+  if (thousands !== Byte.Space) return threeBytes === thousands && thousands > 0xffff ? at + 3 : at;
+  return threeBytes === NARROW_NO_BREAK_SPACE ? at + 3 : load<u16>(at) === NO_BREAK_SPACE ? at + 2 : at;
 }

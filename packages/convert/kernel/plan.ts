@@ -60,7 +60,7 @@ export class ColumnPlan {
   origins: i32 = 0;
   /** The spellings of the unit, longest first. */
   units: TextSpan | null = null;
-  /** The separator's byte, or -1 if there is none or it has several. */
+  /** The separator's one or three bytes as a little-endian integer, or else -1. */
   thousands: i32 = -1;
   impliedDecimals: i32 = 0;
   yearsFrom: i32 = 0;

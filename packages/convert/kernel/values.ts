@@ -14,13 +14,17 @@ export function stageValue(column: ColumnPlan, start: usize, end: usize, origin:
 /** The same as `stageValue`, for the innermost loops. Its code is copied into each caller. */
 // @inline
 export function stageCommonValue(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
-  const isPlain = end - start > column.maxSpecialLength && min(byteAt(start), byteAt(end - 1)) > Byte.Space;
-  if (!isPlain) return stageAnyValue(column, start, end, origin);
+  if (!isBare(column, start, end)) return stageAnyValue(column, start, end, origin);
   const value =
     column.kind === ParserKind.Text && origin <= Origin.JsonString
       ? span(start, end)
       : parse(column, start, end, origin);
   return value === UNPARSED ? stageUnparsed(column, start, end, origin) : fill(column, value, false);
+}
+
+/** Whether a text is sure to be a value, with neither blanks nor a formula around it. */
+export function isBare(column: ColumnPlan, start: usize, end: usize): bool {
+  return end - start > column.maxSpecialLength && min(byteAt(start), byteAt(end - 1)) > Byte.Space;
 }
 
 /** Stages a value that has nothing around it, and that `parse` has left. */

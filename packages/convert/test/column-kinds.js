@@ -116,6 +116,11 @@ export const COLUMN_KINDS = [
   ],
   [{ type: "double", unit: ["€", "EUR", "kr", "kr."], negative: "trailing", thousands: "." }, EUROS],
   [{ type: "int32", unit: ["m", "m2"], thousands: " " }, ["5 m2", "m25", "1 250 m", "1\u00a0250m2", "-7m", "2.000 m"]],
+  [
+    { type: "decimal", scale: 1, thousands: " " },
+    ["1\u202f250\u00a0000.5", "12 345", "-1\u00a0000", "1\u202f25", "999"],
+  ],
+  [{ type: "double", thousands: "’" }, ["1’250’000.5", "12’345", "-1’000", "1’25", "1'000", "999"]],
   [{ type: "decimal", precision: 19, scale: 2, implied_decimals: 2, negative: "trailing", thousands: "," }, CENTS],
   [{ type: "decimal", scale: 1, implied_decimals: 3, round: "half_up" }, ["1200", "-1250", "0", "7"]],
   [{ type: "double", implied_decimals: 18, negative: "trailing" }, CENTS.slice(0, -2)],

@@ -165,6 +165,13 @@ test("conversions that take turns on one thread do not disturb each other", asyn
   });
 });
 
+test("a key that is known with a comma before it is not taken without one, nor the other way round", async () => {
+  const contract = makeContract({ columns: { left: "int32", right: "int32" }, max_bad: 2 });
+  const good = ['{"left":1,"right":2}', '{"right":2,"left":1}'];
+  const files = { "in.ndjson": [...good, '{"left":1"right":2}', '{,"left":1,"right":2}'].join("\n") };
+  expect(recordResults(await convertAndRead(contract, files)).slice(2)).toEqual(["bad_json", "bad_json"]);
+});
+
 test("an empty number is not 0 where the delimiter starts with a minus", async () => {
   const columns = { a: { type: "int32", nulls: ["NA"] }, b: { type: "double", nulls: ["NA"] }, c: "string" };
   const contract = makeContract({ columns, csv: { delimiter: "->" }, max_bad: 2 });
