@@ -156,7 +156,10 @@ export class KernelPlan {
       ...columnBounds(reader, kind),
     );
     const thousands = Buffer.from(column.thousands ?? "");
-    const separator = [1, 3].includes(thousands.length) ? thousands.readUIntLE(0, thousands.length) : -1;
+    const separator =
+      thousands.length === 1 || /[’\u2009\u202f]/.test(column.thousands ?? "")
+        ? thousands.readUIntLE(0, thousands.length)
+        : -1;
     wasm.setNotation(pointer, columnOrigins(reader), separator, column.impliedDecimals, column.yearsFrom);
     for (const unit of column.units.toReversed()) wasm.addUnit(pointer, ...this.addText(unit));
     for (const text of column.nulls ?? []) if (text !== "") wasm.addNull(pointer, ...this.addText(text));
