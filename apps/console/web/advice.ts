@@ -30,6 +30,10 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     action: "Have it saved again as an Excel workbook (.xlsx), and ignore this one.",
   },
   bad_parquet: { title: "Not readable as Parquet", action: `It is damaged, cut short or encrypted. ${RESEND}` },
+  bad_members: {
+    title: "Wrong members in a zip",
+    action: "Ask for it again with the right files, or choose them with zip.members in a new revision, and replay.",
+  },
   bad_encoding: {
     title: "Wrong encoding",
     action: "Set the encoding that the sender uses in a new revision, and replay.",

@@ -7,11 +7,15 @@ export interface InputFile {
   /** Its key below the input. The suffix gives the format and, as a rule, the compression. */
   readonly name: string;
   /** The table that it holds, in a batch of parent and child files. */
-  readonly table?: string;
+  readonly table?: string | undefined;
+  /** Set for a member of a zip, to its own name. */
+  readonly member?: string | undefined;
   /** Streams the whole file. It is called again only for keys, a look ahead, or a file that looks like a bomb. */
   open(): Promise<OpenFile>;
   /** Gives random access to the stored bytes. Only a file that cannot be read as a stream needs it. */
   openRanges?(): Promise<RangeReader>;
+  /** Is told the size of the payload so far, and throws if that breaks a limit which it shares with other files. */
+  checkSize?(size: number): Promise<void>;
 }
 
 export interface OpenFile {
@@ -109,6 +113,9 @@ export interface Accepted {
   readonly hashes: readonly string[];
   /** The size of each file in bytes after decompression, in the same order. */
   readonly sizes: readonly number[];
+  /** The number of records in each file that was read, which for a zip is each member. */
+  readonly records: readonly number[];
+  readonly zip?: ZipListing;
   /** Whether a header or a record had `_rejected_because`. */
   readonly isRejectsFile: boolean;
   /** Present if the request had `fix`. */
@@ -134,6 +141,7 @@ export interface Refused {
   readonly hashes: readonly string[] | null;
   /** Null when `hashes` is. */
   readonly sizes: readonly number[] | null;
+  readonly zip?: ZipListing;
   /** Whether a header or a record had `_rejected_because`, in the part that was read. */
   readonly isRejectsFile: boolean;
   readonly error: FileProblem;
@@ -143,6 +151,23 @@ export interface Refused {
   readonly layouts: readonly FileLayout[];
   /** Null when the records were not read to their end. */
   readonly counts: Counts | null;
+}
+
+/** What a zip holds. Its one hash and size are made from those of `members`. */
+export interface ZipListing {
+  readonly members: readonly ZipMember[];
+  readonly leftOut: readonly string[];
+}
+
+export interface ZipMember {
+  readonly name: string;
+  /** Only in a batch. */
+  readonly table?: string;
+  /** These two are of its bytes after any decompression. */
+  readonly sha256: string;
+  readonly size: number;
+  /** Their numbers follow those of the table's earlier members. Absent if the zip was refused. */
+  readonly records?: number;
 }
 
 /** read = loaded + quarantined + duplicates + filtered + skipped, and repaired ≤ loaded. */
@@ -212,8 +237,23 @@ export const LAYOUTS_KEY = "headrace.layouts";
 /** The key in an audit file's footer that names the load, if the source is a file of its fixed rejects. */
 export const FIXED_LOAD_KEY = "headrace.fixes";
 
+/** The key in the footer of a zip's audit file that holds an `AuditedMember` for each member with rows in it. */
+export const MEMBERS_KEY = "headrace.members";
+
+export interface AuditedMember {
+  readonly name: string;
+  /** The index after its last row in the audit. */
+  readonly end: number;
+}
+
 export interface FileLayout {
   /** The tables that the file fills: its own, and then those nested in it. */
   readonly tables: readonly string[];
   readonly layout: FormatLayout | null;
+  /** For a zip, the members that are written like this and have bad records. */
+  readonly members?: readonly string[];
+}
+
+export function hasRecordsOf({ tables, members }: FileLayout, of: { table: string; member?: string }): boolean {
+  return tables.includes(of.table) && (of.member === undefined || (members?.includes(of.member) ?? true));
 }

@@ -2,6 +2,7 @@
  * Checks a source against its contract and writes its tables to scratch. Most sources take one pass. If keys or
  * references rule out some records, a second pass leaves those out, and its output replaces that of the first.
  */
+import { readsAsZip } from "#contract";
 import { findFixViolations } from "./checks/fix-keys.ts";
 import { KeyConstraints } from "./checks/keys.ts";
 import type {
@@ -19,6 +20,7 @@ import type { PayloadDigest } from "./input/payload.ts";
 import { Pass } from "./pass.ts";
 import { FirstPass } from "./segments/first-pass.ts";
 import type { SpareThreads } from "./segments/segment.ts";
+import { convertZip } from "./zip/convert-zip.ts";
 
 const DEFAULT_BOUNDS: MemoryBounds = {
   scanBytes: 512 * 1024,
@@ -29,7 +31,12 @@ const DEFAULT_BOUNDS: MemoryBounds = {
 };
 
 /** It keeps its thread busy while it runs. Spare threads make a large file faster, and change no byte of the result. */
-export async function convert(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
+export function convert(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
+  if (!readsAsZip(request.contract, request.files[0]!.name)) return convertFiles(request, spareThreads);
+  return convertZip(request, (files) => convertFiles({ ...request, files }, spareThreads));
+}
+
+async function convertFiles(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
   const { contract, fix } = request;
   // The kernel skips `_rejected_because`, so it cannot read a file whose marks matter.
   const bounds = { ...DEFAULT_BOUNDS, ...request.bounds, ...(fix && { batchRows: 0 }) };

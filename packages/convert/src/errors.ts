@@ -26,6 +26,7 @@ export type FileCode =
   | "bad_compression"
   | "bad_workbook"
   | "bad_parquet"
+  | "bad_members"
   | "bad_encoding"
   | "bad_header"
   | "bad_quote"
@@ -64,6 +65,7 @@ export type ContractOption =
   | "column.from_document"
   | "xlsx.sheet"
   | "format"
+  | "zip"
   | "encoding"
   | "unknown_fields"
   | "allow_empty"
@@ -73,8 +75,10 @@ export type ContractOption =
 
 /** Where a problem is, and what would decide it. A fact is absent when it does not apply, or in a record of 0.1.0. */
 export interface ProblemFacts {
-  /** The name of the input file, which is its key below the input. */
+  /** The name of the input file, which is its key below the input. For a zip, a slash and `member` follow that. */
   readonly file?: string;
+  /** The member of a zip that `line` is in. */
+  readonly member?: string;
   readonly line?: number;
   /** The CSV header or JSON path that the problem is about. Of several, it is the first. */
   readonly field?: string;
@@ -141,9 +145,10 @@ export class FileError extends Error {
     this.#facts = facts;
   }
 
-  /** Returns the same error with its file named. In a batch of several files, the message opens with that name. */
-  inFile(file: string, isBatch: boolean): FileError {
-    return new FileError(this.code, isBatch ? `${file}: ${this.#summary}` : this.#summary, { file, ...this.#facts });
+  /** Returns the same error with its file named. In a zip or a batch of several files, the message opens with that. */
+  inFile({ name: file, member }: { name: string; member?: string }, isBatch: boolean): FileError {
+    const summary = isBatch || member !== undefined ? `${member ?? file}: ${this.#summary}` : this.#summary;
+    return new FileError(this.code, summary, { file, ...(member !== undefined && { member }), ...this.#facts });
   }
 
   /** Returns the same error with its sheet named. */

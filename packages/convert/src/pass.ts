@@ -12,6 +12,7 @@ import {
   type FormatLayout,
   type InputFile,
   LAYOUTS_KEY,
+  MEMBERS_KEY,
   type MemoryBounds,
 } from "./conversion.ts";
 import { FileError } from "./errors.ts";
@@ -22,13 +23,16 @@ import { OutputTable } from "./output/table.ts";
 import { Recorder } from "./records/recorder.ts";
 import { FixMarks } from "./rejects/fix-marks.ts";
 import type { Segmenting } from "./segments/first-pass.ts";
+import { MemberLog } from "./zip/member-log.ts";
 
-/** One file of the source, and the tables that it fills. The file of an optional table may be absent. */
+/** Some tables, and the file that fills them. An optional table may have none, and a zip may have several members. */
 interface SourcePart {
-  file: InputFile | undefined;
+  files: InputFile[];
   readonly tables: OutputTable[];
   loadedRecords: number;
-  layout?: FormatLayout;
+  /** These two are those of the file that was read last. */
+  recorder?: Recorder;
+  layout?: FormatLayout | undefined;
   dialect?: CsvDialect | undefined;
 }
 
@@ -45,6 +49,9 @@ export class Pass {
   readonly #segmenting: Omit<Segmenting, "file">;
   readonly #audit: AuditWriter;
   readonly #parts: SourcePart[] = [];
+  readonly #records = new Map<InputFile, number>();
+  /** Null unless the files are a zip's members. */
+  readonly #members: MemberLog | null;
 
   constructor(
     request: ConversionRequest,
@@ -59,29 +66,31 @@ export class Pass {
     this.#segmenting = segmenting;
     this.tally = new Tally(contract, request.maxBad ?? contract.maxBad, fix !== undefined);
     this.marks = fix ? new FixMarks({ load: fix.load, table: files[0]!.table ?? null }) : null;
+    this.#members = files[0]?.member === undefined ? null : new MemberLog();
     this.#audit = new AuditWriter(join(scratch, "_audit.parquet"), request);
     for (const spec of contract.tables) {
       const parent = this.#tables.find((table) => table.spec.name === spec.nested?.parent);
       const table = new OutputTable(spec, parent ?? null, request);
-      const file = files.find((file) => (file.table ?? spec.name) === spec.name);
+      const own = files.filter((file) => (file.table ?? spec.name) === spec.name);
       if (parent) this.#parts.find(({ tables }) => tables.includes(parent))!.tables.push(table);
-      else this.#parts.push({ file, tables: [table], loadedRecords: 0 });
+      else this.#parts.push({ files: own, tables: [table], loadedRecords: 0 });
     }
     const fileTables = isBatched(contract) ? this.#parts.map(({ tables }) => tables[0]!.spec.name) : [undefined];
     if (!fix || fileTables.some((name) => name === files[0]!.table)) return;
     // No table takes the file, but it must still be hashed.
-    for (const [index, part] of this.#parts.entries()) part.file = index === 0 ? files[0] : undefined;
+    for (const [index, part] of this.#parts.entries()) part.files = index === 0 ? [...files] : [];
     const summary = "The file's marks do not name a table that has a file under this contract.";
     const detail = "Deliver it to the dataset that it came from, or export the rejects again.";
     this.error = new FileError("bad_rejects", summary, { detail, file: files[0]!.name });
   }
 
   get layouts(): FileLayout[] {
+    if (this.#members) return this.#members.layouts;
     return this.#parts.map(({ tables, layout = null }) => ({ tables: tables.map(({ spec }) => spec.name), layout }));
   }
 
   get firstFileTables(): Table[] {
-    return this.#parts.find(({ file }) => file)!.tables.map(({ spec }) => spec);
+    return this.#parts.find(({ files }) => files.length > 0)!.tables.map(({ spec }) => spec);
   }
 
   get #tables(): OutputTable[] {
@@ -94,10 +103,9 @@ export class Pass {
    * thrown.
    */
   async read(digests: Map<InputFile, PayloadDigest>): Promise<void> {
-    for (const part of this.#parts) {
-      const { file } = part;
-      if (!file) continue;
-      const named = (error: FileError): FileError => error.inFile(file.name, this.#parts.length > 1);
+    for (const [part, file] of this.#parts.flatMap((part) => part.files.map((file) => [part, file] as const))) {
+      const { quarantined } = this.tally.counts;
+      const named = (error: FileError): FileError => error.inFile(file, this.#parts.length > 1);
       const payload = new HashedPayload(file, this.#request.contract, !digests.has(file));
       try {
         if (!this.error) {
@@ -112,21 +120,29 @@ export class Pass {
         throw error instanceof FileError ? named(error) : error;
       } finally {
         await payload.close();
+        const tables = part.tables.map(({ spec }) => spec.name);
+        if (this.tally.counts.quarantined > quarantined)
+          this.#members?.noteLayout(file.member!, tables, part.layout ?? null);
+        this.#members?.noteAuditRows(file.member!, this.#audit.file.writer.writtenRows + this.#audit.file.writer.rows);
       }
     }
   }
 
   /** Completes the Parquet files. */
   finish(digests: ReadonlyMap<InputFile, PayloadDigest>): Omit<Accepted, "status" | "hashes" | "sizes"> {
-    const written = this.#parts.flatMap(({ file, tables, loadedRecords }) => {
-      // A table with no file has no row that could carry a hash.
-      const hash = file ? digests.get(file)!.sha256 : "0".repeat(64);
-      return tables.map((table) => [table.spec.name, table.finish(hash, table.parent ? table.rows : loadedRecords)]);
+    const written = this.#parts.flatMap(({ files, tables, loadedRecords }) => {
+      const hashes = files.map((file) => digests.get(file)!.sha256);
+      return tables.map((table) => [table.spec.name, table.finish(hashes, table.parent ? table.rows : loadedRecords)]);
     });
-    const { fix } = this.#request;
-    const footer = { [LAYOUTS_KEY]: JSON.stringify(this.layouts), ...(fix && { [FIXED_LOAD_KEY]: fix.load }) };
+    const { fix, files } = this.#request;
+    const footer = {
+      [LAYOUTS_KEY]: JSON.stringify(this.layouts),
+      ...(fix && { [FIXED_LOAD_KEY]: fix.load }),
+      ...(this.#members && { [MEMBERS_KEY]: JSON.stringify(this.#members.audited) }),
+    };
     return {
       counts: this.tally.counts,
+      records: files.map((file) => this.#records.get(file)!),
       isRejectsFile: this.tally.isRejectsFile,
       unknownFields: [...this.tally.unknownFields],
       unjudgedTotals: [...this.tally.unjudgedTotals],
@@ -147,27 +163,34 @@ export class Pass {
     if (format === null) throw new Error(`${file.name} has no format that the contract reads`);
     const shared = { file, contract, bounds: this.#bounds, tally: this.tally };
     const constraints = this.#constraints.forFile(part.tables);
-    const recorder = new Recorder(part.tables, { ...shared, audit: this.#audit, constraints, marks: this.marks });
+    const recorder = new Recorder(
+      part.tables,
+      { ...shared, audit: this.#audit, constraints, marks: this.marks },
+      part.recorder,
+    );
+    [part.recorder, part.layout] = [recorder, undefined];
     const setLayout = (layout: FormatLayout, dialect?: CsvDialect): void =>
-      void Object.assign(part, { layout, dialect });
-    const segmenting = this.#beginSegmenting(part, file.name, format);
+      void Object.assign(part, { layout, dialect: part.dialect ?? dialect });
+    const segmenting = this.#beginSegmenting(part, file, format);
     await FORMATS[format].read({ ...shared, payload, scratch, captures, recorder, setLayout, segmenting });
     // Rejects are only a few of a file's records, and a file that loads nothing has no nulls to doubt.
     const renamed = this.tally.renamedFields.takeError();
     if (renamed && recorder.loaded > 0 && !this.tally.isRejectsFile) throw renamed;
-    part.loadedRecords = recorder.loaded;
+    part.loadedRecords += recorder.loaded;
+    this.#records.set(file, recorder.record - 1 - recorder.recordsBefore);
+    for (const { writer } of part.tables) writer.endSourceFile();
     // The next file of a batch needs the memory.
-    if (this.#parts.length > 1) for (const table of part.tables) table.flush();
+    if (this.#parts.length > 1 && file === part.files.at(-1)) for (const table of part.tables) table.flush();
   }
 
   /** The marks of fixed rejects must be read in sequence. */
-  #beginSegmenting(part: SourcePart, name: string, format: Format): Segmenting | undefined {
+  #beginSegmenting(part: SourcePart, { name, member }: InputFile, format: Format): Segmenting | undefined {
     const { contract, captures, compression, writer, scratch, fix } = this.#request;
     if (fix || !LINE_SCANNERS[format]) return undefined;
     this.#segmenting.firstPass?.beginFile();
     const tables = part.tables.map(({ spec }) => spec.name);
     const rules = { contract, captures, maxBad: this.#request.maxBad ?? contract.maxBad, bounds: this.#bounds };
-    const file = { id: randomUUID(), name, format, tables, ...rules, compression, writer, scratch };
+    const file = { id: randomUUID(), name, member, format, tables, ...rules, compression, writer, scratch };
     return { ...this.#segmenting, file };
   }
 }

@@ -1,6 +1,6 @@
 // What other packages need to read bytes, names and values as a conversion does. Importing it does not load the kernel.
 export { afterLineEnd, ByteBuffer, findLineEnd } from "./bytes.ts";
-export { emptyCounts } from "./conversion.ts";
+export { emptyCounts, hasRecordsOf } from "./conversion.ts";
 export { FileError, RecordError } from "./errors.ts";
 export { nameByPosition, normalizeHeader } from "./formats/csv/header.ts";
 export type { Cell } from "./formats/csv/cell.ts";
@@ -18,3 +18,5 @@ export { Origin } from "./values/converter.ts";
 export { unwrapExcelText } from "./values/excel-text.ts";
 export { converterFor } from "./values/index.ts";
 export { isExcelError } from "./values/sheet-cells.ts";
+export { hashZipPrefixes } from "./zip/hash.ts";
+export { withZipMembers, type ZipContents } from "./zip/members.ts";

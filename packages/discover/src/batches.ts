@@ -72,14 +72,16 @@ export async function* discoverBatches(
   for await (const file of listing) {
     if (inFolders && folder !== (folder = file.key.split("/", 1)[0]!)) yield* flush();
     const match = matchKey(contract, file.key, settings);
-    const marked = match.kind === "batch" ? undefined : marker?.nameMarkedBy(file.key);
+    const marked = match.kind !== "unmatched" ? undefined : marker?.nameMarkedBy(file.key);
     if (marked !== undefined) batchNamed(marked).marker = { id: file.id, modifiedAt: file.modifiedAt };
     if (marked !== undefined || !isIncluded(file.key)) continue;
     const alone = sourceOf(name, file.key, [file]);
     const known = classifier.knownAlone(alone);
     if (known) yield known;
     else if (match.kind === "batch") batchNamed(match.batch).add(match.table, file);
-    else if (match.kind === "unmatched") yield classifier.skippedUnlessFix(alone, "unmatched", match.reason);
+    // A zip is a whole batch.
+    else if (match.kind === "file") yield classifier.known(alone) ?? classifier.pending(alone);
+    else yield classifier.skippedUnlessFix(alone, "unmatched", match.reason);
   }
   yield* flush();
 }

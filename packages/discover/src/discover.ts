@@ -1,4 +1,4 @@
-import { isBatched } from "#contract";
+import { hasLooseBatches } from "#contract";
 import type { Dataset } from "#dataset";
 import { type SourceFile, SourceStateIndex, sourceOf } from "#ledger";
 import type { Abortable, ObjectVersion } from "#store";
@@ -55,7 +55,7 @@ export async function* classifyListing(
   const checksum = ChecksumPattern.of(settings);
   const gate = checksum && new ChecksumGate(classifier, checksum);
   const listing = gate?.withoutChecksums(withTies(versions)) ?? withTies(versions);
-  const sources = isBatched(contract)
+  const sources = hasLooseBatches(contract)
     ? discoverBatches(classifier, listing, marker, options)
     : discoverFiles(classifier, listing, marker);
   for await (const found of gate?.admit(sources, options) ?? sources) {

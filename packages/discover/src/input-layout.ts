@@ -2,7 +2,7 @@
  * Which keys of an input decide each other's states. They share a name: a file's key, or a batch's name. Nothing here
  * makes a request.
  */
-import { isBatched } from "#contract";
+import { hasLooseBatches, readsAsZip } from "#contract";
 import type { Dataset } from "#dataset";
 import type { Source } from "#ledger";
 import { ChecksumPattern } from "./checksums.ts";
@@ -36,7 +36,7 @@ export class InputLayout {
     this.#dataset = dataset;
     this.#marker = settings.readyMarker === null ? null : new MarkerPattern(settings.readyMarker);
     this.#checksum = ChecksumPattern.of(settings);
-    this.#files = isBatched(contract) ? contract.tables.flatMap(({ file }) => file ?? []) : null;
+    this.#files = hasLooseBatches(contract) ? contract.tables.flatMap(({ file }) => file ?? []) : null;
   }
 
   get hasBatches(): boolean {
@@ -62,6 +62,7 @@ export class InputLayout {
     if (this.#checksum?.nameMarkedBy(key) !== undefined) return undefined;
     if (!this.#files) return this.#marker?.nameMarkedBy(key) === undefined ? key : undefined;
     const match = matchKey(this.#dataset.contract, key, this.#dataset.settings);
+    if (match.kind === "file") return key;
     return match.kind === "batch" ? match.batch : undefined;
   }
 
@@ -74,7 +75,7 @@ export class InputLayout {
 
   /** Where the files of a name can be. A pattern narrows that only as far as its first wildcard. */
   fileRanges(name: string): KeyRange[] {
-    if (!this.#files) return [onlyKey(name)];
+    if (!this.#files || readsAsZip(this.#dataset.contract, name)) return [onlyKey(name)];
     return this.#files.map((pattern) => {
       const [fixed, ...rest] = pattern.split("*");
       const prefix = fixed!.replaceAll("{batch}", () => name);

@@ -6,8 +6,11 @@ import {
   formatBySuffix,
   formatOf,
   formatOfFix,
+  hasLooseBatches,
   isBatched,
+  isZipName,
   matchPath,
+  readsAsZip,
   withoutCompression,
   withoutTrailingSuffix,
 } from "#contract";
@@ -64,14 +67,19 @@ function compileGlob(glob: string): (key: string) => boolean {
 }
 
 export function matchName(contract: Contract, name: string): KeyMatch {
-  if (formatOf(contract, name) === null) return { kind: "unmatched", reason: whyUnread(name) };
-  if (isBatched(contract)) return matchBatchFile(contract, name);
-  const captures = contract.path === null ? {} : matchPath(contract.path, name);
+  const isZip = readsAsZip(contract, name);
+  if (!isZip && formatOf(contract, name) === null) return { kind: "unmatched", reason: whyUnread(name) };
+  if (!isZip && isBatched(contract)) return matchBatchFile(contract, name);
+  const { path } = contract;
+  // `orders.csv.zip` fits a pattern for `orders.csv`, as it would with `.gz`.
+  const captures =
+    path === null ? {} : (matchPath(path, name) ?? (isZip && matchPath(path, name.slice(0, -".zip".length))));
   if (captures) return { kind: "file", captures };
   return { kind: "unmatched", reason: `its name does not fit the contract's path, ${contract.path}` };
 }
 
 function whyUnread(name: string): string {
+  if (isZipName(name)) return "the contract does not read zips: set `zip: true` to load it";
   const format = formatBySuffix(name);
   if (format) return `the contract does not read ${format}: add that to its \`format\` to load it`;
   return formatOf({ formats: ["csv"] }, name) === null
@@ -87,6 +95,8 @@ export function capturesOf(contract: Contract, key: string): Readonly<Record<str
 
 /** `order_items_7.csv` also fits `order_{batch}.csv`, so the pattern that captures the shortest batch name wins. */
 function matchBatchFile(contract: Contract, name: string): KeyMatch {
+  if (!hasLooseBatches(contract))
+    return { kind: "unmatched", reason: "it is not a zip, and the tables' files have no {batch}" };
   let best: (KeyMatch & { kind: "batch" }) | undefined;
   for (const { name: table, file } of contract.tables) {
     const batch = file === null ? undefined : matchPath(file, name)?.batch;

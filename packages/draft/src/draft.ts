@@ -1,5 +1,6 @@
 // Drafts a contract in three steps: survey the samples, plan the tables, and verify the plan. A draft must load every
 // record of its samples, so verification converts them for real, and compares the loaded count with the survey's.
+import { isZipName } from "#contract";
 import { DraftError, readHead, type Sample } from "./sample.ts";
 import { cellKind } from "./survey/cell-kinds.ts";
 import { judgeBackslashes } from "./survey/csv-escapes.ts";
@@ -7,8 +8,9 @@ import { FoldedRowsError, type Quoting, QuoteError } from "./survey/csv-rows.ts"
 import { areParquet, surveyParquet } from "./survey/parquet.ts";
 import { isCsv, type Survey, surveySamples } from "./survey/survey.ts";
 import { areWorkbooks, surveyWorkbooks } from "./survey/workbook.ts";
-import { type Draft, verifiedDraft } from "./verify.ts";
+import { type Draft, type PlannedDraft, verifiedDraft } from "./verify.ts";
 import { shortList } from "./yaml-text.ts";
+import { draftFromZips } from "./zip.ts";
 
 export interface DraftOptions {
   readonly dataset: string;
@@ -23,10 +25,17 @@ export interface DraftOptions {
 }
 
 /** Throws a DraftError if no contract can load a sample as it is. */
-export async function draftContract(samples: readonly Sample[], options: DraftOptions): Promise<Draft> {
+export function draftContract(samples: readonly Sample[], options: DraftOptions): Promise<Draft> {
+  if (!samples.some(({ name }) => isZipName(name))) return draftFromFiles(samples, options);
+  return draftFromZips(samples, options.dataset, (members, dataset) =>
+    draftFromFiles(members, { ...options, dataset }),
+  );
+}
+
+async function draftFromFiles(samples: readonly Sample[], options: DraftOptions): Promise<PlannedDraft> {
   if (await areParquet(samples)) return verifiedDraft(await surveyParquet(samples), samples, options.dataset);
 
-  async function draftFrom(survey: Survey): Promise<Draft> {
+  async function draftFrom(survey: Survey): Promise<PlannedDraft> {
     const draft = await verifiedDraft(survey, samples, options.dataset);
     if (draft.counts.loaded === survey.record.count) return draft;
     throw new DraftError(
@@ -39,7 +48,7 @@ export async function draftContract(samples: readonly Sample[], options: DraftOp
   const head = await readHead(samples[0]!, options.encoding);
   const backslashes = isCsv(samples[0]!, head, options) ? await judgeBackslashes(samples, options.encoding) : "text";
 
-  async function draftWith(quoting: Quoting, foldedLine?: number): Promise<Draft> {
+  async function draftWith(quoting: Quoting, foldedLine?: number): Promise<PlannedDraft> {
     const survey = await surveySamples(samples, {
       ...options,
       quoting,
@@ -60,7 +69,7 @@ export async function draftContract(samples: readonly Sample[], options: DraftOp
     if (!(error instanceof DraftError)) throw error;
     if (error instanceof FoldedRowsError) {
       const quotesOtherCells = /(?:^|[\t|])"[^"\t|\r\n]*"(?:[\t|]|$)/m.test(head);
-      const withQuotes = (line?: number): Promise<Draft> => draftWith({ quote: '"' }, line);
+      const withQuotes = (line?: number): Promise<PlannedDraft> => draftWith({ quote: '"' }, line);
       if (quotesOtherCells) return withQuotes(error.line);
       return draftWith({ quote: "" }, error.line).catch((other: unknown) =>
         other instanceof DraftError ? withQuotes() : Promise.reject(other),

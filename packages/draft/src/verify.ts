@@ -24,7 +24,15 @@ export interface Draft extends ContractFile {
   readonly questions: readonly { readonly table: string; readonly column: string; readonly question: string }[];
 }
 
-export async function verifiedDraft(survey: Survey, samples: readonly Sample[], dataset: string): Promise<Draft> {
+export interface PlannedDraft extends Draft {
+  readonly plan: DraftPlan;
+}
+
+export async function verifiedDraft(
+  survey: Survey,
+  samples: readonly Sample[],
+  dataset: string,
+): Promise<PlannedDraft> {
   const corrections: Corrections = { types: new Map(), unchecked: [], pinsHeader: false, pinsSheet: false };
   for (;;) {
     const plan = planDraft(survey, samples, dataset, corrections);
@@ -34,10 +42,17 @@ export async function verifiedDraft(survey: Survey, samples: readonly Sample[], 
   }
 }
 
+/** Converts the samples with a plan that is not to be corrected. */
+export async function verifyPlan(plan: DraftPlan, samples: readonly Sample[]): Promise<PlannedDraft> {
+  const result = await convertSamples(plan, samples);
+  if ("refused" in result) throw toDraftError(result.sample, result.refused);
+  return result;
+}
+
 async function convertSamples(
   plan: DraftPlan,
   samples: readonly Sample[],
-): Promise<Draft | { sample: Sample; refused: Refused }> {
+): Promise<PlannedDraft | { sample: Sample; refused: Refused }> {
   const file = parseContract(renderPlan(plan), "the draft");
   const counts = emptyCounts();
   const tables = plan.tables.map(({ name, columns }) => ({ name, columns: columns.length, rows: 0 }));
@@ -50,7 +65,7 @@ async function convertSamples(
   const questions = plan.tables.flatMap(({ name: table, columns }) =>
     columns.flatMap(({ name: column, note, choices }) => (choices?.length ? { table, column, question: note! } : [])),
   );
-  return { ...file, counts, tables, questions, warnings: plan.warnings };
+  return { ...file, plan, counts, tables, questions, warnings: plan.warnings };
 }
 
 async function convertSample(contract: Contract, sample: Sample): Promise<Conversion> {

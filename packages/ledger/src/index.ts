@@ -15,7 +15,14 @@ export type { ExpiryCutoffs } from "./records/expiries.ts";
 export { type Damage, inspectLoad, isSameLoad } from "./records/inspection.ts";
 export type { LoadRef } from "./records/layout.ts";
 export type { Link } from "./records/links.ts";
-export { loadHash, type Manifest, type ManifestFile, type ManifestFixes, reloadHash } from "./records/manifest.ts";
+export {
+  digestsOf,
+  loadHash,
+  type Manifest,
+  type ManifestFile,
+  type ManifestFixes,
+  reloadHash,
+} from "./records/manifest.ts";
 export type { QuarantineEntry, QuarantineRecord } from "./records/quarantine.ts";
 export { entryOf, OUTCOMES, type Receipt, type ReceiptEntry } from "./records/receipts.ts";
 export { encodeRecord, FORMAT, LedgerError, readRecord, unlessDamaged } from "./records/record.ts";

@@ -1,4 +1,5 @@
 /** The checks that a job must pass before its source is converted. */
+import { readsAsZip } from "#contract";
 import type { FileProblem } from "#convert";
 import { isOverdue, isSuperseded, matchKey, SUPERSEDED, whyRedeliveryWaits } from "#discover";
 import { type KeyHistory, sourceOf } from "#ledger";
@@ -39,6 +40,8 @@ export async function checkStillDue(attempt: Attempt, history: KeyHistory): Prom
     if (table !== (match.kind === "batch" ? match.table : undefined)) return WRONG_TABLES;
   }
   const required = contract.tables.filter(({ file, optional }) => file !== null && !optional);
+  // A zip's tables are found only when it is opened.
+  if (readsAsZip(contract, job.source.key) && files[0]!.table === undefined) return undefined;
   if (!required.every(({ name }) => files.some(({ table }) => table === name))) return WRONG_TABLES;
 
   // The rest is for a batch that is delivered again. If an earlier version loaded it, its files belong together.

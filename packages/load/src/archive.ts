@@ -1,7 +1,7 @@
 /** Step 7 of loading. A source is deleted only after its receipt exists and a copy of each of its files has been read back. */
 import { pipeline, Readable, type Transform } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
-import { compressionOf } from "#contract";
+import { compressionOf, isZipName } from "#contract";
 import { type Receipt, type SourceFile, sha256Of } from "#ledger";
 import { failureOf, LoadError } from "#runner";
 import { isGone, type Store, StoreError } from "#store";
@@ -62,7 +62,7 @@ async function copyAndVerify(
       const copied = await hashCopy(await archive.read(name, options), isCompressed);
       if (!isCompressed && manifest.sources.some(({ sha256 }) => sha256 === copied)) return true;
       // The manifest has no hash of a compressed file's stored bytes.
-      const lacksHash = isCompressed || (await startsCompressed(input, file, options));
+      const lacksHash = isCompressed || isZipName(file.key) || (await startsCompressed(input, file, options));
       if (lacksHash && copied === (await sha256Of(await input.read(file, options)))) return true;
     }
   } catch (error) {

@@ -24,8 +24,9 @@ import { LoadError, WRITER } from "#runner";
 import type { Attempt } from "./context.ts";
 import { inputFiles } from "./copies.ts";
 import { type FixPlan, fixSpec, readOwner, withFixPlan } from "./fixes.ts";
+import { describeSources, requireSameBytes } from "./manifest-sources.ts";
 import { waitForQuietPeriod } from "./quiet-period.ts";
-import { describeChecksum, verifySource } from "./verify-source.ts";
+import { verifySource } from "./verify-source.ts";
 
 /**
  * A load that one worker could commit, or its refusal of the source. A refusal has a manifest with no tables, or none
@@ -97,10 +98,11 @@ export async function withCandidate<T>(
     fixes?: Manifest["fixes"],
   ): Promise<T> {
     if (original) requireSameRows(conversion, original);
-    if (earlierReceipt && conversion.hashes) requireSameBytes(conversion.hashes, earlierReceipt.manifest);
+    // Another version may read other members of a zip, whose CRCs vouch for its copy.
+    if (earlierReceipt && conversion.hashes && !conversion.zip)
+      requireSameBytes(conversion.hashes, earlierReceipt.manifest);
     if (conversion.status === "refused" && !conversion.hashes)
       return use({ source, manifest: null, refusal: conversion });
-    const [hashes, sizes] = [conversion.hashes!, conversion.sizes!];
     const identity = original ?? {
       format: FORMAT,
       dataset: dataset.name,
@@ -108,19 +110,11 @@ export async function withCandidate<T>(
       revision: job.revision,
       contract_sha256: contractFile.sha256,
       writer: WRITER,
-      load: loadHash(job.source.files, hashes, captures),
+      load: loadHash(job.source.files, conversion.hashes!, captures),
       supersedes: null,
       max_bad: formatBudget(maxBad),
       source_id: job.source.id,
-      sources: source.files.map((file, index) => ({
-        url: dataset.input.url(file.key),
-        version_id: file.versionId ?? null,
-        bytes: file.size,
-        modified_at: new Date(file.modifiedAt).toISOString(),
-        sha256: hashes[index]!,
-        size: sizes[index]!,
-        ...describeChecksum(dataset, file),
-      })),
+      ...describeSources(dataset, source, conversion),
       captures,
       started_at: startedAt.toISOString(),
       completed_at: new Date().toISOString(),
@@ -164,15 +158,11 @@ function mayHaveMarks({ isRejectsFile, status }: Conversion, contract: Contract)
   return isRejectsFile || (status === "refused" && !contract.formats.every(isTextFormat));
 }
 
-export function requireSameBytes(hashes: readonly string[], { sources }: Manifest): void {
-  if (sources.every(({ sha256 }) => hashes.includes(sha256))) return;
-  throw new LoadError({ kind: "gone", code: "gone", message: `${sources[0]!.url} is no longer as it was loaded.` });
-}
-
 /** A later release may read a value differently, and must not put different rows under a committed load's hash. */
 function requireSameRows(conversion: Conversion, original: Manifest): void {
   if (conversion.status === "refused" && conversion.error.code === "bad_compression") requireSameBytes([], original);
-  if (conversion.hashes) requireSameBytes(conversion.hashes, original);
+  const members = conversion.zip?.members.map(({ sha256 }) => sha256) ?? [];
+  if (conversion.hashes) requireSameBytes(members.length > 0 ? members : conversion.hashes, original);
   if (conversion.status !== "refused" && isSameLoad({ ...original, ...contentsOf(conversion) }, original)) return;
   const message =
     `${WRITER} does not get the counts and totals from this source that ${original.writer} did. Rebuild the load with ` +

@@ -2,6 +2,7 @@
  * Compares a source with the other deliveries of its key, and records what it finds as links. From those, `KeyHistory`
  * works out whether the source repeats one, has grown from one, or is a changed file.
  */
+import { isBatched } from "#contract";
 import { capturesOf } from "#discover";
 import {
   arrivalOf,
@@ -17,6 +18,7 @@ import { isGone } from "#store";
 import type { Attempt } from "./context.ts";
 import { findCopies, inputFiles } from "./copies.ts";
 import { type Content, MAX_LOADS, type Neighbours, readContent, readUncompressedStages } from "./neighbours.ts";
+import { hashSourcePrefixes } from "./prefixes.ts";
 import type { Skipped } from "./result.ts";
 
 export const IGNORED: Skipped = { status: "ignored", reason: "an operator gave up on it" };
@@ -156,12 +158,13 @@ async function compareBytes(
     earlier: load,
   });
   const { shorter = [], other = [] } = Object.groupBy(open, ([, { size = 0 }]) =>
-    size < (later.size ?? Infinity) ? "shorter" : "other",
+    // A batch never grows, even if it is a single zip.
+    size < (later.size ?? Infinity) && !isBatched(contract) ? "shorter" : "other",
   );
   const links = other.map(([load]) => link("differs", load));
   if (shorter.length === 0) return links;
 
-  const { beginsWith, hashPrefixes } = await import("#convert/sampling");
+  const { beginsWith } = await import("#convert/sampling");
   const limits = { ...contract.limits, expansion: Infinity };
   // Where the first release left no size, the stored size is right unless the file was compressed.
   const lengthOf = ({ size, source }: Content): number => size ?? source.files[0]!.size;
@@ -169,7 +172,11 @@ async function compareBytes(
     const file = openStoredFile(stored, attempt);
     try {
       const lengths = shorter.map(([, content]) => lengthOf(content));
-      const hashes = await hashPrefixes(file, limits, isVerified ? lengths : [...lengths, lengthOf(later)]);
+      const hashes = await hashSourcePrefixes(
+        file,
+        { ...contract, limits },
+        isVerified ? lengths : [...lengths, lengthOf(later)],
+      );
       if (!isVerified && hashes.at(-1) !== later.hashes![0]) continue;
       const grew = shorter.map(([, content], index) => hashes[index] === content.hashes![0]);
       // Without a size, the end of each stage must be searched for. That stops at the first one that is not found.

@@ -4,13 +4,14 @@ import { withoutCompression } from "#contract";
 import {
   compareDeliveries,
   type DeliveryPosition,
-  type KeyHistory,
+  digestsOf,
   keyHash,
+  type KeyHistory,
   type Manifest,
   positionOf,
   type QuarantineEntry,
-  type ReceiptEntry,
   readKeyHistory,
+  type ReceiptEntry,
   refusalRow,
   type Source,
 } from "#ledger";
@@ -97,8 +98,9 @@ export async function readContent(attempt: Attempt, entry: ReceiptEntry): Promis
   return contentOf(source, manifest);
 }
 
-export function contentOf(source: Source, { sources, counts }: Manifest): Content {
-  return { source, hashes: sources.map(({ sha256 }) => sha256), size: sources[0]!.size, records: counts.read };
+export function contentOf(source: Source, manifest: Manifest): Content {
+  const digests = digestsOf(manifest);
+  return { source, hashes: digests.map(({ sha256 }) => sha256), size: digests[0]!.size, records: manifest.counts.read };
 }
 
 /** Picks, from the names of their receipts, the earlier loads that are worth reading. */

@@ -1,5 +1,5 @@
 /** Steps 2 to 5 for a source that has no receipt: converts it, and then commits it, quarantines it or skips it. */
-import type { KeyHistory, Manifest, Source } from "#ledger";
+import { digestsOf, type KeyHistory, type Manifest, type Source } from "#ledger";
 import { checkStillDue } from "./admit.ts";
 import { type Candidate, withCandidate } from "./candidate.ts";
 import { type Commit, commitBundle, finishExistingClaim, finishIfErased } from "./commit.ts";
@@ -68,7 +68,7 @@ function withSource(attempt: Attempt, source: Source): Attempt {
 async function decide(attempt: Attempt, neighbours: Neighbours, candidate: Candidate): Promise<Outcome> {
   if ("refusal" in candidate && !candidate.manifest) return quarantine(attempt, candidate.refusal, null);
   const manifest = candidate.manifest!;
-  const hashes = manifest.sources.map(({ sha256 }) => sha256);
+  const hashes = digestsOf(manifest).map(({ sha256 }) => sha256);
   if (await linkIfRepeated(attempt, neighbours, hashes)) return IGNORED;
   // Bytes that do not fit their checksum are no duplicate and no stage of another file, whatever has loaded.
   if ("refusal" in candidate && candidate.refusal.error.code === "bad_checksum") {
@@ -88,7 +88,7 @@ async function decide(attempt: Attempt, neighbours: Neighbours, candidate: Candi
   }
   const error = await findMisfit(attempt, neighbours, history, candidate);
   if (!error) return { ...(await commitBundle(attempt, candidate.bundle)), isExempt };
-  return quarantine(attempt, { error, hashes, sizes: manifest.sources.map(({ size }) => size!) }, manifest.load);
+  return quarantine(attempt, { error, hashes, sizes: digestsOf(manifest).map(({ size }) => size!) }, manifest.load);
 }
 
 /** Writes the source's links. Gives the history of its key with those links. */

@@ -4,7 +4,7 @@
  */
 import { isDeepStrictEqual } from "node:util";
 import type { FileProblem } from "#convert";
-import type { Manifest, ManifestFixes, ReceiptEntry } from "#ledger";
+import { digestsOf, type Manifest, type ManifestFixes, type ReceiptEntry } from "#ledger";
 import type { Attempt } from "./context.ts";
 import { readCurrentManifest, readVersionRecords, stagesOf } from "./loaded-rows.ts";
 
@@ -61,7 +61,7 @@ export async function checkMarksAreCurrent(
 /** Two conversions of the same bytes are compared by their counts. For two stages of a file, only the options can tell. */
 async function isNumberedAlike(attempt: Attempt, a: Manifest, b: Manifest): Promise<boolean> {
   const numbered = ({ counts }: Manifest): number => counts.read - counts.skipped;
-  if (a.sources[0]!.sha256 === b.sources[0]!.sha256) return numbered(a) === numbered(b);
+  if (digestsOf(a)[0]!.sha256 === digestsOf(b)[0]!.sha256) return numbered(a) === numbered(b);
   async function optionsOf({ version, revision }: Manifest): Promise<unknown[]> {
     const { csv, json } = (await attempt.dataset.ledger.contracts.read(version, revision, attempt)).contract;
     const header = [csv.header === "none", csv.headerLine, csv.skipAfterHeader];

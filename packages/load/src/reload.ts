@@ -5,11 +5,12 @@
 import { jobFor, matchKey } from "#discover";
 import { bundleOf, type LoadRef, type Manifest, type ReceiptEntry, reloadHash } from "#ledger";
 import { LoadError } from "#runner";
-import { requireSameBytes, withCandidate } from "./candidate.ts";
+import { withCandidate } from "./candidate.ts";
 import { commitBundle, finishExistingClaim } from "./commit.ts";
 import { type LoadContext, startAttempt } from "./context.ts";
 import { withAnyCopy } from "./copies.ts";
 import { checkKeysFit } from "./fixed-keys.ts";
+import { requireSameBytes, requireSameMembers } from "./manifest-sources.ts";
 import { checkMarksFit } from "./numbering.ts";
 import { withoutValues } from "./quarantine.ts";
 import { requireNotErased } from "./rebuild.ts";
@@ -45,6 +46,7 @@ export async function reloadLoad(
       { ...attempt, owner: fixes && { load: fixes.marked_load, table: fixes.table } },
       undefined,
       async (candidate) => {
+        if (candidate.manifest) requireSameMembers(candidate.manifest, current);
         const hashes = candidate.manifest?.sources.map(({ sha256 }) => sha256);
         if (hashes) requireSameBytes(hashes, current);
         if ("refusal" in candidate) {

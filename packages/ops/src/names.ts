@@ -1,5 +1,5 @@
 /** For commands that change or return one thing: narrows what a name stands for down to one, or says why it cannot. */
-import { isBatched, UsageError } from "#contract";
+import { hasLooseBatches, readsAsZip, UsageError } from "#contract";
 import type { Dataset } from "#dataset";
 import {
   compareDeliveries,
@@ -98,7 +98,8 @@ export async function findCandidates(
 
 /** The ids of the single files that the input holds now under a name's key. A hash needs no access to the input. */
 export async function listSourceIds(dataset: Dataset, { key, hash }: Name, options?: Abortable): Promise<string[]> {
-  if (key === undefined || hash !== undefined || isBatched(dataset.contract)) return [];
+  if (key === undefined || hash !== undefined) return [];
+  if (hasLooseBatches(dataset.contract) && !readsAsZip(dataset.contract, key)) return [];
   const files = await Array.fromAsync(dataset.input.listVersions(key, options));
   return files.filter((file) => file.key === key).map((file) => sourceOf(dataset.name, key, [file]).id);
 }

@@ -20,8 +20,8 @@ export interface TableWriterOptions {
 
 /** The values that are known only when the file is closed. */
 export interface TableCloseOptions {
-  /** The value of `hashColumn`. */
-  hash?: string;
+  /** The value of `hashColumn`, or one for each source file. */
+  hash?: string | readonly string[];
   metadata?: Record<string, string>;
 }
 
@@ -105,6 +105,11 @@ export class TableWriter {
     });
     this.#output.drain();
     return { rows, columns: chunks };
+  }
+
+  /** Says that later rows come from the next source file, and so have the next hash. */
+  endSourceFile(): void {
+    this.#hashColumn?.endFile(this.#footer.rows + this.rows);
   }
 
   /** Completes the file, and returns its totals. */

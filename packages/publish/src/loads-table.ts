@@ -2,6 +2,7 @@
 import { open } from "node:fs/promises";
 import { appendFileSync, writeSync } from "node:fs";
 import type { Dataset } from "#dataset";
+import type { Receipt } from "#ledger";
 import type { IntegerColumn } from "#parquet";
 import { WRITER } from "#runner";
 import type { Part, Run } from "./contents.ts";
@@ -58,11 +59,19 @@ function entriesOf(dataset: Dataset, { receipt, manifest }: LoadRecords, deliver
   const microseconds = (ms: number): bigint => BigInt(Math.trunc(ms)) * 1000n;
   const captures = JSON.stringify(manifest.captures);
   const common = { dataset: dataset.name, load, version, revision, deliveries, captures, complete };
-  return receipt.source.files.map(({ key, modifiedAt }, index) => {
-    const { url, sha256 } = receipt.manifest.sources[index]!;
-    const source = receipt.outcome === "loaded" ? url : dataset.input.url(key);
+  const { files } = receipt.source;
+  return distinctSources(receipt).map(({ url, sha256, member, table }, index) => {
+    // A batch in a zip and the same batch in loose files may be duplicates of each other.
+    const { key, modifiedAt, ...file } = (table ? files.find((one) => one.table === table) : files[index]) ?? files[0]!;
+    const inZip = member !== undefined && file.table === undefined && receipt.manifest.sources.length > 1;
+    const source = (receipt.outcome === "loaded" ? url : dataset.input.url(key)) + (inZip ? `/${member}` : "");
     const times = { modified_at: microseconds(modifiedAt), loaded_at: microseconds(Date.parse(completed_at)) };
     // A batch's counts are sums over its files, so only its first entry has them and the column can be summed.
     return { ...common, source, key, source_file_sha256: sha256, ...times, ...(index === 0 && counts) };
   });
+}
+
+/** The files that have an entry. Of a zip's members with the same bytes, only the first does. */
+export function distinctSources({ manifest: { sources, zip } }: Receipt): Receipt["manifest"]["sources"] {
+  return zip ? Array.from(Map.groupBy(sources, ({ sha256 }) => sha256).values(), ([first]) => first!) : sources;
 }

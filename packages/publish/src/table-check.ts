@@ -12,6 +12,7 @@ import { countRows, type Part, partOf } from "./contents.ts";
 import { type DataFile, parseStats, readStats, type TableDefinition } from "./delta/index.ts";
 import { inGroups } from "./file-sizes.ts";
 import { LoadFiles } from "./load-files.ts";
+import { distinctSources } from "./loads-table.ts";
 import { prepareChanges } from "./prepare.ts";
 import type { TableView } from "./publisher.ts";
 import { Rewriter } from "./rewrite.ts";
@@ -117,7 +118,7 @@ export class TableCheck {
    */
   async #readLoad({ table }: Target, id: number): Promise<number | Part | undefined> {
     try {
-      if (!table) return (await Array.fromAsync(this.#loads.records([id])))[0]!.receipt.source.files.length;
+      if (!table) return distinctSources((await Array.fromAsync(this.#loads.records([id])))[0]!.receipt).length;
       const [part] = await Array.fromAsync(this.#loads.parts([id], table));
       return part && this.#loads.superseded(part, table).length > 0 ? part : countRows(part?.runs ?? []);
     } catch (error) {

@@ -12,6 +12,7 @@ import { escapeControls } from "../terminal/text.ts";
 interface Flags extends ConfigFlags {
   out?: string;
   table?: string;
+  member?: string;
 }
 
 export function rejectsCommand(program: Command): void {
@@ -21,15 +22,17 @@ export function rejectsCommand(program: Command): void {
     .argument("<load|id>", "a key, or 4 or more digits of a load's hash or a dead letter's id")
     .option("--out <file>", "write to this file in place of stdout")
     .option("--table <name>", "for a batch: the table whose bad records to export")
+    .option("--member <name>", "for a zip: export from this member, and from those with its header")
     .action(action);
 }
 
 async function action(name: string, flags: Flags): Promise<void> {
-  const { json, out, table } = flags;
+  const { json, out, table, member } = flags;
   const signal = stopSignal();
   const [datasets, { withRejects }] = await Promise.all([openSelectedDatasets(flags), import("#ops/rejects")]);
-  await withRejects(datasets, name, { table, signal }, async (rejects) => {
-    if (!rejects) return note(`${name} has no bad records${table ? ` in ${table}` : ""}, so nothing was written.`);
+  await withRejects(datasets, name, { table, member, signal }, async (rejects) => {
+    const part = member ?? table;
+    if (!rejects) return note(`${name} has no bad records${part ? ` in ${part}` : ""}, so nothing was written.`);
     const toTty = out === undefined && process.stdout.isTTY;
     const chunks = json
       ? jsonLines(rejects)

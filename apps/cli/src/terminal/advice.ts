@@ -44,17 +44,19 @@ export function describeExcerpts(excerpts: readonly Excerpt[]): string[] {
   const gutterWidth = Math.max(...excerpts.map(({ line }) => String(line).length));
   const gutter = (label: string): string => paint("dim", `    ${label.padStart(gutterWidth)} │ `);
   const available = terminalWidth() - gutterWidth - "     │ ".length;
-  return excerpts.flatMap(({ line, sides, ...parts }) => {
+  return excerpts.flatMap(({ line, member, sides, ...parts }, index) => {
+    const heading =
+      member && member !== excerpts[index - 1]?.member ? [paint("dim", `    in ${escapeControls(member)}`)] : [];
     const prefix = gutter(String(line));
     const fit = (text: string): string => truncate(escapeControls(text), available);
     if (parts.marked === null)
-      return [prefix + fit(parts.before), ...(sides ? [gutter("") + paint("red", fit(sides))] : [])];
+      return [...heading, prefix + fit(parts.before), ...(sides ? [gutter("") + paint("red", fit(sides))] : [])];
     const marked = truncate(escapeControls(parts.marked), Math.floor(available / 2));
     const remaining = available - displayWidth(marked);
     const afterWidth = Math.min(displayWidth(escapeControls(parts.after)), Math.floor(remaining / 3));
     const before = truncate(escapeControls(parts.before), remaining - afterWidth, "end");
     const after = truncate(escapeControls(parts.after), remaining - displayWidth(before));
     const underline = " ".repeat(displayWidth(before)) + paint("red", "^".repeat(Math.max(1, displayWidth(marked))));
-    return [prefix + before + paint("red", marked) + after, gutter("") + underline];
+    return [...heading, prefix + before + paint("red", marked) + after, gutter("") + underline];
   });
 }

@@ -11,6 +11,7 @@ import { describeCounts, displayPath, escapeControls, formatBytes, paint, plural
 type LabelledField = readonly [label: string, text: string];
 
 const LABEL_WIDTH = 10;
+const MAX_NAMES = 10;
 
 export function printDeadLetters(letters: readonly ListedDeadLetter[]): void {
   for (const { job, url, code, message, attempts, failedAt, corrected } of letters) {
@@ -81,12 +82,23 @@ function loadFields(delivery: Delivery, manifest: NonNullable<Delivery["manifest
     ["Loaded", `${formatTime(manifest.completed_at)}, by revision ${manifest.revision}${from}`],
     ["Records", describeCounts(manifest.counts) || "none"],
     ["Tables", tables.join(", ")],
+    ...namesField(
+      "Members",
+      manifest.sources.flatMap(({ member }) => member ?? []),
+    ),
+    ...namesField("Left out", manifest.zip?.left_out),
     ["Output", displayPath(output) + (published ? "" : paint("red", "  (no longer there)"))],
     ...manifest.sources.flatMap(({ checksum }): LabelledField[] =>
       checksum ? [["Verified", `against ${displayPath(checksum.url)}`]] : [],
     ),
     ...originals.map((url): LabelledField => ["Archived", displayPath(url)]),
   ];
+}
+
+/** A zip may have thousands of members, which `--json` lists in full. */
+function namesField(label: string, names: readonly string[] = []): LabelledField[] {
+  const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
+  return names.length === 0 ? [] : [[label, escapeControls(names.slice(0, MAX_NAMES).join(", ")) + more]];
 }
 
 function printFields(fields: readonly LabelledField[]): void {

@@ -136,7 +136,8 @@ export function describeFileError(code: string, message: string): string {
   return wrap(`  ${escapeControls(message)} ${paint("dim", `(${code})`)}`, 2);
 }
 
-export function describeProblem({ line, table, column, code, message }: Omit<RecordProblem, "value" | "raw">): string {
-  const where = `line ${line}${column === null ? "" : `, ${table}.${column}`}:`;
+export function describeProblem(problem: Omit<RecordProblem, "value" | "raw">): string {
+  const { member, line, table, column, code, message } = problem;
+  const where = `${member ? `${member}, ` : ""}line ${line}${column === null ? "" : `, ${table}.${column}`}:`;
   return `${paint("yellow", escapeControls(where))} ${escapeControls(message)} ${paint("dim", `(${code})`)}`;
 }

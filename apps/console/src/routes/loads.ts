@@ -37,10 +37,10 @@ export function loadRoutes(api: FastifyInstance, context: ConsoleContext): void 
     return readAuditPage(context.dataset(params.name), { load, version }, page);
   });
 
-  const rejectsQuery = z.strictObject({ of: z.string(), table: stringParam });
+  const rejectsQuery = z.strictObject({ of: z.string(), table: stringParam, member: stringParam });
   api.get<DatasetRoute>("/datasets/:name/rejects", async ({ params, query }, reply) => {
-    const { of, table } = validate(rejectsQuery, query);
-    const options = { table, signal: context.requestSignal(reply) };
+    const { of, table, member } = validate(rejectsQuery, query);
+    const options = { table, member, signal: context.requestSignal(reply) };
     const sent = withRejects([context.dataset(params.name)], of, options, async (rejects) => {
       if (!rejects) throw new HttpError(404, `It has no bad records${table ? ` in ${table}` : ""}.`);
       const file = Readable.from(rejects.file());
@@ -49,5 +49,15 @@ export function loadRoutes(api: FastifyInstance, context: ConsoleContext): void 
     });
     await context.trackUntilDone(sent);
     return reply;
+  });
+
+  api.get<DatasetRoute>("/datasets/:name/rejects/files", ({ params, query }, reply) => {
+    const { of } = validate(rejectsQuery.pick({ of: true }), query);
+    const options = { signal: context.requestSignal(reply) };
+    const files = withRejects([context.dataset(params.name)], of, options, async (rejects) => {
+      if (!rejects) throw new HttpError(404, "It has no bad records.");
+      return rejects.files;
+    });
+    return context.trackUntilDone(files);
   });
 }

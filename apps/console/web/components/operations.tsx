@@ -1,9 +1,10 @@
 // The buttons for an operator's actions: replay, ignore, pause, resume and downloading rejects.
 import type { VNode } from "preact";
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
+import type { RejectsFile } from "#ops/rejects";
 import type { DeadLetterSelection, ReplayResponse } from "../../src/routes/dead-letters.ts";
-import { download, postJson } from "../api.ts";
-import { formatCount, plural } from "../format.ts";
+import { download, getJson, postJson } from "../api.ts";
+import { escapeControls, formatCount, plural } from "../format.ts";
 import { buildUrl } from "../router.ts";
 import { ActionButton, ConfirmButton } from "./buttons.tsx";
 
@@ -116,5 +117,30 @@ export function RejectsButtons({ dataset, of, source, tables }: RejectsButtonsPr
       </ActionButton>
     );
   };
+  if (/\.zip$/i.test(source)) return <ZipRejectsButtons key={of} dataset={dataset} of={of} />;
   return <>{tables.length > 1 ? tables.map(button) : button()}</>;
+}
+
+/** Only its audit says which files a zip's rejects make. If there are several, the button gives way to one for each. */
+function ZipRejectsButtons({ dataset, of }: Pick<RejectsButtonsProps, "dataset" | "of">): VNode {
+  const [files, setFiles] = useState<readonly RejectsFile[]>([]);
+  const save = ({ member, format }: RejectsFile, index: number): Promise<void> => {
+    const name = `${dataset}-${of.slice(0, 12)}-rejects-${index + 1}.${format === "fixed" ? "txt" : format}`;
+    return download(buildUrl(`/datasets/${dataset}/rejects`, { of, member }), name);
+  };
+  async function start(): Promise<void> {
+    const found = await getJson<RejectsFile[]>(buildUrl(`/datasets/${dataset}/rejects/files`, { of }));
+    if (found.length === 1) await save(found[0]!, 0);
+    else setFiles(found);
+  }
+  if (files.length === 0) return <ActionButton run={start}>Download rejects</ActionButton>;
+  return (
+    <>
+      {files.map((file, index) => (
+        <ActionButton key={index} run={() => save(file, index)}>
+          Download rejects like {escapeControls(file.member!)}
+        </ActionButton>
+      ))}
+    </>
+  );
 }

@@ -7,11 +7,16 @@ import { Stat } from "./labels.tsx";
 /** How many characters of a long line are kept before the marked value, which must be visible without scrolling. */
 const MAX_PREFIX_LENGTH = 90;
 
-export function SourceLine({ excerpt: { line, before, marked, after, sides } }: { excerpt: Excerpt }): VNode {
+export function lineName({ line, member }: { line: number; member?: string }): string {
+  return member ? `Line ${line} of ${escapeControls(member)}` : `Line ${line}`;
+}
+
+export function SourceLine({ excerpt }: { excerpt: Excerpt }): VNode {
+  const { line, before, marked, after, sides } = excerpt;
   const prefix = marked !== null && before.length > MAX_PREFIX_LENGTH ? `…${before.slice(-MAX_PREFIX_LENGTH)}` : before;
   return (
     <div class="source-line">
-      <span class="gutter" title={`Line ${line}`}>
+      <span class="gutter" title={lineName(excerpt)}>
         {line}
       </span>
       <code>

@@ -6,7 +6,7 @@ import { ActionButton } from "../components/buttons.tsx";
 import { FieldList, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, Card, EmptyState, PageHeader } from "../components/layout.tsx";
 import { DeadLetterActions, RejectsButtons } from "../components/operations.tsx";
-import { CauseList, Choices, fieldName, RecordCounts, SourceLine } from "../components/problems.tsx";
+import { CauseList, Choices, fieldName, lineName, RecordCounts, SourceLine } from "../components/problems.tsx";
 import { escapeControls, formatTime, plural } from "../format.ts";
 import { buildUrl, historyUrl, navigate } from "../router.ts";
 
@@ -97,7 +97,7 @@ function Problems({ letter }: { letter: Diagnosis }): VNode {
           <li key={index}>
             <p>
               <strong>
-                Line {problem.line}, {fieldName(problem)}:
+                {lineName(problem)}, {fieldName(problem)}:
               </strong>{" "}
               {escapeControls(problem.message)}
             </p>

@@ -210,7 +210,10 @@ function AuditRows({ dataset, version, load }: Manifest): VNode {
                 <td>
                   <StatusBadge status={row.outcome} />
                 </td>
-                <td>{fieldName(row)}</td>
+                <td>
+                  {fieldName(row)}
+                  {row.member && <small> in {escapeControls(row.member)}</small>}
+                </td>
                 <td class="wide">
                   {escapeControls(row.message)}
                   {row.raw !== null && (

@@ -1,6 +1,7 @@
 import path from "node:path";
-import { type ContractFile, isBatched } from "../contract/contract.ts";
+import type { ContractFile } from "../contract/contract.ts";
 import { readContract } from "../contract/parse-contract.ts";
+import { hasLooseBatches } from "../contract/zip.ts";
 import { parseDuration } from "../quantities.ts";
 import { UsageError } from "../usage-error.ts";
 import { Setting } from "../yaml/setting.ts";
@@ -89,7 +90,7 @@ function parseDataset(setting: Setting, options: DatasetOptions, contract: Contr
   if (keep.originals !== undefined && to === undefined) {
     setting.at("keep", "originals").fail("only archived sources expire, so this needs archive.to");
   }
-  const hasBatches = isBatched(contract.contract);
+  const hasBatches = hasLooseBatches(contract.contract);
   if (marker !== undefined) {
     checkKeyPattern(setting.at("ready_marker"), marker, hasBatches ? "{batch}/_READY" : "{key}.done");
   }

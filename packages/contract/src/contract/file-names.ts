@@ -24,7 +24,7 @@ const CODEC_BY_SUFFIX = new Map<string, Codec>([
   ["bz2", "bzip2"],
 ]);
 
-const KNOWN_SUFFIXES = [...FORMAT_BY_SUFFIX.keys(), ...CODEC_BY_SUFFIX.keys()];
+const KNOWN_SUFFIXES = [...FORMAT_BY_SUFFIX.keys(), ...CODEC_BY_SUFFIX.keys(), "zip"];
 const LAST_KNOWN_SUFFIX = new RegExp(`^(.*\\.(?:${KNOWN_SUFFIXES.join("|")}))([.~][^/]*|)$`, "is");
 
 const ARCHIVES = ["zip", "tar", "tgz", "tbz2", "7z", "rar", "bz2", "xz", "lz4"];

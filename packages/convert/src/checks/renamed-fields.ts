@@ -77,7 +77,7 @@ export class RenamedFields {
   /** Returns the error of the file that has just been read, if it has one, and starts afresh for the next. */
   takeError(): FileError | null {
     const suspect = this.#suspects.entries().find(([reader]) => !this.#present.has(reader))?.[1];
-    this.#suspects.clear();
+    for (const notes of [this.#present, this.#suspects, this.#judged]) notes.clear();
     return suspect ? renamedError(suspect.field, suspect.name) : null;
   }
 }

@@ -129,12 +129,12 @@ export class Tally {
 
   #tooManyBad(atLeast: string, soFar: string): FileError {
     const { read, skipped, quarantined } = this.counts;
-    const { line, table, column, message } = this.problems[0]!;
+    const { member, line, table, column, message } = this.problems[0]!;
     const limit = formatBudget(this.#budget);
     const share = `${atLeast}${quarantined.toLocaleString("en-US")} of ${formatRecords(read - skipped)}${soFar}`;
     const summary = `${share} ${quarantined === 1 ? "is" : "are"} bad, and max_bad allows ${limit}.`;
     const inTable = this.#contract.tables.length > 1 ? `, table ${table}` : "";
-    const detail = `Line ${line}${inTable}${column === null ? "" : `, column ${column}`}: ${message}`;
+    const detail = `Line ${line}${member ? ` of ${member}` : ""}${inTable}${column === null ? "" : `, column ${column}`}: ${message}`;
     return new FileError("too_many_bad_records", summary, { detail, option: "max_bad", limit });
   }
 }

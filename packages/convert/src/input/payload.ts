@@ -90,6 +90,7 @@ async function* readWithinLimits(
     size += chunk.length;
     const stored = isCompressed ? progress.stored : size;
     checkPayloadSize(Math.max(size, knownSize), Math.max(stored, knownSize), limits);
+    await file.checkSize?.(size);
     yield { chunk, size, stored };
     noteGarbage(chunk.length);
   }

@@ -40,7 +40,7 @@ export class OutputTable {
   readonly #totals: Map<Column, bigint>;
 
   constructor(spec: Table, parent: OutputTable | null, request: TableOptions) {
-    // The hash has no buffer. It is the same in every row, and the writer fills it in at the end.
+    // The hash has no buffer. It is the same in all of a file's rows, and the writer fills it in at the end.
     const columns = outputColumns(request.contract, spec).filter(({ name }) => name !== HASH_COLUMN);
     const buffers = columns.map(({ name, type, optional }) => createColumn(name, type, optional));
     this.spec = spec;
@@ -154,10 +154,10 @@ export class OutputTable {
       this.#totals.set(column, total + totals[index]!);
   }
 
-  /** Completes the file, and checks that it holds `expectedRows`. */
-  finish(hash: string, expectedRows: number): WrittenTable {
+  /** Completes the file with the hash of each source file, and checks that it holds `expectedRows`. */
+  finish(hashes: readonly string[], expectedRows: number): WrittenTable {
     this.flush();
     const totals = [...this.#totals].map(([column, total]) => [column.name, formatScaled(total, column.scale)]);
-    return { ...this.file.finish(expectedRows, { hash }), totals: Object.fromEntries(totals) };
+    return { ...this.file.finish(expectedRows, { hash: hashes }), totals: Object.fromEntries(totals) };
   }
 }

@@ -49,8 +49,9 @@ export class Recorder {
   readonly tables: readonly OutputTable[];
   /** The tables, and then the audit. */
   readonly outputs: readonly (OutputTable | AuditWriter)[];
-  /** The number of the current record, from 1. */
-  record = 1;
+  /** The number of the current record, from 1. In a zip, it follows those of the table's earlier members. */
+  record: number;
+  readonly recordsBefore: number;
   loaded = 0;
   readonly verdict = new Verdict();
   /** What the current record holds in `_rejected_because`. */
@@ -68,12 +69,15 @@ export class Recorder {
   #line = 0;
   #rows = 0;
 
-  constructor(tables: readonly OutputTable[], context: RecorderContext) {
+  /** `previous` is that of the zip's member before, whose rows may still be in the buffers. */
+  constructor(tables: readonly OutputTable[], context: RecorderContext, previous?: Recorder) {
+    this.record = previous?.record ?? 1;
+    this.recordsBefore = this.record - 1;
     this.tables = tables;
     this.outputs = [...tables, context.audit];
     this.#context = context;
     this.#checks = RowCheck.allOf(tables);
-    this.#rowGroups = new RowGroupBudget(this.outputs, context.bounds.rowGroupBytes);
+    this.#rowGroups = previous ? previous.#rowGroups : new RowGroupBudget(this.outputs, context.bounds.rowGroupBytes);
   }
 
   get contract(): Contract {
@@ -217,6 +221,7 @@ export class Recorder {
   #exclude(outcome: AuditOutcome, reasons: readonly AuditReason[], end: number): void {
     const { audit, tally, file, marks } = this.#context;
     const [{ buffer, offset }, start, line, record] = [this.#text, this.#start, this.#line, this.record];
+    const place = { file: file.name, ...(file.member !== undefined && { member: file.member }) };
     audit.rollBack();
     for (const [index, { table, column, code, message, value, field, option }] of reasons.entries()) {
       audit.add(new AuditMessage(outcome, table, column, code, message), record, line, offset + start);
@@ -226,7 +231,7 @@ export class Recorder {
         audit.setRaw(raw, 0, raw.setText(withFirstMember(buffer.text(start, end), DOCUMENT_FIELD, this.envelope)));
       } else if (index === 0) audit.setRaw(buffer, start, end);
       if (outcome !== "quarantined" || code === "drop" || code === "only") continue;
-      const problem = { record, line, table, column, code, message, file: file.name, field, option, value };
+      const problem = { record, line, table, column, code, message, ...place, field, option, value };
       tally.noteProblem(problem, buffer, start, end);
     }
     this.#commitAudit();

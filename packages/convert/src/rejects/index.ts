@@ -1,7 +1,15 @@
 // Reads an audit back, and writes its bad records. As a separate entry point, it spares conversion a Parquet reader.
 import { type AsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
 import { type Contract, isBatched } from "#contract";
-import { type FileLayout, FIXED_LOAD_KEY, type FormatLayout, LAYOUTS_KEY, type RangeReader } from "../conversion.ts";
+import {
+  type AuditedMember,
+  type FileLayout,
+  FIXED_LOAD_KEY,
+  type FormatLayout,
+  LAYOUTS_KEY,
+  MEMBERS_KEY,
+  type RangeReader,
+} from "../conversion.ts";
 import { rejectsEncoding } from "../formats/parquet/rejects-template.ts";
 import { FORMATS } from "../formats/registry.ts";
 import { isUnicode } from "../formats/xlsx/rejects-encoding.ts";
@@ -16,6 +24,8 @@ export { openParquet, type StoredValue } from "../input/stored-parquet.ts";
 export interface Reject {
   /** The table of the file that it came from. */
   readonly table: string;
+  /** In a zip, the member that it came from. */
+  readonly member?: string;
   readonly record: number;
   readonly line: number;
   readonly raw: string;
@@ -26,6 +36,7 @@ export interface AuditRow {
   readonly outcome: AuditOutcome;
   /** Null for a line that is not a record. */
   readonly record: number | null;
+  readonly member?: string;
   readonly line: number;
   readonly table: string;
   readonly column: string | null;
@@ -45,6 +56,7 @@ export class AuditReader {
   readonly length: number;
   /** If the source is a file of fixed rejects, the load that it belongs to. */
   readonly fixedLoad: string | undefined;
+  readonly #members: readonly AuditedMember[];
   readonly #file: AsyncBuffer;
   readonly #metadata: FileMetaData;
 
@@ -52,6 +64,7 @@ export class AuditReader {
     const footer = new Map(metadata.key_value_metadata!.map(({ key, value }) => [key, value]));
     this.files = JSON.parse(footer.get(LAYOUTS_KEY)!) as FileLayout[];
     this.fixedLoad = footer.get(FIXED_LOAD_KEY);
+    this.#members = JSON.parse(footer.get(MEMBERS_KEY) ?? "[]") as AuditedMember[];
     this.length = Number(metadata.num_rows);
     this.#file = file;
     this.#metadata = metadata;
@@ -66,7 +79,21 @@ export class AuditReader {
     if (rowStart >= this.length) return [];
     const source = { file: this.#file, metadata: this.#metadata, compressors, columns: COLUMNS };
     const rows = await parquetReadObjects({ ...source, rowStart, rowEnd: Math.min(rowEnd, this.length) });
-    return rows.map((row) => ({ ...row, record: Number(row.record) || null, line: Number(row.line) }) as AuditRow);
+    return rows.map((row, index) => {
+      const numbers = { record: Number(row.record) || null, line: Number(row.line) };
+      return { ...row, ...numbers, ...this.memberAt(rowStart + index) } as AuditRow;
+    });
+  }
+
+  /** Names the member of a zip that a row is about. It gives an empty object for any other source. */
+  memberAt(row: number): { member?: string } {
+    let [low, high] = [0, this.#members.length - 1];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.#members[middle]!.end > row) high = middle;
+      else low = middle + 1;
+    }
+    return high < 0 ? {} : { member: this.#members[low]!.name };
   }
 
   /** Yields in source order. A record's rows never span row groups, and the first of them has the raw text. */
@@ -76,11 +103,14 @@ export class AuditReader {
       const rowStart = rowEnd;
       rowEnd += Number(num_rows);
       const rejects: Reject[] = [];
-      for (const { outcome, record, line, table, column, code, message, raw } of await this.rows(rowStart, rowEnd)) {
+      for (const { outcome, member, record, line, table, column, code, message, raw } of await this.rows(
+        rowStart,
+        rowEnd,
+      )) {
         if (outcome !== "quarantined") continue;
         if (raw !== null) {
           const { tables } = this.files.find((file) => file.tables.includes(table))!;
-          rejects.push({ table: tables[0]!, record: record!, line, raw, problems: [] });
+          rejects.push({ table: tables[0]!, ...(member && { member }), record: record!, line, raw, problems: [] });
         }
         rejects.at(-1)!.problems.push({ column, code, message });
       }
@@ -105,11 +135,13 @@ export async function* writeRejects(
   const encode = createEncoder(encoding);
   let text = (encoding.startsWith("utf-16") || outgrowsEncoding ? "\uFEFF" : "") + template.start;
   let isFirst = true;
-  for await (const { table, record, raw, line, problems } of rejects) {
+  for await (const { table, member, record, raw, line, problems } of rejects) {
     const reasons = new Set(
       problems.map(({ column, message }) => (column === null ? message : `${column}: ${message}`)),
     );
-    const said = `Line ${line}. ${[...reasons].join(" ")}`.slice(0, MAX_REASONS_LENGTH).toWellFormed();
+    // A member's name must not pass for a mark, nor break the line.
+    const where = member === undefined ? "" : ` of ${member.replace(/[[\]\p{Cc}]/gu, "_")}`;
+    const said = `Line ${line}${where}. ${[...reasons].join(" ")}`.slice(0, MAX_REASONS_LENGTH).toWellFormed();
     const original = isFix ? (findMark(template.reasonsIn(raw) ?? "")?.record ?? 0) : record;
     const mark = formatMark({ load, record: original, table: isBatched(contract) ? table : null });
     text += template.record(raw, `${said} ${mark}`, isFirst);

@@ -1,4 +1,4 @@
-import { type Contract, createDecoder, REASONS_FIELD } from "#contract";
+import { type Contract, createDecoder, isZipName, REASONS_FIELD } from "#contract";
 import type { InputFile } from "../conversion.ts";
 import { readIntactPayload } from "../input/prefix.ts";
 import { findMark, type RejectsOwner } from "./mark.ts";
@@ -18,6 +18,8 @@ export async function peekRejectsOwner(
   file: InputFile,
   { encoding, limits }: Pick<Contract, "encoding" | "limits">,
 ): Promise<RejectsOwner | null> {
+  // A member that is not compressed would show its marks. A conversion refuses such a zip.
+  if (isZipName(file.name)) return null;
   const decoder = createDecoder(encoding);
   let [text, headBytes, hasField] = ["", 0, false];
   for await (const chunk of readIntactPayload(file, limits)) {

@@ -19,6 +19,7 @@ export interface SegmentedFile extends WriteOptions {
   /** Differs for each read of each file. */
   readonly id: string;
   readonly name: string;
+  readonly member: string | undefined;
   readonly format: Format;
   readonly contract: Contract;
   /** The tables that it fills, its own first. */

@@ -39,7 +39,11 @@ async function openReader(segmented: SegmentedFile, segment: Segment): Promise<S
     const parent = tables.find((table) => table.spec.name === spec.nested?.parent);
     tables.push(new OutputTable(spec, parent ?? null, segmented));
   }
-  const file = { name: segmented.name, open: () => Promise.reject(new Error("A spare thread opens no file")) };
+  const file = {
+    name: segmented.name,
+    member: segmented.member,
+    open: () => Promise.reject(new Error("A spare thread opens no file")),
+  };
   const shared = { file, contract, bounds, tally: new Tally(contract, segmented.maxBad, false) };
   const audit = new AuditWriter(join(scratch, "_audit.parquet"), segmented);
   const constraints = new KeyConstraints(contract, scratch, bounds.keyBytes).forFile(tables);

@@ -16,7 +16,10 @@ export interface Manifest {
   readonly max_bad: number | string;
   /** The source that committed the load. Any other source with this load is a duplicate. */
   readonly source_id: string;
+  /** One for each file that the rows come from. For a zip, one for each member that was read, in order. */
   readonly sources: readonly ManifestSource[];
+  /** Only for a zip: the hash and the size of those members together, and the names of the others. */
+  readonly zip?: { readonly sha256: string; readonly size: number; readonly left_out: readonly string[] };
   /** What the contract's `path` captured. */
   readonly captures: Readonly<Record<string, string>>;
   readonly started_at: string;
@@ -58,6 +61,10 @@ export interface ManifestSource {
   readonly sha256: string;
   /** The bytes after decompression. Absent in a load of the first release. */
   readonly size?: number;
+  /** These three describe a member of a zip, as `sha256` and `size` then do. The other fields describe the zip. */
+  readonly member?: string;
+  readonly table?: string;
+  readonly records?: number;
   /** Only if the stored bytes were verified against a checksum. */
   readonly checksum?: { readonly url: string; readonly algorithm: "sha256" | "md5"; readonly digest: string };
 }
@@ -71,6 +78,11 @@ export interface ManifestFile {
 export interface ManifestTable extends ManifestFile {
   readonly file: string;
   readonly totals: Readonly<Record<string, string>>;
+}
+
+/** The hash and the size of each object that was delivered. A zip is one, however many members it has. */
+export function digestsOf({ zip, sources }: Manifest): readonly Pick<ManifestSource, "sha256" | "size">[] {
+  return zip ? [zip] : sources;
 }
 
 export function serializeManifest(manifest: Manifest): string {

@@ -146,6 +146,7 @@ export class RetentionIndex {
     const fileHashes = new Set([
       ...named.flatMap(({ hashes }) => hashes ?? []),
       ...this.erasedReceipts.flatMap(({ manifest }) => manifest.sources.map(({ sha256 }) => sha256)),
+      ...this.erasedReceipts.flatMap(({ manifest }) => manifest.zip?.sha256 ?? []),
     ]);
     const isErasedFile = (hash: string): boolean => fileHashes.has(hash);
     for (const { source, load, hashes } of refusals) {

@@ -4,7 +4,7 @@ import type { IndexSnapshot } from "../indexing/index-snapshot.ts";
 import type { IndexedRefusal, RefusalDetails } from "../indexing/rows.ts";
 import type { VersionRecords } from "../indexing/version-records.ts";
 import type { Ledger } from "../ledger.ts";
-import type { Manifest } from "../records/manifest.ts";
+import { digestsOf, type Manifest } from "../records/manifest.ts";
 import type { ReceiptEntry } from "../records/receipts.ts";
 import { keyHash, type Source, type SourceKey } from "../records/source.ts";
 import { KeyHistory } from "./key-history.ts";
@@ -88,7 +88,7 @@ export async function findOwnerOfRejects(
   const entry = receipts.find((receipt) => receipt.version === version) ?? receipts[0];
   if (entry) {
     const { source, manifest } = await ledger.receipts.read(entry, { signal });
-    const hashes = manifest.sources.map(({ sha256 }) => sha256);
+    const hashes = digestsOf(manifest).map(({ sha256 }) => sha256);
     return { source, hashes, ...(entry.version === version && { captures: manifest.captures }) };
   }
   for (const { refusalsByKey } of index.versions) {

@@ -2,10 +2,10 @@
 import type { Conversion, Counts } from "#convert";
 import { loadHash } from "#ledger";
 import { type FileChecksum, type LoadOutcome, withoutValues } from "#load";
-import { openStoredFile } from "#runner";
 import { type Advice, advise } from "./advice/index.ts";
 import type { Subject } from "./advice/trials.ts";
-import { type Excerpt, readFileExcerpt } from "./excerpt.ts";
+import type { Excerpt } from "./excerpt.ts";
+import { readErrorExcerpt } from "./problem-file.ts";
 import { type Preview, readPreview } from "./scratch-parquet.ts";
 
 /** It holds the file's values, so never log it. */
@@ -55,8 +55,7 @@ async function readFindings(subject: Subject, conversion: Conversion, rows: numb
   const advice = await advise(subject, conversion);
   if (conversion.status === "refused") {
     const { counts, error } = conversion;
-    const file = spec.files.find(({ name }) => name === error.file);
-    const excerpt = await readFileExcerpt(file && openStoredFile(file, { signal }), error, contract);
+    const excerpt = await readErrorExcerpt(spec.files, error, contract, { signal });
     return { counts, previews: [], unknownFields: [], ...advice, excerpt };
   }
   const { counts, tables, unknownFields } = conversion;

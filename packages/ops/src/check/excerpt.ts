@@ -1,12 +1,14 @@
 // Cuts a line out of a source, with the place of a problem marked in it.
 import { allPlaces, type Contract, formatOf, isTextFormat, type Table } from "#contract";
 import type { FileLayout, FileProblem, InputFile, RecordProblem } from "#convert";
-import { normalizeHeader, splitReasons } from "#convert/sampling";
+import { hasRecordsOf, normalizeHeader, splitReasons } from "#convert/sampling";
 import { DraftError, readSourceLine } from "#draft";
 import { withSheetAsCsv } from "./sheets.ts";
 
 /** One line of a source, in three parts. `marked` is null when the problem is with the whole record. */
 export interface Excerpt {
+  /** The member of a zip that the line is in. */
+  readonly member?: string;
   readonly line: number;
   readonly before: string;
   readonly marked: string | null;
@@ -22,15 +24,24 @@ const MAX_PART_LENGTH = 200;
 const LINE_END = /\r\n?|\n/;
 
 export function problemExcerpt(problem: LocatedProblem, contract: Contract, layouts: readonly FileLayout[]): Excerpt {
-  const { raw, line } = problem;
+  const { raw, line, member } = problem;
+  const place = member === undefined ? {} : { member };
   const firstLine = (text: string): string => text.slice(0, MAX_PART_LENGTH).split(LINE_END, 1)[0]!;
   if (problem.code === "check_failed" && problem.value !== null)
-    return { line, before: firstLine(raw), marked: null, after: "", sides: problem.value.slice(0, MAX_PART_LENGTH) };
+    return {
+      ...place,
+      line,
+      before: firstLine(raw),
+      marked: null,
+      after: "",
+      sides: problem.value.slice(0, MAX_PART_LENGTH),
+    };
   const span = problemSpan(problem, contract, layouts);
   if (span === null) return { line, before: firstLine(raw), marked: null, after: "" };
   const above = raw.slice(0, span[0]).split(LINE_END);
   const marked = raw.slice(...span);
   return {
+    ...place,
     line: line + above.length - 1,
     before: above.at(-1)!.slice(-MAX_PART_LENGTH),
     marked: firstLine(marked),
@@ -40,11 +51,11 @@ export function problemExcerpt(problem: LocatedProblem, contract: Contract, layo
 
 /** Reads the line at which a whole file was refused, and marks its first undecodable byte. Null if it cannot be read. */
 export async function readFileExcerpt(
-  file: InputFile | undefined,
+  file: InputFile,
   { line, sheet }: Pick<FileProblem, "line" | "sheet">,
   contract: Contract,
 ): Promise<Excerpt | null> {
-  if (!file || !line) return null;
+  if (!line) return null;
   if (sheet !== undefined) return (await withSheetAsCsv(file, sheet, (csv) => readLine(csv, "utf-8", line))) ?? null;
   const format = formatOf(contract, file.name);
   return format && !isTextFormat(format) ? null : readLine(file, contract.encoding, line);
@@ -66,7 +77,7 @@ async function readLine(file: InputFile, encoding: string, line: number): Promis
 function problemSpan(problem: LocatedProblem, contract: Contract, layouts: readonly FileLayout[]): Span | null {
   const { raw, value, code, option } = problem;
   const table = contract.tables.find(({ name }) => name === problem.table)!;
-  const layout = layouts.find(({ tables }) => tables.includes(table.name))?.layout;
+  const layout = layouts.find((file) => hasRecordsOf(file, problem))?.layout;
   const isNotAnArray = option === "table.each";
   const field = isNotAnArray ? table : table.columns.find(({ name }) => name === problem.column);
   const owner = isNotAnArray ? contract.tables.find(({ name }) => name === table.nested!.parent)! : table;

@@ -2,7 +2,7 @@
 import { Decimal } from "decimal.js";
 import { asyncBufferFromFile, type SchemaElement } from "hyparquet";
 import type { Column } from "#contract";
-import type { Accepted, FileLayout, ProblemKind, RecordProblem, WrittenTable } from "#convert";
+import type { Accepted, FileLayout, ProblemKind, RecordProblem, WrittenFile, WrittenTable } from "#convert";
 import { AuditReader, type AuditRow, openParquet, type StoredValue } from "#convert/rejects";
 
 /** A table's first rows, as a load would publish them, without the two lineage columns. */
@@ -59,6 +59,7 @@ export async function* readAudit(
   const kindKey = ({ table, column, message }: ProblemKind): string => JSON.stringify([table, column, message]);
   const kinds = new Map(problemKinds.map((kind) => [kindKey(kind), kind]));
   const parquet = await openParquet(await asyncBufferFromFile(audit.path));
+  const reader = await openAuditReader(audit);
   let end = 0;
   for (const group of parquet.metadata.row_groups) {
     signal.throwIfAborted();
@@ -78,17 +79,24 @@ export async function* readAudit(
         record = { outcome, byte: Number(byte), problems: [] };
       }
       const { problems } = record!;
-      problems.push({ ...row, ...kinds.get(kindKey(row)), raw: raw ?? problems[0]!.raw });
+      problems.push({
+        ...row,
+        ...reader.memberAt(start + index),
+        ...kinds.get(kindKey(row)),
+        raw: raw ?? problems[0]!.raw,
+      });
     }
     if (record) yield record;
   }
 }
 
 export async function readLayouts({ audit }: Accepted): Promise<readonly FileLayout[]> {
-  if (audit === null) return [];
-  const file = await asyncBufferFromFile(audit.path);
-  return (await AuditReader.open(audit.bytes, async (start, end) => new Uint8Array(await file.slice(start, end))))
-    .files;
+  return audit === null ? [] : (await openAuditReader(audit)).files;
+}
+
+async function openAuditReader({ path, bytes }: WrittenFile): Promise<AuditReader> {
+  const file = await asyncBufferFromFile(path);
+  return AuditReader.open(bytes, async (start, end) => new Uint8Array(await file.slice(start, end)));
 }
 
 export interface TableReader {

@@ -35,11 +35,16 @@ export async function survey(
   const grouper = new CauseGrouper(contract, layouts);
   const files = contract.tables.map((table) => fileTableOf(contract, table));
   const fileIndexes = new Map(contract.tables.map(({ name }, at) => [name, files.indexOf(files[at]!)]));
+  // A zip's members are taken to lie one after another. In UTF-8, which `byte` counts, one may be 3 times its size.
+  let zipBytes = 0;
+  const memberStarts = new Map(
+    conversion.zip?.members.map(({ name, size }) => [name, (zipBytes += 3 * size) - 3 * size]),
+  );
   const [bad, leftOut] = [new Set<number>(), new Set<number>()];
   let [count, isPartial] = [0, false];
   for await (const { outcome, byte, problems } of readAudit(conversion, signal)) {
-    const { table, code } = problems[0]!;
-    const id = byte * files.length + fileIndexes.get(table)!;
+    const { table, code, member = "" } = problems[0]!;
+    const id = ((memberStarts.get(member) ?? 0) + byte) * files.length + fileIndexes.get(table)!;
     if (outcome !== "quarantined") {
       if (leftOut.size < MAX_PROBLEMS && !SKIPPED_WITHOUT_LOSS.includes(code)) leftOut.add(id);
       continue;

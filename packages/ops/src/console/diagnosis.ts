@@ -1,9 +1,10 @@
 // Gathers all that a person needs to decide about one dead letter. It holds the file's values, so never log it.
-import type { InputFile } from "#convert";
 import type { QuarantineRecord } from "#ledger";
+import { inputFiles } from "#load";
 import { unlessGone } from "#store";
 import { adviseOnDeadLetter, type DeadLetterAdvice } from "../check/dead-letter.ts";
-import { type Excerpt, problemExcerpt, readFileExcerpt } from "../check/excerpt.ts";
+import { type Excerpt, problemExcerpt } from "../check/excerpt.ts";
+import { readErrorExcerpt } from "../check/problem-file.ts";
 import { type DeadLetterDetails, type ListedDeadLetter, readDetails } from "../dlq/list.ts";
 
 export interface Diagnosis extends DeadLetterDetails, DeadLetterAdvice {
@@ -55,23 +56,7 @@ async function explain(
     const problem = { ...rest, value, raw };
     return { ...problem, excerpt: problemExcerpt(problem, contract, layouts) };
   });
-  const { error } = record;
-  const excerpt = await unlessGone(() => readFileExcerpt(inputFile(letter, error.file, signal), error, contract));
+  const files = inputFiles(letter.dataset, letter.job.source);
+  const excerpt = await unlessGone(() => readErrorExcerpt(files, record.error, contract, { signal }));
   return { problems, excerpt: excerpt ?? null };
-}
-
-function inputFile(
-  { dataset, job }: ListedDeadLetter,
-  name: string | undefined,
-  signal: AbortSignal,
-): InputFile | undefined {
-  const file = job.source.files.find(({ key }) => key === name);
-  if (!file) return undefined;
-  return {
-    name: file.key,
-    async open() {
-      const bytes = await dataset.input.read(file, { signal });
-      return { bytes, contentEncoding: bytes.contentEncoding };
-    },
-  };
 }

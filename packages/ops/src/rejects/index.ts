@@ -1,8 +1,9 @@
 /** `headrace rejects`: gives back the bad records of a load or a quarantined file, to be fixed and delivered again. */
 import { basename, dirname } from "node:path";
 import { type Contract, REASONS_FIELD, UsageError } from "#contract";
-import type { FileProblem } from "#convert";
+import type { FileLayout, FileProblem } from "#convert";
 import { type AuditReader, type Reject, writeRejects } from "#convert/rejects";
+import { hasRecordsOf } from "#convert/sampling";
 import { type Dataset, urlOf } from "#dataset";
 import { jobFor } from "#discover";
 import { hasAuditExpired, type QuarantineEntry, type ReceiptEntry } from "#ledger";
@@ -15,14 +16,23 @@ import { openAudit } from "./audit-file.ts";
 export interface RejectsOptions extends Abortable {
   /** Gives only the records of this table's file. */
   readonly table?: string | undefined;
+  /** Gives only the records of this member of a zip, and of the members that are written like it. */
+  readonly member?: string | undefined;
+}
+
+/** One of the files that some rejects make, and the options that select it. */
+export interface RejectsFile extends Omit<RejectsOptions, "signal"> {
+  readonly format: string;
 }
 
 /** One or more bad records. Both views are streams, which read the audit a row group at a time. */
 export interface Rejects {
   /** How to deliver the fixed records, so that none is lost and none counts twice. */
   readonly advice: string;
+  /** For a zip, one for each way in which its members with bad records are written. */
+  readonly files: readonly RejectsFile[];
   records(): AsyncGenerator<Reject>;
-  /** A file in the format that they came in, in chunks of whole records. For a batch, this needs `table`. */
+  /** A file in the format that they came in, in chunks of whole records. It needs a choice among several `files`. */
   file(options?: { readonly encoding?: string }): AsyncGenerator<Uint8Array>;
 }
 
@@ -44,7 +54,7 @@ export async function withRejects<T>(
   const named = requireOne(likeliest(candidates!), name, "load or quarantined file", hint);
   const { receipt, refusals } = named.history;
   const useAudit: UseAudit<T> = async (contract, load, audit) => {
-    const found = await findRejects(contract, load, audit, options.table);
+    const found = await findRejects(contract, load, audit, options);
     return use(found && { ...found, advice: adviceFor(named, audit?.fixedLoad !== undefined) });
   };
   if (receipt) return withLoadAudit(named.dataset, receipt, useAudit, options);
@@ -145,30 +155,45 @@ async function findRejects(
   contract: Contract,
   load: string,
   audit: AuditReader | undefined,
-  table?: string,
+  { table, member }: RejectsOptions,
 ): Promise<Omit<Rejects, "advice"> | null> {
   const names = contract.tables.map(({ name }) => name);
   if (table !== undefined && !names.includes(table)) {
     throw new UsageError(`${contract.dataset} has no table "${table}". Choose from: ${names.join(", ")}.`);
   }
   if (!audit) return null;
-  const files = audit.files.filter(({ tables }) => table === undefined || tables.includes(table));
+  const files = audit.files
+    .filter(({ tables }) => table === undefined || tables.includes(table))
+    .filter(({ members }) => member === undefined || members?.includes(member));
   const owner = { load: audit.fixedLoad ?? load, isFix: audit.fixedLoad !== undefined };
 
   async function* records(): AsyncGenerator<Reject> {
     for await (const reject of audit!.rejects()) {
-      if (files.some(({ tables }) => tables[0] === reject.table)) yield reject;
+      if (files.length === audit!.files.length || files.some((file) => hasRecordsOf(file, reject))) yield reject;
     }
   }
   if ((await records().next()).done) return null;
   return {
+    files: files.map(({ tables, members, layout }) => ({
+      table: tables[0],
+      member: members?.[0],
+      format: layout?.format ?? "csv",
+    })),
     records,
     file({ encoding = contract.encoding } = {}) {
       if (files.length === 1) return writeRejects(records(), files[0]!.layout!, { ...contract, encoding }, owner);
-      const choices = files.map(({ tables }) => tables[0]).join(", ");
-      throw new UsageError(`Each file of a batch has its own rejects. Add --table and one of: ${choices}.`);
+      throw new UsageError(howToChoose(files));
     },
   };
+}
+
+function howToChoose(files: readonly FileLayout[]): string {
+  if (new Set(files.map(({ tables }) => tables[0])).size > 1) {
+    const choices = new Set(files.map(({ tables }) => tables[0]));
+    return `Each file of a batch has its own rejects. Add --table and one of: ${[...choices].join(", ")}.`;
+  }
+  const choices = files.map(({ members }) => members![0]).join(", ");
+  return `The zip's members are not all written alike, so their rejects make several files. Add --member and each of these in turn: ${choices}.`;
 }
 
 function unavailable(code: string, message: string): LoadError {

@@ -65,7 +65,8 @@ export class Footer {
   }
 
   #checkCount(stated: string | undefined): FileError | null {
-    const records = this.#context.recorder.record - 1;
+    const { record, recordsBefore } = this.#context.recorder;
+    const records = record - 1 - recordsBefore;
     if (stated === undefined) return null;
     const count = COUNT.test(stated.trim()) ? Number(stated.replace(/\D/g, "")) : null;
     if (count === records) return null;

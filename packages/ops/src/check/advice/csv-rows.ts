@@ -1,7 +1,7 @@
 // What a bad row of a CSV file looks like: a total, a note, or the units of its columns.
 import type { Column, Contract } from "#contract";
 import type { FileLayout } from "#convert";
-import { normalizeHeader } from "#convert/sampling";
+import { hasRecordsOf, normalizeHeader } from "#convert/sampling";
 import { splitCells } from "../excerpt.ts";
 import type { BadRecord } from "../survey.ts";
 import { isAbsent } from "./nulls.ts";
@@ -37,9 +37,10 @@ const UNIT =
 const FIGURE = /(?<!\p{L}[-^]?)\d|\d\d/u;
 
 /** Returns null unless the record is from this file, the file is CSV, and the row could be other than a record. */
-export function rowOf(bad: BadRecord, contract: Contract, { tables, layout }: FileLayout): Row | null {
-  const { table, record, raw } = bad.problems[0]!;
-  if (layout?.format !== "csv" || !tables.includes(table)) return null;
+export function rowOf(bad: BadRecord, contract: Contract, file: FileLayout): Row | null {
+  const { tables, layout } = file;
+  const { record, raw } = bad.problems[0]!;
+  if (layout?.format !== "csv" || !hasRecordsOf(file, bad.problems[0]!)) return null;
   const { columns: own } = contract.tables.find(({ name }) => name === tables[0])!;
   const byHeader = new Map(
     own.flatMap((column) => column.fieldPaths.map(({ text }) => [normalizeHeader(text), column])),

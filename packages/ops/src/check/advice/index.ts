@@ -3,6 +3,7 @@
  * is shown, so the proposals may guess, while the advice is known to load the values as it says.
  */
 import type { Accepted, Conversion, FileLayout, ProblemKind, Refused } from "#convert";
+import { hasRecordsOf } from "#convert/sampling";
 import { CauseGrouper, isSameCause, type ProblemGroup } from "../causes.ts";
 import type { Excerpt } from "../excerpt.ts";
 import { survey } from "../survey.ts";
@@ -133,12 +134,12 @@ async function remedyBySample(
   layouts: readonly FileLayout[],
   given: readonly Cure[],
 ): Promise<Remedy | null> {
-  const file = layouts.find(({ tables }) => tables.includes(kind.table));
+  const file = layouts.find((one) => hasRecordsOf(one, problems[0] ?? kind));
   if (!file?.layout) return null;
   // A sample has no end at which to try a footer, and must not take a row of totals for a record.
   const records = problems.filter((problem) => {
     const row = rowOf({ id: 0, problems: [problem] }, subject.spec.contractFile.contract, file);
-    return !row || !(isLabelledTotal(row) || isNote(row));
+    return hasRecordsOf(file, problem) && (!row || !(isLabelledTotal(row) || isNote(row)));
   });
   if (records.length === 0 || !subject.allowance.take(0)) return null;
   return withSample(subject, records, file, (sample) => {

@@ -1,5 +1,6 @@
 // Proposes cures for a group of bad records: for their shape here, and for their values in columns.ts.
 import type { Column, Table } from "#contract";
+import { hasRecordsOf } from "#convert/sampling";
 import type { ProblemGroup } from "../causes.ts";
 import { splitCells } from "../excerpt.ts";
 import { proposeForValues } from "./columns.ts";
@@ -25,7 +26,7 @@ export async function proposeForRecords(situation: Situation, group: ProblemGrou
   const { kind, values, problems } = group;
   const { contract, layouts } = situation;
   const table = contract.tables.find(({ name }) => name === kind.table)!;
-  const format = layouts.find(({ tables }) => tables.includes(table.name))?.layout?.format;
+  const format = layouts.find((file) => hasRecordsOf(file, problems[0] ?? kind))?.layout?.format;
   const [isCsv, isFixedWidth] = [format === "csv", format === "fixed"];
   const hasText = (pattern: RegExp): boolean => problems.some(({ raw }) => pattern.test(raw));
   const onTable = (keys: Record<string, string | boolean>): Proposal => ({
@@ -79,7 +80,7 @@ function proposeForWidth({ contract, counts, layouts }: Situation, { kind, probl
     const caution = "Take this only if the cells that they lack are the last ones, and the file was not cut short.";
     return [[setting("csv", { short_rows: "pad" }, { caution })]];
   }
-  const layout = layouts.find(({ tables }) => tables.includes(kind.table))?.layout;
+  const layout = layouts.find((file) => hasRecordsOf(file, problems[0] ?? kind))?.layout;
   if (layout?.format !== "csv") return [];
   // No stray delimiter can shift a sheet's cells, so the surplus is a note beside the table.
   if ("sheet" in layout) {

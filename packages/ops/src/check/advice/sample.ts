@@ -1,6 +1,7 @@
 // A source that is too large to convert many times, or that is gone, is stood in for by a file of some of its bad records.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { isBatched } from "#contract";
 import type { FileLayout, RecordProblem } from "#convert";
 import { type Reject, writeRejects } from "#convert/rejects";
 import { openStore } from "#store";
@@ -26,7 +27,7 @@ export function withSample<T>(
     const name = `sample.${layout!.format}`;
     await writeFile(join(location, name), writeRejects(rejects(), layout!, contract, { load: NO_LOAD, isFix: false }));
     const object = (await (await openStore(location)).stat(name))!;
-    const table = spec.files.find((file) => file.table === tables[0])?.table;
+    const table = isBatched(contract) && tables[0];
     const files = [{ name, location, object, ...(table && { table }) }];
     return use({ ...subject, spec: { ...spec, files, fix: { load: NO_LOAD } } });
   });

@@ -3,8 +3,9 @@ import { isAscii } from "node:buffer";
 import { DEFAULT_LIMITS } from "#contract";
 import type { Accepted, FileLayout, InputFile } from "#convert";
 import { FileError, readPayload } from "#convert/sampling";
-import { openStoredFile, type StoredFile } from "#runner";
+import type { StoredFile } from "#runner";
 import { unlessGone } from "#store";
+import { withProblemFile } from "../problem-file.ts";
 import { peekAtSheets, withSheetAsCsv } from "../sheets.ts";
 import type { Situation } from "./proposal.ts";
 import type { Subject } from "./trials.ts";
@@ -19,7 +20,7 @@ export function situationOf(
   conversion?: Accepted,
 ): Situation {
   const withFile = <T>(name: string | undefined, use: (file: InputFile) => Promise<T>): Promise<T | undefined> =>
-    unlessGone(() => use(openStoredFile(spec.files.find((one) => one.name === name) ?? spec.files[0]!, { signal })));
+    unlessGone(() => withProblemFile(spec.files, name, spec.contractFile.contract, { signal }, use));
   async function readStart(file: InputFile, skipsAscii = false): Promise<Buffer> {
     const chunks: Buffer[] = [];
     let [kept, scanned] = [0, 0];
@@ -51,6 +52,6 @@ export function situationOf(
 
 /** Estimates the size of a source after decompression. */
 export function sizeOf(files: readonly StoredFile[]): number {
-  const expansion = (name: string): number => (/\.(?:gz|zst|bz2|xls[xm])$/i.test(name) ? USUAL_EXPANSION : 1);
+  const expansion = (name: string): number => (/\.(?:gz|zst|bz2|zip|xls[xm])$/i.test(name) ? USUAL_EXPANSION : 1);
   return files.reduce((sum, { name, object }) => sum + object.size * expansion(name), 0);
 }
