@@ -99,3 +99,13 @@ test("bytes that are not text stay bad until they are replaced", async () => {
     ["ét"],
   ]);
 });
+
+test("rejects that have lost their notes load, unless a column's notation could misread them", async () => {
+  const text = `_rejected_because,v,place\n${mark(1)},1.250,"{""x"":1}"\n`;
+  const fixWith = (v) =>
+    convertFix(makeContract({ format: "parquet", columns: { v, x: { type: "int32", from: "place.x" } } }), {
+      "in.csv": text,
+    });
+  expect(await readRows(await fixWith({ type: "decimal", scale: 3 }))).toEqual([["1.250", "1"]]);
+  expect((await fixWith(german)).error.code).toBe("bad_rejects");
+});

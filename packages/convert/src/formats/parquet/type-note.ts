@@ -4,8 +4,9 @@
  * cells do not show. Most have nothing to say, and are `[parquet]`.
  */
 import { unescape } from "node:querystring";
-import { createDecoder } from "#contract";
+import { type Column, type Contract, createDecoder } from "#contract";
 import type { Spelling, Spellings } from "../../conversion.ts";
+import { FileError } from "../../errors.ts";
 import { readPayload } from "../../input/payload.ts";
 import { findMark } from "../../rejects/mark.ts";
 import type { ReadContext } from "../format.ts";
@@ -56,7 +57,19 @@ export async function readFirstTypeNote({ file, contract }: ReadContext): Promis
   let text = "";
   for await (const chunk of readPayload(file, contract.limits)) {
     text = text.slice(-MAX_REASONS_LENGTH) + decoder.decode(chunk, { stream: true });
-    if (findMark(text)) return findTypeNote(text);
+    if (findMark(text)) return findTypeNote(text) ?? assumeTypeNote(contract);
   }
   return null;
+}
+
+/** Rejects that have lost their notes are still Parquet's, if the contract reads nothing else. */
+function assumeTypeNote({ formats, tables }: Contract): TypeNote | null {
+  if (formats.length > 1) return null;
+  const hasNotation = ({ thousands, decimalMark, impliedDecimals, formats: patterns }: Column): boolean =>
+    thousands !== null || decimalMark === "," || impliedDecimals > 0 || patterns.some((one) => one !== "iso");
+  if (!tables.some(({ columns }) => columns.some(hasNotation))) return { texts: [], empties: [], spellings: {} };
+  const detail = "Put back all the text in square brackets as headrace rejects wrote it.";
+  throw new FileError("bad_rejects", "The rows have lost the note that says which of their values are typed.", {
+    detail,
+  });
 }
