@@ -50,7 +50,11 @@ export async function compareWithCleanInput(workload, { runs, scaled }) {
   await assertSameRows(workload.name, selectTable(ours, "taps"), fromClean(workload.expected));
   if (workload.audited) {
     const expected = fromClean(`FROM (${workload.audited}) AS audit(record, value)`);
-    await assertSameRows(`${workload.name}, audit`, `SELECT record, value ${selectTable(ours, "_audit")}`, expected);
+    await assertSameRows(
+      `${workload.name}, audit`,
+      `SELECT record, value FROM '${ours.folder}/_audit/**/*.parquet'`,
+      expected,
+    );
   }
   printRow({
     Workload: workload.name,
