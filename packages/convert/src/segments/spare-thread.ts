@@ -6,6 +6,7 @@ import { TextFeeder } from "../formats/feeder.ts";
 import type { ReadContext } from "../formats/format.ts";
 import { LINE_SCANNERS } from "../formats/registry.ts";
 import { TextWindow } from "../formats/text.ts";
+import { noteGarbage } from "../garbage.ts";
 import { AuditWriter } from "../output/audit.ts";
 import { OutputTable } from "../output/table.ts";
 import { Recorder } from "../records/recorder.ts";
@@ -21,6 +22,8 @@ export class SegmentConverter {
     // A reader that throws is left in the middle of a segment, and must not be used again.
     this.#latest = null;
     const result = await reader.convert(segment);
+    // The compressor has left about as many bytes behind as the segment has.
+    noteGarbage(file.bounds.segmentBytes);
     this.#latest = { id: file.id, reader };
     return result;
   }
