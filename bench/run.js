@@ -20,6 +20,7 @@ import { measureParquetInput } from "./parquet-trial.js";
 import { measureCompaction, measureMerge, measurePublishingShare } from "./table-trials.js";
 import { DUCKDB_WORKLOADS, ORDERS, TAP_VARIANTS, TAPS } from "./workloads.js";
 import { compareWithOpenpyxl } from "./xlsx-trial.js";
+import { compareZipWithGzip } from "./zip-trial.js";
 
 const TRIALS = {
   ...Object.fromEntries(
@@ -33,6 +34,7 @@ const TRIALS = {
   checks: measureChecks,
   "taps-parquet": measureParquetInput,
   "taps-fixed": compareFixedWidthWithCsv,
+  "taps-zip": compareZipWithGzip,
   memory: measureMemoryGrowth,
   parquetjs: compareWithParquetjs,
   xlsx: compareWithOpenpyxl,

@@ -14,8 +14,15 @@ export interface InputFile {
   open(): Promise<OpenFile>;
   /** Gives random access to the stored bytes. Only a file that cannot be read as a stream needs it. */
   openRanges?(): Promise<RangeReader>;
-  /** Is told the size of the payload so far, and throws if that breaks a limit which it shares with other files. */
-  checkSize?(size: number): Promise<void>;
+  /** Set for a member of a zip, which shares the size limits with the others. */
+  readonly sharedSize?: SharedSize;
+}
+
+export interface SharedSize {
+  /** Takes the size that the file has expanded to so far, and throws if all the files together exceed a limit. */
+  readonly check: (size: number) => void;
+  /** If they have begun to expand like a bomb, decompresses them all ahead, so that they are refused quickly. */
+  readonly checkAhead: () => Promise<void>;
 }
 
 export interface OpenFile {

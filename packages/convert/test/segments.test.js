@@ -3,8 +3,9 @@ import { setImmediate } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { convert, SegmentConverter } from "#convert";
+import { makeZip } from "../../../test/support/zip.js";
 import { SegmentReader } from "../src/segments/reader.ts";
-import { makeContract, makeRequest } from "./conversions.js";
+import { makeContract, makeRequest, select } from "./conversions.js";
 import { makeFeed } from "./feeds.js";
 import { convertAndRead, forAll, mutations, oneOf } from "./properties.js";
 
@@ -137,4 +138,34 @@ test("a fixed-width file has the same outcome in segments, with its gaps, bad li
   const outcome = await expectSameOutcome(contract, files, { scanBytes: 4096, segmentBytes: 70_000 });
   expect(outcome).toMatchObject({ counts: { loaded: 4990, quarantined: 10 }, unknownFields: ["(column 5)"] });
   expect(added.calls.length).toBeGreaterThan(5);
+});
+
+test("a zip's members are cut into segments too, with their own hashes and numbers that run on", async () => {
+  const member = (first) => `id,qty\n${lines(300, (n) => `${first + n},${n % 90 === 0 ? "x" : n}`)}`;
+  const files = { "in.zip": makeZip({ "1.csv": member(0), "2.csv": "id,qty\n", "3.csv": member(298) }) };
+  const contract = makeContract({
+    columns: { id: "int32", qty: "int32" },
+    table: { key: ["id"] },
+    zip: true,
+    max_bad: 9,
+  });
+  const bounds = { scanBytes: 64, segmentBytes: 400 };
+  const added = spyOn("add");
+  expect((await expectSameOutcome(contract, files, bounds)).counts).toMatchObject({ loaded: 592, quarantined: 8 });
+  expect(added.calls.length).toBeGreaterThan(10);
+
+  const result = await convert(makeRequest(contract, files, { bounds }), spareThreads(2));
+  const ranges = "SELECT source_file_sha256, max(source_record_number)::INT AS last FROM t GROUP BY ALL ORDER BY last";
+  const [first, , third] = result.zip.members;
+  expect(await select(result, ranges)).toEqual([
+    [first.sha256, 300],
+    [third.sha256, 600],
+  ]);
+  const { problems } = await convert(
+    { ...makeRequest(contract, files, { bounds }), maxBad: { count: 0 } },
+    spareThreads(2),
+  );
+  expect(problems.map(({ member, line }) => `${member}:${line}`)).toEqual(
+    expect.arrayContaining(["1.csv:271", "3.csv:91", "3.csv:271"]),
+  );
 });

@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { makeWorkbook } from "../../../test/support/workbook.js";
 import { makeZip } from "../../../test/support/zip.js";
 import { convertFiles, countsAddUp, makeContract, readRows, select, tinyBounds } from "./conversions.js";
 import { readBinary } from "./fixtures.js";
@@ -157,6 +158,20 @@ describe("across members", () => {
     const { error } = await convertZip({ "1.csv.gz": member, "2.csv.gz": member }, { limits });
     expect(error).toMatchObject({ code: "limit_exceeded", option: "limits.source_bytes" });
   });
+});
+
+test("members may be workbooks, and what they unpack to shares the limit on size", async () => {
+  const workbook = makeWorkbook({
+    Sales: [
+      ["id", "qty"],
+      ["a".repeat(20_000), 1],
+    ],
+  });
+  const keys = { format: ["csv", "xlsx"], limits: { source_bytes: 50_000 } };
+  const two = { "1.xlsx": workbook, "2.csv": csv("b"), "3.xlsx": workbook };
+  expect((await convertZip(two, keys)).counts).toMatchObject({ loaded: 3 });
+  const { error } = await convertZip({ ...two, "4.xlsx": workbook }, keys);
+  expect(error).toMatchObject({ code: "limit_exceeded", member: "4.xlsx" });
 });
 
 describe("a batch", () => {

@@ -124,9 +124,9 @@ export function RejectsButtons({ dataset, of, source, tables }: RejectsButtonsPr
 /** Only its audit says which files a zip's rejects make. If there are several, the button gives way to one for each. */
 function ZipRejectsButtons({ dataset, of }: Pick<RejectsButtonsProps, "dataset" | "of">): VNode {
   const [files, setFiles] = useState<readonly RejectsFile[]>([]);
-  const save = ({ member, format }: RejectsFile, index: number): Promise<void> => {
+  const save = ({ table, member, format }: RejectsFile, index: number): Promise<void> => {
     const name = `${dataset}-${of.slice(0, 12)}-rejects-${index + 1}.${format === "fixed" ? "txt" : format}`;
-    return download(buildUrl(`/datasets/${dataset}/rejects`, { of, member }), name);
+    return download(buildUrl(`/datasets/${dataset}/rejects`, { of, table, member }), name);
   };
   async function start(): Promise<void> {
     const found = await getJson<RejectsFile[]>(buildUrl(`/datasets/${dataset}/rejects/files`, { of }));
@@ -138,7 +138,7 @@ function ZipRejectsButtons({ dataset, of }: Pick<RejectsButtonsProps, "dataset" 
     <>
       {files.map((file, index) => (
         <ActionButton key={index} run={() => save(file, index)}>
-          Download rejects like {escapeControls(file.member!)}
+          Download rejects like {escapeControls(file.member ?? file.table!)}
         </ActionButton>
       ))}
     </>

@@ -50,7 +50,8 @@ export class Utf8Decoder {
     if (found === undefined || found === encoding) return;
     const summary = `The file's first bytes mark it as ${found}, and not as text in the contract's encoding, ${encoding}.`;
     let facts: FileErrorFacts = { detail: `Set encoding: ${found} if all the feed's files are.`, option: "encoding" };
-    if (found === "zip") facts = { detail: "Archives and workbooks are not read." };
+    if (found === "zip")
+      facts = { detail: "A zip needs zip: true and a name that ends in .zip, and a workbook format: xlsx." };
     else if (codec && formats.length > 0) facts = { detail: "It has been compressed more than once." };
     else if (codec)
       facts = { detail: "To have it decompressed, end its name in .gz or .zst, or set format.", option: "format" };

@@ -1,7 +1,7 @@
 // A file's payload is its bytes after decompression. The size limits apply to it, and the file's hash is taken over it.
 import { createHash, type Hash } from "node:crypto";
 import { type Codec, compressionByFirstBytes, compressionOf, type Contract, type Limits } from "#contract";
-import type { InputFile } from "../conversion.ts";
+import type { InputFile, SharedSize } from "../conversion.ts";
 import { limitExceeded } from "../errors.ts";
 import { noteGarbage } from "../garbage.ts";
 import { decompressBzip2 } from "./bzip2.ts";
@@ -11,6 +11,8 @@ import { decompressZlib } from "./zlib.ts";
 /** A smaller payload may expand by any ratio, since a harmless column of one repeated value does so. */
 const EXPANSION_CHECKED_FROM_BYTES = 256_000_000;
 const EXPANSION_SAMPLE_BYTES = 2_000_000;
+
+type SizeLimits = Limits & { readonly checkShared?: SharedSize["check"] | undefined };
 
 export interface PayloadDigest {
   readonly sha256: string;
@@ -90,14 +92,22 @@ async function* readWithinLimits(
     size += chunk.length;
     const stored = isCompressed ? progress.stored : size;
     checkPayloadSize(Math.max(size, knownSize), Math.max(stored, knownSize), limits);
-    await file.checkSize?.(size);
+    file.sharedSize?.check(size);
+    await file.sharedSize?.checkAhead();
     yield { chunk, size, stored };
     noteGarbage(chunk.length);
   }
 }
 
+/** The limits for what a format unpacks from a file. In a zip, that counts towards what all the members share. */
+export function limitsWithin({ sharedSize }: InputFile, limits: Limits): SizeLimits {
+  return { ...limits, checkShared: sharedSize?.check };
+}
+
 /** Throws if a payload of `size` bytes, which came from `stored` bytes, exceeds a limit. */
-export function checkPayloadSize(size: number, stored: number, { sourceBytes, expansion }: Limits): void {
+export function checkPayloadSize(size: number, stored: number, limits: SizeLimits): void {
+  const { sourceBytes, expansion, checkShared } = limits;
+  checkShared?.(size);
   if (size > sourceBytes) throw limitExceeded("The file is too large", "source_bytes", sourceBytes);
   if (size > EXPANSION_CHECKED_FROM_BYTES && size > stored * expansion)
     throw limitExceeded("The file expands too many times when it is decompressed", "expansion", expansion);

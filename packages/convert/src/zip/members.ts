@@ -35,7 +35,7 @@ export function withZipMembers<T>(
       member: one.entry.name,
       table: one.table,
       open: async () => ({ bytes: zip.read(one.entry), size: one.entry.size }),
-      checkSize: (size) => meter.check(one, size),
+      sharedSize: { check: (size) => meter.check(one, size), checkAhead: () => meter.checkAhead() },
     }));
     return use({ members, leftOut });
   });
@@ -43,7 +43,7 @@ export function withZipMembers<T>(
 
 /**
  * Applies the size limits to all the members' payloads together. The zip's directory cannot tell those of members that
- * are compressed themselves, and each of many small bombs would be within the limits alone.
+ * are compressed themselves, such as workbooks, and each of many small bombs would be within the limits alone.
  */
 class PayloadMeter {
   readonly #limits: Limits;
@@ -59,13 +59,16 @@ class PayloadMeter {
   }
 
   /** Takes the size of a member's payload so far. Bytes that are read again count once. */
-  async check(member: ChosenMember, size: number): Promise<void> {
+  check(member: ChosenMember, size: number): void {
     const known = this.#sizes.get(member);
     if (known === undefined) this.#storedSize += member.entry.storedSize;
     else if (size <= known) return;
     this.#sizes.set(member, size);
     this.#size += size - (known ?? 0);
     checkPayloadSize(this.#size, this.#storedSize, this.#limits);
+  }
+
+  async checkAhead(): Promise<void> {
     if (this.#size < Math.max(SUSPECT_FROM_BYTES, this.#storedSize * this.#limits.expansion)) return;
     const readAhead = this.#readAhead;
     this.#readAhead = null;

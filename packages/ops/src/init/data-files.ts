@@ -1,4 +1,4 @@
-import { type Format, formatBySuffix, formatOf } from "#contract";
+import { type Format, formatBySuffix, formatOf, isZipName } from "#contract";
 
 /** In order of preference. Without `format`, a contract reads the text formats. */
 const KINDS: readonly Format[][] = [[], ["parquet"], ["xlsx"]];
@@ -8,5 +8,5 @@ export function chooseDataFiles<T>(files: readonly T[], keyOf: (file: T) => stri
   const isOfKind = (key: string, formats: Format[]): boolean =>
     formatBySuffix(key) !== null && formatOf({ formats }, key) !== null;
   const kinds = KINDS.map((formats) => files.filter((file) => isOfKind(keyOf(file), formats)));
-  return kinds.find((chosen) => chosen.length > 0) ?? [];
+  return kinds.find((chosen) => chosen.length > 0) ?? files.filter((file) => isZipName(keyOf(file)));
 }

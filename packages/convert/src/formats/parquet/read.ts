@@ -1,4 +1,5 @@
 import { FileError } from "../../errors.ts";
+import { limitsWithin } from "../../input/payload.ts";
 import { withSpooled } from "../../input/spool.ts";
 import type { ReadContext } from "../format.ts";
 import { Binding, topLevelNames } from "./binding.ts";
@@ -17,7 +18,7 @@ export function readParquet(context: ReadContext): Promise<void> {
       const facts = { detail: "If it may be, set allow_empty.", option: "allow_empty" } as const;
       throw new FileError("empty_file", "The file is empty.", facts);
     }
-    const file = new ParquetFile(spooled, contract.limits);
+    const file = new ParquetFile(spooled, limitsWithin(context.file, contract.limits));
     const binding = new Binding(file.root, contract, table);
     const { layout } = binding;
     checkNames(layout.names, topLevelNames(contract, table));

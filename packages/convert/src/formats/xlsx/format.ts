@@ -1,6 +1,7 @@
 // A workbook is read by writing one of its sheets as CSV, and giving that to the CSV reader.
 import { allPlaces, type Column } from "#contract";
 import { FileError } from "../../errors.ts";
+import { limitsWithin } from "../../input/payload.ts";
 import { withSpooled } from "../../input/spool.ts";
 import type { FoundHeader } from "../csv/find-header.ts";
 import { csvFormat } from "../csv/format.ts";
@@ -15,13 +16,14 @@ export const xlsxFormat: InputFormat = { read: readWorkbook, rejectsTemplate };
 
 function readWorkbook(context: ReadContext): Promise<void> {
   const { contract, payload, scratch } = context;
+  const limits = limitsWithin(context.file, contract.limits);
   const asText: ReadContext = {
     ...context,
-    contract: { ...contract, encoding: "utf-8", csv: { ...contract.csv, ...SHEET_DIALECT } },
+    contract: { ...contract, limits, encoding: "utf-8", csv: { ...contract.csv, ...SHEET_DIALECT } },
   };
   return withSpooled(payload, scratch, (file) => {
     if (file.size === 0) return readNothing(asText);
-    return withWorkbook(file, { limits: contract.limits, scratch }, (workbook) => readSheet(workbook, asText));
+    return withWorkbook(file, { limits, scratch }, (workbook) => readSheet(workbook, asText));
   });
 }
 
