@@ -61,7 +61,8 @@ async function saveSheet(
   const filled = measured.filter(({ cells }) => cells > 0);
   const [largest = measured[0]!] = filled.toSorted((a, b) => +a.isHidden - +b.isHidden || b.cells - a.cells);
   const chosen = named ?? largest;
-  await writeFile(path, chosen.read(chosen.width));
+  // A survey takes this error for a missing value, so that no other one makes a string of a column of numbers.
+  await writeFile(path, chosen.read(chosen.width, "#N/A"));
   const others = filled.filter((sheet) => sheet !== chosen).map(({ name }) => name);
   return { name: chosen.name, isGiven: given !== undefined, others };
 }

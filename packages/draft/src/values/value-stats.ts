@@ -1,4 +1,3 @@
-import { isExcelError } from "#convert/sampling";
 import { NUMBER_STYLES, NumberCandidate, NumberStats } from "./candidates.ts";
 import { NotationStats, splitNotation } from "./notation.ts";
 import { TimeStats } from "./time-stats.ts";
@@ -18,7 +17,6 @@ const INFINITY = /^[+-]?inf(?:inity)?$/i;
 const SHORTENED = /^-?\d(?:[.,]\d{1,9})?E\+?(?:1[1-9]|[23]\d)$/;
 
 export function isNullMarker(text: string): boolean {
-  if (text[0] === "#" && isExcelError(text)) return true;
   return text.length <= MAX_MARKER_LENGTH ? NULL_MARKER.test(text) : text[0] === "0" && ZERO_DATE.test(text);
 }
 

@@ -13,8 +13,8 @@ export interface SheetPreview {
   readonly name: string;
   readonly isHidden: boolean;
   measure(): Promise<SheetSize>;
-  /** Streams it with one line for each row, and at least `width` cells in each. */
-  read(width: number): AsyncIterable<Uint8Array>;
+  /** Streams it with one line for each row, and at least `width` cells in each. `errorText` replaces errors. */
+  read(width: number, errorText?: string): AsyncIterable<Uint8Array>;
 }
 
 /** The sheets can be read until `use` ends. Throws a `FileError` for a file that is not a sound workbook. */
@@ -32,7 +32,8 @@ export async function withSheets<T>(
           name: sheet.name,
           isHidden: sheet.isHidden,
           measure: () => measureSheet(workbook, sheet),
-          read: (width: number) => readSheetText(workbook, sheet, { width, flattens: true }, limits),
+          read: (width: number, errorText?: string) =>
+            readSheetText(workbook, sheet, { width, errorText, flattens: true }, limits),
         }));
         return use(previews);
       }),

@@ -1,7 +1,7 @@
 // Writes a sheet as CSV with one line for each row, so that the CSV reader can find its header, records and footer.
 import type { Column, Limits } from "#contract";
 import { checkPayloadSize } from "../../input/payload.ts";
-import { isErrorOrFault } from "../../values/sheet-cells.ts";
+import { isErrorOrFault, isExcelError } from "../../values/sheet-cells.ts";
 import { cellWriter } from "./cell-text.ts";
 import { readSheetRows, type SheetRow } from "./sheet-rows.ts";
 import type { Sheet, Workbook } from "./workbook.ts";
@@ -18,6 +18,8 @@ export interface SheetPlan {
   readonly headerRow?: number;
   /** Writes a line break in a cell as a space, and so needs no backslashes. It is for text that is only looked at. */
   readonly flattens?: boolean;
+  /** Stands for each of Excel's errors. */
+  readonly errorText?: string | undefined;
 }
 
 /**
@@ -80,13 +82,14 @@ async function* writeSheet(workbook: Workbook, sheet: Sheet, plan: SheetPlan, li
 }
 
 function rowWriter({ epoch }: Workbook, plan: SheetPlan): (row: SheetRow) => string {
-  const { width, columns = [], headerRow = 0, flattens } = plan;
+  const { width, columns = [], headerRow = 0, flattens, errorText } = plan;
   const unread = cellWriter([], epoch);
   const writers = columns.map((readers) => cellWriter(readers, epoch));
   const escape = (text: string): string =>
     flattens ? text.replace(/\r\n|[\r\n\0]/g, " ") : text.replace(/[\n\r\0\cZ\\]/g, (found) => `\\${ESCAPES[found]}`);
   const writeText = (text: string): string => {
     if (!/[,"#\n\r\0\cZ\\]/.test(text)) return text;
+    if (errorText && isExcelError(text)) return errorText;
     // Quotes keep an error in the first cell from passing for a comment.
     return /[,"\n\r]/.test(text) || isErrorOrFault(text) ? `"${escape(text).split('"').join('""')}"` : escape(text);
   };
