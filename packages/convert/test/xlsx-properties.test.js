@@ -78,6 +78,18 @@ test("rejects load back with the meaning that their cells had, in any of the con
   });
 });
 
+test("spaces around a reject's text are trimmed or kept as they would have been, under another delimiter", async () => {
+  const texts = { a: "string", b: "string", c: { type: "string", trim: false }, n: "int32" };
+  const contract = makeContract({ format: "xlsx", columns: texts, csv: { delimiter: ";" }, max_bad: 1 });
+  const sheet = [Object.keys(texts), [" x;y ", " x,y ", " x;y ", "ten"]];
+  const rejects = await exportRejects(
+    contract,
+    await convertFiles(contract, { "in.xlsx": makeWorkbook({ S: sheet }) }),
+  );
+  const fixed = await convertFix(contract, { "fixed.csv": String(rejects).replace(";ten", ";10") });
+  expect(await readRows(fixed)).toEqual([["x;y", " x,y ", " x;y ", "10"]]);
+});
+
 test("a reject that nobody has fixed is still bad, even in a string column", async () => {
   const contract = makeContract({ format: "xlsx", columns: { v: "string" }, max_bad: "100%" });
   const cells = [rawCell('t="e"', "<v>#N/A</v>"), rawCell("", "<f>1+1</f>"), 1e17, formatted(60, 14)];

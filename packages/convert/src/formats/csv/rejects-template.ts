@@ -4,6 +4,7 @@ import type { CsvLayout } from "../../conversion.ts";
 import { escapeFormula, unescapeFormula } from "../../rejects/formula-escape.ts";
 import type { RejectsTemplate } from "../format.ts";
 import type { Cell } from "./cell.ts";
+import { normalizeHeader } from "./header.ts";
 import { SHEET_DIALECT } from "./sheet-dialect.ts";
 import { CellSplitter } from "./splitter.ts";
 
@@ -12,7 +13,7 @@ import { CellSplitter } from "./splitter.ts";
  * row with too few or too many cells cannot shift them. A record's cells stay as they were written, so that one with a
  * stray quote is still bad until someone fixes it.
  */
-export function rejectsTemplate(layout: CsvLayout, { csv }: Contract): RejectsTemplate {
+export function rejectsTemplate(layout: CsvLayout, { csv, tables }: Contract): RejectsTemplate {
   const [{ names }, isSheet] = [layout, "sheet" in layout];
   const delimiter = (isSheet && csv.delimiter) || layout.delimiter;
   const buffer = new ByteBuffer();
@@ -37,8 +38,19 @@ export function rejectsTemplate(layout: CsvLayout, { csv }: Contract): RejectsTe
     return isSafe ? written : `${written.slice(0, textStart)}'${written.slice(textStart)}`;
   };
   // A workbook's rows are audited in a dialect of their own, and must come back in the contract's.
+  const untrimmed = tables.flatMap(({ columns }) =>
+    columns.flatMap((one) => (one.trim === false ? one.fieldPaths : [])),
+  );
+  const rewriteCell = ({ text, quoted }: Cell, at: number): string => {
+    // Quotes protect a string's spaces, so a cell must keep them, and may gain them only once it is trimmed.
+    const bare = text.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, "");
+    const written = formatText(text, delimiter, csv, quoted && bare !== text);
+    if (quoted || bare === text || written[0] !== csv.quote) return written;
+    const keepsSpaces = untrimmed.some((path) => normalizeHeader(path.text) === normalizeHeader(names[at] ?? ""));
+    return keepsSpaces ? written : formatText(bare, delimiter, csv);
+  };
   const rewriteCells = (cells: readonly Cell[]): string[] => [
-    ...cells.map(({ text }) => formatText(text, delimiter, csv)),
+    ...cells.map(rewriteCell),
     ...(csv.trailingDelimiter ? [""] : []),
   ];
 
@@ -54,13 +66,19 @@ export function rejectsTemplate(layout: CsvLayout, { csv }: Contract): RejectsTe
 }
 
 /** Writes a text as one cell. */
-function formatText(text: string, delimiter: string, { quote, escape, escapes, multiline }: CsvOptions): string {
+function formatText(
+  text: string,
+  delimiter: string,
+  { quote, escape, escapes, multiline }: CsvOptions,
+  mustQuote = false,
+): string {
   let safe = escapeFormula(text);
   if (escapes === "backslash") {
     safe = safe.replaceAll("\\", "\\\\").replaceAll("\n", "\\n").replaceAll("\r", "\\r");
     if (quote === null) return safe.replaceAll(delimiter, () => `\\${delimiter}`);
   } else if (quote === null || !multiline) safe = safe.replace(/[\r\n]/g, "_");
-  if (quote === null || ![delimiter, quote, "\r", "\n"].some((special) => safe.includes(special))) return safe;
+  if (quote === null) return safe;
+  if (!mustQuote && ![delimiter, quote, "\r", "\n"].some((special) => safe.includes(special))) return safe;
   if (escapes === "backslash") return quote + safe.replaceAll(quote, () => `\\${quote}`) + quote;
   const needsEscape = new RegExp(`[${RegExp.escape(quote + (escape ?? ""))}]`, "g");
   return quote + safe.replace(needsEscape, (found) => (escape ?? quote) + found) + quote;
