@@ -11,3 +11,6 @@ datasets:
     input: input/taps
   - contract: contracts/customers.yaml
     input: input/customers
+  - contract: contracts/settlements.yaml
+    input: input/settlements
+    checksum: "{key}.sha256"

@@ -14,3 +14,6 @@ datasets:
     input: s3://${HEADRACE_BUCKET}/raw/taps
   - contract: ../examples/contracts/customers.yaml
     input: s3://${HEADRACE_BUCKET}/raw/customers
+  - contract: ../examples/contracts/settlements.yaml
+    input: s3://${HEADRACE_BUCKET}/raw/settlements
+    checksum: "{key}.sha256"
