@@ -10,8 +10,8 @@ import type { Quarantined } from "./result.ts";
 
 /** Lists the fields to keep, so that a field which is added to a problem stays out of logs until it is named here. */
 export function withoutValues(problems: readonly RecordProblem[]): Quarantined["problems"] {
-  return problems.map(({ record, line, table, column, code, message, file, field, option }) => {
-    return { record, line, table, column, code, message, file, field, option };
+  return problems.map(({ record, line, table, column, code, message, file, member, field, option }) => {
+    return { record, line, table, column, code, message, file, ...(member && { member }), field, option };
   });
 }
 

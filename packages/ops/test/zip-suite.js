@@ -80,7 +80,7 @@ export function zipSuite(newLake) {
     });
     const members = { "1.csv": "id,qty\na,1\nb,x\n", "2.csv": "qty;id\nx;c\n", "3.csv": "Title\nid,qty\nd,x\n" };
     const [{ load }] = await lake.load({ "7.csv.zip": makeZip(members) });
-    await expect(lake.rejects(load, {})).rejects.toThrow("--member and each of these in turn: 1.csv, 2.csv.");
+    await expect(lake.rejects(load, {})).rejects.toThrow('--member and each of these in turn: "1.csv", "2.csv".');
     const [commas, semicolons] = [
       await lake.rejects(load, { member: "3.csv" }),
       await lake.rejects(load, { member: "2.csv" }),

@@ -192,7 +192,7 @@ function howToChoose(files: readonly FileLayout[]): string {
     const choices = new Set(files.map(({ tables }) => tables[0]));
     return `Each file of a batch has its own rejects. Add --table and one of: ${[...choices].join(", ")}.`;
   }
-  const choices = files.map(({ members }) => members![0]).join(", ");
+  const choices = files.map(({ members }) => JSON.stringify(members![0])).join(", ");
   return `The zip's members are not all written alike, so their rejects make several files. Add --member and each of these in turn: ${choices}.`;
 }
 
