@@ -49,5 +49,6 @@ export async function compareZipWithGzip({ runs, scaled }) {
     Goal: markGoal(`at most ${ratio(MAX_COST_RATIO)}`, zip.cpu / gzip.cpu <= MAX_COST_RATIO),
     "Peak MB": markGoal(megabytes(zip.memory), zip.memory <= MAX_MEMORY_BYTES),
     "At a tenth of the size": megabytes(tenth.memory),
+    "gzip peak MB": megabytes(gzip.memory),
   });
 }
