@@ -42,7 +42,8 @@ function generalZstdFrame(body: Uint8Array): Uint8Array {
   const options = { info: true, chunkSize, params: { [constants.ZSTD_c_compressionLevel]: 1 } };
   const { buffer, engine } = zstdCompressSync(body, options) as unknown as { buffer: Buffer; engine: object };
   // Only a full garbage collection frees the engine. If it held on to its output, 64 MB would pile up in each thread.
-  Object.assign(engine, { _outBuffer: null });
+  // The property is not documented, and `Reflect.set` does not throw whatever a later Node makes of it.
+  Reflect.set(engine, "_outBuffer", null);
   return buffer;
 }
 

@@ -50,6 +50,40 @@ test("zstd restores any page of values that vary in a few bytes, with any breaks
   expect(strided).toBeGreaterThan(numRuns / 5);
 });
 
+/** Has the kernel write the blocks of a page, however large they turn out. */
+function writeBlocks(page, prefix, stride, varying) {
+  const space = Workspace.open(4 * page.length + 2 ** 20);
+  const [at, out] = [space.allocate(page.length), space.allocate(2 * page.length + 2 ** 18)];
+  space.bytes.set(page, at);
+  const end = space.kernel.writeStridedBlocks(out, space.free, at, at + page.length, at + prefix, stride, varying);
+  const headerWithoutSize = Buffer.from("28b52ffd0038", "hex");
+  return Buffer.concat([headerWithoutSize, space.bytes.subarray(out, end)]);
+}
+
+test("zstd restores blocks on either side of each limit of its format", () => {
+  const { below } = seededRandom(2);
+  const around = (...limits) => limits.flatMap((limit) => [limit - 1, limit, limit + 1]);
+  const check = ({ prefix = 0, units = 300, varying = 1, match = 3, alphabet = "0123456789abcdef" }) => {
+    // The first two values start the pattern, and the others make one block.
+    const stride = varying + match;
+    const page = Buffer.alloc(prefix + (2 + units) * stride, "=");
+    for (let at = prefix; at < page.length; at++)
+      if ((at - prefix) % stride < varying) page[at] = alphabet.charCodeAt(below(alphabet.length));
+    const frame = writeBlocks(page, prefix, stride, varying);
+    expect(zstdDecompressSync(frame).equals(page)).toBe(true);
+    return frame.length / page.length;
+  };
+  // The count of sequences takes a second byte at 128. Literals are Huffman coded from 256, in four streams.
+  const counts = isThorough ? Array.from({ length: 2100 }, (_, units) => units) : around(1, 4, 128, 256, 259, 2048);
+  for (const units of counts)
+    for (const varying of [1, 15]) for (const alphabet of ["09af", "09AF", "0g"]) check({ units, varying, alphabet });
+  // Each pair of lengths has its own codes and offset.
+  for (let varying = 1; varying <= 15; varying++)
+    for (let match = 3; match <= 32; match++) expect(check({ varying, match })).toBeLessThan(0.5);
+  // A raw block holds at most 128 KB.
+  for (const size of around(2 ** 17, 2 ** 18)) check({ prefix: size - 4 });
+});
+
 const integer = (value) => Buffer.from(BigInt64Array.of(BigInt(value)).buffer);
 const text = (value) => Buffer.from(`${String.fromCharCode(value.length)}\0\0\0${value}`);
 
