@@ -103,9 +103,18 @@ export class ThreadPool {
     return reply;
   }
 
-  async #runOffer(offer: Offer, signal: AbortSignal): Promise<void> {
-    const threads = await this.#threads;
-    await threads!.run(offer, { filename: this.#entry, name: "runOffer", signal, transferList: [offer.reply] });
+  async #runOffer(offer: Offer, ended: AbortSignal): Promise<void> {
+    const threads = (await this.#threads)!;
+    // The error may be that this task's thread could not start. The file's own thread then converts the segment.
+    const failed = new AbortController();
+    const abort = (): void => failed.abort();
+    const signal = AbortSignal.any([ended, failed.signal]);
+    threads.on("error", abort);
+    try {
+      await threads.run(offer, { filename: this.#entry, name: "runOffer", signal, transferList: [offer.reply] });
+    } finally {
+      threads.off("error", abort);
+    }
   }
 
   async #start(): Promise<Piscina> {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -49,18 +50,20 @@ test("a segment whose thread dies goes back to its file", async () => {
   expect([await first, await second]).toEqual([undefined, 2]);
 });
 
-test("a file has the same bytes on one real thread and on three", async () => {
+/** Converts the same file of many segments on a new pool of real threads. */
+async function convertOn(threads) {
   const rows = Array.from({ length: 20_000 }, (_, id) => `${id % 977 === 0 ? "x" : id % 19_990},"note\n${id}"\n`);
   const location = join(workspace({ "in/a.csv": `id,note\n${rows.join("")}` }).folder, "in");
   const files = [{ name: "a.csv", location, object: await (await openStore(location)).stat("a.csv") }];
   const contract = makeContract({ columns: { id: "int32", note: "string" }, table: { key: ["id"] }, max_bad: 100 });
-  async function convertOn(threads) {
-    const pool = new ThreadPool(threads);
-    onTestFinished(() => pool.close());
-    const request = makeRequest(contract, {}, { bounds: { scanBytes: 4096, segmentBytes: 30_000 } });
-    const { counts, tables, audit } = await pool.convert({ ...request, files, contractKey: "a" });
-    return { counts, hashes: [tables.t.sha256, audit.sha256] };
-  }
+  const pool = new ThreadPool(threads);
+  onTestFinished(() => pool.close());
+  const request = makeRequest(contract, {}, { bounds: { scanBytes: 4096, segmentBytes: 30_000 } });
+  const { counts, tables, audit } = await pool.convert({ ...request, files, contractKey: "a" });
+  return { counts, hashes: [tables.t.sha256, audit.sha256] };
+}
+
+test("a file has the same bytes on one real thread and on three", async () => {
   const { Piscina } = await import("piscina");
   const run = vi.spyOn(Piscina.prototype, "run");
   onTestFinished(() => run.mockRestore());
@@ -69,4 +72,18 @@ test("a file has the same bytes on one real thread and on three", async () => {
   expect(await convertOn(3)).toEqual(alone);
   const lent = run.mock.settledResults.filter(({ type }, call) => type === "fulfilled" && run.mock.calls[call][1].name);
   expect(lent.length).toBeGreaterThan(1);
+});
+
+test("a file does not wait for a spare thread that cannot start", async () => {
+  const { Piscina } = await import("piscina");
+  const run = Reflect.get(Piscina.prototype, "run");
+  // Piscina reports such a thread as an error of the pool, and keeps the task until it is aborted.
+  const spy = vi.spyOn(Piscina.prototype, "run").mockImplementation(function (task, options) {
+    if (options.name !== "runOffer") return run.call(this, task, options);
+    void setImmediate().then(() => this.emit("error", new Error("EAGAIN")));
+    return once(options.signal, "abort").then(() => options.signal.throwIfAborted());
+  });
+  onTestFinished(() => spy.mockRestore());
+  expect((await convertOn(2)).counts.loaded).toBe(19_970);
+  expect(spy.mock.calls.length).toBeGreaterThan(1);
 });
