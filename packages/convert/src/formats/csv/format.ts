@@ -1,6 +1,6 @@
 import type { InputFormat } from "../format.ts";
 import { readText } from "../read-text.ts";
-import { outsideQuotes } from "./cut.ts";
+import { findRowStart } from "./cut.ts";
 import { findHeader } from "./find-header.ts";
 import { rejectsTemplate } from "./rejects-template.ts";
 import { CsvRows } from "./rows.ts";
@@ -23,7 +23,7 @@ export class CsvScanner extends TableScanner {
       rows.skipAboveHeader(span.start);
       context.window.advance(span.end, span.lastLine - span.line);
     }
-    const toRowStart = (text: Buffer, at: number): number => outsideQuotes(text, at, delimiter, context.contract.csv);
+    const toRowStart = (text: Buffer, at: number): number => findRowStart(text, at, delimiter, context.contract.csv);
     return { rows, delimiter, isRejectsFile: header.reasonsCell >= 0, toRowStart };
   }
 }
