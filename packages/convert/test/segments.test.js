@@ -1,5 +1,6 @@
 // Cutting a file into segments may change only where its row groups end, and spare threads may change nothing at all.
 import { setImmediate } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { convert, SegmentConverter } from "#convert";
@@ -17,6 +18,16 @@ function spyOn(method) {
   return spy.mock;
 }
 
+/** Has every segment end with no result, as one does whose rows do not fit in its memory. */
+function dropResults() {
+  const convertSegment = Reflect.get(SegmentReader.prototype, "convert");
+  const spy = vi.spyOn(SegmentReader.prototype, "convert").mockImplementation(function (segment) {
+    return convertSegment.call(this, segment).then(() => null);
+  });
+  onTestFinished(() => spy.mockRestore());
+  return spy.mock;
+}
+
 /** Stands in for the pool. Its threads get copies, as real ones do, and it declines every fifth offer. */
 function spareThreads(count) {
   const threads = Array.from({ length: count }, () => ({ converter: new SegmentConverter(), busy: null }));
@@ -27,7 +38,8 @@ function spareThreads(count) {
       const thread = threads[++offers % count];
       const [copy, isDeclined] = [structuredClone([file, segment]), offers % 5 === 0];
       return (thread.busy = Promise.resolve(thread.busy).then(async () => {
-        await setImmediate();
+        // It takes long enough for the file's own thread to fill its queue.
+        for (let turn = 0; turn < 8; turn++) await setImmediate();
         return isDeclined ? undefined : structuredClone(await thread.converter.convert(...copy));
       }));
     },
@@ -81,6 +93,39 @@ test.each([
   const outcome = await expectSameOutcome(makeContract(NOTES), { "in.csv": `id,note\n${lines(400, line)}` }, BOUNDS);
   expect(outcome).toMatchObject({ counts: { read: 400, loaded: 400 }, totals: [{ id: "80200" }] });
   expect(added.calls.length >= 3 * 8).toBe(isGuessed);
+});
+
+test.each([
+  ["after blanks", {}, (id) => `${id}, "to\n${id}\n\nthe\nend"`],
+  ["behind backslashes", { escapes: "backslash" }, (id) => `${id},to\\\n${id}\r\\\n\\\r\nend\\\\`],
+])("cells that span lines %s are converted in segments", async (_, csv, line) => {
+  const added = spyOn("add");
+  const files = { "in.csv": `id,note\n${lines(400, line)}` };
+  expect((await expectSameOutcome(makeContract({ ...NOTES, csv }), files, BOUNDS)).counts.loaded).toBe(400);
+  expect(added.calls.length).toBeGreaterThanOrEqual(3 * 7);
+});
+
+test("a file gives up on segments at the same place on any number of threads", async () => {
+  const converted = dropResults();
+  await expectSameOutcome(makeContract(NOTES), { "in.csv": `id,note\n${lines(3000, (id) => `${id},n`)}` }, BOUNDS, 4);
+  expect(converted.calls.length).toBeGreaterThanOrEqual(3 * 4);
+});
+
+test("a broken gzip is not hashed as if it ended there, however far ahead of an error it was read", async () => {
+  const text = `id,note\n${lines(1000, (id) => (id === 900 ? "note,id" : `${id},n`))}`;
+  const files = { "in.csv.gz": gzipSync(text).subarray(0, -12) };
+  const outcome = await expectSameOutcome(makeContract(NOTES), files, BOUNDS);
+  expect(outcome).toMatchObject({ error: { code: "bad_compression" }, hashes: null });
+});
+
+test("above a footer, a bad byte refuses a file with the same problems wherever the cuts fall", async () => {
+  const contract = makeContract({ ...NOTES, max_bad: "100%", csv: { footer: "END" } });
+  const text = `id,note\n${lines(60, (id) => `x${id},`.padEnd(49, "n"))}END\n`;
+  for (let at = 750; at < 1150; at += 50) {
+    const files = { "in.csv": Buffer.from(text).fill(0xff, at, at + 1) };
+    const { error } = await expectSameOutcome(contract, files, { scanBytes: 150, segmentBytes: 300 });
+    expect(error.code).toBe("bad_encoding");
+  }
 });
 
 test.each([
@@ -138,6 +183,17 @@ test("a fixed-width file has the same outcome in segments, with its gaps, bad li
   const outcome = await expectSameOutcome(contract, files, { scanBytes: 4096, segmentBytes: 70_000 });
   expect(outcome).toMatchObject({ counts: { loaded: 4990, quarantined: 10 }, unknownFields: ["(column 5)"] });
   expect(added.calls.length).toBeGreaterThan(5);
+});
+
+test("text in a fixed-width gap is noted, although the result of the segment that has it is dropped", async () => {
+  const converted = dropResults();
+  const columns = { name: { type: "string", at: "1-4" }, qty: { type: "int32", at: "61-64" } };
+  const files = { "in.txt": lines(3500, (n) => (n === 2500 ? "Al  gap" : "Al").padEnd(60) + String(n).padStart(4)) };
+  const request = makeRequest(makeContract({ format: "fixed", columns }), files, {
+    bounds: { scanBytes: 4096, segmentBytes: 70_000 },
+  });
+  expect((await convert(request)).unknownFields).toEqual(["(column 5)"]);
+  expect(converted.calls.length).toBe(1);
 });
 
 test("a zip's members are cut into segments too, with their own hashes and numbers that run on", async () => {

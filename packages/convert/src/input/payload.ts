@@ -24,6 +24,8 @@ export class HashedPayload implements AsyncIterable<Uint8Array> {
   readonly #chunks: AsyncGenerator<Uint8Array>;
   readonly #hash: Hash | null;
   #size = 0;
+  /** A generator that has thrown seems to have ended. Awaiting this again keeps a part from being hashed as the whole. */
+  #latestRead: Promise<IteratorResult<Uint8Array>> | undefined;
 
   constructor(file: InputFile, { limits, formats }: Contract, needsHash: boolean) {
     this.#chunks = readPayload(file, limits, formats.length > 0);
@@ -31,8 +33,9 @@ export class HashedPayload implements AsyncIterable<Uint8Array> {
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Uint8Array> {
+    await this.#latestRead;
     // `for await` would close the file when the consumer leaves its loop.
-    for (let next; !(next = await this.#chunks.next()).done; ) {
+    for (let next; !(next = await (this.#latestRead = this.#chunks.next())).done; ) {
       this.#hash?.update(next.value);
       this.#size += next.value.length;
       yield next.value;

@@ -47,9 +47,9 @@ export async function feedInSegments(
 }
 
 /** Feeds about a segment's worth of text. If the file goes on, it returns the steps of it that had the header. */
-async function feedStart(source: ByteSource, feeder: TextFeeder): Promise<SharedArrayBuffer | null> {
+async function feedStart(source: ByteSource, feeder: TextFeeder): Promise<Buffer | null> {
   const { window, bounds } = feeder.context;
-  let head: SharedArrayBuffer | null = null;
+  let head: Buffer | null = null;
   for (let isScanned = false; !isScanned || window.offset + window.end < bounds.segmentBytes; ) {
     const bytes = await source.take(feeder.bytesToNextScan);
     if (!bytes) return null;
@@ -57,8 +57,7 @@ async function feedStart(source: ByteSource, feeder: TextFeeder): Promise<Shared
     await feeder.push(bytes);
     // The window drops nothing until the scanner has found the header.
     if (head || !isScanned || !feeder.scanner.lines || window.offset > 0) continue;
-    head = new SharedArrayBuffer(window.end);
-    window.buffer.bytes.copy(Buffer.from(head));
+    head = Buffer.from(window.buffer.bytes.subarray(0, window.end));
   }
   return head;
 }

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { kernel } from "../fast-path/kernel.ts";
 import type { TextFeeder } from "../formats/feeder.ts";
 import type { KeptSegment, Segmenting } from "./first-pass.ts";
 import { SegmentReader } from "./reader.ts";
@@ -34,11 +35,12 @@ export class SegmentQueue {
   /** The segments that had a result, less those that had none. */
   #score = 0;
 
-  constructor(feeder: TextFeeder, segmenting: Segmenting, head: SharedArrayBuffer) {
+  constructor(feeder: TextFeeder, segmenting: Segmenting, head: Buffer) {
     this.#feeder = feeder;
     this.#reader = new SegmentReader(feeder);
     this.#segmenting = segmenting;
-    this.#file = { ...segmenting.file, head };
+    this.#file = { ...segmenting.file, head: new SharedArrayBuffer(head.length) };
+    head.copy(Buffer.from(this.#file.head));
   }
 
   /** False once so many segments have had to be read twice that the rest of the file is better read in sequence. */
@@ -79,11 +81,11 @@ export class SegmentQueue {
       result: undefined,
       kept: isUnchanged ? kept : undefined,
     };
-    const mayStartRecord = this.#reader.isAtRest && this.#queue.at(-1)?.isCut !== false;
+    const mayBeUsed = this.isWorthwhile && this.#reader.isAtRest && this.#queue.at(-1)?.isCut !== false;
     this.#queue.push(queued);
     if (!isCut || (isSecondPass && !kept)) queued.result = null;
     else if (isUnchanged) queued.result = kept!.result;
-    else if (!mayStartRecord) return;
+    else if (!mayBeUsed) return;
     else if (this.#queue.filter(({ lent }) => lent !== null).length < this.#maxLent) {
       queued.lent = spareThreads!.convert(this.#file, segment).then((result) => {
         queued.result = result;
@@ -112,20 +114,26 @@ export class SegmentQueue {
 
   async #addFirst(): Promise<void> {
     const queued = this.#queue[0]!;
+    await queued.lent;
+    // How much is still queued depends on the number of threads, so its cuts must leave no trace in the row groups.
+    await (this.isWorthwhile ? this.#add(queued) : this.#feeder.push(textOf(queued.segment)));
+    this.release(this.#queue.shift()!.segment.memory);
+  }
+
+  async #add(queued: QueuedSegment): Promise<void> {
     const { segment, kept } = queued;
     const [reader, { recorder }] = [this.#reader, this.#feeder.context];
-    await queued.lent;
-    const mayAdd = reader.isAtRest && this.isWorthwhile;
-    if (mayAdd && queued.result === undefined) queued.result = await reader.convert(segment);
+    if (reader.isAtRest && queued.result === undefined) queued.result = await reader.convert(segment);
     const { result } = queued;
-    if (mayAdd && result && reader.canAdd(result)) {
+    if (reader.isAtRest && result && reader.canAdd(result)) {
       const firstRecord = recorder.record;
       const rowGroups = reader.add(segment, result, kept?.readers);
       const paths = recorder.outputs.map(({ file }) => file.path);
       this.#segmenting.firstPass?.keep(segment.offset, firstRecord, { ...result, rowGroups, keys: [] }, paths);
       this.#score++;
     } else await this.#readInSequence(queued);
-    this.release(this.#queue.shift()!.segment.memory);
+    // Converting a later segment here would renew the kernel's plan. Batches must end alike whether or not that happens.
+    if (reader.isAtRest) kernel.host = null;
   }
 
   async #readInSequence({ segment, isCut }: QueuedSegment): Promise<void> {

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { Byte, findLineEnd, isLineEnd } from "../../bytes.ts";
 import { FileError } from "../../errors.ts";
 import type { LineScanner, TextContext, TextScanner } from "../text.ts";
@@ -71,6 +72,8 @@ export abstract class TableScanner implements TextScanner {
     this.#needsFinalNewline = isDelivery && finalNewline === "required";
     const findCut = (text: Buffer): number => {
       const linesEnd = text.lastIndexOf(Byte.Lf) + 1;
+      // A bad byte ends the reading, and the lines just above it are then held back as a possible footer.
+      if (this.#footer && !isUtf8(text.subarray(0, linesEnd))) return 0;
       const aboveFooter = this.#footer?.startOfLastLines(footer.length, text, 0, linesEnd) ?? linesEnd;
       return toRowStart?.(text, aboveFooter) ?? aboveFooter;
     };

@@ -16,6 +16,8 @@ export function kernelFormat(parser: LineParser, header: string | null, { commen
   const pointers = new Map<Field, Pointer>();
 
   function describe(plan: KernelPlan): Pointer {
+    // A new plan may come with a new tally, which must note each gap again.
+    ignoredGaps.clear();
     const layout = wasm.addFixedLayout(fields.width, length.min, Math.min(length.max, NO_LIMIT), length.usual);
     for (const prefix of [comment, header]) if (prefix) wasm.deferLines(layout, ...plan.addText(prefix));
     for (const [position, field] of [...fields.list.entries()].reverse()) {

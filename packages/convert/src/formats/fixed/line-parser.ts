@@ -14,7 +14,7 @@ export class LineParser {
   readonly fields: Fields;
   readonly router: CellRouter;
   readonly length: LineLength;
-  /** The gaps whose text is ignored, and which the manifest lists already. */
+  /** The gaps whose text is ignored, and which the tally has noted already. */
   readonly ignoredGaps = new Set<Field>();
   readonly #context: TextContext;
   readonly #paddedMessage: AuditMessage;
