@@ -43,8 +43,13 @@ test("a worker does not start if its scratch folder is not writable", async () =
 });
 
 test("--help imports no library except the flag parser", async () => {
+  // The build joins some libraries to the command, and names each of their modules in a comment.
   const logImports = `import { registerHooks } from "node:module";
-    registerHooks({ load: (url, context, next) => (console.error(url), next(url, context)) });`;
+    registerHooks({ load(url, context, next) {
+      const loaded = next(url, context);
+      console.error(url, ...(String(loaded.source).match(/^.. [.].*/gm) ?? []));
+      return loaded;
+    } });`;
   const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(logImports)}` };
   const { code, stdout, stderr } = await headrace(["run", "--help"], { env });
   expect([code, stdout]).toEqual([0, expect.stringContaining("Examples:")]);
