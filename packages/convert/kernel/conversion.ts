@@ -48,25 +48,32 @@ export function convertUnparsed(column: ColumnPlan, start: usize, end: usize, or
     column.flags & ColumnFlag.Cased && column.origins & (1 << origin) ? changeCase(column, start, end) : 0;
   const from = cased === 0 ? start : cased;
   const to = from + (end - start);
+  let bits: i32 = HostAnswer.Defer;
+  // A text in another case has not been tried yet.
+  if (!(column.flags & ColumnFlag.Cached)) bits = convertItself(column, from, to, origin, cased !== 0);
+  if (bits === HostAnswer.Defer) bits = convertWithCache(column, from, to, origin);
+  return cased === 0 ? bits : bits | Repair.Case;
+}
+
+/** Returns `HostAnswer.Defer` for a value that only the host can convert. */
+function convertItself(column: ColumnPlan, start: usize, end: usize, origin: Origin, mayBePlain: bool): i32 {
   const kind = column.kind;
-  let repairs = cased === 0 ? 0 : Repair.Case;
-  if (kind === ParserKind.Host) return repairs | convertInHost(column, from, to, origin);
-  let value = cased !== 0 || column.listed !== 0 ? parsePlain(column, from, to, origin) : UNPARSED;
+  let value = mayBePlain ? parsePlain(column, start, end, origin) : UNPARSED;
+  let repairs = 0;
   const isNumber = kind === ParserKind.Exact || kind === ParserKind.Double;
-  if (value === UNPARSED && isNumber && origin <= Origin.JsonString && makePlain(column, from, to)) {
+  if (value === UNPARSED && isNumber && origin <= Origin.JsonString && makePlain(column, start, end)) {
     value = parsePlain(column, plainStart, plainEnd, origin);
     repairs = plainRepairs;
   }
   // A list may name a value by its text, too.
-  const mayNeedHost =
+  const isListed =
     column.listed !== 0 &&
-    (mayBeListed(column, textKey(from, to)) || (kind !== ParserKind.RuledText && mayBeListed(column, value)));
-  if (value === UNPARSED || mayNeedHost) return (repairs & Repair.Case) | convertInHost(column, from, to, origin);
+    (mayBeListed(column, textKey(start, end)) || (kind !== ParserKind.RuledText && mayBeListed(column, value)));
   store<i64>(ANSWER, value);
-  return repairs | column.unlisted;
+  return value === UNPARSED || isListed ? HostAnswer.Defer : repairs | column.unlisted;
 }
 
-function convertInHost(column: ColumnPlan, start: usize, end: usize, origin: Origin): i32 {
+function convertWithCache(column: ColumnPlan, start: usize, end: usize, origin: Origin): i32 {
   const owner = changetype<usize>(column) + origin;
   const kind = column.kind;
   // A double that does not end in a digit is NaN or infinite, and those have few spellings.
@@ -78,6 +85,14 @@ function convertInHost(column: ColumnPlan, start: usize, end: usize, origin: Ori
   if (memo) {
     store<i64>(ANSWER, column.flags & ColumnFlag.Textual ? span(start, end) : memo.answer);
     return noteDelete(memo.detail);
+  }
+  const own = column.listed === 0 ? HostAnswer.Defer : convertItself(column, start, end, origin, true);
+  if (own !== HostAnswer.Defer) {
+    if (column.unlistedMemosLeft > 0) {
+      column.unlistedMemosLeft--;
+      addMemo(owner, start, end - start, load<i64>(ANSWER), own);
+    }
+    return own;
   }
   store<i64>(ANSWER, span(start, end));
   const bits = convertValue(column.id, start, end, origin, ANSWER);

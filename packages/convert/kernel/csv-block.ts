@@ -12,7 +12,7 @@ import { stageCell } from "./csv-cells";
 import { CsvDialect, mayBeHeaderName, startsWithContent } from "./csv-dialect";
 import { UNPARSED } from "./numbers";
 import { ColumnPlan, ShapePlan } from "./plan";
-import { endRow, isBare, stageValue } from "./values";
+import { endRow, isBare, stageAnyValue, stageUnparsed, stageValue } from "./values";
 
 /** A block of this many cells stays in the CPU's first cache, with its text. */
 const BLOCK_CELLS = 2048;
@@ -202,9 +202,12 @@ function stagePending(dialect: CsvDialect, row: i32, cell: i32): bool {
   if (!shape) return start + quotes === end;
   const leaf = shape.leaf;
   if (!leaf) return stageCell(shape, start + quotes, end, origin);
+  if (!soleColumnOf(shape)) return stageValue(leaf, start + quotes, end, origin);
   // It has been counted among the converted columns.
-  if (soleColumnOf(shape)) batch.tables.filled--;
-  return stageValue(leaf, start + quotes, end, origin);
+  batch.tables.filled--;
+  return isBare(leaf, start + quotes, end)
+    ? stageUnparsed(leaf, start + quotes, end, origin)
+    : stageAnyValue(leaf, start + quotes, end, origin);
 }
 
 function shapeOf(dialect: CsvDialect, cell: i32): ShapePlan | null {

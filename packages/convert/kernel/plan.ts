@@ -78,8 +78,9 @@ export class ColumnPlan {
   unlisted: i32 = 0;
   /** The filter that an empty or absent value meets, or 0. */
   emptyFilter: i32 = 0;
-  /** How many more of the converter's results may be cached. */
+  /** How many more of the converter's results may be cached, and how many of the kernel's own for unlisted values. */
   memosLeft: i32 = 1000;
+  unlistedMemosLeft: i32 = 500;
 }
 
 @unmanaged

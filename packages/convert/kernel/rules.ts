@@ -70,6 +70,7 @@ export function addList(column: ColumnPlan, unlisted: i32): void {
 /** `key` is a number as it is staged, or the `textKey` of a text. */
 export function addListed(column: ColumnPlan, key: u64): void {
   const bit = listBit(key);
+  column.memosLeft++;
   store<u8>(column.listed + (bit >> 3), byteAt(column.listed + (bit >> 3)) | (1 << (bit & 7)));
 }
 

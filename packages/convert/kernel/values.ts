@@ -28,7 +28,7 @@ export function isBare(column: ColumnPlan, start: usize, end: usize): bool {
 }
 
 /** Stages a value that has nothing around it, and that `parse` has left. */
-function stageUnparsed(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
+export function stageUnparsed(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
   const repairs = convertUnparsed(column, start, end, origin);
   return (
     repairs !== HostAnswer.Defer && fill(column, load<i64>(ANSWER), false) && logRepairs(column, repairs, start, end)
@@ -36,7 +36,7 @@ function stageUnparsed(column: ColumnPlan, start: usize, end: usize, origin: Ori
 }
 
 /** Stages a value that may be missing, or may have spaces or a spreadsheet's formula around it. */
-function stageAnyValue(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
+export function stageAnyValue(column: ColumnPlan, start: usize, end: usize, origin: Origin): bool {
   const flags = column.flags;
   let from = start;
   let to = end;

@@ -79,6 +79,8 @@ export function columnFlags(reader: ColumnReader, kind: ParserKind): number {
   const dropsMissing =
     column.drop.some((text) => text === "" || reader.meansMissing(text, Origin.Cell)) ||
     column.only?.includes("") === false;
+  // A converter that needs the host must see the text as it came.
+  const letterCase = reader.converter.needsHost ? null : column.case;
   const flags: [ColumnFlag, boolean][] = [
     [ColumnFlag.TrimsCells, reader.trims(Origin.Cell)],
     [ColumnFlag.TrimsQuoted, reader.trims(Origin.QuotedCell)],
@@ -91,8 +93,8 @@ export function columnFlags(reader: ColumnReader, kind: ParserKind): number {
     [ColumnFlag.Json, column.type === "json"],
     [ColumnFlag.Textual, column.type === "json" || column.type === "string"],
     [ColumnFlag.Cached, kind === ParserKind.Host || hasLists(reader)],
-    [ColumnFlag.UpperCase, column.case === "upper"],
-    [ColumnFlag.LowerCase, column.case === "lower"],
+    [ColumnFlag.UpperCase, letterCase === "upper"],
+    [ColumnFlag.LowerCase, letterCase === "lower"],
     [ColumnFlag.DecimalComma, column.decimalMark === ","],
     [ColumnFlag.AmbiguousDots, reader.dotsAreAmbiguous],
     [ColumnFlag.Parentheses, column.negative.includes("parentheses")],
