@@ -98,8 +98,8 @@ export class ControlTotal {
   /** Returns why a footer that states this total is wrong, or null if it is right. The sum must be known. */
   check(written: string, line: number): FileError | null {
     const { name, scale, type } = this.#column;
-    const refuse = (summary: string): FileError =>
-      new FileError("bad_footer", summary, { line, field: name, option: "csv.footer" });
+    const refuse = (summary: string, detail?: string): FileError =>
+      new FileError("bad_footer", summary, { detail, line, field: name, option: "csv.footer" });
     const text = this.reader.strip(written.trim(), Origin.Cell);
     // The sum of no values is often written as a missing one.
     if (this.#sum.values === 0 && (text === "" || !this.reader.holdsValue(text, Origin.Cell))) return null;
@@ -113,9 +113,11 @@ export class ControlTotal {
       type === "double"
         ? [stated, this.#sum.double]
         : [stated as bigint, this.#sum.exact].map((n) => formatScaled(n, scale));
-    // The sum of one value is a cell's value, and no message holds one of those.
-    const figures = this.#sum.values === 1 ? "differs from its sum" : `is ${says}, and the records add up to ${holds}`;
-    return refuse(`The footer's total of ${name} ${figures}: some were lost, added or changed on the way.`);
+    // The figures stay out of the summary, which is logged. The sum of one value is a cell's, which no message holds.
+    return refuse(
+      `The footer's total of ${name} differs from its sum: records were lost, added or changed on the way.`,
+      this.#sum.values === 1 ? undefined : `It is ${says}, and the records add up to ${holds}.`,
+    );
   }
 
   #equals(stated: bigint | number): boolean {
