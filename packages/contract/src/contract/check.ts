@@ -23,6 +23,8 @@ export type Expression =
   | { readonly kind: "constant"; readonly value: string }
   /** `table` is the check's own or, inside a sum or a count, the one that it runs over. */
   | { readonly kind: "column"; readonly table: string; readonly column: string }
+  /** A double, taken as the fewest digits that mean it, and unscaled from this many decimal places. */
+  | { readonly kind: "digits"; readonly of: Expression; readonly scale: number }
   | { readonly kind: "+" | "-" | "*"; readonly left: Expression; readonly right: Expression }
   /** Runs over the rows of `table` that are nested in the checked row, at any depth. Null values of `of` are left out. */
   | { readonly kind: "sum" | "count"; readonly table: string; readonly of: Expression };

@@ -9,6 +9,7 @@ import { storedLiteral } from "./literals.ts";
 
 const COMPARISONS: Readonly<Record<string, Comparison>> = {
   "=": "=",
+  "==": "=",
   "!=": "!=",
   "<>": "!=",
   "<": "<",
@@ -25,6 +26,9 @@ const NOUNS = {
   date: "a date",
   timestamp: "a timestamp",
 };
+
+/** No double has more decimal places, when it is written with the fewest digits. */
+const DOUBLE_SCALE = 324;
 
 interface Typed {
   readonly expression: Expression;
@@ -56,7 +60,8 @@ function parseCheck(text: string, scope: CheckScope): Check {
   const comparison = COMPARISONS[syntax.operator]!;
   const [a, b] = [resolve(syntax.left, scope), resolve(syntax.right, scope)];
   if (!scope.hasReadRow) refuse('compares only constants. A column\'s name is bare, or in "double quotes"');
-  const [left, right] = [convertConstant(syntax.left, b.type) ?? a, convertConstant(syntax.right, a.type) ?? b];
+  let [left, right] = [convertConstant(syntax.left, b.type) ?? a, convertConstant(syntax.right, a.type) ?? b];
+  if (left.type === "decimal" || right.type === "decimal") [left, right] = [asDecimal(left), asDecimal(right)];
   const { type } = left;
   if (type !== right.type)
     refuse(`cannot compare ${NOUNS[type]} with ${NOUNS[right.type]}${adviceFor(type, right.type)}`);
@@ -124,11 +129,17 @@ function resolveAggregate(callee: Syntax, [argument, ...others]: readonly Syntax
 }
 
 function resolveNumber(syntax: Syntax, operator: string, scope: CheckScope): Typed {
-  const operand = resolve(syntax, scope);
+  const operand = asDecimal(resolve(syntax, scope));
   if (operand.type === "decimal") return operand;
   const subject = syntax.type === "Name" ? `${syntax.parts.join(".")} is` : "this is";
-  const advice = operand.type === "double" ? ", whose arithmetic is not exact. Make it a decimal" : "";
-  return refuse(`${operator} needs integers or decimals, but ${subject} ${NOUNS[operand.type]}${advice}`);
+  return refuse(`${operator} needs numbers, but ${subject} ${NOUNS[operand.type]}`);
+}
+
+/** Changes only a double. Its 0.1 is then exactly 0.1, as the file wrote it. */
+function asDecimal(operand: Typed): Typed {
+  if (operand.type !== "double") return operand;
+  const scale = DOUBLE_SCALE;
+  return { expression: { kind: "digits", of: operand.expression, scale }, type: "decimal", scale };
 }
 
 /** A constant takes the type of the other side, if it is written as one of that type is. */
@@ -150,6 +161,7 @@ function signedNumber(syntax: Syntax): string | null {
 
 function atScale({ expression, scale: own }: Typed, scale: number): Expression {
   if (own === scale) return expression;
+  if (expression.kind === "digits") return { ...expression, scale };
   const factor = 10n ** BigInt(scale - own);
   if (expression.kind === "constant") return constant(BigInt(expression.value) * factor);
   return { kind: "*", left: expression, right: constant(factor) };
@@ -161,7 +173,6 @@ function constant(value: string | bigint): Expression {
 
 function adviceFor(...types: Check["type"][]): string {
   if (!types.includes("decimal")) return "";
-  if (types.includes("double")) return ". A double is not exact, so it is compared only with a double or one constant";
   return types.includes("string")
     ? ". A number has no quotes, and a text has 'single quotes'"
     : ". Put it in 'single quotes'";

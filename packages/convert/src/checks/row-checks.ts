@@ -1,4 +1,5 @@
 // Judges a record by its tables' `checks`, on the values that lie in the column buffers. Integers have any size.
+import { Decimal } from "decimal.js";
 import type { Check, Comparison, Expression } from "#contract";
 import { Order } from "../../kernel/codes.ts";
 import { RecordError } from "../errors.ts";
@@ -19,6 +20,9 @@ export const PASSING_ORDERS: Readonly<Record<Comparison, number>> = {
 
 /** `row` is the checked row, and `nestedRow` is the row that a sum or a count has reached. */
 type Evaluate = (row: number, nestedRow: number) => Value | null;
+
+/** The most decimal places that a column can have. */
+const MAX_SCALE = 38;
 
 /** One check of one table. */
 export class RowCheck {
@@ -45,14 +49,20 @@ export class RowCheck {
   /** Reports the first of the current record's rows that fails. The sides are data, so they are the problem's value. */
   judge(verdict: Verdict): void {
     const table = this.#table;
-    const { comparison, type, scale } = this.#check;
+    const { comparison } = this.#check;
     for (let row = table.writer.rows; row < table.nextRow; row++) {
       const [left, right] = [this.#left(row, 0), this.#right(row, 0)];
       if (left === null || right === null || compare(left, right) & PASSING_ORDERS[comparison]) continue;
-      const sides = `left ${formatStored(left, type, scale)}, right ${formatStored(right, type, scale)}`;
+      const sides = `left ${this.#format(left)}, right ${this.#format(right)}`;
       const place = table.parent ? `row ${row - table.writer.rows + 1} of ${table.spec.name}: ` : "";
       return verdict.report(table, null, this.#error, place + sides);
     }
+  }
+
+  #format(side: Value): string {
+    const { type, scale } = this.#check;
+    const text = formatStored(side, type, scale);
+    return scale > MAX_SCALE ? text.replace(/\.?0+$/, "") : text;
   }
 
   #compile(expression: Expression): Evaluate {
@@ -68,14 +78,22 @@ export class RowCheck {
           ? (row) => storedValueAt(buffer, row)
           : (_, nestedRow) => storedValueAt(buffer, nestedRow);
       }
+      case "digits": {
+        const of = this.#compile(expression.of);
+        return (row, nestedRow) => {
+          const value = of(row, nestedRow) as number | null;
+          if (value === null || !Number.isFinite(value)) return value;
+          return BigInt(new Decimal(value).toFixed(expression.scale).replace(".", ""));
+        };
+      }
       case "sum":
       case "count":
         return this.#compileAggregate(expression.kind, this.#find(expression.table), this.#compile(expression.of));
       default: {
         const [{ kind }, left, right] = [expression, this.#compile(expression.left), this.#compile(expression.right)];
         return (row, nestedRow) => {
-          const [a, b] = [left(row, nestedRow) as bigint | null, right(row, nestedRow) as bigint | null];
-          return a === null || b === null ? null : kind === "+" ? a + b : kind === "-" ? a - b : a * b;
+          const [a, b] = [left(row, nestedRow), right(row, nestedRow)];
+          return a === null || b === null ? null : calculate(a, kind, b);
         };
       }
     }
@@ -85,10 +103,10 @@ export class RowCheck {
   #compileAggregate(kind: "sum" | "count", nested: OutputTable, of: Evaluate): Evaluate {
     return (row) => {
       const [start, end] = [nested.firstRowIn(this.#table, row), nested.firstRowIn(this.#table, row + 1)];
-      let total = kind === "sum" && end > start ? null : 0n;
+      let total: Value | null = kind === "sum" && end > start ? null : 0n;
       for (let nestedRow = start; nestedRow < end; nestedRow++) {
         const value = of(row, nestedRow);
-        if (value !== null) total = (total ?? 0n) + (kind === "sum" ? (value as bigint) : 1n);
+        if (value !== null) total = calculate(total ?? 0n, "+", kind === "sum" ? value : 1n);
       }
       return total;
     };
@@ -97,6 +115,12 @@ export class RowCheck {
   #find(name: string): OutputTable {
     return this.#tables.find(({ spec }) => spec.name === name)!;
   }
+}
+
+/** An operand that is no integer stands for a double that is not finite. */
+function calculate(a: Value, operator: "+" | "-" | "*", b: Value): Value {
+  if (typeof a !== "bigint" || typeof b !== "bigint") return NaN;
+  return operator === "+" ? a + b : operator === "-" ? a - b : a * b;
 }
 
 /** Texts are ordered by their code points, as their UTF-8 is. */

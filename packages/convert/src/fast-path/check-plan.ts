@@ -35,6 +35,8 @@ function addTerm(plan: KernelPlan, expression: Expression, checked: string, chec
     const value = stageConstant(plan, expression.value, check.type);
     return wasm.addConstant(value ?? 0n, value !== null);
   }
+  // The kernel leaves a record to the host if a term does not fit in 64 bits.
+  if (expression.kind === "digits") return wasm.addConstant(0n, false);
   if ("left" in expression)
     return wasm.addOperation(OPERATIONS[expression.kind], add(expression.left), add(expression.right), 0);
   const { pointer, staged } = plan.tables.find(({ table }) => table.spec.name === expression.table)!;
