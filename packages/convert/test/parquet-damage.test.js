@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { isThorough } from "../../../test/support/thorough.js";
 import { convertFiles, countsAddUp, makeContract } from "./conversions.js";
 import {
   buildParquet,
@@ -126,7 +127,7 @@ test("damaged files are refused or their counts add up", async () => {
     edits: fc.array(edit, { minLength: 1, maxLength: 3 }),
     rowGroupBytes: oneOf(300, 1 << 20),
   };
-  await forAll(50, arbitraries, async ({ name, edits, rowGroupBytes }) => {
+  await forAll(isThorough ? 50 : 12, arbitraries, async ({ name, edits, rowGroupBytes }) => {
     const bytes = Buffer.from(files.get(name));
     for (const [position, patch] of edits) Buffer.from(patch).copy(bytes, position % bytes.length);
     const result = await convertFiles(contract, { "in.parquet": bytes }, { bounds: { rowGroupBytes } });

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { isThorough } from "../../../test/support/thorough.js";
 import { convertFiles, makeContract, readProblems, readRows, select, tinyBounds } from "./conversions.js";
+import { convertFix, exportRejects } from "./fixes.js";
 import {
   buildParquet,
   byteArrays,
@@ -27,9 +29,13 @@ async function outcomes(column, bytes, from = "v") {
   return rows.map(([, outcome]) => outcome);
 }
 
-/** Returns each whole row as the audit has it, by asking for one column that the file has and one that it lacks. */
+/** Returns each whole row as the audit has it, by asking for a top-level field, and for a key that it lacks. */
 async function asJson(bytes, known, options) {
-  const result = await load({ columns: { [known]: "json", absent: "string" } }, bytes, options);
+  const result = await load(
+    { columns: { [known]: "json", absent: { type: "string", from: `${known}.absent` } } },
+    bytes,
+    options,
+  );
   expect(result.error).toBeUndefined();
   return result.audit ? (await select(result, "SELECT raw FROM audit WHERE raw NOTNULL")).flat() : [];
 }
@@ -37,7 +43,10 @@ async function asJson(bytes, known, options) {
 const decimal = (precision, scale) => ({ type: "decimal", precision, scale });
 
 describe("types", () => {
-  test.for([
+  // A bad value costs its whole record, so such a column is loaded alone. So is `doc` as text, which hides its JSON.
+  const isAlone = ([name, { type }, ...expected]) =>
+    expected.some((outcome) => /^[a-z]+_[a-z_]+$/.test(outcome)) || (name === "doc" && type === "string");
+  const TYPES = [
     ["flag", { type: "boolean", true_values: ["Y"], false_values: ["N"] }, "true", "false"],
     ["i8", { type: "int32" }, "-128", "127"],
     ["u32", { type: "int64" }, "4294967295", "0"],
@@ -73,7 +82,20 @@ describe("types", () => {
     ["text", { type: "string" }, ' \ufeff"é"\\\n\0😀 ', ""],
     ["bytes", { type: "string" }, "plain", "bad_value"],
     ["nothing", { type: "int32" }, null, null],
-  ])("pyarrow's %s in a column of %j", async ([name, column, ...expected]) => {
+  ];
+
+  test("pyarrow's types load exactly", async () => {
+    const loading = TYPES.filter((row) => !isAlone(row));
+    const columns = loading.map(([from, column], at) => [
+      `${from.replace(".", "_")}_${at}`,
+      { from, optional: true, ...column },
+    ]);
+    const rows = await readRows(await load({ columns: Object.fromEntries(columns) }, fromPyarrow("types")));
+    const found = loading.map(([name, column], at) => [name, column, ...rows.map((row) => row[at])]);
+    expect(found).toEqual(loading.map((row) => [...row, null]));
+  });
+
+  test.for(TYPES.filter(isAlone))("pyarrow's %s in a column of %j", async ([name, column, ...expected]) => {
     expect(await outcomes(column, fromPyarrow("types"), name)).toEqual([...expected, null]);
   });
 
@@ -159,7 +181,7 @@ describe("pages", () => {
   test.for(["plain", "dictionary", "codecs", "codecs-v2", "delta-v2", "split"])(
     "pyarrow's %s has the same rows, in memory and spilled",
     async (name) => {
-      expect(await asJson(fromPyarrow(name), "n")).toEqual(EXPECTED);
+      if (isThorough || name === "plain") expect(await asJson(fromPyarrow(name), "n")).toEqual(EXPECTED);
       expect(await asJson(fromPyarrow(name), "n", { bounds: { rowGroupBytes: 150, scanBytes: 100 } })).toEqual(
         EXPECTED,
       );
@@ -168,7 +190,7 @@ describe("pages", () => {
 
   test.for(["COMPRESSION lz4_raw", "COMPRESSION brotli, PARQUET_VERSION v2"])("DuckDB's with %s", async (options) => {
     const rows = `SELECT n, 'row ' || n || repeat('x', n % 300) AS s, nullif(n % 5, 0)::INT AS few, n / 8 + 0.0625 AS x,
-      [{a: range(n % 3)}, NULL] AS deep FROM range(3000) AS t(n)`;
+      [{a: range(n % 3)}, NULL] AS deep FROM range(${isThorough ? 3000 : 150}) AS t(n)`;
     const file = await fromDuckdb(rows, `ROW_GROUP_SIZE 2048, ${options}`);
     expect(await asJson(file, "n")).toEqual(
       (await select({ tables: {} }, `SELECT to_json(r)::VARCHAR FROM (${rows}) AS r`)).flat(),
@@ -268,6 +290,16 @@ describe("columns by name", () => {
     expect(result.unknownFields).toEqual(["more.b"]);
   });
 
+  test("a flattened name is read as a whole, with its type, and again in rejects", async () => {
+    const day = { type: "date", format: "yyyy-dd-MM", from: "sold.day", optional: true };
+    const contract = makeContract({ format: "parquet", max_bad: 1, columns: { id: { type: "int32", min: 0 }, day } });
+    const flat = await fromDuckdb(`SELECT unnest([1, -2]) AS id, NULL::INT AS sold, DATE '2026-03-02' AS "Sold.Day"`);
+    const result = await convertFiles(contract, { "in.parquet": flat });
+    expect(await readRows(result)).toEqual([["1", "2026-03-02"]]);
+    const fixed = String(await exportRejects(contract, result)).replace(",-2,", ",2,");
+    expect(await readRows(await convertFix(contract, { "in.csv": fixed }))).toEqual([["2", "2026-03-02"]]);
+  });
+
   test("a variant's field is typed too", async () => {
     const columns = { v: "int32", day: { type: "date", format: "yyyy-dd-MM" } };
     const table = { variants: [{ when: { v: 2 }, from: { day: "sold.day" } }] };
@@ -277,7 +309,7 @@ describe("columns by name", () => {
 
   test.for([
     [{ columns: { order_id: "int32", discount } }, "renamed_field", "discount_amount"],
-    [{ columns: { order_id: "int32", total: "int32" } }, "too_many_bad_records", "column total: No value"],
+    [{ columns: { order_id: "int32", total: "int32" } }, "bad_header", "has no column total."],
     [{ columns: { order_id: "int32" }, unknown_fields: "refuse" }, "too_many_bad_records", "unknown_fields"],
     [{ columns: { more: "string" } }, "too_many_bad_records", "A struct, list or map, where"],
     [{ columns: { sku: "string" } }, "bad_header", "It has ORDER ID, discount_amount, more."],

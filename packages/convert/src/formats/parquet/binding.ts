@@ -17,7 +17,7 @@ export class Binding implements RowStyle {
 
   constructor(root: Struct, contract: Contract, table: Table) {
     this.#contract = contract;
-    this.root = withNames(root, new Set(topLevelNames(contract, table)));
+    this.root = withNames(root, new Set([...topLevelNames(contract, table).values()].flat()));
     this.#bind(table, [this.root]);
     const { fields } = this.root;
     const isText = (field: Field): boolean =>
@@ -43,7 +43,8 @@ export class Binding implements RowStyle {
       );
     }
     for (const column of table.columns) {
-      const fields = findAll(pathsOf(table, column));
+      const names = table.nested ? [] : this.root.fields.map(({ name }) => name);
+      const fields = findAll(pathsOf(table, column).map((path) => placeAmong(names, path)));
       const spellings = fields.map(spellingOf);
       if (adaptColumn(column, spellings) !== column) this.#spellings[columnId(table, column)] = spellings;
       if (column.type !== "json") for (const field of fields) this.jsonAsText.add(field);
@@ -65,16 +66,25 @@ export class Binding implements RowStyle {
 
 /** The columns that take the whole of a top-level field. */
 export function readersOf(table: Table, name: string): Column[] {
-  return table.columns.filter((column) =>
-    pathsOf(table, column).some(({ keys }) => keys.length === 1 && keys[0] === name),
-  );
+  return table.columns.filter((column) => pathsOf(table, column).some(({ text }) => text === name));
 }
 
-/** The names in a row at which the contract's paths start. */
-export function topLevelNames(contract: Contract, table: Table): string[] {
-  const columns = table.columns.flatMap((column) => pathsOf(table, column));
-  const arrays = childrenOf(contract, table).flatMap((child) => allPlaces(table, child));
-  return [...columns, ...arrays].flatMap(({ keys }) => keys.slice(0, 1));
+/** As in CSV, a top-level name that is the whole text of a path comes first. pandas flattens objects to such names. */
+export function placeAmong(names: readonly string[], path: FieldPath): FieldPath {
+  return path.keys.length > 1 && names.includes(path.text) ? { ...path, keys: [path.text] } : path;
+}
+
+/** For each column and nested table that is read from a row, the top-level names under which it may be. */
+export function topLevelNames(contract: Contract, table: Table): Map<Column | Table, string[]> {
+  const columns = table.columns.filter(({ fromPath }) => fromPath === null);
+  const namesIn = (paths: readonly FieldPath[]): string[] => paths.flatMap(({ keys }) => keys.slice(0, 1));
+  return new Map<Column | Table, string[]>([
+    ...columns.map((column): [Column, string[]] => [
+      column,
+      [...namesIn(pathsOf(table, column)), ...allPlaces(table, column).map(({ text }) => text)],
+    ]),
+    ...childrenOf(contract, table).map((child): [Table, string[]] => [child, namesIn(allPlaces(table, child))]),
+  ]);
 }
 
 /** A row has no document around it, so `from_document` reads from the row, as it does in NDJSON. */

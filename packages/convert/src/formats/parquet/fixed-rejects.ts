@@ -37,14 +37,13 @@ class FixedRejectsScanner implements TextScanner {
   readonly endlessRecordHint = "A quote that never closes has that effect.";
   readonly #context: TextContext;
   readonly #firstNote: TypeNote;
-  readonly #rows: JsonRows;
   #splitter: CellSplitter | null = null;
+  #rows: JsonRows | null = null;
   #header: { readonly name: string; readonly readers: readonly Column[] }[] | null = null;
 
   constructor(context: TextContext, firstNote: TypeNote) {
     this.#context = context;
     this.#firstNote = firstNote;
-    this.#rows = new JsonRows(context, firstNote.spellings);
   }
 
   scan(): void {
@@ -81,12 +80,14 @@ class FixedRejectsScanner implements TextScanner {
       throw new FileError("bad_header", `The header has no ${REASONS_FIELD}.`, facts);
     }
     this.#header = names.map((name) => ({ name, readers: readersOf(recorder.tables[0]!.spec, name) }));
-    setLayout({ format: "parquet", names, texts, spellings });
+    const layout = { format: "parquet", names, texts, spellings } as const;
+    setLayout(layout);
+    this.#rows = new JsonRows(this.#context, layout);
   }
 
   #readRow(cells: readonly string[]): void {
     const { window, recorder } = this.#context;
-    const header = this.#header!;
+    const [header, rows] = [this.#header!, this.#rows!];
     const note = findTypeNote(cells[header.findIndex(({ name }) => name === REASONS_FIELD)] ?? "");
     const members = cells.map((text, at) => {
       const { name, readers } = header[at] ?? { name: nameByPosition("", at + 1), readers: [] };
@@ -94,9 +95,9 @@ class FixedRejectsScanner implements TextScanner {
       const isText = name === REASONS_FIELD || (note ?? this.#firstNote).texts.includes(name);
       return `${JSON.stringify(name)}:${text === "" && !isEmptyText ? "null" : toJson(text, isText, readers)}`;
     });
-    this.#rows.window.line = window.line;
-    this.#rows.window.append(Buffer.from(`{${members.join()}}\n`));
-    this.#rows.readOne(() => {
+    rows.window.line = window.line;
+    rows.window.append(Buffer.from(`{${members.join()}}\n`));
+    rows.readOne(() => {
       if (cells.length === header.length) return this.#reportShortened(cells);
       const message = `The row has ${cells.length} fields, and the header has ${header.length}.`;
       recorder.reportMalformed(new RecordError("field_count", message));

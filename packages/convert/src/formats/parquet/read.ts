@@ -1,3 +1,4 @@
+import { type Contract, hasDeletes, type Table } from "#contract";
 import { FileError } from "../../errors.ts";
 import { limitsWithin } from "../../input/payload.ts";
 import { withSpooled } from "../../input/spool.ts";
@@ -21,16 +22,26 @@ export function readParquet(context: ReadContext): Promise<void> {
     const file = new ParquetFile(spooled, limitsWithin(context.file, contract.limits));
     const binding = new Binding(file.root, contract, table);
     const { layout } = binding;
-    checkNames(layout.names, topLevelNames(contract, table));
+    checkNames(layout.names, contract, table);
     context.setLayout(layout);
-    const rows = new JsonRows(context, layout.spellings);
+    const rows = new JsonRows(context, layout);
     for (const lines of file.lines(binding.root, binding, scratch, bounds)) rows.read(lines);
   });
 }
 
-function checkNames(names: readonly string[], wanted: readonly string[]): void {
-  if (wanted.length === 0 || wanted.some((name) => names.includes(name))) return;
-  const shown = names.slice(0, NAMES_SHOWN).join(", ") || "none";
-  const detail = `It has ${shown}${names.length > NAMES_SHOWN ? ", …" : ""}.`;
-  throw new FileError("bad_header", "The Parquet file has none of the contract's columns.", { detail });
+/** The schema is the file's header. In a merge, a file of nothing but deletes may lack required columns. */
+function checkNames(names: readonly string[], contract: Contract, table: Table): void {
+  const wanted = topLevelNames(contract, table);
+  const absent = [...wanted.keys()].filter((field) => !wanted.get(field)!.some((name) => names.includes(name)));
+  const required = hasDeletes(contract) ? [] : absent.filter(({ optional }) => !optional);
+  const hasNone = absent.length > 0 && absent.length === wanted.size;
+  if (!hasNone && required.length === 0) return;
+  const lacked = required.map((field) => wanted.get(field)![0]!);
+  const problem = hasNone ? "has none of the contract's columns" : `has no column ${list([...new Set(lacked)])}`;
+  const detail = `It has ${list(names) || "none"}. If a column has another name there, add that to its aliases.`;
+  throw new FileError("bad_header", `The Parquet file ${problem}.`, { detail });
+}
+
+function list(names: readonly string[]): string {
+  return names.slice(0, NAMES_SHOWN).join(", ") + (names.length > NAMES_SHOWN ? ", …" : "");
 }

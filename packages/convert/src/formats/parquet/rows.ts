@@ -1,10 +1,11 @@
-import type { Spellings } from "../../conversion.ts";
+import type { ParquetLayout } from "../../conversion.ts";
 import type { AuditReason } from "../../output/audit.ts";
 import { LONE_SURROGATE } from "../../values/text.ts";
 import { JsonLexer } from "../json/lexer.ts";
 import { JsonRecords } from "../json/records.ts";
 import type { ReadContext } from "../format.ts";
 import { TextWindow } from "../text.ts";
+import { placeAmong } from "./binding.ts";
 import { adaptColumn, columnId } from "./spellings.ts";
 
 const NOT_TEXT = "The value is bytes that no column takes: it is not UTF-8 text, or not the JSON that its type says.";
@@ -16,13 +17,15 @@ export class JsonRows {
   readonly #lexer: JsonLexer;
   readonly #records: JsonRecords;
 
-  constructor(context: ReadContext, spellings: Spellings) {
+  constructor(context: ReadContext, { names, spellings }: ParquetLayout) {
     const { window } = this;
     this.#context = context;
     this.#lexer = new JsonLexer(window.buffer, context.contract, false);
-    this.#records = new JsonRecords({ ...context, window }, this.#lexer, (column, table) =>
-      adaptColumn(column, spellings[columnId(table, column)] ?? []),
-    );
+    this.#records = new JsonRecords({ ...context, window }, this.#lexer, (column, table) => {
+      const adapted = adaptColumn(column, spellings[columnId(table, column)] ?? []);
+      const fieldPaths = column.fieldPaths.map((path) => placeAmong(table.nested ? [] : names, path));
+      return fieldPaths.every((path) => column.fieldPaths.includes(path)) ? adapted : { ...adapted, fieldPaths };
+    });
   }
 
   /** `lines` must be whole. */
