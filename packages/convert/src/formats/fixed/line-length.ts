@@ -3,7 +3,8 @@ import type { ColumnType, Contract } from "#contract";
 import { RecordError } from "../../errors.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
 import type { Fields } from "./fields.ts";
-import { type Line, unpad } from "./line.ts";
+import { Line, unpad } from "./line.ts";
+import { TrailingText } from "./trailing-text.ts";
 
 /** An editor may strip a line's last spaces, so it can stop inside these. Half a number or a time looks like a whole one. */
 const MAY_STOP_INSIDE: readonly ColumnType[] = ["string", "json", "boolean"];
@@ -18,8 +19,14 @@ const PADDED_BY_BYTES = new RecordError(
 /** How many positions a writer has counted for a character. */
 type Measure = (character: string) => number;
 
-/** The length of the shortest of these lines that is ASCII, and has nothing but padding after `width`. */
+/**
+ * The length that most of these lines share, if they have text after `width` and are not a whole number of records.
+ * Otherwise, that of the shortest one that is ASCII, and has nothing but padding after `width`.
+ */
 export function findUsualLength(lines: readonly string[], width: number): number {
+  const longer = lines.map((text) => new Line(text, width)).filter((line) => line.hasTextAfter(width));
+  for (const [length, group] of Map.groupBy(longer, ({ length }) => length))
+    if (group.length > Math.max(1, lines.length / 2) && length % width !== 0) return length;
   const whole = lines.filter(
     (text) => text.length >= width && !NOT_ASCII.test(text) && unpad(text.slice(width)) === "",
   );
@@ -33,16 +40,19 @@ export class LineLength {
   readonly max: number;
   /** The length of the file's lines, with that padding. */
   readonly usual: number;
+  readonly trailingText: TrailingText;
   readonly #fields: Fields;
   readonly #readers: ReadonlyMap<string, ColumnReader>;
   readonly #measures: readonly Measure[];
   readonly #tooLong: RecordError;
 
-  constructor(fields: Fields, readers: readonly ColumnReader[], { csv, encoding }: Contract, usual: number) {
+  constructor(fields: Fields, readers: readonly ColumnReader[], contract: Contract, usual: number) {
+    const { csv, encoding } = contract;
     const { list, width } = fields;
     this.min = csv.lineLength ?? Math.max(0, ...list.map(({ column, end }) => (column?.optional === false ? end : 0)));
     this.max = csv.lineLength ?? Infinity;
     this.usual = usual;
+    this.trailingText = new TrailingText(fields, contract, this.min, usual);
     this.#fields = fields;
     this.#readers = new Map(readers.map((reader) => [reader.column.name, reader]));
     this.#measures = [(character) => character.length, (character) => byteLength(character, encoding)];
@@ -56,7 +66,8 @@ export class LineLength {
 
   /** Returns why a line's cells may not be at their positions, or null. */
   checkShift(line: Line): RecordError | null {
-    if (line.length > this.max || line.hasTextAfter(this.#fields.width)) return this.#tooLong;
+    if (line.length > this.max) return this.#tooLong;
+    if (line.hasTextAfter(this.#fields.width) && !this.trailingText.isOwnField(line)) return this.#tooLong;
     const isSuspect = line.length < this.usual && NOT_ASCII.test(line.text);
     return isSuspect && this.#measures.some((measure) => this.#fitsOtherwise(line, measure)) ? PADDED_BY_BYTES : null;
   }

@@ -1,6 +1,7 @@
 import { AuditMessage } from "../../output/audit.ts";
 import type { Cell } from "../csv/cell.ts";
 import { CellRouter } from "../csv/cells.ts";
+import { nameByPosition } from "../csv/header.ts";
 import { UNKNOWN_FIELD } from "../json/walker.ts";
 import type { TextContext } from "../text.ts";
 import type { Field, Fields } from "./fields.ts";
@@ -18,6 +19,8 @@ export class LineParser {
   readonly ignoredGaps = new Set<Field>();
   readonly #context: TextContext;
   readonly #paddedMessage: AuditMessage;
+  /** The gap after the last column. */
+  readonly #rest: Field;
 
   constructor(context: TextContext, fields: Fields, usualLength: number) {
     const { recorder, contract } = context;
@@ -25,6 +28,7 @@ export class LineParser {
     this.router = new CellRouter(context, { header: fields, delimiter: "" });
     this.length = new LineLength(fields, this.router.row.columns, contract, usualLength);
     this.#context = context;
+    this.#rest = { name: nameByPosition("", fields.width + 1), column: null, start: fields.width, end: Infinity };
     this.#paddedMessage = new AuditMessage("repaired", recorder.tables[0]!.spec.name, null, "short_rows", PADDED);
   }
 
@@ -49,6 +53,8 @@ export class LineParser {
       else if (readsGaps && cell.text !== "") this.#readGap(field, cell);
       return cell;
     });
+    if (readsGaps && line.hasTextAfter(fields.width))
+      this.#readGap(this.#rest, { text: unpad(length.trailingText.of(line)), quoted: false, start: 0, end: 0 });
     router.finishRow();
     if (cut) recorder.repair(this.#paddedMessage, null);
     return cells;
@@ -57,8 +63,9 @@ export class LineParser {
   #readGap(gap: Field, cell: Cell): void {
     const { recorder, contract, tally } = this.#context;
     tally.noteUnknownField(gap.name);
-    if (contract.unknownFields === "ignore") this.ignoredGaps.add(gap);
-    else if (contract.unknownFields === "keep") this.router.routeUnnamed(gap.start, cell);
-    else recorder.verdict.report(this.router.row.table, null, UNKNOWN_FIELD, cell.text, gap.name);
+    if (contract.unknownFields === "keep") this.router.routeUnnamed(gap.start, cell);
+    else if (contract.unknownFields === "refuse")
+      recorder.verdict.report(this.router.row.table, null, UNKNOWN_FIELD, cell.text, gap.name);
+    else if (gap !== this.#rest) this.ignoredGaps.add(gap);
   }
 }
