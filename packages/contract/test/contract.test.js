@@ -16,7 +16,7 @@ test("a minimal contract gets the documented defaults, as plain data", () => {
     encoding: "utf-8",
     maxBad: { count: 0 },
     unknownFields: "ignore",
-    limits: { sourceBytes: 1e11, expansion: 500, recordBytes: 64e6, records: null, depth: 128, timeMs: 216e5 },
+    limits: { sourceBytes: 1e11, expansion: 500, recordBytes: 16e6, records: null, depth: 128, timeMs: 216e5 },
     csv: { delimiter: null, quote: '"', escape: null, header: "find", shortRows: "refuse" },
     tables: [
       { nested: null, key: [], columns: [{ fieldPaths: [{ text: "a", keys: ["a"] }], nulls: null, trim: null }] },

@@ -48,7 +48,15 @@ export type FileCode =
   | "incomplete_batch";
 
 type LimitName =
-  "source_bytes" | "expansion" | "record_bytes" | "records" | "rows_per_record" | "depth" | "fields" | "members";
+  | "source_bytes"
+  | "expansion"
+  | "record_bytes"
+  | "records"
+  | "rows_per_record"
+  | "values_per_record"
+  | "depth"
+  | "fields"
+  | "members";
 
 /** A key of a contract, as the YAML spells it. `column.` and `table.` stand for the problem's own column and table. */
 export type ContractOption =

@@ -3,8 +3,13 @@ import { getHeapStatistics } from "node:v8";
 const COLLECT_EVERY_BYTES = 4 * 1024 * 1024;
 /** A thread has less than this outside its heap, with its WebAssembly memories, unless a record was huge. */
 const ORDINARY_EXTERNAL_BYTES = 192 * 1024 * 1024;
+/** Work on this much text at once leaves copies of it that are worth a full collection. */
+export const HUGE_BYTES = 4_000_000;
+
+const COLLECT_EVERY_DECODED_BYTES = 24_000_000;
 
 let uncollectedBytes = 0;
+let decodedBytes = 0;
 
 /**
  * Counts input chunks and output pages that are finished with, and frees them every few megabytes. They lie outside the
@@ -19,7 +24,25 @@ export function noteGarbage(bytes: number): void {
   globalThis.gc?.({ type: "minor" });
 }
 
+/**
+ * Frees the copies of a huge record. They live through minor collections, and V8 would let those of several records
+ * pile up before it ran a full one.
+ */
+export function collectAll(): void {
+  // V8 holds on to the last text that any pattern matched.
+  /(?:)/.exec("");
+  globalThis.gc?.();
+}
+
+/** Counts Parquet that is about to be read back. Its values live through minor collections too. */
+export function noteDecoded(bytes: number): void {
+  decodedBytes += bytes;
+  if (decodedBytes < COLLECT_EVERY_DECODED_BYTES) return;
+  decodedBytes = bytes;
+  collectAll();
+}
+
 /** Is called when a task ends. It gives back the buffers of a huge record, which an idle thread would not collect. */
 export function collectIfLarge(): void {
-  if (getHeapStatistics().external_memory > ORDINARY_EXTERNAL_BYTES) setTimeout(() => globalThis.gc?.()).unref();
+  if (getHeapStatistics().external_memory > ORDINARY_EXTERNAL_BYTES) setTimeout(collectAll).unref();
 }

@@ -69,7 +69,8 @@ export async function withCandidate<T>(
   const { contract } = contractFile;
   const maxBad = original ? parseBudget(String(original.max_bad)) : (attempt.maxBad ?? contract.maxBad);
   const files = attempt.copies ?? inputFiles(dataset, job.source);
-  const ordinary = { contractFile, files, compression: dataset.compression, maxBad };
+  const hasLoaded = original !== undefined || attempt.copies !== undefined;
+  const ordinary = { contractFile, files, compression: dataset.compression, maxBad, hasLoaded };
   if (!attempt.copies) await waitForQuietPeriod(attempt, job.source.files);
   const startedAt = new Date();
 

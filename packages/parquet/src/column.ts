@@ -36,17 +36,17 @@ export abstract class BaseColumn {
     return this.nulls[row] === 1;
   }
 
-  /** Replaces the arrays with longer ones, so any reference to the old arrays becomes stale. */
-  grow(capacity: number): void {
+  /** Replaces the arrays with ones for this many rows, so any reference to the old arrays becomes stale. */
+  resize(capacity: number): void {
     this.nulls = copyInto(this.nulls, new Uint8Array(capacity));
   }
 
   abstract bufferedBytes(rows: number): number;
 }
 
-export function copyInto<T extends Uint8Array | Int32Array | Float64Array>(old: T, longer: T): T {
-  longer.set(old);
-  return longer;
+export function copyInto<T extends Uint8Array | Int32Array | Float64Array>(old: T, resized: T): T {
+  resized.set(old.subarray(0, resized.length));
+  return resized;
 }
 
 /** Holds integers, dates as days, timestamps as microseconds, booleans, and unscaled decimals of up to 18 digits. */
@@ -77,8 +77,8 @@ export class IntegerColumn extends BaseColumn {
     return sumWords(this.words.subarray(2 * start), 2, this.nulls.subarray(start), end - start);
   }
 
-  override grow(capacity: number): void {
-    super.grow(capacity);
+  override resize(capacity: number): void {
+    super.resize(capacity);
     this.words = copyInto(this.words, new Int32Array(2 * capacity));
   }
 
@@ -118,8 +118,8 @@ export class Int128Column extends BaseColumn {
     return sumWords(this.words.subarray(4 * start), 4, this.nulls.subarray(start), end - start);
   }
 
-  override grow(capacity: number): void {
-    super.grow(capacity);
+  override resize(capacity: number): void {
+    super.resize(capacity);
     this.words = copyInto(this.words, new Int32Array(4 * capacity));
   }
 
@@ -143,8 +143,8 @@ export class DoubleColumn extends BaseColumn {
     this.nulls[row] = from.nulls[fromRow]!;
   }
 
-  override grow(capacity: number): void {
-    super.grow(capacity);
+  override resize(capacity: number): void {
+    super.resize(capacity);
     this.values = copyInto(this.values, new Float64Array(capacity));
     this.words = new Int32Array(this.values.buffer);
   }

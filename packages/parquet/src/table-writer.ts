@@ -75,6 +75,12 @@ export class TableWriter {
     for (const column of this.columns) if (column instanceof TextColumn) column.reset();
   }
 
+  /** Gives back the memory of the buffers, which must be empty. */
+  shrink(): void {
+    this.#capacity = INITIAL_CAPACITY;
+    for (const column of this.columns) column.resize(INITIAL_CAPACITY);
+  }
+
   /**
    * Sends row groups to an arena in place of the file, until `reattach` is called. The `relative` columns count from 1,
    * and are not encoded until `append` is told what to add to them.
@@ -129,7 +135,7 @@ export class TableWriter {
 
   #grow(row: number): void {
     this.#capacity = Math.max(row + 1, 2 * this.#capacity);
-    for (const column of this.columns) column.grow(this.#capacity);
+    for (const column of this.columns) column.resize(this.#capacity);
   }
 
   /** Returns the chunks that `write` made, which are all but that of the hash. */

@@ -23,12 +23,11 @@ export class TextColumn extends BaseColumn {
   }
 
   internString(text: string): number {
+    if (3 * text.length + PADDING > utf8Scratch.length) return this.entries.appendString(text);
     let id = this.#stringIds.get(text);
     if (id === undefined) {
-      const fits = 3 * text.length + PADDING <= utf8Scratch.buffer.length;
-      const { buffer, view } = fits ? utf8Scratch : allocatePadded(Buffer.byteLength(text));
-      id = this.intern(view, 0, buffer.write(text));
-      if (this.#stringIds.size < MAX_CACHED_STRINGS && buffer === utf8Scratch.buffer) this.#stringIds.set(text, id);
+      id = this.intern(utf8View, 0, utf8Scratch.write(text));
+      if (this.#stringIds.size < MAX_CACHED_STRINGS) this.#stringIds.set(text, id);
     }
     return id;
   }
@@ -55,8 +54,8 @@ export class TextColumn extends BaseColumn {
     this.set(row, last.id);
   }
 
-  override grow(capacity: number): void {
-    super.grow(capacity);
+  override resize(capacity: number): void {
+    super.resize(capacity);
     this.ids = copyInto(this.ids, new Int32Array(capacity));
   }
 
@@ -73,9 +72,5 @@ export class TextColumn extends BaseColumn {
   }
 }
 
-const utf8Scratch = allocatePadded(16_384);
-
-function allocatePadded(bytes: number): { buffer: Buffer; view: DataView } {
-  const memory = new ArrayBuffer(bytes + PADDING);
-  return { buffer: Buffer.from(memory), view: new DataView(memory) };
-}
+const utf8Scratch = Buffer.alloc(16_384 + PADDING);
+const utf8View = new DataView(utf8Scratch.buffer);

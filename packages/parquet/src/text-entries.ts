@@ -42,6 +42,15 @@ export class TextEntries {
     return id;
   }
 
+  /** Like `append` for a long text. It is encoded in place, since a copy of a huge one would take much memory. */
+  appendString(text: string): number {
+    const length = Buffer.byteLength(text);
+    this.#reserve(LENGTH_BYTES + length);
+    const encoded = Buffer.from(this.bytes.buffer, this.size + LENGTH_BYTES, length);
+    encoded.write(text);
+    return this.#appendLong(encoded);
+  }
+
   /** Adds entries that are already encoded, none of them longer than `MAX_UNSHARED_BYTES`. */
   appendEncoded(entries: Uint8Array): void {
     this.#reserve(entries.length);

@@ -21,6 +21,8 @@ export interface ConversionSpec {
   readonly compression: Config["compression"];
   /** Overrides the contract's `max_bad`. `unlimited` also lifts `min_records`, so the audit lists every bad record. */
   readonly maxBad?: Budget | "unlimited" | undefined;
+  /** Set when the source is known to have loaded, as any in the archive has. */
+  readonly hasLoaded?: boolean | undefined;
   /** Given for a file of fixed rejects. */
   readonly fix?: ThreadTask["fix"];
   /** Asks for digests of the files as they are stored, to compare with their checksums. */
@@ -59,8 +61,11 @@ export class Runner {
 function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
   const { contractFile, files, captures, compression, maxBad, fix, digests } = spec;
   const { contract, sha256 } = contractFile;
+  const isArchived = files.some((file) => file.archived);
+  const hasLoaded = spec.hasLoaded === true || isArchived;
+  const limits = hasLoaded ? contract.limitsOnceLoaded : contract.limits;
   // Headrace compressed the archive's copy itself, so however far it expands, it is not a decompression bomb.
-  const expansion = files.some((file) => file.archived) ? Infinity : contract.limits.expansion;
+  const expansion = isArchived ? Infinity : limits.expansion;
   const minRecords = maxBad === "unlimited" ? 0 : contract.minRecords;
   return {
     files,
@@ -68,8 +73,8 @@ function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
     compression,
     fix,
     digests,
-    contract: { ...contract, minRecords, limits: { ...contract.limits, expansion } },
-    contractKey: `${sha256} ${expansion} ${minRecords}`,
+    contract: { ...contract, minRecords, limits: { ...limits, expansion } },
+    contractKey: `${sha256} ${expansion} ${minRecords} ${hasLoaded}`,
     maxBad: maxBad === "unlimited" ? { count: Infinity } : maxBad,
     scratch,
     // Parquet readers parse the writer's name in this form.

@@ -33,6 +33,8 @@ export interface Contract {
   /** The captures of `path` that files must share to replace each other. Empty when they must share their whole key. */
   readonly replaceBy: readonly string[];
   readonly limits: Limits;
+  /** The limits for a source that has loaded before, perhaps under the higher defaults of an earlier release. */
+  readonly limitsOnceLoaded: Limits;
   readonly csv: CsvOptions;
   readonly json: JsonOptions;
   /** `sheet` is null when the header chooses it. */
@@ -86,6 +88,7 @@ export interface Limits {
   readonly recordBytes: number;
   readonly records: number | null;
   readonly rowsPerRecord: number;
+  readonly valuesPerRecord: number;
   readonly depth: number;
   readonly fields: number;
   readonly members: number;
@@ -95,14 +98,18 @@ export interface Limits {
 export const DEFAULT_LIMITS: Limits = {
   sourceBytes: 100e9,
   expansion: 500,
-  recordBytes: 64e6,
+  recordBytes: 16e6,
   records: null,
   rowsPerRecord: 5_000_000,
+  valuesPerRecord: 10_000_000,
   depth: 128,
   fields: 10_000,
   members: 10_000,
   timeMs: 6 * 3_600_000,
 };
+
+/** The highest defaults of any release. What has loaded under them must always rebuild and reload. */
+export const HIGHEST_DEFAULT_LIMITS: Limits = { ...DEFAULT_LIMITS, recordBytes: 64e6, valuesPerRecord: Infinity };
 
 export interface Table {
   readonly name: string;

@@ -1,7 +1,7 @@
 import { Setting } from "../yaml/setting.ts";
 import { parseYaml, readYamlText } from "../yaml/tree.ts";
 import type { Contract, ContractFile, Limits } from "./contract.ts";
-import { DEFAULT_LIMITS } from "./contract.ts";
+import { DEFAULT_LIMITS, HIGHEST_DEFAULT_LIMITS } from "./contract.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { parseCsvOptions } from "./parse-csv.ts";
 import { checkMergeLayout, parseDelivery } from "./parse-delivery.ts";
@@ -41,7 +41,8 @@ export function parseContract(text: string, fileName: string): ContractFile {
     allowEmpty,
     unknownFields: options.unknown_fields ?? "ignore",
     ...parseDelivery(root, options, tables),
-    limits: withDefaultLimits(options),
+    limits: withDefaultLimits(options, DEFAULT_LIMITS),
+    limitsOnceLoaded: withDefaultLimits(options, HIGHEST_DEFAULT_LIMITS),
     csv: parseCsvOptions(root, options, tables),
     json: parseJsonOptions(root, options, tables),
     xlsx: { sheet: options.xlsx?.sheet ?? null },
@@ -59,16 +60,17 @@ function parseZip({ zip = false }: ContractOptions): Contract["zip"] {
   return { members: zip === true ? null : zip.members };
 }
 
-function withDefaultLimits({ limits = {} }: ContractOptions): Limits {
+function withDefaultLimits({ limits = {} }: ContractOptions, defaults: Limits): Limits {
   return {
-    sourceBytes: limits.source_bytes ?? DEFAULT_LIMITS.sourceBytes,
-    expansion: limits.expansion ?? DEFAULT_LIMITS.expansion,
-    recordBytes: limits.record_bytes ?? DEFAULT_LIMITS.recordBytes,
-    records: limits.records ?? DEFAULT_LIMITS.records,
-    rowsPerRecord: limits.rows_per_record ?? DEFAULT_LIMITS.rowsPerRecord,
-    depth: limits.depth ?? DEFAULT_LIMITS.depth,
-    fields: limits.fields ?? DEFAULT_LIMITS.fields,
-    members: limits.members ?? DEFAULT_LIMITS.members,
-    timeMs: limits.time ?? DEFAULT_LIMITS.timeMs,
+    sourceBytes: limits.source_bytes ?? defaults.sourceBytes,
+    expansion: limits.expansion ?? defaults.expansion,
+    recordBytes: limits.record_bytes ?? defaults.recordBytes,
+    records: limits.records ?? defaults.records,
+    rowsPerRecord: limits.rows_per_record ?? defaults.rowsPerRecord,
+    valuesPerRecord: limits.values_per_record ?? defaults.valuesPerRecord,
+    depth: limits.depth ?? defaults.depth,
+    fields: limits.fields ?? defaults.fields,
+    members: limits.members ?? defaults.members,
+    timeMs: limits.time ?? defaults.timeMs,
   };
 }

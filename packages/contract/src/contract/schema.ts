@@ -76,9 +76,14 @@ const recordSize = atMost(parseSize, "256MB", STRING_OR_INTEGER);
 const limits = strictMap({
   source_bytes: optional(sourceSize, "The maximum size of a file after decompression. Default: 100GB."),
   expansion: optional(integer(1), "The maximum compression ratio, once a file has expanded past 256MB. Default: 500."),
-  record_bytes: optional(recordSize, "The maximum size of one record, up to 256MB. Default: 64MB."),
+  record_bytes: optional(recordSize, "The maximum size of one record, up to 256MB. Default: 16MB."),
   records: optional(integer(1), "The maximum number of records in a file. Default: no limit."),
   rows_per_record: optional(integer(1), "The maximum rows from one record, over all tables. Default: 5000000."),
+  // The fast path does not count values, and never takes a record with as many as the minimum.
+  values_per_record: optional(
+    integer(1_000_000),
+    "The maximum rows times columns from one record, plus 10 for a repair and 50 for an error. Default: 10000000.",
+  ),
   depth: optional(integer(1, 1000), "The maximum nesting depth of JSON. Default: 128."),
   fields: optional(integer(1), "The maximum number of cells in a row, or of keys in an object. Default: 10000."),
   members: optional(integer(1, 100_000), "The maximum number of files and folders in a zip. Default: 10000."),

@@ -1,7 +1,11 @@
+import { FileError } from "../errors.ts";
 import type { AuditOutcome, AuditReason } from "../output/audit.ts";
 import type { OutputTable } from "../output/table.ts";
 import type { KeyEncoder, KeyLog } from "./key-log.ts";
 import { RecordSet } from "./key-search.ts";
+
+/** Each child row repeats an inherited key, so one record's keys may be far larger than its text. */
+const MAX_UNLOGGED_BYTES = 24 * 1024 * 1024;
 
 /** The records of a file that break one key or reference. */
 export interface KeyViolation {
@@ -37,7 +41,12 @@ export class FileConstraints {
   logKeys(): void {
     if (this.#segment?.logsKeys === false) return;
     for (const { table, log, encoder } of this.#loggers) {
-      for (let row = table.writer.rows; row < table.nextRow; row++) encoder.encode(row, table.recordNumber);
+      for (let row = table.writer.rows; row < table.nextRow; row++) {
+        encoder.encode(row, table.recordNumber);
+        if (encoder.bytes < MAX_UNLOGGED_BYTES) continue;
+        if (this.#segment) throw new FileError("limit_exceeded", "The keys do not fit in their segment.");
+        log.add(encoder.take());
+      }
       if (!this.#segment) log.add(encoder.take());
     }
   }

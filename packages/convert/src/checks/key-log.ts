@@ -57,6 +57,10 @@ export class KeyEncoder {
     this.#length = end;
   }
 
+  get bytes(): number {
+    return 4 * this.#length;
+  }
+
   /** Returns the entries so far, which are valid until the next is encoded, and forgets them. */
   take(): Int32Array {
     const entries = this.#words.subarray(0, this.#length);

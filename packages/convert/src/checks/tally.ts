@@ -3,6 +3,7 @@ import { type Budget, type Contract, formatBudget, REASONS_FIELD } from "#contra
 import type { ByteBuffer } from "../bytes.ts";
 import { type Counts, emptyCounts, type ProblemKind } from "../conversion.ts";
 import { FileError, type RecordProblem } from "../errors.ts";
+import { copyStart } from "../long-text.ts";
 import { type NotedFields, RenamedFields } from "./renamed-fields.ts";
 
 const MAX_PROBLEMS = 100;
@@ -52,12 +53,12 @@ export class Tally {
     if (option && this.problemKinds.size < MAX_PROBLEM_KINDS)
       this.problemKinds.set(`${table}.${column} ${message}`, { table, column, code, message, field, option });
     if (this.problems.length >= MAX_PROBLEMS) return;
-    const raw = truncate(text.text(start, Math.min(end, start + 4 * MAX_EXCERPT_LENGTH)), MAX_EXCERPT_LENGTH);
-    this.problems.push({ ...problem, value: value && truncate(value, MAX_EXCERPT_LENGTH), raw });
+    const raw = copyStart(text.text(start, Math.min(end, start + 4 * MAX_EXCERPT_LENGTH)), MAX_EXCERPT_LENGTH);
+    this.problems.push({ ...problem, value: value && copyStart(value, MAX_EXCERPT_LENGTH), raw });
   }
 
   noteUnknownField(name: string): void {
-    if (this.unknownFields.size < MAX_UNKNOWN_FIELDS) this.unknownFields.add(truncate(name, MAX_NAME_LENGTH));
+    if (this.unknownFields.size < MAX_UNKNOWN_FIELDS) this.unknownFields.add(copyStart(name, MAX_NAME_LENGTH));
   }
 
   /** Counts a bad record. It throws, to stop the pass, once the budget is exceeded and the list of problems is full. */
@@ -137,10 +138,6 @@ export class Tally {
     const detail = `Line ${line}${member ? ` of ${member}` : ""}${inTable}${column === null ? "" : `, column ${column}`}: ${message}`;
     return new FileError("too_many_bad_records", summary, { detail, option: "max_bad", limit });
   }
-}
-
-function truncate(text: string, length: number): string {
-  return text.slice(0, length).toWellFormed();
 }
 
 function formatRecords(count: number): string {

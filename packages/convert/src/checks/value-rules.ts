@@ -1,5 +1,6 @@
 import { type Column, fullMatchRegExp } from "#contract";
 import { type ContractOption, type RecordCode, RecordError } from "../errors.ts";
+import { countCodePoints } from "../long-text.ts";
 import { type Converter, Origin, type Value } from "../values/converter.ts";
 import { converterFor } from "../values/index.ts";
 
@@ -85,11 +86,4 @@ export class ValueRules {
 function convertAll(texts: readonly string[], converter: Converter): Value[] {
   const values = texts.map((text) => converter.convert(text, Origin.Cell, []));
   return values.filter((value) => !(value instanceof RecordError)) as Value[];
-}
-
-/** `length` would count an emoji twice. */
-function countCodePoints(text: string): number {
-  let count = text.length;
-  for (let at = 0; at < text.length; at++) if ((text.charCodeAt(at) & 0xfc00) === 0xdc00) count--;
-  return count;
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { afterBom, Byte, endsLine } from "../bytes.ts";
 import { FileError, limitExceeded } from "../errors.ts";
+import { collectAll, HUGE_BYTES } from "../garbage.ts";
 import { Utf8Decoder } from "./decode.ts";
 import type { TextContext, TextScanner, TextWindow } from "./text.ts";
 
@@ -82,6 +83,7 @@ export class TextFeeder {
       const facts = { detail: this.scanner.endlessRecordHint, line: window.line };
       throw limitExceeded(`The record at line ${window.line} is too long`, "record_bytes", recordBytes, facts);
     }
+    if (unread >= HUGE_BYTES) collectAll();
     // Waiting until an unfinished record has doubled keeps the total cost of rescanning it proportional to its size.
     this.#nextScanAt = window.offset + window.end + Math.max(bounds.scanBytes, Math.min(unread, room));
   }

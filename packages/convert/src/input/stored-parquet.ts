@@ -2,14 +2,16 @@
 import { gunzipSync, zstdDecompressSync } from "node:zlib";
 import { type AsyncBuffer, cachedAsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetScan } from "hyparquet";
 import type { RangeReader } from "../conversion.ts";
+import { noteDecoded } from "../garbage.ts";
+import { copyStart } from "../long-text.ts";
 
 /** Decimals, dates and times are the integers that are stored, and JSON is text. */
 export type StoredValue = string | number | bigint | boolean | null;
 
 export interface StoredParquet {
   readonly metadata: FileMetaData;
-  /** Reads some rows of one column, with no loss. A column that the file lacks is all null. */
-  read(column: string, rowStart: number, rowEnd: number): Promise<StoredValue[]>;
+  /** Reads some rows of one column, with no loss unless texts have a `maxLength`. A column that it lacks is all null. */
+  read(column: string, rowStart: number, rowEnd: number, maxLength?: number): Promise<StoredValue[]>;
 }
 
 /** A row group may have a million rows, and their decoded values take many times the room of the stored ones. */
@@ -17,7 +19,8 @@ const SLICE_ROWS = 65_536;
 
 /** hyparquet has Snappy built in. */
 export const compressors = {
-  ZSTD: (bytes: Uint8Array): Uint8Array => zstdDecompressSync(bytes),
+  // Given the size, zlib need not make small chunks and join them.
+  ZSTD: (bytes: Uint8Array, size: number): Uint8Array => zstdDecompressSync(bytes, { chunkSize: size + 64 }),
   GZIP: (bytes: Uint8Array): Uint8Array => gunzipSync(bytes),
 };
 
@@ -48,20 +51,24 @@ export async function openParquet(file: AsyncBuffer): Promise<StoredParquet> {
   return readerOf(file, await parquetMetadataAsync(file));
 }
 
-function readerOf(file: AsyncBuffer, metadata: FileMetaData): StoredParquet {
+export function readerOf(file: AsyncBuffer, metadata: FileMetaData): StoredParquet {
   const indexes = new Map(metadata.schema.slice(1).map(({ name }, index) => [name, index]));
   return {
     metadata,
-    async read(column, rowStart, rowEnd) {
+    async read(column, rowStart, rowEnd, maxLength = Infinity) {
       const index = indexes.get(column);
       if (index === undefined) return Array.from({ length: rowEnd - rowStart }, () => null);
       const scan = await parquetScan({ file, metadata: singleColumnMetadata(metadata, index), compressors });
       const values: StoredValue[] = [];
-      for (const group of scan.ranges) {
+      for (const [at, group] of scan.ranges.entries()) {
         const range = { rowStart: Math.max(rowStart, group.rowStart), rowEnd: Math.min(rowEnd, group.rowEnd) };
         if (range.rowStart >= range.rowEnd) continue;
-        for (const value of await scan.readColumn({ column: "value", ...range }))
-          values.push(value instanceof Uint8Array ? bigEndianInteger(value) : ((value ?? null) as StoredValue));
+        const chunk = metadata.row_groups[at]!.columns[index]!.meta_data!;
+        noteDecoded(Number(chunk.total_uncompressed_size + 8n * chunk.num_values));
+        for (const value of await scan.readColumn({ column: "value", ...range })) {
+          if (typeof value === "string" && value.length > maxLength) values.push(`${copyStart(value, maxLength)}…`);
+          else values.push(value instanceof Uint8Array ? bigEndianInteger(value) : ((value ?? null) as StoredValue));
+        }
       }
       return values;
     },

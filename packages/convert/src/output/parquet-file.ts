@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { appendFileSync, closeSync, openSync, readSync, writeSync } from "node:fs";
 import { type TableCloseOptions, type ColumnBuffer, readFooterRowCount, TableWriter } from "#parquet";
 import type { ConversionRequest, WrittenFile } from "../conversion.ts";
-import { noteGarbage } from "../garbage.ts";
+import { collectAll, noteGarbage } from "../garbage.ts";
 
 export type WriteOptions = Pick<ConversionRequest, "compression" | "writer">;
 
@@ -79,6 +79,14 @@ export class RowGroupBudget {
   flush(): void {
     this.#growth = 0;
     for (const output of this.#outputs) output.flush();
+  }
+
+  /** Writes out a huge record at once, and gives back all the memory that it took. */
+  flushAndFree(): void {
+    collectAll();
+    this.flush();
+    for (const { file } of this.#outputs) file.writer.shrink();
+    collectAll();
   }
 
   /** Also writes out the fullest buffers until the rest fit the bound, so it may be called only between records. */

@@ -9,6 +9,7 @@ import { RowCheck } from "../checks/row-checks.ts";
 import type { Tally } from "../checks/tally.ts";
 import type { InputFile, MemoryBounds } from "../conversion.ts";
 import { limitExceeded, type RecordError } from "../errors.ts";
+import { collectAll, HUGE_BYTES } from "../garbage.ts";
 import { AuditMessage, type AuditOutcome, type AuditReason, type AuditWriter } from "../output/audit.ts";
 import { RowGroupBudget } from "../output/parquet-file.ts";
 import type { OutputTable } from "../output/table.ts";
@@ -35,6 +36,11 @@ interface RecorderContext {
 
 /** How much a batch may add to the tables by repeating its envelope. */
 const MAX_REPEATED_BYTES = 4 * 1024 * 1024;
+/** A repair and an error take about as much memory as this many values. */
+const VALUES_PER_REPAIR = 10;
+const VALUES_PER_ERROR = 50;
+/** A record with more values than this is huge, however short its text. */
+const HUGE_VALUES = 1_000_000;
 const SKIP_MESSAGES = {
   blank: "An empty line or row.",
   above_header: "A line above the header.",
@@ -60,6 +66,8 @@ export class Recorder {
   onBatch: ((start: number, end: number) => void) | null = null;
   /** The JSON that the current records take from around them. A bad record is audited with it, so that it can be fixed. */
   envelope: string | null = null;
+  /** A segment gives up at a record of very many values, so that only the file's own thread ever holds one. */
+  isInSegment = false;
   readonly #context: RecorderContext;
   readonly #rowGroups: RowGroupBudget;
   readonly #checks: readonly RowCheck[];
@@ -68,6 +76,9 @@ export class Recorder {
   #start = 0;
   #line = 0;
   #rows = 0;
+  /** The current record's values so far, and how many it may have before the limit is looked at again. */
+  #values = 0;
+  #nextValuesCheck = HUGE_VALUES;
 
   /** `previous` is that of the zip's member before, whose rows may still be in the buffers. */
   constructor(tables: readonly OutputTable[], context: RecorderContext, previous?: Recorder) {
@@ -92,6 +103,7 @@ export class Recorder {
   begin(text: RecordText, start: number, line: number): void {
     this.#reset(text, start, line);
     this.#rows = 1;
+    this.#values = this.tables[0]!.width;
     this.tables[0]!.addRow(this.record);
   }
 
@@ -111,6 +123,7 @@ export class Recorder {
       const line = this.#line;
       throw limitExceeded(`The record at line ${line} makes too many rows`, "rows_per_record", rowsPerRecord, { line });
     }
+    this.#countValues(table.width);
     this.#rowGroups.grow(8 * table.width);
     table.addElement(this.record, position);
   }
@@ -124,6 +137,7 @@ export class Recorder {
   /** Audits a repair, provided that the record goes on to load. `value` is the value as it came. */
   repair(message: AuditMessage, value: string | null): void {
     const { audit } = this.#context;
+    this.#countValues(VALUES_PER_REPAIR);
     audit.add(message, this.record, this.#line, this.#text.offset + this.#start);
     if (value !== null) audit.setValue(value);
   }
@@ -142,7 +156,7 @@ export class Recorder {
     else if (verdict.filteredBy) this.#exclude("filtered", [verdict.filteredBy], end);
     else this.#exclude("quarantined", verdict.errors, end);
     this.record++;
-    this.#rowGroups.growAndFlush(end - this.#start + (this.envelope?.length ?? 0) + 8 * this.tables[0]!.width);
+    this.#flushAfter(end - this.#start + (this.envelope?.length ?? 0) + 8 * this.tables[0]!.width);
   }
 
   /** Accounts for a line that is not a record. Any record that was begun is discarded. */
@@ -160,7 +174,7 @@ export class Recorder {
     audit.add(this.#skipMessages.get(code)!, 0, line, text.offset + start);
     audit.setRaw(text.buffer, start, end);
     this.#commitAudit();
-    this.#rowGroups.growAndFlush(end - start);
+    this.#flushAfter(end - start);
   }
 
   /** How many of the next records `loadBatch` may take before one could break `limits.records`, a key or memory. */
@@ -242,6 +256,12 @@ export class Recorder {
     else tally.counts.duplicates++;
   }
 
+  #flushAfter(bytes: number): void {
+    if (bytes < HUGE_BYTES && this.#nextValuesCheck === HUGE_VALUES) return this.#rowGroups.growAndFlush(bytes);
+    this.verdict.clear();
+    this.#rowGroups.flushAndFree();
+  }
+
   #commitAudit(): number {
     const rows = this.#context.audit.commit();
     this.#rowGroups.grow(64 * rows);
@@ -253,6 +273,7 @@ export class Recorder {
     this.#start = start;
     this.#line = line;
     this.reasons = "";
+    this.#nextValuesCheck = HUGE_VALUES;
     this.#rollBack();
   }
 
@@ -261,6 +282,19 @@ export class Recorder {
     for (const table of this.tables) table.rollBack();
     this.#context.audit.rollBack();
     this.verdict.clear();
+  }
+
+  #countValues(count: number): void {
+    const values = (this.#values += count) + VALUES_PER_ERROR * this.verdict.errors.length;
+    if (values <= this.#nextValuesCheck) return;
+    const [{ valuesPerRecord }, line] = [this.contract.limits, this.#line];
+    if (values > valuesPerRecord || this.isInSegment) {
+      const what = `The record at line ${line} makes too many values`;
+      throw limitExceeded(what, "values_per_record", valuesPerRecord, { line });
+    }
+    this.#nextValuesCheck = Math.min(values + HUGE_VALUES, valuesPerRecord);
+    // The columns have outgrown their first buffers.
+    collectAll();
   }
 
   #checkLength(end: number): void {

@@ -20,7 +20,8 @@ export function createEncoder(encoding: string): Encode {
     const whole = attempt(standard, text);
     if (whole) return whole;
     codes ??= listCodes(encoding);
-    const lacking = new Set([...new Set(text.match(CHARACTERS))].filter((character) => !attempt(standard, character)));
+    const characters = new Set(text.matchAll(CHARACTERS).map(([character]) => character));
+    const lacking = new Set([...characters].filter((character) => !attempt(standard, character)));
     const parts: Uint8Array[] = [];
     let start = 0;
     for (const { 0: character, index } of text.matchAll(CHARACTERS)) {

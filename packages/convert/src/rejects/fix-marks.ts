@@ -1,7 +1,9 @@
 import { REASONS_FIELD } from "#contract";
+import { RecordSet } from "../checks/key-search.ts";
 import { FileError } from "../errors.ts";
 import { findMark, hasBrokenMark, type RejectsOwner } from "./mark.ts";
 
+const NUMBERS_PER_MASK = 30;
 const KEEP_APART = "Deliver what each run of headrace rejects wrote as a file of its own.";
 const IF_ADDED = `In a row that you have added, leave ${REASONS_FIELD} empty.`;
 
@@ -9,24 +11,29 @@ const IF_ADDED = `In a row that you have added, leave ${REASONS_FIELD} empty.`;
 export class FixMarks {
   /** For each record so far, the original number in its mark, or 0. */
   readonly numbers: number[] = [];
-  /** The same, but 0 for each record that is still bad. */
-  readonly settled: number[] = [];
   readonly #owner: RejectsOwner;
-  readonly #linesByNumber = new Map<number, number>();
+  readonly #lines: number[] = [];
+  readonly #bad = new RecordSet();
+  /** The numbers so far, as a bit mask for each run of them. One bit set would not do, as a mark may have any number. */
+  readonly #masks = new Map<number, number>();
 
   constructor(owner: RejectsOwner) {
     this.#owner = owner;
   }
 
+  /** Like `numbers`, but 0 for each record that is still bad. */
+  get settled(): number[] {
+    return this.#bad.isEmpty ? this.numbers : this.numbers.map((number, index) => (this.#bad.has(index) ? 0 : number));
+  }
+
   /** Takes the next record's `_rejected_because`. */
   add(reasons: string, line: number): void {
-    const number = this.#numberIn(reasons, line);
-    this.numbers.push(number);
-    this.settled.push(number);
+    this.numbers.push(this.#numberIn(reasons, line));
+    this.#lines.push(line);
   }
 
   noteLastIsBad(): void {
-    this.settled[this.settled.length - 1] = 0;
+    this.#bad.add(this.numbers.length - 1);
   }
 
   #numberIn(reasons: string, line: number): number {
@@ -42,10 +49,13 @@ export class FixMarks {
     if (mark.load !== load) throw refuse(`is marked as a record of another load than ${load.slice(0, 12)}`, KEEP_APART);
     if (mark.table !== table)
       throw refuse(`is marked as a record of another table${table === null ? "" : ` than ${table}`}`, KEEP_APART);
-    const earlier = this.#linesByNumber.get(mark.record);
-    if (earlier !== undefined)
+    const [run, bit] = [Math.floor(mark.record / NUMBERS_PER_MASK), 1 << (mark.record % NUMBERS_PER_MASK)];
+    const mask = this.#masks.get(run) ?? 0;
+    if (mask & bit) {
+      const earlier = this.#lines[this.numbers.indexOf(mark.record)];
       throw refuse(`is marked as record ${mark.record}, and so is line ${earlier}`, `Keep one of the two. ${IF_ADDED}`);
-    if (mark.record > 0) this.#linesByNumber.set(mark.record, line);
+    }
+    if (mark.record > 0) this.#masks.set(run, mask | bit);
     return mark.record;
   }
 }

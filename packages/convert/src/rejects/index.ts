@@ -13,7 +13,8 @@ import {
 import { rejectsEncoding } from "../formats/parquet/rejects-template.ts";
 import { FORMATS } from "../formats/registry.ts";
 import { isUnicode } from "../formats/xlsx/rejects-encoding.ts";
-import { asyncBufferOf, compressors } from "../input/stored-parquet.ts";
+import { collectAll, HUGE_BYTES } from "../garbage.ts";
+import { asyncBufferOf, compressors, readerOf, type StoredParquet } from "../input/stored-parquet.ts";
 import type { AuditOutcome } from "../output/audit.ts";
 import { createEncoder } from "./encoder.ts";
 import { findMark, formatMark } from "./mark.ts";
@@ -98,23 +99,30 @@ export class AuditReader {
 
   /** Yields in source order. A record's rows never span row groups, and the first of them has the raw text. */
   async *rejects(): AsyncGenerator<Reject> {
-    let rowEnd = 0;
+    const parquet = readerOf(this.#file, this.#metadata);
+    let end = 0;
     for (const { num_rows } of this.#metadata.row_groups) {
-      const rowStart = rowEnd;
-      rowEnd += Number(num_rows);
-      const rejects: Reject[] = [];
-      for (const { outcome, member, record, line, table, column, code, message, raw } of await this.rows(
-        rowStart,
-        rowEnd,
-      )) {
-        if (outcome !== "quarantined") continue;
-        if (raw !== null) {
-          const { tables } = this.files.find((file) => file.tables.includes(table))!;
-          rejects.push({ table: tables[0]!, ...(member && { member }), record: record!, line, raw, problems: [] });
-        }
-        rejects.at(-1)!.problems.push({ column, code, message });
-      }
-      yield* rejects;
+      const start = end;
+      end += Number(num_rows);
+      yield* this.#rejectsIn(parquet, start, end);
+    }
+  }
+
+  /** A row group may have 400,000 rows, which take far less memory as columns than as objects. */
+  async *#rejectsIn(parquet: StoredParquet, start: number, end: number): AsyncGenerator<Reject> {
+    const read = <T = string>(column: string): Promise<T[]> => parquet.read(column, start, end) as Promise<T[]>;
+    const outcomes = await read<AuditOutcome>("outcome");
+    if (!outcomes.includes("quarantined")) return;
+    const [records, lines] = [(await read<bigint>("record")).map(Number), (await read<bigint>("line")).map(Number)];
+    const [tables, codes, messages] = [await read("table"), await read("code"), await read("message")];
+    const [columns, raws] = [await read<string | null>("column"), await read<string | null>("raw")];
+    for (let row = 0; (row = outcomes.indexOf("quarantined", row)) >= 0; ) {
+      const table = this.files.find((file) => file.tables.includes(tables[row]!))!.tables[0]!;
+      const place = { ...this.memberAt(start + row), record: records[row]!, line: lines[row]! };
+      const reject: Reject = { table, ...place, raw: raws[row]!, problems: [] };
+      do reject.problems.push({ column: columns[row]!, code: codes[row]!, message: messages[row]! });
+      while (outcomes[++row] === "quarantined" && raws[row] === null);
+      yield reject;
     }
   }
 }
@@ -144,9 +152,11 @@ export async function* writeRejects(
     const said = `Line ${line}${where}. ${[...reasons].join(" ")}`.slice(0, MAX_REASONS_LENGTH).toWellFormed();
     const original = isFix ? (findMark(template.reasonsIn(raw) ?? "")?.record ?? 0) : record;
     const mark = formatMark({ load, record: original, table: isBatched(contract) ? table : null });
+    if (raw.length >= HUGE_BYTES) collectAll();
     text += template.record(raw, `${said} ${mark}`, isFirst);
     isFirst = false;
     if (text.length < 65_536) continue;
+    if (raw.length >= HUGE_BYTES) collectAll();
     yield encode(text);
     text = "";
   }

@@ -1,5 +1,6 @@
 // Exporters write `="00123"`, a formula, to stop a spreadsheet from reading a text as a number.
 import { RecordError } from "../errors.ts";
+import { countOf, replaceEach } from "../long-text.ts";
 
 export const WRAPPED_FOR_EXCEL = new RecordError(
   "bad_value",
@@ -11,5 +12,5 @@ export const WRAPPED_FOR_EXCEL = new RecordError(
 export function unwrapExcelText(text: string): string | null {
   if (text.length < 3 || !text.startsWith('="') || !text.endsWith('"')) return null;
   const inner = text.slice(2, -1);
-  return inner.replaceAll('""', "").includes('"') ? null : inner.replaceAll('""', '"');
+  return countOf(inner, '"') > 2 * countOf(inner, '""') ? null : replaceEach(inner, /""/g, () => '"');
 }

@@ -2,6 +2,7 @@ import { Decimal } from "decimal.js";
 import type { Column, Rounding } from "#contract";
 import { Repair } from "../../kernel/codes.ts";
 import { RecordError } from "../errors.ts";
+import { replaceEach } from "../long-text.ts";
 import { type Converter, Origin } from "./converter.ts";
 import { notationDiagnoser, notationRemover } from "./number-notation.ts";
 
@@ -123,7 +124,7 @@ export function numberConverter(
   const doubtsExponents = !column.exponents && column.type !== "double" && column.fromPath === null;
 
   const toPlain = (written: string, repairs: Repair[]): string | RecordError => {
-    const text = removeNotation(written.replaceAll("−", "-"));
+    const text = removeNotation(written.includes("−") ? replaceEach(written, /−/g, () => "-") : written);
     let plain = text;
     const whole = grouped?.exec(text)?.[0];
     if (whole) {
@@ -131,7 +132,7 @@ export function numberConverter(
       repairs.push(Repair.Thousands);
     } else if (dotsAreAmbiguous && impliedDecimals === 0 && THOUSANDS_OR_FRACTION.test(text)) return AMBIGUOUS_DOT;
     // Under a decimal comma the two marks change places, so that a dot is refused.
-    if (column.decimalMark === ",") plain = plain.replace(/[.,]/g, (mark) => (mark === "," ? "." : ","));
+    if (column.decimalMark === ",") plain = replaceEach(plain, /[.,]/g, (mark) => (mark === "," ? "." : ","));
     if (PLAIN_NUMBER.test(plain)) return plain;
     return /^[+-]?[.,]?\d[\d.,'’\s]*(?:e[+-]?\d+)?$/i.test(text) ? WRONG_SEPARATORS : diagnose(text);
   };

@@ -70,8 +70,9 @@ export class CauseGrouper {
       group.kind = { ...group.kind, message: [...new Set(sentences)].join(" ") };
     }
     const isNew = value === null || !group.values.has(value);
+    // Unless it is copied, an excerpt keeps the whole text of its record alive.
     if (isNew && group.examples.length < MAX_EXAMPLES)
-      group.examples.push(problemExcerpt(problem, this.#contract, this.#layouts));
+      group.examples.push(structuredClone(problemExcerpt(problem, this.#contract, this.#layouts)));
     group.count++;
     group.records.add(recordId);
     if (group.problems.length < MAX_PROBLEMS_KEPT && (this.#recordsKept += problem.raw.length) <= MAX_TEXT_KEPT)

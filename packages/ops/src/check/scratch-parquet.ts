@@ -9,7 +9,7 @@ import { AuditReader, type AuditRow, openParquet, type StoredValue } from "#conv
 export interface Preview {
   readonly table: string;
   readonly rows: number;
-  /** Each value is exact. */
+  /** Each value is exact, but a very long text is cut short with `…`. */
   readonly columns: readonly { readonly name: string; readonly type: string; readonly values: (string | null)[] }[];
   readonly totals: Readonly<Record<string, string>>;
 }
@@ -25,6 +25,7 @@ export interface AuditedRecord {
 type StoredAuditRow = ProblemKind & Record<"record" | "line" | "byte", bigint> & Record<"value" | "raw", string | null>;
 
 const LINEAGE_COLUMNS = 2;
+const MAX_PREVIEW_LENGTH = 10_000;
 const MICROS_PER_SECOND = 1_000_000n;
 const AUDIT_COLUMNS = ["record", "line", "byte", "table", "column", "code", "message", "value", "raw"];
 const LOGICAL_TYPES: Partial<Record<Column["type"], SchemaElement["converted_type"]>> = {
@@ -40,7 +41,7 @@ export async function readPreview(table: string, written: WrittenTable, maxRows:
   const columns = [];
   // The columns are read in turn, so that only one is decoded in memory at a time.
   for (const element of parquet.metadata.schema.slice(1 + LINEAGE_COLUMNS)) {
-    const stored = shownRows > 0 ? await parquet.read(element.name, 0, shownRows) : [];
+    const stored = shownRows > 0 ? await parquet.read(element.name, 0, shownRows, MAX_PREVIEW_LENGTH) : [];
     columns.push({
       name: element.name,
       type: typeName(element),
@@ -67,7 +68,8 @@ export async function* readAudit(
     end += Number(group.num_rows);
     const outcomes = (await parquet.read("outcome", start, end)) as AuditRow["outcome"][];
     if (outcomes.every((outcome) => outcome === "repaired")) continue;
-    const columns = await Promise.all(AUDIT_COLUMNS.map((name) => parquet.read(name, start, end)));
+    const columns: StoredValue[][] = [];
+    for (const name of AUDIT_COLUMNS) columns.push(await parquet.read(name, start, end));
     let record: AuditedRecord | undefined;
     for (const [index, outcome] of outcomes.entries()) {
       if (outcome === "repaired") continue;

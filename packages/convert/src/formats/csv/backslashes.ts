@@ -1,5 +1,6 @@
 // `csv.escapes: backslash`: the escapes that MySQL, PostgreSQL and Redshift write in their dumps.
 import { afterLineEnd, Byte, isLineEnd } from "../../bytes.ts";
+import { replaceEach } from "../../long-text.ts";
 import type { Cell } from "./cell.ts";
 
 const CHARACTERS: Readonly<Record<string, string>> = {
@@ -26,7 +27,7 @@ export function readBackslashes(cell: Cell, quote: string | null): Cell {
   if ((quote === null ? /^[ \t]*\\N[ \t]*$/ : /^\\N$/).test(cell.text)) return { ...cell, isNull: true };
   let hasEscapedEdge = false;
   const sequences = quote === null ? /\\./gs : new RegExp(String.raw`\\.|${RegExp.escape(quote)}{2}`, "gs");
-  const text = cell.text.replace(sequences, (sequence, at: number) => {
+  const text = replaceEach(cell.text, sequences, (sequence, at) => {
     const character = sequence[0] === quote ? quote : (CHARACTERS[sequence[1]!] ?? sequence[1]!);
     hasEscapedEdge ||= (at === 0 || at + 2 === cell.text.length) && /[\t-\r ]/.test(character);
     return character;

@@ -10,7 +10,7 @@ import type { FoundHeader } from "./find-header.ts";
 import type { Header } from "./header.ts";
 import { LOST_DELIMITER } from "./quote-errors.ts";
 import { RowWidth } from "./row-width.ts";
-import { CellSplitter, UNFINISHED } from "./splitter.ts";
+import { CellSplitter, NO_CELL, UNFINISHED } from "./splitter.ts";
 import { hasLostDelimiter } from "./stray-quotes.ts";
 
 const PADDED = "Missing last fields were read as empty.";
@@ -81,6 +81,13 @@ export class RowParser {
     if (cells.length < width.named) recorder.repair(this.#paddedMessage, null);
     else if (width.isLong(cells)) recorder.repair(this.#cutMessage, window.buffer.text(this.#surplusStart, end));
     return true;
+  }
+
+  /** Lets the texts of a huge row be collected before its columns are encoded. */
+  dropCells(): void {
+    this.cells = [];
+    this.splitter.cell = NO_CELL;
+    this.router.beginRow();
   }
 
   /** Whether a row that is about to be skipped would load, if it ends before `limit`. */

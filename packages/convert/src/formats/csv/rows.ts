@@ -69,6 +69,7 @@ export class CsvRows {
         skippedLines.noteRepeatedHeader();
       } else {
         for (const total of this.totals) parser.router.addToTotal(total, isWellFormed ? parser.cells : null);
+        parser.dropCells();
         recorder.end(end);
       }
       window.advance(end, parser.splitter.line - line);

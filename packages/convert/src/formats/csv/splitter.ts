@@ -1,17 +1,19 @@
 import type { CsvOptions } from "#contract";
 import { Byte, type ByteBuffer, endsLine, findLineEnd, isBlank, isLineEnd, startsWith } from "../../bytes.ts";
 import { FileError, type RecordError } from "../../errors.ts";
+import { replaceEach } from "../../long-text.ts";
 import { backslashSequenceLength, readBackslashes } from "./backslashes.ts";
 import { LINE_BREAK_IN_VALUE, TEXT_AFTER_QUOTE, textAfterQuote, UNCLOSED_QUOTE } from "./quote-errors.ts";
 import type { Cell } from "./cell.ts";
 
 /** Returned in place of a position when a cell runs past the whole lines that have arrived. */
 export const UNFINISHED = -1;
+export const NO_CELL: Cell = { text: "", quoted: false, start: 0, end: 0 };
 
 /** Splits a row into cells, in any dialect. It is given only whole lines. */
 export class CellSplitter {
   /** The last cell that was read. */
-  cell: Cell = { text: "", quoted: false, start: 0, end: 0 };
+  cell = NO_CELL;
   /** The line that the splitter has reached. */
   line = 1;
   /** The position after the last whole line. */
@@ -33,7 +35,7 @@ export class CellSplitter {
     this.quote = quote?.charCodeAt(0) ?? -1;
     this.escape = this.#hasBackslashes ? Byte.Backslash : (escape?.charCodeAt(0) ?? this.quote);
     const [q, e] = [RegExp.escape(quote ?? '"'), RegExp.escape(escape ?? quote ?? '"')];
-    this.#escapeSequences = new RegExp(`${e}(${e})|[${q}${e}](${q})`, "g");
+    this.#escapeSequences = new RegExp(`${e}${e}|[${q}${e}]${q}`, "g");
   }
 
   /** Reads the cell at `from`. Returns the position of the delimiter or line end after it, or `UNFINISHED`. */
@@ -71,7 +73,8 @@ export class CellSplitter {
   /** Returns a cell as it is written, less its escape sequences. Any quote that is left would open or close a cell. */
   withoutEscapes({ start, end }: Cell): string {
     const written = this.#source.text(start, end);
-    return (this.#hasBackslashes ? written.replace(/\\./gs, "_") : written).replace(this.#escapeSequences, "_");
+    const text = this.#hasBackslashes ? replaceEach(written, /\\./gs, () => "_") : written;
+    return replaceEach(text, this.#escapeSequences, () => "_");
   }
 
   #readQuotedCell(bytes: Buffer, open: number): number {
@@ -92,7 +95,7 @@ export class CellSplitter {
     const cell = { text, quoted: true, start: open, end: at + 1 };
     if (!hasEscapes) this.cell = cell;
     else if (this.#hasBackslashes) this.cell = readBackslashes(cell, String.fromCharCode(this.quote));
-    else this.cell = { ...cell, text: text.replace(this.#escapeSequences, "$1$2") };
+    else this.cell = { ...cell, text: replaceEach(text, this.#escapeSequences, (sequence) => sequence[1]!) };
     const end = this.#afterBlanks(bytes, at + 1);
     if (this.#endsCell(bytes, end)) return end;
     if (this.#isMultiline) throw textAfterQuote(line, this.line);

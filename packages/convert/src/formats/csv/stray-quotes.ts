@@ -1,5 +1,6 @@
 // Recognises rows that split without an error, but into the wrong cells.
 import type { CsvOptions } from "#contract";
+import { countOf, replaceEach, splitEach } from "../../long-text.ts";
 import type { Cell } from "./cell.ts";
 import type { RowWidth } from "./row-width.ts";
 import type { CellSplitter } from "./splitter.ts";
@@ -11,10 +12,13 @@ export function hasLostDelimiter(cells: readonly Cell[], splitter: CellSplitter)
   let isOpen = false;
   for (const cell of cells) {
     if (cell.quoted || !cell.text.includes(quote)) continue;
-    // The texts that follow each of its quotes.
-    const [, ...afterQuotes] = splitter.withoutEscapes(cell).split(quote);
-    if (isOpen && afterQuotes.length === 1 && /^[ \t]*$/.test(afterQuotes[0]!)) return true;
-    isOpen ||= afterQuotes.reduce((isInside, text) => !isInside && /^[^ \t]/.test(text), false);
+    const text = splitter.withoutEscapes(cell);
+    const first = text.indexOf(quote);
+    if (isOpen && countOf(text, quote) === 1 && /^[ \t]*$/.test(text.slice(first + 1))) return true;
+    let isInside = false;
+    for (let at = first; at >= 0; at = text.indexOf(quote, at + 1))
+      isInside = !isInside && ![quote, " ", "\t", undefined].includes(text[at + 1]);
+    isOpen ||= isInside;
   }
   return false;
 }
@@ -26,11 +30,15 @@ export function mayNeverQuote(delimiter: string, { isQuoteGiven }: CsvOptions): 
 
 /** Whether a row's lines would each be a row without its quotes, as happens between two stray ones. */
 export function isFolded(row: string, delimiter: string, options: CsvOptions, width: RowWidth): boolean {
-  const text = options.escapes === "backslash" ? row.replace(/\r\\\n|\\(?:\r\n|.)/gs, "_") : row;
-  const counts = text.split(/[\r\n]+/).map((line) => line.split(delimiter).length);
-  // The first and last lines of any value that spans lines are short, so only those between them may be padded.
-  const mayBeShort = (at: number): boolean => options.shortRows === "pad" && at > 0 && at < counts.length - 1;
-  const isRow = (count: number, at: number): boolean =>
-    (count >= width.named || mayBeShort(at)) && (count <= width.cells || options.longRows === "cut");
-  return counts.length > 1 && counts.every(isRow);
+  const text = options.escapes === "backslash" ? replaceEach(row, /\r\\\n|\\(?:\r\n|.)/gs, () => "_") : row;
+  let [lines, isShort] = [0, false];
+  for (const line of splitEach(text, /[\r\n]+/g)) {
+    // The first and last lines of any value that spans lines are short, so only those between them may be padded.
+    if (isShort && (options.shortRows !== "pad" || lines === 1)) return false;
+    const count = countOf(line, delimiter) + 1;
+    if (count > width.cells && options.longRows !== "cut") return false;
+    isShort = count < width.named;
+    lines++;
+  }
+  return lines > 1 && !isShort;
 }

@@ -1,7 +1,6 @@
 import type { CharacterRange } from "#contract";
 import { isBlank } from "../../bytes.ts";
-
-const HIGH_SURROGATES = /[\ud800-\udbff]/g;
+import { countCodePoints } from "../../long-text.ts";
 
 /** A line of text, whose positions count characters (code points) and not UTF-16 units. */
 export class Line {
@@ -13,7 +12,7 @@ export class Line {
   /** No range that is asked for may end after `width`. */
   constructor(text: string, width: number) {
     this.text = text;
-    this.length = text.replace(HIGH_SURROGATES, "").length;
+    this.length = countCodePoints(text);
     this.#characters = this.length === text.length ? null : Array.from(text.slice(0, 2 * width));
   }
 

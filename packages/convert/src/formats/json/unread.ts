@@ -5,6 +5,8 @@ import type { Shape } from "../../records/shape.ts";
 import { isContainer, type JsonLexer } from "./lexer.ts";
 import { membersOf } from "./members.ts";
 
+const MEMBERS_PER_JOIN = 4096;
+
 /**
  * Returns those parts as JSON of the same structure, or null if there are none. Values keep their source text. An array
  * element with nothing left over is null, so that positions are kept. `chosen` has the shapes of elements with variants,
@@ -19,18 +21,22 @@ export function unreadJson(
   const { bytes } = lexer.buffer;
   if (!isReadInside(shape, bytes[start]!)) return null;
   const isObject = bytes[start] === Byte.OpenObject;
-  const members: (string | null)[] = [];
+  // An array may have millions of members, which take far less memory once they are joined.
+  const [joined, members]: [string[], string[]] = [[], []];
+  let hasUnread = false;
   for (const { name, key, value } of membersOf(lexer, start)) {
     const child = (isObject ? null : (chosen?.get(value) ?? shape.element)) ?? shape.children.get(name);
     const unread = child
       ? unreadJson(child, lexer, value, chosen)
       : lexer.source(value, lexer.skipValue(bytes, value, 0));
-    if (!isObject) members.push(unread);
-    else if (unread !== null && name !== REASONS_FIELD)
-      members.push(`${lexer.buffer.text(key, lexer.skipKey(bytes, key))}:${unread}`);
+    if (isObject && (unread === null || name === REASONS_FIELD)) continue;
+    if (members.length === MEMBERS_PER_JOIN) joined.push(members.splice(0).join(","));
+    members.push(isObject ? `${lexer.buffer.text(key, lexer.skipKey(bytes, key))}:${unread}` : (unread ?? "null"));
+    hasUnread ||= unread !== null;
   }
-  if (members.every((member) => member === null)) return null;
-  return isObject ? `{${members.join(",")}}` : `[${members.map((member) => member ?? "null").join(",")}]`;
+  if (!hasUnread) return null;
+  const inside = joined.concat(members).join(",");
+  return isObject ? `{${inside}}` : `[${inside}]`;
 }
 
 /** Whether an unread part is, or holds, an array with an object in it. Without a `shape`, the whole value is unread. */
