@@ -53,6 +53,8 @@ export interface ConversionRequest {
   readonly writer: string;
   /** Given for a file of fixed rejects. It is then the only file, and in a batch its `table` is that of its marks. */
   readonly fix?: FixRequest | undefined;
+  /** Judges and counts the tables' rows as usual, but leaves them out of the files, and so is spared their encoding. */
+  readonly discardsRows?: boolean;
   /** These never change a result, which tests show by making them tiny. */
   readonly bounds?: Partial<MemoryBounds>;
 }

@@ -183,10 +183,10 @@ export class Pass {
     if (this.#parts.length > 1 && file === part.files.at(-1)) for (const table of part.tables) table.flush();
   }
 
-  /** The marks of fixed rejects must be read in sequence. */
+  /** The marks of fixed rejects must be read in sequence, and a segment's result is its encoded rows. */
   #beginSegmenting(part: SourcePart, { name, member }: InputFile, format: Format): Segmenting | undefined {
-    const { contract, captures, compression, writer, scratch, fix } = this.#request;
-    if (fix || !LINE_SCANNERS[format]) return undefined;
+    const { contract, captures, compression, writer, scratch, fix, discardsRows } = this.#request;
+    if (fix || discardsRows || !LINE_SCANNERS[format]) return undefined;
     this.#segmenting.firstPass?.beginFile();
     const tables = part.tables.map(({ spec }) => spec.name);
     const rules = { contract, captures, maxBad: this.#request.maxBad ?? contract.maxBad, bounds: this.#bounds };

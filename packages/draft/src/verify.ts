@@ -28,6 +28,9 @@ export interface PlannedDraft extends Draft {
   readonly plan: DraftPlan;
 }
 
+/** Rows that are only counted need not wait for a full row group. */
+const BUFFERED_BYTES = 2 * 1024 * 1024;
+
 export async function verifiedDraft(
   survey: Survey,
   samples: readonly Sample[],
@@ -72,7 +75,8 @@ async function convertSample(contract: Contract, sample: Sample): Promise<Conver
   const captures = (contract.path && matchPath(contract.path, keyOf(sample))) || {};
   const scratch = await mkdtemp(join(tmpdir(), "headrace-draft-"));
   try {
-    return await convert({ contract, files: [sample], captures, scratch, compression: "zstd", writer: "headrace" });
+    const output = { scratch, compression: "zstd", writer: "headrace", discardsRows: true } as const;
+    return await convert({ contract, files: [sample], captures, ...output, bounds: { rowGroupBytes: BUFFERED_BYTES } });
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

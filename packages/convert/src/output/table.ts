@@ -12,7 +12,7 @@ import type { ConversionRequest, WrittenTable } from "../conversion.ts";
 import { formatScaled } from "../values/number.ts";
 import { ParquetFile, type WriteOptions } from "./parquet-file.ts";
 
-type TableOptions = WriteOptions & Pick<ConversionRequest, "contract" | "scratch">;
+type TableOptions = WriteOptions & Pick<ConversionRequest, "contract" | "scratch" | "discardsRows">;
 
 /**
  * One table's column buffers and its Parquet file. The rows of the current record lie after the committed rows, so a
@@ -38,6 +38,8 @@ export class OutputTable {
   /** For each row of the current record, the index of its parent's row. */
   readonly #parentRows: number[] = [];
   readonly #totals: Map<Column, bigint>;
+  readonly #discardsRows: boolean;
+  #discardedRows = 0;
 
   constructor(spec: Table, parent: OutputTable | null, request: TableOptions) {
     // The hash has no buffer. It is the same in all of a file's rows, and the writer fills it in at the end.
@@ -57,11 +59,12 @@ export class OutputTable {
     this.#totals = new Map(spec.columns.filter((column) => column.total).map((column) => [column, 0n]));
     this.file = new ParquetFile(join(request.scratch, `${spec.name}.parquet`), buffers, request, HASH_COLUMN);
     this.writer = this.file.writer;
+    this.#discardsRows = request.discardsRows ?? false;
   }
 
   /** The number of committed rows. */
   get rows(): number {
-    return this.writer.writtenRows + this.writer.rows;
+    return this.#discardedRows + this.writer.writtenRows + this.writer.rows;
   }
 
   /** The columns that a segment numbers from 1. */
@@ -138,6 +141,10 @@ export class OutputTable {
       const buffer = this.buffer(column.name) as IntegerColumn | Int128Column;
       this.#totals.set(column, total + buffer.sum(this.writer.rows));
     }
+    if (this.#discardsRows) {
+      this.#discardedRows += this.writer.rows;
+      this.writer.rows = 0;
+    }
     this.writer.flush();
     this.nextRow = 0;
   }
@@ -158,6 +165,7 @@ export class OutputTable {
   finish(hashes: readonly string[], expectedRows: number): WrittenTable {
     this.flush();
     const totals = [...this.#totals].map(([column, total]) => [column.name, formatScaled(total, column.scale)]);
-    return { ...this.file.finish(expectedRows, { hash: hashes }), totals: Object.fromEntries(totals) };
+    const file = this.file.finish(expectedRows - this.#discardedRows, { hash: hashes });
+    return { ...file, rows: expectedRows, totals: Object.fromEntries(totals) };
   }
 }
