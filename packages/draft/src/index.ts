@@ -4,6 +4,6 @@ export { DraftError, readSourceLine, type Sample } from "./sample.ts";
 export { escape as escapePattern, textPattern } from "./survey/csv-footer.ts";
 export { NotationStats, splitNotation } from "./values/notation.ts";
 export { TimeStats } from "./values/time-stats.ts";
-export { isNullMarker } from "./values/value-stats.ts";
+export { isNullMarker } from "./values/null-markers.ts";
 export type { Draft } from "./verify.ts";
 export { fieldPathYaml, inlineYaml, type YamlValue } from "./yaml-text.ts";

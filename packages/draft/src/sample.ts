@@ -24,21 +24,31 @@ export class DraftError extends Error {
 
 /** This is enough text to detect a file's layout. */
 const HEAD_LENGTH = 512 * 1024;
+/** A much longer string is slow to allocate. */
+const PIECE_BYTES = 64 * 1024;
 const MAX_LINE_LENGTH = 4000;
+
+async function* readBytes(sample: Sample): AsyncGenerator<Uint8Array> {
+  try {
+    yield* readPayload(sample, DEFAULT_LIMITS);
+  } catch (error) {
+    throw error instanceof FileError ? new DraftError(sample, error.message) : error;
+  }
+}
 
 /** Streams a sample's text. Bytes that are invalid in the encoding cause a DraftError, unless `lenient` is set. */
 export async function* readText(sample: Sample, encoding: string, lenient = false): AsyncGenerator<string> {
   const decoder = createDecoder(encoding, { fatal: !lenient });
   let isFirstChunk = true;
   try {
-    for await (const chunk of readPayload(sample, DEFAULT_LIMITS)) {
+    for await (const chunk of readBytes(sample)) {
       if (isFirstChunk && !lenient) checkMagicBytes(sample, Buffer.from(chunk.subarray(0, 4)), encoding);
       isFirstChunk = false;
-      yield decoder.decode(chunk, { stream: true });
+      for (let at = 0; at < chunk.length; at += PIECE_BYTES)
+        yield decoder.decode(chunk.subarray(at, at + PIECE_BYTES), { stream: true });
     }
     yield decoder.decode();
   } catch (error) {
-    if (error instanceof FileError) throw new DraftError(sample, error.message);
     // A decoder refuses bytes with a TypeError.
     if (!(error instanceof TypeError)) throw error;
     const hint =
@@ -59,6 +69,13 @@ function checkMagicBytes(sample: Sample, start: Buffer, encoding: string): void 
 /** Whether a sample is compressed, although its name does not say so. */
 export async function hidesCompression(sample: Sample): Promise<boolean> {
   for await (const chunk of readPayload(sample, DEFAULT_LIMITS, false)) return compressionByFirstBytes(chunk) !== null;
+  return false;
+}
+
+/** Whether a byte occurs anywhere in a sample, which is far quicker to find than a character in its text. */
+export async function holdsByte(sample: Sample, byte: number): Promise<boolean> {
+  for await (const chunk of readBytes(sample))
+    if (Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length).includes(byte)) return true;
   return false;
 }
 

@@ -1,6 +1,6 @@
 // A rough reading of single cells, by which headers, units and notes are told from records before any column has a type.
 import { splitNotation } from "../values/notation.ts";
-import { isNullMarker } from "../values/value-stats.ts";
+import { isNullMarker } from "../values/null-markers.ts";
 
 export type CellKind = "none" | "year" | "date" | "number" | "text";
 

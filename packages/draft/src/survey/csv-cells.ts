@@ -59,11 +59,11 @@ export class CellCollector {
     for (const { scalars } of context.record.children.values()) scalars.resetSum();
   }
 
-  add({ cells, written }: Row): void {
+  add({ cells, isQuotedEmpty }: Row): void {
     for (let index = 0; index < this.width; index++) {
       const column = this.#columns[index]!;
       const cell = cells[index] ?? "";
-      if (cell === "") column[written[index]?.quoted ? "quotedEmptyCells" : "bareEmptyCells"]++;
+      if (cell === "") column[isQuotedEmpty[index] ? "quotedEmptyCells" : "bareEmptyCells"]++;
       if (column.field === null && cell === "") continue;
       const field = column.field ?? this.#assignField(column, cell);
       if (column.jsonScanner === null) {
@@ -136,7 +136,9 @@ export class CellCollector {
 function scanJsonCell(scanner: JsonScanner, cell: string): boolean {
   const countBefore = scanner.documentCount;
   try {
-    scanner.push(`${cell}\n`);
+    scanner.push(cell);
+    // A number or a word is not complete until something follows it.
+    if (!cell.endsWith("}") && !cell.endsWith("]")) scanner.push("\n");
   } catch {
     return false;
   }

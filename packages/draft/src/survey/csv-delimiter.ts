@@ -100,6 +100,8 @@ function splitLeniently(raw: string, delimiter: string, { quote = '"', escape, e
   const text = escapes ? raw.replace(/\\(.)/gs, (_, escaped) => (escaped === "N" ? "" : "_")) : raw;
   const options = {
     delimiter,
+    // The parser is slow to detect line ends.
+    record_delimiter: ["\r\n", "\n", "\r"],
     quote: quote || null,
     escape: escape ?? '"',
     trim: delimiter !== " ",

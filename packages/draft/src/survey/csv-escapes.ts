@@ -1,5 +1,5 @@
 // Tells a database dump, whose backslashes are escapes, from a file whose backslashes are text, as in `C:\new`.
-import { readText, type Sample } from "../sample.ts";
+import { holdsByte, readText, type Sample } from "../sample.ts";
 
 /** `possible` means that every backslash could be an escape, and that none has to be. */
 export type Backslashes = "escapes" | "possible" | "text";
@@ -11,6 +11,8 @@ const BETWEEN_CELLS = /[,;|\p{Cc}]/u;
 export async function judgeBackslashes(samples: readonly Sample[], encoding: string): Promise<Backslashes> {
   let [isCertain, isPossible] = [false, false];
   for (const sample of samples) {
+    // Every encoding writes a backslash with this byte.
+    if (!(await holdsByte(sample, 0x5c))) continue;
     for await (const lines of readLines(sample, encoding)) {
       if (!lines.includes("\\")) continue;
       for (const { 0: sequence, index } of lines.matchAll(SEQUENCE)) {

@@ -11,20 +11,10 @@ import {
 } from "#convert/sampling";
 import { DraftError, type Sample } from "../sample.ts";
 import { inlineYaml } from "../yaml-text.ts";
+import { readPlainRows } from "./csv-plain-rows.ts";
+import type { Dialect, Row } from "./csv-types.ts";
 
-/** How cells are quoted and escaped, as the contract's `csv` keys of these names. */
-export type Quoting = { readonly quote?: "" | '"'; readonly escape?: "\\"; readonly escapes?: "backslash" };
-export type Dialect = Quoting & { readonly delimiter: string; readonly comment?: "#" | undefined };
-
-export interface Row {
-  /** The cells' texts. Those that were not quoted are trimmed. */
-  readonly cells: string[];
-  readonly written: readonly Cell[];
-  /** The row as the file has it, without its last line end. */
-  readonly raw: string;
-  readonly line: number;
-  readonly isComment?: boolean;
-}
+export type { Quoting, Row } from "./csv-types.ts";
 
 const MAX_ROW_LENGTH = 16_000_000;
 
@@ -73,20 +63,25 @@ export async function readRows(
 
   /** Takes whole lines, and returns the last row if it is unfinished. */
   function readLines(lines: string): string {
-    const limit = (splitter.limit = buffer.setText(lines));
+    const rest = readPlainRows(lines, dialect, line, (row) => {
+      line++;
+      onRow(row);
+    });
+    const limit = (splitter.limit = buffer.setText(rest));
     const { bytes } = buffer;
     for (let at = 0; at < limit; line = splitter.line + 1) {
       splitter.line = line;
       if (bytes[at] === comment) {
         const end = findLineEnd(bytes, at);
         const raw = buffer.text(at, end);
-        onRow({ cells: raw.split(dialect.delimiter), written: [], raw, line, isComment: true });
+        onRow({ cells: raw.split(dialect.delimiter), isQuotedEmpty: [], raw, line, isComment: true });
         at = afterLineEnd(bytes, end);
         continue;
       }
       const { cells, end } = splitter.readRow(bytes, at, Infinity);
       if (end === UNFINISHED) return buffer.text(at, limit);
-      onRow({ cells: cells.map(textOf), written: cells, raw: buffer.text(at, end), line });
+      const isQuotedEmpty = cells.map((cell) => cell.quoted && textOf(cell) === "");
+      onRow({ cells: cells.map(textOf), isQuotedEmpty, raw: buffer.text(at, end), line });
       at = afterLineEnd(bytes, end);
     }
     return "";
@@ -98,7 +93,8 @@ export async function readRows(
       unread += piece;
       if (unread.length < nextReadAt) continue;
       // A last CR waits for the LF that may follow it.
-      const end = Math.max(unread.lastIndexOf("\n"), unread.slice(0, -1).lastIndexOf("\r")) + 1;
+      const afterLf = unread.lastIndexOf("\n") + 1;
+      const end = afterLf + unread.slice(afterLf, -1).lastIndexOf("\r") + 1;
       unread = readLines(unread.slice(0, end)) + unread.slice(end);
       // Waiting until an unfinished row has doubled keeps the cost of reading it again proportional to its size.
       nextReadAt = Math.min(2 * unread.length, MAX_ROW_LENGTH);
@@ -114,7 +110,9 @@ export async function readRows(
 
 /** Counts the cells up to and including the last one that is not empty. */
 export function filledWidth(cells: readonly string[]): number {
-  return cells.findLastIndex((cell) => cell !== "" && cell !== "\x1a") + 1;
+  let width = cells.length;
+  while (width > 0 && (cells[width - 1] === "" || cells[width - 1] === "\x1a")) width--;
+  return width;
 }
 
 export function filledCount(cells: readonly string[]): number {

@@ -60,9 +60,9 @@ export class TotalFinder {
   /** Call it after the collector has taken the row. `isSuspect` says that it looks like a total, whatever it adds up to. */
   add(row: Row, isSuspect: boolean): void {
     let addsUp = false;
-    for (const [at, column] of this.#columns.entries()) {
+    for (let at = 0; at < this.#columns.length; at++) {
       // The third of the ids 1, 2, 3 is no total.
-      if (column.advance(this.#records.valuesAt(at)?.sum ?? 0) && row.cells[at] !== "3") addsUp = true;
+      if (this.#columns[at]!.advance(this.#records.valuesAt(at)?.sum ?? 0) && row.cells[at] !== "3") addsUp = true;
     }
     const above = this.#ordinary;
     this.#last = { row, above };

@@ -54,7 +54,7 @@ export async function surveyJson(
   const texts = readText(sample, encoding);
   for await (const text of json.non_finite ? quoteNonFinite(texts) : texts) {
     // The parser does not report positions, so feed it one line at a time.
-    for (const piece of text.match(/[^\n]*\n|[^\n]+/g) ?? []) {
+    for (const piece of splitAfterLines(text)) {
       try {
         scanner.push(piece);
       } catch (error) {
@@ -73,6 +73,15 @@ export async function surveyJson(
     }
   }
   if (!scanner.isBetweenDocuments) throw invalid(TRUNCATED);
+}
+
+function splitAfterLines(text: string): string[] {
+  const pieces: string[] = [];
+  for (let start = 0, end; start < text.length; start = end) {
+    end = text.indexOf("\n", start) + 1 || text.length;
+    pieces.push(text.slice(start, end));
+  }
+  return pieces;
 }
 
 /** Puts bare `NaN` and `Infinity` in quotes, since `json.non_finite` reads them like those texts. */

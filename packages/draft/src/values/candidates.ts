@@ -1,34 +1,6 @@
 // The ways in which a column's strings might be numbers. Each candidate is tested against every string.
-import { Decimal } from "decimal.js";
 import { MatchCount } from "./match-count.ts";
-
-/** Any decimal with up to this many digits survives a round trip through a double. */
-const DOUBLE_DIGITS = 15;
-
-interface MeasuredNumber {
-  readonly text: string;
-  readonly value: number;
-  readonly integerDigits: number;
-  readonly places: number;
-  readonly hasExponent: boolean;
-  readonly survivesDouble: boolean;
-}
-
-/** A cache of one entry, because several candidates in a row usually turn a string into the same number. */
-let lastMeasured: MeasuredNumber | undefined;
-
-function measure(text: string): MeasuredNumber {
-  if (lastMeasured?.text === text) return lastMeasured;
-  const value = Number(text);
-  const dot = text.indexOf(".");
-  const exponential = text.includes("e") || text.includes("E") ? new Decimal(text) : null;
-  const signLength = text[0] === "-" || text[0] === "+" ? 1 : 0;
-  const integerDigits = exponential ? Math.max(1, exponential.e + 1) : (dot < 0 ? text.length : dot) - signLength;
-  const places = exponential?.decimalPlaces() ?? (dot < 0 ? 0 : text.length - dot - 1);
-  const isShort = integerDigits + places <= DOUBLE_DIGITS;
-  const survivesDouble = isShort || String(value) === text || (Number.isFinite(value) && new Decimal(text).eq(value));
-  return (lastMeasured = { text, value, integerDigits, places, hasExponent: exponential !== null, survivesDouble });
-}
+import { measure, type MeasuredNumber } from "./measure.ts";
 
 /** The range of a column's numbers, and how many digits they need. */
 export class NumberStats {
@@ -48,23 +20,28 @@ export class NumberStats {
   isScaleOfOneValue = true;
   #valueAtScale = NaN;
 
-  /** Takes a number with a decimal point, if any, and no thousands separators. Returns its nearest float. */
-  add(text: string): number {
-    const { value, integerDigits, places, hasExponent, survivesDouble } = measure(text);
+  /** Whether adding a number from `measurePlain` is sure to change nothing. */
+  covers({ value, integerDigits, places, hasTrailingZero }: MeasuredNumber): boolean {
+    const isInRange = value >= this.min && value <= this.max;
+    const hasKnownLength = integerDigits >= this.minIntegerDigits && integerDigits <= this.integerDigits;
+    const hasKnownPlaces = places === 0 ? this.hasInteger : places >= this.minPlaces && places <= this.scale;
+    const isKnown = isInRange && hasKnownLength && hasKnownPlaces && (this.hasTrailingZero || !hasTrailingZero);
+    return isKnown && !this.isScaleOfOneValue;
+  }
+
+  add({ value, integerDigits, places, hasExponent, hasTrailingZero, survivesDouble }: MeasuredNumber): void {
     if (places > this.scale || Number.isNaN(this.#valueAtScale)) {
-      [this.#valueAtScale, this.isScaleOfOneValue] = [value, true];
+      [this.scale, this.#valueAtScale, this.isScaleOfOneValue] = [places, value, true];
     } else if (places === this.scale && value !== this.#valueAtScale) this.isScaleOfOneValue = false;
-    this.survivesDouble &&= survivesDouble;
-    this.hasExponent ||= hasExponent;
-    this.hasInteger ||= places === 0;
-    this.hasTrailingZero ||= places > 0 && text.endsWith("0");
-    this.integerDigits = Math.max(this.integerDigits, integerDigits);
-    this.minIntegerDigits = Math.min(this.minIntegerDigits, integerDigits);
-    this.scale = Math.max(this.scale, places);
-    if (places > 0) this.minPlaces = Math.min(this.minPlaces, places);
-    this.min = Math.min(this.min, value);
-    this.max = Math.max(this.max, value);
-    return value;
+    if (!survivesDouble) this.survivesDouble = false;
+    if (hasExponent) this.hasExponent = true;
+    if (hasTrailingZero) this.hasTrailingZero = true;
+    if (integerDigits > this.integerDigits) this.integerDigits = integerDigits;
+    if (integerDigits < this.minIntegerDigits) this.minIntegerDigits = integerDigits;
+    if (places === 0) this.hasInteger = true;
+    else if (places < this.minPlaces) this.minPlaces = places;
+    if (value < this.min) this.min = value;
+    if (value > this.max) this.max = value;
   }
 }
 
@@ -113,9 +90,18 @@ export class NumberCandidate extends MatchCount {
   /** Tests `bare`, which is `text` without its unit. Returns whether the candidate is still worth testing. */
   test(bare: string, text: string): boolean {
     const plain = this.plain(bare);
-    this.#last = plain === null ? 0 : this.stats.add(plain);
+    const number = plain === null ? null : measure(plain);
+    if (number) this.stats.add(number);
+    this.#last = number?.value ?? 0;
     this.sum += this.#last;
-    return this.count(plain !== null, text);
+    return this.count(number !== null, text);
+  }
+
+  /** Counts a string that is known to be this number. It leaves `stats` to the caller. */
+  accept(value: number): void {
+    this.#last = value;
+    this.sum += value;
+    this.count(true, "");
   }
 
   /** Adds the last number to the sum again. */

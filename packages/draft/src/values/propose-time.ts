@@ -1,6 +1,7 @@
 import type { YamlMap } from "../yaml-text.ts";
 import { asString, type TypeProposal } from "./proposal.ts";
-import type { TimeOptions, TimeStats } from "./time-stats.ts";
+import type { TimeOptions } from "./time-options.ts";
+import type { TimeStats } from "./time-stats.ts";
 
 /** Matches the names of columns that hold dates. */
 export const DATE_NAME = /(?:^|_)(?:date|day|datum|dt|dob|on)$|^date_/;

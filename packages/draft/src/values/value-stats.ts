@@ -1,24 +1,18 @@
 import { NUMBER_STYLES, NumberCandidate, NumberStats } from "./candidates.ts";
+import { measure, measurePlain } from "./measure.ts";
 import { NotationStats, splitNotation } from "./notation.ts";
+import { isNullMarker } from "./null-markers.ts";
 import { TimeStats } from "./time-stats.ts";
 
-/** What databases, data frames and statistics offices write for a missing value. */
-const NULL_MARKER = /^(?:#?N\/?A|n\.a\.|null|nil|none|nan|nat|<NA>|\\N|[-–—:?/…]|--|\.{1,3})$/i;
-/** What MySQL writes for a missing date. */
-const ZERO_DATE = /^0000-00-00(?: 00:00:00)?$/;
 const MAX_MARKERS = 12;
-const MAX_MARKER_LENGTH = 5;
 /** No number or timestamp is longer than this. */
 const MAX_TYPED_LENGTH = 100;
 const MAX_SPELLINGS = 200;
+const SPACE = 0x20;
 const PLAIN_DIGITS = /^-?[\d.]+$/;
 const INFINITY = /^[+-]?inf(?:inity)?$/i;
 /** How a spreadsheet shows a number of 12 digits or more, of which it keeps only the first few. */
 const SHORTENED = /^-?\d(?:[.,]\d{1,9})?E\+?(?:1[1-9]|[23]\d)$/;
-
-export function isNullMarker(text: string): boolean {
-  return text.length <= MAX_MARKER_LENGTH ? NULL_MARKER.test(text) : text[0] === "0" && ZERO_DATE.test(text);
-}
 
 /** A summary of one field's scalar values, from which its type is proposed. It takes constant memory. */
 export class ValueStats {
@@ -56,6 +50,11 @@ export class ValueStats {
   /** Whether JSON has had Python's bare `NaN` here, and whether it has had the string. */
   hasBareNaN = false;
   hasQuotedNaN = false;
+  /** Numbers that every remaining candidate has taken. One that these cover changes no candidate's statistics. */
+  readonly #plainNumbers = new NumberStats();
+  #mayHaveDecimalComma = true;
+  /** Whether numbers, times and booleans are all ruled out. */
+  #isFreeText = false;
   #spellings: Map<number, string> | undefined;
   #previous = "";
 
@@ -66,7 +65,8 @@ export class ValueStats {
 
   /** The sum of the strings since `resetSum`, or 0 unless they are all numbers. */
   get sum(): number {
-    return this.numberCandidates.find(({ matchesAll }) => matchesAll)?.sum ?? 0;
+    for (const candidate of this.numberCandidates) if (candidate.matchesAll) return candidate.sum;
+    return 0;
   }
 
   get count(): number {
@@ -77,7 +77,7 @@ export class ValueStats {
 
   addNumber(source: string): void {
     this.jsonNumbers++;
-    this.jsonNumberStats.add(source.length > 1000 ? "1e1000" : source);
+    this.jsonNumberStats.add(measure(source.length > 1000 ? "1e1000" : source));
   }
 
   addText(raw: string, origin: "cell" | "string"): void {
@@ -89,7 +89,8 @@ export class ValueStats {
     } else {
       if (origin === "cell") this.cells++;
       if (this.textCount++ === 0) this.numberCandidates = NUMBER_STYLES.map((style) => new NumberCandidate(style));
-      if (text !== this.#previous || this.textCount < 1000) this.#analyse(text);
+      if (this.#isFreeText) this.#analyseFreeText(text);
+      else if (text !== this.#previous || this.textCount < 1000) this.#analyse(text);
       else for (const candidate of this.numberCandidates) candidate.repeat();
     }
   }
@@ -115,17 +116,50 @@ export class ValueStats {
   }
 
   #analyse(text: string): void {
-    if (this.booleanWords && this.booleanWords.add(text.toLowerCase()).size > 2) this.booleanWords = null;
+    if (this.booleanWords?.has(text) === false) this.#addWord(text.toLowerCase());
+    if (this.numberCandidates.length === 0 || !this.#addPlainNumber(text)) this.#analyseForm(text);
+    if (this.times.isWorthTesting) this.times.add(text);
+    else this.#isFreeText = this.numberCandidates.length === 0 && this.booleanWords === null && !this.onlyDigits;
+    this.#previous = text.length < 13 ? text : "";
+  }
+
+  /** The shortcut for a number such as `-12.50`. Returns false, and does nothing, unless all candidates read it alike. */
+  #addPlainNumber(text: string): boolean {
+    const number = measurePlain(text);
+    if (number === null || this.textCount <= MAX_SPELLINGS) return false;
+    // Every style reads an integer alike, and every style with a decimal point a fraction.
+    if (number.places > 0 && this.#mayHaveDecimalComma) return false;
+    const isCovered = this.#plainNumbers.covers(number);
+    if (!isCovered) this.#plainNumbers.add(number);
+    for (const candidate of this.numberCandidates) {
+      if (!isCovered) candidate.stats.add(number);
+      candidate.accept(number.value);
+    }
+    this.onlyDigits &&= number.places === 0 && text[0] !== "-";
+    this.hasOtherFraction ||= number.places > 0;
+    this.hasBareNumber ||= number.value !== 0;
+    return true;
+  }
+
+  #analyseForm(text: string): void {
     this.onlyDigits &&= /^\d+$/.test(text);
     if (this.onlyDigits) this.hasLeadingZero ||= text.length > 1 && text.startsWith("0");
-    this.hasExcelText ||= text.startsWith('="') && /^="[^"]*"$/.test(text);
-    if (this.numberCandidates.length > 0) {
-      this.#analyseNumber(text);
-      this.hasBareNumber ||= /^[-+\d.,]+$/.test(text) && /[1-9]/.test(text);
-      if (this.textCount <= MAX_SPELLINGS && /^\d+\.\d+$/.test(text)) this.#compareSpelling(text);
-    } else this.shortened ??= text[1] === "." && SHORTENED.test(text) ? structuredClone(text) : null;
-    if (this.times.isWorthTesting) this.times.add(text);
-    this.#previous = text.length < 13 ? text : "";
+    if (this.numberCandidates.length === 0) return this.#analyseFreeText(text);
+    this.hasExcelText ||= isExcelText(text);
+    this.#analyseNumber(text);
+    this.hasBareNumber ||= /^[-+\d.,]+$/.test(text) && /[1-9]/.test(text);
+    if (this.textCount <= MAX_SPELLINGS && /^\d+\.\d+$/.test(text)) this.#compareSpelling(text);
+  }
+
+  /** Looks for what a spreadsheet may have done to a text. */
+  #analyseFreeText(text: string): void {
+    if (isExcelText(text)) this.hasExcelText = true;
+    if (text.length > 1 && text[1] === "." && SHORTENED.test(text)) this.shortened ??= structuredClone(text);
+  }
+
+  #addWord(word: string): void {
+    const words = this.booleanWords!;
+    if (!words.has(word)) this.booleanWords = words.size < 2 ? words.add(structuredClone(word)) : null;
   }
 
   #compareSpelling(text: string): void {
@@ -146,10 +180,16 @@ export class ValueStats {
       bare = this.notation.strip(text);
     }
     this.numberCandidates = this.numberCandidates.filter((candidate) => candidate.test(bare, text));
+    this.#mayHaveDecimalComma = this.numberCandidates.some(({ style }) => style.mark === ",");
   }
+}
+
+function isExcelText(text: string): boolean {
+  return text[0] === "=" && /^="[^"]*"$/.test(text);
 }
 
 /** Trims only spaces and tabs, as a conversion does. */
 function trimPadding(text: string): string {
-  return text.trim().length === text.length ? text : text.replace(/^[ \t]+|[ \t]+$/g, "");
+  const isBare = text === "" || (text.charCodeAt(0) > SPACE && text.charCodeAt(text.length - 1) > SPACE);
+  return isBare ? text : text.replace(/^[ \t]+|[ \t]+$/g, "");
 }
