@@ -14,6 +14,7 @@ import {
   measureMemoryGrowth,
 } from "./conversion-trials.js";
 import { measureHelp, measureSmallFiles, measureWorkerScaling } from "./elapsed-time-trials.js";
+import { measureInit } from "./init-trial.js";
 import { compareOnAllCores } from "./parallel-trials.js";
 import { compareFixedWidthWithCsv } from "./fixed-width-trial.js";
 import { measureParquetInput } from "./parquet-trial.js";
@@ -35,6 +36,7 @@ const TRIALS = {
   "taps-parquet": measureParquetInput,
   "taps-fixed": compareFixedWidthWithCsv,
   "taps-zip": compareZipWithGzip,
+  init: measureInit,
   memory: measureMemoryGrowth,
   parquetjs: compareWithParquetjs,
   xlsx: compareWithOpenpyxl,
