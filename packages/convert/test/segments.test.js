@@ -173,6 +173,24 @@ test.for(["keep_first", "keep_last"])(
   },
 );
 
+test("a batch's second pass copies the segments of each file that its references leave alone", async () => {
+  const parents = { file: "{batch}/p.csv", key: ["id"], columns: { id: { type: "int32", total: true } } };
+  const children = { file: "{batch}/c.csv", references: { id: "p.id" }, columns: { id: "int32" } };
+  const contract = makeContract({ max_bad: 9, tables: { p: parents, c: children } });
+  // The parents lack 700, and have 1200 twice.
+  const files = {
+    "b/p.csv": `id\n${lines(1500, (id) => (id === 700 ? 1200 : id))}`,
+    "b/c.csv": `id\n${lines(1500, (id) => 1501 - id)}`,
+  };
+  const added = spyOn("add");
+  const { audited } = await expectSameOutcome(contract, files, BOUNDS);
+  expect(audited.map(({ table, record, code }) => `${table} ${record} ${code}`)).toEqual([
+    "p 1200 duplicate_key",
+    "c 801 missing_parent",
+  ]);
+  expect(added.calls.filter(([, , firstPassReaders]) => firstPassReaders).length).toBeGreaterThan(3 * 4);
+});
+
 test("a fixed-width file has the same outcome in segments, with its gaps, bad lines and control total", async () => {
   const added = spyOn("add");
   const columns = { name: { type: "string", at: "1-4" }, qty: { type: "int32", max: 4990, at: "61-64" } };

@@ -24,7 +24,7 @@ export class HashedPayload implements AsyncIterable<Uint8Array> {
   readonly #chunks: AsyncGenerator<Uint8Array>;
   readonly #hash: Hash | null;
   #size = 0;
-  /** A generator that has thrown seems to have ended. Awaiting this again keeps a part from being hashed as the whole. */
+  /** A generator that has thrown seems to have ended. Awaiting this again throws too, so no hash is of a part. */
   #latestRead: Promise<IteratorResult<Uint8Array>> | undefined;
 
   constructor(file: InputFile, { limits, formats }: Contract, needsHash: boolean) {

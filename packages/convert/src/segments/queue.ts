@@ -1,5 +1,4 @@
 import { setImmediate } from "node:timers/promises";
-import { kernel } from "../fast-path/kernel.ts";
 import type { TextFeeder } from "../formats/feeder.ts";
 import type { KeptSegment, Segmenting } from "./first-pass.ts";
 import { SegmentReader } from "./reader.ts";
@@ -132,8 +131,8 @@ export class SegmentQueue {
       this.#segmenting.firstPass?.keep(segment.offset, firstRecord, { ...result, rowGroups, keys: [] }, paths);
       this.#score++;
     } else await this.#readInSequence(queued);
-    // Converting a later segment here would renew the kernel's plan. Batches must end alike whether or not that happens.
-    if (reader.isAtRest) kernel.host = null;
+    // Converting a later segment on this thread would drop the plan too, and no byte may depend on whether it does.
+    if (reader.isAtRest) reader.dropKernelPlan();
   }
 
   async #readInSequence({ segment, isCut }: QueuedSegment): Promise<void> {

@@ -82,6 +82,11 @@ export class SegmentReader {
     return written;
   }
 
+  /** The kernel reports a JSON key or a fixed-width gap only once for each plan. Its next batch makes a new one. */
+  dropKernelPlan(): void {
+    kernel.host = null;
+  }
+
   /** Returns what has been read so far, and starts again from nothing. */
   #takeProgress(): Progress {
     const { window, recorder, tally } = this.#feeder.context;
@@ -94,8 +99,7 @@ export class SegmentReader {
       totals: recorder.tables.map((table) => table.takeTotals()),
     };
     [recorder.record, recorder.loaded, window.line] = [1, 0, 1];
-    // The kernel reports each key of a JSON file only once for a plan, so it needs a new one.
-    kernel.host = null;
+    this.dropKernelPlan();
     return progress;
   }
 
