@@ -22,6 +22,7 @@ test("a revision may change the variants, and the fingerprint ignores only how t
 
 test.for([
   ["{ when: { knd: A }, from: { n: a } }", "Did you mean kind?"],
+  ["{ when: { layout: 2 }, from: { n: a } }", "Add a column for it", "unknown_fields: refuse"],
   ["{ when: {}, from: { n: a } }", "needs a column and its value"],
   ["{ when: { v: 2 }, from: {} }", "needs a column and its place"],
   ["{ when: { v: 2 } }", "from: this key is required"],

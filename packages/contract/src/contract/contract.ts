@@ -143,9 +143,11 @@ export interface Variant {
 }
 
 export interface VariantCondition {
-  /** The table that declares the column: the variant's own, or one that it inherits the column from. */
+  /** The table that declares the column: the variant's own, or one that it is nested in. */
   readonly table: string;
   readonly column: string;
+  /** Set if the table has no such column. It then says how to read that field of the record, which is not loaded. */
+  readonly field: Column | null;
   /** The column must have one of these, which are given as written, and as the text of their stored values. */
   readonly literals: readonly string[];
   readonly values: readonly string[];
@@ -193,6 +195,12 @@ export function allPlaces({ variants }: Table, field: Column | Table): FieldPath
   return [field, ...copies.filter(({ name }) => name === field.name)].flatMap((one) =>
     "nested" in one ? one.nested!.each : one.fieldPaths,
   );
+}
+
+/** The fields of a table's records that its variants test, and that none of its columns reads. */
+export function testedFields({ name, variants }: Table): Column[] {
+  const fields = variants.flatMap(({ when }) => when.flatMap(({ table, field }) => (table === name && field) || []));
+  return [...new Map(fields.map((field) => [field.name, field])).values()];
 }
 
 /** Compiles a contract's regular expression to match a whole string, by code points. May throw a SyntaxError. */

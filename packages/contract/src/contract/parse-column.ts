@@ -27,7 +27,7 @@ export function parseColumn(name: string, setting: Setting, context: ColumnConte
   return column;
 }
 
-function toColumn(name: string, options: ColumnOptions): Column {
+export function toColumn(name: string, options: ColumnOptions): Column {
   const { type, thousands } = options;
   const isInRecord = options.from_path === undefined && options.from_document === undefined;
   return {

@@ -57,7 +57,7 @@ export function parseTables(root: Setting, { path, zip, defaults = {} }: Contrac
   return tables.map((table) => {
     const { setting, options } = declared[names.indexOf(table.name)]!;
     const checks = parseChecks(setting.at("checks"), options.checks ?? [], table, tables);
-    return { ...table, checks, variants: parseVariants(setting.at("variants"), options, table, tables) };
+    return { ...table, checks, variants: parseVariants(root, table, tables) };
   });
 }
 

@@ -5,37 +5,34 @@ import type { Column } from "./column.ts";
 import type { Contract, Table, Variant, VariantCondition } from "./contract.ts";
 import { fieldPath } from "./field-schemas.ts";
 import { footerGroups, mayHaveControlTotal } from "./footer-groups.ts";
-import { storedLiteral } from "./literals.ts";
 import { REASONS_FIELD } from "./output-columns.ts";
-import { type TableOptions, whenValues } from "./schema.ts";
+import { parseCondition } from "./parse-condition.ts";
 
 /** `tables` are all the contract's, since a variant may move the array of one that comes after its own. */
-export function parseVariants(
-  setting: Setting,
-  options: TableOptions,
-  table: Table,
-  tables: readonly Table[],
-): Variant[] {
+export function parseVariants(root: Setting, table: Table, tables: readonly Table[]): Variant[] {
   const variants: Variant[] = [];
-  for (const index of (options.variants ?? []).keys()) {
-    const conditions = setting.at(index, "when");
-    const when = conditions.entries().map(([name, values]) => parseCondition(values, name, table, tables));
+  for (const setting of root.at("tables", table.name, "variants").items()) {
+    const conditions = setting.at("when");
+    const when = conditions.entries().map(([name, values]) => parseCondition(values, name, table, { root, tables }));
     if (when.length === 0) conditions.fail("needs a column and its value, as in { schema_version: 2 }");
     const other = variants.findIndex((earlier) => mayBothHold(earlier.when, when));
     if (other >= 0)
       conditions.fail(`a row could also be in variants.${other}. Give the two different values of some one column`);
-    variants.push({ when, ...parsePlaces(setting.at(index, "from"), table, tables) });
+    variants.push({ when, ...parsePlaces(setting.at("from"), table, tables) });
   }
   return variants;
 }
 
 /** Checks that the variants suit the rest of the contract. */
-export function checkVariants(root: Setting, { tables, formats, csv }: Contract): void {
+export function checkVariants(root: Setting, { tables, formats, csv, unknownFields }: Contract): void {
   const conditions = tables.flatMap(({ variants }) => variants.flatMap(({ when }) => when));
   for (const { name: table, variants, nested } of tables) {
-    for (const [index, { columns }] of variants.entries()) {
+    for (const [index, { when, columns }] of variants.entries()) {
       const variant = root.at("tables", table, "variants", index);
       if (formats.includes("fixed")) variant.fail("cannot work with format: fixed, where a column has its one at");
+      const unread = when.find(({ field }) => field !== null);
+      if (unread && unknownFields === "refuse")
+        variant.at("when", unread.column).fail("unknown_fields: refuse would refuse this field. Add a column for it");
       for (const column of columns) {
         const { name } = column;
         const place = variant.at("from", name);
@@ -48,35 +45,9 @@ export function checkVariants(root: Setting, { tables, formats, csv }: Contract)
   }
 }
 
-function parseCondition(setting: Setting, name: string, table: Table, tables: readonly Table[]): VariantCondition {
-  const { nested, columns } = table;
-  if (nested?.inherit.includes(name))
-    return parseCondition(setting, name, tables.find((parent) => parent.name === nested.parent)!, tables);
-  const column = columns.find((column) => column.name === name);
-  if (!column) {
-    const choices = suggestChoices(name, [...(nested?.inherit ?? []), ...columns.map((column) => column.name)]);
-    return setting.fail(`when tests a column that ${table.name} declares${nested ? " or inherits" : ""}. ${choices}`);
-  }
-  if (column.type === "json") setting.fail("json values cannot be compared");
-  const literals = setting.parse(whenValues);
-  const values = literals.map((text) => parseValue(setting, column, text));
-  return { table: table.name, column: name, literals, values };
-}
-
-function parseValue(setting: Setting, column: Column, text: string): string {
-  const value = setting.check(() => storedLiteral(column, text));
-  if (column.enum?.every((allowed) => storedLiteral(column, allowed) !== value))
-    setting.fail(`${text} is not in the column's enum`);
-  if (column.case !== null && text !== (column.case === "upper" ? text.toUpperCase() : text.toLowerCase()))
-    setting.fail(`"${text}" can never match, because values are changed to ${column.case} case first`);
-  if (column.type === "string" && column.nulls?.includes(text))
-    setting.fail(`"${text}" can never match, because it is in the column's nulls`);
-  return value;
-}
-
 function mayBothHold(first: readonly VariantCondition[], second: readonly VariantCondition[]): boolean {
   const excludes = (a: VariantCondition, b: VariantCondition): boolean =>
-    a.column === b.column && !a.values.some((value) => b.values.includes(value));
+    a.table === b.table && a.column === b.column && !a.values.some((value) => b.values.includes(value));
   return !first.some((a) => second.some((b) => excludes(a, b)));
 }
 

@@ -31,6 +31,12 @@ export class Setting {
     return value instanceof Map ? Array.from(value.keys(), (key: string) => [key, this.at(key)]) : [];
   }
 
+  /** A list's items. */
+  items(): Setting[] {
+    const { value } = this.#node;
+    return Array.isArray(value) ? value.map((_, index) => this.at(index)) : [];
+  }
+
   parse<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
     const result = schema.safeParse(toPlainData(this.#node), { reportInput: true });
     return result.success ? result.data : this.#failWithIssue(result.error.issues);

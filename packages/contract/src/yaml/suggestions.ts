@@ -13,6 +13,11 @@ export function suggestChoices(word: string, choices: readonly string[]): string
   return likely === undefined ? list : `Did you mean ${likely}? ${list}`;
 }
 
+/** Whether a word differs from a name by one slip at most, in any letter case. */
+export function isMisspelling(word: string, name: string): boolean {
+  return editDistance(word.toLowerCase().slice(0, 100), name.toLowerCase()) <= (word.length > 2 ? 1 : 0);
+}
+
 /** The names that other tools use for our types and keys. */
 const SYNONYMS = new Map([
   ["string", ["text", "str", "varchar"]],

@@ -135,6 +135,7 @@ export class KernelPlan {
     for (const { from, to } of table.inherited)
       wasm.addInherited(pointer, parent!.staged.find(({ buffer }) => buffer === from)!.at, stage(to));
     for (const reader of row.columns) this.#addColumn(pointer, reader, stage(reader.buffer));
+    for (const reader of row.tested) this.#addColumn(pointer, reader, stage(null));
     for (const { reader, text } of row.captured.toReversed())
       wasm.setCaptured(this.#addColumn(pointer, reader, stage(reader.buffer)), ...this.addText(text));
     const planned = { table, row, pointer, staged };

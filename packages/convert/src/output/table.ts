@@ -1,11 +1,19 @@
 import { join } from "node:path";
-import { type Column, EXTRA_COLUMN, HASH_COLUMN, outputColumns, RECORD_COLUMN, type Table } from "#contract";
+import {
+  type Column,
+  EXTRA_COLUMN,
+  HASH_COLUMN,
+  outputColumns,
+  RECORD_COLUMN,
+  type Table,
+  testedFields,
+} from "#contract";
 import {
   type ColumnBuffer,
   createColumn,
   type IntegerColumn,
   type TableWriter,
-  type TextColumn,
+  TextColumn,
   type Int128Column,
 } from "#parquet";
 import type { ConversionRequest, WrittenTable } from "../conversion.ts";
@@ -35,6 +43,8 @@ export class OutputTable {
   /** Counts every row that was ever started, so that a column can tell whether it has been filled in the latest one. */
   rowSerial = 0;
   readonly #buffers: Map<string, ColumnBuffer>;
+  /** The fields that only choose a variant. They are not written, so only the latest row's values are kept. */
+  readonly #tested: readonly ColumnBuffer[];
   /** For each row of the current record, the index of its parent's row. */
   readonly #parentRows: number[] = [];
   readonly #totals: Map<Column, bigint>;
@@ -48,7 +58,10 @@ export class OutputTable {
     this.spec = spec;
     this.parent = parent;
     this.width = buffers.length;
-    this.#buffers = new Map(buffers.map((buffer) => [buffer.name, buffer]));
+    this.#tested = testedFields(spec).map(({ name, type }) =>
+      createColumn(name, { kind: type as "int64" | "string" }, true),
+    );
+    this.#buffers = new Map([...buffers, ...this.#tested].map((buffer) => [buffer.name, buffer]));
     this.recordNumber = this.buffer(RECORD_COLUMN) as IntegerColumn;
     this.position = spec.nested?.position ? (this.buffer(spec.nested.position) as IntegerColumn) : null;
     this.inherited = (spec.nested?.inherit ?? []).map((name) => ({
@@ -82,6 +95,10 @@ export class OutputTable {
     this.writer.reserve(row);
     this.recordNumber.set(row, record);
     this.extra?.setNull(row);
+    for (const buffer of this.#tested) {
+      if (row >= buffer.nulls.length) buffer.resize(2 * row + 1);
+      if (buffer instanceof TextColumn) buffer.reset();
+    }
     return row;
   }
 

@@ -1,4 +1,4 @@
-import { type Column, hasDeletes, type Table, type Variant } from "#contract";
+import { type Column, hasDeletes, type Table, testedFields, type Variant } from "#contract";
 import { RecordError } from "../errors.ts";
 import type { OutputTable } from "../output/table.ts";
 import { Origin } from "../values/converter.ts";
@@ -31,6 +31,8 @@ export class RowReader {
   readonly columns: readonly ColumnReader[];
   /** The columns that are read from the file's name, with their values. */
   readonly captured: readonly { readonly reader: ColumnReader; readonly text: string }[];
+  /** The fields that are read only to choose a variant. */
+  readonly tested: readonly ColumnReader[] = [];
   readonly children: readonly RowReader[];
   /** Null unless the table has variants, or a column on which those of a nested table depend. */
   readonly variants: RowVariants<RowReader> | null = null;
@@ -74,7 +76,8 @@ export class RowReader {
       .map((reader) => ({ reader, text: captures[reader.column.fromPath!] ?? "" }));
     this.children = recorder.tables.filter((child) => child.parent === table).map((child) => readTable(child));
     const others = table.spec.variants.map((variant) => readTable(table, { moves: { own: this, variant } }));
-    const selectors = readers.filter((reader) => isSelector(reader, recorder.tables));
+    this.tested = testedFields(table.spec).map(readColumn);
+    const selectors = [...readers, ...this.tested].filter((reader) => isSelector(reader, recorder.tables));
     if (others.length + selectors.length > 0)
       this.variants = new RowVariants(table, [this, ...others], selectors, captures);
   }

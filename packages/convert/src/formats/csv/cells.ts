@@ -58,10 +58,11 @@ export class CellRouter {
     this.#walker = new JsonWalker(this.#lexer, context);
 
     const layouts = (this.layouts = rows.map((row) => layOutCells(header, row)));
+    // This comes before the probe, since a cell that only chooses the variant is not loaded.
+    const unknownCells = header.unknownCells();
     this.probe =
       this.row.variants &&
       layOutCells(header, { table: this.row.table, columns: this.row.variants.selectors, children: [] }, true);
-    const unknownCells = header.unknownCells();
     for (const { name } of unknownCells) tally.noteUnknownField(name);
     for (const { targets } of layouts) {
       for (const { column } of targets.flatMap(({ columns }) => columns)) tally.renamedFields.notePresent(column);

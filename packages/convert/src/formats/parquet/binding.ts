@@ -1,5 +1,5 @@
 // Matches a file's fields to a contract's paths.
-import { allPlaces, type Column, type Contract, type FieldPath, type Table } from "#contract";
+import { allPlaces, type Column, type Contract, type FieldPath, type Table, testedFields } from "#contract";
 import type { ParquetLayout, Spelling } from "../../conversion.ts";
 import { normalizeHeader } from "../csv/header.ts";
 import { isWrittenAsObject, type RowStyle } from "./assemble.ts";
@@ -76,7 +76,7 @@ export function placeAmong(names: readonly string[], path: FieldPath): FieldPath
 
 /** For each column and nested table that is read from a row, the top-level names under which it may be. */
 export function topLevelNames(contract: Contract, table: Table): Map<Column | Table, string[]> {
-  const columns = table.columns.filter(({ fromPath }) => fromPath === null);
+  const columns = [...table.columns.filter(({ fromPath }) => fromPath === null), ...testedFields(table)];
   const namesIn = (paths: readonly FieldPath[]): string[] => paths.flatMap(({ keys }) => keys.slice(0, 1));
   return new Map<Column | Table, string[]>([
     ...columns.map((column): [Column, string[]] => [
