@@ -132,3 +132,10 @@ test("a CSV file of rejects needs no last line end", async () => {
   const edited = (await exportRejects(contract, original)).toString().replace(",bad\r\n", ",7");
   expect(await readRows(await convertFix(contract, { "fix.csv": edited }, [loadedRows(original)]))).toEqual([["7"]]);
 });
+
+test("a wrong control total's figures are in the message, and not in the summary that is logged", async () => {
+  const contract = makeContract({ format: "fixed", csv: { footer: "T(?<qty>.*)" }, columns });
+  const { error } = await convertFiles(contract, { "in.txt": "Al  001\nBo  002\nT777\n" });
+  expect(error.message).toContain("It is 777, and the records add up to 3.");
+  expect(error.summary).not.toMatch(/\d/);
+});

@@ -145,7 +145,7 @@ describe("types", () => {
   });
 });
 
-test.for([
+const NOTATIONS = [
   ["DATE '2026-03-02'", { type: "date", format: "yyyy-dd-MM" }, "2026-03-02"],
   ["'2026-03-02'", { type: "date", format: "yyyy-dd-MM" }, "2026-02-03"],
   ["DATE '9999-12-31'", { type: "date", format: "dd/MM/yyyy", drop: ["31/12/9999"] }, "drop"],
@@ -160,8 +160,19 @@ test.for([
   ["100::DOUBLE", { ...decimal(9, 2), implied_decimals: 2 }, "bad_value"],
   ["-999::DOUBLE", { type: "double", nulls: ["-999"] }, null],
   ["-999.00", { ...decimal(9, 2), nulls: ["-999"] }, null],
-])("%s under the notation %j is %s", async ([value, column, expected]) => {
-  expect(await outcomes(column, await fromDuckdb("SELECT %s AS v".replace("%s", value)))).toEqual([expected]);
+];
+const notations = fromDuckdb(`SELECT ${NOTATIONS.map(([value], at) => "%s AS v".replace("%s", value) + at).join()}`);
+
+test("a column's notation applies to text and integers, and not to other typed values", async () => {
+  const cases = NOTATIONS.map(([value, column, expected], at) => ({ from: `v${at}`, value, column, expected }));
+  const [unloaded, loaded] = [true, false].map((isOut) =>
+    cases.filter(({ expected }) => ["drop", "bad_value"].includes(expected) === isOut),
+  );
+  const columns = Object.fromEntries(loaded.map(({ from, column }) => [from, { optional: true, ...column }]));
+  const [row] = await readRows(await load({ columns }, await notations));
+  expect(loaded.map((one, at) => ({ ...one, expected: row[at] }))).toEqual(loaded);
+  for (const { from, column, expected } of unloaded)
+    expect(await outcomes(column, await notations, from)).toEqual([expected]);
 });
 
 describe("pages", () => {
