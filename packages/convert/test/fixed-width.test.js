@@ -133,9 +133,9 @@ test("a CSV file of rejects needs no last line end", async () => {
   expect(await readRows(await convertFix(contract, { "fix.csv": edited }, [loadedRows(original)]))).toEqual([["7"]]);
 });
 
-test("a wrong control total's figures are in the message, and not in the summary that is logged", async () => {
+test("a wrong control total's message, which is logged, has no figures", async () => {
   const contract = makeContract({ format: "fixed", csv: { footer: "T(?<qty>.*)" }, columns });
   const { error } = await convertFiles(contract, { "in.txt": "Al  001\nBo  002\nT777\n" });
-  expect(error.message).toContain("It is 777, and the records add up to 3.");
-  expect(error.summary).not.toMatch(/\d/);
+  expect(error.message).toContain("total of qty is more than its sum");
+  expect(error.message).not.toMatch(/\d/);
 });

@@ -97,9 +97,9 @@ export class ControlTotal {
 
   /** Returns why a footer that states this total is wrong, or null if it is right. The sum must be known. */
   check(written: string, line: number): FileError | null {
-    const { name, scale, type } = this.#column;
-    const refuse = (summary: string, detail?: string): FileError =>
-      new FileError("bad_footer", summary, { detail, line, field: name, option: "csv.footer" });
+    const { name, type } = this.#column;
+    const refuse = (summary: string): FileError =>
+      new FileError("bad_footer", summary, { line, field: name, option: "csv.footer" });
     const text = this.reader.strip(written.trim(), Origin.Cell);
     // The sum of no values is often written as a missing one.
     if (this.#sum.values === 0 && (text === "" || !this.reader.holdsValue(text, Origin.Cell))) return null;
@@ -109,14 +109,11 @@ export class ControlTotal {
     if (stated instanceof RecordError)
       return refuse(`The footer's total of ${name} is not a number as that column writes them.`);
     if (this.#equals(stated as bigint | number)) return null;
-    const [says, holds] =
-      type === "double"
-        ? [stated, this.#sum.double]
-        : [stated as bigint, this.#sum.exact].map((n) => formatScaled(n, scale));
-    // The figures stay out of the summary, which is logged. The sum of one value is a cell's, which no message holds.
+    // Messages are logged, so they hold neither figure: the total is a value from the file, and the sum may be one too.
+    const side =
+      (stated as bigint | number) > (type === "double" ? this.#sum.double : this.#sum.exact) ? "more" : "less";
     return refuse(
-      `The footer's total of ${name} differs from its sum: records were lost, added or changed on the way.`,
-      this.#sum.values === 1 ? undefined : `It is ${says}, and the records add up to ${holds}.`,
+      `The footer's total of ${name} is ${side} than its sum: records were lost, added or changed on the way.`,
     );
   }
 
