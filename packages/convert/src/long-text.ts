@@ -44,3 +44,14 @@ export function countCodePoints(text: string): number {
   for (let at = 0; at < text.length; at++) if ((text.charCodeAt(at) & 0xfc00) === 0xdc00) count--;
   return count;
 }
+
+/** How many characters escapes add to a text in a JSON string. */
+export function countJsonEscapes(text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at]!;
+    if (character < " ") count += "\b\t\n\f\r".includes(character) ? 1 : 5;
+    else if (character === '"' || character === "\\") count++;
+  }
+  return count;
+}

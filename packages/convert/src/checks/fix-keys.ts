@@ -61,9 +61,10 @@ export async function findFixViolations(file: FixedFile): Promise<FixViolations>
  */
 function decideContests(contests: readonly KeyContest[], marks: FixMarks, refused: Set<number>): Set<number> {
   const positionOf = (row: number): number => (row < 0 ? -row : marks.numbers[row - 1] || UNNUMBERED + row);
+  const loaded = new Set(contests.flatMap(({ groups }) => groups.flat().flatMap((row) => (row < 0 ? -row : []))));
   for (;;) {
     const refusedBefore = refused.size;
-    const replaced = new Set(marks.settled.filter((_, index) => !refused.has(index + 1)));
+    const replaced = new Set(marks.settled.filter((number, index) => loaded.has(number) && !refused.has(index + 1)));
     const [dropped, displaced] = [new Set<number>(), new Set<number>()];
     const takesPart = (row: number): boolean =>
       row > 0 ? !refused.has(row) && !dropped.has(row) : !replaced.has(-row) && !displaced.has(-row);

@@ -16,6 +16,7 @@ import {
   TextColumn,
   type Int128Column,
 } from "#parquet";
+import { growWords } from "../checks/key-log.ts";
 import type { ConversionRequest, WrittenTable } from "../conversion.ts";
 import { formatScaled } from "../values/number.ts";
 import { ParquetFile, type WriteOptions } from "./parquet-file.ts";
@@ -46,7 +47,7 @@ export class OutputTable {
   /** The fields that only choose a variant. They are not written, so only the latest row's values are kept. */
   readonly #tested: readonly ColumnBuffer[];
   /** For each row of the current record, the index of its parent's row. */
-  readonly #parentRows: number[] = [];
+  #parentRows = new Int32Array(0);
   readonly #totals: Map<Column, bigint>;
   readonly #discardsRows: boolean;
   #discardedRows = 0;
@@ -115,11 +116,13 @@ export class OutputTable {
   addElement(record: number, position: number): void {
     const row = this.addRow(record);
     this.position?.set(row, position);
+    this.#reserveParentRows();
     this.#parentRows[row - this.writer.rows] = this.parent!.nextRow - 1;
   }
 
   /** After `addRows`, says which of the record's rows of the parent each belongs to. They are listed in `words`. */
   setParentRows(words: Int32Array, from: number): void {
+    this.#reserveParentRows();
     for (let row = 0; row < this.nextRow - this.writer.rows; row++)
       this.#parentRows[row] = this.parent!.writer.rows + words[from + row]!;
   }
@@ -163,6 +166,7 @@ export class OutputTable {
       this.writer.rows = 0;
     }
     this.writer.flush();
+    this.#parentRows = new Int32Array(0);
     this.nextRow = 0;
   }
 
@@ -184,5 +188,10 @@ export class OutputTable {
     const totals = [...this.#totals].map(([column, total]) => [column.name, formatScaled(total, column.scale)]);
     const file = this.file.finish(expectedRows - this.#discardedRows, { hash: hashes });
     return { ...file, rows: expectedRows, totals: Object.fromEntries(totals) };
+  }
+
+  #reserveParentRows(): void {
+    const rows = this.nextRow - this.writer.rows;
+    if (rows > this.#parentRows.length) this.#parentRows = growWords(this.#parentRows, 2 * rows);
   }
 }

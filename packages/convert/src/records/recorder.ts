@@ -123,9 +123,23 @@ export class Recorder {
       const line = this.#line;
       throw limitExceeded(`The record at line ${line} makes too many rows`, "rows_per_record", rowsPerRecord, { line });
     }
-    this.#countValues(table.width);
+    this.countValues(table.width);
     this.#rowGroups.grow(8 * table.width);
     table.addElement(this.record, position);
+  }
+
+  /** Counts what the current record is about to hold in memory against `limits.values_per_record`. */
+  countValues(count: number): void {
+    const values = (this.#values += count) + VALUES_PER_ERROR * this.verdict.errors.length;
+    if (values <= this.#nextValuesCheck) return;
+    const [{ valuesPerRecord }, line] = [this.contract.limits, this.#line];
+    if (values > valuesPerRecord || this.isInSegment) {
+      const what = `The record at line ${line} makes too many values`;
+      throw limitExceeded(what, "values_per_record", valuesPerRecord, { line });
+    }
+    this.#nextValuesCheck = Math.min(values + HUGE_VALUES, valuesPerRecord);
+    // The columns have outgrown their first buffers.
+    collectAll();
   }
 
   /** Reports that the whole record is malformed, and discards what was read from it, as that cannot be trusted. */
@@ -137,7 +151,7 @@ export class Recorder {
   /** Audits a repair, provided that the record goes on to load. `value` is the value as it came. */
   repair(message: AuditMessage, value: string | null): void {
     const { audit } = this.#context;
-    this.#countValues(VALUES_PER_REPAIR);
+    this.countValues(VALUES_PER_REPAIR);
     audit.add(message, this.record, this.#line, this.#text.offset + this.#start);
     if (value !== null) audit.setValue(value);
   }
@@ -282,19 +296,6 @@ export class Recorder {
     for (const table of this.tables) table.rollBack();
     this.#context.audit.rollBack();
     this.verdict.clear();
-  }
-
-  #countValues(count: number): void {
-    const values = (this.#values += count) + VALUES_PER_ERROR * this.verdict.errors.length;
-    if (values <= this.#nextValuesCheck) return;
-    const [{ valuesPerRecord }, line] = [this.contract.limits, this.#line];
-    if (values > valuesPerRecord || this.isInSegment) {
-      const what = `The record at line ${line} makes too many values`;
-      throw limitExceeded(what, "values_per_record", valuesPerRecord, { line });
-    }
-    this.#nextValuesCheck = Math.min(values + HUGE_VALUES, valuesPerRecord);
-    // The columns have outgrown their first buffers.
-    collectAll();
   }
 
   #checkLength(end: number): void {

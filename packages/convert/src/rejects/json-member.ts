@@ -4,5 +4,5 @@ const RECORD_FIELD = "_rejected_record";
 /** Adds a member to the text of a record, which need not be valid JSON. Anything but an object is put inside one. */
 export function withFirstMember(raw: string, name: string, json: string): string {
   const rest = raw.startsWith("{") ? raw.slice(1) : `"${RECORD_FIELD}":${JSON.stringify(raw)}}`;
-  return `{"${name}":${json}${/^\s*\}/.test(rest) ? "" : ","}${rest}`;
+  return `{"${name}":${json}${/^\{\s*\}/.test(raw) ? "" : ","}${rest}`;
 }

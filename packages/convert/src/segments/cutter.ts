@@ -42,7 +42,9 @@ export async function feedInSegments(
   const source = new ByteSource(text);
   const head = await feedStart(source, feeder);
   const { lines } = feeder.scanner;
-  if (head && lines) await feedSegments(source, feeder, lines, new SegmentQueue(feeder, segmenting, head));
+  // Fixed rejects are about to be read again in sequence, and need the memory that other threads would keep.
+  if (head && lines && !feeder.context.tally.isRejectsFile)
+    await feedSegments(source, feeder, lines, new SegmentQueue(feeder, segmenting, head));
   for (let bytes; (bytes = await source.take(Infinity)); ) await feeder.push(bytes);
 }
 

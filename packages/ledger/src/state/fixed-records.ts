@@ -22,7 +22,7 @@ export function formatRecordNumbers(numbers: readonly number[]): string {
 }
 
 export function parseRecordNumbers(text: string): number[] {
-  return text === "" ? [] : text.split(",").map(Number);
+  return JSON.parse(`[${text}]`) as number[];
 }
 
 /** The fixes that are not withdrawn, oldest first. One that comes again after another takes the later place. */
@@ -44,20 +44,21 @@ export function orderFixes(keys: Iterable<KeyHistory>, decisions: DecisionIndex)
  * of the result is for the load itself, and the others are for its fixes.
  */
 export function findSuperseded(fixes: readonly Manifest[]): SupersededRecords[] {
-  const settled = new Map<string | null, Set<number>>();
+  const settled = new Map<string | null, number[]>();
   const ofFixes = fixes.toReversed().map(({ fixes: fix }, age): SupersededRecords => {
     if (!fix) return new Map();
-    const later = settled.get(fix.table) ?? new Set();
+    // A set of a million records is large, and for the newest fix this one is empty.
+    const later = new Set(settled.get(fix.table));
     const originals = parseRecordNumbers(fix.originals);
     const isRedone = originals.includes(0) && fixes.slice(fixes.length - age).some((other) => redoes(other, fix));
-    const own = originals.flatMap((original, index) => (isRedone || later.has(original) ? index + 1 : []));
-    for (const original of [...originals, ...parseRecordNumbers(fix.displaced)]) if (original > 0) later.add(original);
-    settled.set(fix.table, later);
+    const own: number[] = [];
+    for (const [index, original] of originals.entries()) if (isRedone || later.has(original)) own.push(index + 1);
+    const isNew = (original: number): boolean => original > 0 && !later.has(original);
+    const added = [originals, parseRecordNumbers(fix.displaced)].map((numbers) => numbers.filter(isNew));
+    settled.set(fix.table, (settled.get(fix.table) ?? []).concat(...added));
     return new Map(own.length > 0 ? [[fix.table, own]] : []);
   });
-  const ofOriginal = settled
-    .entries()
-    .flatMap(([table, records]) => (records.size > 0 ? [[table, [...records]] as const] : []));
+  const ofOriginal = settled.entries().filter(([, records]) => records.length > 0);
   return [new Map(ofOriginal), ...ofFixes.reverse()];
 }
 

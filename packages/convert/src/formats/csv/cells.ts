@@ -1,6 +1,7 @@
 import { formatOf } from "#contract";
 import { Byte, ByteBuffer } from "../../bytes.ts";
 import { RecordError } from "../../errors.ts";
+import { countJsonEscapes } from "../../long-text.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
 import { RowReader } from "../../records/row-reader.ts";
 import type { Shape } from "../../records/shape.ts";
@@ -98,10 +99,10 @@ export class CellRouter {
       else reader.offer(text, origin);
     }
     for (const shape of target.shapes) this.#readEmbedded(shape, target.header, text);
-    if (target.extraKey !== null) this.#extraMembers.push(`${target.extraKey}:${JSON.stringify(text)}`);
+    if (target.extraKey !== null) this.#keep(target.extraKey, text);
     if (!target.isForOtherVariants || text.trim() === "") return;
     const name = target.header.trim();
-    if (this.row.table.extra) this.#extraMembers.push(`${JSON.stringify(name)}:${JSON.stringify(text)}`);
+    if (this.row.table.extra) this.#keep(JSON.stringify(name), text);
     else this.#context.recorder.verdict.report(this.row.table, null, UNKNOWN_FIELD, name);
   }
 
@@ -110,7 +111,7 @@ export class CellRouter {
     if (cell.isNull || cell.text.trim() === "") return;
     const name = nameByPosition("", position + 1);
     this.#context.tally.noteUnknownField(name);
-    this.#extraMembers.push(`${JSON.stringify(name)}:${JSON.stringify(this.#textOf(cell))}`);
+    this.#keep(JSON.stringify(name), this.#textOf(cell));
   }
 
   /** Any cells that the row lacks count as empty. */
@@ -176,6 +177,12 @@ export class CellRouter {
         throw error;
       }
     });
+  }
+
+  /** Adds a cell to `_extra`, where escapes can make it six times as long. */
+  #keep(quotedName: string, text: string): void {
+    this.#context.recorder.countValues(countJsonEscapes(text));
+    this.#extraMembers.push(`${quotedName}:${JSON.stringify(text)}`);
   }
 
   #textOf({ text }: Cell): string {

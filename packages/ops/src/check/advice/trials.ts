@@ -20,9 +20,13 @@ export class Allowance {
   #conversions = 200;
   #bytes = 400e6;
 
+  covers(bytes: number): boolean {
+    return this.#conversions > 0 && bytes <= this.#bytes;
+  }
+
   /** Returns false, and takes nothing, if there is not enough left. */
   take(bytes: number): boolean {
-    if (this.#conversions === 0 || bytes > this.#bytes) return false;
+    if (!this.covers(bytes)) return false;
     this.#conversions--;
     this.#bytes -= bytes;
     return true;
@@ -66,6 +70,9 @@ export interface Trial extends Findings {
 /** Only up to this size are the rows of two conversions compared. */
 export const MAX_BYTES_COMPARED = 20e6;
 
+/** In bytes of a source. Under a contract of thousands of columns, even a tiny file takes seconds and megabytes. */
+const COST_OF_CONTRACT_CHARACTER = 500;
+
 const NOTHING: Findings = {
   cures: 0,
   discards: 0,
@@ -92,9 +99,11 @@ export class Trials {
   /** Returns null if the edits make no usable contract, if the source cannot be converted, or if no trials are left. */
   async run(edits: readonly Edit[], target: ProblemGroup | null): Promise<Trial | null> {
     const { runner, spec, signal, allowance } = this.#subject;
+    const cost = this.#bytes + COST_OF_CONTRACT_CHARACTER * spec.contractFile.text.length;
+    if (!allowance.covers(cost)) return null;
     const contractFile = applyEdits(spec.contractFile, edits);
     if (!contractFile || whyEnginesFail(contractFile.contract, [spec.contractFile.contract])) return null;
-    if (!allowance.take(this.#bytes)) return null;
+    if (!allowance.take(cost)) return null;
     const judge = async (conversion: Conversion): Promise<Trial> => {
       this.#bytes = Math.max(this.#bytes, ...(conversion.sizes ?? []));
       if (conversion.status === "refused") return { ...NOTHING, contractFile, conversion };
