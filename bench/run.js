@@ -17,6 +17,7 @@ import { measureHelp, measureSmallFiles, measureWorkerScaling } from "./elapsed-
 import { measureInit } from "./init-trial.js";
 import { compareOnAllCores } from "./parallel-trials.js";
 import { compareFixedWidthWithCsv } from "./fixed-width-trial.js";
+import { measureLimits } from "./limits-trial.js";
 import { measureParquetInput } from "./parquet-trial.js";
 import { measureCompaction, measureMerge, measurePublishingShare } from "./table-trials.js";
 import { DUCKDB_WORKLOADS, ORDERS, TAP_VARIANTS, TAPS } from "./workloads.js";
@@ -38,6 +39,7 @@ const TRIALS = {
   "taps-zip": compareZipWithGzip,
   init: measureInit,
   memory: measureMemoryGrowth,
+  limits: measureLimits,
   parquetjs: compareWithParquetjs,
   xlsx: compareWithOpenpyxl,
   workers: measureWorkerScaling,
