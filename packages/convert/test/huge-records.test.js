@@ -19,11 +19,29 @@ const MANY_BAD = withItems(columnsOf(499, "int32"));
 const KEEP = { columns: { id: "string" }, unknown_fields: "keep" };
 
 test.for([
-  ["columns", { tables: WIDE }, "in.ndjson", (count) => order("{}", count), 9999],
-  ["repairs", { tables: ALL_FROM_ONE }, "in.ndjson", (count) => order('" 1"', count), 917],
-  ["errors", { tables: MANY_BAD, max_bad: 1 }, "in.ndjson", (count) => order("{}", count), 40],
-  ["escapes in _extra", KEEP, "in.csv", (count) => `id,note\na,${"\x01".repeat(count)}\n`, 199_999],
-])("values_per_record counts %s", async ([, keys, name, text, most]) => {
+  { what: "columns", keys: { tables: WIDE }, name: "in.ndjson", text: (count) => order("{}", count), most: 9999 },
+  {
+    what: "repairs",
+    keys: { tables: ALL_FROM_ONE },
+    name: "in.ndjson",
+    text: (count) => order('" 1"', count),
+    most: 917,
+  },
+  {
+    what: "errors",
+    keys: { tables: MANY_BAD, max_bad: 1 },
+    name: "in.ndjson",
+    text: (count) => order("{}", count),
+    most: 40,
+  },
+  {
+    what: "escapes in _extra",
+    keys: KEEP,
+    name: "in.csv",
+    text: (count) => `id,note\na,${"\x01".repeat(count)}\n`,
+    most: 199_999,
+  },
+])("values_per_record counts $what", async ({ keys, name, text, most }) => {
   const convert = (count) => convertFiles(makeContract({ ...keys, limits }), { [name]: text(count) });
   expect((await convert(most)).status).toBe("accepted");
   expect((await convert(most + 1)).error).toMatchObject({ code: "limit_exceeded", option: "limits.values_per_record" });
