@@ -28,6 +28,7 @@ test.for([
   ["with data descriptors", makeZip(PAIR, { streamed: true })],
   ["with both", makeZip(PAIR, { zip64: true, streamed: true })],
   ["padded with zeros", Buffer.concat([makeZip(PAIR), Buffer.alloc(9000)])],
+  ["followed by a line end", Buffer.concat([makeZip(PAIR), Buffer.from("\r\n")])],
   ["with backslashes", makeZip({ "a.csv": "id\n1\n", "in\\b.csv": "" })],
 ])("reads a zip that is %s", async ([, bytes]) => {
   expect(await unzip(bytes)).toEqual(PAIR);
@@ -55,6 +56,8 @@ test.for([
   ["Deflate64", one({ method: 9 })],
   ["another name", patched(one(), 30, 0x62)],
   ["more members than it counts", patched(makeZip(PAIR), -12, 1)],
+  ["another zip is joined", Buffer.concat([one(), one({ content: "id\n2\n" })])],
+  ["another zip is joined", Buffer.concat(Array(2).fill(makeZip(PAIR, { zip64: true })))],
   ["overlap", makeZip([{ name: "a.csv" }, { name: "a.csv", offset: 0 }])],
   ["over 1024 bytes", one({ name: "a".repeat(1025) })],
 ])("refuses a zip, and says: %s", async ([words, bytes]) => {

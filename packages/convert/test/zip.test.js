@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { isThorough } from "../../../test/support/thorough.js";
 import { makeWorkbook } from "../../../test/support/workbook.js";
 import { makeZip } from "../../../test/support/zip.js";
 import { convertFiles, countsAddUp, makeContract, readRows, select, tinyBounds } from "./conversions.js";
@@ -44,7 +45,7 @@ test.for([undefined, tinyBounds(3)])(
   },
 );
 
-test("hundreds of small members share row groups, within the bound on memory", async () => {
+test.runIf(isThorough)("hundreds of small members share row groups, within the bound on memory", async () => {
   const members = Array.from({ length: 300 }, (_, index) => ({ name: `${1000 + index}.csv`, content: csv(index) }));
   const result = await convertZip(members, {}, { bounds: { rowGroupBytes: 4000 } });
   const rows = await select(result, "SELECT source_file_sha256, id FROM t");
@@ -79,12 +80,23 @@ describe("choosing members", () => {
   const named = (...names) => names.map((name) => ({ name, content: csv("a") }));
 
   test("hidden members, links and unknown suffixes are left out, also under `format`", async () => {
-    const hidden = [".a.csv", "README.txt", "__MACOSX/._a.csv", "a.csv.bak", "in/~$a.csv"];
-    const members = [...named("./a.csv", "../B.CSV", "folder/", ...hidden), { name: "link.csv", mode: 0o120777 }];
+    const hidden = [
+      ".a.csv",
+      "README.txt",
+      "_SUCCESS",
+      "__MACOSX/._a.csv",
+      "_temporary/0/a.csv",
+      "a.csv.bak",
+      "in/~$a.csv",
+    ];
+    const members = [
+      ...named("./a.csv", "../B.CSV", "folder/", "_in/_c.csv", ...hidden),
+      { name: "link.csv", mode: 0o120777 },
+    ];
     members[2].content = "";
     for (const keys of [{}, { format: "csv" }]) {
       const result = await convertZip(members, keys);
-      expect(namesIn(result)).toEqual(["../B.CSV", "./a.csv"]);
+      expect(namesIn(result)).toEqual(["../B.CSV", "./a.csv", "_in/_c.csv"]);
       expect(result.zip.leftOut).toEqual([...hidden, "link.csv"]);
     }
   });
@@ -92,7 +104,7 @@ describe("choosing members", () => {
   test.for([
     [{ zip: { members: "s_*.csv" } }, ["S_1.CSV", "in/s_2.csv.gz", "other.csv", "inner.zip"], 2],
     [{ zip: { members: ["a.csv", "x/*.txt"] }, format: "csv" }, ["a.csv", "x/b.txt", "y/b.txt"], 2],
-    [{ format: "csv" }, ["data.txt"], 1],
+    [{ format: "csv" }, ["data.txt", "_SUCCESS"], 1],
   ])("%j", async ([keys, names, count]) => {
     const members = names.map((name) => ({ name, content: name.endsWith(".gz") ? gzipSync(csv("a")) : csv("a") }));
     expect(namesIn(await convertZip(members, keys))).toEqual(names.slice(0, count));
@@ -194,6 +206,17 @@ describe("a batch", () => {
     expect(result).toMatchObject({ counts: { loaded: 2, quarantined: 1 }, zip: { leftOut: ["notes.csv"] } });
   });
 
+  test("its tables must agree on their {batch}", async () => {
+    const result = await convertZip(
+      { "o_1.csv": csv("a"), "l_2.csv": csv("a") },
+      batch("o_{batch}.csv", "l_{batch}.csv"),
+    );
+    expect(result.error).toMatchObject({
+      code: "bad_members",
+      summary: "l_2.csv and o_1.csv differ in their {batch}.",
+    });
+  });
+
   test("a table may come in parts, but not twice, and must come", async () => {
     const convert = (...names) =>
       convertZip(
@@ -226,7 +249,7 @@ test("a damaged zip is refused, or else gives the same rows as a whole one", asy
     fc.constant((bytes) => bytes),
     mutations(["\0", "PK\x01\x02", "PK\x05\x06"]),
   );
-  await forAll(150, { index: oneOf(0, 1, 2), flips, edits }, async ({ index, flips, edits }) => {
+  await forAll(isThorough ? 150 : 25, { index: oneOf(0, 1, 2), flips, edits }, async ({ index, flips, edits }) => {
     const bytes = Buffer.from(edits(zips[index]));
     for (const [at, bits] of flips) bytes[at % bytes.length] ^= bits;
     const result = await convertFiles(contract, { "in.zip": bytes });

@@ -2,8 +2,12 @@
 import { type Contract, isBatched } from "./contract.ts";
 import { formatBySuffix, formatOf, matchPath } from "./file-names.ts";
 
-/** As in an input, which also covers `__MACOSX`. A name may start with `./`, and is not hidden for that. */
-const HIDDEN_MEMBER = /(?:^|\/)(?!\.\.?\/)[.~_]/;
+/**
+ * A name may start with `./`, and is not hidden for that. Nor is it for a leading `_`, as it would be in an input, since
+ * its rows would be missed with nobody told. But Spark leaves copies of its parts in `_temporary`, and markers such as
+ * `_SUCCESS`.
+ */
+const HIDDEN_MEMBER = /(?:^|\/)(?:(?!\.\.?\/)[.~]|__MACOSX\/|_temporary\/|_[^./]*$)/;
 
 type ZipContract = Pick<Contract, "zip" | "formats" | "tables">;
 

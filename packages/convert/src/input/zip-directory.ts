@@ -11,9 +11,13 @@ const MAX_NAME_BYTES = 1024;
 const END_SIGNATURE = "PK\x05\x06";
 const ENTRY_SIGNATURE = "PK\x01\x02";
 const END_RECORD_BYTES = 22;
+/** Zip64 puts two more records between the directory and the end record. */
+const ZIP64_END_BYTES = 76;
 const MAX_COMMENT_BYTES = 0xffff;
 const UTF8_FLAG = 0x800;
 const UNIX_LINK_MODE = 0xa;
+/** Zero, LF, CR, Ctrl-Z and space. */
+const PADDING = new Set([0, 0x0a, 0x0d, 0x1a, 0x20]);
 
 export interface ZipEntry {
   /** With `/` between folders. It is the sender's text, so it may have `..` or control characters. */
@@ -66,9 +70,13 @@ export async function readZipDirectory(file: RangeReader, maxMembers: number): P
       const name = yauzl.getFileNameLowLevel(isUtf8(fileName) ? UTF8_FLAG : 0, fileName, entry.extraFields, false);
       if (!name.endsWith("/") || entry.uncompressedSize > 0) entries.push(toZipEntry(entry, name, start));
     }
-    // Some writers let the count wrap round at 65,536.
     const end = Number(zip.readEntryCursor);
-    if (latin1(await read(end, end + 4)) === ENTRY_SIGNATURE) throw damagedZip("it has more members than it counts");
+    const after = latin1(await read(end, end + ZIP64_END_BYTES + END_SIGNATURE.length));
+    // Some writers let the count wrap round at 65,536.
+    if (after.startsWith(ENTRY_SIGNATURE)) throw damagedZip("it has more members than it counts");
+    // If two zips of one layout are joined, the second one's end record leads to the first one's directory.
+    const isFollowed = size - end > ZIP64_END_BYTES + END_RECORD_BYTES + zip.comment.length;
+    if (isFollowed && after.includes(END_SIGNATURE)) throw damagedZip("another zip is joined to its end");
     spans.sort(([a], [b]) => a - b);
     if (spans.some(([, end], index) => end > (spans[index + 1]?.[0] ?? size))) throw damagedZip("its members overlap");
     return entries;
@@ -92,14 +100,14 @@ function toZipEntry(entry: Yauzl.Entry, name: string, start: number): ZipEntry {
   };
 }
 
-/** bsdtar and mainframe transfers fill the last block with zeros. */
+/** bsdtar and mainframe transfers fill the last block, and a script that serves a zip may add a line end. */
 async function sizeWithoutPadding({ size, read }: RangeReader): Promise<number> {
   const start = Math.max(0, size - END_RECORD_BYTES - MAX_COMMENT_BYTES);
   const tail = Buffer.from(await read(start, size));
   const record = tail.lastIndexOf(END_SIGNATURE, -END_RECORD_BYTES, "latin1");
   if (record < 0) return size;
   const end = record + END_RECORD_BYTES + tail.readUInt16LE(record + END_RECORD_BYTES - 2);
-  return end < tail.length && tail.subarray(end).every((byte) => byte === 0) ? start + end : size;
+  return end < tail.length && tail.subarray(end).every((byte) => PADDING.has(byte)) ? start + end : size;
 }
 
 function latin1(bytes: Uint8Array): string {

@@ -59,13 +59,17 @@ function checkBatch({ tables }: MemberRules, chosen: readonly ChosenMember[]): v
   const missing = tables.filter(({ name, file, optional }) => file !== null && !optional && !byTable.has(name));
   if (missing.length > 0)
     throw new FileError("bad_members", `The zip lacks ${missing.map(({ file }) => file).join(" and ")}.`);
+  const detail = "A zip holds one batch.";
   for (const { name, file } of tables) {
-    const [first, ...others] = byTable.get(name) ?? [];
-    const rival = others.find(({ batch }) => batch !== first!.batch || !file!.includes("*"));
-    if (!rival) continue;
+    const [first, rival] = byTable.get(name) ?? [];
+    if (!rival || file!.includes("*")) continue;
     const summary = `Both ${first!.entry.name} and ${rival.entry.name} fit the file of ${name}.`;
-    throw new FileError("bad_members", summary, { detail: "A zip holds one batch." });
+    throw new FileError("bad_members", summary, { detail });
   }
+  const other = chosen.find(({ batch }) => batch !== chosen[0]!.batch);
+  if (!other) return;
+  const summary = `${chosen[0]!.entry.name} and ${other.entry.name} differ in their {batch}.`;
+  throw new FileError("bad_members", summary, { detail });
 }
 
 /** A zip whose files are all left out is not empty, and must not replace a load under `allow_empty`. */
