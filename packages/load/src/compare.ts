@@ -18,7 +18,7 @@ import { isGone } from "#store";
 import type { Attempt } from "./context.ts";
 import { findCopies, inputFiles } from "./copies.ts";
 import { type Content, MAX_LOADS, type Neighbours, readContent, readUncompressedStages } from "./neighbours.ts";
-import { hashSourcePrefixes } from "./prefixes.ts";
+import { hashSourcePrefixes, holdsMovedMembers } from "./prefixes.ts";
 import type { Skipped } from "./result.ts";
 
 export const IGNORED: Skipped = { status: "ignored", reason: "an operator gave up on it" };
@@ -179,6 +179,9 @@ async function compareBytes(
       );
       if (!isVerified && hashes.at(-1) !== later.hashes![0]) continue;
       const grew = shorter.map(([, content], index) => hashes[index] === content.hashes![0]);
+      const unmatched = shorter.filter((_, index) => !grew[index]).map(([, content]) => content);
+      const isHeld = await holdsMovedMembers(file, { ...contract, limits }, unmatched);
+      for (const [index, [, content]] of shorter.entries()) grew[index] ||= isHeld[unmatched.indexOf(content)] ?? false;
       // Without a size, the end of each stage must be searched for. That stops at the first one that is not found.
       for (const [index, [, { size, hashes, records }]] of shorter.entries()) {
         grew[index] ||= size === undefined && (await beginsWith(file, limits, hashes![0]!, records));

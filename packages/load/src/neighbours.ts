@@ -1,6 +1,6 @@
 /** Reads the other deliveries of a source's key, in this version and earlier ones, for the source to be compared with. */
 import { Readable } from "node:stream";
-import { withoutCompression } from "#contract";
+import { isZipName, withoutCompression } from "#contract";
 import {
   compareDeliveries,
   type DeliveryPosition,
@@ -26,6 +26,8 @@ export interface Content {
   readonly size: number | undefined;
   /** How many records it has, at the least. */
   readonly records: number;
+  /** Only for a zip that has loaded. */
+  readonly members?: Manifest["sources"] | undefined;
 }
 
 export interface Neighbour extends Content {
@@ -84,10 +86,10 @@ export async function readNeighbours(attempt: Attempt, history: KeyHistory): Pro
   return { histories, position, earlier, wasRefused, isExempt: own.some(({ isChecked }) => !isChecked) };
 }
 
-/** A growing file may be compressed where it lies, and its last stage then has another key. Gives the stages before. */
+/** A growing file may be compressed or zipped where it lies, which gives its last stage another key. Gives those before. */
 export async function readUncompressedStages(attempt: Attempt, position: DeliveryPosition): Promise<Content[]> {
   const { version, source } = attempt.job;
-  const key = withoutCompression(source.key);
+  const key = isZipName(source.key) ? source.key.slice(0, -".zip".length) : withoutCompression(source.key);
   if (key === source.key) return [];
   const history = await readKeyHistory(attempt.dataset.ledger, version, keyHash(key), attempt);
   return readEach([...(await chooseLoads(attempt, [history], position))], (entry) => readContent(attempt, entry));
@@ -100,7 +102,9 @@ export async function readContent(attempt: Attempt, entry: ReceiptEntry): Promis
 
 export function contentOf(source: Source, manifest: Manifest): Content {
   const digests = digestsOf(manifest);
-  return { source, hashes: digests.map(({ sha256 }) => sha256), size: digests[0]!.size, records: manifest.counts.read };
+  const hashes = digests.map(({ sha256 }) => sha256);
+  const members = manifest.zip && manifest.sources;
+  return { source, hashes, size: digests[0]!.size, records: manifest.counts.read, members };
 }
 
 /** Picks, from the names of their receipts, the earlier loads that are worth reading. */

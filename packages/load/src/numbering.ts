@@ -1,6 +1,7 @@
 /**
  * The marks of fixed rejects give record numbers. Those shift if a contract takes other lines for records, as with a new
- * `csv.comment`, and a mark would then hide the wrong row. These checks keep such marks and such loads apart.
+ * `csv.comment`, or if a zip gains records before its last member. A mark would then hide the wrong row. These checks
+ * keep such marks and such loads apart.
  */
 import { isDeepStrictEqual } from "node:util";
 import type { FileProblem } from "#convert";
@@ -23,7 +24,7 @@ export async function checkMarksFit(
     .filter((fix) => attempt.decisions.withdrawalOf(fix) !== "erased");
   if (fixes.length === 0) return undefined;
   const loads = [...new Set(fixes.map(({ load }) => load.slice(0, 12)))].join(" ");
-  const summary = "This contract numbers the file's records differently from the marks in its fixed rejects.";
+  const summary = "The file's records would be numbered differently from the marks in its fixed rejects.";
   const advice = `Remove those, with "headrace retract ${loads} --erase", and try again. Then export the rejects anew.`;
   return { code: "bad_rejects", message: `${summary} ${advice}`, summary };
 }
@@ -51,7 +52,7 @@ export async function checkMarksAreCurrent(
     ...(await Promise.all(reloaded.map((entry) => readCurrentManifest(attempt, entry)))),
   ]) {
     if (await isNumberedAlike(attempt, originals[0]!, other)) continue;
-    const summary = "A change to the contract has renumbered the records of the file that these rejects came from.";
+    const summary = "A change to the contract or to a zip has renumbered the records that these rejects came from.";
     const advice = "If they were exported before that change, export them anew. Otherwise replay this file.";
     return { code: "bad_rejects", message: `${summary} ${advice}`, summary };
   }
@@ -62,6 +63,8 @@ export async function checkMarksAreCurrent(
 async function isNumberedAlike(attempt: Attempt, a: Manifest, b: Manifest): Promise<boolean> {
   const numbered = ({ counts }: Manifest): number => counts.read - counts.skipped;
   if (digestsOf(a)[0]!.sha256 === digestsOf(b)[0]!.sha256) return numbered(a) === numbered(b);
+  const starts = memberStartsOf(b);
+  for (const [name, start] of memberStartsOf(a)) if ((starts.get(name) ?? start) !== start) return false;
   async function optionsOf({ version, revision }: Manifest): Promise<unknown[]> {
     const { csv, json } = (await attempt.dataset.ledger.contracts.read(version, revision, attempt)).contract;
     const header = [csv.header === "none", csv.headerLine, csv.skipAfterHeader];
@@ -78,4 +81,15 @@ async function isNumberedAlike(attempt: Attempt, a: Manifest, b: Manifest): Prom
     ];
   }
   return isDeepStrictEqual(await optionsOf(a), await optionsOf(b));
+}
+
+/** For each member of a zip, how many records come before its own. */
+function memberStartsOf({ sources }: Manifest): Map<string, number> {
+  const starts = new Map<string, number>();
+  let start = 0;
+  for (const { member, records = 0 } of sources) {
+    if (member !== undefined) starts.set(member, start);
+    start += records;
+  }
+  return starts;
 }

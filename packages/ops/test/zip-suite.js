@@ -72,6 +72,17 @@ export function zipSuite(newLake) {
     expect(changed.error.code).toBe("changed_file");
   });
 
+  test("a zip has grown from its unzipped file, and when its members move, but then no longer fits their marks", async () => {
+    const lake = await zipLake({ delivery: "append" });
+    const members = { "2.csv": "id,qty\na,1\nb,x\n", "3.csv": csv("c") };
+    await lake.load({ "in.csv": "id,qty\na,1\n" });
+    const [{ load }] = await lake.load({ "in.csv.zip": makeZip(members) });
+    const fixed = (await lake.rejects(load, {})).replace(",x", ",1");
+    await lake.load({ "in.csv.zip": makeZip({ ...members, "2.csv": `${members["2.csv"]}d,1\n`, "10.csv": csv("e") }) });
+    const [{ error }] = await lake.load({ "fixed.csv": fixed });
+    expect([error.message, await lake.rows()]).toEqual([expect.stringContaining("renumbered"), "acde"]);
+  });
+
   test("members that are written differently have their own rejects, which load back with the zip's captures", async () => {
     const day = { type: "int32", from_path: "day" };
     const lake = await zipLake({

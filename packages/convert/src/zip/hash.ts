@@ -2,7 +2,7 @@
 import { createHash, hash } from "node:crypto";
 import type { Limits } from "#contract";
 import type { InputFile } from "../conversion.ts";
-import { readIntactPayload } from "../input/prefix.ts";
+import { hashPrefixes, readIntactPayload } from "../input/prefix.ts";
 
 interface HashedMember {
   readonly table?: string | undefined;
@@ -48,4 +48,18 @@ export async function hashZipPrefixes(
     whole.push({ sha256: current.digest("hex") });
   }
   return lengths.map((length) => found.get(length) ?? null);
+}
+
+/** Whether each of an earlier zip's members is here under its name, whole or as the start of a longer one. */
+export async function holdsMembers(
+  members: readonly InputFile[],
+  limits: Limits,
+  earlier: readonly { readonly member?: string; readonly sha256: string; readonly size?: number }[],
+): Promise<boolean> {
+  const byName = new Map(members.map((file) => [file.member, file]));
+  for (const { member, sha256, size = 0 } of earlier) {
+    const file = byName.get(member);
+    if (!file || (await hashPrefixes(file, limits, [size]))[0] !== sha256) return false;
+  }
+  return true;
 }
