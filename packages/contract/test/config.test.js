@@ -15,6 +15,10 @@ for (const [name, file] of Object.entries({ a: "", b: "", batch: 'file: "{batch}
     `dataset: ${name}\nversion: 1\ntables: { t: { ${file} columns: { id: string } } }`,
   );
 }
+writeFileSync(
+  inFolder("zips.yaml"),
+  'dataset: zips\nversion: 1\nzip: true\ntables: { t: { file: "{batch}/t.csv", columns: { id: string } } }',
+);
 mkdirSync(inFolder("in"));
 symlinkSync("in", inFolder("link"));
 symlinkSync("in/not-yet", inFolder("dangling"));
@@ -131,6 +135,7 @@ test.each([
   [config("out", `contract: batch.yaml, input: in, ready_marker: "{key}.done"`), "{batch}/_READY"],
   [config("out", `${DATASET_A}, checksum: "{batch}.md5"`), "{key}.sha256"],
   [config("out", `contract: batch.yaml, input: in, checksum: "{batch}/{key}.md5"`), "{batch}/SHA256SUMS"],
+  [config("out", `contract: zips.yaml, input: in, checksum: "{batch}/SUMS"`), "would wait for ever"],
   [config("out", `${DATASET_A}, include: ["!a"]`), "under exclude"],
   [config("out", `${DATASET_A}, exlude: []`), "Did you mean exclude?"],
   [config("out", "contract: c.yaml, input: in"), "c.yaml: there is no such file"],

@@ -131,7 +131,9 @@ async function* classifyBatch(
   if (isLeftOver && listed.marker?.id === last!.marker?.id) return yield classifier.known(last!)!;
   const noMarker = marker && !batch.marker ? `its marker ${marker.keyFor(batch.name)} is missing` : undefined;
   const redelivery = last && whyRedeliveryWaits(listed, last);
-  const reason = noMarker ?? batch.whyIncomplete(contract) ?? redelivery ?? whyMixed(listed);
+  // A marker that lists the files' checksums says itself which files it covers.
+  const mixed = settings.checksum === settings.readyMarker ? undefined : whyMixed(listed);
+  const reason = noMarker ?? batch.whyIncomplete(contract) ?? redelivery ?? mixed;
   if (!reason) return yield classifier.known(listed) ?? classifier.pending(listed);
 
   const waiting = classifier.known(listed) ?? classifier.skippedUnlessFix(listed, "waiting", reason);

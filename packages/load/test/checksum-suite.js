@@ -161,6 +161,18 @@ export function checksumSuite(newLake) {
     expect(await lake.keys("", lake.archive)).toEqual([]);
   });
 
+  it("erases a quarantined file's checksum with it", async () => {
+    const lake = await operatedLake(newLake, { checksum, contract: { max_bad: 0 } });
+    const results = await lake.load({
+      ...signed("a.csv", "id,qty\na,x\n"),
+      ...signed("b.csv", "other"),
+      "b.csv": csv("b"),
+    });
+    expect(results.map(({ error }) => error.code)).toEqual(["too_many_bad_records", "bad_checksum"]);
+    for (const key of ["a.csv", "b.csv"]) await lake.erase(key);
+    expect(await Array.fromAsync(lake.input.listVersions(""))).toEqual([]);
+  });
+
   it("asks no checksum of what loaded before the setting, in any version", async () => {
     const lake = await newLake();
     await lake.deliver({ "a.csv": csv("a") });
@@ -212,5 +224,12 @@ export function checksumSuite(newLake) {
     await lake.deliver(sums(csv("a"), csv("a", "a")));
     expect(statuses(await lake.run())).toEqual(["loaded"]);
     expect(await lake.keys("", lake.input)).toEqual([]);
+
+    // The sound copy of a file needs no newer marker, however late it is.
+    await lake.deliver({ "mon/orders.csv": csv("b"), "mon/items.csv": csv("x"), ...sums(csv("b"), csv("b", "b")) });
+    expect(await lake.run()).toMatchObject([BAD]);
+    lake.clock += 60;
+    await lake.deliver({ "mon/items.csv": csv("b", "b") });
+    expect([statuses(await lake.run()), await deadLetters(lake)]).toEqual([["loaded"], 0]);
   });
 }

@@ -96,6 +96,9 @@ function parseDataset(setting: Setting, options: DatasetOptions, contract: Contr
   }
   if (checksum !== undefined) {
     const isList = hasBatches && checksum.includes("{batch}");
+    if (isList && contract.contract.zip && checksum.includes("{batch}/")) {
+      setting.at("checksum").fail('a zip is not a folder, so it would wait for ever: use "{key}.sha256"');
+    }
     checkKeyPattern(setting.at("checksum"), checksum, isList ? "{batch}/SHA256SUMS" : "{key}.sha256");
   }
   const archiveTo = to && setting.at("archive", "to").check(() => parseLocation(to, base));

@@ -2,7 +2,8 @@
 import { Readable } from "node:stream";
 import type { Dataset } from "#dataset";
 import type { ErasedRecord, RetentionIndex } from "#ledger";
-import type { Abortable, Store } from "#store";
+import { findSpentChecksums } from "#load";
+import type { Abortable, ObjectVersion, Store } from "#store";
 import type { DeletionTarget } from "./target.ts";
 
 export interface TraceOptions extends Abortable {
@@ -34,17 +35,25 @@ export async function* findTraces(
 
 /** Sources are found by listing, since a scheduled prune may not be allowed to read the input. */
 async function* findInInput(
-  { name, input, settings }: Dataset,
+  dataset: Dataset,
   retention: RetentionIndex,
   { signal }: Abortable,
 ): AsyncGenerator<DeletionTarget> {
+  const { name, input, settings } = dataset;
   const aside = input.aside(name);
   for await (const { group, object } of aside?.list({ signal }) ?? []) {
     if (retention.reasonForOriginal(group) !== "erased") continue;
     yield { what: "set_aside", why: "erased", store: aside!.store, object };
   }
-  const files = settings.archive ? [...retention.erasedRefusedSources.values()].flatMap((source) => source.files) : [];
-  // Two deliveries of a batch may share a file.
+  const sources = settings.archive ? [...retention.erasedRefusedSources.values()] : [];
+  const files = sources.flatMap((source) => source.files);
+  // Two deliveries may share a checksum and, in a batch, a file.
+  const checksums = new Map<string, ObjectVersion>();
+  for (const source of sources) {
+    for await (const object of findSpentChecksums(dataset, source, { signal }))
+      checksums.set(`${object.key}\n${object.id}`, object);
+  }
+  for (const object of checksums.values()) yield { what: "source", why: "erased", store: input, object };
   for (const [key, versions] of Map.groupBy(files, (file) => file.key)) {
     for await (const object of input.listVersions(key, { includeDeleted: true, signal })) {
       const isErased = object.key === key && versions.some(({ id }) => id === object.id);
