@@ -15,7 +15,7 @@ describeWithServers("zips on MinIO", () => {
     bucket = `s3://${await freshBucket({ versioned: true })}`;
   });
 
-  sampleOf(() => zipSuite((settings) => Lake.at(bucket, settings)), ["is archived"]);
+  sampleOf(() => zipSuite((settings) => Lake.at(bucket, settings)), []);
 
   test.runIf(isThorough)("a fleet loads and archives a zip, and the console explains one that is refused", async () => {
     const settings = { archive: true, checksum: "{key}.sha256" };

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
+import { sampleOf } from "../../../test/support/thorough.js";
 import { makeZip } from "../../../test/support/zip.js";
 import { freshFolder, Lake } from "../../load/test/lake.js";
 import { choicesOf, contractFrom, findingsOf, subjectOf } from "./advice-support.js";
 import { zipSuite } from "./zip-suite.js";
 
-zipSuite((settings) => Lake.at(freshFolder(), settings));
+sampleOf(() => zipSuite((settings) => Lake.at(freshFolder(), settings)), ["is archived", "members move"]);
 
 const contract = (keys) =>
   contractFrom({ dataset: "t", version: "1", tables: { t: { columns: { id: "string", qty: "int32" } } }, ...keys });
