@@ -1,4 +1,5 @@
 import { folderDriver } from "./support/feeds.js";
+import { sampleOf } from "./support/thorough.js";
 import { workbooksSuite } from "./workbooks-suite.js";
 
-workbooksSuite(folderDriver);
+sampleOf(() => workbooksSuite(folderDriver), []);

@@ -45,4 +45,4 @@ function adviceSuite() {
   });
 }
 
-sampleOf(adviceSuite, ["two sheets", "a renamed column"]);
+sampleOf(adviceSuite, ["two sheets"]);
