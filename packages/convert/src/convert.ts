@@ -2,7 +2,7 @@
  * Checks a source against its contract and writes its tables to scratch. Most sources take one pass. If keys or
  * references rule out some records, a second pass leaves those out, and its output replaces that of the first.
  */
-import { readsAsZip } from "#contract";
+import { formatOf, readsAsZip } from "#contract";
 import { findFixViolations } from "./checks/fix-keys.ts";
 import { KeyConstraints } from "./checks/keys.ts";
 import type {
@@ -38,8 +38,11 @@ export function convert(request: ConversionRequest, spareThreads?: SpareThreads)
 
 async function convertFiles(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
   const { contract, fix } = request;
+  // A workbook is not cut into segments, so it needs this to have row groups as small as a text's.
+  const hasWorkbook = request.files.some(({ name }) => formatOf(contract, name) === "xlsx");
+  const forWorkbook = hasWorkbook && { rowGroupBytes: DEFAULT_BOUNDS.segmentBytes };
   // The kernel skips `_rejected_because`, so it cannot read a file whose marks matter.
-  const bounds = { ...DEFAULT_BOUNDS, ...request.bounds, ...(fix && { batchRows: 0 }) };
+  const bounds = { ...DEFAULT_BOUNDS, ...forWorkbook, ...request.bounds, ...(fix && { batchRows: 0 }) };
   const constraints = new KeyConstraints(contract, request.scratch, bounds.keyBytes);
   const firstPass = constraints.isEmpty ? null : new FirstPass(request.scratch);
   const digests = new Map<InputFile, PayloadDigest>();

@@ -34,7 +34,7 @@ export function collectAll(): void {
   globalThis.gc?.();
 }
 
-/** Counts Parquet that is about to be read back. Its values live through minor collections too. */
+/** Counts Parquet or XML that is decoded. Its buffers and values live through minor collections too. */
 export function noteDecoded(bytes: number): void {
   decodedBytes += bytes;
   if (decodedBytes < COLLECT_EVERY_DECODED_BYTES) return;

@@ -3,6 +3,7 @@ import { formatted, makeWorkbook, rawCell } from "../../../test/support/workbook
 import { makeContract } from "./conversions.js";
 import { convertAndRead, recordResults } from "./properties.js";
 
+const TO_RECALCULATE = { properties: '<calcPr fullCalcOnLoad="1"/>' };
 const IN_1904 = { properties: '<workbookPr date1904="true"/>' };
 
 describe("a cell", () => {
@@ -61,6 +62,14 @@ describe("a cell", () => {
         [formatted(3, "0.00 USD"), "3.00"],
         [formatted(3, '[Red]0 "days"'), "3"],
         [formatted(3, "0.00E+00"), "3"],
+        [formatted(3, "Standard"), "3"],
+        [formatted(42, "#00000"), "00042"],
+        [formatted(1.5, "000.00"), "001.50"],
+        [formatted(612_345_678, '0#" "##" "##" "##" "##'), "06 12 34 56 78"],
+        [formatted(501, "[<=99999]00000;00000-0000"), "00501"],
+        [formatted(5_011_234, "[<=99999]00000;00000-0000"), "00501-1234"],
+        [formatted(46_085, '[=0]"-";dd/mm/yyyy'), "2026-03-04"],
+        ["1.00000000000000E+17", "1.00000000000000E+17"],
       ],
     ],
     "is not misread by a decimal comma": [
@@ -86,6 +95,7 @@ describe("a cell", () => {
       [
         [12_345, "123.450"],
         [1.5, "bad_value"],
+        [formatted(12, "0.00"), "bad_value"],
       ],
     ],
     "with a boolean, whatever the words": [
@@ -94,8 +104,10 @@ describe("a cell", () => {
         [true, "true"],
         [false, "false"],
         ["ja", "true"],
+        [rawCell('t="b"', "<v>2</v>"), "bad_value"],
       ],
     ],
+    "with a boolean, as JSON": ["json", [[true, "true"]]],
     "with a date": [
       "date",
       [
@@ -153,6 +165,8 @@ describe("a cell", () => {
         [day, "2026-03-04"],
         [moment, "2026-03-04T09:30:00"],
         [formatted(0.75, "h:mm AM/PM"), "18:00:00"],
+        [formatted(1, "h:mm"), "24:00:00"],
+        [formatted(-0.25, "h:mm"), "-06:00:00"],
         [formatted(-1.5, "[h]:mm"), "-36:00:00"],
         [formatted(0.5 / 86_400, 47), "00:00:00.500"],
         [iso("09:30:00"), "09:30:00"],
@@ -197,18 +211,59 @@ describe("a cell", () => {
         [formula("", "str"), "bad_value"],
         [error, "bad_value"],
         [formula("<v>Err:502</v>", "e"), "bad_value"],
+        [rawCell('t="e"', ""), "bad_value"],
+        ["#N/A", "#N/A"],
       ],
     ],
     "with the 0 of a writer that cannot calculate": [
       "int32",
       [
         [formula("<v>0</v>"), "bad_value"],
-        [formula("<v>2</v>"), "2"],
+        [formula("<v>0.0</v>"), "bad_value"],
         [0, "0"],
+        [rawCell("", "<f>SUM(A2:A4)</f><v>2</v>"), "2"],
       ],
-      { properties: '<calcPr fullCalcOnLoad="1"/>' },
+      TO_RECALCULATE,
     ],
-    "with an error that nulls lists": [{ type: "int32", optional: true, nulls: ["#N/A"] }, [[error, null]]],
+    "with the 0 of a writer that stores results": [
+      "int32",
+      [
+        [formula("<v>0</v>"), "0"],
+        [formula("<v>2</v>"), "2"],
+      ],
+      TO_RECALCULATE,
+    ],
+    "with a date that nulls lists": [
+      { type: "date", optional: true, format: "dd/MM/yyyy", nulls: ["31/12/9999", "1900-01-01", "-"] },
+      [
+        [formatted(2_958_465, 14), null],
+        [formatted(1, 14), null],
+        [day, "2026-03-04"],
+      ],
+    ],
+    "with a timestamp that nulls lists": [
+      { ...inRome, optional: true, nulls: ["9999-12-31", "2026-03-04 09:30:00"] },
+      [
+        [formatted(2_958_465, 22), null],
+        [moment, null],
+        [day, "2026-03-03 23:00:00+00"],
+      ],
+    ],
+    "with a number that nulls lists": [
+      { ...decimal, optional: true, nulls: ["-1", "-9.00"] },
+      [
+        [formatted(-1, 2), null],
+        [formatted(-9, 2), null],
+        [formatted(9, 2), "9.000"],
+      ],
+    ],
+    "with an error that nulls lists": [
+      { type: "int32", optional: true, nulls: ["#N/A"] },
+      [
+        [error, null],
+        ["#N/A", null],
+      ],
+    ],
   };
 
   test.each(Object.entries(CASES))("%s", async (_name, [column, pairs, options]) => {

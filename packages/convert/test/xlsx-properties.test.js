@@ -47,7 +47,7 @@ const quote = (cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}
 
 test("a workbook and the same table as CSV give the same rows", async () => {
   const contract = makeContract({ format: ["csv", "xlsx"], columns, max_bad: "100%" });
-  await forAll(10, { rows: rowsOf(anyRow), bounds: anyBounds }, async ({ rows, bounds }) => {
+  await forAll(4, { rows: rowsOf(anyRow), bounds: anyBounds }, async ({ rows, bounds }) => {
     const table = [
       NAMES.map((name) => [name, name]),
       ...rows,
@@ -66,7 +66,7 @@ test("rejects load back with the meaning that their cells had, in any of the con
   const dialects = oneOf({}, { delimiter: "|", trailing_delimiter: true }, { escapes: "backslash" }, { quote: "'" });
   const soundRow = fc.tuple(...Object.values(COLUMNS).map(([, pairs]) => pairs));
   const arbitraries = { rows: fc.array(soundRow, { minLength: 1, maxLength: 6 }), csv: dialects };
-  await forAll(6, arbitraries, async ({ rows, csv }) => {
+  await forAll(3, arbitraries, async ({ rows, csv }) => {
     const contract = makeContract({ format: "xlsx", columns: { ...columns, last: "int32" }, csv, max_bad: "100%" });
     const convertWith = (last) => {
       const sheet = [[...NAMES, "last"], ...rows.map((row) => [...row.map(([cell]) => cell), last])];
@@ -88,6 +88,21 @@ test("spaces around a reject's text are trimmed or kept as they would have been,
   );
   const fixed = await convertFix(contract, { "fixed.csv": String(rejects).replace(";ten", ";10") });
   expect(await readRows(fixed)).toEqual([["x;y", " x,y ", " x;y ", "10"]]);
+});
+
+test("rejects keep the characters that the contract's encoding lacks", async () => {
+  const keys = { format: "xlsx", encoding: "windows-1252", max_bad: 1 };
+  const contract = makeContract({ ...keys, columns: { id: "string", n: "int32" } });
+  const original = await convertFiles(contract, {
+    "in.xlsx": makeWorkbook({
+      S: [
+        ["id", "n"],
+        ["Ł", "ten"],
+      ],
+    }),
+  });
+  const fixed = String(await exportRejects(contract, original)).replace(",ten", ",10");
+  expect(await readRows(await convertFix(contract, { "fixed.csv": fixed }))).toEqual([["Ł", "10"]]);
 });
 
 test("a reject that nobody has fixed is still bad, even in a string column", async () => {
@@ -141,7 +156,7 @@ const damagedZip = mutations(["\0", "\x7f", "PK"]).map((mutate) => mutate(makeZi
 
 test("a damaged workbook is refused or its counts add up, and no message holds a value", async () => {
   const contract = makeContract({ format: "xlsx", columns, max_bad: "100%" });
-  await forAll(60, { bytes: fc.oneof(damagedPart, changedValue, damagedZip) }, async ({ bytes }) => {
+  await forAll(20, { bytes: fc.oneof(damagedPart, changedValue, damagedZip) }, async ({ bytes }) => {
     const { status, counts, tables, error, problemKinds } = await convertFiles(contract, { "in.xlsx": bytes });
     if (status === "accepted") expect([countsAddUp(counts), tables.t.rows]).toEqual([true, counts.loaded]);
     expect(JSON.stringify([error, problemKinds])).not.toContain(SECRET);

@@ -1,8 +1,10 @@
 // Sheets, rows and refusals. xlsx-properties.test.js compares workbooks with CSV, and damages them.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { isThorough } from "../../../test/support/thorough.js";
 import { formatted, makeWorkbook, workbookParts } from "../../../test/support/workbook.js";
 import { makeZip } from "../../../test/support/zip.js";
+import { EmptyElements } from "../src/formats/xlsx/empty-elements.ts";
 import { convertFiles, makeContract, readProblems, readRows } from "./conversions.js";
 import { convertAndRead } from "./properties.js";
 
@@ -122,9 +124,9 @@ describe("the rows of a sheet", () => {
     [],
     ["id", "fee"],
     ["c", 2.25],
-    ["Total", total],
+    ["Total", formatted(total, "0.000")],
   ];
-  const keys = { csv: { footer: "Total,(?<fee>.*)" } };
+  const keys = { csv: { footer: "Total,(?<fee>\\d,\\d{3})" } };
 
   test("have titles, blank rows, repeated headers and a control total, each on the line of its row", async () => {
     const { audited, rows } = await convertAndRead(contractOf(columns, keys), {
@@ -248,6 +250,7 @@ describe("a file is refused", () => {
     ],
     ["with a row twice", addRows('<row r="3"/>'), "bad_workbook", "out of order"],
     ["with a cell twice", addRows('<row><c r="B4"/><c r="B4"/></row>'), "bad_workbook", "out of place"],
+    ["with another row's cell", addRows('<row><c r="A4"/><c r="B5"/></row>'), "bad_workbook", "out of place"],
     ["with an unknown style", addRows('<row><c s="9"><v>1</v></c></row>'), "bad_workbook", "style"],
     [
       "that claims endless empty rows",
@@ -269,6 +272,19 @@ describe("a file is refused", () => {
     ["of fixed rejects", makeWorkbook({ S: [["_rejected_because", ...HEADER]] }), "bad_rejects", "Save it as CSV"],
   ])("%s", async (_name, bytes, code, words) => {
     expect((await load(bytes)).error).toMatchObject({ code, message: expect.stringContaining(words) });
+  });
+
+  test.runIf(isThorough)("that is little but empty cells", async () => {
+    const { error } = await load(addRows(`<row>${"<c/>".repeat(10_000)}</row>`.repeat(220)));
+    expect(error).toMatchObject({ code: "limit_exceeded", message: expect.stringContaining("empty cells") });
+  });
+
+  test("whose parts together have more empty elements than its size and its values allow", () => {
+    const [empty, first, second] = [new EmptyElements(1000), {}, {}];
+    empty.check(first, 1_500_000, 0);
+    empty.check(first, 1_500_000, 0);
+    empty.check(second, 501_100, 1);
+    expect(() => empty.check(second, 501_101, 1)).toThrow("2,001,000");
   });
 
   test("whose cells repeat a long shared string until the text breaks a limit", async () => {

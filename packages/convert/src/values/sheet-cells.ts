@@ -1,7 +1,7 @@
 // What a workbook's cell can hold that text cannot. Each has a spelling, which also serves in a file of its rejects.
 import type { Column } from "#contract";
 import { RecordError } from "../errors.ts";
-import type { Converter } from "./converter.ts";
+import { type Converter, Origin } from "./converter.ts";
 import { FormatsConverter } from "./time-formats.ts";
 
 /** The texts that stand for a cell with no usable value. */
@@ -48,12 +48,17 @@ export function isExcelError(text: string): boolean {
   return ERRORS.get(text) === IS_ERROR;
 }
 
-export function isErrorOrFault(text: string): boolean {
-  return ERRORS.has(text);
+/** Whether it spells an error, a fault, or a number that has lost digits. */
+export function isUnusable(text: string): boolean {
+  return ERRORS.has(text) || SHORTENED_NUMBER.test(text);
 }
 
-/** Extends a column's converter to errors, to dates whatever its `format`, and to numbers that have lost digits. */
-export function sheetConverter(column: Column, converter: Converter): Converter {
+/**
+ * Extends a column's converter to errors, to dates whatever its `format`, and to numbers that have lost digits. A sheet's
+ * text has those that are unusable in quotes, so a string column can take a text cell that only spells one. A file of
+ * fixed rejects may have lost its quotes in a spreadsheet.
+ */
+export function sheetConverter(column: Column, converter: Converter, isFix: boolean): Converter {
   const { type } = column;
   const iso = type === "date" || type === "timestamp" ? new FormatsConverter({ ...column, formats: ["iso"] }) : null;
   return {
@@ -61,6 +66,7 @@ export function sheetConverter(column: Column, converter: Converter): Converter 
     needsHost: type === "string" || iso !== null,
     accepts: (origin) => converter.accepts(origin),
     convert(text, origin, repairs) {
+      if (type === "string" && origin === Origin.Cell && !isFix) return converter.convert(text, origin, repairs);
       if (text.startsWith("#") && ERRORS.has(text)) return ERRORS.get(text)!;
       if (type === "string" && SHORTENED_NUMBER.test(text)) return LOST_DIGITS;
       const time = iso && INSTANT.exec(text)?.[1];

@@ -51,7 +51,7 @@ export class CellRouter {
     const rows = this.row.variants?.rows ?? [this.row];
     if (contract.formats.includes("xlsx") && (tally.isFix || formatOf(contract, context.file.name) === "xlsx"))
       for (const reader of new Set(rows.flatMap(({ columns }) => columns)))
-        reader.converter = sheetConverter(reader.column, reader.converter);
+        reader.converter = sheetConverter(reader.column, reader.converter, tally.isFix);
     this.escapesFormulas = header.reasonsCell >= 0;
     this.#reasonsCell = header.reasonsCell;
     this.#context = context;

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, closeSync, openSync, readSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { CellFault } from "../../values/sheet-cells.ts";
+import type { EmptyElements } from "./empty-elements.ts";
 import { RichText, scanXml, workbookLimit } from "./xml.ts";
 
 const MAX_STRINGS = 10_000_000;
@@ -22,6 +23,7 @@ export class SharedStrings {
   #page = Buffer.alloc(PAGE_BYTES);
   #pageStart = 0;
   #pageEnd = 0;
+  #highestIndex = -1;
   readonly #cachedIndexes = new Int32Array(CACHE_SLOTS).fill(-1);
   readonly #cachedTexts = Array.from({ length: CACHE_SLOTS }, () => "");
 
@@ -30,17 +32,19 @@ export class SharedStrings {
     this.#file = openSync(this.#path, "wx+", 0o600);
   }
 
-  async load(part: AsyncIterable<Uint8Array>): Promise<void> {
+  async load(part: AsyncIterable<Uint8Array>, emptyElements: EmptyElements): Promise<void> {
     const runs = new RichText();
-    let unwritten = "";
+    let [unwritten, values] = ["", 0];
     const close = (name: string, parent: string | undefined, text: string): void => {
       if (name !== "si") return runs.close(name, parent, text);
       const whole = runs.take();
       const stored = whole.isWellFormed() ? whole : CellFault.BadText;
       unwritten += stored;
+      if (stored !== "") values++;
       this.#add(Buffer.byteLength(stored));
     };
-    for await (const _ of scanXml(part, { open() {}, close })) {
+    for await (const elements of scanXml(part, { open() {}, close })) {
+      emptyElements.check(this, elements, values);
       appendFileSync(this.#file, unwritten);
       unwritten = "";
     }
@@ -62,7 +66,10 @@ export class SharedStrings {
       this.#pageEnd = start + readSync(this.#file, this.#page, 0, Math.max(PAGE_BYTES, end - start), start);
     }
     const text = this.#page.toString("utf8", start - this.#pageStart, end - this.#pageStart);
-    if (end - start > MAX_CACHED_BYTES) return text;
+    // Most texts, such as ids, are used once. To cache them would only make them outlive minor collections.
+    const isFirstUse = index > this.#highestIndex;
+    if (isFirstUse) this.#highestIndex = index;
+    if (isFirstUse || end - start > MAX_CACHED_BYTES) return text;
     this.#cachedIndexes[slot] = index;
     return (this.#cachedTexts[slot] = text);
   }

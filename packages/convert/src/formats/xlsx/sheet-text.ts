@@ -1,8 +1,9 @@
 // Writes a sheet as CSV with one line for each row, so that the CSV reader can find its header, records and footer.
 import type { Column, Limits } from "#contract";
 import { checkPayloadSize } from "../../input/payload.ts";
-import { isErrorOrFault, isExcelError } from "../../values/sheet-cells.ts";
+import { isExcelError, isUnusable } from "../../values/sheet-cells.ts";
 import { cellWriter } from "./cell-text.ts";
+import type { SheetCell } from "./cell-values.ts";
 import { readSheetRows, type SheetRow } from "./sheet-rows.ts";
 import type { Sheet, Workbook } from "./workbook.ts";
 
@@ -87,11 +88,13 @@ function rowWriter({ epoch }: Workbook, plan: SheetPlan): (row: SheetRow) => str
   const writers = columns.map((readers) => cellWriter(readers, epoch));
   const escape = (text: string): string =>
     flattens ? text.replace(/\r\n|[\r\n\0]/g, " ") : text.replace(/[\n\r\0\cZ\\]/g, (found) => `\\${ESCAPES[found]}`);
-  const writeText = (text: string): string => {
-    if (!/[,"#\n\r\0\cZ\\]/.test(text)) return text;
-    if (errorText && isExcelError(text)) return errorText;
-    // Quotes keep an error in the first cell from passing for a comment.
-    return /[,"\n\r]/.test(text) || isErrorOrFault(text) ? `"${escape(text).split('"').join('""')}"` : escape(text);
+  const writeText = (text: string, { type, position }: SheetCell): string => {
+    if (!/[,"#+\n\r\0\cZ\\]/.test(text)) return text;
+    if (isExcelError(text) && type === "text") return position === 0 && !flattens ? `\\${text}` : text;
+    if (isExcelError(text) && errorText) return errorText;
+    // Quotes tell an unusable value from a text that spells it. Like that backslash, they keep it from passing for a comment.
+    const needsQuotes = /[,"\n\r]/.test(text) || (isUnusable(text) && (type !== "text" || text.startsWith("#")));
+    return needsQuotes ? `"${escape(text).split('"').join('""')}"` : escape(text);
   };
   return (row) => {
     const end = Math.max(width, widthOf(row), 1);
@@ -99,7 +102,7 @@ function rowWriter({ epoch }: Workbook, plan: SheetPlan): (row: SheetRow) => str
     for (const cell of row.cells) {
       if (cell.position >= end) break;
       const write = (row.number > headerRow && writers[cell.position]) || unread;
-      line += ",".repeat(cell.position - position) + writeText(write(cell));
+      line += ",".repeat(cell.position - position) + writeText(write(cell), cell);
       position = cell.position;
     }
     return `${line}${",".repeat(end - 1 - position)}\n`;

@@ -6,6 +6,7 @@ import { FileError } from "../../errors.ts";
 import { Zip } from "../../input/zip.ts";
 import type { ZipEntry } from "../../input/zip-directory.ts";
 import type { Epoch } from "./dates.ts";
+import { EmptyElements } from "./empty-elements.ts";
 import { type NumberFormat, readStyles } from "./number-formats.ts";
 import { SharedStrings } from "./shared-strings.ts";
 import { damagedWorkbook, isTrue, readXml, unescapeText, workbookLimit } from "./xml.ts";
@@ -28,6 +29,7 @@ export interface Workbook {
   /** Whether its writer asks for every formula to be calculated again, as those do that cannot calculate. */
   readonly isUncalculated: boolean;
   readonly strings: SharedStrings;
+  readonly emptyElements: EmptyElements;
   readonly formatOf: (style: number) => NumberFormat | undefined;
 }
 
@@ -61,11 +63,15 @@ export async function withWorkbook<T>(
   const description = await describeWorkbook(parts, main, related);
   const [stylesPath, stringsPath] = [pathOf(related, "styles"), pathOf(related, "sharedStrings")];
   const formatOf = await readStyles(parts.has(stylesPath) ? parts.readIndex(stylesPath) : undefined);
+  const emptyElements = new EmptyElements(file.size);
   const strings = new SharedStrings(scratch);
   try {
     if (parts.has(stringsPath))
-      await strings.load(parts.read(stringsPath, MAX_STRINGS_BYTES, "too large a table of shared strings"));
-    return await use({ ...description, size: file.size, formatOf, strings });
+      await strings.load(
+        parts.read(stringsPath, MAX_STRINGS_BYTES, "too large a table of shared strings"),
+        emptyElements,
+      );
+    return await use({ ...description, size: file.size, formatOf, strings, emptyElements });
   } finally {
     strings.close();
   }

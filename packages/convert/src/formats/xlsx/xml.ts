@@ -1,11 +1,12 @@
 // Streams the XML parts of a workbook, in bounded memory whatever they hold.
 import { createDecoder } from "#contract";
 import { FileError } from "../../errors.ts";
+import { noteDecoded } from "../../garbage.ts";
 
 /** Excel's longest text has 32,767 characters, and each may be written as seven. */
 export const MAX_TEXT_LENGTH = 2_000_000;
 const MAX_DEPTH = 50;
-const STEP_BYTES = 64 * 1024;
+const STEP_BYTES = 16 * 1024;
 
 export type Attributes = Readonly<Record<string, string | undefined>>;
 
@@ -21,6 +22,10 @@ export function damagedWorkbook(cause: string, line?: number): FileError {
   return new FileError("bad_workbook", `The workbook is damaged: ${cause}.`, { detail, line });
 }
 
+export function damagedRow(row: number, what: string): FileError {
+  return damagedWorkbook(`row ${row} has ${what}`, row || undefined);
+}
+
 /** For the limits that no contract can raise. */
 export function workbookLimit(what: string, limit: number, unit: string): FileError {
   const summary = `The workbook has ${what}: the limit is ${limit.toLocaleString("en-US")} ${unit}.`;
@@ -31,12 +36,15 @@ export function textTooLong(): FileError {
   return workbookLimit("a text or a tag that is too long", MAX_TEXT_LENGTH, "characters");
 }
 
-/** Feeds a part to a handler, and pauses after each step so that the caller can take what the handler has made. */
-export async function* scanXml(chunks: AsyncIterable<Uint8Array>, handler: XmlHandler): AsyncGenerator<void, void> {
+/**
+ * Feeds a part to a handler, and pauses after each step so that the caller can take what the handler has made. It yields
+ * the count of elements so far.
+ */
+export async function* scanXml(chunks: AsyncIterable<Uint8Array>, handler: XmlHandler): AsyncGenerator<number, void> {
   const { SaxesParser } = await import("saxes");
   const parser = new SaxesParser({ xmlns: false, position: false });
   const path: string[] = [];
-  let [text, sinceTag] = ["", 0];
+  let [text, sinceTag, elements] = ["", 0, 0];
   // The parser's own messages may quote the file.
   parser.on("error", () => {
     throw damagedWorkbook("its XML is not well formed");
@@ -48,6 +56,7 @@ export async function* scanXml(chunks: AsyncIterable<Uint8Array>, handler: XmlHa
   parser.on("cdata", (part) => void (text += part));
   parser.on("opentag", ({ name: qualified, attributes }) => {
     const name = qualified.slice(qualified.indexOf(":") + 1);
+    elements++;
     handler.open(name, path.at(-1), attributes);
     if (path.push(name) > MAX_DEPTH) throw workbookLimit("XML that is nested too deeply", MAX_DEPTH, "levels");
     text = "";
@@ -76,8 +85,9 @@ export async function* scanXml(chunks: AsyncIterable<Uint8Array>, handler: XmlHa
       sinceTag += part.length;
       parser.write(part);
       if (sinceTag > MAX_TEXT_LENGTH) throw textTooLong();
-      yield;
+      yield elements;
     }
+    noteDecoded(chunk.length);
   }
   parser.write(decode()).close();
 }
