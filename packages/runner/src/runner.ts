@@ -12,6 +12,9 @@ const { version } = JSON.parse(readFileSync(findPackageJSON(".", import.meta.url
 /** This release, as manifests and quarantine records name it. */
 export const WRITER = `headrace ${version}`;
 
+/** The default of `limits.records` for fixed rejects, whose manifest lists the original number of every record. */
+const MAX_FIXED_RECORDS = 1_000_000;
+
 /** What to convert, and by which rules. */
 export interface ConversionSpec {
   readonly contractFile: ContractFile;
@@ -64,6 +67,7 @@ function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
   const isArchived = files.some((file) => file.archived);
   const hasLoaded = spec.hasLoaded === true || isArchived;
   const limits = hasLoaded ? contract.limitsOnceLoaded : contract.limits;
+  const records = limits.records ?? (fix && !hasLoaded ? MAX_FIXED_RECORDS : null);
   // Headrace compressed the archive's copy itself, so however far it expands, it is not a decompression bomb.
   const expansion = isArchived ? Infinity : limits.expansion;
   const minRecords = maxBad === "unlimited" ? 0 : contract.minRecords;
@@ -73,8 +77,8 @@ function taskFor(spec: ConversionSpec, scratch: string): ThreadTask {
     compression,
     fix,
     digests,
-    contract: { ...contract, minRecords, limits: { ...limits, expansion } },
-    contractKey: `${sha256} ${expansion} ${minRecords} ${hasLoaded}`,
+    contract: { ...contract, minRecords, limits: { ...limits, expansion, records } },
+    contractKey: `${sha256} ${expansion} ${minRecords} ${hasLoaded} ${records}`,
     maxBad: maxBad === "unlimited" ? { count: Infinity } : maxBad,
     scratch,
     // Parquet readers parse the writer's name in this form.

@@ -41,6 +41,7 @@ const VALUES_PER_REPAIR = 10;
 const VALUES_PER_ERROR = 50;
 /** A record with more values than this is huge, however short its text. */
 const HUGE_VALUES = 1_000_000;
+const SPLIT_FIX = { detail: "Fixed rejects may be delivered in several files." };
 const SKIP_MESSAGES = {
   blank: "An empty line or row.",
   above_header: "A line above the header.",
@@ -162,7 +163,7 @@ export class Recorder {
     const { records } = contract.limits;
     this.#checkLength(end);
     if (records !== null && this.record > records)
-      throw limitExceeded("The file has too many records", "records", records);
+      throw limitExceeded("The file has too many records", "records", records, marks ? SPLIT_FIX : {});
     marks?.add(this.reasons, this.#line);
     tally.counts.read++;
     const { verdict } = this;

@@ -7,6 +7,7 @@ import { SegmentQueue } from "./queue.ts";
 
 /** A segment of very short lines is made smaller, since its keys and numbers take more memory than its text. */
 const MAX_SEGMENT_LINES = 2 ** 18;
+const MAX_SEGMENT_COLUMNS = 1000;
 
 /** A stream of chunks, from which any number of bytes can be taken. */
 class ByteSource {
@@ -42,10 +43,14 @@ export async function feedInSegments(
   const source = new ByteSource(text);
   const head = await feedStart(source, feeder);
   const { lines } = feeder.scanner;
-  // Fixed rejects are about to be read again in sequence, and need the memory that other threads would keep.
-  if (head && lines && !feeder.context.tally.isRejectsFile)
+  if (head && lines && hasMemoryForSegments(feeder))
     await feedSegments(source, feeder, lines, new SegmentQueue(feeder, segmenting, head));
   for (let bytes; (bytes = await source.take(Infinity)); ) await feeder.push(bytes);
+}
+
+/** Each thread needs its own readers for every column. Fixed rejects are read again in sequence, with all their marks. */
+function hasMemoryForSegments({ context: { recorder, tally } }: TextFeeder): boolean {
+  return !tally.isRejectsFile && recorder.tables.reduce((sum, { width }) => sum + width, 0) <= MAX_SEGMENT_COLUMNS;
 }
 
 /** Feeds about a segment's worth of text. If the file goes on, it returns the steps of it that had the header. */

@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 // oxlint-disable-next-line no-restricted-imports -- hyparquet exports this path.
-import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
+import { deserializeTCompactProtocol, readVarInt, readZigZagBigInt } from "hyparquet/src/thrift.js";
 import type { Abortable, Store } from "#store";
 
 /** A local file, or an object of a known size. */
@@ -20,7 +20,7 @@ export interface FooterColumn {
   /** A decimal's digits after the point. */
   readonly scale: number;
   readonly isMicroseconds: boolean;
-  /** One for each row group. */
+  /** One for each row group. They are decoded anew on each use. */
   readonly chunks: readonly ChunkStats[];
 }
 
@@ -33,10 +33,13 @@ export interface ChunkStats {
   readonly max: Buffer | undefined;
 }
 
-interface FileMetaData {
-  field_2: SchemaElement[];
-  field_3: bigint;
-  field_4?: { field_1: { field_3?: { field_12?: Statistics } }[]; field_3: bigint }[];
+interface Reader {
+  readonly view: DataView;
+  offset: number;
+}
+
+interface ColumnChunk {
+  field_3: { field_5: bigint; field_12?: Statistics };
 }
 
 interface SchemaElement {
@@ -76,24 +79,47 @@ export async function readFooter(source: ParquetSource, { signal }: Abortable): 
   }
   if (length > tail.length) tail = await readTail(length);
   const view = new DataView(tail.buffer, tail.byteOffset + tail.length - length, length);
-  return toFooter(deserializeTCompactProtocol({ view, offset: 0 }) as unknown as FileMetaData);
+  return decodeFooter({ view, offset: 0 });
 }
 
-function toFooter({ field_2: schema, field_3: rows, field_4: rowGroups = [] }: FileMetaData): Footer {
+/**
+ * A wide file has millions of chunks, which as objects would take 20 times the footer's size. So this walks the outer
+ * fields itself, each of which is required and has a header of one byte, and keeps only where each chunk starts.
+ */
+function decodeFooter(reader: Reader): Footer {
+  const readStruct = <T>(from = reader): T => deserializeTCompactProtocol(from) as T;
+  const readInteger = (): number => (reader.offset++, Number(readZigZagBigInt(reader)));
+  function readList<T>(readElement: () => T): T[] {
+    const size = reader.view.getUint8(reader.offset + 1) >> 4;
+    reader.offset += 2;
+    return Array.from({ length: size === 15 ? readVarInt(reader) : size }, readElement);
+  }
+  function skipStruct(): number {
+    const { offset } = reader;
+    readStruct();
+    return offset;
+  }
+  const [_version, schema, rows] = [readInteger(), readList(() => readStruct<SchemaElement>()), readInteger()];
+  // A row group's chunks are its first field, and the others are skipped as if they were a struct.
+  const rowGroups = readList(() => [Uint32Array.from(readList(skipStruct)), skipStruct()] as const);
+
   // An element without a type is a group, such as the root, and has no chunks.
   const leaves = schema.filter(({ field_1: type }) => type !== undefined);
   const columns = leaves.map(({ field_1: type, field_4: name, field_6: convertedType, field_7: scale = 0 }, index) => {
-    const chunks = rowGroups.map(({ field_1: columnChunks, field_3: groupRows }) => {
-      const { field_3: metadata } = columnChunks[index]!;
-      return toChunkStats(Number(groupRows), metadata?.field_12 ?? {});
-    });
-    const isMicroseconds = convertedType === TIMESTAMP_MICROS;
-    return [
-      Buffer.from(name).toString(),
-      { physicalType: PHYSICAL_TYPES[type!], scale, isMicroseconds, chunks },
-    ] as const;
+    const column: FooterColumn = {
+      physicalType: PHYSICAL_TYPES[type!],
+      scale,
+      isMicroseconds: convertedType === TIMESTAMP_MICROS,
+      get chunks() {
+        return rowGroups.map(([offsets]) => {
+          const { field_3: metadata } = readStruct<ColumnChunk>({ view: reader.view, offset: offsets[index]! });
+          return toChunkStats(Number(metadata.field_5), metadata.field_12 ?? {});
+        });
+      },
+    };
+    return [Buffer.from(name).toString(), column] as const;
   });
-  return { rows: Number(rows), columns: new Map(columns) };
+  return { rows, columns: new Map(columns) };
 }
 
 function toChunkStats(rows: number, statistics: Statistics): ChunkStats {

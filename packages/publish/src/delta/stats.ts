@@ -35,8 +35,9 @@ export async function readStats(
   for (const { name, type } of columns) {
     if (partitionBy.includes(name)) continue;
     const member = (value: string | number): string => `${JSON.stringify(name)}:${value}`;
-    const column = footer.columns.get(name);
-    if (!column) continue;
+    if (!footer.columns.has(name)) continue;
+    // The copy decodes the chunks once.
+    const column = { ...footer.columns.get(name)! };
     const nulls = column.chunks.reduce((sum, chunk) => sum + (chunk.nulls ?? NaN), 0);
     if (!Number.isNaN(nulls)) nullCounts.push(member(nulls));
     const bounds = columnBounds(type, column);
