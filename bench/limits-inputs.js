@@ -194,9 +194,9 @@ export const CASES = [
   },
   {
     name: "A line of 1 GB",
-    file: "in.csv.gz",
+    file: "in.csv",
     contract: flat(TEXT),
-    content: () => bomb("id,text\n1,", "x", 1e9),
+    content: () => ["id,text\n1,", ...Array(100).fill(Buffer.alloc(1e7, "x"))],
     limit: "record_bytes",
   },
 ];

@@ -54,6 +54,9 @@ export class ParquetFile {
   }
 }
 
+/** Encoding this many columns leaves more compressors and metadata than can wait for V8's own full collection. */
+const MANY_COLUMNS = 1000;
+
 /** A table or the audit. */
 interface BufferedOutput {
   readonly file: ParquetFile;
@@ -99,6 +102,7 @@ export class RowGroupBudget {
     for (const { output, size } of measured.sort((a, b) => b.size - a.size)) {
       if (total <= this.#maxBytes) break;
       output.flush();
+      if (output.file.writer.columns.length > MANY_COLUMNS) collectAll();
       total -= size;
     }
   }
