@@ -154,6 +154,8 @@ export interface Refused {
   /** Whether a header or a record had `_rejected_because`, in the part that was read. */
   readonly isRejectsFile: boolean;
   readonly error: FileProblem;
+  /** For a wrong control total, that total and the records' sum. Never log this customer data. */
+  readonly sides?: string | undefined;
   /** The first hundred problems. */
   readonly problems: readonly RecordProblem[];
   /** A caller needs these to find a problem's cell in its record. */

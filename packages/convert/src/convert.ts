@@ -54,7 +54,8 @@ async function convertFiles(request: ConversionRequest, spareThreads?: SpareThre
   const refuse = (error: FileError, measured: Pick<Refused, "hashes" | "sizes">, counts: Counts | null): Refused => {
     const { problems, isRejectsFile } = pass.tally;
     const { layouts } = pass;
-    return { status: "refused", error: error.toProblem(), problems, layouts, ...measured, isRejectsFile, counts };
+    const cause = { error: error.toProblem(), sides: error.sides };
+    return { status: "refused", ...cause, problems, layouts, ...measured, isRejectsFile, counts };
   };
   let violations = fix?.violations;
   const needsSecondPass = async (): Promise<boolean> => {

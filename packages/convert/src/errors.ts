@@ -1,7 +1,7 @@
 /**
  * The two ways in which content can break its contract. A `RecordError` rules out one record, and a `FileError` rules
- * out the whole source. Both carry their facts as data, so that no caller has to parse a message. Neither holds a cell
- * value, so both are safe to log.
+ * out the whole source. Both carry their facts as data, so that no caller has to parse a message. No message holds a
+ * cell value, and nor does a `FileProblem`, so they are safe to log.
  */
 
 export type RecordCode =
@@ -137,9 +137,12 @@ export class RecordError {
   }
 }
 
-/** `detail` is the text that follows the summary in the message. */
-export type FileErrorFacts = ProblemFacts &
-  Pick<FileProblem, "limit" | "table" | "column" | "sheet"> & { readonly detail?: string | undefined };
+export interface FileErrorFacts extends ProblemFacts, Pick<FileProblem, "limit" | "table" | "column" | "sheet"> {
+  /** The text that follows the summary in the message. */
+  readonly detail?: string | undefined;
+  /** The two figures that should have been equal. They are customers' data, so `toProblem` leaves them out. */
+  readonly sides?: string | undefined;
+}
 
 export class FileError extends Error {
   readonly code: FileCode;
@@ -151,6 +154,10 @@ export class FileError extends Error {
     this.code = code;
     this.#summary = summary;
     this.#facts = facts;
+  }
+
+  get sides(): string | undefined {
+    return this.#facts.sides;
   }
 
   /** Returns the same error with its file named. In a zip or a batch of several files, the message opens with that. */
@@ -166,7 +173,7 @@ export class FileError extends Error {
   }
 
   toProblem(): FileProblem {
-    const { detail: _detail, ...facts } = this.#facts;
+    const { detail: _detail, sides: _sides, ...facts } = this.#facts;
     return { code: this.code, message: this.message, summary: this.#summary, ...facts };
   }
 }

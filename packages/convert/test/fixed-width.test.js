@@ -133,9 +133,10 @@ test("a CSV file of rejects needs no last line end", async () => {
   expect(await readRows(await convertFix(contract, { "fix.csv": edited }, [loadedRows(original)]))).toEqual([["7"]]);
 });
 
-test("a wrong control total's message, which is logged, has no figures", async () => {
+test("a wrong control total's figures are beside its error, which is logged", async () => {
   const contract = makeContract({ format: "fixed", csv: { footer: "T(?<qty>.*)" }, columns });
-  const { error } = await convertFiles(contract, { "in.txt": "Al  001\nBo  002\nT777\n" });
+  const { error, sides } = await convertFiles(contract, { "in.txt": "Al  001\nBo  002\nT777\n" });
   expect(error.message).toContain("total of qty is more than its sum");
-  expect(error.message).not.toMatch(/\d/);
+  expect(JSON.stringify(error)).not.toContain("777");
+  expect(sides).toBe("total 777, sum 3");
 });

@@ -27,7 +27,7 @@ export async function quarantine(
   const failed_at = new Date().toISOString();
   const entry = await attempt.dataset.ledger.quarantine.create(
     { source, version, revision, writer: WRITER, failed_at, load, hashes, sizes, error, problems, layouts, counts },
-    withValues.map(({ value, raw }) => ({ value, raw })),
+    { values: withValues.map(({ value, raw }) => ({ value, raw })), sides: refusal.sides },
     attempt,
   );
   attempt.refusals.push(refusalRow(entry, { source, load, hashes }));

@@ -46,3 +46,14 @@ it("gives each check its own cause, with both sides in the examples and not in t
     ["Fails the check b > 0.", "left -1, right 0"],
   ]);
 });
+
+it("shows both figures of a wrong control total beside the footer, and not in the result", async () => {
+  const lake = await Lake.at(freshFolder());
+  await lake.deliver({ "a.csv": "a\n0.10\n0.20\nT7.77\n" });
+  const columns = { a: { type: "decimal", scale: 2 } };
+  const contract = contractOf({ csv: { footer: "T(?<a>.*)" }, tables: { t: { columns } } });
+  const checked = check([lake.input.url("a.csv")], contract, { ...options, rows: 0 });
+  const [{ result, findings }] = await Array.fromAsync(checked);
+  expect(findings.excerpt).toMatchObject({ before: "T7.77", sides: "total 7.77, sum 0.30" });
+  expect(JSON.stringify(result)).not.toContain("7.77");
+});

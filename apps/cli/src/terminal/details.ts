@@ -30,6 +30,7 @@ export function printDeadLetter(letter: DeadLetterDetails & DeadLetterAdvice): v
     Contract: `${letter.dataset}, version ${letter.version}, revision ${letter.revision}`,
     Failed: `${formatTime(letter.failed_at)}, after ${plural(letter.attempts, "attempt")}`,
     Cause: describeError(letter),
+    ...(letter.sides && { Figures: letter.sides }),
     ...(records && { Records: records }),
     ...(letter.corrected && { Since: "A later version of this file has loaded." }),
   };

@@ -11,6 +11,14 @@ import { keyHash, type Source } from "./source.ts";
 
 export type RawValues = Pick<RecordProblem, "value" | "raw">;
 
+/** The customers' data that belongs to a quarantine record. */
+export interface QuarantinedValues {
+  /** One item for each of the record's problems. */
+  readonly values: readonly RawValues[];
+  /** For a wrong control total, that total and the records' sum. */
+  readonly sides?: string | undefined;
+}
+
 export interface QuarantineRecord {
   readonly source: Source;
   readonly version: number;
@@ -73,19 +81,19 @@ export class Quarantine extends OutputObjects {
     return requireRecord<QuarantineRecord>(this.store, entry.object, options);
   }
 
-  /** One item for each of the record's problems. Undefined if it has no problems, or the values have been deleted. */
-  async readValues(entry: QuarantineEntry, options?: Abortable): Promise<readonly RawValues[] | undefined> {
+  /** Undefined if the record has none, or they have been deleted. */
+  readValues(entry: QuarantineEntry, options?: Abortable): Promise<QuarantinedValues | undefined> {
     const name = entry.object.slice(this.layout.records("quarantine").length);
     const key = this.layout.records("values") + name;
-    return (await readRecord<{ values: RawValues[] }>(this.store, key, options))?.values;
+    return readRecord<QuarantinedValues>(this.store, key, options);
   }
 
-  async create(record: QuarantineRecord, values: readonly RawValues[], options?: Abortable): Promise<QuarantineEntry> {
+  async create(record: QuarantineRecord, { values, sides }: QuarantinedValues, options?: Abortable): Promise<QuarantineEntry> {
     const { source, version, revision, failed_at, error } = record;
     const fields = [Math.floor(source.time), source.id, Date.parse(failed_at), `r${revision}`, error.code];
     const name = `${keyHash(source.key)}/${fields.join(".")}.json`;
-    if (values.length > 0) {
-      await this.store.create(this.layout.records("values", version) + name, encodeRecord({ values }), options);
+    if (values.length > 0 || sides !== undefined) {
+      await this.store.create(this.layout.records("values", version) + name, encodeRecord({ values, sides }), options);
     }
     const key = this.layout.records("quarantine", version) + name;
     await this.store.create(key, encodeRecord(record), options);

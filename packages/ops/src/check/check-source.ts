@@ -54,9 +54,9 @@ async function readFindings(subject: Subject, conversion: Conversion, rows: numb
   const { contract } = spec.contractFile;
   const advice = await advise(subject, conversion);
   if (conversion.status === "refused") {
-    const { counts, error } = conversion;
+    const { counts, error, sides } = conversion;
     const excerpt = await readErrorExcerpt(spec.files, error, contract, { signal });
-    return { counts, previews: [], unknownFields: [], ...advice, excerpt };
+    return { counts, previews: [], unknownFields: [], ...advice, excerpt: excerpt && { ...excerpt, sides } };
   }
   const { counts, tables, unknownFields } = conversion;
   const previews = [];

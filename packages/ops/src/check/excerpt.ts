@@ -13,8 +13,8 @@ export interface Excerpt {
   readonly before: string;
   readonly marked: string | null;
   readonly after: string;
-  /** For a failed check, its two sides, which the line itself may not hold. */
-  readonly sides?: string;
+  /** For a failed check or a wrong control total, its two sides, which the line itself may not hold. */
+  readonly sides?: string | undefined;
 }
 
 export type LocatedProblem = Omit<RecordProblem, "record">;
@@ -27,17 +27,10 @@ export function problemExcerpt(problem: LocatedProblem, contract: Contract, layo
   const { raw, line, member } = problem;
   const place = member === undefined ? {} : { member };
   const firstLine = (text: string): string => text.slice(0, MAX_PART_LENGTH).split(LINE_END, 1)[0]!;
-  if (problem.code === "check_failed" && problem.value !== null)
-    return {
-      ...place,
-      line,
-      before: firstLine(raw),
-      marked: null,
-      after: "",
-      sides: problem.value.slice(0, MAX_PART_LENGTH),
-    };
+  const unmarked = { ...place, line, before: firstLine(raw), marked: null, after: "" };
+  if (problem.code === "check_failed") return { ...unmarked, sides: problem.value?.slice(0, MAX_PART_LENGTH) };
   const span = problemSpan(problem, contract, layouts);
-  if (span === null) return { line, before: firstLine(raw), marked: null, after: "" };
+  if (span === null) return unmarked;
   const above = raw.slice(0, span[0]).split(LINE_END);
   const marked = raw.slice(...span);
   return {

@@ -58,5 +58,5 @@ async function explain(
   });
   const files = inputFiles(letter.dataset, letter.job.source);
   const excerpt = await unlessGone(() => readErrorExcerpt(files, record.error, contract, { signal }));
-  return { problems, excerpt: excerpt ?? null };
+  return { problems, excerpt: excerpt ? { ...excerpt, sides: details.sides } : null };
 }

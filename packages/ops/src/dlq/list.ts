@@ -57,6 +57,8 @@ export interface DeadLetterDetails extends DeadLetterSummary, Pick<ListedDeadLet
   readonly version: number;
   readonly revision: number;
   readonly counts: QuarantineRecord["counts"];
+  /** For a wrong control total, that total and the records' sum, until they expire. They are customers' data. */
+  readonly sides?: string | undefined;
   /** `value` and `raw` are customers' data, and are absent once they have expired. */
   readonly problems: readonly (QuarantineRecord["problems"][number] & { value?: string | null; raw?: string })[];
 }
@@ -142,7 +144,7 @@ export async function readDetails(letter: ListedDeadLetter): Promise<DeadLetterD
   const { dataset, refusals, kind, job, corrected } = letter;
   const { quarantine } = dataset.ledger;
   const last = refusals.at(-1);
-  const [record, values] = last ? await Promise.all([quarantine.read(last), quarantine.readValues(last)]) : [];
+  const [record, stored] = last ? await Promise.all([quarantine.read(last), quarantine.readValues(last)]) : [];
   return {
     ...summarise(letter),
     kind,
@@ -150,6 +152,7 @@ export async function readDetails(letter: ListedDeadLetter): Promise<DeadLetterD
     revision: job.revision,
     corrected,
     counts: record?.counts ?? null,
-    problems: record?.problems.map((problem, index) => ({ ...problem, ...values?.[index] })) ?? [],
+    sides: stored?.sides,
+    problems: record?.problems.map((problem, index) => ({ ...problem, ...stored?.values[index] })) ?? [],
   };
 }

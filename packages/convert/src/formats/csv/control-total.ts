@@ -97,9 +97,9 @@ export class ControlTotal {
 
   /** Returns why a footer that states this total is wrong, or null if it is right. The sum must be known. */
   check(written: string, line: number): FileError | null {
-    const { name, type } = this.#column;
-    const refuse = (summary: string): FileError =>
-      new FileError("bad_footer", summary, { line, field: name, option: "csv.footer" });
+    const { name, type, scale } = this.#column;
+    const refuse = (summary: string, sides?: string): FileError =>
+      new FileError("bad_footer", summary, { sides, line, field: name, option: "csv.footer" });
     const text = this.reader.strip(written.trim(), Origin.Cell);
     // The sum of no values is often written as a missing one.
     if (this.#sum.values === 0 && (text === "" || !this.reader.holdsValue(text, Origin.Cell))) return null;
@@ -109,11 +109,12 @@ export class ControlTotal {
     if (stated instanceof RecordError)
       return refuse(`The footer's total of ${name} is not a number as that column writes them.`);
     if (this.#equals(stated as bigint | number)) return null;
-    // Messages are logged, so they hold neither figure: the total is a value from the file, and the sum may be one too.
-    const side =
-      (stated as bigint | number) > (type === "double" ? this.#sum.double : this.#sum.exact) ? "more" : "less";
+    const [total, sum] = [stated as bigint | number, type === "double" ? this.#sum.double : this.#sum.exact];
+    const format = (figure: bigint | number): string =>
+      typeof figure === "bigint" ? formatScaled(figure, scale) : String(figure);
     return refuse(
-      `The footer's total of ${name} is ${side} than its sum: records were lost, added or changed on the way.`,
+      `The footer's total of ${name} is ${total > sum ? "more" : "less"} than its sum: records were lost, added or changed on the way.`,
+      `total ${format(total)}, sum ${format(sum)}`,
     );
   }
 
