@@ -329,3 +329,15 @@ describe("columns by name", () => {
     expect(error).toMatchObject({ code, message: expect.stringContaining(words) });
   });
 });
+
+test("a date in a timestamp column, and the reverse, get advice that works", async () => {
+  const bytes = await fromDuckdb("SELECT DATE '2026-07-02' AS day, TIMESTAMP '2026-07-02 09:30:00' AS time");
+  const problems = await readProblems(await load({ columns: { day: "timestamp", time: "date" } }, bytes));
+  expect(problems.map(({ message }) => message)).toEqual([
+    expect.stringContaining("add yyyy-MM-dd to format"),
+    expect.stringContaining("Make the column a timestamp"),
+  ]);
+  const day = { type: "timestamp", format: ["iso", "yyyy-MM-dd"], timezone: "Europe/London" };
+  const loaded = await load({ columns: { day } }, bytes);
+  expect(await select(loaded, "SELECT epoch(day) FROM t")).toEqual([[Date.parse("2026-07-01T23:00Z") / 1000]]);
+});

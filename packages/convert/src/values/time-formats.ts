@@ -19,8 +19,13 @@ const TWO_READINGS = new RecordError(
   "column.format",
 );
 
+/** The format by which a timestamp column takes a date in ISO 8601. */
+export const DAY_FORMAT = "yyyy-MM-dd";
+
 /** Five digits are the days from 1927 to 2173. */
 const LIKELY_SERIAL = /^\d{5}(?:[.,]\d+)?$/;
+const ISO_DATE = /^\d{4}-\d\d-\d\d$/;
+const ISO_TIMESTAMP = /^\d{4}-\d\d-\d\d[T ]\d\d:/;
 const LIKELY_ABBREVIATION = /:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])? ?(?!GMT|[AP]M)(?:[A-Z]{1,4}T|MSK|WIB)\b/;
 
 /** Converts dates and timestamps. A value must be the same in all the column's formats that read it. */
@@ -47,6 +52,9 @@ export class FormatsConverter implements Converter {
     const error = (advice: string): RecordError => new RecordError("bad_value", problem + advice, "column.format");
     this.#wrongFormat = error(isIso ? ` Set format to the way that the file writes it, such as ${example}.` : "");
     this.#hints = [
+      type === "date"
+        ? [ISO_TIMESTAMP, error(" It has a time of day, which a date would lose. Make the column a timestamp.")]
+        : [ISO_DATE, error(` It is a date. Make the column one, or add ${DAY_FORMAT} to format to read midnight.`)],
       [LIKELY_SERIAL, error(" If it is a spreadsheet's count of days, add excel_serial to format.")],
       [LIKELY_ABBREVIATION, error(" The letter z in format reads an abbreviation of the column's timezone.")],
     ];

@@ -2,6 +2,7 @@
 import { Decimal } from "decimal.js";
 import type { Column, Table } from "#contract";
 import type { Spelling } from "../../conversion.ts";
+import { DAY_FORMAT } from "../../values/time-formats.ts";
 import { floatText } from "./float-text.ts";
 import type { Field } from "./schema.ts";
 
@@ -18,8 +19,11 @@ export function columnId(table: Table, column: Column): string {
 export function adaptColumn(column: Column, spellings: readonly Spelling[]): Column {
   const changes: { -readonly [K in keyof Column]?: Column[K] } = {};
   const isTime = column.type === "date" || column.type === "timestamp";
-  if (isTime && spellings.includes("time") && column.formats.join() !== "iso")
-    changes.formats = spellings.every((one) => one === "time") ? ["iso"] : [...new Set([...column.formats, "iso"])];
+  if (isTime && spellings.includes("time") && column.formats.join() !== "iso") {
+    const isAllTyped = spellings.every((one) => one === "time");
+    const takesDates = (format: string): boolean => column.type === "timestamp" && format === DAY_FORMAT;
+    changes.formats = [...new Set([...column.formats.filter((format) => !isAllTyped || takesDates(format)), "iso"])];
+  }
   if (column.impliedDecimals > 0 && spellings.length > 0 && spellings.every((one) => one.startsWith("decimal")))
     changes.impliedDecimals = 0;
   // NaN and the infinities are written as strings.
