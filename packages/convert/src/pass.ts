@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { type Format, formatOf, formatOfFix, isBatched, type Table } from "#contract";
+import { type Format, formatOf, isBatched, type Table } from "#contract";
 import type { KeyConstraints } from "./checks/keys.ts";
 import { Tally } from "./checks/tally.ts";
 import {
@@ -21,6 +21,7 @@ import { HashedPayload, type PayloadDigest } from "./input/payload.ts";
 import { AuditWriter } from "./output/audit.ts";
 import { OutputTable } from "./output/table.ts";
 import { Recorder } from "./records/recorder.ts";
+import { readFormatOfFix } from "./rejects/first-reasons.ts";
 import { FixMarks } from "./rejects/fix-marks.ts";
 import type { Segmenting } from "./segments/first-pass.ts";
 import { MemberLog } from "./zip/member-log.ts";
@@ -159,7 +160,7 @@ export class Pass {
 
   async #readRecords(part: SourcePart, file: InputFile, payload: HashedPayload): Promise<void> {
     const { contract, captures, scratch } = this.#request;
-    const format = (this.marks ? formatOfFix : formatOf)(contract, file.name);
+    const format = this.marks ? await readFormatOfFix(contract, file) : formatOf(contract, file.name);
     if (format === null) throw new Error(`${file.name} has no format that the contract reads`);
     const shared = { file, contract, bounds: this.#bounds, tally: this.tally };
     const constraints = this.#constraints.forFile(part.tables);

@@ -140,3 +140,12 @@ test("a wrong control total's figures are beside its error, which is logged", as
   expect(JSON.stringify(error)).not.toContain("777");
   expect(sides).toBe("total 777, sum 3");
 });
+
+test.each([
+  ["in.txt", "Al  0x7\n", "fix.csv"],
+  ["in.csv", "name,qty\nAl,0x7\n", "fix.txt"],
+])("the rejects of %s load under the other format's suffix", async (name, text, fixName) => {
+  const contract = makeContract({ format: ["csv", "fixed"], max_bad: "100%", columns });
+  const rejects = String(await exportRejects(contract, await convertFiles(contract, { [name]: text })));
+  expect(await readRows(await convertFix(contract, { [fixName]: rejects.replace("0x7", "007") }))).toEqual([["Al", "7"]]);
+});

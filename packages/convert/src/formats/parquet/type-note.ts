@@ -4,11 +4,10 @@
  * cells do not show. Most have nothing to say, and are `[parquet]`.
  */
 import { unescape } from "node:querystring";
-import { type Column, type Contract, createDecoder } from "#contract";
+import type { Column, Contract } from "#contract";
 import type { Spelling, Spellings } from "../../conversion.ts";
 import { FileError } from "../../errors.ts";
-import { readPayload } from "../../input/payload.ts";
-import { findMark } from "../../rejects/mark.ts";
+import { readFirstReasons } from "../../rejects/first-reasons.ts";
 import type { ReadContext } from "../format.ts";
 
 export interface TypeNote {
@@ -24,14 +23,12 @@ export const LIKE_JSON = /^(?:[[{]|(?:true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[e
 
 const NOTE = /\[parquet((?: (?:text|empty|typed)=[\w%.:,!~*'()-]*)*)\] \[load /;
 const SPELLING = /^(?:time|float|other|decimal\d{1,3})$/;
-/** A spreadsheet's cell holds no more. */
-const MAX_REASONS_LENGTH = 32_767;
 
 export function formatTypeNote({ texts, empties, spellings }: TypeNote): string {
   const lists = {
     text: texts.map(encodeURIComponent),
     empty: empties.map(encodeURIComponent),
-    typed: Object.entries(spellings).map(([column, list]) => [column, ...list].join(":")),
+    typed: Object.entries(spellings).map(([column, list]) => [encodeURIComponent(column), ...list].join(":")),
   };
   const parts = Object.entries(lists).flatMap(([key, list]) => (list.length > 0 ? `${key}=${list.join()}` : []));
   return `[${["parquet", ...parts].join(" ")}]`;
@@ -41,25 +38,19 @@ export function findTypeNote(reasons: string): TypeNote | null {
   const found = NOTE.exec(reasons);
   if (!found) return null;
   const parts = new Map(found[1]!.split(" ").map((part) => part.split("=") as [string, string]));
-  const listOf = (key: string): string[] =>
-    parts
-      .get(key)
-      ?.split(",")
-      .map((name) => unescape(name)) ?? [];
-  const typed = listOf("typed").map((entry) => entry.split(":"));
-  const spellings = typed.map(([column, ...list]) => [column, list.filter((one) => SPELLING.test(one)) as Spelling[]]);
-  return { texts: listOf("text"), empties: listOf("empty"), spellings: Object.fromEntries(spellings) };
+  const listOf = (key: string): string[] => parts.get(key)?.split(",") ?? [];
+  const namesOf = (key: string): string[] => listOf(key).map((name) => unescape(name));
+  const spellings = listOf("typed").map((entry) => {
+    const [column, ...list] = entry.split(":");
+    return [unescape(column!), list.filter((one) => SPELLING.test(one)) as Spelling[]];
+  });
+  return { texts: namesOf("text"), empties: namesOf("empty"), spellings: Object.fromEntries(spellings) };
 }
 
 /** Reads a file of fixed rejects up to its first mark. Returns null unless they are rows of Parquet. */
 export async function readFirstTypeNote({ file, contract }: ReadContext): Promise<TypeNote | null> {
-  const decoder = createDecoder(contract.encoding);
-  let text = "";
-  for await (const chunk of readPayload(file, contract.limits)) {
-    text = text.slice(-MAX_REASONS_LENGTH) + decoder.decode(chunk, { stream: true });
-    if (findMark(text)) return findTypeNote(text) ?? assumeTypeNote(contract);
-  }
-  return null;
+  const text = await readFirstReasons(file, contract);
+  return text === null ? null : (findTypeNote(text) ?? assumeTypeNote(contract));
 }
 
 /** Rejects that have lost their notes are still Parquet's, if the contract reads nothing else. */
