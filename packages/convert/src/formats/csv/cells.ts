@@ -1,24 +1,19 @@
 import { formatOf } from "#contract";
-import { Byte, ByteBuffer } from "../../bytes.ts";
 import { RecordError } from "../../errors.ts";
 import { countJsonEscapes } from "../../long-text.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
 import { RowReader } from "../../records/row-reader.ts";
-import type { Shape } from "../../records/shape.ts";
 import { unescapeFormula } from "../../rejects/formula-escape.ts";
 import { type FoundValue, Origin } from "../../values/converter.ts";
 import { sheetConverter } from "../../values/sheet-cells.ts";
-import { JsonLexer, JsonSyntaxError } from "../json/lexer.ts";
-import { findScalars } from "../json/scalars.ts";
-import { unreadJson } from "../json/unread.ts";
-import { JsonWalker, UNKNOWN_FIELD } from "../json/walker.ts";
+import { UNKNOWN_FIELD } from "../json/walker.ts";
 import type { TextContext } from "../text.ts";
 import { type CellLayout, type CellNames, type CellTarget, isRead, layOutCells } from "./cell-layout.ts";
 import type { ControlTotal } from "./control-total.ts";
 import { nameByPosition } from "./header.ts";
+import { JsonCells } from "./json-cells.ts";
 import type { Cell } from "./cell.ts";
 
-const NOT_JSON = new RecordError("bad_value", "Not JSON.", "column.type");
 const NOT_IN_HEADER = new RecordError("missing_value", "The header has it only where another variant does.");
 
 const originOf = ({ quoted, hasEscapedEdge }: Cell): Origin =>
@@ -38,8 +33,7 @@ export class CellRouter {
   readonly escapesFormulas: boolean;
   readonly #reasonsCell: number;
   readonly #context: TextContext;
-  readonly #lexer: JsonLexer;
-  readonly #walker: JsonWalker;
+  readonly #json: JsonCells;
   #extraMembers: string[] = [];
   #variant = 0;
   /** A row's cells wait here until its variant is known. */
@@ -55,8 +49,7 @@ export class CellRouter {
     this.escapesFormulas = header.reasonsCell >= 0;
     this.#reasonsCell = header.reasonsCell;
     this.#context = context;
-    this.#lexer = new JsonLexer(new ByteBuffer(), contract, true);
-    this.#walker = new JsonWalker(this.#lexer, context);
+    this.#json = new JsonCells(context);
 
     const layouts = (this.layouts = rows.map((row) => layOutCells(header, row)));
     // This comes before the probe, since a cell that only chooses the variant is not loaded.
@@ -95,10 +88,13 @@ export class CellRouter {
     if (cell.isNull) return this.#routeNull(target);
     const origin = originOf(cell);
     for (const reader of target.columns) {
-      if (reader.column.type === "json" && reader.holdsValue(text, origin)) this.#readJsonColumn(reader, text);
+      if (reader.column.type === "json" && reader.holdsValue(text, origin)) this.#json.readColumn(reader, text);
       else reader.offer(text, origin);
     }
-    for (const shape of target.shapes) this.#readEmbedded(shape, target.header, text);
+    for (const shape of target.shapes) {
+      const unread = this.#json.readEmbedded(shape, target.header, text);
+      if (unread !== null) this.#extraMembers.push(unread);
+    }
     if (target.extraKey !== null) this.#keep(target.extraKey, text);
     if (!target.isForOtherVariants || text.trim() === "") return;
     const name = target.header.trim();
@@ -162,20 +158,8 @@ export class CellRouter {
       if (!cell || cell.isNull) return [];
       if (columns.includes(reader)) return [[this.#textOf(cell), originOf(cell)]];
       const places = reader.column.fieldPaths.filter(({ keys }) => shapes.some(({ path }) => path === keys[0]));
-      if (places.length === 0) return [];
-      this.#loadIntoLexer(`${this.#textOf(cell)} `);
-      const start = this.#lexer.skipSpace(this.#lexer.buffer.bytes, 0);
-      try {
-        return findScalars(
-          this.#lexer,
-          start,
-          places.map(({ keys }) => ({ keys: keys.slice(1) })),
-          1,
-        );
-      } catch (error) {
-        if (error instanceof JsonSyntaxError) return [];
-        throw error;
-      }
+      const inside = places.map(({ keys }) => ({ keys: keys.slice(1) }));
+      return inside.length > 0 ? this.#json.findScalars(this.#textOf(cell), inside) : [];
     });
   }
 
@@ -193,51 +177,5 @@ export class CellRouter {
   #routeNull({ columns, extraKey }: CellTarget): void {
     for (const reader of columns) reader.noteEmpty(null);
     if (extraKey !== null) this.#extraMembers.push(`${extraKey}:null`);
-  }
-
-  #readJsonColumn(reader: ColumnReader, text: string): void {
-    const lexer = this.#lexer;
-    const length = this.#loadIntoLexer(text);
-    const { bytes } = lexer.buffer;
-    const start = lexer.skipSpace(bytes, 0);
-    try {
-      const end = lexer.skipValue(bytes, start, 1);
-      if (lexer.skipSpace(bytes, end) < length) throw lexer.syntaxError(end, "the end of the cell");
-      if (bytes[start] !== Byte.N) reader.offer(lexer.source(start, end), Origin.JsonSource);
-    } catch (error) {
-      if (!(error instanceof JsonSyntaxError)) throw error;
-      reader.report(NOT_JSON, text);
-    }
-  }
-
-  #readEmbedded(shape: Shape, header: string, text: string): void {
-    const lexer = this.#lexer;
-    const { recorder } = this.#context;
-    const length = this.#loadIntoLexer(text);
-    const { bytes } = lexer.buffer;
-    const start = lexer.skipSpace(bytes, 0);
-    if (start === length) return;
-    const earlierErrors = recorder.verdict.errors.length;
-    try {
-      const end = lexer.skipSpace(bytes, this.#walker.walk(shape, bytes, start, 1));
-      if (end < length) throw lexer.syntaxError(end, "the end of the cell");
-      const extra =
-        this.#walker.sawUnknownField && this.row.table.extra
-          ? unreadJson(shape, lexer, start, this.#walker.chosen)
-          : null;
-      if (extra !== null) this.#extraMembers.push(`${JSON.stringify(shape.path)}:${extra}`);
-    } catch (error) {
-      if (!(error instanceof JsonSyntaxError)) throw error;
-      // The syntax error is the cell's only error. Bad values before it, and fields that it hid, are not also reported.
-      recorder.verdict.errors.length = earlierErrors;
-      for (const reader of shape.readers()) reader.filledInRow = reader.owner.rowSerial;
-      const message = `The cell under ${header} is not JSON: expected ${error.expected} at byte ${error.at + 1} of it.`;
-      recorder.verdict.report(this.row.table, null, new RecordError("bad_json", message), text, header);
-    }
-  }
-
-  #loadIntoLexer(text: string): number {
-    this.#lexer.line = this.#context.window.line;
-    return this.#lexer.buffer.setText(text);
   }
 }
