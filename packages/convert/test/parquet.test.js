@@ -341,3 +341,10 @@ test("a date in a timestamp column, and the reverse, get advice that works", asy
   const loaded = await load({ columns: { day } }, bytes);
   expect(await select(loaded, "SELECT epoch(day) FROM t")).toEqual([[Date.parse("2026-07-01T23:00Z") / 1000]]);
 });
+
+test.each([true, false])("each finds a list that pandas has flattened, with optional: %s", async (optional) => {
+  const items = { parent: "t", each: "basket.lines", optional, columns: { n: { type: "int32", from: "." } } };
+  const bytes = await fromDuckdb('SELECT 1 AS id, [7, 8] AS "basket.lines"');
+  const result = await load({ tables: { t: { columns: { id: "int32" } }, items } }, bytes);
+  expect(await readRows(result, "items")).toEqual([["7"], ["8"]]);
+});

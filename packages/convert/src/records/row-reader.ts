@@ -13,8 +13,13 @@ const NO_ARRAY = new RecordError(
   "table.optional",
 );
 
-/** Returns a column with the notation of one file, in which the values that have a type need not follow the contract's. */
-export type ColumnAdapter = (column: Column, table: Table) => Column;
+/** Fits the contract to one file's own schema. */
+export interface SchemaAdapter {
+  /** Returns the column with that file's places and notation. */
+  column(column: Column, table: Table): Column;
+  /** Returns the table with that file's place for its array. */
+  table(table: Table): Table;
+}
 
 interface Placement {
   /** A copy of a nested table, if its array is where a variant of its parent says. */
@@ -46,15 +51,15 @@ export class RowReader {
     recorder: Recorder,
     captures: Readonly<Record<string, string>>,
     usesSemicolons = false,
-    adapt?: ColumnAdapter,
+    adapt?: SchemaAdapter,
     { spec = table.spec, moves }: Placement = {},
   ) {
     const readColumn = (column: Column): ColumnReader =>
-      new ColumnReader(column, table, recorder, usesSemicolons, adapt?.(column, table.spec));
+      new ColumnReader(column, table, recorder, usesSemicolons, adapt?.column(column, table.spec));
     const readTable = (nested: OutputTable, where?: Placement): RowReader =>
       new RowReader(nested, recorder, captures, usesSemicolons, adapt, where);
     this.table = table;
-    this.spec = spec;
+    this.spec = adapt?.table(spec) ?? spec;
     this.#recorder = recorder;
     if (moves) {
       const { own, variant } = moves;

@@ -4,7 +4,7 @@ import { RecordError } from "../../errors.ts";
 import { KernelDriver, type KernelFormat } from "../../fast-path/driver.ts";
 import { kernel, type Pointer } from "../../fast-path/kernel.ts";
 import { canPlanShape, type KernelPlan } from "../../fast-path/plan.ts";
-import { type ColumnAdapter, RowReader } from "../../records/row-reader.ts";
+import { RowReader, type SchemaAdapter } from "../../records/row-reader.ts";
 import { Shape } from "../../records/shape.ts";
 import { hasLoneSurrogate } from "../../values/text.ts";
 import type { TextContext } from "../text.ts";
@@ -53,7 +53,7 @@ export class JsonRecords {
   #envelopeInKernel: Pointer = 0;
   #envelopeExtraInKernel: Pointer = 0;
 
-  constructor(context: TextContext, lexer: JsonLexer, adapt?: ColumnAdapter) {
+  constructor(context: TextContext, lexer: JsonLexer, adapt?: SchemaAdapter) {
     const { recorder, captures, contract } = context;
     this.#context = context;
     this.#lexer = lexer;

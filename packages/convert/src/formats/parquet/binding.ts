@@ -32,8 +32,9 @@ export class Binding implements RowStyle {
 
   /** `rows` are the fields from which a table takes its rows. Variants may give it several. */
   #bind(table: Table, rows: readonly Field[]): void {
+    const names = table.nested ? [] : this.root.fields.map(({ name }) => name);
     const findAll = (paths: readonly FieldPath[]): Field[] =>
-      rows.flatMap((row) => paths.flatMap(({ keys }) => this.#find(row, keys) ?? []));
+      rows.flatMap((row) => paths.flatMap((path) => this.#find(row, placeAmong(names, path).keys) ?? []));
     for (const child of childrenOf(this.#contract, table)) {
       const arrays = findAll(allPlaces(table, child)).filter((field) => field.kind === "list" || field.kind === "map");
       for (const array of arrays) this.mapsAsLists.add(array);
@@ -43,8 +44,7 @@ export class Binding implements RowStyle {
       );
     }
     for (const column of table.columns) {
-      const names = table.nested ? [] : this.root.fields.map(({ name }) => name);
-      const fields = findAll(pathsOf(table, column).map((path) => placeAmong(names, path)));
+      const fields = findAll(pathsOf(table, column));
       const spellings = fields.map(spellingOf);
       if (adaptColumn(column, spellings) !== column) this.#spellings[columnId(table, column)] = spellings;
       if (column.type !== "json") for (const field of fields) this.jsonAsText.add(field);
@@ -77,11 +77,11 @@ export function placeAmong(names: readonly string[], path: FieldPath): FieldPath
 /** For each column and nested table that is read from a row, the top-level names under which it may be. */
 export function topLevelNames(contract: Contract, table: Table): Map<Column | Table, string[]> {
   const columns = [...table.columns.filter(({ fromPath }) => fromPath === null), ...testedFields(table)];
-  const namesIn = (paths: readonly FieldPath[]): string[] => paths.flatMap(({ keys }) => keys.slice(0, 1));
+  const namesIn = (paths: readonly FieldPath[]): string[] => paths.flatMap(({ keys, text }) => [...keys.slice(0, 1), text]);
   return new Map<Column | Table, string[]>([
     ...columns.map((column): [Column, string[]] => [
       column,
-      [...namesIn(pathsOf(table, column)), ...allPlaces(table, column).map(({ text }) => text)],
+      namesIn(pathsOf(table, column)),
     ]),
     ...childrenOf(contract, table).map((child): [Table, string[]] => [child, namesIn(allPlaces(table, child))]),
   ]);

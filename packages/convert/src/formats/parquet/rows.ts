@@ -1,5 +1,7 @@
+import type { Table } from "#contract";
 import type { ParquetLayout } from "../../conversion.ts";
 import type { AuditReason } from "../../output/audit.ts";
+import type { SchemaAdapter } from "../../records/row-reader.ts";
 import { LONE_SURROGATE } from "../../values/text.ts";
 import { JsonLexer } from "../json/lexer.ts";
 import { JsonRecords } from "../json/records.ts";
@@ -17,15 +19,11 @@ export class JsonRows {
   readonly #lexer: JsonLexer;
   readonly #records: JsonRecords;
 
-  constructor(context: ReadContext, { names, spellings }: ParquetLayout) {
+  constructor(context: ReadContext, layout: ParquetLayout) {
     const { window } = this;
     this.#context = context;
     this.#lexer = new JsonLexer(window.buffer, context.contract, false);
-    this.#records = new JsonRecords({ ...context, window }, this.#lexer, (column, table) => {
-      const adapted = adaptColumn(column, spellings[columnId(table, column)] ?? []);
-      const fieldPaths = column.fieldPaths.map((path) => placeAmong(table.nested ? [] : names, path));
-      return fieldPaths.every((path) => column.fieldPaths.includes(path)) ? adapted : { ...adapted, fieldPaths };
-    });
+    this.#records = new JsonRecords({ ...context, window }, this.#lexer, adapterFor(layout, context.recorder.tables[0]!.spec));
   }
 
   /** `lines` must be whole. */
@@ -45,6 +43,21 @@ export class JsonRows {
     recorder.end(end);
     window.advance(end, 0);
   }
+}
+
+function adapterFor({ names, spellings }: ParquetLayout, root: Table): SchemaAdapter {
+  return {
+    column(column, table) {
+      const adapted = adaptColumn(column, spellings[columnId(table, column)] ?? []);
+      const fieldPaths = column.fieldPaths.map((path) => placeAmong(table.nested ? [] : names, path));
+      return fieldPaths.every((path) => column.fieldPaths.includes(path)) ? adapted : { ...adapted, fieldPaths };
+    },
+    table(table) {
+      if (table.nested?.parent !== root.name) return table;
+      const each = placeAmong(names, table.nested.each);
+      return each === table.nested.each ? table : { ...table, nested: { ...table.nested, each } };
+    },
+  };
 }
 
 /** Whoever reads the message has sent no JSON. */
