@@ -147,5 +147,7 @@ test.each([
 ])("the rejects of %s load under the other format's suffix", async (name, text, fixName) => {
   const contract = makeContract({ format: ["csv", "fixed"], max_bad: "100%", columns });
   const rejects = String(await exportRejects(contract, await convertFiles(contract, { [name]: text })));
-  expect(await readRows(await convertFix(contract, { [fixName]: rejects.replace("0x7", "007") }))).toEqual([["Al", "7"]]);
+  expect(await readRows(await convertFix(contract, { [fixName]: rejects.replace("0x7", "007") }))).toEqual([
+    ["Al", "7"],
+  ]);
 });

@@ -111,9 +111,14 @@ test("rejects that have lost their notes load, unless a column's notation could 
 });
 
 test("a note survives any column's name, and the name of a fixed-width file", async () => {
-  const columns = { "Día: 1,2]": { type: "date", format: "yyyy-dd-MM", at: "1-10" }, n: { type: "int32", min: 0, at: 11 } };
+  const columns = {
+    "Día: 1,2]": { type: "date", format: "yyyy-dd-MM", at: "1-10" },
+    n: { type: "int32", min: 0, at: 11 },
+  };
   const own = makeContract({ format: ["fixed", "parquet"], max_bad: "100%", columns });
   const bytes = await fromDuckdb(`SELECT DATE '2026-03-02' AS "Día: 1,2]", -1 AS n`);
   const rejects = String(await exportRejects(own, await convertFiles(own, { "in.parquet": bytes })));
-  expect(await readRows(await convertFix(own, { "in.txt": rejects.replace(",-1", ",1") }))).toEqual([["2026-03-02", "1"]]);
+  expect(await readRows(await convertFix(own, { "in.txt": rejects.replace(",-1", ",1") }))).toEqual([
+    ["2026-03-02", "1"],
+  ]);
 });

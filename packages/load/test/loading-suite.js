@@ -121,7 +121,9 @@ export function loadingSuite(newLake) {
       attempts: 1,
       corrected: false,
     });
-    expect(await dataset.ledger.quarantine.readValues(entry)).toMatchObject({ values: [{ value: "secret", raw: "b,secret" }] });
+    expect(await dataset.ledger.quarantine.readValues(entry)).toMatchObject({
+      values: [{ value: "secret", raw: "b,secret" }],
+    });
     expect(JSON.stringify([results, await lake.json(entry.object)])).not.toContain("secret");
 
     expect(job.revision).toBe(0);

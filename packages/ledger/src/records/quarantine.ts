@@ -88,7 +88,11 @@ export class Quarantine extends OutputObjects {
     return readRecord<QuarantinedValues>(this.store, key, options);
   }
 
-  async create(record: QuarantineRecord, { values, sides }: QuarantinedValues, options?: Abortable): Promise<QuarantineEntry> {
+  async create(
+    record: QuarantineRecord,
+    { values, sides }: QuarantinedValues,
+    options?: Abortable,
+  ): Promise<QuarantineEntry> {
     const { source, version, revision, failed_at, error } = record;
     const fields = [Math.floor(source.time), source.id, Date.parse(failed_at), `r${revision}`, error.code];
     const name = `${keyHash(source.key)}/${fields.join(".")}.json`;

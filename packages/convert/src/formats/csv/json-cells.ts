@@ -56,9 +56,7 @@ export class JsonCells {
       const end = lexer.skipSpace(bytes, this.#walker.walk(shape, bytes, start, 1));
       if (end < length) throw lexer.syntaxError(end, "the end of the cell");
       const extra =
-        this.#walker.sawUnknownField && this.#table.extra
-          ? unreadJson(shape, lexer, start, this.#walker.chosen)
-          : null;
+        this.#walker.sawUnknownField && this.#table.extra ? unreadJson(shape, lexer, start, this.#walker.chosen) : null;
       return extra === null ? null : `${JSON.stringify(shape.path)}:${extra}`;
     } catch (error) {
       if (!(error instanceof JsonSyntaxError)) throw error;

@@ -77,12 +77,10 @@ export function placeAmong(names: readonly string[], path: FieldPath): FieldPath
 /** For each column and nested table that is read from a row, the top-level names under which it may be. */
 export function topLevelNames(contract: Contract, table: Table): Map<Column | Table, string[]> {
   const columns = [...table.columns.filter(({ fromPath }) => fromPath === null), ...testedFields(table)];
-  const namesIn = (paths: readonly FieldPath[]): string[] => paths.flatMap(({ keys, text }) => [...keys.slice(0, 1), text]);
+  const namesIn = (paths: readonly FieldPath[]): string[] =>
+    paths.flatMap(({ keys, text }) => [...keys.slice(0, 1), text]);
   return new Map<Column | Table, string[]>([
-    ...columns.map((column): [Column, string[]] => [
-      column,
-      namesIn(pathsOf(table, column)),
-    ]),
+    ...columns.map((column): [Column, string[]] => [column, namesIn(pathsOf(table, column))]),
     ...childrenOf(contract, table).map((child): [Table, string[]] => [child, namesIn(allPlaces(table, child))]),
   ]);
 }

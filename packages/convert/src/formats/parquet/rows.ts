@@ -23,7 +23,11 @@ export class JsonRows {
     const { window } = this;
     this.#context = context;
     this.#lexer = new JsonLexer(window.buffer, context.contract, false);
-    this.#records = new JsonRecords({ ...context, window }, this.#lexer, adapterFor(layout, context.recorder.tables[0]!.spec));
+    this.#records = new JsonRecords(
+      { ...context, window },
+      this.#lexer,
+      adapterFor(layout, context.recorder.tables[0]!.spec),
+    );
   }
 
   /** `lines` must be whole. */
