@@ -34,7 +34,7 @@ FORMATS.trailer = {
 
 const trailerContract = (keys) => ({
   ...makeContract({ columns: { n: { type: "int32", max: 100 } }, ...keys }),
-  format: "trailer",
+  formats: ["trailer"],
 });
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 
