@@ -4,6 +4,8 @@
  * cell value, and nor does a `FileProblem`, so they are safe to log.
  */
 
+const MAX_NAMES_SHOWN = 10;
+
 export type RecordCode =
   | "field_count"
   | "bad_quote"
@@ -176,6 +178,11 @@ export class FileError extends Error {
     const { detail: _detail, sides: _sides, ...facts } = this.#facts;
     return { code: this.code, message: this.message, summary: this.#summary, ...facts };
   }
+}
+
+/** Lists the first of some names in a message. */
+export function listFirst(names: readonly string[]): string {
+  return names.slice(0, MAX_NAMES_SHOWN).join(", ") + (names.length > MAX_NAMES_SHOWN ? ", …" : "");
 }
 
 /** `what` is the start of a sentence that says what went past the limit. */

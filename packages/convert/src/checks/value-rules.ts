@@ -1,5 +1,5 @@
 import { type Column, fullMatchRegExp } from "#contract";
-import { type ContractOption, type RecordCode, RecordError } from "../errors.ts";
+import { type ContractOption, listFirst, type RecordCode, RecordError } from "../errors.ts";
 import { countCodePoints } from "../long-text.ts";
 import { type Converter, Origin, type Value } from "../values/converter.ts";
 import { converterFor } from "../values/index.ts";
@@ -67,7 +67,7 @@ export class ValueRules {
     }
     if (column.enum) {
       const allowed = new Set(readPlain(column.enum));
-      const listed = column.enum.slice(0, 10).join(", ") + (column.enum.length > 10 ? ", …" : "");
+      const listed = listFirst(column.enum);
       add("not_allowed", "column.enum", `Not in the column's enum: ${listed}.`, (value) => allowed.has(value));
     }
     if (pattern !== null) {

@@ -1,13 +1,11 @@
 import { type Contract, hasDeletes, type Table } from "#contract";
-import { FileError } from "../../errors.ts";
+import { FileError, listFirst } from "../../errors.ts";
 import { limitsWithin } from "../../input/payload.ts";
 import { withSpooled } from "../../input/spool.ts";
 import type { ReadContext } from "../format.ts";
 import { Binding, topLevelNames } from "./binding.ts";
 import { ParquetFile } from "./file.ts";
 import { JsonRows } from "./rows.ts";
-
-const NAMES_SHOWN = 10;
 
 /** A record's `line` is its row, from 1, and its text is that row as JSON. */
 export function readParquet(context: ReadContext): Promise<void> {
@@ -37,11 +35,7 @@ function checkNames(names: readonly string[], contract: Contract, table: Table):
   const hasNone = absent.length > 0 && absent.length === wanted.size;
   if (!hasNone && required.length === 0) return;
   const lacked = required.map((field) => wanted.get(field)![0]!);
-  const problem = hasNone ? "has none of the contract's columns" : `has no column ${list([...new Set(lacked)])}`;
-  const detail = `It has ${list(names) || "none"}. If a column has another name there, add that to its aliases.`;
+  const problem = hasNone ? "has none of the contract's columns" : `has no column ${listFirst([...new Set(lacked)])}`;
+  const detail = `It has ${listFirst(names) || "none"}. If a column has another name there, add that to its aliases.`;
   throw new FileError("bad_header", `The Parquet file ${problem}.`, { detail });
-}
-
-function list(names: readonly string[]): string {
-  return names.slice(0, NAMES_SHOWN).join(", ") + (names.length > NAMES_SHOWN ? ", …" : "");
 }
