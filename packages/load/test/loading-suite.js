@@ -1,7 +1,7 @@
 // What must hold of loading on every back end.
 import { gunzipSync, gzipSync, zstdCompressSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { ignoreDeadLetters, listDeadLetters } from "#ops/dlq";
+import { ignoreDeadLetters, listDeadLetters, readDetails } from "#ops/dlq";
 import { csv, dyingAt, intercepted, loader, sha256, statuses } from "./lake.js";
 
 const contextOf = (dataset) => ({ datasets: [dataset], queues: null });
@@ -130,6 +130,15 @@ export function loadingSuite(newLake) {
     expect(await loader.load(dataset, job)).toMatchObject({ status: "loaded" });
     expect(await listDeadLetters(contextOf(dataset))).toEqual([]);
     expect(await lake.ids()).toEqual(["a", "z"]);
+  });
+
+  it("keeps a wrong control total's figures with the quarantined values, and nowhere else", async () => {
+    const lake = await newLake({ contract: { csv: { footer: "T(?<qty>.*)" } } });
+    await lake.deliver({ "a.csv": "id,qty\na,1\nb,2\nT7\n" });
+    const results = await lake.run();
+    const [letter] = await listDeadLetters(contextOf(await lake.open()));
+    expect((await readDetails(letter)).sides).toBe("total 7, sum 3");
+    expect(JSON.stringify([results, await lake.json(letter.refusals[0].object)])).not.toContain("sum 3");
   });
 
   it("marks a quarantined file that was corrected, and ignores one on request", async () => {
