@@ -48,6 +48,7 @@ export function fingerprint(start: usize, end: usize): u32 {
 }
 
 export function mayBeHeaderName(dialect: CsvDialect, start: usize, end: usize): bool {
+  if (start === end) return false;
   const hash = fingerprint(start, end);
   return ((byteAt(dialect.nameFilter + (hash >> 3)) >> (hash & 7)) & 1) !== 0;
 }

@@ -69,6 +69,10 @@ const FAST_CASES = {
     { columns: { n: "int32", a: { type: "string", optional: true, only: ["1"] } } },
     { "in.ndjson": lines(100, (n) => `{"n":1${n % 2 ? `,"a":"${n}"` : ""}}`) },
   ],
+  "empty cells under a header with a nameless one": [
+    { columns: { a: { type: "string", optional: true }, b: "string" } },
+    { "in.csv": `,a,b\n${lines(100, (n) => `${n},,x`)}` },
+  ],
   "unknown cells": [kept({ n: "int32" }), { "in.csv": `n,a\n${lines(100, (n) => `${n},"a""\\\t"`)}` }],
   "unknown keys": [
     kept({ n: { type: "int32", from: "a.1" } }),
@@ -98,6 +102,27 @@ test.for([
   const outcome = await convertAndRead(contract, files);
   expect(outcome.status).toBe(status);
   expect(outcome).toEqual(await withoutKernel(contract, files));
+});
+
+const optionalNumber = { type: "int32", optional: true };
+
+test.for([
+  ["an empty cell over the number", { n: optionalNumber }, "n,a,x\n1,p,q\n,n,a\n", "refused"],
+  ["a null over the number", { n: { ...optionalNumber, nulls: ["-"] } }, "n,a,x\n1,p,q\n-,n,a\n", "refused"],
+  ["empty cells over two numbers", { n: optionalNumber, m: optionalNumber }, "n,m,a,x,y\n,,n,m,a\n", "refused"],
+  ["a required number", { n: "int32" }, "n,a,x\n1,p,q\n1,n,a\n", "accepted"],
+  ["a nameless first cell", {}, ",a\n0,p\n,a\n", "accepted"],
+])("a row of names with %s is judged alike with the kernel and without", async ([, columns, text, status]) => {
+  const contract = makeContract({ columns: { ...columns, a: "string" } });
+  const outcome = await convertAndRead(contract, { "in.csv": text });
+  expect(outcome.status).toBe(status);
+  expect(outcome).toEqual(await withoutKernel(contract, { "in.csv": text }));
+});
+
+test("a repeated header with decomposed accents is skipped", async () => {
+  const contract = makeContract({ columns: { a: { type: "string", from: "Gerät" }, b: "string" } });
+  const outcome = await convertAndRead(contract, { "in.csv": `Gerät,b\np,q\n${"Gerät".normalize("NFD")},b\n` });
+  expect(recordResults(outcome)).toEqual([["p", "q"]]);
 });
 
 test("a compiled pattern accepts no text that the pattern refuses, and every plain one that it takes", async () => {

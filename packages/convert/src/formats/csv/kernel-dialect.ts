@@ -64,7 +64,8 @@ function describeDialect(plan: KernelPlan, rules: RowRules, { targets }: CellLay
   if (options.longRows === "cut" && width.named === width.cells) wasm.cutLongRows(dialect);
   // Where no column would reject a name, a filtered row is a second header if it has names in any of its cells.
   const mayFilter = plan.columns.some(({ column }) => column.only !== null || column.drop.length > 0);
-  const cellsToCheck = mayFilter && repeatedHeaders.cellsToCheck > 0 ? width.cells : repeatedHeaders.cellsToCheck;
+  const cellsToCheck =
+    mayFilter && !repeatedHeaders.someColumnRejectsNames ? width.cells : repeatedHeaders.cellsToCheck;
   for (const name of repeatedHeaders.names) wasm.addHeaderName(dialect, ...plan.addText(name), cellsToCheck);
   return dialect;
 }

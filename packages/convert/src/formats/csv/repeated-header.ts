@@ -12,6 +12,8 @@ export class RepeatedHeaders {
   readonly names: readonly string[];
   /** How many of a row's first cells the kernel must compare with those names, to defer any that may be a header. */
   readonly cellsToCheck: number;
+  /** Whether some column rejects every name, so that the header itself could never load as a record. */
+  readonly someColumnRejectsNames: boolean;
   readonly #found: FoundHeader;
   readonly #isPinned: boolean;
   readonly #normalizedNames: ReadonlySet<string>;
@@ -24,11 +26,11 @@ export class RepeatedHeaders {
     this.#isPinned = headerLine !== null;
     this.#normalizedNames = new Set(written.map(normalizeHeader));
     this.#someNameStartsWithDigit = [...this.#normalizedNames].some((name) => /^\d/.test(name));
-    this.names = [...written, ...this.#normalizedNames];
-    // None are needed if some column rejects every name. Otherwise any whole header must have a name among them.
-    const wouldFail = columns.some((reader) => this.names.every((name) => reader.alwaysRejects(name.trim())));
-    const used = header.usedCells.size;
-    this.cellsToCheck = wouldFail ? 0 : used < 2 ? 1 : header.names.length - used + 1;
+    // The kernel compares a cell's ASCII letters, and an accented letter has one only if it is decomposed.
+    this.names = [...written, ...[...this.#normalizedNames].flatMap((name) => [name, name.normalize("NFD")])];
+    const rejecting = columns.filter((reader) => this.names.every((name) => reader.alwaysRejects(name.trim())));
+    this.someColumnRejectsNames = rejecting.length > 0;
+    this.cellsToCheck = countCellsToCheck(header, rejecting);
   }
 
   /**
@@ -46,9 +48,12 @@ export class RepeatedHeaders {
     if (JSON.stringify(names) === JSON.stringify(laterNames)) return true;
     const isReordered = JSON.stringify(names.toSorted()) === JSON.stringify(laterNames.toSorted());
     const [named, used] = [later.usedCells.size, header.usedCells.size];
-    const namesAll = later.matches && named >= Math.max(2, used);
-    // A row whose numbers and dates are valid is a record, whatever its texts are.
-    const namesMost = named > 1 && 2 * named > used && (!isSound || firstName < this.cellsToCheck);
+    // The kernel loads a sound row that has no name in the cells that it checks, so such a row is a record here too.
+    const isSuspect = !isSound || firstName < this.cellsToCheck || cells.length > header.names.length;
+    const namesAll = isSuspect && later.matches && named >= Math.max(2, used);
+    // A row whose numbers and dates are valid needs all the names to be a header.
+    const needsAll = isSound && (this.someColumnRejectsNames || firstName >= this.cellsToCheck);
+    const namesMost = !needsAll && named > 1 && 2 * named > used;
     if (!isReordered && !namesAll && (!namesMost || this.#isPinned)) return false;
     const summary = `Line ${line} is a second header, with other columns or another order than the first.`;
     const detail = "Deliver each export as a file of its own.";
@@ -62,4 +67,14 @@ export class RepeatedHeaders {
     if (text === "" || (isDigit(text.charCodeAt(0)) && !this.#someNameStartsWithDigit)) return false;
     return this.#normalizedNames.has(normalizeHeader(text));
   }
+}
+
+/** Returns how many first cells hold a name in any header that could load. The `rejecting` columns take no name. */
+function countCellsToCheck({ names, namedCells, usedCells }: Header, rejecting: readonly ColumnReader[]): number {
+  const unused = names.length - usedCells.size;
+  const nameless = names.slice(0, namedCells).filter((name) => name === "").length;
+  if (rejecting.length === 0) return 1 + (usedCells.size < 2 ? nameless : unused);
+  // Such a header has empty cells under those columns, as for a data frame's index, and its names in unused cells.
+  const mayLoad = rejecting.length <= unused && rejecting.every(({ column }) => column.optional);
+  return mayLoad ? 1 + Math.max(rejecting.length, nameless) : 0;
 }

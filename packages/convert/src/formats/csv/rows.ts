@@ -90,7 +90,7 @@ export class CsvRows {
     const { cells, width } = this.#parser;
     const { verdict } = recorder;
     // Where some column would reject every name, a row with no errors is as sound if it is filtered out.
-    const isGood = verdict.wouldLoad() || (verdict.errors.length === 0 && this.#repeatedHeaders.cellsToCheck === 0);
+    const isGood = verdict.wouldLoad() || (verdict.errors.length === 0 && this.#repeatedHeaders.someColumnRejectsNames);
     const isSound = cells.length >= width.named && isGood;
     return !cells.at(-1)!.error && this.#repeatedHeaders.matches(cells, window.line, isSound);
   }
