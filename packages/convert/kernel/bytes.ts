@@ -1,5 +1,5 @@
-// Scans bytes sixteen at a time in a vector, or eight at a time in a 64-bit word. A zero and at least 32 readable bytes
-// follow all text.
+// Scans bytes sixteen at a time in a vector, or eight at a time in a 64-bit word. A scan may read up to 64 bytes past a
+// text, so every buffer has that much padding. The input ends in a zero byte, which stops any scan that has no `end`.
 
 import { Byte } from "./codes";
 
@@ -7,6 +7,7 @@ export const ONES: u64 = u64.MAX_VALUE / 255;
 export const HIGH_BITS: u64 = ONES * 0x80;
 /** The letters of `null`, as a little-endian word. */
 export const NULL = 0x6c6c756e;
+const BOM = 0xbfbbef;
 /** The multiplier of the kernel's hashes. */
 export const GOLDEN_RATIO: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 
@@ -29,6 +30,10 @@ export function isBlank(byte: i32): bool {
 
 export function isLineEnd(at: usize): bool {
   return byteAt(at) === Byte.Lf || byteAt(at) === Byte.Cr;
+}
+
+export function startsWithBom(at: usize): bool {
+  return (load<u32>(at) & 0xffffff) === BOM;
 }
 
 /** The position after the LF, CR or CRLF at `at`. */
@@ -69,7 +74,7 @@ export function findBefore(start: usize, end: usize, byte: i32): usize {
   return end;
 }
 
-/** The index of the lowest bit that is set. It uses `clz`, because on Arm V8 implements a 64-bit `ctz` as a call to C. */
+/** The index of the lowest bit that is set. It uses `clz`, because V8 on Arm calls into C for a 64-bit `ctz`. */
 export function lowestBit(bits: u64): usize {
   return usize(63 - clz(bits & -bits));
 }

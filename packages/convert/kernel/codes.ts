@@ -128,7 +128,7 @@ export const enum FormatKind {
   Epoch,
 }
 
-/** The kinds of step in a date pattern. Those up to `Fraction` are made of digits, and the kernel reads those up to `Literal`. */
+/** The kinds of step in a date pattern. Those up to `Fraction` are digits. The kernel reads those up to `Literal`. */
 export const enum DatePart {
   Year,
   ShortYear,

@@ -1,8 +1,8 @@
 // Reads a block of regular CSV rows in three tight loops, which is how most of a file is read.
 //
-// `splitRows` finds where the cells end. `convertColumns` then stages the plain values one column at a time, so that the
-// CPU can predict the branches, and notes every other cell as pending. `completeRow` stages a row's pending cells in
-// their order, so that its repairs and filters come as they would if it were read cell by cell.
+// `splitRows` finds where the cells end. `convertColumns` then stages the plain values one column at a time, so that
+// the CPU can predict the branches, and notes every other cell as pending. `completeRow` stages a row's pending cells
+// in their order, so that its repairs and filters come as they would if it were read cell by cell.
 
 import { batch } from "./batch";
 import { afterLineEnd, byteAt, isLineEnd, lowestBit, matchByte, matchSpecial } from "./bytes";
@@ -59,8 +59,9 @@ export function splitRows(dialect: CsvDialect, start: usize, maxRows: i32): i32 
   let rows = 0;
   let slot = dialect.slots;
   let lastSlot = slot + rowBytes;
+  // Eight bytes set both the slot's `end` and its empty list of pending cells.
   store<u64>(slot, start - 1);
-  // It is -1 inside quotes.
+  // The byte that ends a cell: the delimiter, or -1 inside quotes.
   let cellEnder = delimiter;
   for (let base = start; slot < lastSlot; base += 64) {
     for (let marks = findMarks(base, delimiter, quote, dialect.escape); marks !== 0; marks &= marks - 1) {
@@ -68,10 +69,12 @@ export function splitRows(dialect: CsvDialect, start: usize, maxRows: i32): i32 
       const byte = byteAt(at);
       if (byte === cellEnder) store<usize>((slot += SLOT_BYTES), at);
       else if (byte === quote) {
+        // A quote must open a cell at its first byte, or close it at its last.
         const opens = cellEnder >= 0;
         if (opens ? at - 1 !== load<usize>(slot) : byteAt(at + 1) !== delimiter && !isLineEnd(at + 1)) return rows;
         cellEnder = opens ? -1 : delimiter;
       } else if (byte !== delimiter && at !== load<usize>(slot)) {
+        // Any other mark must be the line end after the row's last cell.
         if (cellEnder < 0 || !isLineEnd(at) || slot + SLOT_BYTES !== lastSlot) return rows;
         store<usize>(lastSlot, at);
         if (++rows === maxRows) return rows;
@@ -165,6 +168,7 @@ export function completeRow(dialect: CsvDialect, row: i32): bool {
     if (!stagePending(dialect, row, cell)) return false;
   }
   if (table.filled === table.fieldCount) return true;
+  // `convertColumns` did not mark its columns as filled, and `endRow` would take them for missing.
   for (let cell = 1; cell <= dialect.width; cell++) {
     const column = soleColumnOf(shapeOf(dialect, cell));
     if (column) column.filledSerial = table.serial;

@@ -83,7 +83,7 @@ export function findCellEnd(from: usize, delimiter: i32, stop: i32): usize {
   return end;
 }
 
-/** Passes a byte inside a value, counting a line end. Fails at the end of the input, or of all that a value may span. */
+/** Passes a byte inside a value, counting a line end. Fails at a zero byte, or at a line end unless `multiline`. */
 function passByte(dialect: CsvDialect, at: usize): bool {
   const byte = byteAt(at);
   if ((byte === Byte.Lf || byte === Byte.Cr) && !dialect.multiline) return false;
@@ -122,7 +122,10 @@ function unescape(dialect: CsvDialect, quote: i32): bool {
   return true;
 }
 
-/** Returns what a byte stands for after a backslash, or 0 for `\0`, `\N` (a padded null?) and `\.` (the dump's end?). */
+/**
+ * Returns what a byte stands for after a backslash. Returns 0 to defer `\0`, `\N`, which may be a padded null, and
+ * `\.`, which may end the dump.
+ */
 function escapedByte(byte: i32): i32 {
   if (byte === Byte.N) return Byte.Lf;
   if (byte === Byte.R) return Byte.Cr;

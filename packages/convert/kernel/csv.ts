@@ -1,7 +1,7 @@
 // Reads the CSV rows that have a cell for each of the header's. Blank rows, comments and repeated headers are deferred.
 
 import { batch, beginRecord, endRecord, logRepairs } from "./batch";
-import { afterLineEnd, byteAt, isBlank, isLineEnd, sameBytes } from "./bytes";
+import { afterLineEnd, byteAt, isBlank, isLineEnd, sameBytes, startsWithBom } from "./bytes";
 import { Byte, Origin, Repair } from "./codes";
 import { completeRow, convertColumns, slotOf, splitRows } from "./csv-block";
 import { stageCell, stageNullCell } from "./csv-cells";
@@ -21,8 +21,6 @@ import { lexer } from "./json-syntax";
 import { ShapePlan } from "./plan";
 import { endRow, stageValue } from "./values";
 import { beginProbe, endProbe } from "./variants";
-
-const BOM = 0xbfbbef;
 
 /** Whether the row is known not to be blank. */
 let rowHasContent: bool = false;
@@ -53,7 +51,7 @@ function readBlock(dialect: CsvDialect, rows: i32): bool {
 }
 
 function beginLine(dialect: CsvDialect, start: usize): bool {
-  return byteAt(start) !== dialect.comment && (load<u32>(start) & 0xffffff) !== BOM && beginRecord(start);
+  return byteAt(start) !== dialect.comment && !startsWithBom(start) && beginRecord(start);
 }
 
 // @inline
@@ -65,11 +63,13 @@ function endLine(dialect: CsvDialect, end: usize): bool {
   return endRecord(end, afterLineEnd(end));
 }
 
+/** Reads the row twice: with the probe, to find its variant, and then with that variant's dialect. */
 function readVariant(probe: CsvDialect, start: usize): usize {
   const table = batch.tables;
   beginProbe(table);
   const variant = endProbe(table, readRow(probe, start) !== 0, probe.variants);
   if (!variant) return 0;
+  // The second reading begins the same row again.
   table.next--;
   return readRow(changetype<CsvDialect>(variant), start);
 }

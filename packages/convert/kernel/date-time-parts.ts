@@ -1,4 +1,4 @@
-// Reads the parts of a date and time from the common ISO 8601 forms, and from patterns without the names of months or days.
+// Reads the parts of a date and time from the common ISO 8601 forms, and from patterns with no month or day names.
 // Each `read` function returns the position after what it read, or 0 for a text that only the converter can judge.
 
 import { byteAt, isDigit, nonDigits } from "./bytes";
@@ -36,6 +36,7 @@ export function readIso(start: usize, withTime: bool): usize {
   clearTime();
   const date = load<u64>(start) ^ DATE_TEMPLATE;
   if (((date & DATE_SEPARATORS) | (nonDigits(date) & u32.MAX_VALUE)) !== 0) return MISMATCH;
+  // Each byte becomes the two-digit number that starts there.
   const pairs = date * 10 + (date >> 8);
   const year = 100 * byteOf(pairs, 0) + byteOf(pairs, 2);
   days = nonDigits(date) === 0 ? daysSince1970(year, byteOf(pairs, 5), twoDigits(start + 8)) : NO_DAY;

@@ -1,7 +1,7 @@
 // Builds each record's `_extra` under `unknown_fields: keep`, as formats/json/unread.ts and formats/csv/cells.ts do.
 //
-// Text is only ever added at `extra.free`. A caller notes that position before an object or an array, which is opened by
-// its first member. It may also go back to a noted position, to take back a member that turned out to be empty.
+// Text is only ever added at `extra.free`. A caller notes that position before an object or an array, which is opened
+// by its first member. It may also return to a noted position, to take back a member that turned out to be empty.
 
 import { byteAt, copyBytes, findSpecial, NULL, span } from "./bytes";
 import { Byte } from "./codes";

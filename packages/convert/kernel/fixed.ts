@@ -2,12 +2,11 @@
 // is any line with a tab or another control character.
 
 import { batch, beginRecord, endRecord } from "./batch";
-import { afterLineEnd, byteAt, HIGH_BITS, isLineEnd, lowestBit, ONES, sameBytes } from "./bytes";
+import { afterLineEnd, byteAt, HIGH_BITS, isLineEnd, lowestBit, ONES, sameBytes, startsWithBom } from "./bytes";
 import { Byte, ColumnFlag, Origin } from "./codes";
 import { ColumnPlan, ShapePlan, TextSpan } from "./plan";
 import { endRow, stageCommonValue } from "./values";
 
-const BOM = 0xbfbbef;
 const SPACES: u64 = ONES * Byte.Space;
 
 /** Its positions and lengths count characters. */
@@ -121,7 +120,7 @@ function mayBeSkipped(layout: FixedLayout, start: usize, end: usize): bool {
   for (let prefix = layout.prefixes; prefix; prefix = prefix!.nextText) {
     if (sameBytes(prefix.start, start, prefix.end - prefix.start)) return true;
   }
-  if ((load<u32>(start) & 0xffffff) === BOM) return true;
+  if (startsWithBom(start)) return true;
   for (let at = start; at < end; at++) {
     const byte = byteAt(at);
     // Unicode's other spaces start with one of these bytes.

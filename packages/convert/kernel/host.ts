@@ -6,7 +6,7 @@
  */
 export declare function convertValue(column: i32, start: usize, end: usize, origin: i32, into: usize): i32;
 
-/** Returns the UTC offset of a wall-clock time, given in seconds, in the column's time zone. It must agree with any `name`. */
+/** Returns the UTC offset of a wall-clock time, in seconds, in the column's zone. `name` is any abbreviation given. */
 export declare function lookUpOffset(column: i32, wall: f64, name: usize, nameLength: usize): i32;
 
 /** Returns whether the offset is the same throughout that day. */

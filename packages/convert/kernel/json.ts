@@ -107,7 +107,7 @@ function readObject(shape: ShapePlan, table: TablePlan, start: usize, depth: i32
   return at + 1;
 }
 
-/** Reads a member whose key is between `prefix` and `start`, and adds what is unknown of it to the `object` in `_extra`. */
+/** Reads a member whose key lies between `prefix` and `start`, and adds its unknown parts to `object` in `_extra`. */
 function keepMember(
   object: usize,
   prefix: usize,

@@ -1,5 +1,5 @@
-// Rewrites a number that has a unit, thousands separators or another sign than a leading minus, as a plain one. It takes
-// only the common forms of what values/number-notation.ts reads, and leaves the rest to the converter.
+// Rewrites a number that has a unit, thousands separators or another sign than a leading minus, as a plain one. It
+// takes only the common forms of what values/number-notation.ts reads, and leaves the rest to the converter.
 
 import { byteAt, isDigit, sameBytes } from "./bytes";
 import { Byte, ColumnFlag, Repair } from "./codes";

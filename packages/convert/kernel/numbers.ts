@@ -20,7 +20,7 @@ const NOT_DIGITS = u64.MAX_VALUE;
 let count: i32 = 0;
 let places: i32 = 0;
 
-/** Returns all the digits as one integer. It takes eight bytes at a time, since a loop over single digits mispredicts. */
+/** Returns all the digits as one integer. It takes eight at a time, since a loop over single digits mispredicts. */
 // @inline
 function readDigits(column: ColumnPlan, from: usize, end: usize, origin: Origin): u64 {
   const flags = origin === Origin.JsonNumber ? 0 : column.flags;
@@ -35,6 +35,7 @@ function readDigits(column: ColumnPlan, from: usize, end: usize, origin: Origin)
     let word = digitValues(load<u64>(at)) << u64(64 - 8 * length);
     const others = nonDigits(word);
     if (others !== 0) {
+      // The number may have one byte that is not a digit: its decimal mark.
       if (mark !== end || (others & (others - 1)) !== 0) return NOT_DIGITS;
       mark = at + --length - usize(clz(others) >> 3);
       if (mark === start || byteAt(mark) !== (flags & ColumnFlag.DecimalComma ? Byte.Comma : Byte.Dot))

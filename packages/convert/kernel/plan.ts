@@ -5,7 +5,7 @@ import { CompareAs, ParserKind, DatePart, FormatKind } from "./codes";
 /** The address of one column's values in a batch: 8 bytes per row, followed by one byte per row that is 1 for null. */
 export type StagingArea = usize;
 
-/** This bit is set in a table's `serial` during a probe for its variant, so that what the probe fills does not count. */
+/** This bit is set in a table's `serial` during a probe for its variant, so what the probe fills does not count. */
 export const PROBING: u64 = u64(1) << 63;
 
 @unmanaged

@@ -32,7 +32,7 @@ function matches(automaton: usize, start: usize, end: usize): bool {
   return byteAt(automaton + Automaton.RowBytes * state + Automaton.Accepts) !== 0;
 }
 
-/** Copies an ASCII text that is in the wrong letter case to the arena, in the right one. Returns 0 for any other text. */
+/** Copies an ASCII text in the wrong letter case to the arena, in the right one. Returns 0 for any other text. */
 export function changeCase(column: ColumnPlan, start: usize, end: usize): usize {
   const changes = caseChanges(column, start, end);
   const copy: usize = changes === 0 || (changes & HIGH_BITS) !== 0 ? 0 : reserve(end - start + 8);
@@ -44,7 +44,7 @@ export function changeCase(column: ColumnPlan, start: usize, end: usize): usize 
   return copy;
 }
 
-/** Returns 0 if the text is in the column's case. If it is not ASCII, so that it may not be, one of `HIGH_BITS` is set. */
+/** Returns 0 if the text is ASCII in the column's case. If it is not ASCII, one of `HIGH_BITS` is set. */
 function caseChanges(column: ColumnPlan, start: usize, end: usize): u64 {
   let changes: u64 = 0;
   for (let at = start; at < end; at += 8) {

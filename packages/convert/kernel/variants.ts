@@ -62,7 +62,7 @@ export function beginProbe(table: TablePlan): void {
   table.serial |= PROBING;
 }
 
-/** `layouts` has a pointer for the columns' own places, and then one for each variant. Returns the row's, or 0 to defer. */
+/** Returns the row's layout, or 0 to defer it. `layouts` has one for the columns' own places, then each variant's. */
 export function endProbe(table: TablePlan, wasRead: bool, layouts: usize): usize {
   let isSound = wasRead;
   for (let ref = table.selectors; ref && isSound; ref = ref!.nextRef) {
@@ -82,6 +82,7 @@ export function endProbe(table: TablePlan, wasRead: bool, layouts: usize): usize
   return isSound ? load<usize>(layouts + 4 * findVariant(table)) : 0;
 }
 
+/** Returns the variant whose conditions all hold, or 0. A contract's variants exclude each other, so any order does. */
 function findVariant(table: TablePlan): i32 {
   let failed = 0;
   for (let condition = table.conditions; condition; condition = condition!.nextCondition) {
