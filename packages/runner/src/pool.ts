@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { getHeapStatistics } from "node:v8";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Piscina } from "piscina";
 import type { Conversion } from "#convert";
@@ -16,6 +17,8 @@ const POLL_MS = 100;
 /** A longer gap between polls means that the process was frozen or asleep, which must not count against `limits.time`. */
 const MAX_POLL_GAP_MS = 5 * POLL_MS;
 const IDLE_MS = 60_000;
+/** V8 lets a heap grow to four times its live size if its limit is 2 GiB or more, and otherwise to twice. */
+const MAX_HEAP_MIB = Math.min(2000, Math.floor(getHeapStatistics().heap_size_limit / 2 ** 20));
 
 /** Conversion threads, started on demand and then reused. A thread that is aborted or runs out of time is killed. */
 export class ThreadPool {
@@ -128,7 +131,7 @@ export class ThreadPool {
       // A thread that blocks between tasks would not notice its S3 connections closing.
       atomics: "disabled",
       recordTiming: false,
-      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+      resourceLimits: { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: MAX_HEAP_MIB },
     });
     // A thread that dies while idle harms no load, and the next task starts another.
     return threads.setMaxListeners(0).on("error", () => {});
