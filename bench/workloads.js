@@ -201,6 +201,7 @@ export const TAP_VARIANTS = [
   {
     ...TAPS,
     name: "taps-key",
+    maxCost: 1.6,
     contract: contract({ taps: { key: ["card_id", "tapped_at"], on_duplicate: "keep_first", columns: TAP_COLUMNS } }),
     expected:
       "FROM clean WHERE source_record_number IN (SELECT min(source_record_number) FROM clean GROUP BY card_id, tapped_at)",

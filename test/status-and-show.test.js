@@ -80,7 +80,7 @@ describe("status", () => {
     const settings = { ready_marker: "{key}.done" };
     const { json, headrace, write, folder } = setUpDataset(settings, { ...files, ...Object.fromEntries(skipped) });
     await headrace("run");
-    const message = expect.stringMatching(/3 files .* b\.txt: its suffix is not .*`exclude`/);
+    const message = expect.stringMatching(/3 files .* b\.txt: its suffix names no format.*`exclude`/);
     expect(await json("status")).toMatchObject({
       code: 1,
       lines: [{ unmatched: 5, unread: 3, troubles: [{ code: "unmatched", message }] }],

@@ -30,6 +30,15 @@ const DEFAULT_BOUNDS: MemoryBounds = {
   batchRows: 8192,
 };
 
+/** Gives each format row groups of about the same size. */
+function defaultBounds({ contract, files }: ConversionRequest): MemoryBounds {
+  const formats = files.map(({ name }) => formatOf(contract, name));
+  const { segmentBytes } = DEFAULT_BOUNDS;
+  // A workbook is not cut into segments, and much of JSON's text is keys.
+  if (formats.includes("xlsx")) return { ...DEFAULT_BOUNDS, rowGroupBytes: segmentBytes };
+  return formats.includes("ndjson") ? { ...DEFAULT_BOUNDS, segmentBytes: 1.5 * segmentBytes } : DEFAULT_BOUNDS;
+}
+
 /** It keeps its thread busy while it runs. Spare threads make a large file faster, and change no byte of the result. */
 export function convert(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
   if (!readsAsZip(request.contract, request.files[0]!.name)) return convertFiles(request, spareThreads);
@@ -38,11 +47,8 @@ export function convert(request: ConversionRequest, spareThreads?: SpareThreads)
 
 async function convertFiles(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
   const { contract, fix } = request;
-  // A workbook is not cut into segments, so it needs this to have row groups as small as a text's.
-  const hasWorkbook = request.files.some(({ name }) => formatOf(contract, name) === "xlsx");
-  const forWorkbook = hasWorkbook && { rowGroupBytes: DEFAULT_BOUNDS.segmentBytes };
   // The kernel skips `_rejected_because`, so it cannot read a file whose marks matter.
-  const bounds = { ...DEFAULT_BOUNDS, ...forWorkbook, ...request.bounds, ...(fix && { batchRows: 0 }) };
+  const bounds = { ...defaultBounds(request), ...request.bounds, ...(fix && { batchRows: 0 }) };
   const constraints = new KeyConstraints(contract, request.scratch, bounds.keyBytes);
   const firstPass = constraints.isEmpty ? null : new FirstPass(request.scratch);
   const digests = new Map<InputFile, PayloadDigest>();

@@ -151,8 +151,7 @@ test.for([
   ["a.csv", "a,n\nx,1\ny,2\nz,3\nq,r,s\n", "If another table starts there"],
   ["a.csv", "id,a,b\n0,x,p\n1,y,q\n2", "Line 4 has 1 cell"],
   ["a.csv.gz", gzipSync("a,b\n1,2\n").subarray(0, -4), "damaged or cut short"],
-
-  ["a.xlsx", "PK", "save it as CSV"],
+  ["a.xlsx", "PK", "damaged or cut short"],
   ["a.ndjson", '{"a":1}\n{"a":\n{"a":2}\n', "Line 2 is not one JSON value"],
   ["a.json", '[{"a":1},\n{"a":2}', "cut short"],
   ["a.json", '[{"a":1,"a":2}]', "comes twice"],
