@@ -4,11 +4,13 @@
 //   node scripts/keep-store.js NAME
 import assert from "node:assert";
 import { spawnSync } from "node:child_process";
+import { hash } from "node:crypto";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
 import { ticketsContract } from "../test/support/tickets.js";
+import { makeZip } from "../test/support/zip.js";
 
 const [, , storeName] = process.argv;
 assert(storeName, "Give the store a name that no earlier one has.");
@@ -54,6 +56,7 @@ function writeConfig(keep) {
     { contract: "stock.yaml", input: "in/stock" },
     { contract: "log.yaml", input: "in/log", archive },
     { contract: "people.yaml", input: "in/people" },
+    { contract: "bank.yaml", input: "in/bank", archive, checksum: "{key}.sha256" },
   ];
   write({ "headrace.yaml": { output: "out", datasets } });
 }
@@ -85,6 +88,7 @@ write({
     max_bad: 1,
     tables: { log: { columns: { n: "int32" } } },
   },
+  "bank.yaml": { dataset: "bank", version: 1, zip: true, max_bad: 1, tables: { bank: { columns: { n: "int32" } } } },
   "people.yaml": {
     dataset: "people",
     version: 1,
@@ -140,6 +144,10 @@ headrace("dlq", "ignore", "--code", "changed_file", "--no-queue");
 // Merge into a partitioned table often enough for a compaction and a checkpoint, and delete the first key.
 for (let id = 1; id <= 10; id++) deliver("people", { [`${id}.csv`]: `id,at,op,team\n${id},1,U,${"ab"[id % 2]}\n` });
 deliver("people", { "delete.csv": "id,at,op,team\n1,3,D,\n" });
+
+// Load and archive a zip of several members, with its checksum.
+const zip = makeZip({ "a.csv": "n\n1\n", "b.csv": "n\n2\nx\n", "README.txt": "Two parts." });
+deliver("bank", { "march.zip": zip, "march.zip.sha256": hash("sha256", zip) });
 
 // Load a batch, backfill it into a second version, and pause its dataset.
 deliver("shop", { "mon/orders.csv": "id\n1\n", "mon/items.csv": "id,qty\n1,2\n1,3\n", "mon/_READY": "" });

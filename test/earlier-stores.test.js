@@ -1,11 +1,13 @@
 // Every release must open the stores of all earlier ones. Each fixture is a store that one release wrote with
 // scripts/keep-store.js, and it must not be regenerated after that release.
+import { hash } from "node:crypto";
 import fs from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { query } from "./support/duckdb.js";
 import { workspace } from "./support/headrace.js";
 import { isThorough } from "./support/thorough.js";
+import { makeZip } from "./support/zip.js";
 
 const STORES = `${import.meta.dirname}/fixtures/stores`;
 const RECORD_FOLDERS = ["contracts", "claims", "receipts", "quarantine", "values", "decisions", "expiries"];
@@ -21,8 +23,9 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
   const keys = Object.keys(files);
   const isFirst = name === "0.1.0.json.gz";
   // The first store and the newest between them have all that the others have.
-  const isOpenedWhole = isThorough || isFirst || name === "0.1.0-tables.json.gz";
+  const isOpenedWhole = isThorough || isFirst || name === "0.1.0-zips.json.gz";
   const hasTables = keys.some((key) => key.includes("/_delta_log/"));
+  const hasZip = "bank.yaml" in files;
 
   function restoreStore() {
     const project = workspace({
@@ -32,6 +35,7 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
       "in/stock/.keep": "",
       "in/log/.keep": "",
       "in/people/.keep": "",
+      "in/bank/.keep": "",
     });
     // An expiry reaches no further than its record's own time, which `workspace` has put in the past.
     const later = new Date("2100-01-01");
@@ -61,6 +65,19 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
     expect(paths.some((path) => path.slice(folder.length + 1) in files)).toBe(true);
   });
 
+  test.runIf(hasZip)("knows a zip by its members, and rebuilds it from the archive", async () => {
+    const { json, write, folder } = restoreStore();
+    const zip = makeZip({ "1.csv": "n\n1\n", "2.csv": "n\n2\nx\n" });
+    write({ "in/bank/again.zip": zip, "in/bank/again.zip.sha256": hash("sha256", zip) });
+    for (const key of keys) if (key.startsWith("out/bank/v1/")) fs.rmSync(`${folder}/${key}`);
+    expect(await json("verify", "--repair", "--dataset", "bank")).toContainEqual(
+      expect.objectContaining({ status: "repaired" }),
+    );
+    const { status, load } = (await json("run", "--dataset", "bank")).find(({ source }) => source.endsWith(".zip"));
+    expect([status, await json("sql", "SELECT n FROM bank ORDER BY n")]).toEqual(["duplicate", [{ n: 1 }, { n: 2 }]]);
+    expect(await json("rejects", load)).toMatchObject([{ raw: "x", member: "b.csv" }]);
+  });
+
   test("contains every kind of ledger record", () => {
     const valuesOfField = (folder, field) =>
       new Set(keys.filter((key) => key.includes(`/${folder}/`)).flatMap((key) => JSON.parse(files[key])[field] ?? []));
@@ -81,7 +98,7 @@ describe.for(fs.readdirSync(STORES))("the released store %s", (name) => {
       // A store without tables has none until the repair publishes them.
       const verifyStatuses = async (...args) =>
         (await json("verify", ...args)).flatMap(({ load, status }) => (load ? status : []));
-      expect(await verifyStatuses()).toEqual(Array(isFirst ? 11 : hasTables ? 25 : 14).fill("ok"));
+      expect(await verifyStatuses()).toEqual(Array(isFirst ? 11 : hasTables ? 25 + Number(hasZip) : 14).fill("ok"));
       expect(await json("prune")).toMatchObject(isFirst ? [{ what: "receipt", why: "erased", scrubbed: false }] : []);
 
       const [{ load: expired }] = await json("show", "expired.csv", "--no-queue");
