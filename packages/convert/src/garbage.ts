@@ -5,6 +5,8 @@ const COLLECT_EVERY_BYTES = 4 * 1024 * 1024;
 const ORDINARY_EXTERNAL_BYTES = 192 * 1024 * 1024;
 /** Work on this much text at once leaves copies of it that are worth a full collection. */
 export const HUGE_BYTES = 4_000_000;
+/** Encoding this many columns leaves more compressors and metadata than can wait for V8's own full collection. */
+export const MANY_COLUMNS = 1000;
 
 const COLLECT_EVERY_DECODED_BYTES = 24_000_000;
 
@@ -32,6 +34,11 @@ export function collectAll(): void {
   // V8 holds on to the last text that any pattern matched.
   /(?:)/.exec("");
   globalThis.gc?.();
+}
+
+/** Gives back to the system the room that V8 keeps for new objects, which parsing a very wide contract grows by 150 MB. */
+export function shrinkHeap(): void {
+  globalThis.gc?.({ type: "major", flavor: "last-resort" });
 }
 
 /** Counts Parquet or XML that is decoded. Its buffers and values live through minor collections too. */

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import type { Budget, Config, ContractFile } from "#contract";
+import { MANY_COLUMNS, shrinkHeap } from "#convert/garbage";
 import { type ProgressOptions, ThreadPool } from "./pool.ts";
 import { Scratch } from "./scratch.ts";
 import type { DigestedConversion, DigestRequest } from "./stored-digests.ts";
@@ -50,6 +51,7 @@ export class Runner {
     options: ProgressOptions,
     use: (conversion: DigestedConversion) => Promise<T>,
   ): Promise<T> {
+    if (spec.contractFile.contract.tables.some(({ columns }) => columns.length > MANY_COLUMNS)) shrinkHeap();
     return this.scratch.use(async (folder) => use(await this.#pool.convert(taskFor(spec, folder), options)));
   }
 

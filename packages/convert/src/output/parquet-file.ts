@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { appendFileSync, closeSync, openSync, readSync, writeSync } from "node:fs";
 import { type TableCloseOptions, type ColumnBuffer, readFooterRowCount, TableWriter } from "#parquet";
 import type { ConversionRequest, WrittenFile } from "../conversion.ts";
-import { collectAll, noteGarbage } from "../garbage.ts";
+import { collectAll, MANY_COLUMNS, noteGarbage } from "../garbage.ts";
 
 export type WriteOptions = Pick<ConversionRequest, "compression" | "writer">;
 
@@ -53,9 +53,6 @@ export class ParquetFile {
     throw new Error(`${this.path} is cut short`);
   }
 }
-
-/** Encoding this many columns leaves more compressors and metadata than can wait for V8's own full collection. */
-const MANY_COLUMNS = 1000;
 
 /** A table or the audit. */
 interface BufferedOutput {
