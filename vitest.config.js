@@ -9,6 +9,8 @@ Object.assign(process.env, awsVariables({ endpoint: "http://127.0.0.1:1", user: 
 
 const named = (pattern) => [`packages/*/test/**/${pattern}`, `test/**/${pattern}`];
 const needServers = named("*.servers.test.js");
+/** These only compute, so their files share a process, and with it the modules that it has loaded and compiled. */
+const units = ["packages/{contract,convert,draft,parquet}/test/**/*.test.js"];
 
 /** These take a minute or more. Started last, one of them would leave the other cores idle. */
 const LONGEST = /\/(?:stories|chaos|kubernetes|fleet)\.servers\.test\.js$/;
@@ -27,12 +29,18 @@ export default defineConfig({
     // Many tests wait for a server or a timer, so one more file than there are cores keeps them busy.
     maxWorkers: availableParallelism() + 1,
     sequence: { sequencer: LongestFirst },
+    setupFiles: "test/support/file-setup.js",
     testTimeout: 120_000,
     hookTimeout: 120_000,
     projects: [
+      { extends: true, test: { name: "units", include: units, isolate: false } },
       {
         extends: true,
-        test: { name: "local", include: named("*.test.js"), exclude: [...configDefaults.exclude, ...needServers] },
+        test: {
+          name: "local",
+          include: named("*.test.js"),
+          exclude: [...configDefaults.exclude, ...needServers, ...units],
+        },
       },
       {
         extends: true,

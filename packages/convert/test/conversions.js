@@ -1,15 +1,9 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll } from "vitest";
 import { stringify } from "yaml";
 import { matchPath } from "#contract";
 import { parseContract } from "#contract/parse";
 import { convert } from "#convert";
 import { query } from "../../../test/support/duckdb.js";
-
-const root = mkdtempSync(join(tmpdir(), "headrace-convert-"));
-afterAll(() => rmSync(root, { recursive: true }));
+import { scratchFolder } from "../../../test/support/scratch.js";
 
 /** These bounds are so small that every record crosses a window, ends a row group and spills its key. */
 export const tinyBounds = (scanBytes) => ({ scanBytes, rowGroupBytes: 1, keyBytes: 1 });
@@ -42,7 +36,7 @@ export function makeRequest(contract, files, { bounds, chunkBytes = bounds?.scan
       },
     })),
     captures: contract.path ? matchPath(contract.path, Object.keys(files)[0]) : {},
-    scratch: mkdtempSync(join(root, "scratch-")),
+    scratch: scratchFolder(),
     compression: "zstd",
     writer: "headrace version 0.0.0",
     bounds,

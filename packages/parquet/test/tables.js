@@ -1,14 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll } from "vitest";
 import { createColumn, DoubleColumn, readFooterRowCount, TableWriter, TextColumn } from "#parquet";
 import { query } from "../../../test/support/duckdb.js";
+import { scratchFolder } from "../../../test/support/scratch.js";
 import { format, openReader, readStruct } from "../src/thrift.ts";
-
-const folder = mkdtempSync(join(tmpdir(), "headrace-parquet-"));
-let files = 0;
-afterAll(() => rmSync(folder, { recursive: true }));
 
 /** Opens a table that is written to memory. `finish` closes it and saves it as a file. */
 export function openTable(columns, options = {}) {
@@ -36,7 +31,7 @@ export function openTable(columns, options = {}) {
     finish(closeOptions) {
       const totals = table.close(closeOptions);
       const bytes = Buffer.concat(pieces);
-      const path = join(folder, `${files++}.parquet`);
+      const path = join(scratchFolder(), "table.parquet");
       writeFileSync(path, bytes);
       return { path, bytes, totals };
     },
