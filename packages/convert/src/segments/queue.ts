@@ -21,8 +21,11 @@ interface QueuedSegment {
   readonly kept: KeptSegment | undefined;
 }
 
-/** Shared memory is freed only after every thread that saw it has collected its garbage, so each thread reuses its own. */
-const freeMemory: SharedArrayBuffer[] = [];
+/**
+ * Shared memory is freed only after every thread that saw it has collected its garbage, so each thread reuses its own.
+ * It is kept by its size, which differs between formats.
+ */
+const freeMemory = new Map<number, SharedArrayBuffer[]>();
 
 /** Has a file's segments converted on whichever threads are free, and adds their results in order. */
 export class SegmentQueue {
@@ -56,12 +59,11 @@ export class SegmentQueue {
     const arenaStart = 4 * Math.ceil(this.#file.bounds.segmentBytes / 4);
     // The smallest segments, which tests use, would otherwise have no room for their metadata.
     const size = arenaStart + Math.max(ARENA_RATIO * arenaStart, 2 ** 16);
-    const reused = freeMemory.pop();
-    return { memory: reused?.byteLength === size ? reused : new SharedArrayBuffer(size), arenaStart };
+    return { memory: freeMemory.get(size)?.pop() ?? new SharedArrayBuffer(size), arenaStart };
   }
 
   release(memory: SharedArrayBuffer): void {
-    freeMemory.push(memory);
+    freeMemory.set(memory.byteLength, [...(freeMemory.get(memory.byteLength) ?? []), memory]);
   }
 
   /** Lends the segment to a spare thread, or else converts it on this one. */
