@@ -124,7 +124,7 @@ export class Pass {
         const tables = part.tables.map(({ spec }) => spec.name);
         if (this.tally.counts.quarantined > quarantined)
           this.#members?.noteLayout(file.member!, tables, part.layout ?? null);
-        this.#members?.noteAuditRows(file.member!, this.#audit.file.writer.writtenRows + this.#audit.file.writer.rows);
+        this.#members?.noteAuditRows(file.member!, this.#audit.file.writer.totalRows);
       }
     }
   }

@@ -50,9 +50,9 @@ export class TableWriter {
     this.#output.write(MAGIC);
   }
 
-  /** The number of rows in the file so far. */
-  get writtenRows(): number {
-    return this.#footer.rows;
+  /** The number of committed rows, in the file and in the buffers. */
+  get totalRows(): number {
+    return this.#footer.rows + this.rows;
   }
 
   /** Makes the slots up to `row` writable in every column, which may replace the columns' arrays. */

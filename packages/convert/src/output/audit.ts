@@ -131,7 +131,7 @@ export class AuditWriter {
   }
 
   finish(metadata: Record<string, string>): WrittenFile | null {
-    const rows = this.file.writer.writtenRows + this.file.writer.rows;
+    const rows = this.file.writer.totalRows;
     return rows === 0 ? null : this.file.finish(rows, { metadata });
   }
 

@@ -78,7 +78,7 @@ export class OutputTable {
 
   /** The number of committed rows. */
   get rows(): number {
-    return this.#discardedRows + this.writer.writtenRows + this.writer.rows;
+    return this.#discardedRows + this.writer.totalRows;
   }
 
   /** The columns that a segment numbers from 1. */
