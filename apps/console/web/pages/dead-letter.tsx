@@ -5,8 +5,9 @@ import { download, useApi } from "../api.ts";
 import { ActionButton } from "../components/buttons.tsx";
 import { FieldList, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, Card, EmptyState, PageHeader } from "../components/layout.tsx";
-import { DeadLetterActions, RejectsButtons } from "../components/operations.tsx";
+import { DeadLetterActions } from "../components/operations.tsx";
 import { CauseList, Choices, fieldName, lineName, RecordCounts, SourceLine } from "../components/problems.tsx";
+import { RejectsButtons } from "../components/rejects.tsx";
 import { escapeControls, formatTime, plural } from "../format.ts";
 import { buildUrl, historyUrl, navigate } from "../router.ts";
 
