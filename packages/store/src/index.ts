@@ -3,6 +3,7 @@ import { StoreError } from "./error.ts";
 import { FolderStore } from "./folder/folder-store.ts";
 import type { Store } from "./store.ts";
 
+export { type Agents, createAgents } from "./agents.ts";
 export { isGone, StoreError, type StoreErrorKind, unlessGone } from "./error.ts";
 export * from "./store.ts";
 
