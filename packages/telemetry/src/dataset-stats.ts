@@ -32,6 +32,10 @@ export interface DatasetStats {
   /** A duplicate adds no rows, so it does not count as a load here. */
   readonly last_load_at: string | null;
   readonly expect_every_seconds: number | null;
+  /** These three leave out what an operator has dismissed. The newest comes first. */
+  readonly missing_periods: readonly MissingPeriod[];
+  readonly unusual_volumes: readonly UnusualVolume[];
+  readonly drift: readonly DriftedField[];
   readonly last_produced_at: string | null;
   readonly last_gone_at: string | null;
   readonly last_archive_failure_at: string | null;
@@ -46,6 +50,38 @@ export interface DatasetStats {
     readonly rows: number;
     readonly files: number;
   }[];
+}
+
+/** A day that `expect` names, whose deadline has passed, and for which no file has loaded. */
+export interface MissingPeriod {
+  /** The date in the file's name, such as `2026-03-10`. */
+  readonly day: string;
+  readonly due_at: string;
+  /** What became of the day's file. Null if the ledger has no record of one. */
+  readonly cause: "quarantined" | "ignored" | "retracted" | "erased" | null;
+}
+
+/** A current file whose number of records is outside what `volume` allows. */
+export interface UnusualVolume {
+  readonly source_id: string;
+  readonly key: string;
+  readonly load: string;
+  readonly arrived_at: string;
+  readonly records: number;
+  /** Of the files before it. Null if they are too few, and then only a file with no records is unusual. */
+  readonly median: number | null;
+}
+
+/** A field that no earlier load had, and that the contract does not read. */
+export interface DriftedField {
+  /** A hash of the name, which identifies the field in every version. */
+  readonly id: string;
+  /** It comes from inside a file, and may be a cell value, so it must stay out of logs and labels. */
+  readonly field: string;
+  /** The first file that had it. `load` is null if `unknown_fields: refuse` quarantined that file. */
+  readonly key: string;
+  readonly load: string | null;
+  readonly first_seen_at: string;
 }
 
 /** The failures that no retry mends. `duckdb_missing` is not one, since another process may have DuckDB. */

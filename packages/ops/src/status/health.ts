@@ -7,6 +7,8 @@ export interface HealthIssue {
     | "shifted_input"
     | "unmatched"
     | "stale"
+    | "missing_period"
+    | "unusual_volume"
     | "old_backlog"
     | "long_pause"
     | "never_ready"
@@ -15,6 +17,8 @@ export interface HealthIssue {
     | "source_gone"
     | "version_gap"
     | "publish_lag";
+  /** For a code that a dataset can have several times: the day, or the source's id. Unlike the message, it is stable. */
+  readonly subject?: string;
   readonly message: string;
 }
 
@@ -34,7 +38,7 @@ export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: n
   if (refusals.old_revision) add("old_revision", refusals.old_revision);
   if (refusals.shifted_input) add("shifted_input", refusals.shifted_input);
 
-  // A pause explains a stale feed and an old backlog, but may itself have been forgotten.
+  // A pause explains a stale feed, a missing day and an old backlog, but may itself have been forgotten.
   const isPaused = stats.paused_at !== null;
   if (age(stats.paused_at) > DAY) add("long_pause", `It has been paused for ${formatDuration(age(stats.paused_at))}.`);
 
@@ -44,6 +48,18 @@ export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: n
     const since = age(stats.last_load_at);
     if (stats.last_load_at === null) add("stale", `Nothing has loaded yet, and ${expected}.`);
     else if (since > limit) add("stale", `Nothing has loaded for ${formatDuration(since)}, and ${expected}.`);
+  }
+
+  for (const { day, due_at, cause } of isPaused ? [] : stats.missing_periods) {
+    const what = cause ? `The file for ${day} was ${cause}` : `No file for ${day} has loaded`;
+    const message = `${what}, and it was due ${formatDuration(age(due_at))} ago.`;
+    issues.push({ code: "missing_period", subject: day, message });
+  }
+
+  for (const { source_id, key, records, median } of stats.unusual_volumes) {
+    const usual = median === null ? "" : `, against a median of ${median.toLocaleString("en-US")}`;
+    const message = `${key} has ${records === 0 ? "no records" : plural(records, "record")}${usual}.`;
+    issues.push({ code: "unusual_volume", subject: source_id, message });
   }
 
   const pending = age(stats.oldest_pending_at);
