@@ -2,12 +2,13 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Config, UsageError } from "#contract";
-import type { Dataset } from "#dataset";
-import type { OpsContext } from "#ops";
+import type { Dataset, FailedDataset } from "#dataset";
+import type { CallOptions } from "#library/run";
+import type { ContextOptions, OpsContext } from "#ops";
 import type { SnapshotSummary } from "#ops/query";
 import type { Emit } from "#telemetry";
 import { type ConfigFlags, DATASET_FLAGS, type QueueFlags } from "./options.ts";
-import { reportDatasetError } from "./process.ts";
+import { reportDatasetError, stopSignal } from "./process.ts";
 import { note, openEventLog } from "./terminal/output.ts";
 
 /** `alternative` names the flags that this command accepts in place of a config, for the error when there is none. */
@@ -35,17 +36,25 @@ export async function openSelectedDatasets(flags: ConfigFlags): Promise<Dataset[
   return openDatasets(config, flags.dataset);
 }
 
-/** Opens the selected datasets and their queues. A dataset given by `--contract` has no config, and so no queue. */
+/** The options of a library call, which print what it reports. `emit` logs its events. */
+export function callOptions(flags: ConfigFlags, emit: Emit): CallOptions {
+  const onFailure = ({ dataset, error }: FailedDataset): void => reportDatasetError(dataset, error);
+  return { datasets: flags.dataset, signal: stopSignal(), emit, onWarning: note, onFailure };
+}
+
+/** The options of a call that uses the queue. A dataset given by `--contract` has no config, and so no queue. */
+export function contextOptions(flags: QueueFlags, emit: Emit): ContextOptions {
+  return { datasets: flags.dataset, queue: flags.queue && flags.contract === undefined, emit, onWarning: note };
+}
+
+/** Opens the selected datasets and their queues. */
 export async function openContext(flags: QueueFlags, events?: Emit): Promise<OpsContext> {
   const [config, ops, emit] = await Promise.all([
     loadConfig(flags, DATASET_FLAGS),
     import("#ops"),
     events ?? openEventLog(flags),
   ]);
-  const queue = flags.queue && flags.contract === undefined;
-  const context = await ops.openContext(config, { datasets: flags.dataset, queue, emit });
-  if (queue && !context.queues) note("No queue is configured and no local Redis answers, so storage alone is used.");
-  return context;
+  return ops.openContext(config, contextOptions(flags, emit));
 }
 
 /** Tells the user when a query's result may differ from what the config suggests, and why. */

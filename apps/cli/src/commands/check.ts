@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type DatasetConfig, UsageError, whyEnginesFail, whyFooterIsUnchecked, whyNotRegistrable } from "#contract";
+import { UsageError } from "#contract";
 import { loadConfig } from "../context.ts";
 import { limitHeapGrowth } from "../heap.ts";
 import { addCommand, type ConfigFlags, integerUpTo } from "../options.ts";
@@ -36,40 +36,34 @@ async function action(files: string[], flags: Flags): Promise<void> {
   if (files.length === 0 && against === undefined)
     throw new UsageError("Name the files to check, or give --against OLD.");
   if (!json || flags.advice) limitHeapGrowth();
-  const [{ check, compareContracts }, { readContract }] = await Promise.all([
+  const [{ check, selectOne }, { compareContracts }, { readContract }] = await Promise.all([
+    import("#library/check"),
     import("#ops/check"),
     import("#contract/parse"),
   ]);
-  const settings = flags.contract === undefined ? await loadSettings(flags) : undefined;
+  const config = flags.contract === undefined ? await loadConfig(flags, "--contract FILE") : undefined;
+  const settings = config && selectOne(config, flags.dataset, "--contract FILE or with --dataset");
   const contractFile = settings?.contractFile ?? (await readContract(flags.contract!));
   const comparison = against === undefined ? null : compareContracts(await readContract(against), contractFile);
 
-  const objection = whyNotRegistrable(contractFile.contract);
-  if (objection !== null) note(objection);
-  if (whyEnginesFail(contractFile.contract) ?? whyFooterIsUnchecked(contractFile.contract))
-    process.exitCode = EXIT.failure;
-
   const report = new CheckReport();
-  const options = { signal: stopSignal(), rows: json ? (flags.advice ? 0 : undefined) : flags.rows, settings };
-  for await (const checked of check(files, contractFile, options)) {
-    if ("error" in checked.result) process.exitCode = EXIT.failure;
-    const { result, findings } = checked;
-    if (json) printJson(findings ? { ...result, causes: findings.causes, remedy: findings.remedy } : result);
-    else print(report.describe(checked));
-  }
+  const contractFault = await check(files, contractFile, {
+    signal: stopSignal(),
+    rows: json ? (flags.advice ? 0 : undefined) : flags.rows,
+    settings,
+    onWarning: note,
+    onChecked(checked) {
+      const { result, findings } = checked;
+      if ("error" in result) process.exitCode = EXIT.failure;
+      if (json) printJson(findings ? { ...result, causes: findings.causes, remedy: findings.remedy } : result);
+      else print(report.describe(checked));
+    },
+  });
+  if (contractFault !== null) process.exitCode = EXIT.failure;
   if (!json && files.length > 0) print(report.summary());
 
   if (comparison === null) return;
   if (comparison.set !== null) process.exitCode = EXIT.failure;
   if (json) printJson({ dataset: contractFile.contract.dataset, against, ...comparison });
   else print(describeComparison(comparison, against!));
-}
-
-/** The flags must select exactly one dataset of the config. */
-async function loadSettings(flags: ConfigFlags): Promise<DatasetConfig> {
-  const { selectDatasets } = await import("#dataset");
-  const datasets = selectDatasets(await loadConfig(flags, "--contract FILE"), flags.dataset);
-  if (datasets.length === 1) return datasets[0]!;
-  const names = datasets.map(({ name }) => name).join(", ");
-  throw new UsageError(`Name one contract, with --contract FILE or with --dataset and one of: ${names}.`);
 }

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type Budget, parseBudget, UsageError } from "#contract";
 import type { ListedDeadLetter, DeadLetterFilter } from "#ops/dlq";
-import { openContext } from "../context.ts";
-import { addQueueCommand, flagParser, parseTime, type QueueFlags } from "../options.ts";
+import { callOptions, contextOptions, loadConfig, openContext } from "../context.ts";
+import { addQueueCommand, DATASET_FLAGS, flagParser, parseTime, type QueueFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
 import { publishTables } from "../publishing.ts";
 import { printDeadLetter, printDeadLetters } from "../terminal/details.ts";
@@ -57,8 +57,12 @@ export function dlqCommand(program: Command): void {
 }
 
 async function list(flags: Flags): Promise<void> {
-  const { listDeadLetters } = await importOps();
-  const letters = await listDeadLetters(await openContext(flags), flags);
+  const [config, { listDeadLetters }, emit] = await Promise.all([
+    loadConfig(flags, DATASET_FLAGS),
+    import("#library/dead-letters"),
+    openEventLog(flags),
+  ]);
+  const letters = await listDeadLetters(config, flags, contextOptions(flags, emit));
   await printLetters(letters, flags);
   if (flags.json) return;
   if (letters.length === 0) print("No dead letters.");
@@ -78,26 +82,30 @@ async function show(id: string, flags: Flags): Promise<void> {
 
 async function replay(ids: string[], flags: Flags): Promise<void> {
   const filter = parseFilter(ids, flags);
-  const [ops, { Progress }, context] = await Promise.all([importOps(), import("#ops/run"), openContext(flags)]);
+  const [config, library, { Progress }, emit] = await Promise.all([
+    loadConfig(flags, DATASET_FLAGS),
+    import("#library/dead-letters"),
+    import("#ops/run"),
+    openEventLog(flags, ["source_settled"]),
+  ]);
   const report = new RunReport(flags.json);
   const progress = new Progress();
-  const emit = await openEventLog(flags, ["source_settled"]);
-  const options = { ...flags, signal: stopSignal(), emit, progress, onResult: report.add };
-  const start = (): ReturnType<typeof ops.replay> => ops.replay(context, filter, options);
-  const { replayed, corrected } = await (context.queues ? start() : withProgress(progress, start));
+  const { replayed, corrected, queue, tables } = await library.replay(config, filter, {
+    ...flags,
+    ...contextOptions(flags, emit),
+    ...callOptions(flags, emit),
+    progress,
+    whileLoading: (load) => withProgress(progress, load),
+    onResult: report.add,
+  });
 
-  if (context.queues || flags.dryRun || replayed.length === 0) {
-    const verb = flags.dryRun ? "Would replay" : context.queues ? "Enqueued" : "Replayed";
-    await printSelected(verb, replayed, flags);
+  if (queue || flags.dryRun || replayed.length === 0) {
+    await printSelected(flags.dryRun ? "Would replay" : queue ? "Enqueued" : "Replayed", replayed, flags);
   }
-  if (!context.queues && !flags.dryRun)
-    report.tables = await publishTables(
-      replayed.map(({ dataset }) => dataset),
-      flags,
-    );
+  report.tables = tables;
   report.printSummary();
-  if (context.queues && !flags.dryRun && replayed.length > 0) {
-    suggest(`The jobs are on ${context.queues.address}. If no worker runs`, "work --until-empty", flags);
+  if (queue && !flags.dryRun && replayed.length > 0) {
+    suggest(`The jobs are on ${queue}. If no worker runs`, "work --until-empty", flags);
   }
   for (const { job, url } of corrected) {
     note(`Skipped ${url}, because a later version of it has loaded. To load it too, name its id: ${job.id}`);

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { UsageError } from "#contract";
-import { loadConfig, openSelectedDatasets } from "../context.ts";
+import { callOptions, loadConfig } from "../context.ts";
 import { type MetricsFlags, openMetrics, withMetricsFlags } from "../metrics.ts";
 import { addQueueCommand, DATASET_FLAGS, integerUpTo, parseInterval, type QueueFlags } from "../options.ts";
 import { stopSignal } from "../process.ts";
-import { formatTables, publishTables } from "../publishing.ts";
+import { formatTables } from "../publishing.ts";
 import { note, openEventLog, print, printJson } from "../terminal/output.ts";
 
 interface Flags extends QueueFlags, MetricsFlags {
@@ -26,15 +26,15 @@ export function publishCommand(program: Command): void {
 
 async function publishOnce(flags: Flags): Promise<void> {
   if (flags.metricsPort !== undefined) throw new UsageError("--metrics-port needs --every.");
-  const datasets = await openSelectedDatasets(flags);
-  const tables = await publishTables(datasets, flags, { isRequired: true });
+  const [config, { publish }, emit] = await Promise.all([
+    loadConfig(flags, DATASET_FLAGS),
+    import("#library/publish"),
+    openEventLog(flags),
+  ]);
+  const { tables, remarks } = await publish(config, callOptions(flags, emit));
   if (flags.json) return tables.forEach(printJson);
   if (tables.length > 0) print(formatTables(tables));
-  for (const { name, settings } of datasets) {
-    if (!settings.publish) note(`${name} has \`publish: false\`.`);
-    else if (!process.exitCode && !tables.some(({ dataset }) => dataset === name))
-      note(`${name} has never run, so it has no tables yet.`);
-  }
+  remarks.forEach(note);
 }
 
 async function keepPublishing(flags: Flags, everyMs: number): Promise<void> {

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { Dataset } from "#dataset";
-import { openSelectedDatasets } from "../context.ts";
-import { addDatasetCommand, type ConfigFlags, integerUpTo } from "../options.ts";
-import { reportDatasetError, stopSignal } from "../process.ts";
-import { publishTables } from "../publishing.ts";
+import type { LoadOptions } from "#library/run";
+import { callOptions, loadConfig } from "../context.ts";
+import { addDatasetCommand, type ConfigFlags, DATASET_FLAGS, integerUpTo } from "../options.ts";
+import { stopSignal } from "../process.ts";
 import { note, openEventLog, suggest, withProgress } from "../terminal/output.ts";
 import { RunReport } from "../terminal/run-report.ts";
 import { plural } from "../terminal/text.ts";
@@ -45,17 +45,25 @@ export async function loadLocally(
 ): Promise<{ datasets: Dataset[]; files: number }> {
   const signal = stopSignal();
   const report = new RunReport(flags.json);
-  const [datasets, { Progress, run }] = await Promise.all([openSelectedDatasets(flags), import("#ops/run")]);
-  const start = name === "run" ? run : (await import("#ops/backfill")).backfill;
+  const [config, { run }, { Progress }] = await Promise.all([
+    loadConfig(flags, DATASET_FLAGS),
+    import("#library/run"),
+    import("#ops/run"),
+  ]);
+  const backfill = name === "backfill" ? (await import("#ops/backfill")).backfill : undefined;
   const progress = new Progress();
-  const emit = await openEventLog(flags, ["source_settled"]);
   let corrected = 0;
+  const options: LoadOptions = {
+    ...flags,
+    ...callOptions(flags, await openEventLog(flags, ["source_settled"])),
+    progress,
+    whileLoading: (load) => withProgress(progress, load),
+    onResult: report.add,
+    onCorrected: () => corrected++,
+  };
+  let datasets: Dataset[];
   try {
-    const options = { ...flags, signal, emit, progress, onResult: report.add, onCorrected: () => corrected++ };
-    const failed = await withProgress(progress, () => start(datasets, options));
-    for (const { dataset, error } of failed) reportDatasetError(dataset, error);
-    const started = datasets.filter(({ name }) => !failed.some(({ dataset }) => dataset === name));
-    report.tables = await publishTables(started, flags);
+    ({ datasets, tables: report.tables } = await run(config, options, backfill));
   } finally {
     report.printSummary();
     if (signal.aborted && !flags.json) note(`Stopped early. The next ${name} continues from here.`);

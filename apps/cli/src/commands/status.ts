@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { UsageError } from "#contract";
 import type { StatusReport } from "#ops/status";
-import { openContext } from "../context.ts";
+import { contextOptions, loadConfig, openContext } from "../context.ts";
 import { type MetricsFlags, openMetrics, withMetricsFlags } from "../metrics.ts";
-import { addQueueCommand, parseInterval, type QueueFlags } from "../options.ts";
+import { addQueueCommand, DATASET_FLAGS, parseInterval, type QueueFlags } from "../options.ts";
 import { EXIT, reportDatasetError, stopSignal } from "../process.ts";
 import { openEventLog, printJson, suggest } from "../terminal/output.ts";
 
@@ -21,8 +21,12 @@ export function statusCommand(program: Command): void {
 
 async function checkOnce(flags: Flags): Promise<void> {
   if (flags.metricsPort !== undefined) throw new UsageError("--metrics-port needs --every.");
-  const { status } = await import("#ops/status");
-  const reports = await status(await openContext(flags));
+  const [config, { status }, emit] = await Promise.all([
+    loadConfig(flags, DATASET_FLAGS),
+    import("#library/status"),
+    openEventLog(flags),
+  ]);
+  const reports = await status(config, contextOptions(flags, emit));
   await printReports(reports, flags);
 
   if (!flags.json && reports.some((report) => "healthy" in report && report.dead_letters > 0)) {

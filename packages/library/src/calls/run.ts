@@ -1,0 +1,27 @@
+import type { Config } from "#contract";
+import { type Dataset, openDatasets } from "#dataset";
+import { publishTables } from "#ops/publish";
+import { run as loadPending, type RunOptions } from "#ops/run";
+import type { PublishedTable } from "#publish";
+import type { CallOptions } from "../call.ts";
+
+export type { CallOptions };
+
+export interface LoadOptions extends CallOptions, RunOptions {
+  /** Wraps the loading, but not the publishing that follows it. */
+  readonly whileLoading?: <T>(load: () => Promise<T>) => Promise<T>;
+}
+
+/** Loads what is pending in this process, and then publishes. `backfill` gives its own `load`. */
+export async function run(
+  config: Config,
+  options: LoadOptions,
+  load = loadPending,
+): Promise<{ datasets: Dataset[]; tables: PublishedTable[] }> {
+  const { whileLoading = (start) => start() } = options;
+  const datasets = await openDatasets(config, options.datasets);
+  const failed = await whileLoading(() => load(datasets, options));
+  for (const failure of failed) options.onFailure(failure);
+  const started = datasets.filter(({ name }) => !failed.some(({ dataset }) => dataset === name));
+  return { datasets, tables: await publishTables(started, options) };
+}
