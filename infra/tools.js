@@ -22,6 +22,8 @@ export const tools = {
   etcd: () => [ensureAptProgram("etcd", "etcd-server")],
   apiServer: () => fromPathOrCondaForge("kube-apiserver", "kubernetes-server=1.34.3"),
   kubectl: () => fromPathOrCondaForge("kubectl", "kubernetes-client=1.34.3"),
+  buildah: () => [ensureAptProgram("buildah", "buildah")],
+  debootstrap: () => [ensureAptProgram("debootstrap", "debootstrap")],
 };
 
 /** Resolves to `{ stdout, stderr }`. If the program fails, the error's message includes both. */
