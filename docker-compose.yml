@@ -71,7 +71,7 @@ services:
 
   producer:
     <<: *headrace
-    command: [produce, --config, infra/fleet.yaml, --listen, "4781", --listen-host, 0.0.0.0, --every, 1m]
+    command: [produce, --config, infra/fleet.yaml, --listen, "4781", --listen-host, "::", --every, 1m]
     environment:
       <<: *environment
       HEADRACE_EVENTS_TOKEN: *events-token
@@ -90,7 +90,7 @@ services:
 
   console:
     <<: *headrace
-    command: [console, --config, infra/fleet.yaml, --host, 0.0.0.0, --port, "4780"]
+    command: [console, --config, infra/fleet.yaml, --host, "::", --port, "4780"]
     environment:
       <<: *environment
       HEADRACE_CONSOLE_TOKEN: ${HEADRACE_CONSOLE_TOKEN:-}

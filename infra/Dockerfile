@@ -21,8 +21,8 @@ RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund && mv node_modules/@
 FROM ${NODE_IMAGE} AS runtime
 # PID 1 ignores signals for which it has no handler, so tini runs as PID 1 and forwards signals to Headrace.
 RUN apt-get update && apt-get install --yes --no-install-recommends tini && rm -rf /var/lib/apt/lists/*
-# Probes and Prometheus connect from outside the container. No port is opened unless --metrics-port is given.
-ENV NODE_ENV=production HEADRACE_METRICS_HOST=0.0.0.0
+# Probes and Prometheus connect from outside, over IPv4 or IPv6. No port is opened unless --metrics-port is given.
+ENV NODE_ENV=production HEADRACE_METRICS_HOST=::
 COPY --from=dependencies /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
 COPY package.json /app/

@@ -20,7 +20,7 @@ spec:
       containers:
         - name: headrace
           # Behind an Ingress, add --allow-host with the Ingress's host name.
-          args: [console, --host, 0.0.0.0, --port, "4780"]
+          args: [console, --host, "::", --port, "4780"]
           ports: [{ name: http, containerPort: 4780 }]
           resources:
             requests: { cpu: 100m, memory: 256Mi }

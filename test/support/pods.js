@@ -70,7 +70,7 @@ export async function startLocalCluster() {
 
     const port = await freePort();
     const declaredPort = String(container.ports?.[0].containerPort);
-    const localValues = { [declaredPort]: String(port), "0.0.0.0": "127.0.0.1" };
+    const localValues = { [declaredPort]: String(port), "::": "127.0.0.1" };
     const args = container.args.map((arg) => localValues[arg] ?? arg);
     const cwd = workspace(Object.fromEntries(files)).folder;
     const get = (path) => fetch(`http://127.0.0.1:${port}${path}`);

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { FastifyInstance } from "fastify";
 import { UsageError } from "#contract";
+import { listenHost } from "#telemetry";
 import { ConsoleContext, type ConsoleContextOptions } from "./context.ts";
 import { HttpError, installErrorHandler } from "./errors.ts";
 import { checkToken, guardAllRoutes, guardApi } from "./guards.ts";
@@ -60,7 +61,7 @@ export async function serveConsole(options: ConsoleOptions): Promise<{ link: str
     { prefix: "/api" },
   );
 
-  await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
+  await app.listen({ host: listenHost(host), port }).catch((error: NodeJS.ErrnoException) => {
     throw new UsageError(`Cannot listen on ${host}:${port} (${error.code}). Choose another --port or --host.`);
   });
   const linkHost = ["0.0.0.0", "::"].includes(host) ? "localhost" : isIPv6(host) ? `[${host}]` : host;

@@ -6,7 +6,7 @@ spec:
     spec:
       containers:
         - name: headrace
-          args: [produce, --listen, "4781", --listen-host, 0.0.0.0, --every, 5m, --json, --metrics-port, "9464"]
+          args: [produce, --listen, "4781", --listen-host, "::", --every, 5m, --json, --metrics-port, "9464"]
           ports: [{ name: events, containerPort: 4781 }]
           env:
             - name: HEADRACE_EVENTS_TOKEN

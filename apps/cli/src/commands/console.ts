@@ -19,11 +19,7 @@ function parsePort(text: string): number {
 }
 
 export function consoleCommand(program: Command): void {
-  const examples = [
-    "console",
-    "console --port 8080 --read-only",
-    "console --host 0.0.0.0 --allow-host ops.example.com",
-  ];
+  const examples = ["console", "console --port 8080 --read-only", "console --host :: --allow-host ops.example.com"];
   addQueueCommand(program, "console", examples)
     .description("serve the web console; its token is HEADRACE_CONSOLE_TOKEN, or a random one")
     .option("--port <port>", "the port to listen on", parsePort, 4780)

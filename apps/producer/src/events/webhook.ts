@@ -5,7 +5,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import Fastify, { type FastifyError, type FastifyReply } from "fastify";
 import { UsageError } from "#contract";
-import type { Emit } from "#telemetry";
+import { type Emit, listenHost } from "#telemetry";
 import { parseMessage } from "./messages.ts";
 import type { EventRouter } from "./router.ts";
 
@@ -61,7 +61,7 @@ export async function serveWebhook(
     return reply.code(202).send();
   });
 
-  const address = await app.listen({ host, port }).catch(({ code }: NodeJS.ErrnoException) => {
+  const address = await app.listen({ host: listenHost(host), port }).catch(({ code }: NodeJS.ErrnoException) => {
     throw new UsageError(`Cannot take events on ${host}:${port} (${code}). Change --listen or --listen-host.`);
   });
   emit({ event: "events_started", from: `${address}/events` });

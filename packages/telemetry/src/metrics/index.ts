@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import type { ListenOptions } from "node:net";
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { UsageError } from "#contract";
 import type { Emit } from "../events.ts";
+import { listenHost } from "../listen-host.ts";
 import { registerProducerCounters, registerPublisherCounters, registerWorkerCounters } from "./counters.ts";
 import { type DatasetReport, registerDatasetGauges } from "./gauges.ts";
 
@@ -22,7 +22,7 @@ export interface Metrics {
 }
 
 /** Serves `/metrics`, `/healthz` and `/readyz` until the process ends. Labels hold no key or cell value. */
-export async function serveMetrics({ role, datasets, ...address }: MetricsOptions, next: Emit): Promise<Metrics> {
+export async function serveMetrics({ role, datasets, host, port }: MetricsOptions, next: Emit): Promise<Metrics> {
   const registry = new Registry();
   let reports: readonly DatasetReport[] = [];
   let working = false;
@@ -47,7 +47,7 @@ export async function serveMetrics({ role, datasets, ...address }: MetricsOption
   const count = registerCounters[role]?.(registry, datasets);
 
   // A monitor and a publisher go on working without Redis, so they stay ready.
-  await listen(address, registry, () => working && (connected || role === "monitor" || role === "publisher"));
+  await listen(host, port, registry, () => working && (connected || role === "monitor" || role === "publisher"));
   return {
     emit(event) {
       if (event.event === "worker_started" || event.event === "worker_stopping") {
@@ -74,7 +74,7 @@ export async function serveMetrics({ role, datasets, ...address }: MetricsOption
  * `/healthz` only shows that the event loop is running. It ignores outages of Redis and storage, because a restart
  * would not fix them and would interrupt the loads in progress.
  */
-async function listen(address: ListenOptions, registry: Registry, isReady: () => boolean): Promise<void> {
+async function listen(host: string, port: number, registry: Registry, isReady: () => boolean): Promise<void> {
   async function respond(path: string): Promise<[status: number, body: string]> {
     if (path === "/metrics") return [200, await registry.metrics()];
     if (path === "/healthz") return [200, "alive\n"];
@@ -88,12 +88,10 @@ async function listen(address: ListenOptions, registry: Registry, isReady: () =>
     );
   });
   try {
-    await once(server.listen(address), "listening");
+    await once(server.listen({ host: listenHost(host), port }), "listening");
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw new UsageError(
-      `Cannot serve metrics on ${address.host}:${address.port} (${code}). Change --metrics-port or --metrics-host.`,
-    );
+    throw new UsageError(`Cannot serve metrics on ${host}:${port} (${code}). Change --metrics-port or --metrics-host.`);
   }
   server.unref();
 }
