@@ -73,8 +73,10 @@ export const faults = {
  * - `url` is its own endpoint, and `requests` holds `{ method, path, query, headers }` for each request so far;
  * - `inject(fault, { when, times })` applies a fault to the next `times` requests that match `when(request)`;
  * - `heal()` removes all faults, `openReplies()` counts the unfinished replies, and `close()` stops the proxy.
+ *
+ * `answer(request, forward)` plays the server, behind any fault. It may give a reply of its own instead of forwarding.
  */
-export async function startFaultyProxy(target) {
+export async function startFaultyProxy(target, answer = (_, forward) => forward()) {
   const agent = new Agent({ keepAlive: false });
   const requests = [];
   const unfinished = new Set();
@@ -90,19 +92,20 @@ export async function startFaultyProxy(target) {
 
     const rule = rules.find(({ when, times }) => times > 0 && when(request));
     if (rule) rule.times--;
+    const forward = () =>
+      new Promise((resolve, reject) => {
+        const onReply = (reply) =>
+          void buffer(reply).then(
+            (bytes) => resolve({ status: reply.statusCode, headers: endToEndHeaders(reply.headers), body: bytes }),
+            reject,
+          );
+        send(target, { method, path: url, headers: endToEndHeaders(headers), agent }, onReply)
+          .on("error", reject)
+          .end(body);
+      });
     await (rule?.fault ?? faults.none)({
       request,
-      forward: () =>
-        new Promise((resolve, reject) => {
-          const onReply = (reply) =>
-            void buffer(reply).then(
-              (bytes) => resolve({ status: reply.statusCode, headers: endToEndHeaders(reply.headers), body: bytes }),
-              reject,
-            );
-          send(target, { method, path: url, headers: endToEndHeaders(headers), agent }, onReply)
-            .on("error", reject)
-            .end(body);
-        }),
+      forward: () => answer(request, forward),
       reply: (reply) => outgoing.writeHead(reply.status, reply.headers).end(reply.body),
       start: (reply, bytes) =>
         new Promise((resolve) => {

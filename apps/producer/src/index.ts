@@ -52,7 +52,7 @@ export async function runProducer(config: Config, options: ProducerOptions): Pro
   async function start(dataset: Dataset): Promise<void> {
     if (!ready.has(dataset)) {
       await dataset.input.checkReadable({ signal });
-      await dataset.ledger.checkWritable({ signal });
+      await dataset.ledger.checkWritable({ signal, smallObjectsOnly: true });
       await registerContract(dataset, { signal });
       ready.add(dataset);
     }

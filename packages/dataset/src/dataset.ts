@@ -1,7 +1,7 @@
 /** Opens the datasets of a config, and checks at start-up that their stores can keep Headrace's guarantees. */
 import { type Config, type Contract, type DatasetConfig, UsageError } from "#contract";
 import { Ledger, type Source } from "#ledger";
-import { type Abortable, openStore, type Store } from "#store";
+import { type Abortable, openStore, type Store, type VersionRef } from "#store";
 
 /** One dataset of a config, with its stores open. */
 export interface Dataset {
@@ -57,7 +57,7 @@ export async function openDataset(
       deletesExactly ||= await input.deletesExactly(options);
       if (deletesExactly) return;
       throw new UsageError(
-        `${settings.name} cannot be archived: ${input.location} ignores conditions on a delete, so a newer upload ` +
+        `${settings.name} cannot be archived: ${input.location} does not honour conditions on a delete, so a newer upload ` +
           "could be deleted in place of the one that was loaded. Turn on the bucket's versioning, or remove `archive`.",
       );
     },
@@ -68,7 +68,23 @@ export async function openDataset(
 export async function checkStores(dataset: Dataset, options?: Abortable): Promise<void> {
   await dataset.input.checkReadable(options);
   await dataset.ledger.checkWritable(options);
-  if (dataset.settings.archive) await dataset.checkDeletes(options);
+  if (dataset.settings.archive) await checkArchivable(dataset, options);
+}
+
+/** Fails unless the store lets sources leave the input once they are archived. */
+export async function checkArchivable(dataset: Dataset, options?: Abortable): Promise<void> {
+  await dataset.checkDeletes(options);
+  if (!(await dataset.input.locksNewObjects(options))) return;
+  throw new UsageError(
+    `${dataset.name} cannot be archived: Object Lock retains every object in ${dataset.input.location}, so no source ` +
+      "could be deleted. Remove `archive`, or take deliveries in a bucket that has no default retention.",
+  );
+}
+
+/** Deletes one version of a file in the input, and never a newer upload to its key. */
+export async function deleteFromInput(dataset: Dataset, file: VersionRef, { signal }: Abortable): Promise<void> {
+  await dataset.checkDeletes({ signal });
+  await dataset.input.delete(file, { signal, exactly: true });
 }
 
 /** Stores the config's contract under its version and revision, for jobs to name. */

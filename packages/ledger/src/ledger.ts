@@ -1,4 +1,4 @@
-import type { Abortable, Store } from "#store";
+import type { Abortable, CheckWritableOptions, Store } from "#store";
 import type { IndexSnapshot } from "./indexing/index-snapshot.ts";
 import { LedgerIndex, type StampOptions } from "./indexing/ledger-index.ts";
 import { RefusalCache } from "./indexing/refusal-cache.ts";
@@ -73,7 +73,7 @@ export class Ledger extends OutputObjects {
   }
 
   /** Every guarantee rests on create-only writes, so a store without them is refused before anything is loaded. */
-  checkWritable(options?: Abortable): Promise<void> {
+  checkWritable(options?: CheckWritableOptions): Promise<void> {
     return this.store.checkWritable(this.layout.probe, options);
   }
 

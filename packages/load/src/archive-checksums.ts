@@ -2,7 +2,7 @@
  * Archives the checksums of a source. They leave the input before its files do: while a file is there its source is
  * pending, so a crash in between is repaired. A checksum that was left without its file would stay for ever.
  */
-import type { Dataset } from "#dataset";
+import { type Dataset, deleteFromInput } from "#dataset";
 import { ChecksumPattern } from "#discover";
 import type { Checksum, Receipt, Source, SourceFile } from "#ledger";
 import { LoadError } from "#runner";
@@ -17,7 +17,7 @@ export async function archiveChecksums(attempt: Attempt, receipt: Receipt, archi
     await copyAndVerify(attempt, file.checksum!, archive!, `${originals[source.files.indexOf(file)]}.checksum`);
   }
   for await (const version of findSpentChecksums(dataset, source, attempt))
-    await dataset.input.delete(version, attempt);
+    await deleteFromInput(dataset, version, attempt);
 }
 
 /** The versions of a source's checksums that may leave the input with it. It only lists the input. */

@@ -2,6 +2,7 @@
 import { pipeline, Readable, type Transform } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
 import { compressionOf, isZipName } from "#contract";
+import { deleteFromInput } from "#dataset";
 import { type Receipt, type SourceFile, sha256Of } from "#ledger";
 import { failureOf, LoadError } from "#runner";
 import { isGone, type Store, StoreError } from "#store";
@@ -28,7 +29,7 @@ export async function archiveSource(attempt: Attempt, receipt: Receipt, erased =
       else if (!(await archive.stat(name, attempt))) lost.push(dataset.input.url(file.key));
     }
     await archiveChecksums(attempt, receipt, archive);
-    if (erased) for (const file of deletable) await dataset.input.delete(file, attempt);
+    if (erased) for (const file of deletable) await deleteFromInput(dataset, file, attempt);
     else await removeFromInput(dataset, receipt.source, deletable, attempt);
     if (lost.length === 0) return;
     throw new LoadError({ kind: "gone", code: "gone", message: `${lost.join(" and ")} was overwritten or deleted.` });

@@ -5,7 +5,7 @@
  */
 import { buffer } from "node:stream/consumers";
 import { compressionByFirstBytes, compressionOf } from "#contract";
-import type { Dataset } from "#dataset";
+import { type Dataset, deleteFromInput } from "#dataset";
 import { lastWrittenAt } from "#discover";
 import type { Source, SourceFile } from "#ledger";
 import { type Abortable, type Store, unlessGone, type VersionRef } from "#store";
@@ -24,15 +24,16 @@ export interface Sweep {
 
 /** Takes `files` of an archived source out of the input. A marker or a checksum proves that their writer has finished. */
 export async function removeFromInput(
-  { name, input, settings }: Dataset,
+  dataset: Dataset,
   source: Source,
   files: readonly SourceFile[],
   options: Abortable,
 ): Promise<void> {
+  const { name, input, settings } = dataset;
   const isFinished = settings.readyMarker !== null || source.files.every(({ checksum }) => checksum);
   const aside = isFinished ? null : input.aside(name);
   if (!aside || haveSettled(source.files, await input.now(options))) {
-    for (const file of files) await input.delete(file, options);
+    for (const file of files) await deleteFromInput(dataset, file, options);
     return;
   }
   // If one file of a batch has changed already, it needs the others in order to load, so the next sweep returns them.

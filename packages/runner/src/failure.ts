@@ -29,7 +29,7 @@ export class LoadError extends Error {
 export function failureOf(error: unknown): Failure {
   if (error instanceof LoadError) return error.failure;
   if (error instanceof StoreError) {
-    const kind = error.kind === "permanent" ? "refused" : "infrastructure";
+    const kind = error.kind === "permanent" || error.kind === "locked" ? "refused" : "infrastructure";
     return { kind, code: error.code, message: error.message };
   }
   if (error instanceof LedgerError) {

@@ -4,7 +4,7 @@ import { FolderStore } from "./folder/folder-store.ts";
 import type { Store } from "./store.ts";
 
 export { type Agents, createAgents } from "./agents.ts";
-export { isGone, StoreError, type StoreErrorKind, unlessGone } from "./error.ts";
+export { isGone, isLocked, StoreError, type StoreErrorKind, unlessGone, unlessLocked } from "./error.ts";
 export * from "./store.ts";
 
 /**

@@ -52,6 +52,19 @@ export interface CopyOptions extends Abortable {
   size?: number | undefined;
 }
 
+export interface DeleteOptions extends Abortable {
+  /**
+   * For a key that someone else may overwrite. If `deletesExactly` is true, a newer upload is then never deleted or
+   * hidden in the version's place. Without versioning, S3 asks for the permission to read the object as well.
+   */
+  exactly?: boolean | undefined;
+}
+
+export interface CheckWritableOptions extends Abortable {
+  /** For a process that never races another to create a large object. It spares the test of multipart uploads. */
+  smallObjectsOnly?: boolean | undefined;
+}
+
 /** The bytes from `start` (default 0) up to but not including `end` (default the end of the object). */
 export interface ByteRange {
   start?: number | undefined;
@@ -169,13 +182,16 @@ export interface Store {
   copy(from: string | VersionRef, to: string, options?: CopyOptions): Promise<void>;
 
   /**
-   * Permanently deletes one version, and succeeds if it is already deleted. If `deletesExactly` is true, a newer upload
-   * to the same key is never deleted in its place.
+   * Permanently deletes one version, and succeeds if it is already deleted. A version under Object Lock stays, and this
+   * fails as `locked`. If it was its key's current version, a delete marker hides it first, so the key is free again.
    */
-  delete(version: VersionRef, options?: Abortable): Promise<void>;
+  delete(version: VersionRef, options?: DeleteOptions): Promise<void>;
+
+  /** Whether Object Lock retains every new object. It is false if the store does not say. */
+  locksNewObjects(options?: Abortable): Promise<boolean>;
 
   /**
-   * Finds out whether `delete` is guaranteed to leave a newer upload alone. On a bucket without versioning, it does so
+   * Finds out whether a delete with `exactly` leaves a newer upload alone. On a bucket without versioning, it does so
    * by writing and deleting a hidden object.
    */
   deletesExactly(options?: Abortable): Promise<boolean>;
@@ -198,9 +214,10 @@ export interface Store {
 
   /**
    * A writer's start-up check. It fails within seconds unless the store accepts writes and refuses to create a key
-   * twice. It leaves an empty object at `key`, so that each later check costs only one request.
+   * twice. It leaves an empty object at `key`, so that each later check costs only one request. A process's first
+   * check of a bucket also tries a multipart upload.
    */
-  checkWritable(key: string, options?: Abortable): Promise<void>;
+  checkWritable(key: string, options?: CheckWritableOptions): Promise<void>;
 
   /** Fails within seconds unless the caller has permission to write, or delete, under `prefix`. It changes nothing. */
   checkPermission(action: "write" | "delete", prefix: string, options?: Abortable): Promise<void>;

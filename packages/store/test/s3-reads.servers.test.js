@@ -34,7 +34,7 @@ describeWithServers("reads from a versioned bucket", () => {
       socket.end();
     };
     proxy.inject(cutAfterProgress, { times: 9 });
-    const download = await store.read("a");
+    const download = await store.read(await direct.stat("a"));
     await direct.replace("a", randomBytes(DATA.length));
     const chunks = [];
     for await (const chunk of download) {
@@ -44,6 +44,12 @@ describeWithServers("reads from a versioned bucket", () => {
     expect(sha256(Buffer.concat(chunks))).toBe(sha256(DATA));
     expect(proxy.requests).toHaveLength(10);
     expect(proxy.requests.at(-1).headers.range).toMatch(/^bytes=[1-9]\d*-99999$/);
+  });
+
+  test("a read by key resumes its own version after the key is overwritten", async ({ store, direct, proxy }) => {
+    await direct.create("a", DATA);
+    proxy.inject(cutAndReplace(direct));
+    expect(sha256(await store.read("a").then(buffer))).toBe(sha256(DATA));
   });
 
   test("a gateway's own 404 does not mean that the object has gone", async ({ store, direct, proxy }) => {
@@ -159,6 +165,12 @@ describeWithServers("reads without versioning", () => {
     await direct.create("a", DATA);
     proxy.inject(cutAndReplace(direct));
     await expect(store.read("a").then(buffer)).rejects.toMatchObject(storeError("gone"));
+  });
+
+  test("an object that is replaced during a get is read again", async ({ store, direct, proxy }) => {
+    await direct.create("a", DATA);
+    proxy.inject(cutAndReplace(direct));
+    expect(sha256(await store.get("a"))).toBe(sha256(await direct.get("a")));
   });
 
   test("a store that ignores Range or If-Match gives no wrong bytes", async ({ store, direct, proxy }) => {

@@ -21,7 +21,7 @@ describeWithServers("writes to S3", () => {
   test("each operation is one request", async ({ store, proxy }) => {
     const version = await store.create("a", [bytes("x"), bytes("y")]);
     await store.create("a", bytes("z"));
-    await store.checkWritable("a");
+    await store.checkWritable("a", { smallObjectsOnly: true });
     await store.stat("a");
     await store.get(version);
     await store.delete(version);
@@ -158,19 +158,6 @@ describeWithServers("writes to S3", () => {
 describeWithServers("deletes without versioning", () => {
   useProxiedStore();
 
-  test("are exact where If-Match is enforced, and the probe leaves nothing", async ({ store, direct, proxy }) => {
-    const isConditionalDelete = ({ method, headers }) => method === "DELETE" && headers["if-match"] !== undefined;
-    proxy.inject(faults.error(412, "PreconditionFailed"), { when: isConditionalDelete, times: 2 });
-    expect(await store.deletesExactly()).toBe(true);
-
-    await direct.create("a", bytes("old"));
-    const old = await direct.stat("a");
-    await direct.replace("a", bytes("newer"));
-    await store.delete(old);
-    expect(proxy.requests.at(-1).headers["if-match"]).toBe(old.etag);
-    expect(await toArray(direct.list(""))).toEqual(["a"]);
-  });
-
   test("are not exact where If-Match is accepted and ignored", async ({ store, direct, proxy, address }) => {
     const ignoreCondition = async ({ request, reply }) => {
       await s3.deleteObject(address(request.path.split("/").at(-1)));
@@ -191,7 +178,7 @@ describeWithServers("a bucket whose versioning is suspended while a worker runs"
     await store.create("a", bytes("old"));
     const old = await store.stat("a");
     await store.replace("a", bytes("newer"));
-    await expect(store.delete(old)).rejects.toMatchObject(storeError("misconfigured", /suspended/));
+    await expect(store.delete(old, { exactly: true })).rejects.toMatchObject(storeError("misconfigured", /suspended/));
     expect(await store.get("a")).toEqual(bytes("newer"));
   });
 });

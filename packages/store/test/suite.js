@@ -224,7 +224,7 @@ export function testStoreBehaviour(kind, freshLocation) {
     await store.create("a", bytes("old"));
     const [old] = await toArray(store.listVersions(""));
     await store.replace("a", bytes("newer"));
-    await store.delete(old);
+    await store.delete(old, { exactly: true });
     const isExact = await store.deletesExactly();
     expect(await Promise.all((await toArray(store.listVersions(""))).map(readText))).toEqual(isExact ? ["newer"] : []);
   });

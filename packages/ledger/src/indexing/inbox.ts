@@ -1,7 +1,7 @@
 /** The notes by which workers tell the index of new records. A note is deleted only after the log holds its rows. */
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
-import type { Abortable, ObjectVersion } from "#store";
+import { type Abortable, type ObjectVersion, unlessLocked } from "#store";
 import { OutputObjects } from "../records/layout.ts";
 import { encodeRecord, readRecord, unlessDamaged } from "../records/record.ts";
 import type { IndexRow } from "./rows.ts";
@@ -44,7 +44,7 @@ export class Inbox extends OutputObjects {
 
   async delete(notes: readonly Note[], options: Abortable): Promise<void> {
     await pLimit(32).map(notes, async ({ object }) => {
-      await this.store.delete(object, options);
+      await unlessLocked(this.store.delete(object, options));
       this.#known.delete(object.key);
     });
   }

@@ -11,7 +11,7 @@
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { noteGarbage } from "#convert/garbage";
-import { type Abortable, type Store, unlessGone } from "#store";
+import { type Abortable, type Store, unlessGone, unlessLocked } from "#store";
 import { encodeRecord, readRecord, unlessDamaged } from "../records/record.ts";
 import { Block, BlockBuilder, MAX_BLOCK_ROWS, type SchemaOf } from "./block.ts";
 
@@ -182,7 +182,7 @@ export class SegmentLog<Header extends object> {
     for (const object of await Array.fromAsync(this.#store.listVersions(folder, { signal: options.signal }))) {
       const name = object.key.slice(folder.length);
       const isNeeded = Number.parseInt(name) > number || named.some((segment) => segment.name === name);
-      if (!isNeeded) await this.#store.delete(object, options);
+      if (!isNeeded) await unlessLocked(this.#store.delete(object, options));
     }
   }
 }

@@ -1,5 +1,5 @@
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
-import { type Abortable, type ObjectVersion, type Store, StoreError, type VersionRef } from "#store";
+import { type Abortable, isLocked, type ObjectVersion, type Store, StoreError, type VersionRef } from "#store";
 import { decodeRecord, encodeRecord } from "./record.ts";
 
 const CHECKSUM = { params: { [constants.ZSTD_c_checksumFlag]: 1 } };
@@ -11,6 +11,8 @@ const CHECKSUM = { params: { [constants.ZSTD_c_checksumFlag]: 1 } };
 export class CachedObject<Fields extends object> {
   readonly #store: Store;
   readonly #key: string;
+  /** Under Object Lock the old versions pile up, and listing them at each write would cost more and more. */
+  #hasLockedVersions = false;
 
   constructor(store: Store, name: string) {
     this.#store = store;
@@ -28,8 +30,13 @@ export class CachedObject<Fields extends object> {
       zstdCompressSync(encodeRecord(fields), CHECKSUM),
       options,
     );
-    if (versionId === undefined || versionId === "null") return;
-    for (const older of (await this.#listVersions(options)).slice(0, -1)) await this.#store.delete(older, options);
+    if (versionId === undefined || versionId === "null" || this.#hasLockedVersions) return;
+    try {
+      for (const older of (await this.#listVersions(options)).slice(0, -1)) await this.#store.delete(older, options);
+    } catch (error) {
+      if (!isLocked(error)) throw error;
+      this.#hasLockedVersions = true;
+    }
   }
 
   /** The stored versions whose value passes `test`. */

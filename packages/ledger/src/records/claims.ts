@@ -9,7 +9,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { type Abortable, type FileRange, isGone, type VersionRef } from "#store";
+import { type Abortable, type FileRange, isGone, unlessLocked, type VersionRef } from "#store";
 import { type LoadRef, OutputObjects } from "./layout.ts";
 import { type Manifest, type ManifestFile, serializeManifest } from "./manifest.ts";
 import { damagedRecord, decodeRecord, encodeRecord } from "./record.ts";
@@ -113,9 +113,9 @@ export class Claims extends OutputObjects {
     return { source: claim.source, manifest: claim.manifest, manifestText: claim.manifestText, files };
   }
 
-  /** Deletes the object version itself, so that a versioned bucket keeps no copy of the rows. */
+  /** Deletes the object version itself, so that a versioned bucket keeps no copy of the rows, unless it is locked. */
   delete(object: VersionRef, options?: Abortable): Promise<void> {
-    return this.store.delete(object, options);
+    return unlessLocked(this.store.delete(object, options));
   }
 
   #key({ version, load }: LoadRef): string {

@@ -1,6 +1,6 @@
 /** Finds and deletes the stored data that has expired or been erased, for `prune` and `retract --erase`. */
 import { Readable } from "node:stream";
-import type { Dataset } from "#dataset";
+import { type Dataset, deleteFromInput } from "#dataset";
 import { type ExpiryCutoffs, listOriginals, RetentionIndex, type Withdrawal } from "#ledger";
 import { Scratch } from "#runner";
 import type { Abortable, Store } from "#store";
@@ -78,8 +78,8 @@ export async function* deleteAll(
 ): AsyncGenerator<Deletion> {
   async function remove(target: DeletionTarget): Promise<Deletion> {
     const { what, store, object } = target;
-    if (what === "source") await dataset.checkDeletes({ signal });
-    if (isRecord(what)) await dataset.ledger.dataObjects.scrub({ kind: what, key: object.key }, { signal });
+    if (what === "source") await deleteFromInput(dataset, object, { signal });
+    else if (isRecord(what)) await dataset.ledger.dataObjects.scrub({ kind: what, key: object.key }, { signal });
     else if (what === "unfinished") await store.discardUnfinished(object, { signal });
     else if (store.kind === "folder" && MAY_BE_LINKED.has(what)) await deleteLink(store, object.key, { signal });
     else await store.delete(object, { signal });

@@ -114,6 +114,10 @@ export class FolderStore implements Store {
     if (stats?.isFile() && fileVersion(key, stats).id === id) deleteIfUnchanged(path, stats);
   }
 
+  async locksNewObjects(): Promise<boolean> {
+    return false;
+  }
+
   async deletesExactly(): Promise<boolean> {
     return true;
   }

@@ -6,7 +6,7 @@ import {
   type HeadObjectOutput,
   type HeadObjectRequest,
 } from "@aws-sdk/client-s3";
-import { StoreError } from "../error.ts";
+import { isGone, StoreError } from "../error.ts";
 import type { Download, ObjectVersion, ReadOptions, VersionRef } from "../store.ts";
 import type { Bucket } from "./bucket.ts";
 import { httpStatus } from "./errors.ts";
@@ -52,6 +52,17 @@ export async function download(bucket: Bucket, target: ReadTarget, options: Read
     response.Body?.destroy();
   }
 
+  /** A version id needs `s3:GetObjectVersion`, so a read by key names one only after the key has been overwritten. */
+  async function getRest(range: ReadOptions): Promise<GetResponse> {
+    if (target.versionId !== undefined) return getRange(bucket, version, range);
+    try {
+      return await getRange(bucket, { key: version.key, etag: version.etag }, range);
+    } catch (error) {
+      if (!isGone(error) || !isImmutable(version.versionId)) throw error;
+      return getRange(bucket, version, range);
+    }
+  }
+
   async function* chunks(): AsyncGenerator<Buffer> {
     let position = start;
     let failures = 0;
@@ -71,7 +82,7 @@ export async function download(bucket: Bucket, target: ReadTarget, options: Read
           if (position < stop) await bucket.backOff(bucket.toStoreError(error, operation), ++failures, signal);
         }
         if (position >= stop) return;
-        response = await getRange(bucket, version, { start: position, end: stop, signal });
+        response = await getRest({ start: position, end: stop, signal });
       }
     } finally {
       close();

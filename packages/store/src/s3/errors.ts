@@ -22,6 +22,8 @@ const IAM_ACTIONS = {
 
 interface SdkError extends Error {
   code?: string;
+  /** Every AWS service's own errors have this. */
+  $fault?: string;
   $metadata?: { httpStatusCode?: number };
   $response?: { statusCode?: number; headers?: Record<string, string> };
 }
@@ -37,10 +39,6 @@ const BAD_TOKEN: ErrorCause = ["denied", "the session token is invalid or has ex
 const FULL: ErrorCause = ["full", "the store is full. Free some space, or raise the bucket's quota"];
 
 const DIAGNOSES_BY_CODE: Record<string, ErrorCause> = {
-  CredentialsProviderError: [
-    "denied",
-    "no usable AWS credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
-  ],
   InvalidAccessKeyId: BAD_KEYS,
   SignatureDoesNotMatch: BAD_KEYS,
   ExpiredToken: BAD_TOKEN,
@@ -54,6 +52,11 @@ const DIAGNOSES_BY_CODE: Record<string, ErrorCause> = {
   XMinioAdminBucketQuotaExceeded: FULL,
   QuotaExceeded: FULL,
 };
+
+/** Amazon S3 and MinIO give a locked version no error code of its own, so only these words tell it from other refusals. */
+const OBJECT_LOCK_MESSAGE = /protected by object lock|WORM protected/i;
+/** What S3 says when it gives no reason, as to a caller from another organization, and what the SDK says of a HEAD. */
+const NO_REASON = /^(Access ?Denied|Forbidden|Unknown(Error)?|)$/i;
 
 /** These codes come with status 400, but the request was damaged in transit, so a retry may succeed. */
 const TRANSFER_ERROR_CODES = new Set(["RequestTimeout", "IncompleteBody", "BadDigest", "XAmzContentSHA256Mismatch"]);
@@ -106,6 +109,11 @@ function unreachable(service: string, reason: string): ErrorCause {
 
 function diagnose(error: SdkError, { action }: S3Operation, service: string): ErrorCause {
   const status = httpStatus(error);
+  if (error.name === "CredentialsProviderError") return noCredentials(error);
+  if (error.$fault && !(error instanceof S3ServiceException)) return roleRefused(error);
+  if (action === "delete" && OBJECT_LOCK_MESSAGE.test(error.message)) {
+    return ["locked", "Object Lock protects it until its retention ends, or its legal hold is lifted"];
+  }
   const known = DIAGNOSES_BY_CODE[error.name];
   if (known) return known;
   // The SDK reports a missing or invalid region as a plain Error, so only its message identifies it.
@@ -120,9 +128,7 @@ function diagnose(error: SdkError, { action }: S3Operation, service: string): Er
     return ["misconfigured", `the bucket is in another region. Set AWS_REGION to ${region}`];
   }
   // S3 also answers 403 for a missing key if the caller may not list, so a 403 never proves that a key is absent.
-  if (status === 401 || status === 403) {
-    return ["denied", `access is denied. The credentials need ${IAM_ACTIONS[action]}`];
-  }
+  if (status === 401 || status === 403) return accessDenied(error, action, service);
   // S3 answers 405 when the requested version is a delete marker.
   const isAbsent =
     (status === 404 && isMissingObject(error)) || status === 412 || (status === 405 && action === "read");
@@ -140,6 +146,33 @@ function diagnose(error: SdkError, { action }: S3Operation, service: string): Er
   if (isRetryable) return ["transient", answer];
   // A 400 to a HEAD has no error code and may only mean an expired token, so few errors count as permanent.
   return [PERMANENT_CODES.has(error.name) ? "permanent" : "misconfigured", answer];
+}
+
+function noCredentials(error: SdkError): ErrorCause {
+  // The first says nothing, and the second quotes a `credential_process`, whose arguments may be secret.
+  const isQuotable = !/^Could not load credentials from any providers|^Command failed/.test(error.message);
+  const reason = isQuotable ? ` (${firstLine(error)})` : "";
+  return [
+    "denied",
+    `no usable AWS credentials were found${reason}. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE`,
+  ];
+}
+
+/** The SDK asks STS for a role's credentials in the course of a request to S3, and passes its errors on. */
+function roleRefused(error: SdkError): ErrorCause {
+  const answer = `STS gave no credentials for the role (${error.name}: ${firstLine(error)})`;
+  if (error.$fault === "server" || /Throttling|IDPCommunication/.test(error.name)) return ["transient", answer];
+  return ["denied", `${answer}. Check the role's ARN and trust policy, and the identity that assumes it`];
+}
+
+function accessDenied(error: SdkError, action: S3Operation["action"], service: string): ErrorCause {
+  const reason = error instanceof S3ServiceException ? firstLine(error) : "";
+  if (!NO_REASON.test(reason)) return ["denied", `access is denied. ${service} says: ${reason}`];
+  return [
+    "denied",
+    `access is denied, with no reason given. The credentials need ${IAM_ACTIONS[action]}. If they have that, look at ` +
+      "the bucket's policy and at its KMS key's",
+  ];
 }
 
 /** A gateway whose store is down also answers 404, but with its own error page. */

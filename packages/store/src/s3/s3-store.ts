@@ -1,13 +1,13 @@
-import { hash } from "node:crypto";
 import { Readable } from "node:stream";
-import { PutObjectCommand } from "@aws-sdk/client-s3";
 import { readAll } from "../chunks.ts";
 import { StoreClock } from "../clock.ts";
-import { StoreError, unlessGone } from "../error.ts";
+import { unlessGone, unlessLocked } from "../error.ts";
 import type {
   Abortable,
   Body,
+  CheckWritableOptions,
   CopyOptions,
+  DeleteOptions,
   Download,
   ListOptions,
   ListVersionsOptions,
@@ -20,11 +20,14 @@ import { Bucket, connect, DEFAULT_RETRY_POLICY } from "./bucket.ts";
 import { copyObject } from "./copy.ts";
 import { VersionDeleter } from "./delete.ts";
 import { download, headObject, NULL_VERSION, s3Version, toReadTarget } from "./download.ts";
-import { isBadDigest } from "./errors.ts";
 import { checkListable, listKeys, listVersions } from "./listing.ts";
+import { checkMultipartCreate, hasDefaultRetention, ignoresConditionsError, putWithBadChecksum } from "./probes.ts";
 import { HTTP_DATE_RESOLUTION_MS, readServerTime } from "./time.ts";
 import { abortUpload, listUploads } from "./unfinished.ts";
-import { probeKey, Upload, writtenVersion } from "./upload.ts";
+import { probeKey, Upload } from "./upload.ts";
+
+/** The buckets that have passed the test of multipart uploads, which takes four requests. */
+const testedBuckets = new Set<string>();
 
 export async function openS3Store(bucket: string, prefix: string, retryPolicy = DEFAULT_RETRY_POLICY): Promise<Store> {
   return new S3Store(new Bucket(bucket, prefix, await connect(retryPolicy), retryPolicy));
@@ -65,8 +68,13 @@ class S3Store implements Store {
     return response && s3Version(target.key, response.ContentLength!, response);
   }
 
-  get(object: string | VersionRef, options?: Abortable): Promise<Buffer | undefined> {
-    return unlessGone(async () => readAll(await this.read(object, options)));
+  async get(object: string | VersionRef, options?: Abortable): Promise<Buffer | undefined> {
+    for (;;) {
+      const opened = await unlessGone(() => this.read(object, options));
+      const bytes = opened && (await unlessGone(() => readAll(opened)));
+      // A key that was overwritten in the middle of the read is not missing.
+      if (bytes || !opened || typeof object !== "string") return bytes;
+    }
   }
 
   read(object: string | VersionRef, options: ReadOptions = {}): Promise<Download> {
@@ -85,8 +93,12 @@ class S3Store implements Store {
     return copyObject(this.#bucket, toReadTarget(from), to, options);
   }
 
-  delete(version: VersionRef, { signal }: Abortable = {}): Promise<void> {
-    return this.#deleter.delete(version, signal);
+  delete(version: VersionRef, options: DeleteOptions = {}): Promise<void> {
+    return this.#deleter.delete(version, options);
+  }
+
+  locksNewObjects({ signal }: Abortable = {}): Promise<boolean> {
+    return hasDefaultRetention(this.#bucket, signal);
   }
 
   deletesExactly({ signal }: Abortable = {}): Promise<boolean> {
@@ -112,11 +124,15 @@ class S3Store implements Store {
     );
   }
 
-  checkWritable(key: string, options: Abortable = {}): Promise<void> {
-    return this.#bucket.checkAtStartUp(this.#bucket.operation("write", key), options.signal, async (signal) => {
+  checkWritable(key: string, options: CheckWritableOptions = {}): Promise<void> {
+    const bucket = this.#bucket;
+    return bucket.checkAtStartUp(bucket.operation("write", key), options.signal, async (signal) => {
       if ((await this.create(key, [], { signal })) && (await this.create(key, [], { signal }))) {
-        throw ignoresConditionsError(this.location);
+        throw ignoresConditionsError(bucket);
       }
+      if (options.smallObjectsOnly || testedBuckets.has(bucket.name)) return;
+      await checkMultipartCreate(bucket, key, signal);
+      testedBuckets.add(bucket.name);
     });
   }
 
@@ -126,50 +142,29 @@ class S3Store implements Store {
       // Deleting a specific version stops a versioned bucket from adding a delete marker.
       if (action === "delete") return this.delete({ key, id: "", versionId: NULL_VERSION }, { signal });
       const written = await putWithBadChecksum(this.#bucket, key, signal);
-      if (written) await this.delete(written, { signal });
+      if (written) await unlessLocked(this.delete(written, { signal }));
     });
   }
 
   async probeWrite(prefix: string, options: Abortable = {}): Promise<void> {
-    const key = probeKey(prefix);
-    const created: (VersionRef | undefined)[] = [];
+    const [bucket, key] = [this.#bucket, probeKey(prefix)];
     // Check this first, so as not to create an object that cannot be deleted.
     await this.checkPermission("delete", prefix, options);
     try {
-      await this.#bucket.checkAtStartUp(this.#bucket.operation("write", key), options.signal, async (signal) => {
-        created.push(await this.create(key, [], { signal }));
-        created.push(await this.create(key, [], { signal }));
-        if (created[1]) throw ignoresConditionsError(this.location);
-        await this.get(created[0] ?? key, { signal });
+      await bucket.checkAtStartUp(bucket.operation("write", key), options.signal, async (signal) => {
+        const created = await this.create(key, [], { signal });
+        if (await this.create(key, [], { signal })) throw ignoresConditionsError(bucket);
+        await this.get(created ?? key, { signal });
+        await checkMultipartCreate(bucket, key, signal);
       });
-    } finally {
-      for (const version of created) if (version) await this.delete(version);
-    }
-  }
-}
-
-function ignoresConditionsError(location: string): StoreError {
-  return new StoreError(
-    "misconfigured",
-    `The store behind ${location} ignores If-None-Match, so two workers could overwrite each other. ` +
-      "Use one with conditional writes, such as Amazon S3 or a current MinIO.",
-  );
-}
-
-/**
- * Tests the permission to write without creating an object, which the caller might not be allowed to delete. S3 checks
- * permissions before it reads the body, so a `BadDigest` error proves that the write was allowed. Returns the new
- * version if a store accepts the body anyway.
- */
-function putWithBadChecksum(bucket: Bucket, key: string, signal: AbortSignal): Promise<VersionRef | undefined> {
-  const input = { ...bucket.address(key), Body: "probe", ContentMD5: hash("md5", "other", "base64"), IfNoneMatch: "*" };
-  return bucket.withRetries(signal, async () => {
-    try {
-      const response = await bucket.sendOnce(bucket.operation("write", key), signal, new PutObjectCommand(input));
-      return writtenVersion(key, response);
     } catch (error) {
-      if (isBadDigest(error)) return undefined;
+      await this.#deleteProbe(key).catch(() => {});
       throw error;
     }
-  });
+    await this.#deleteProbe(key);
+  }
+
+  async #deleteProbe(key: string): Promise<void> {
+    for (const version of await Array.fromAsync(this.listVersions(key))) await unlessLocked(this.delete(version));
+  }
 }

@@ -14,7 +14,7 @@ import {
   UploadPartCommand,
 } from "@aws-sdk/client-s3";
 import { readBody } from "../chunks.ts";
-import { isTransient, unlessGone } from "../error.ts";
+import { isTransient, StoreError, unlessGone } from "../error.ts";
 import type { Body, VersionRef } from "../store.ts";
 import type { Bucket, S3Command } from "./bucket.ts";
 import { httpStatus, notS3Error, type S3Operation } from "./errors.ts";
@@ -30,6 +30,11 @@ interface UploadPart {
   bytes: Buffer;
   isLast: boolean;
 }
+
+type UploadParts = AsyncIterable<UploadPart> | Iterable<UploadPart>;
+
+/** S3 has answered 409 to the completion of a multipart upload, which can then never be completed. */
+class UploadConflict extends StoreError {}
 
 export function writtenVersion(key: string, { VersionId, ETag }: WriteResponse): VersionRef {
   return { key, id: VersionId ?? ETag!, versionId: VersionId, etag: ETag };
@@ -49,6 +54,8 @@ export class Upload {
   readonly #condition: { IfNoneMatch?: "*" };
   readonly #signal: AbortSignal | undefined;
   readonly #metadata = { [TOKEN_METADATA_KEY]: randomUUID() };
+  /** Whether an earlier attempt to create the object failed, and so may yet be applied. */
+  #isRetry = false;
 
   constructor(bucket: Bucket, key: string, mode: "create" | "replace", signal: AbortSignal | undefined) {
     this.#bucket = bucket;
@@ -61,6 +68,24 @@ export class Upload {
 
   /** Returns undefined if the mode is `create` and another writer's object is already there. */
   async send(body: Body): Promise<VersionRef | undefined> {
+    for (let failures = 0; ; ) {
+      try {
+        return await this.#sendOnce(body);
+      } catch (error) {
+        // A stream cannot be read again, so its new upload is left to the caller's own retry.
+        if (!(error instanceof UploadConflict) || Symbol.asyncIterator in body) throw error;
+        await this.#bucket.backOff(error, ++failures, this.#signal);
+      }
+    }
+  }
+
+  /** Like `send`, for a test of the store with a body that would fit in a PUT. */
+  async sendAsMultipart(bytes: Buffer): Promise<VersionRef | undefined> {
+    const written = await this.#putMultipart({ bytes, isLast: true }, []);
+    return written && writtenVersion(this.#key, written);
+  }
+
+  async #sendOnce(body: Body): Promise<VersionRef | undefined> {
     const parts = splitIntoParts(readBody(body, { signal: this.#signal }));
     try {
       const first = (await parts.next()).value as UploadPart;
@@ -76,7 +101,7 @@ export class Upload {
     return this.#commit(new PutObjectCommand(input));
   }
 
-  async #putMultipart(first: UploadPart, rest: AsyncIterable<UploadPart>): Promise<WriteResponse | undefined> {
+  async #putMultipart(first: UploadPart, rest: UploadParts): Promise<WriteResponse | undefined> {
     const begin = new CreateMultipartUploadCommand({ ...this.#address, Metadata: this.#metadata, ChecksumAlgorithm });
     const { UploadId } = await this.#bucket.send(this.#operation, this.#signal, begin);
     const upload = { ...this.#address, UploadId };
@@ -96,11 +121,7 @@ export class Upload {
   }
 
   /** Waits for every request to end, even after a failure, because a part that arrived late would survive the abort. */
-  async #sendParts(
-    UploadId: string | undefined,
-    first: UploadPart,
-    rest: AsyncIterable<UploadPart>,
-  ): Promise<CompletedPart[]> {
+  async #sendParts(UploadId: string | undefined, first: UploadPart, rest: UploadParts): Promise<CompletedPart[]> {
     const failed = new AbortController();
     const signal = AbortSignal.any(this.#signal ? [this.#signal, failed.signal] : [failed.signal]);
     const completed: CompletedPart[] = [];
@@ -133,26 +154,37 @@ export class Upload {
   }
 
   /** Sends the request that creates the object, until it is known who wrote it. A 409 leaves that unknown. */
-  #commit(command: S3Command<WriteResponse>): Promise<WriteResponse | undefined> {
-    return this.#bucket.withRetries(this.#signal, async (isRetry) => {
+  async #commit(command: S3Command<WriteResponse>): Promise<WriteResponse | undefined> {
+    for (let failures = 0; ; this.#isRetry = true) {
       try {
-        const written = await this.#bucket.sendOnce(this.#operation, this.#signal, command);
-        if (!written.ETag) throw notS3Error(this.#operation);
-        return written;
+        return await this.#commitOnce(command);
       } catch (error) {
-        const preconditionFailed = httpStatus(error) === 412;
-        if (preconditionFailed && !isRetry) return undefined;
-        if (!preconditionFailed && !isTransient(error)) throw error;
-
-        // A store may refuse a large body by resetting the connection, so resets can hide a 412 on every attempt.
-        const existing = await this.#headOnce().catch((headError: unknown) => {
-          throw preconditionFailed ? headError : error;
-        });
-        if (existing?.Metadata?.[TOKEN_METADATA_KEY] === this.#metadata[TOKEN_METADATA_KEY]) return existing;
-        if (preconditionFailed || (existing && this.#condition.IfNoneMatch)) return undefined;
-        throw error;
+        if (command instanceof CompleteMultipartUploadCommand && httpStatus(error) === 409) {
+          throw new UploadConflict("transient", (error as StoreError).message);
+        }
+        await this.#bucket.backOff(error, ++failures, this.#signal);
       }
-    });
+    }
+  }
+
+  async #commitOnce(command: S3Command<WriteResponse>): Promise<WriteResponse | undefined> {
+    try {
+      const written = await this.#bucket.sendOnce(this.#operation, this.#signal, command);
+      if (!written.ETag) throw notS3Error(this.#operation);
+      return written;
+    } catch (error) {
+      const preconditionFailed = httpStatus(error) === 412;
+      if (preconditionFailed && !this.#isRetry) return undefined;
+      if (!preconditionFailed && !isTransient(error)) throw error;
+
+      // A store may refuse a large body by resetting the connection, so resets can hide a 412 on every attempt.
+      const existing = await this.#headOnce().catch((headError: unknown) => {
+        throw preconditionFailed ? headError : error;
+      });
+      if (existing?.Metadata?.[TOKEN_METADATA_KEY] === this.#metadata[TOKEN_METADATA_KEY]) return existing;
+      if (preconditionFailed || (existing && this.#condition.IfNoneMatch)) return undefined;
+      throw error;
+    }
   }
 
   /** Makes only one attempt, because `#commit` retries the whole write. */
