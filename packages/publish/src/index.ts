@@ -1,6 +1,7 @@
 export { type PublishedTable, Publisher, type PublishOptions, type TableView } from "./publisher.ts";
 export { type ColumnBounds, type DataFile, parseStats, type TableColumn } from "./delta/index.ts";
 export { escapeGlob, importDuckDb, literal, quoted, readParquet, sqlType } from "./duckdb.ts";
+export { type PublicationCursor, PublicationReader } from "./publication-reader.ts";
 export { readPublishedFiles } from "./published-files.ts";
 export { type FileFilter, TableReader } from "./table-reader.ts";
 export { readTableSnapshot, readUnpublishedSnapshot, type TableSnapshot } from "./table-snapshot.ts";

@@ -72,12 +72,17 @@ export const LOAD_ROW_SCHEMA: BlockSchema<LoadRow> = {
   time: "number",
 };
 
+/** How far back to look for a finished publication. One listing covers this many. */
+const MAX_UNFINISHED = 1000;
+
 export class PublicationLog {
   readonly #ledger: Ledger;
   readonly #log: SegmentLog<PublicationHeader>;
+  readonly #versions: string;
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
+    this.#versions = `${ledger.layout.records("publications")}versions/`;
     this.#log = new SegmentLog(ledger.store, ledger.layout.records("publications"), () => LOAD_ROW_SCHEMA);
   }
 
@@ -91,6 +96,21 @@ export class PublicationLog {
     return !isNew || (await this.#log.append(last, header, blocks, options)) !== undefined;
   }
 
+  /** Undefined if it is missing or damaged. */
+  readEntry(number: number, options: Abortable): Promise<PublicationHeader | undefined> {
+    return this.#log.readEntry(number, options);
+  }
+
+  /** The newest publication that the tables are known to have reached. */
+  async readLastFinished(options: Abortable): Promise<{ number: number; entry: PublicationHeader } | undefined> {
+    const head = await this.#log.readHead(options);
+    const after = this.#versionsKey(Math.max(0, head.number - MAX_UNFINISHED));
+    const keys = await Array.fromAsync(this.#ledger.store.list(this.#versions, { signal: options.signal, after }));
+    const number = Number.parseInt(keys.at(-1)?.slice(this.#versions.length) ?? "");
+    const entry = number > 0 ? await this.readEntry(number, options) : undefined;
+    return entry && { number, entry };
+  }
+
   /** When a publication was made, in milliseconds since 1970. Undefined if the log does not have it. */
   async readTime(number: number, options: Abortable): Promise<number | undefined> {
     const entry = await this.#log.readEntry(number, options);
@@ -102,9 +122,11 @@ export class PublicationLog {
    * a compaction or a rebuild at the same publication leaves the earlier versions to expire.
    */
   async recordVersions(number: number, tables: Readonly<Record<string, number>>, options: Abortable): Promise<void> {
-    const { store, layout } = this.#ledger;
-    const key = `${layout.records("publications")}versions/${String(number).padStart(10, "0")}.json`;
-    await store.replace(key, encodeRecord({ publication: number, tables }), options);
+    await this.#ledger.store.replace(this.#versionsKey(number), encodeRecord({ publication: number, tables }), options);
+  }
+
+  #versionsKey(number: number): string {
+    return `${this.#versions}${String(number).padStart(10, "0")}.json`;
   }
 }
 
@@ -129,6 +151,13 @@ export class StoredLoads {
   newest(id: number): LoadRow {
     const row = this.#newestRows[id]!;
     return this.#read(row, this.table.hash("load").at(row));
+  }
+
+  /** Whether an id had entered, and had not left, at a publication. */
+  isLiveIn(id: number, number: number): boolean {
+    const { publication, enteredIn, hasLeft } = this.#columns;
+    const row = this.#newestRows[id]!;
+    return enteredIn(row) <= number && !(hasLeft(row) && publication(row) <= number);
   }
 
   findLive(load: string): LoadRow[] {

@@ -22,6 +22,9 @@ export type TelemetryEvent =
   | { event: "dataset_published"; dataset: string; changed: readonly string[]; ms: number }
   | ({ event: "publish_failed"; dataset: string; ms: number } & ErrorFields)
   | ({ event: "compaction_failed" | "cleanup_failed"; dataset: string; table: string } & ErrorFields)
+  | ({ event: "notification_sent"; id: string; type: string } & ReceiverFields)
+  | ({ event: "notification_failed"; id: string; type: string; message: string } & ReceiverFields)
+  | ({ event: "notifications_delayed"; message: string } & ReceiverFields)
   | { event: "queue_full"; dataset: string }
   | { event: "queue_error"; message: string }
   | { event: "redis_lost" | "redis_restored"; redis: string }
@@ -44,6 +47,12 @@ interface SourceFields {
 
 interface JobFields extends SourceFields {
   id: string;
+}
+
+interface ReceiverFields {
+  dataset: string;
+  /** Its name. Its URL is a secret. */
+  receiver: string;
 }
 
 interface RequestFields {

@@ -66,6 +66,12 @@ export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, 
       return ["warn", "could not compact a table, which is right all the same"];
     case "cleanup_failed":
       return ["warn", "could not delete a table's old files, which prune will"];
+    case "notification_sent":
+      return ["info", "notified"];
+    case "notification_failed":
+      return ["warn", "a notification was not accepted, and will be sent again"];
+    case "notifications_delayed":
+      return ["error", "could not send notifications"];
     case "queue_full":
       return ["info", "the queue is full, waiting for workers"];
     case "queue_error":

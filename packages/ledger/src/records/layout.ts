@@ -16,6 +16,7 @@ type RecordKind =
   | "expiries"
   | "index"
   | "publications"
+  | "notifications"
   | "cache";
 
 /** The keys of a dataset's objects in the output. Each kind of record has its own prefix, so policies can name it. */
