@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { constants, gzipSync, zstdCompressSync } from "node:zlib";
+import { constants, createZstdCompress, gzipSync } from "node:zlib";
 import { PAGE_BYTES } from "./encoded-values.ts";
 import { type Format, format } from "./thrift.ts";
 import type { Pointer, Workspace } from "./workspace.ts";
@@ -15,7 +15,7 @@ export interface PageLayout {
 
 export interface Codec {
   id: Format.CompressionCodec;
-  /** The result may lie in the workspace, and is then valid only until the next call. */
+  /** The result is valid only until the next call. */
   compress(body: Uint8Array, layout?: PageLayout): Uint8Array;
 }
 
@@ -36,15 +36,32 @@ function zstd(body: Uint8Array, layout?: PageLayout): Uint8Array {
   return (layout && stridedZstdFrame(body, layout)) ?? generalZstdFrame(body);
 }
 
+/** What lies beneath one of Node's compression streams. Node does not document it, so every table's test guards it. */
+interface SyncCompressor {
+  readonly destroyed: boolean;
+  /** Starts with the room that the last call left in its output. */
+  readonly _writeState: Uint32Array;
+  readonly _handle: {
+    writeSync(flush: number, from: Uint8Array, start: 0, length: number, to: Uint8Array, at: 0, room: number): void;
+  };
+}
+
+/** Matches of under seven bytes save little in a column of numbers, and are slow to find and encode. */
+const ZSTD_PARAMS = { [constants.ZSTD_c_compressionLevel]: 1, [constants.ZSTD_c_minMatch]: 7 };
+
+let compressor: SyncCompressor | undefined;
+const ordinaryFrame = Buffer.allocUnsafeSlow(2 * PAGE_BYTES);
+
+/** `zstdCompressSync` makes a stream, a context and a buffer for each page, which is 6% of the time of a wide table. */
 function generalZstdFrame(body: Uint8Array): Uint8Array {
   // With room for the worst case, zstd compresses in one step, and copies neither the input nor the output.
-  const chunkSize = body.length + (body.length >> 8) + 128;
-  const options = { info: true, chunkSize, params: { [constants.ZSTD_c_compressionLevel]: 1 } };
-  const { buffer, engine } = zstdCompressSync(body, options) as unknown as { buffer: Buffer; engine: object };
-  // Only a full garbage collection frees the engine. If it held on to its output, 64 MB would pile up in each thread.
-  // The property is not documented, and `Reflect.set` does not throw whatever a later Node makes of it.
-  Reflect.set(engine, "_outBuffer", null);
-  return buffer;
+  const room = body.length + (body.length >> 8) + 128;
+  const frame = room <= ordinaryFrame.length ? ordinaryFrame : Buffer.allocUnsafeSlow(room);
+  compressor ??= createZstdCompress({ params: ZSTD_PARAMS }).on("error", () => {}) as unknown as SyncCompressor;
+  compressor._handle.writeSync(constants.ZSTD_e_end, body, 0, body.length, frame, 0, room);
+  if (!compressor.destroyed) return frame.subarray(0, room - compressor._writeState[0]!);
+  compressor = undefined;
+  throw new Error("zstd could not compress a page");
 }
 
 /** Wraps a tiny page in a zstd frame, because setting up a compressor costs far more than it could save. */
