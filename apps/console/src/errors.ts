@@ -51,4 +51,18 @@ export function installErrorHandler(app: FastifyInstance, emit: Emit): void {
     const message = knownStatus ? error.message : "The console failed. Its log says why.";
     return reply.code(status).type("application/json").removeHeader("content-disposition").send({ error: { message } });
   });
+  surviveStrayErrors(app, emit);
+}
+
+/**
+ * A promise that nothing awaits, or a stream with no listener, fails outside its request, and Node would end the process.
+ * Going on is safe: the console holds only caches, and each of its writes survives being abandoned at any point.
+ */
+function surviveStrayErrors(app: FastifyInstance, emit: Emit): void {
+  // Node raises an unhandled rejection as this event too.
+  function log(error: Error): void {
+    emit({ event: "console_failed", client: "(none)", route: "(none)", status: 500, message: error.message });
+  }
+  app.addHook("onListen", async () => void process.on("uncaughtException", log));
+  app.addHook("onClose", async () => void process.off("uncaughtException", log));
 }
