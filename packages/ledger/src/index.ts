@@ -49,6 +49,7 @@ export * from "./state/fixed-records.ts";
 export { IdSet } from "./state/id-set.ts";
 export * from "./state/key-history.ts";
 export type { QuarantinedSource } from "./state/key-reader.ts";
+export * from "./state/load-visibility.ts";
 export * from "./state/name-lookup.ts";
 export * from "./state/retention.ts";
 export * from "./state/source-history.ts";

@@ -53,8 +53,8 @@ test("the tables lag from the first change that they lack, until a pass", async 
   let results;
   await expectLagAfter(async () => (results = await lake.load({ "a.csv": csv("a", "b"), "b.csv": csv("c") })));
   expect((await lake.status()).tables).toEqual([
-    { table: "orders", version: 0, rows: 3, files: 2 },
-    { table: "loads", version: 0, rows: 2, files: 1 },
+    { table: "orders", path: lake.output.url("shop/tables/orders"), version: 0, rows: 3, files: 2 },
+    { table: "loads", path: lake.output.url("shop/loads"), version: 0, rows: 2, files: 1 },
   ]);
 
   const others = await lake.load({ "copy.csv": csv("a", "b"), "bad.csv": "other\n1\n" });

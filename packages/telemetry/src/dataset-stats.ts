@@ -46,6 +46,7 @@ export interface DatasetStats {
   /** The Delta tables, as the last pass left them. */
   readonly tables: readonly {
     readonly table: string;
+    readonly path: string;
     readonly version: number;
     readonly rows: number;
     readonly files: number;

@@ -54,7 +54,7 @@ function printAdvice({ newest_revision, fits_newest, causes, remedy }: DeadLette
 
 export function printDelivery(delivery: Delivery): void {
   const { status, manifest, error, reason } = delivery;
-  const colour = error ? "red" : manifest && status !== "retracted" && status !== "erased" ? "green" : "yellow";
+  const colour = error ? "red" : delivery.current ? "green" : "yellow";
   print(`${paint("bold", displayPath(delivery.source))}  ${paint(colour, status)}`);
 
   const objectVersion = delivery.version_id === null ? "" : `, version id ${escapeControls(delivery.version_id)}`;
@@ -69,10 +69,16 @@ export function printDelivery(delivery: Delivery): void {
   if (reason) fields.push(["Because", escapeControls(reason)]);
   if (manifest) fields.push(...loadFields(delivery, manifest));
   if (manifest?.fixes) fields.push(["Fixes", `the rejects of the load ${manifest.fixes.load}`]);
+  if (delivery.current !== undefined) fields.push(["Current", describeCurrent(delivery)]);
   if (delivery.replaced_by) fields.push(["Replaced", `by the load ${delivery.replaced_by}`]);
   if (error && (status !== "quarantined" || manifest)) fields.push(["Failed", describeError(error)]);
   for (const { kind, decided_at } of delivery.decisions) fields.push(["Decided", `${formatTime(decided_at)}: ${kind}`]);
   printFields(fields);
+}
+
+function describeCurrent({ current, version, current_version, current_delivery }: Delivery): string {
+  if (current) return current_delivery ? `yes, through ${current_delivery.id}, which has the same bytes` : "yes";
+  return version === current_version ? "no" : `no: readers see version ${current_version}`;
 }
 
 function loadFields(delivery: Delivery, manifest: NonNullable<Delivery["manifest"]>): LabelledField[] {

@@ -1,9 +1,12 @@
 import type { FastifyInstance } from "fastify";
-import type { Contract } from "#contract";
+import * as z from "zod";
+import { type Contract, type OutputColumn, publishedColumns } from "#contract";
+import type { Dataset } from "#dataset";
 import { pause, resume } from "#ops/pause";
 import { type Revision, readRevisions } from "#ops/console";
 import type { ConsoleContext } from "../context.ts";
-import type { DatasetRoute } from "./params.ts";
+import { validate } from "../errors.ts";
+import { booleanParam, type DatasetRoute } from "./params.ts";
 
 export interface DatasetSummary {
   readonly name: string;
@@ -13,28 +16,31 @@ export interface DatasetSummary {
 }
 
 export interface DatasetDetails extends DatasetSummary {
+  /** The columns of each of the contract's tables, in order, as they are published. */
+  readonly columns: readonly (readonly OutputColumn[])[];
   readonly revisions: readonly Revision[];
 }
 
-export function datasetRoutes(api: FastifyInstance, context: ConsoleContext): void {
-  async function readSummary(name: string): Promise<DatasetSummary> {
-    const dataset = context.dataset(name);
-    return {
-      name,
-      input: dataset.input.location,
-      contract: dataset.contract,
-      paused_at: (await dataset.ledger.readDecisions()).pausedAt,
-    };
-  }
+async function readSummary({ name, input, contract, ledger }: Dataset): Promise<DatasetSummary> {
+  return { name, input: input.location, contract, paused_at: (await ledger.readDecisions()).pausedAt };
+}
 
+export function datasetRoutes(api: FastifyInstance, context: ConsoleContext): void {
   api.get("/datasets", async () => ({
-    datasets: await Promise.all(context.opsForReading().datasets.map(({ name }) => readSummary(name))),
+    datasets: await Promise.all(context.opsForReading().datasets.map(readSummary)),
   }));
 
-  api.get<DatasetRoute>("/datasets/:name", async ({ params: { name } }): Promise<DatasetDetails> => {
-    const [summary, revisions] = await Promise.all([readSummary(name), readRevisions(context.dataset(name))]);
-    return { ...summary, revisions };
+  api.get<DatasetRoute>("/datasets/:name", async ({ params }): Promise<DatasetDetails> => {
+    const dataset = context.dataset(params.name);
+    const { contract } = dataset;
+    const [summary, revisions] = await Promise.all([readSummary(dataset), readRevisions(dataset)]);
+    return { ...summary, columns: contract.tables.map((table) => publishedColumns(contract, table)), revisions };
   });
+
+  const tablesQuery = z.strictObject({ fresh: booleanParam });
+  api.get<DatasetRoute>("/datasets/:name/tables", ({ params, query }) =>
+    context.listings.tables(context.dataset(params.name), validate(tablesQuery, query)),
+  );
 
   // Pausing and resuming need neither Redis nor a valid config, so they work when one of those is what is broken.
   for (const [action, apply] of Object.entries({ pause, resume })) {

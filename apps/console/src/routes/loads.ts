@@ -8,6 +8,10 @@ import type { ConsoleContext } from "../context.ts";
 import { HttpError, validate } from "../errors.ts";
 import { booleanParam, type DatasetRoute, listingParams, pagingParams, stringParam } from "./params.ts";
 
+function noRejects(table: string | undefined): HttpError {
+  return new HttpError(404, `It has no bad records${table ? ` in ${table}` : ""}.`);
+}
+
 export function loadRoutes(api: FastifyInstance, context: ConsoleContext): void {
   const listQuery = z.strictObject({ ...listingParams, q: stringParam });
   api.get("/loads", ({ query }) => {
@@ -42,7 +46,7 @@ export function loadRoutes(api: FastifyInstance, context: ConsoleContext): void 
     const { of, table, member } = validate(rejectsQuery, query);
     const options = { table, member, signal: context.requestSignal(reply) };
     const sent = withRejects([context.dataset(params.name)], of, options, async (rejects) => {
-      if (!rejects) throw new HttpError(404, `It has no bad records${table ? ` in ${table}` : ""}.`);
+      if (!rejects) throw noRejects(table);
       const file = Readable.from(rejects.file());
       // The records can be read only until this callback returns, so it waits until the whole response is sent.
       await reply.header("content-disposition", "attachment").type("application/octet-stream").send(file);
@@ -52,10 +56,10 @@ export function loadRoutes(api: FastifyInstance, context: ConsoleContext): void 
   });
 
   api.get<DatasetRoute>("/datasets/:name/rejects/files", ({ params, query }, reply) => {
-    const { of } = validate(rejectsQuery.pick({ of: true }), query);
-    const options = { signal: context.requestSignal(reply) };
+    const { of, table } = validate(rejectsQuery.omit({ member: true }), query);
+    const options = { table, signal: context.requestSignal(reply) };
     const files = withRejects([context.dataset(params.name)], of, options, async (rejects) => {
-      if (!rejects) throw new HttpError(404, "It has no bad records.");
+      if (!rejects) throw noRejects(table);
       return rejects.files;
     });
     return context.trackUntilDone(files);

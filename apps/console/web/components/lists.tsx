@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Page } from "#ops/console";
 import { getJson, refetchAll } from "../api.ts";
 import { formatCount } from "../format.ts";
@@ -7,8 +8,19 @@ import { useSession } from "../session.ts";
 import { ActionButton } from "./buttons.tsx";
 import { TimeAgo } from "./labels.tsx";
 
+/** In pixels. It is enough for the header of a page. */
+const SPACE_ABOVE_LIST = 240;
+
+/** It goes last in the element that holds its list. Turning a page scrolls back to the top of that element. */
 export function Pager({ page }: { page: Page<unknown> }): VNode {
   const { offset, limit, total, items } = page;
+  const nav = useRef<HTMLElement>(null);
+  const previousOffset = useRef(offset);
+  useLayoutEffect(() => {
+    const { top } = nav.current!.parentElement!.getBoundingClientRect();
+    if (offset !== previousOffset.current && top < 0) scrollBy(0, top - SPACE_ABOVE_LIST);
+    previousOffset.current = offset;
+  }, [offset]);
   const lastOffset = Math.max(0, Math.ceil(total / limit) - 1) * limit;
   const pageLink = (title: string, target: number, isEnabled: boolean): VNode => (
     <a class="button" href={isEnabled ? currentUrlWith({ offset: target }) : undefined} aria-disabled={!isEnabled}>
@@ -16,7 +28,7 @@ export function Pager({ page }: { page: Page<unknown> }): VNode {
     </a>
   );
   return (
-    <nav class="pager" aria-label="Pages">
+    <nav ref={nav} class="pager" aria-label="Pages">
       <span>
         {items.length > 0 ? `${formatCount(offset + 1)}–${formatCount(offset + items.length)}` : "Past the last"} of{" "}
         {formatCount(total)}

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Column, Table as ContractTable, Variant } from "#contract";
+import type { Column, OutputColumn, Table as ContractTable, Variant } from "#contract";
 import { Card, Table } from "../components/layout.tsx";
 import { escapeControls } from "../format.ts";
 
@@ -20,11 +20,22 @@ function describeRules(column: Column): string {
     .join("; ");
 }
 
-export function TableCard({
-  table: { name, columns, key, nested, checks, variants },
-}: {
-  table: ContractTable;
-}): VNode {
+function findDeclared({ columns }: ContractTable, { name }: OutputColumn): Column | undefined {
+  return columns.find((column) => column.name === name);
+}
+
+function describeColumn(column: OutputColumn, table: ContractTable): string {
+  const { name, role, inherited } = column;
+  if (inherited) return `inherited from ${table.nested!.parent}`;
+  if (role === "position") return `the row's position in ${table.nested!.each.text}`;
+  if (role === "derived") return `a partition, from ${table.partitionBy.find((each) => each.name === name)!.source}`;
+  if (role === "extra") return "the fields that no column reads";
+  return role === "lineage" ? "lineage, which every table has" : describeRules(findDeclared(table, column)!);
+}
+
+/** `columns` are those of the published table, which has more than the contract declares. */
+export function TableCard({ table, columns }: { table: ContractTable; columns: readonly OutputColumn[] }): VNode {
+  const { name, key, nested, checks, variants } = table;
   const notes = [
     nested && `One row for each of ${nested.each.text} in ${nested.parent}.`,
     key.length > 0 && `Key: ${key.join(", ")}.`,
@@ -39,12 +50,12 @@ export function TableCard({
             </td>
             <td>
               <code class="tag">
-                {column.type}
-                {column.type === "decimal" && `(${column.precision},${column.scale})`}
+                {column.type.kind}
+                {column.type.kind === "decimal" && `(${column.type.precision},${column.type.scale})`}
               </code>
             </td>
-            <td class="muted">{column.optional ? "optional" : "required"}</td>
-            <td class="wide">{escapeControls(describeRules(column))}</td>
+            <td class="muted">{(findDeclared(table, column) ?? column).optional ? "optional" : "required"}</td>
+            <td class="wide">{escapeControls(describeColumn(column, table))}</td>
           </tr>
         ))}
       </Table>

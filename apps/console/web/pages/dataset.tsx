@@ -8,16 +8,17 @@ import { buildUrl } from "../router.ts";
 import { TableCard } from "./contract-table.tsx";
 import { PauseBadge } from "./datasets.tsx";
 import { ContractText, RevisionCard } from "./revisions.tsx";
+import { Tables } from "./tables.tsx";
 import { UploadCheck } from "./upload-check.tsx";
 
-const TABS = { "": "Contract", revisions: "Revisions", try: "Try a file" };
+const TABS = { "": "Tables", contract: "Contract", revisions: "Revisions", try: "Try a file" };
 
 export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode {
   const response = useApi<DatasetDetails>(`/datasets/${name}`);
   const tabUrl = (path: string): string => `/datasets/${name}${path && "/"}${path}`;
   return (
     <ApiContent state={response}>
-      {({ contract, input, paused_at, revisions }) => (
+      {({ contract, columns, input, paused_at, revisions }) => (
         <>
           <PageHeader
             title={name}
@@ -38,20 +39,19 @@ export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode
             <PauseButton name={name} isPaused={paused_at !== null} />
           </PageHeader>
           <Tabs label="Parts of the dataset" titles={TABS} active={tab} urlFor={tabUrl} />
-          {tab === "try" ? (
-            <UploadCheck contract={contract} />
-          ) : tab === "revisions" ? (
-            revisions.map((revision, index) => <RevisionCard key={index} {...revision} />)
-          ) : (
+          {tab === "" && <Tables dataset={name} />}
+          {tab === "contract" && (
             <>
-              {contract.tables.map((table) => (
-                <TableCard key={table.name} table={table} />
+              {contract.tables.map((table, index) => (
+                <TableCard key={table.name} table={table} columns={columns[index]!} />
               ))}
               <Card title="As written">
                 <ContractText text={revisions.find(({ configured }) => configured)!.text} />
               </Card>
             </>
           )}
+          {tab === "revisions" && revisions.map((revision, index) => <RevisionCard key={index} {...revision} />)}
+          {tab === "try" && <UploadCheck contract={contract} />}
         </>
       )}
     </ApiContent>

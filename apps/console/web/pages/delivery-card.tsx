@@ -1,9 +1,15 @@
 import type { VNode } from "preact";
+import type { Manifest } from "#ledger";
 import type { Delivery } from "#ops/show";
-import { FieldList, StatusBadge } from "../components/labels.tsx";
+import { FieldList } from "../components/labels.tsx";
 import { Card } from "../components/layout.tsx";
+import { explainLoad, LoadBadge, shortHash } from "../components/load-state.tsx";
 import { escapeControls, formatBytes, formatTime, plural } from "../format.ts";
+import { historyUrl } from "../router.ts";
 import { LoadDetails } from "./load-details.tsx";
+
+/** A zip may have thousands of members, which its manifest lists in full. */
+const MAX_NAMES = 10;
 
 export function DeliveryCard({ delivery }: { delivery: Delivery }): VNode {
   const { id, dataset, version, status, error, reason, manifest, originals = [] } = delivery;
@@ -12,7 +18,7 @@ export function DeliveryCard({ delivery }: { delivery: Delivery }): VNode {
     <Card
       title={
         <>
-          <StatusBadge status={status} /> Delivered {formatTime(delivery.delivered_at)}
+          <LoadBadge {...delivery} /> Delivered {formatTime(delivery.delivered_at)}
         </>
       }
       actions={
@@ -29,7 +35,7 @@ export function DeliveryCard({ delivery }: { delivery: Delivery }): VNode {
           It is {status} because {escapeControls(reason)}.
         </p>
       )}
-      {status === "duplicate" && <p class="advice">The same bytes had loaded before, so this file added no rows.</p>}
+      {manifest && <LoadNotes delivery={delivery} manifest={manifest} />}
       <div class="two-columns">
         <FieldList
           fields={{
@@ -41,6 +47,8 @@ export function DeliveryCard({ delivery }: { delivery: Delivery }): VNode {
             Source: <code>{escapeControls(delivery.source)}</code>,
             "Object version": delivery.version_id && <code>{escapeControls(delivery.version_id)}</code>,
             Size: formatBytes(delivery.bytes),
+            Members: listNames(manifest?.sources.flatMap(({ member }) => member ?? [])),
+            "Left out": listNames(manifest?.zip?.left_out),
             Load: delivery.load && <code>{delivery.load}</code>,
             Output: delivery.output && <code>{escapeControls(delivery.output)}</code>,
             Archived: originals.length > 0 && <code>{escapeControls(originals.join(", "))}</code>,
@@ -51,6 +59,33 @@ export function DeliveryCard({ delivery }: { delivery: Delivery }): VNode {
       {manifest && <LoadDetails delivery={delivery} manifest={manifest} />}
     </Card>
   );
+}
+
+function listNames(names: readonly string[] = []): string {
+  const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
+  return escapeControls(names.slice(0, MAX_NAMES).join(", ")) + more;
+}
+
+/** How a load stands to others: what readers see in its place, and what it repeats, adds to or has replaced. */
+function LoadNotes({ delivery, manifest }: { delivery: Delivery; manifest: Manifest }): VNode | null {
+  const { dataset, current, duplicate_of } = delivery;
+  const { fixes, supersedes, revision } = manifest;
+  const notes = [
+    ...explainLoad(delivery),
+    duplicate_of && current && "Their rows count once. ",
+    supersedes && (
+      <>
+        This is a reload under revision {revision}, which replaced the load {shortHash(supersedes)}.{" "}
+      </>
+    ),
+    fixes && (
+      <>
+        These are fixed rejects of the load <a href={historyUrl(dataset, fixes.load)}>{shortHash(fixes.load)}</a>, and
+        are current only while it is.
+      </>
+    ),
+  ].filter(Boolean);
+  return notes.length > 0 ? <p class="callout plain">{notes}</p> : null;
 }
 
 function Timeline({ delivered_at, refusals, decisions, manifest, status }: Delivery): VNode {

@@ -11,6 +11,7 @@ import { AuditRows } from "./audit-rows.tsx";
 /** The load that a delivery produced. It opens on its tables, unless the URL selects another tab for this delivery. */
 export function LoadDetails({ delivery, manifest }: { delivery: Delivery; manifest: Manifest }): VNode {
   const { id, dataset, source, published, status } = delivery;
+  const hasRejects = manifest.counts.quarantined > 0 && status !== "erased";
   const view = (queryParam("of") === id && queryParam("view")) || "tables";
   const audit = `Audit rows (${formatCount(manifest.audit?.rows ?? 0)})`;
   const titles = { tables: "Tables", audit, manifest: "Manifest" };
@@ -26,11 +27,12 @@ export function LoadDetails({ delivery, manifest }: { delivery: Delivery; manife
         </p>
       )}
       <RecordCounts counts={manifest.counts} />
+      {hasRejects && <RejectsAdvice {...delivery} />}
       <div class="toolbar">
         <Tabs label="Parts of the load" titles={titles} active={view} urlFor={tabUrl} />
-        {manifest.counts.quarantined > 0 && status !== "erased" && (
+        {hasRejects && (
           <div class="controls">
-            <RejectsButtons dataset={dataset} of={manifest.load} source={source} tables={batchTables} />
+            <RejectsButtons dataset={dataset} of={id} source={source} tables={batchTables} />
           </div>
         )}
       </div>
@@ -44,6 +46,18 @@ export function LoadDetails({ delivery, manifest }: { delivery: Delivery; manife
         <LoadTables {...manifest} />
       )}
     </>
+  );
+}
+
+function RejectsAdvice({ current }: Delivery): VNode {
+  return (
+    <p class="advice">
+      To load the bad records, download the rejects, fix them, keep <code>_rejected_because</code> as it is, and deliver
+      them to the input under any name.{" "}
+      {current === false
+        ? "This load is not current, so take them from the one that is, if there is one."
+        : "They are added to the records that have loaded."}
+    </p>
   );
 }
 

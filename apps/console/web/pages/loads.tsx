@@ -2,9 +2,10 @@ import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { Dated, LoadRow, Page } from "#ops/console";
 import { POLL, useApi } from "../api.ts";
-import { StatusBadge, TimeAgo } from "../components/labels.tsx";
+import { TimeAgo } from "../components/labels.tsx";
 import { ApiContent, EmptyState, PageHeader, Table } from "../components/layout.tsx";
 import { DatasetFilter, ListingAge, Pager } from "../components/lists.tsx";
+import { explainLoad, LoadBadge, shortHash } from "../components/load-state.tsx";
 import { escapeControls, formatBytes, formatCount } from "../format.ts";
 import { buildUrl, currentUrlWith, historyUrl, navigate, queryParams } from "../router.ts";
 
@@ -52,7 +53,7 @@ function NoLoads({ dataset, q }: { dataset: string; q: string }): VNode {
     <EmptyState title="No file matches">
       With a whole key or a hash,{" "}
       <a href={buildUrl("/loads/history", { dataset, name: q, deep: true })}>search further</a>: files that are still
-      pending, older versions of the contract, and the hashes inside every record. That takes longer.
+      pending, files that only another version refused, and the hashes inside every record. That takes longer.
     </EmptyState>
   ) : (
     <EmptyState title="Nothing has loaded yet">
@@ -64,33 +65,41 @@ function NoLoads({ dataset, q }: { dataset: string; q: string }): VNode {
 function LoadsTable({ page }: { page: Page<LoadRow> }): VNode {
   return (
     <section class="card">
-      <Table headings={["File", "Dataset", "Status", "Load", "Records#", "Bad#", "Size#", "When#"]}>
-        {page.items.map(({ id, dataset, key, status, load, read, quarantined, bytes, at }) => (
-          <tr key={id}>
-            <td class="wide">
-              <a class="name" href={historyUrl(dataset, key)}>
-                {escapeControls(key)}
-              </a>
-            </td>
-            <td>{dataset}</td>
-            <td>
-              <StatusBadge status={status} />
-            </td>
-            <td>
-              <code class="muted">{load?.slice(0, 12)}</code>
-            </td>
-            <td class="number">{read !== null && formatCount(read)}</td>
-            <td class={`number ${quarantined ? "error-text" : "muted"}`}>
-              {quarantined !== null && formatCount(quarantined)}
-            </td>
-            <td class="number">{bytes !== null && formatBytes(bytes)}</td>
-            <td class="number">
-              <TimeAgo time={at} />
-            </td>
-          </tr>
+      <Table headings={["File", "Dataset", "Status", "Load", "Records loaded#", "Bad#", "Size#", "When#"]}>
+        {page.items.map((row) => (
+          <LoadsRow key={row.id} row={row} />
         ))}
       </Table>
       <Pager page={page} />
     </section>
+  );
+}
+
+function LoadsRow({ row }: { row: LoadRow }): VNode {
+  const { dataset, version, key, load, loaded, quarantined, bytes, at } = row;
+  return (
+    <tr>
+      <td class="wide">
+        <a class="name" href={historyUrl(dataset, key)}>
+          {escapeControls(key)}
+        </a>
+        <small>{explainLoad(row)}</small>
+      </td>
+      <td>
+        {dataset} <span class="muted">v{version}</span>
+      </td>
+      <td>
+        <LoadBadge {...row} />
+      </td>
+      <td class="muted">{load && shortHash(load)}</td>
+      <td class="number">{loaded !== null && formatCount(loaded)}</td>
+      <td class={`number ${quarantined ? "error-text" : "muted"}`}>
+        {quarantined !== null && formatCount(quarantined)}
+      </td>
+      <td class="number">{bytes !== null && formatBytes(bytes)}</td>
+      <td class="number">
+        <TimeAgo time={at} />
+      </td>
+    </tr>
   );
 }

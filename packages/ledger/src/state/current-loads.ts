@@ -116,6 +116,20 @@ export class CurrentLoads implements Iterable<CurrentLoad> {
     }
   }
 
+  /** Whether a delivery is current. Its load may be current through another. */
+  has(receipt: ReceiptEntry): boolean {
+    const isIt = ({ sourceId }: ReceiptEntry): boolean => sourceId === receipt.sourceId;
+    return this.#isCurrent[this.#records.rowOf(receipt)] === 1 || this.fixes.some((fix) => fix.deliveries.some(isIt));
+  }
+
+  /** The oldest current delivery of a load, which is given by its original hash. Undefined if the load is not current. */
+  deliveryOf(load: string): ReceiptEntry | undefined {
+    const { receipts, compareRows, entry } = this.#records;
+    const rows = receipts.hash("load").find(load);
+    const [row] = rows.filter((each) => this.#isCurrent[each]).sort(compareRows);
+    return row === undefined ? this.fixes.find((fix) => fix.deliveries[0]!.load === load)?.deliveries[0] : entry(row);
+  }
+
   loadOf(rows: readonly number[]): CurrentLoad {
     return this.#toLoad(rows.map(this.#records.entry));
   }

@@ -11,7 +11,7 @@ import type { DecisionIndex } from "./decision-index.ts";
 import { compareDeliveries, positionOf } from "./delivery-order.ts";
 import { type DeliveryRule, isAdditive, type KeyHistory } from "./key-history.ts";
 import { ReplacementGroups, readCaptures } from "./replacement-groups.ts";
-import { readRefusalDetails, type SourceHistory } from "./source-history.ts";
+import { readRefusalDetails } from "./source-history.ts";
 
 /** A source that needs an operator because of its content. */
 export interface QuarantinedSource extends SourceKey {
@@ -71,19 +71,6 @@ export class KeyReader {
     const rules = code === "changed_file" && later === "none" ? await this.#readRules(options) : undefined;
     const isDue = rules !== undefined && rules.rule !== null && rules.contract.revision > revision;
     return { sourceId, keyHash, refusals, isCorrected: later === "other", isDue };
-  }
-
-  /** The later load of its key, or of its group under `replace_by`, that has taken a loaded source's place, if one has. */
-  async findReplacement({ receipt, key }: SourceHistory, options: Abortable): Promise<string | undefined> {
-    if (!receipt || !key.deliveries.includes(receipt)) return undefined;
-    const { rule } = await this.#readRules(options);
-    const { accepted } = key.judge(rule, this.#decisions);
-    const grown = key.descendantsOf([receipt.load]);
-    const load = (
-      (await this.#readGroups(options))?.currentFor(receipt, this.#decisions) ??
-      accepted.findLast((other) => !isAdditive(rule) || grown.has(other.load))
-    )?.load;
-    return load === receipt.load || this.#decisions.withdrawalOf(receipt) ? undefined : load;
   }
 
   /** What has loaded under a quarantined source's key since it was delivered. Fixed rejects do not count. */

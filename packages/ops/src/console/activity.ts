@@ -1,5 +1,6 @@
+import type { LedgerView } from "../status/ledger-view.ts";
 import { isoTime } from "../time.ts";
-import { LOADED, type SourceList } from "./source-list.ts";
+import { LOADED, listSources, type SourceList } from "./source-list.ts";
 
 const HOUR = 3_600_000;
 
@@ -29,7 +30,7 @@ export interface Activity {
   readonly periods: readonly ActivityPeriod[];
 }
 
-export function activityOf({ view, rows, refused }: SourceList, range: ActivityRange): Activity {
+export function activityOf(view: LedgerView, range: ActivityRange): Activity {
   const { periods: length, ms } = RANGES[range];
   const start = (Math.floor(Date.now() / ms) + 1 - length) * ms;
   const empty = (_: unknown, index: number): ActivityPeriod => ({
@@ -44,7 +45,14 @@ export function activityOf({ view, rows, refused }: SourceList, range: ActivityR
   const periodAt = (time: number): ActivityPeriod | undefined =>
     time >= start ? periods[Math.floor((time - start) / ms)] : undefined;
 
-  const { receipts } = view.states.records;
+  for (const list of listSources(view)) addSources(list, periodAt);
+  return { dataset: view.dataset.name, periods };
+}
+
+function addSources(
+  { records: { receipts }, rows, refused }: SourceList,
+  periodAt: (time: number) => ActivityPeriod | undefined,
+): void {
   const [outcome, loadedAt] = [receipts.number("outcome"), receipts.number("loadedAt")];
   const [bytes, read, quarantined] = [
     receipts.number("bytes"),
@@ -63,5 +71,4 @@ export function activityOf({ view, rows, refused }: SourceList, range: ActivityR
     const period = periodAt(failedAt);
     if (period) period.refused++;
   }
-  return { dataset: view.dataset.name, periods };
 }

@@ -3,6 +3,6 @@ export { type Activity, type ActivityPeriod, type ActivityRange, RANGES } from "
 export { type DiffLine, readRevisions, type Revision } from "./contract-history.ts";
 export type { PartialStatus } from "./dataset-view.ts";
 export { type Diagnosis, diagnose, readQuarantineRecord } from "./diagnosis.ts";
-export { type Dated, ListingCache } from "./listing-cache.ts";
+export { type Dated, ListingCache, type PublishedTables } from "./listing-cache.ts";
 export type { LoadRow } from "./load-page.ts";
 export * from "./pages.ts";

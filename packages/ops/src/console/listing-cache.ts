@@ -7,7 +7,7 @@ import pLimit from "p-limit";
 import type { Dataset } from "#dataset";
 import { type DeadLetterRef, findDeadLetters, type ListedDeadLetter, readListed } from "../dlq/list.ts";
 import type { OpsContext } from "../index.ts";
-import { DATASETS_AT_ONCE, type StatusReport } from "../status/index.ts";
+import { DATASETS_AT_ONCE, type LedgerStats, type StatusReport } from "../status/index.ts";
 import type { InputSurvey } from "../status/input-survey.ts";
 import type { WatchOptions } from "../status/ledger-view.ts";
 import { isoTime } from "../time.ts";
@@ -28,6 +28,12 @@ import { hasEveryKey, listStoredNames, NO_NAMES, type StoredNames, searchSources
 
 /** An answer, with the time of the oldest listing that it comes from. */
 export type Dated<Answer> = Answer & { readonly as_of: string };
+
+export interface PublishedTables
+  extends Pick<LedgerStats, "tables" | "unpublished_since" | "publish_error" | "version" | "current_version"> {
+  /** The dataset's setting. */
+  readonly publish: boolean;
+}
 
 interface ListingQuery {
   /** Waits for a new listing, however long that takes. */
@@ -87,16 +93,28 @@ export class ListingCache {
 
   async activity(query: ListingQuery & { readonly range: ActivityRange }): Promise<Dated<{ datasets: Activity[] }>> {
     const { value, asOf } = await this.#chosenViews(query);
-    return dated(asOf, { datasets: value.map((view) => activityOf(listSources(view), query.range)) });
+    return dated(asOf, { datasets: value.map((view) => activityOf(view, query.range)) });
   }
 
   async loads(query: ListingQuery & LoadQuery): Promise<Dated<Page<LoadRow>>> {
     const { value, asOf } = await this.#chosenViews(query);
     const text = query.q?.trim();
-    const lists = await pLimit(DATASETS_AT_ONCE).map(value.map(listSources), async (all) =>
+    const lists = await pLimit(DATASETS_AT_ONCE).map(value.flatMap(listSources), async (all) =>
       text ? searchSources(all, text, await this.#namesFor(all, query)) : { ...all, refused: [] },
     );
     return dated(asOf, await readLoadPage(lists, query));
+  }
+
+  /** From the publisher's record of its progress, since the console's role may not read the tables' logs. */
+  async tables(dataset: Dataset, { fresh }: ListingQuery): Promise<Dated<PublishedTables>> {
+    const { value, asOf } = await this.#chosenViews({ fresh, dataset: dataset.name });
+    // A dataset that is new in the config has no view until the next listing.
+    if (!value[0] && !fresh) return this.tables(dataset, { fresh: true });
+    const { stats } = value[0]!;
+    if ("error" in stats) throw stats.error;
+    const { tables, unpublished_since, publish_error, version, current_version } = stats;
+    const { publish } = dataset.settings;
+    return dated(asOf, { publish, tables, unpublished_since, publish_error, version, current_version });
   }
 
   async deadLetters(query: ListingQuery & DeadLetterQuery): Promise<Dated<DeadLetterList>> {
@@ -134,7 +152,7 @@ export class ListingCache {
 
   async #namesFor(list: SourceList, { fresh }: ListingQuery): Promise<StoredNames> {
     const { dataset } = list.view;
-    if (hasEveryKey(list)) {
+    if (listSources(list.view).every(hasEveryKey)) {
       this.#storedNames.delete(dataset);
       return NO_NAMES;
     }

@@ -1,6 +1,17 @@
 /** A page of loads. It reads a record only if the index does not have its key yet. */
 import pLimit from "p-limit";
-import { jobId, readRefusalDetails, type SourceHistory, type SourceStatus, sourceHistories } from "#ledger";
+import {
+  jobId,
+  LoadVisibility,
+  readDatasetHistory,
+  readRefusalDetails,
+  type SourceHistory,
+  SourceStateIndex,
+  type SourceStatus,
+  sourceHistories,
+} from "#ledger";
+import { readVisibilityFields, type VisibilityFields } from "../show/visibility.ts";
+import type { LedgerView } from "../status/ledger-view.ts";
 import { isoTime } from "../time.ts";
 import type { Page, Paging } from "./pages.ts";
 import { countSources, type ListedSource, newestSources, type SourceList } from "./source-list.ts";
@@ -11,16 +22,18 @@ export interface LoadQuery extends Paging {
   readonly q?: string | undefined;
 }
 
-export interface LoadRow {
+export interface LoadRow extends Partial<VisibilityFields> {
   readonly dataset: string;
+  readonly version: number;
   readonly id: string;
   readonly key: string;
   readonly status: SourceStatus;
   /** When it was loaded or last refused. For a duplicate, when it arrived. */
   readonly at: string;
-  /** These four are null for a refused file. */
+  /** These five are null for a refused file. */
   readonly load: string | null;
   readonly read: number | null;
+  readonly loaded: number | null;
   readonly quarantined: number | null;
   readonly bytes: number | null;
 }
@@ -29,16 +42,68 @@ export async function readLoadPage(lists: readonly SourceList[], { offset, limit
   const sources = newestSources(lists, offset, limit);
   const [histories, keys] = [historiesOf(sources), indexedKeysOf(sources)];
   const items = await pLimit(16).map(sources, async (source): Promise<LoadRow> => {
-    const { dataset, states } = source.view;
+    const { name, ledger } = source.view.dataset;
     const history = histories.get(source)!;
     const { receipt, sourceId, version } = history;
-    const reload = receipt && states.decisions.replacementFor(receipt);
-    const { load = null, read = null, quarantined = null, bytes = null } = { ...receipt, ...reload, ...reload?.counts };
-    const key = keys.get(source) ?? (await readKey(source));
-    const [id, status, at] = [jobId(sourceId, version), states.statusOf(history), isoTime(source.at)];
-    return { dataset: dataset.name, id, key, status, at, load, read, quarantined, bytes };
+    const reader = ViewReader.of(source.view);
+    return {
+      dataset: name,
+      version,
+      id: jobId(sourceId, version),
+      key: keys.get(source) ?? (await readKey(source)),
+      status: (await reader.readStates(version)).statusOf(history),
+      at: isoTime(source.at),
+      ...(await readFigures(source, history)),
+      ...(receipt && (await readVisibilityFields(ledger, await reader.readVisibility(), receipt))),
+    };
   });
   return { total: countSources(lists), offset, limit, items };
+}
+
+/** What only this page needs of a view. Each part goes through all of a version's loads, so it is read once. */
+class ViewReader {
+  static readonly #all = new WeakMap<LedgerView, ViewReader>();
+  readonly #view: LedgerView;
+  readonly #states = new Map<number, Promise<SourceStateIndex>>();
+  #visibility: Promise<LoadVisibility> | undefined;
+
+  private constructor(view: LedgerView) {
+    this.#view = view;
+    this.#states.set(view.states.version, Promise.resolve(view.states));
+  }
+
+  static of(view: LedgerView): ViewReader {
+    return ViewReader.#all.get(view) ?? ViewReader.#all.set(view, new ViewReader(view)).get(view)!;
+  }
+
+  readStates(version: number): Promise<SourceStateIndex> {
+    const { dataset, index } = this.#view;
+    if (!this.#states.has(version))
+      this.#states.set(version, SourceStateIndex.read(dataset.ledger, version, { index }));
+    return this.#states.get(version)!;
+  }
+
+  readVisibility(): Promise<LoadVisibility> {
+    const {
+      dataset: { ledger },
+      index,
+    } = this.#view;
+    return (this.#visibility ??= readDatasetHistory(ledger, { index }).then(
+      (history) => new LoadVisibility(ledger, history),
+    ));
+  }
+}
+
+/** After a reload, these are the reload's. */
+async function readFigures(
+  { view: { dataset, states }, records }: ListedSource,
+  { receipt }: SourceHistory,
+): Promise<Pick<LoadRow, "load" | "read" | "loaded" | "quarantined" | "bytes">> {
+  if (!receipt) return { load: null, read: null, loaded: null, quarantined: null, bytes: null };
+  const reload = states.decisions.replacementFor(receipt);
+  const { read, loaded, quarantined } =
+    reload?.counts ?? records.counts(receipt) ?? (await dataset.ledger.receipts.read(receipt)).manifest.counts;
+  return { load: (reload ?? receipt).load, read, loaded, quarantined, bytes: receipt.bytes };
 }
 
 /** A key may have thousands of deliveries, so its history is worked out once for the page. */
@@ -46,13 +111,13 @@ function historiesOf(sources: readonly ListedSource[]): Map<ListedSource, Source
   const known = new Map<string, SourceHistory>();
   return new Map(
     sources.map((source) => {
-      const { view, sourceId, row, refusal } = source;
-      const { records } = view.states;
-      if (!known.has(sourceId)) {
+      const { records, sourceId, row, refusal } = source;
+      const id = jobId(sourceId, records.version);
+      if (!known.has(id)) {
         const keyHash = refusal ? refusal.keyHash : records.entry(row).keyHash;
-        for (const history of sourceHistories(records, keyHash)) known.set(history.sourceId, history);
+        for (const each of sourceHistories(records, keyHash)) known.set(jobId(each.sourceId, each.version), each);
       }
-      return [source, known.get(sourceId)!];
+      return [source, known.get(id)!];
     }),
   );
 }
@@ -61,7 +126,7 @@ function historiesOf(sources: readonly ListedSource[]): Map<ListedSource, Source
 function indexedKeysOf(sources: readonly ListedSource[]): Map<ListedSource, string | undefined> {
   const located = sources.flatMap((source) => {
     if (source.refusal) return [];
-    const [block, offset] = source.view.states.records.receipts.locate(source.row);
+    const [block, offset] = source.records.receipts.locate(source.row);
     return { source, block, offset };
   });
   const keys = new Map<ListedSource, string | undefined>();
@@ -72,8 +137,8 @@ function indexedKeysOf(sources: readonly ListedSource[]): Map<ListedSource, stri
   return keys;
 }
 
-async function readKey({ view: { dataset, states }, row, refusal }: ListedSource): Promise<string> {
+async function readKey({ view: { dataset }, records, row, refusal }: ListedSource): Promise<string> {
   const { ledger } = dataset;
-  const record = refusal ? readRefusalDetails(ledger, refusal) : ledger.receipts.read(states.records.entry(row));
+  const record = refusal ? readRefusalDetails(ledger, refusal) : ledger.receipts.read(records.entry(row));
   return (await record).source.key;
 }

@@ -1,5 +1,5 @@
 /**
- * Sources of a dataset's configured version, held as the numbers of their receipts' rows in the index. A list may have
+ * Sources of one version of a dataset, held as the numbers of their receipts' rows in the index. A list may have
  * millions, so only those on a page become objects.
  */
 import { type IndexedRefusal, OUTCOMES, type VersionRecords } from "#ledger";
@@ -7,26 +7,31 @@ import type { LedgerView } from "../status/ledger-view.ts";
 
 export interface SourceList {
   readonly view: LedgerView;
+  readonly records: VersionRecords;
   /** One row for each source that has a receipt. */
   readonly rows: Uint32Array;
-  /** The last quarantine record of each source that has no receipt. */
+  /** The last quarantine record of each source that has no receipt. Only the configured version has these. */
   readonly refused: readonly IndexedRefusal[];
 }
 
-export type ListedSource = { readonly view: LedgerView; readonly at: number; readonly sourceId: string } & (
-  | { readonly row: number; readonly refusal?: undefined }
-  | { readonly row?: undefined; readonly refusal: IndexedRefusal }
-);
+export type ListedSource = Pick<SourceList, "view" | "records"> & { readonly at: number; readonly sourceId: string } & (
+    | { readonly row: number; readonly refusal?: undefined }
+    | { readonly row?: undefined; readonly refusal: IndexedRefusal }
+  );
 
 export const LOADED = OUTCOMES.indexOf("loaded");
 
 /** Views share their records for as long as the index is unchanged. */
-const allSources = new WeakMap<VersionRecords, Omit<SourceList, "view">>();
+const allSources = new WeakMap<VersionRecords, Pick<SourceList, "rows" | "refused">>();
 
-export function listSources(view: LedgerView): SourceList {
-  const { records } = view.states;
-  if (!allSources.has(records)) allSources.set(records, { rows: oneRowEach(records), refused: lastRefusals(records) });
-  return { view, ...allSources.get(records)! };
+/** A list for each version that has any record. */
+export function listSources(view: LedgerView): SourceList[] {
+  return view.index.versions.map((records) => {
+    if (!allSources.has(records))
+      allSources.set(records, { rows: oneRowEach(records), refused: lastRefusals(records) });
+    const { rows, refused } = allSources.get(records)!;
+    return { view, records, rows, refused: records.version === view.states.version ? refused : [] };
+  });
 }
 
 /**
@@ -36,8 +41,8 @@ export function listSources(view: LedgerView): SourceList {
 export function newestSources(lists: readonly SourceList[], offset: number, limit: number): ListedSource[] {
   const times = new Float64Array(countSources(lists));
   let next = 0;
-  for (const { view, rows, refused } of lists) {
-    const timeOf = timeColumn(view.states.records);
+  for (const { records, rows, refused } of lists) {
+    const timeOf = timeColumn(records);
     for (const row of rows) times[next++] = timeOf(row);
     for (const { failedAt } of refused) times[next++] = failedAt;
   }
@@ -51,7 +56,7 @@ export function newestSources(lists: readonly SourceList[], offset: number, limi
   const skipped = offset - times.indexOf(newest);
   return lists
     .flatMap((list) => sourcesBetween(list, oldest, newest))
-    .sort((a, b) => b.at - a.at || (a.sourceId < b.sourceId ? -1 : 1))
+    .sort((a, b) => b.at - a.at || b.records.version - a.records.version || (a.sourceId < b.sourceId ? -1 : 1))
     .slice(skipped, skipped + limit);
 }
 
@@ -59,15 +64,14 @@ export function countSources(lists: readonly SourceList[]): number {
   return lists.reduce((sum, { rows, refused }) => sum + rows.length + refused.length, 0);
 }
 
-function sourcesBetween({ view, rows, refused }: SourceList, oldest: number, newest: number): ListedSource[] {
-  const { records } = view.states;
+function sourcesBetween({ view, records, rows, refused }: SourceList, oldest: number, newest: number): ListedSource[] {
   const [timeOf, ids] = [timeColumn(records), records.receipts.hash("sourceId")];
   const isWithin = (time: number): boolean => time >= oldest && time <= newest;
   const ownRows = rows.filter((row) => isWithin(timeOf(row)));
   const ownRefusals = refused.filter(({ failedAt }) => isWithin(failedAt));
   return [
-    ...Array.from(ownRows, (row) => ({ view, at: timeOf(row), sourceId: ids.at(row), row })),
-    ...ownRefusals.map((refusal) => ({ view, at: refusal.failedAt, sourceId: refusal.sourceId, refusal })),
+    ...Array.from(ownRows, (row) => ({ view, records, at: timeOf(row), sourceId: ids.at(row), row })),
+    ...ownRefusals.map((refusal) => ({ view, records, at: refusal.failedAt, sourceId: refusal.sourceId, refusal })),
   ];
 }
 

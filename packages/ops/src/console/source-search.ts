@@ -10,7 +10,6 @@ import {
   sourceHistories,
 } from "#ledger";
 import { type Abortable, StoreError } from "#store";
-import type { LedgerView } from "../status/ledger-view.ts";
 import type { SourceList } from "./source-list.ts";
 
 /** Where the key of a source may be found while the index has only its record's name. */
@@ -25,14 +24,15 @@ export const NO_NAMES: StoredNames = { inputKeys: [], archived: [] };
 /** Upper case has one form of `ς` and `σ`, and normalising has one form of `ä`, which macOS writes as two code points. */
 const foldCase = (text: string): string => text.normalize().toUpperCase();
 
-export function searchSources({ view, rows, refused }: SourceList, text: string, names: StoredNames): SourceList {
-  const { receipts } = view.states.records;
+export function searchSources(list: SourceList, text: string, names: StoredNames): SourceList {
+  const { records, rows, refused } = list;
+  const { receipts } = records;
   const wanted = foldCase(text);
   const hasText = (key: string): boolean => foldCase(key).includes(wanted);
 
   const keyHashes = new Set(names.inputKeys.filter(hasText).map(keyHash));
   const sourceIds = new Set([
-    ...findNamed(view, text).map(({ sourceId }) => sourceId),
+    ...findNamed(list, text).map(({ sourceId }) => sourceId),
     ...names.archived.filter(([, name]) => hasText(name)).map(([sourceId]) => sourceId),
   ]);
   const isFound = new Uint8Array(receipts.capacity);
@@ -42,7 +42,7 @@ export function searchSources({ view, rows, refused }: SourceList, text: string,
     if (hasText(key) || files?.some(hasText)) isFound[row] = 1;
   }
   return {
-    view,
+    ...list,
     rows: rows.filter((row) => isFound[row]),
     refused: refused.filter(({ keyHash, sourceId, details }) => {
       const keys = details ? [details.source, ...details.source.files].map(({ key }) => key) : [];
@@ -51,16 +51,17 @@ export function searchSources({ view, rows, refused }: SourceList, text: string,
   };
 }
 
-function findNamed({ dataset, states: { records, decisions } }: LedgerView, text: string): SourceKey[] {
-  const name = parseName(text, dataset);
+function findNamed({ view, records }: SourceList, text: string): SourceKey[] {
+  const { decisions } = view.states;
+  const name = parseName(text, view.dataset);
   return [...new Set(keyHashesNamed(name, records, decisions))]
     .flatMap((hash) => sourceHistories(records, hash))
     .filter((history) => nameMatches(name, history, decisions));
 }
 
 /** False for a store of the first release, until the index has caught up with the bodies of its records. */
-export function hasEveryKey({ view, rows, refused }: SourceList): boolean {
-  return rows.every(view.states.records.receipts.number("isDescribed")) && refused.every(({ details }) => details);
+export function hasEveryKey({ records, rows, refused }: SourceList): boolean {
+  return rows.every(records.receipts.number("isDescribed")) && refused.every(({ details }) => details);
 }
 
 export async function listStoredNames({ name, input, archive }: Dataset, options: Abortable): Promise<StoredNames> {

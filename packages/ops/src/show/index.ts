@@ -6,14 +6,17 @@ import {
   type DecisionRecord,
   type IndexSnapshot,
   jobId,
+  LoadVisibility,
   type LookupOptions,
   type Manifest,
   type QuarantineRecord,
   type Receipt,
+  readDatasetHistory,
   SourceStateIndex,
   type SourceKey,
   type SourceStatus,
   sizeOf,
+  unlessDamaged,
 } from "#ledger";
 import { changedFileError } from "#load";
 import type { DeadLetter } from "#queue";
@@ -22,9 +25,12 @@ import { findOpenDeadLetters } from "../dlq/list.ts";
 import type { OpsContext } from "../index.ts";
 import { isoTime } from "../time.ts";
 import { findMatches, inDeliveryOrder, type Match } from "./matches.ts";
+import { readVisibilityFields, type VisibilityFields } from "./visibility.ts";
+
+export type { DeliveryRef, VisibilityFields } from "./visibility.ts";
 
 /** One delivery under one version of the contract: the object that `show --json` prints. It holds no cell value. */
-export interface Delivery {
+export interface Delivery extends Partial<VisibilityFields> {
   readonly dataset: string;
   readonly version: number;
   /** Its job's id, which also names its dead letter. */
@@ -43,8 +49,6 @@ export interface Delivery {
   /** The decisions in force that name it or its load. */
   readonly decisions: readonly Pick<DecisionRecord, "number" | "kind" | "decided_at">[];
   readonly load?: string;
-  /** The later load of its key that readers get instead. */
-  readonly replaced_by?: string | undefined;
   readonly output?: string;
   /** False if the load's `_SUCCESS` is missing. */
   readonly published?: boolean;
@@ -92,10 +96,20 @@ export async function show(
       if (letter?.kind !== "content") failures.set(id, letter);
     }
   }
+  const visibilities = new Map<Dataset, LoadVisibility>();
+  for (const dataset of new Set(shown.flatMap((match) => (match.history.receipt ? match.dataset : [])))) {
+    const history = await unlessDamaged(readDatasetHistory(dataset.ledger, { signal, index: indexes.get(dataset) }));
+    if (history) visibilities.set(dataset, new LoadVisibility(dataset.ledger, history));
+  }
   async function describeMatch(match: Match): Promise<Delivery> {
-    const id = jobId(match.history.sourceId, match.history.version);
+    const { dataset, history } = match;
+    const [{ sourceId, version, receipt }, visibility] = [history, visibilities.get(dataset)];
+    const id = jobId(sourceId, version);
     const inQueue = { isQueued: queue?.queued.has(id) ?? false, failure: failures.get(id) };
-    return readDelivery(match, await readStates(match.dataset, match.history.version), inQueue, { signal });
+    return {
+      ...(await readDelivery(match, await readStates(dataset, version), inQueue, { signal })),
+      ...(receipt && visibility && (await readVisibilityFields(dataset.ledger, visibility, receipt, { signal }))),
+    };
   }
   const deliveries = await Readable.from(shown).map(describeMatch, { concurrency: 8 }).toArray();
   return { deliveries, earlier: matches.length - shown.length };
@@ -143,7 +157,6 @@ async function readDelivery(
     decisions: decisions
       .about(sourceId, history.receipt)
       .map(({ number, kind, decided_at }) => ({ number, kind, decided_at })),
-    replaced_by: await states.keys.findReplacement(history, options),
     ...(receipt && (await readLoadFields(dataset, receipt, decisions, options))),
   };
 }

@@ -112,7 +112,10 @@ async function readPublishStats(
   return {
     unpublished_since: isoTime(since),
     publish_error: failure ? { code: failure.code, message: failure.message } : null,
-    tables: tables.map(({ name, version, rows, files }) => ({ table: name, version, rows, files })),
+    tables: tables.map(({ name, root, version, rows, files }) => {
+      const path = ledger.store.url(root);
+      return { table: name, path, version, rows, files };
+    }),
   };
 }
 
