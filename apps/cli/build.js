@@ -1,5 +1,5 @@
-// Joins the compiled modules that the command and its conversion threads load. Node spends about half a millisecond on
-// each module, and there are hundreds. A dynamic import still loads its code only when it runs.
+// Joins the compiled modules that the command, the library and their conversion threads load. Node spends about half a
+// millisecond on each module, and there are hundreds. A dynamic import still loads its code only when it runs.
 import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -29,16 +29,30 @@ const adaptThrift = {
   },
 };
 
+// zod keeps its settings and its registry in globals, which the library would share with its host's zod.
+const isolateZod = {
+  name: "isolate-zod",
+  setup({ onLoad }) {
+    onLoad({ filter: /[\\/]zod[\\/]v4[\\/]core[\\/](?:core|registries)\.js$/ }, ({ path }) => ({
+      contents: `const globalThis = {};\n${readFileSync(path, "utf8")}`,
+    }));
+  },
+};
+
 // A chunk is named for its content, so those of earlier builds would pile up.
 rmSync(join(dist, "command"), { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: dist,
-  entryPoints: { main: "./apps/cli/src/main.js", thread: "./packages/runner/src/thread.js" },
+  entryPoints: {
+    main: "./apps/cli/src/main.js",
+    library: "./packages/library/src/index.js",
+    thread: "./packages/runner/src/thread.js",
+  },
   outdir: "command",
   external: [...Object.keys({ ...dependencies, ...optionalDependencies }), "@dsnp/parquetjs/dist/lib/*"].filter(
     (name) => !JOINED_LIBRARIES.includes(name),
   ),
-  plugins: [adaptThrift],
+  plugins: [adaptThrift, isolateZod],
   // The CommonJS libraries require Node's own modules.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   bundle: true,

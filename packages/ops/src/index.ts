@@ -1,7 +1,7 @@
 /** Each command has a folder here, with its own entry point, such as `#ops/retract`. This file has what they share. */
 import { type Config, UsageError } from "#contract";
 import { type Dataset, openDatasets } from "#dataset";
-import { Queues, RedisUnreachable } from "#queue";
+import { QueueError, Queues, RedisUnreachable } from "#queue";
 import { type Abortable, openStore } from "#store";
 import type { Emit } from "#telemetry";
 
@@ -38,6 +38,8 @@ export async function openContext(config: Config, options: ContextOptions): Prom
       return { datasets, queues: null };
     }
     if (!(error instanceof UsageError)) throw error;
-    throw new UsageError(`${error.message} With --no-queue, storage alone is used.`, { cause: error });
+    throw new UsageError(`${error.message} With --no-queue, storage alone is used.`, {
+      cause: new QueueError(error.message),
+    });
   }
 }

@@ -4,6 +4,7 @@ import { readContract } from "../contract/parse-contract.ts";
 import { hasLooseBatches } from "../contract/zip.ts";
 import { parseDuration } from "../quantities.ts";
 import { UsageError } from "../usage-error.ts";
+import { type Fail, objectTree } from "../yaml/object-tree.ts";
 import { Setting } from "../yaml/setting.ts";
 import { errorAt, parseYaml, readYamlText } from "../yaml/tree.ts";
 import type { Config, DatasetConfig, QueueConfig } from "./config.ts";
@@ -15,17 +16,34 @@ type Environment = Readonly<Record<string, string | undefined>>;
 /** Reads a config and its contracts. Throws a UsageError that names the file and the line. */
 export async function readConfig(file: string, env: Environment): Promise<Config> {
   const tree = parseYaml(await readYamlText(file, "config"), file, (value, line) =>
-    value.replace(/\$\$\{|\$\{([^}]*)\}?/g, (match, name: string | undefined) => {
-      if (name === undefined) return "${";
-      if (!/^\$\{[A-Za-z_]\w*\}$/.test(match)) throw errorAt(file, line, "write a variable as ${NAME}, or $${ for ${");
-      // An empty variable counts as unset. Otherwise `${LAKE}/raw` would become a folder at the root of the disk.
-      if (!Object.hasOwn(env, name) || !env[name]) throw errorAt(file, line, `the variable ${name} is not set`);
-      return env[name];
+    expandVariables(value, env, (message) => {
+      throw errorAt(file, line, message);
     }),
   );
-  const root = new Setting(file, tree);
+  return parseConfig(new Setting(file, tree), path.dirname(path.resolve(file)), env);
+}
+
+/**
+ * For a config that is given as an object, whose paths are relative to the present working directory. The object is
+ * copied at once. Each call of the result validates it as a file, and reads its contracts.
+ */
+export function objectConfigReader(object: unknown, env: Environment): () => Promise<Config> {
+  const tree = objectTree(object, "config", (value, fail) => expandVariables(value, env, fail));
+  const base = process.cwd();
+  return () => parseConfig(new Setting("config", tree), base, env);
+}
+
+function expandVariables(value: string, env: Environment, fail: Fail): string {
+  return value.replace(/\$\$\{|\$\{([^}]*)\}?/g, (match, name: string | undefined) => {
+    if (name === undefined) return "${";
+    if (!/^\$\{[A-Za-z_]\w*\}$/.test(match)) return fail("write a variable as ${NAME}, or $${ for ${");
+    // An empty variable counts as unset. Otherwise `${LAKE}/raw` would become a folder at the root of the disk.
+    return (Object.hasOwn(env, name) && env[name]) || fail(`the variable ${name} is not set`);
+  });
+}
+
+async function parseConfig(root: Setting, base: string, env: Environment): Promise<Config> {
   const options = root.parse(configSchema);
-  const base = path.dirname(path.resolve(file));
   const output = root.at("output").check(() => parseLocation(options.output, base));
 
   const datasets: DatasetConfig[] = [];

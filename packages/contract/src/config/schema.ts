@@ -63,5 +63,6 @@ export const configSchema = strictMap({
   datasets: listOf(dataset, 1).describe("The datasets to load, each with its contract and input."),
 });
 
+export type ConfigInput = z.input<typeof configSchema>;
 export type QueueOptions = z.output<typeof queue>;
 export type DatasetOptions = z.output<typeof dataset>;

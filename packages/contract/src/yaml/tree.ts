@@ -102,7 +102,7 @@ function isNullOrEmpty({ type, source }: Scalar.Parsed): boolean {
   return !type?.startsWith("QUOTE") && /^(|~|null|Null|NULL)$/.test(source);
 }
 
-/** An error at a line of a file. It masks the credentials of any URL that the message quotes. */
+/** An error at a line of a file, or at none if that is 0. It masks the credentials of any URL that the message quotes. */
 export function errorAt(file: string, line: number, message: string): UsageError {
-  return new UsageError(`${file}:${line}: ${message.replace(/\/\/[^\s/:]*:\S*@/g, "//***@")}`);
+  return new UsageError(`${file}${line ? `:${line}` : ""}: ${message.replace(/\/\/[^\s/:]*:\S*@/g, "//***@")}`);
 }

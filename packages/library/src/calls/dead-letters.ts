@@ -7,6 +7,8 @@ import { untilAborted } from "../call.ts";
 import { withContext } from "../context.ts";
 import type { LoadOptions } from "./run.ts";
 
+export { summarise } from "#ops/dlq";
+
 export interface Replay extends dlq.ReplayResult {
   /** The address of the Redis that has the new jobs. Null if storage alone was used. */
   readonly queue: string | null;

@@ -1,0 +1,68 @@
+/**
+ * The object that `open` returns. It holds nothing between calls: each reads the config afresh, imports its own code,
+ * and ends its own threads and its connection to Redis.
+ */
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type Config, UsageError } from "#contract";
+import { objectConfigReader, readConfig } from "#contract/parse";
+import { HeadraceError } from "./api/errors.ts";
+import type { Headrace, OpenOptions } from "./api/headrace.ts";
+import { Collector } from "./collector.ts";
+import { createMethods, type Invoke } from "./methods.ts";
+import { parse, schemas } from "./options.ts";
+import { publicError } from "./public-error.ts";
+
+export async function openHandle(source: string | URL | object, options: OpenOptions): Promise<Headrace> {
+  const { queue = true } = parse(schemas.open, options);
+  try {
+    const readCurrentConfig = configReader(source);
+    await readCurrentConfig();
+    return createHandle(readCurrentConfig, queue);
+  } catch (error) {
+    throw publicError(error);
+  }
+}
+
+function configReader(source: string | URL | object): () => Promise<Config> {
+  if (typeof source !== "string" && !(source instanceof URL)) return objectConfigReader(source, process.env);
+  if (source instanceof URL && source.protocol !== "file:") throw new UsageError("A config's URL must be a file: URL.");
+  const file = source instanceof URL ? fileURLToPath(source) : resolve(source);
+  return () => readConfig(file, process.env);
+}
+
+function createHandle(readCurrentConfig: () => Promise<Config>, queue: boolean): Headrace {
+  const running = new Map<AbortController, Promise<unknown>>();
+  let closed: HeadraceError | undefined;
+
+  const invoke: Invoke = async (schema, given, work) => {
+    if (closed) throw closed;
+    const options = parse(schema, given);
+    options.signal?.throwIfAborted();
+    const stop = new AbortController();
+    const abort = (): void => stop.abort(options.signal?.reason);
+    options.signal?.addEventListener("abort", abort);
+    const collector = new Collector();
+    const outcome = readCurrentConfig().then((config) => {
+      stop.signal.throwIfAborted();
+      return work({ config, options, collector, stop, queue });
+    });
+    running.set(stop, outcome);
+    try {
+      return await outcome.catch((error: unknown) => Promise.reject(publicError(error)));
+    } finally {
+      running.delete(stop);
+      options.signal?.removeEventListener("abort", abort);
+      // However the work ended, an aborted call rejects with the reason.
+      stop.signal.throwIfAborted();
+    }
+  };
+
+  async function close(): Promise<void> {
+    closed ??= new HeadraceError("closed", "This Headrace has been closed.");
+    for (const stop of running.keys()) stop.abort(closed);
+    await Promise.allSettled(running.values());
+  }
+
+  return { ...createMethods(invoke), close, [Symbol.asyncDispose]: close };
+}
