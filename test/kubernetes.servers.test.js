@@ -57,9 +57,9 @@ describeWithServers("the Kubernetes manifests", () => {
     for (const { annotations } of ALERT_RULES) expect(sections).toContain(annotations.runbook);
   });
 
-  // Kustomize and MinIO's client come from conda-forge.
+  // Kustomize comes from conda-forge.
   test.runIf(process.env.CI || findOnPath("micromamba"))(
-    "run a working fleet in which each role has only its own S3 policy",
+    "run a working fleet in which each role has only its own S3 policy, as AWS applies it",
     { timeout: 300_000 },
     async () => {
       const cluster = await startLocalCluster();
@@ -148,6 +148,9 @@ describeWithServers("the Kubernetes manifests", () => {
         { sum: "27.00" },
       ]);
 
+      // Headrace gets by without some permissions, so a policy that lacks one may show only here.
+      expect(cluster.takeDenied()).toEqual([]);
+
       const output = await listVersions("processed/");
 
       // The worker has deleted its claims and its sources. No role can delete anything else, except that the pruner
@@ -195,6 +198,8 @@ describeWithServers("the Kubernetes manifests", () => {
         }
       }
 
+      cluster.takeDenied();
+
       // The pruner finds nothing old enough until `keep` is shortened.
       expect(await runJob("pruner")).toMatchObject({ code: 0, lines: [] });
       const pruned = await runJob("pruner", { editConfig: (text) => editConfig(text).replace(/90d|365d/g, "1ms") });
@@ -205,6 +210,7 @@ describeWithServers("the Kubernetes manifests", () => {
       const keys = stored.map(({ Key }) => Key);
       const expired = keys.filter((key) => expiring.some((kind) => key.includes(kind)));
       expect(keys.filter((key) => !remaining.includes(key))).toEqual(expired);
+      expect(cluster.takeDenied()).toEqual([]);
 
       // Without Redis a worker is alive, but not ready.
       await cluster.redis.kill();

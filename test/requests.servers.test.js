@@ -28,8 +28,8 @@ describeWithServers("requests", () => {
     const bySource = (lines) => lines.toSorted((a, b) => a.source.localeCompare(b.source));
     const unchanged = first.lines.map((line) => (line.status === "loaded" ? { ...line, status: "unchanged" } : line));
     expect(bySource(idle.lines)).toEqual(bySource(unchanged));
-    // One listing of the output shows that no `_SUCCESS` has gone.
-    expect(idle.requests).toBeLessThanOrEqual(30 + 1);
+    // One listing of the output shows that no `_SUCCESS` has gone, and four requests test a multipart upload.
+    expect(idle.requests).toBeLessThanOrEqual(30 + 1 + 4);
     const load = first.lines.find(({ status }) => status === "loaded").load;
     for (const [args, lines, limit] of [
       [["produce"], 1, 30],
@@ -49,6 +49,6 @@ describeWithServers("requests", () => {
     await count("run", "--config", "quiet.yaml");
     const pass = await count("publish");
     expect(pass.lines).toMatchObject([{ rows: 13, changed: true }, { table: "loads" }]);
-    expect(pass.requests).toBeLessThanOrEqual(30 + 10);
+    expect(pass.requests).toBeLessThanOrEqual(30 + 10 + 4);
   });
 });

@@ -1,13 +1,15 @@
 // Runs the containers of the local overlay as processes, with the arguments, variables and config of their manifests.
-// Each runs as a MinIO user that has only its role's policy from infra/policies. Only the addresses and the bucket's
-// name differ from a real cluster.
+// Each reaches MinIO through a proxy that applies its role's policy from infra/policies by Amazon S3's rules. Under
+// THOROUGH=1 it is also a MinIO user with that policy. Only the addresses and the bucket's name differ from a cluster.
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { s3Client } from "../../infra/servers/index.js";
 import { buildKustomization, runTool, tools } from "../../infra/tools.js";
+import { startAwsProxy } from "./aws-proxy.js";
 import { apiClient } from "./console.js";
 import { start, workspace } from "./headrace.js";
 import { freePort, freshBucket, privateRedis, s3Env } from "./servers.js";
+import { isThorough } from "./thorough.js";
 
 const ROLES = ["producer", "worker", "publisher", "pruner", "console"];
 
@@ -33,14 +35,20 @@ export async function createUsers(bucket, roles = ROLES) {
 
 export async function startLocalCluster() {
   const [bucket, redis] = await Promise.all([freshBucket({ versioned: true }), privateRedis()]);
-  const [objects, users] = await Promise.all([buildKustomization("overlays/local"), createUsers(bucket)]);
+  const [objects, users] = await Promise.all([
+    buildKustomization("overlays/local"),
+    isThorough ? createUsers(bucket) : {},
+  ]);
+  const proxies = {};
+  for (const role of ROLES) proxies[role] = await startAwsProxy({ role });
+  const variablesOf = (role) => ({ ...s3Env, ...users[role], ...proxies[role].env });
   const findObject = (name, ...kinds) =>
     objects.find(({ kind, metadata }) => kinds.includes(kind) && metadata.name === name);
 
   const secret = { "redis-url": redis.url, "console-token": randomUUID() };
   for (const role of ROLES) {
-    secret[`${role}-access-key`] = users[role].AWS_ACCESS_KEY_ID;
-    secret[`${role}-secret-key`] = users[role].AWS_SECRET_ACCESS_KEY;
+    secret[`${role}-access-key`] = variablesOf(role).AWS_ACCESS_KEY_ID;
+    secret[`${role}-secret-key`] = variablesOf(role).AWS_SECRET_ACCESS_KEY;
   }
 
   /**
@@ -66,7 +74,8 @@ export async function startLocalCluster() {
       const { name: secretName, key } = valueFrom.secretKeyRef;
       if (key in findObject(secretName, "Secret").data) env[variable] = secret[key];
     }
-    env.AWS_ENDPOINT_URL_S3 &&= s3Env.AWS_ENDPOINT_URL_S3;
+    const keys = container.env.map(({ valueFrom }) => valueFrom.secretKeyRef.key);
+    env.AWS_ENDPOINT_URL_S3 &&= proxies[ROLES.find((role) => keys.includes(`${role}-access-key`))].url;
 
     const port = await freePort();
     const declaredPort = String(container.ports?.[0].containerPort);
@@ -82,5 +91,12 @@ export async function startLocalCluster() {
     };
   }
 
-  return { bucket, redis, startPod, s3ClientForRole: (role) => s3Client({ ...s3Env, ...users[role] }) };
+  return {
+    bucket,
+    redis,
+    startPod,
+    s3ClientForRole: (role) => s3Client(variablesOf(role)),
+    /** What the policies have refused since the last call, as `ROLE ACTION KEY`. */
+    takeDenied: () => [...new Set(ROLES.flatMap((role) => proxies[role].denied.splice(0)))],
+  };
 }

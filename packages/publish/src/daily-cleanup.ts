@@ -1,7 +1,7 @@
 /** Lets a dataset that is only ever published, and never pruned, stop growing. */
 import type { Dataset } from "#dataset";
 import { failureOf } from "#runner";
-import type { Abortable } from "#store";
+import { type Abortable, unlessLocked } from "#store";
 import type { Emit } from "#telemetry";
 import { listCleanup } from "./delta/index.ts";
 import type { Target } from "./targets.ts";
@@ -23,7 +23,7 @@ export async function cleanUpIfDue(
   for (const { name, delta, state } of targets) {
     try {
       const cutoff = (await ledger.store.now({ signal })) - settings.keep.tablesMs;
-      await delta.delete(Object.values(await listCleanup(delta, state!, cutoff)).flat());
+      await unlessLocked(delta.delete(Object.values(await listCleanup(delta, state!, cutoff)).flat()));
     } catch (error) {
       signal?.throwIfAborted();
       const { code, message } = failureOf(error);

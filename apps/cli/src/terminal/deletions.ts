@@ -7,6 +7,7 @@ export class DeletionReport {
   #objects = 0;
   #bytes = 0;
   #records = 0;
+  #locked = 0;
   /** Several erasures may name the same table. */
   readonly #tables = new Set<string>();
   readonly #json: boolean;
@@ -16,8 +17,9 @@ export class DeletionReport {
   }
 
   add(deletion: Deletion): void {
-    const { what, why, url, version_id, bytes, deleted, scrubbed } = deletion;
-    if (what === "delta_table") {
+    const { what, why, url, version_id, bytes, deleted, scrubbed, locked } = deletion;
+    if (locked) this.#locked++;
+    else if (what === "delta_table") {
       if (this.#tables.has(url)) return;
       this.#tables.add(url);
     } else if (scrubbed === undefined) {
@@ -28,11 +30,11 @@ export class DeletionReport {
     const verb = scrubbed === undefined ? (deleted ? "deleted" : "to delete") : scrubbed ? "scrubbed" : "to scrub";
     const version =
       version_id === null || version_id === "null" ? "" : paint("dim", `  version ${escapeControls(version_id)}`);
-    print(`${verb.padEnd(9)}  ${`${why} ${what}`.padEnd(18)}  ${displayPath(url)}${version}`);
+    print(`${(locked ? "locked" : verb).padEnd(9)}  ${`${why} ${what}`.padEnd(18)}  ${displayPath(url)}${version}`);
   }
 
   get isEmpty(): boolean {
-    return this.#objects + this.#records + this.#tables.size === 0;
+    return this.#objects + this.#records + this.#locked + this.#tables.size === 0;
   }
 
   get hasTables(): boolean {
@@ -45,7 +47,8 @@ export class DeletionReport {
   }
 
   get done(): string {
-    return `${this.#total("Deleted", "scrubbed")}.`;
+    const kept = this.#locked > 0 ? ` Object Lock keeps ${plural(this.#locked, "object")}, for a later prune.` : "";
+    return `${this.#total("Deleted", "scrubbed")}.${kept}`;
   }
 
   #total(deleteVerb: string, scrubVerb: string): string {

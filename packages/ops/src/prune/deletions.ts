@@ -2,8 +2,8 @@
 import { Readable } from "node:stream";
 import { type Dataset, deleteFromInput } from "#dataset";
 import { type ExpiryCutoffs, listOriginals, RetentionIndex, type Withdrawal } from "#ledger";
-import { Scratch } from "#runner";
-import type { Abortable, Store } from "#store";
+import { LoadError, Scratch } from "#runner";
+import { type Abortable, isLocked, type Store } from "#store";
 import { type DeletionTarget, isRecord } from "./target.ts";
 import { findTraces, type TraceOptions } from "./traces.ts";
 
@@ -18,6 +18,8 @@ export interface Deletion extends Pick<DeletionTarget, "why"> {
   readonly deleted: boolean;
   /** Only for a record or a table, which is kept without what came from inside the file. False if it was only listed. */
   readonly scrubbed?: boolean;
+  /** Present if Object Lock has kept it, or a record's older version. A later prune tries again. */
+  readonly locked?: true;
 }
 
 /** In a folder, a table's data file may be a hard link to a load's. */
@@ -77,13 +79,13 @@ export async function* deleteAll(
   { signal }: Abortable = {},
 ): AsyncGenerator<Deletion> {
   async function remove(target: DeletionTarget): Promise<Deletion> {
-    const { what, store, object } = target;
-    if (what === "source") await deleteFromInput(dataset, object, { signal });
-    else if (isRecord(what)) await dataset.ledger.dataObjects.scrub({ kind: what, key: object.key }, { signal });
-    else if (what === "unfinished") await store.discardUnfinished(object, { signal });
-    else if (store.kind === "folder" && MAY_BE_LINKED.has(what)) await deleteLink(store, object.key, { signal });
-    else await store.delete(object, { signal });
-    return describeDeletion(dataset, target, true);
+    try {
+      await deleteTarget(dataset, target, { signal });
+      return describeDeletion(dataset, target, true);
+    } catch (error) {
+      if (!isLocked(error)) throw error;
+      return { ...describeDeletion(dataset, target, false), locked: true };
+    }
   }
   const {
     markers = [],
@@ -95,6 +97,29 @@ export async function* deleteAll(
   });
   // Unfinished writes go last, which gives those of live writers the time to end.
   for (const group of [markers, rest, unfinished]) yield* Readable.from(group).map(remove, { concurrency: 16 });
+}
+
+/** Passes on all the deletions, and then fails if Object Lock has kept anything of an erased file. */
+export async function* failIfErasureIsLocked(deletions: AsyncIterable<Deletion>): AsyncGenerator<Deletion> {
+  let locked = 0;
+  for await (const deletion of deletions) {
+    if (deletion.locked && deletion.why === "erased") locked++;
+    yield deletion;
+  }
+  if (locked === 0) return;
+  const message =
+    `THE ERASURE IS NOT FINISHED.\n  Object Lock keeps ${locked} of the object versions that must go.\n  ` +
+    'Run "headrace prune --delete" once their retention has ended, or their legal hold is lifted.';
+  throw new LoadError({ kind: "refused", code: "erasure_unfinished", message });
+}
+
+async function deleteTarget(dataset: Dataset, target: DeletionTarget, options: Abortable): Promise<void> {
+  const { what, store, object } = target;
+  if (what === "source") await deleteFromInput(dataset, object, options);
+  else if (isRecord(what)) await dataset.ledger.dataObjects.scrub({ kind: what, key: object.key }, options);
+  else if (what === "unfinished") await store.discardUnfinished(object, options);
+  else if (store.kind === "folder" && MAY_BE_LINKED.has(what)) await deleteLink(store, object.key, options);
+  else await store.delete(object, options);
 }
 
 /** Making or deleting another link to a file changes its id, and a delete by a stale id does nothing. */

@@ -2,7 +2,14 @@ import type { Dataset } from "#dataset";
 import type { DecisionIndex, DecisionRecord } from "#ledger";
 import { failureOf, LoadError } from "#runner";
 import type { Abortable, Store } from "#store";
-import { type Deletion, deleteAll, describeDeletion, planDeletions, sweepScratch } from "./deletions.ts";
+import {
+  type Deletion,
+  deleteAll,
+  describeDeletion,
+  failIfErasureIsLocked,
+  planDeletions,
+  sweepScratch,
+} from "./deletions.ts";
 import { type TableOptions, TablePruner } from "./tables.ts";
 
 export type { Deletion };
@@ -16,7 +23,11 @@ export type PruneOptions = TableOptions;
  * `headrace prune`: deletes what is older than the dataset's `keep`, and anything expired or erased that a frozen worker
  * or publisher wrote when it resumed. It also finishes erasures. A table that fails is reported at the end.
  */
-export async function* prune(dataset: Dataset, options: PruneOptions = {}): AsyncGenerator<Deletion> {
+export function prune(dataset: Dataset, options: PruneOptions = {}): AsyncGenerator<Deletion> {
+  return failIfErasureIsLocked(pruneTablesAndLoads(dataset, options));
+}
+
+async function* pruneTablesAndLoads(dataset: Dataset, options: PruneOptions): AsyncGenerator<Deletion> {
   const tables = new TablePruner(dataset, options);
   try {
     yield* tables.cleanUp();

@@ -8,7 +8,14 @@ import type { ReceiptEntry, Source, Withdrawal } from "#ledger";
 import { filterLoaded } from "#publish";
 import type { Abortable } from "#store";
 import { findLoadsAndRefusals, type NamedLoad, type NamedRefusal } from "../names.ts";
-import { type Deletion, deleteAll, describeDeletion, planDeletions, sweepScratch } from "../prune/deletions.ts";
+import {
+  type Deletion,
+  deleteAll,
+  describeDeletion,
+  failIfErasureIsLocked,
+  planDeletions,
+  sweepScratch,
+} from "../prune/deletions.ts";
 import { eraseTables, type TableOptions } from "../prune/tables.ts";
 import { type Effects, findEffects, NO_EFFECTS } from "./effects.ts";
 import { readRelatedRecords, toWithdrawal } from "./related.ts";
@@ -118,10 +125,18 @@ export async function planErasure(named: NamedLoad | NamedRefusal, options: Retr
  * Carries out the erasures of some plans together, so that the tables are rewritten once. The decisions come first, so
  * running it again, or `prune`, finishes an interrupted erasure. The tables come last, when no publisher can read the loads.
  */
-export async function* eraseAll(
+export function eraseAll(
   dataset: Dataset,
   erasures: readonly Withdrawal[],
   options: EraseOptions = {},
+): AsyncGenerator<Deletion> {
+  return failIfErasureIsLocked(recordAndErase(dataset, erasures, options));
+}
+
+async function* recordAndErase(
+  dataset: Dataset,
+  erasures: readonly Withdrawal[],
+  options: EraseOptions,
 ): AsyncGenerator<Deletion> {
   const { ledger } = dataset;
   const namesIn = ({ loads, sources }: Withdrawal): string[] => [...loads, ...sources];

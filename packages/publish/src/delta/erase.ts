@@ -5,6 +5,7 @@
 // where dropping the action would quietly give too few rows.
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
+import { unlessLocked } from "#store";
 import type { Action } from "./actions.ts";
 import { listEarlierVersions } from "./cleanup.ts";
 import { intendedVersionOf } from "./file-names.ts";
@@ -56,7 +57,8 @@ async function deleteDeadFiles(table: DeltaTable): Promise<TableState | undefine
     if (!state) return undefined;
   }
   const live = new Set(state.files.map(({ path }) => table.key(path)));
-  await table.delete(files.filter(({ key }) => !live.has(key)));
+  // A locked file is hidden, so the erasure's last step finds it again and fails, once the log has been scrubbed.
+  await unlessLocked(table.delete(files.filter(({ key }) => !live.has(key))));
   return state;
 }
 

@@ -1,6 +1,7 @@
 // Checks a table's whole log. A publisher reads only its end, and passes over a checkpoint that it does not trust. Other
 // engines believe any checkpoint, so each must say what the commits say.
 import { isDeepStrictEqual } from "node:util";
+import { unlessLocked } from "#store";
 import type { TableLog } from "./log.ts";
 import type { DataFile, Snapshot } from "./state.ts";
 import type { DeltaTable } from "./table.ts";
@@ -51,7 +52,8 @@ export async function mendCheckpoints(table: DeltaTable): Promise<void> {
   await log.writePointer(snapshot);
   for (const key of misleading) {
     if (key === log.pointerKey || key === log.checkpointKey(snapshot.version)) continue;
-    await table.delete(await Array.fromAsync(log.store.listVersions(key, { ...log.options, through: key })));
+    const versions = await Array.fromAsync(log.store.listVersions(key, { ...log.options, through: key }));
+    await unlessLocked(table.delete(versions));
   }
 }
 

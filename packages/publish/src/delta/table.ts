@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import pLimit from "p-limit";
-import { type Abortable, type Store, StoreError, unlessGone, type VersionRef } from "#store";
+import { isLocked, type Abortable, type Store, StoreError, unlessGone, type VersionRef } from "#store";
 import { type Action, applyActions } from "./actions.ts";
 import { commitActions, keepsFiles, type TableChange } from "./commit.ts";
 import { DamagedLogError } from "./errors.ts";
@@ -70,11 +70,18 @@ export class DeltaTable {
     return state;
   }
 
-  /** Deletes what `listCleanup` has listed. */
+  /** Deletes what `listCleanup` has listed. If some of it is locked, that fails only after the rest has gone. */
   async delete(objects: readonly VersionRef[]): Promise<void> {
     const { store, options } = this.log;
     if (store.kind === "s3") {
-      await pLimit(CONCURRENT_REQUESTS).map(objects, (object) => store.delete(object, options));
+      let locked: StoreError | undefined;
+      await pLimit(CONCURRENT_REQUESTS).map(objects, (object) =>
+        store.delete(object, options).catch((error: unknown) => {
+          if (!isLocked(error)) throw error;
+          locked = error;
+        }),
+      );
+      if (locked) throw locked;
       return;
     }
     // Several files may be links to one load's, and deleting one changes the id of the others.
