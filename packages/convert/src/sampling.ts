@@ -18,5 +18,6 @@ export { Origin } from "./values/converter.ts";
 export { unwrapExcelText } from "./values/excel-text.ts";
 export { converterFor } from "./values/index.ts";
 export { isExcelError } from "./values/sheet-cells.ts";
+export { TimeZone } from "./values/time-zone.ts";
 export { hashZipPrefixes, holdsMembers } from "./zip/hash.ts";
 export { withZipMembers, type ZipContents } from "./zip/members.ts";

@@ -66,7 +66,8 @@ async function findFirstChange(
     for (const row of records.receipts.rows()) consider(loadedAt(row));
   }
   if (passStartedAt === undefined) return first === Infinity ? Date.parse(current!.registeredAt) : first;
-  for (const { kind, decided_at } of decisions.log) if (kind !== "pause") consider(Date.parse(decided_at));
+  for (const { kind, decided_at } of decisions.log)
+    if (kind !== "pause" && kind !== "dismiss") consider(Date.parse(decided_at));
   const { version, revision } = current!.contract;
   consider(Date.parse((await ledger.contracts.read(version, revision, options)).registeredAt));
   // A record that was still being written as the pass began has an earlier time.

@@ -21,7 +21,7 @@ const columnType = oneOf("string", "int32", "int64", "decimal", "double", "boole
 /** A cache, because `Intl` is slow to check a zone and a wide contract can name the same one thousands of times. */
 const validTimeZones = new Set(["UTC"]);
 
-const timeZone = checkedWith((zone) => {
+export const timeZone = checkedWith((zone) => {
   if (validTimeZones.has(zone)) return;
   const advice = "give an IANA name such as Europe/Berlin or America/New_York, or UTC";
   // Abbreviations are ambiguous, and `Intl` guesses: it takes BST for Bangladesh and IST for India.

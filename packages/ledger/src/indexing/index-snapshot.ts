@@ -44,7 +44,7 @@ export class IndexSnapshot {
       if (row === undefined) {
         const identity = identityOf(record);
         if (isDescribed(record) || !added.has(identity)) added.set(identity, record);
-      } else if (isDescribed(record) && !this.#isDescribed(record, row)) edit(record, row, record.row);
+      } else if (isDescribed(record) && !this.#isFullyDescribed(record, row)) edit(record, row, record.row);
     }
     for (const record of removed) {
       const row = this.version(record.version).find(record);
@@ -64,10 +64,10 @@ export class IndexSnapshot {
     return batches.values().reduce<IndexSnapshot>((snapshot, batch) => snapshot.with(recordsIn(batch)), this);
   }
 
-  #isDescribed({ table, version }: IndexRow, row: number): boolean {
+  #isFullyDescribed({ table, version }: IndexRow, row: number): boolean {
     const { receipts, refusals } = this.version(version);
     if (table === "refusals") return refusals.json("refusal", row)!.details !== null;
-    return table === "links" || receipts.number("isDescribed")(row) === 1;
+    return table === "links" || receipts.json("fields", row) !== null;
   }
 }
 

@@ -121,7 +121,8 @@ export class LedgerIndex {
     let snapshot = (found ? corrected(stored.snapshot, found) : stored.snapshot).with(details);
     // Under `replace_by` a reader needs the captures of every receipt, and would read each missing one for itself.
     const limit = this.#ledger.contracts.hasReadReplaceBy ? Infinity : found ? MAX_DETAILS_PER_SCAN : 0;
-    const described = await readDetails(this.#ledger, snapshot, limit, { signal });
+    const outdated = found ? MAX_DETAILS_PER_SCAN : 0;
+    const described = await readDetails(this.#ledger, snapshot, limit, { outdated, signal });
     snapshot = snapshot.withBlocks(described);
     const next_scan_at = scanned_at + SCAN_AFTER_MS[stored.log.entry ? "later" : "first"];
 

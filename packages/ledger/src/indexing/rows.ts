@@ -1,6 +1,6 @@
 /**
- * What the index holds of each receipt, link and quarantine record: its name, and a few details from its body. None of
- * that comes from inside a file, so an erasure has nothing to remove from the index.
+ * What the index holds of each receipt, link and quarantine record: its name, and a few details from its body. It has
+ * no text from inside a file, so an erasure has nothing to remove from the index.
  */
 import type { Counts } from "#convert";
 import type { Link } from "../records/links.ts";
@@ -8,6 +8,7 @@ import type { Manifest } from "../records/manifest.ts";
 import type { QuarantineEntry, QuarantineRecord } from "../records/quarantine.ts";
 import { entryOf, OUTCOMES, type Receipt, type ReceiptEntry } from "../records/receipts.ts";
 import type { BlockSchema, SchemaOf } from "./block.ts";
+import { listFieldIds } from "./field-ids.ts";
 
 /** The parts of a receipt that its name has no room for. */
 export interface ReceiptDetails {
@@ -36,6 +37,8 @@ export interface ReceiptRow
   /** Zero until its body has been read. It then has no `details`, and only the counts that its name gives. */
   readonly isDescribed: number;
   readonly details: ReceiptDetails | null;
+  /** The ids of its manifest's `unknown_fields`. Null if it is not described, or an earlier release described it. */
+  readonly fields: string | null;
 }
 
 export interface LinkRow {
@@ -69,6 +72,7 @@ const SCHEMAS: { [Row in IndexRow as Row["table"]]: BlockSchema<Row["row"]> } = 
     ...numbers("read", "loaded", "repaired", "quarantined", "duplicates", "filtered", "skipped"),
     order: "json",
     details: "json",
+    fields: "json",
   },
   links: { keyHash: "hash", subject: "hash", earlier: "hash", ...numbers("kind", "since") },
   refusals: { refusal: "json" },
@@ -104,6 +108,7 @@ export function receiptRow(record: ReceiptEntry | Receipt): IndexRow {
     isChecked: Number(entry.isChecked),
     isDescribed: Number(!!receipt),
     details: receipt ? detailsOf(receipt) : null,
+    fields: receipt ? listFieldIds(receipt.manifest.unknown_fields) : null,
   };
   return { table: "receipts", version, row };
 }

@@ -75,13 +75,14 @@ export async function compareWithListing(
 
 /**
  * Reads the bodies of up to `limit` records that the index knows only by name, and gives their rows in blocks, since there
- * may be a million. One that cannot be read stays as it is.
+ * may be a million. One that cannot be read stays as it is. It then reads up to `outdated` receipts, newest first, that an
+ * earlier release described without their `fields`.
  */
 export async function readDetails(
   output: OutputObjects,
   snapshot: IndexSnapshot,
   limit: number,
-  options: Abortable,
+  { outdated = 0, ...options }: Abortable & { readonly outdated?: number },
 ): Promise<Block[]> {
   const [receipts, quarantine] = [
     new Receipts(output.store, output.layout),
@@ -98,13 +99,25 @@ export async function readDetails(
       }
     }
   }
+  function* rereads(): Generator<() => Promise<IndexRow>> {
+    for (const records of snapshot.versions) {
+      const isOutdated = new Uint8Array(records.receipts.capacity).fill(1);
+      for (const [row] of records.receipts.scan("fields")) isOutdated[row] = 0;
+      const isDescribed = records.receipts.number("isDescribed");
+      for (const row of records.receipts.rows().reverse()) {
+        if (isOutdated[row] && isDescribed(row))
+          yield async () => receiptRow(await receipts.read(records.entry(row), options));
+      }
+    }
+  }
   const described = new BlockBuilder(schemaOf);
   async function describe(read: () => Promise<IndexRow>): Promise<void> {
     const record = await unlessDamaged(read());
     // A body that disagrees with its name is not the record that the index has.
     if (record && snapshot.has(record)) described.add(tableName(record), record.row);
   }
-  await Readable.from(reads().take(limit)).forEach(describe, { concurrency: 32 });
+  for (const some of [reads().take(limit), rereads().take(outdated)])
+    await Readable.from(some).forEach(describe, { concurrency: 32 });
   return described.finish();
 }
 

@@ -31,6 +31,8 @@ export class VersionRecords {
   readonly refusals: BlockTable<{ refusal: IndexedRefusal }>;
   /** The receipt in a row. */
   readonly entry: (row: number) => ReceiptEntry;
+  /** The `arrival` of that receipt, without making it. */
+  readonly arrival: (row: number) => number;
   /** Orders rows as `compareDeliveries` orders their receipts. */
   readonly compareRows: (a: number, b: number) => number;
   readonly #keyHashes: HashColumn;
@@ -58,11 +60,12 @@ export class VersionRecords {
       receipts.number("quarantined"),
       receipts.number("bytes"),
     ];
+    this.arrival = (row) => time(row) + delay(row);
     this.entry = (row) => ({
       version,
       keyHash: this.#keyHashes.at(row),
       time: time(row),
-      arrival: time(row) + delay(row),
+      arrival: this.arrival(row),
       rank: rank(row),
       sourceId: this.#sourceIds.at(row),
       load: this.#loads.at(row),

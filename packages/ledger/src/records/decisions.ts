@@ -15,6 +15,7 @@ type Decision<ReloadManifest> =
   | Reload<ReloadManifest>
   | { readonly kind: "promote"; readonly version: number }
   | { readonly kind: "pause" }
+  | Dismissal
   | { readonly kind: "undo"; readonly decision: number };
 
 export interface Ignore {
@@ -24,6 +25,17 @@ export interface Ignore {
   readonly failed?: readonly Source[];
   /** Those of them that have a receipt, but were dead letters because they conflict with an earlier load. */
   readonly loaded?: readonly string[];
+}
+
+export type DismissalCode = "missing_period" | "unusual_volume" | "drift";
+
+/** It changes what is reported, and nothing about what loads or is current. */
+interface Dismissal {
+  readonly kind: "dismiss";
+  readonly code: DismissalCode;
+  /** For each code in turn: dates, source ids, or field ids. */
+  readonly subjects: readonly string[];
+  readonly reason: string;
 }
 
 /** A delivery is withdrawn if either its load or its source is named. */

@@ -1,4 +1,4 @@
-import type { DecisionRecord, ReloadSummary, Withdrawal } from "../records/decisions.ts";
+import type { DecisionRecord, DismissalCode, ReloadSummary, Withdrawal } from "../records/decisions.ts";
 import type { LoadRef } from "../records/layout.ts";
 import type { ReceiptEntry } from "../records/receipts.ts";
 import type { Source } from "../records/source.ts";
@@ -27,6 +27,7 @@ export class DecisionIndex {
   readonly #erased: ReadonlySet<string>;
   readonly #reloadsByOriginal: ReadonlyMap<string, readonly DecisionOfKind<"reload">[]>;
   readonly #originalByReplacement: ReadonlyMap<string, string>;
+  readonly #dismissals = new Map<string, DecisionOfKind<"dismiss">>();
 
   constructor(log: readonly DecisionRecord[]) {
     const undone = new Set(log.flatMap((record) => (record.kind === "undo" ? record.decision : [])));
@@ -45,6 +46,8 @@ export class DecisionIndex {
     this.#erased = new Set(this.inForce("erase").flatMap(named));
     this.#reloadsByOriginal = Map.groupBy(this.inForce("reload"), ({ load }) => load);
     this.#originalByReplacement = new Map(this.inForce("reload").map(({ load, replacement }) => [replacement, load]));
+    for (const dismissal of this.inForce("dismiss"))
+      for (const subject of dismissal.subjects) this.#dismissals.set(`${dismissal.code} ${subject}`, dismissal);
   }
 
   /** The decisions of one kind that have not been undone, oldest first. */
@@ -73,6 +76,10 @@ export class DecisionIndex {
 
   get promotedVersion(): number | undefined {
     return this.inForce("promote").at(-1)?.version;
+  }
+
+  dismissalOf(code: DismissalCode, subject: string): DecisionOfKind<"dismiss"> | undefined {
+    return this.#dismissals.get(`${code} ${subject}`);
   }
 
   isIgnored(sourceId: string): boolean {

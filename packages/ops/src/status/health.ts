@@ -1,5 +1,5 @@
 /** What makes a dataset unhealthy. The alert rules in k8s/components/prometheus use the same limits. */
-import { type DatasetStats, formatDuration, isPublishingBlocked, plural } from "#telemetry";
+import { type DatasetStats, formatCount, formatDuration, isPublishingBlocked, plural } from "#telemetry";
 
 export interface HealthIssue {
   readonly code:
@@ -57,7 +57,7 @@ export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: n
   }
 
   for (const { source_id, key, records, median } of stats.unusual_volumes) {
-    const usual = median === null ? "" : `, against a median of ${median.toLocaleString("en-US")}`;
+    const usual = median === null ? "" : `, against a median of ${formatCount(Math.round(median))}`;
     const message = `${key} has ${records === 0 ? "no records" : plural(records, "record")}${usual}.`;
     issues.push({ code: "unusual_volume", subject: source_id, message });
   }

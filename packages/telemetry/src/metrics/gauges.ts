@@ -87,6 +87,9 @@ export function registerDatasetGauges(registry: Registry, latest: () => readonly
   single("dead_letters", "Sources that wait for an operator.", (stats) => stats.dead_letters);
   single("last_load_age_seconds", "Since the last load.", (stats) => secondsSince(stats.last_load_at));
   single("expect_every_seconds", "The config's expect_every.", (stats) => stats.expect_every_seconds);
+  single("missing_periods", "Expected days that are overdue.", (stats) => stats.missing_periods.length);
+  single("unusual_volumes", "Current files far from the usual size.", (stats) => stats.unusual_volumes.length);
+  single("drifted_fields", "New fields that the contract does not read.", (stats) => stats.drift.length);
   single("publish_lag_seconds", "Since the tables fell behind the current loads; 0 if they are not.", (stats) =>
     stats.unpublished_since === null ? 0 : secondsSince(stats.unpublished_since),
   );
