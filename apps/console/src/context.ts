@@ -78,7 +78,8 @@ export class ConsoleContext {
   /** Aborted when the client disconnects or the console stops. */
   requestSignal(reply: FastifyReply): AbortSignal {
     const disconnected = new AbortController();
-    reply.raw.once("close", () => disconnected.abort());
+    if (reply.raw.closed) disconnected.abort();
+    else reply.raw.once("close", () => disconnected.abort());
     return AbortSignal.any([disconnected.signal, this.options.signal]);
   }
 

@@ -37,6 +37,8 @@ export function uploadCheckRoutes(api: FastifyInstance, context: ConsoleContext)
 }
 
 async function* readUploads(request: FastifyRequest): AsyncGenerator<Upload> {
+  // The parser would wait for ever on a client that has left before it starts.
+  if (request.raw.destroyed) throw new HttpError(400, "The upload was abandoned.");
   for await (const { filename, file } of withClientErrors(request.files()))
     yield { key: filename ?? "", bytes: withClientErrors(file) };
 }
