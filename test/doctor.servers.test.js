@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { listVersions } from "./chaos/check-bucket.js";
+import { startAwsProxy } from "./support/aws-proxy.js";
 import { faults } from "./support/faulty-proxy.js";
 import { headrace, workspace } from "./support/headrace.js";
 import { connectRedis, describeWithServers, freshBucket, privateRedis, s3, startS3Proxy } from "./support/servers.js";
@@ -11,16 +12,19 @@ const failedChecks = ({ lines }) =>
 
 /**
  * Sets up a dataset with an archive in a bucket. `runDoctor()` runs the command through a proxy, and asserts that it
- * left nothing in the bucket or in Redis.
+ * left nothing in the bucket or in Redis. With a `role`, the proxy applies that policy by Amazon S3's rules.
  */
-async function setUpFleet({ versioned }) {
-  const [Bucket, { url }, proxy] = await Promise.all([freshBucket({ versioned }), privateRedis(), startS3Proxy()]);
+async function setUpFleet({ versioned, role }) {
+  const [Bucket, { url }] = await Promise.all([freshBucket({ versioned }), privateRedis()]);
+  const proxy = await (role ? startAwsProxy({ role }) : startS3Proxy());
   const redis = connectRedis(url);
   await s3.putObject({ Bucket, Key: "raw/a.csv", Body: ticketsCsv([1]) });
-  const datasets = [{ contract: "tickets.yaml", input: `s3://${Bucket}/raw`, archive: { to: `s3://${Bucket}/old` } }];
-  const { folder } = workspace(ticketsProject({ output: `s3://${Bucket}/lake`, queue: { url }, datasets }));
-  async function runDoctor() {
-    const result = await headrace(["doctor", "--json"], { cwd: folder, env: proxy.env });
+  const datasets = [
+    { contract: "tickets.yaml", input: `s3://${Bucket}/raw`, archive: { to: `s3://${Bucket}/archive` } },
+  ];
+  const { folder } = workspace(ticketsProject({ output: `s3://${Bucket}/processed`, queue: { url }, datasets }));
+  async function runDoctor(flags = [], { env } = proxy) {
+    const result = await headrace(["doctor", "--json", ...flags], { cwd: folder, env });
     expect((await listVersions(s3, Bucket, "")).map(({ Key }) => Key)).toEqual(["raw/a.csv"]);
     expect(await redis.dbsize()).toBe(0);
     return result;
@@ -30,20 +34,37 @@ async function setUpFleet({ versioned }) {
 
 describeWithServers("doctor", () => {
   test("passes a healthy fleet, and names each missing S3 permission", async () => {
-    const { runDoctor, proxy } = await setUpFleet({ versioned: true });
+    const { runDoctor, proxy } = await setUpFleet({ versioned: true, role: "worker" });
     const healthy = await runDoctor();
-    expect(healthy.lines.map(({ check, status }) => `${check} ${status}`)).toEqual(
-      ["input", "output", "contract", "archive", "scratch", "redis"].map((check) => `${check} ok`),
-    );
+    expect(healthy.lines.map(({ check, status }) => `${check} ${status}`)).toEqual([
+      "input ok",
+      "output ok",
+      "contract ok",
+      "archive ok",
+      "tables skipped",
+      "duckdb ok",
+      "scratch ok",
+      "redis ok",
+    ]);
     expect(healthy.code).toBe(0);
 
-    const denied = [/^GET .*\/raw\/a/, /^DELETE .*\/claims\//, /^PUT .*\/old\//];
+    const denied = [/^GET .*\/raw\/a/, /^DELETE .*\/claims\//, /^PUT .*\/archive\//];
     const when = ({ method, path }) => denied.some((pattern) => pattern.test(`${method} ${path}`));
     proxy.inject(faults.error(403, "AccessDenied"), { when, times: Infinity });
     expect(failedChecks(await runDoctor())).toEqual({
       input: expect.stringContaining("s3:GetObject"),
       output: expect.stringContaining("s3:DeleteObject"),
       archive: expect.stringContaining("s3:PutObject"),
+    });
+  });
+
+  test("passes a publisher's credentials as a publisher's, and fails a worker's", async () => {
+    const { runDoctor } = await setUpFleet({ versioned: true, role: "publisher" });
+    const flags = ["--role", "publisher", "--no-queue"];
+    const { lines } = await runDoctor(flags);
+    expect(lines.map(({ check, status }) => `${check} ${status}`)).toEqual(["tables ok", "duckdb ok", "scratch ok"]);
+    expect(failedChecks(await runDoctor(flags, await startAwsProxy({ role: "worker" })))).toEqual({
+      tables: expect.stringMatching(/_delta_log.* explicit deny/),
     });
   });
 

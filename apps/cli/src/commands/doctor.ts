@@ -1,24 +1,35 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import type { DoctorOptions } from "#ops/doctor";
 import { loadConfig } from "../context.ts";
 import { addDatasetCommand, DATASET_FLAGS, type QueueFlags } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { escapeControls, paint, plural, wrap } from "../terminal/text.ts";
 
+type Flags = QueueFlags & Pick<DoctorOptions, "role">;
+
 const COLOURS = { ok: "green", failed: "red", skipped: "dim" } as const;
 
 export function doctorCommand(program: Command): void {
-  addDatasetCommand(program, "doctor", ["doctor", "doctor --dataset orders --no-queue"])
+  addDatasetCommand(program, "doctor", ["doctor", "doctor --dataset orders --no-queue", "doctor --role publisher"])
     .description("check the config, the stores and Redis, and say what to fix")
     .option("--no-queue", "do not check Redis")
+    .addOption(
+      new Option("--role <role>", "whose credentials these are").choices(["worker", "publisher"]).default("worker"),
+    )
     .action(action);
 }
 
-async function action(flags: QueueFlags): Promise<void> {
+async function action(flags: Flags): Promise<void> {
   const [config, { doctor }] = await Promise.all([loadConfig(flags, DATASET_FLAGS), import("#ops/doctor")]);
   const queue = flags.queue && flags.contract === undefined;
   let failed = 0;
-  for await (const result of doctor(config, { datasets: flags.dataset, queue, signal: stopSignal() })) {
+  for await (const result of doctor(config, {
+    datasets: flags.dataset,
+    queue,
+    role: flags.role,
+    signal: stopSignal(),
+  })) {
     const { status, check, dataset, message } = result;
     if (status === "failed") failed++;
     const subject = paint("bold", dataset === null ? check : `${dataset} ${check}`);

@@ -1,14 +1,15 @@
-/** `headrace doctor`: tries what a producer and a worker will need, with this process's credentials. It changes nothing. */
+/** `headrace doctor`: tries what the fleet's roles will need, with this process's credentials. It changes nothing. */
 import { statfs } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { type Config, UsageError, whyNotRegistrable } from "#contract";
-import { type Dataset, openDatasets, whyInputIsShifted, whyRevisionIsOld } from "#dataset";
+import { checkArchivable, type Dataset, openDatasets, whyInputIsShifted, whyRevisionIsOld } from "#dataset";
 import { checkScratchWritable } from "#runner";
 import { type Abortable, isGone, type Store } from "#store";
+import { checkDuckDb, checkTables } from "./tables.ts";
 
 /** The object that `doctor --json` prints for each check. */
 export interface DoctorCheck {
-  readonly check: "input" | "output" | "contract" | "archive" | "scratch" | "redis";
+  readonly check: "input" | "output" | "contract" | "archive" | "tables" | "duckdb" | "scratch" | "redis";
   /** Null for what all datasets share. */
   readonly dataset: string | null;
   readonly status: "ok" | "failed" | "skipped";
@@ -19,6 +20,8 @@ export interface DoctorCheck {
 export interface DoctorOptions extends Abortable {
   readonly datasets?: readonly string[] | undefined;
   readonly queue: boolean;
+  /** Whose credentials these are. A worker, which is the default, need not be able to publish. */
+  readonly role?: "worker" | "publisher" | undefined;
 }
 
 const MIN_SCRATCH_BYTES = 10e6;
@@ -28,23 +31,39 @@ type CheckOutcome = string | { readonly skipped: string };
 
 export async function* doctor(config: Config, options: DoctorOptions): AsyncGenerator<DoctorCheck> {
   const { signal } = options;
-  for (const dataset of await openDatasets(config, options.datasets)) {
-    const { name, settings } = dataset;
-    const output = report("output", name, checkOutput(dataset, { signal }));
-    const contract = output.then<CheckOutcome>(({ status }) =>
-      status === "ok" ? checkContract(dataset, { signal }) : { skipped: "It needs the output." },
-    );
-    const checks = await Promise.all([
-      report("input", name, checkInput(dataset, output, { signal })),
-      output,
-      report("contract", name, contract),
-      ...(settings.archive ? [report("archive", name, checkArchive(dataset, { signal }))] : []),
-    ]);
+  const isPublisher = options.role === "publisher";
+  const datasets = await openDatasets(config, options.datasets);
+  for (const dataset of datasets) {
+    const checks = isPublisher ? checkAsPublisher(dataset, { signal }) : checkAsWorker(dataset, { signal });
+    const results = await Promise.all(checks);
     signal?.throwIfAborted();
-    yield* checks;
+    yield* results;
   }
+  if (datasets.some(({ settings }) => settings.publish)) yield report("duckdb", null, checkDuckDb({ isPublisher }));
   yield report("scratch", null, checkScratch());
   if (options.queue) yield report("redis", null, checkQueue(config));
+}
+
+function checkAsWorker(dataset: Dataset, options: Abortable): Promise<DoctorCheck>[] {
+  const { name, settings } = dataset;
+  const output = report("output", name, checkOutput(dataset, options));
+  const afterOutput = (check: () => Promise<CheckOutcome>): Promise<CheckOutcome> =>
+    output.then(({ status }) => (status === "ok" ? check() : { skipped: "It needs the output." }));
+  const contract = afterOutput(() => checkContract(dataset, options));
+  const checks = [
+    report("input", name, checkInput(dataset, output, options)),
+    output,
+    report("contract", name, contract),
+  ];
+  if (settings.archive) checks.push(report("archive", name, checkArchive(dataset, options)));
+  if (!settings.publish) return checks;
+  const tables = afterOutput(() => checkTables(dataset, { ...options, isPublisher: false }));
+  return [...checks, report("tables", name, tables)];
+}
+
+function checkAsPublisher(dataset: Dataset, options: Abortable): Promise<DoctorCheck>[] {
+  if (!dataset.settings.publish) return [];
+  return [report("tables", dataset.name, checkTables(dataset, { ...options, isPublisher: true }))];
 }
 
 async function report(
@@ -76,7 +95,9 @@ async function checkReadable(input: Store, options: Abortable): Promise<string> 
 
 async function checkOutput({ ledger }: Dataset, options: Abortable): Promise<string> {
   await ledger.probeWrites(options);
-  return `${ledger.store.location} can be written, and refuses to create a key twice.`;
+  const message = `${ledger.store.location} can be written, and refuses to create a key twice.`;
+  if (!(await ledger.store.locksNewObjects(options))) return message;
+  return `${message} Object Lock retains every object, so nothing can be pruned or erased until its retention ends.`;
 }
 
 async function checkContract({ contract, ledger, settings }: Dataset, options: Abortable): Promise<string> {
@@ -100,7 +121,7 @@ async function checkInput(dataset: Dataset, output: Promise<DoctorCheck>, option
 async function checkArchive(dataset: Dataset, options: Abortable): Promise<string> {
   const { input, archive, name } = dataset;
   await input.checkPermission("delete", "", options);
-  await dataset.checkDeletes(options);
+  await checkArchivable(dataset, options);
   await archive?.checkPermission("write", `${name}/`, options);
   // S3 answers 403 instead of 404 for a missing key if the caller could not read a copy back.
   await archive?.stat(`${name}/.headrace-probe`, options);
