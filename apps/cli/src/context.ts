@@ -1,7 +1,7 @@
 // Opens what a command works on, as its flags describe it: the config, the datasets and the queues.
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { type Config, UsageError } from "#contract";
+import { type Config, isS3Location, type Location, locationsOf, UsageError } from "#contract";
 import type { Dataset, FailedDataset } from "#dataset";
 import type { CallOptions } from "#library/run";
 import type { ContextOptions, OpsContext } from "#ops";
@@ -28,6 +28,19 @@ export async function loadConfig(flags: ConfigFlags, alternative?: string): Prom
     throw new UsageError(`This folder has no headrace.yaml. Give ${choices}. "headrace init FILE" writes one.`);
   }
   return readConfig(config ?? "headrace.yaml", process.env);
+}
+
+/** For a command that can do without a config: its locations, if there is one and any of the files is in S3. */
+export async function loadLocations(files: readonly string[], config = "headrace.yaml"): Promise<Location[]> {
+  if (!files.some(isS3Location) || !existsSync(config)) return [];
+  try {
+    const { readConfig } = await import("#contract/parse");
+    return locationsOf(await readConfig(config, process.env));
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    note(`The settings of the config's locations are not used, because it cannot be read: ${error.message}`);
+    return [];
+  }
 }
 
 /** Opens the datasets that the flags select, for a command that needs no Redis. */

@@ -39,11 +39,11 @@ export function openDatasets(config: Config, names?: readonly string[]): Promise
 
 /** Makes no request to any store. */
 export async function openDataset(
-  config: Pick<Config, "output" | "compression">,
+  config: Pick<Config, "output" | "outputS3" | "compression">,
   settings: DatasetConfig,
-  open: (location: string) => Promise<Store> = openStore,
+  open = openStore,
 ): Promise<Dataset> {
-  const input = await open(settings.input);
+  const input = await open(settings.input, settings.inputS3);
   let deletesExactly = false;
   return {
     name: settings.name,
@@ -51,8 +51,8 @@ export async function openDataset(
     contract: settings.contractFile.contract,
     compression: config.compression,
     input,
-    archive: settings.archive && "to" in settings.archive ? await open(settings.archive.to) : null,
-    ledger: new Ledger(await open(config.output), settings.name),
+    archive: settings.archive && "to" in settings.archive ? await open(settings.archive.to, settings.archive.s3) : null,
+    ledger: new Ledger(await open(config.output, config.outputS3), settings.name),
     async checkDeletes(options) {
       deletesExactly ||= await input.deletesExactly(options);
       if (deletesExactly) return;

@@ -1,6 +1,6 @@
 // The handle's methods. Each makes the call that its command makes, and returns what the command would print as JSON.
 import type { ZodType } from "zod";
-import { type Config, parseBudget, UsageError } from "#contract";
+import { type Config, locationsOf, parseBudget, UsageError } from "#contract";
 import type { DeadLetterFilter } from "#ops/dlq";
 import type { DeadLetterOptions, Headrace, Options } from "./api/headrace.ts";
 import type { FileResult } from "./api/results.ts";
@@ -49,6 +49,7 @@ export function createMethods(invoke: Invoke): Omit<Headrace, "close" | typeof S
         const contractFault = await check(parse(schemas.files, files, "files"), settings.contractFile, {
           ...callOptions(call),
           settings,
+          locations: locationsOf(config),
           onChecked: ({ result }) => collector.onResult(result, { isAnswer: result.status === "quarantined" }),
         });
         if (contractFault) collector.onFailure({ dataset: settings.name, error: new UsageError(contractFault) });

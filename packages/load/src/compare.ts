@@ -130,7 +130,7 @@ async function linkLoaded(
     for await (const { copies } of findCopies(attempt, holders)) yield { file: copies[0]!, isVerified: false };
     const { input } = attempt.dataset;
     const object = await input.stat(content.source.key, attempt);
-    if (object) yield { file: { location: input.location, object, name: object.key }, isVerified: false };
+    if (object) yield { file: { location: input.location, s3: input.s3, object, name: object.key }, isVerified: false };
   });
   return history.with([], await createLinks(attempt, links));
 }

@@ -21,7 +21,7 @@ export interface ArchivedSource {
 }
 
 function storedFile(store: Store, file: SourceFile, object: ObjectVersion = file): StoredFile {
-  return { location: store.location, object, name: file.key, table: file.table };
+  return { location: store.location, s3: store.s3, object, name: file.key, table: file.table };
 }
 
 export function inputFiles({ input }: Dataset, source: Source): StoredFile[] {
@@ -130,7 +130,9 @@ export async function findCarriedFiles(attempt: Attempt, history: KeyHistory): P
   return Promise.all(
     inputFiles(dataset, job.source).map(async (file, index) => {
       const object = keys[index] === undefined ? undefined : await dataset.archive!.stat(keys[index], attempt);
-      return object ? { ...file, location: dataset.archive!.location, object, archived: true } : file;
+      return object
+        ? { ...file, location: dataset.archive!.location, s3: dataset.archive!.s3, object, archived: true }
+        : file;
     }),
   );
 }

@@ -70,7 +70,7 @@ export async function rowsOf(
         const message = `The load ${manifest!.load.slice(0, 12)}, which this file is checked against, is damaged. "headrace verify --repair" rebuilds it.`;
         throw new LoadError({ kind: "refused", code: "damaged", message });
       }
-      files[name] = { location: store.location, object, name: object.key };
+      files[name] = { location: store.location, s3: store.s3, object, name: object.key };
     }
     rows.push({
       tables: files,

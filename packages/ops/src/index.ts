@@ -27,7 +27,7 @@ export interface ContextOptions extends Abortable {
 export async function openContext(config: Config, options: ContextOptions): Promise<OpsContext> {
   const datasets = await openDatasets(config, options.datasets);
   // This check fails within seconds, while a listing would keep retrying. A folder may simply not exist yet.
-  const output = await openStore(config.output);
+  const output = await openStore(config.output, config.outputS3);
   if (output.kind === "s3") await output.checkReadable({ signal: options.signal });
   if (!options.queue) return { datasets, queues: null };
   try {

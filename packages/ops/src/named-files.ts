@@ -1,6 +1,6 @@
 // Finds the files that the arguments of `init` and `check` name: local paths, and s3:// objects or prefixes.
 import { basename, dirname, resolve } from "node:path";
-import { isS3Location, UsageError } from "#contract";
+import { findS3Settings, isS3Location, type Location, type S3Settings, UsageError } from "#contract";
 import { isTemporaryKey } from "#discover";
 import { type ObjectVersion, openStore, type Store } from "#store";
 
@@ -9,16 +9,21 @@ export interface NamedFile {
   readonly url: string;
   /** The file's folder, or its bucket. */
   readonly location: string;
+  readonly s3: S3Settings | undefined;
   readonly object: ObjectVersion;
   /** The start of its key that the argument gave, if that was a prefix. */
   readonly prefix: string | null;
 }
 
-/** Each file comes once. Throws a UsageError for an argument that names none. */
-export async function findNamedFiles(names: readonly string[], signal: AbortSignal): Promise<NamedFile[]> {
+/** Each file comes once. `locations` are the config's, whose settings apply. Throws a UsageError for an argument that names none. */
+export async function findNamedFiles(
+  names: readonly string[],
+  locations: readonly Location[],
+  signal: AbortSignal,
+): Promise<NamedFile[]> {
   const files = new Map<string, NamedFile>();
   for (const name of names) {
-    for (const file of isS3Location(name) ? await findInS3(name, signal) : [await findLocal(resolve(name))])
+    for (const file of isS3Location(name) ? await findInS3(name, locations, signal) : [await findLocal(resolve(name))])
       files.set(file.url, file);
   }
   return [...files.values()];
@@ -28,20 +33,22 @@ async function findLocal(url: string): Promise<NamedFile> {
   const location = dirname(url);
   const object = await (await openStore(location)).stat(basename(url));
   if (!object) throw new UsageError(`${url} is not a file.`);
-  return { url, location, object, prefix: null };
+  return { url, location, s3: undefined, object, prefix: null };
 }
 
 /** A URL is an object, or else a folder, or else the start of some names. So `in` never takes the files of `in_old/`. */
-async function findInS3(url: string, signal: AbortSignal): Promise<NamedFile[]> {
+async function findInS3(url: string, locations: readonly Location[], signal: AbortSignal): Promise<NamedFile[]> {
   const [, location, key = ""] = /^(s3:\/\/[\w.-]+)(?:\/(.*))?$/s.exec(url) ?? [];
   if (!location) throw new UsageError(`${url} has no bucket. Write s3://bucket/key or s3://bucket/prefix.`);
-  const store = await openStore(location);
+  const s3 = findS3Settings(url, locations, process.env);
+  const store = await openStore(location, s3);
   const isFolder = key === "" || key.endsWith("/");
   const object = isFolder ? undefined : await store.stat(key, { signal });
-  if (object) return [{ url, location, object, prefix: null }];
+  if (object) return [{ url, location, s3, object, prefix: null }];
   for (const prefix of isFolder ? [key] : [`${key}/`, key]) {
     const objects = await listCurrent(store, prefix, signal);
-    if (objects.length > 0) return objects.map((object) => ({ url: store.url(object.key), location, object, prefix }));
+    if (objects.length > 0)
+      return objects.map((object) => ({ url: store.url(object.key), location, s3, object, prefix }));
   }
   const hint = key.includes("*") ? " A prefix takes no wildcard: end it before the *." : "";
   throw new UsageError(`${url} is not an object, and no file is under it.${hint}`);

@@ -1,3 +1,5 @@
+import type { S3Settings } from "#contract";
+
 /**
  * One version of one object. It is plain JSON data, so it can be put in a job or sent to another thread. Keys are
  * relative to the store's location and use `/` on every back end.
@@ -137,6 +139,8 @@ export interface Store {
   readonly kind: "s3" | "folder";
   /** `s3://bucket/prefix` or an absolute path, with no trailing `/`. It can be passed to `openStore`. */
   readonly location: string;
+  /** The location's own settings, which `openStore` needs too. */
+  readonly s3?: S3Settings | undefined;
 
   /** Returns the `s3://` URL or the absolute path of a key, for messages and manifests. */
   url(key: string): string;

@@ -226,8 +226,8 @@ describeWithServers("start-up says what to fix", () => {
   });
 
   test("with the wrong region", async ({ store, proxy }) => {
-    proxy.inject(faults.error(301, "PermanentRedirect", { "x-amz-bucket-region": "eu-west-2" }), { times: 2 });
-    await expectBothChecks(store, "misconfigured", /Set AWS_REGION to eu-west-2/);
+    proxy.inject(faults.error(301, "PermanentRedirect", { "x-amz-bucket-region": "eu-west-2" }), { times: 3 });
+    await expectBothChecks(store, "misconfigured", /region to eu-west-2/);
   });
 
   test("with nothing at the endpoint", async ({ open }) => {

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { UsageError } from "#contract";
-import { loadConfig } from "../context.ts";
+import { locationsOf, UsageError } from "#contract";
+import { loadConfig, loadLocations } from "../context.ts";
 import { limitHeapGrowth } from "../heap.ts";
 import { addCommand, type ConfigFlags, integerUpTo } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
@@ -51,6 +51,7 @@ async function action(files: string[], flags: Flags): Promise<void> {
     signal: stopSignal(),
     rows: json ? (flags.advice ? 0 : undefined) : flags.rows,
     settings,
+    locations: config ? locationsOf(config) : await loadLocations(files),
     onWarning: note,
     onChecked(checked) {
       const { result, findings } = checked;

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { InitResult } from "#ops/init";
+import { loadLocations } from "../context.ts";
 import { examplesHelp } from "../options.ts";
 import { stopSignal } from "../process.ts";
 import { note, print, printJson, shellQuote } from "../terminal/output.ts";
@@ -55,7 +56,8 @@ export function initCommand(program: Command): void {
 
 async function action(files: string[], flags: Flags): Promise<void> {
   const { draftFrom, init } = await import("#ops/init");
-  const options = { ...flags, noHeader: !flags.header, signal: stopSignal() };
+  const locations = await loadLocations(files, flags.config);
+  const options = { ...flags, noHeader: !flags.header, locations, signal: stopSignal() };
   const slowNotice = setTimeout(() => note("Reading every record, which takes a while for large samples…"), 3000);
   if (!process.stderr.isTTY) clearTimeout(slowNotice);
   if (flags.stdout) return print((await draftFrom(files, options)).text.trimEnd());

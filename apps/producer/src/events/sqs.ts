@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DeleteMessageCommand, type Message, ReceiveMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
 import pLimit from "p-limit";
 import { UsageError } from "#contract";
+import { awsHttpOptions } from "#store";
 import type { Emit } from "#telemetry";
 import { parseMessage } from "./messages.ts";
 import type { EventRouter } from "./router.ts";
@@ -87,7 +88,7 @@ function clientFor(queueUrl: string): SQSClient {
     endpoint: process.env.AWS_ENDPOINT_URL_SQS || url.origin,
     useQueueUrlAsEndpoint: false,
     region: /(?:^|\.)sqs(?:-fips)?\.([a-z]+(?:-[a-z]+)+-\d+)\./.exec(url.hostname)?.[1],
-    requestHandler: { connectionTimeout: 5000, socketTimeout: (LONG_POLL_SECONDS + 10) * 1000 },
+    ...awsHttpOptions({ connectionTimeout: 5000, socketTimeout: (LONG_POLL_SECONDS + 10) * 1000 }),
   });
 }
 

@@ -1,11 +1,29 @@
 import type { ContractFile } from "../contract/contract.ts";
 
+export type Environment = Readonly<Record<string, string | undefined>>;
+
 /** A validated configuration. Every location is `s3://bucket/prefix` or an absolute folder, with no trailing slash. */
 export interface Config {
   readonly output: string;
+  readonly outputS3?: S3Settings | undefined;
   readonly compression: "zstd" | "snappy" | "gzip" | "none";
   readonly queue: QueueConfig;
   readonly datasets: readonly DatasetConfig[];
+}
+
+/**
+ * How to reach one location in S3, where that differs from what the AWS variables say. It holds no credentials. It is
+ * never stored or put in a job, so changing it changes no source's identity.
+ */
+export interface S3Settings {
+  readonly region?: string | undefined;
+  readonly endpoint?: string | undefined;
+  readonly profile?: string | undefined;
+  /** It is assumed with the profile's credentials, or else with the default ones. */
+  readonly roleArn?: string | undefined;
+  readonly externalId?: string | undefined;
+  readonly requesterPays?: boolean | undefined;
+  readonly kmsKeyId?: string | undefined;
 }
 
 export interface QueueConfig {
@@ -24,6 +42,7 @@ export interface DatasetConfig {
   readonly name: string;
   readonly contractFile: ContractFile;
   readonly input: string;
+  readonly inputS3?: S3Settings | undefined;
   /** Globs over keys below the input. `include` is never empty. */
   readonly include: readonly string[];
   readonly exclude: readonly string[];
@@ -33,7 +52,7 @@ export interface DatasetConfig {
   readonly checksum: string | null;
   readonly expectEveryMs: number | null;
   /** Null when loaded sources stay where they are. */
-  readonly archive: { readonly to: string } | { readonly delete: true } | null;
+  readonly archive: { readonly to: string; readonly s3?: S3Settings | undefined } | { readonly delete: true } | null;
   /** Whether the current loads are published as tables. */
   readonly publish: boolean;
   /** Retention periods. Null means for ever. `tablesMs` counts from when a data file left its table. */

@@ -3,7 +3,8 @@ import { readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { refuse } from "../usage-error.ts";
-import type { DatasetConfig } from "./config.ts";
+import type { DatasetConfig, Environment } from "./config.ts";
+import { type Location, serverOf } from "./s3-settings.ts";
 
 const MAX_SYMLINK_HOPS = 40;
 
@@ -17,7 +18,10 @@ export function parseLocation(text: string, base: string): string {
   if (text === "") refuse("cannot be empty");
   if (!/^(s3[an]?:|[a-z][a-z0-9+.-]+:\/\/)/i.test(text)) return parseLocalPath(text, base);
   const [, bucket, prefix = ""] = /^s3:\/\/([a-z0-9][\w.-]*)(\/.*)?$/is.exec(text) ?? [];
-  if (!bucket) refuse("must be s3://bucket/prefix or a folder. Endpoints and keys go in the AWS variables");
+  if (!bucket)
+    refuse(
+      "must be s3://bucket/prefix or a folder. For another server, write { url: s3://bucket/prefix, endpoint: URL }",
+    );
   const folders = prefix.replace(/\/+$/, "");
   if (/\/(\.{0,2})(\/|$)/.test(folders)) refuse("a prefix cannot have an empty part, or a part that is . or ..");
   if (folders.includes("*")) refuse("a prefix is a folder, not a glob: choose files with include");
@@ -28,17 +32,10 @@ export function parseLocalPath(text: string, base: string): string {
   return path.resolve(base, text.replace(/^~(?=\/|$)/, homedir));
 }
 
-/** Whether `inner` is `outer` or is below it, after following symbolic links. Neither has to exist yet. */
-function isWithin(inner: string, outer: string): boolean {
-  return realPrefix(inner).startsWith(realPrefix(outer));
-}
-
-function overlap(a: string, b: string): boolean {
-  return isWithin(a, b) || isWithin(b, a);
-}
-
-function realPrefix(location: string): string {
-  return isS3Location(location) ? `${location}/` : path.join(followLinks(location, MAX_SYMLINK_HOPS), path.sep);
+/** Text with which that of every location below this one starts. It follows symbolic links, and nothing has to exist. */
+function realPrefix(location: Location, env: Environment): string {
+  if (isS3Location(location.url)) return `${serverOf(location, env)} ${location.url}/`;
+  return path.join(followLinks(location.url, MAX_SYMLINK_HOPS), path.sep);
 }
 
 function followLinks(folder: string, hops: number): string {
@@ -65,29 +62,36 @@ interface Overlap {
 }
 
 /** Finds the first overlap by which Headrace would load its own output, or archive a file that it still needs. */
-export function findOverlap(output: string, datasets: readonly DatasetConfig[]): Overlap | null {
+export function findOverlap(output: Location, datasets: readonly DatasetConfig[], env: Environment): Overlap | null {
+  const isWithin = (inner: Location, outer: Location): boolean =>
+    realPrefix(inner, env).startsWith(realPrefix(outer, env));
+  const overlap = (a: Location, b: Location): boolean => isWithin(a, b) || isWithin(b, a);
   // The output may be a whole bucket that also holds the inputs, as long as they are outside these folders.
   const folderNames = ["_headrace", "_audit", "_current", ...datasets.map(({ name }) => name)];
-  const outputFolders = folderNames.map((name) => `${output}/${name}`);
+  const outputFolders = folderNames.map((name) => ({ ...output, url: `${output.url}/${name}` }));
+  const inputs = datasets.map(({ name, input, inputS3 }) => ({ name, url: input, s3: inputS3 }));
 
-  for (const [index, dataset] of datasets.entries()) {
-    const { input, archive } = dataset;
+  for (const [index, { archive }] of datasets.entries()) {
+    const input = inputs[index]!;
     const at = (key: Overlap["key"], message: string): Overlap => ({ index, key, message });
-    if (isWithin(output, input)) return at("input", `the output ${output} is inside the input ${input}: move it out`);
+    if (isWithin(output, input)) {
+      return at("input", `the output ${output.url} is inside the input ${input.url}: move it out`);
+    }
     const inputClash = outputFolders.find((folder) => overlap(input, folder));
-    if (inputClash) return at("input", `the input ${input} overlaps ${inputClash}, where output goes`);
+    if (inputClash) return at("input", `the input ${input.url} overlaps ${inputClash.url}, where output goes`);
     if (archive === null) continue;
 
-    const peer = datasets.find((other) => other !== dataset && overlap(input, other.input));
+    const peer = inputs.find((other) => other !== input && overlap(input, other));
     if (peer) return at("archive", `this input overlaps that of ${peer.name}, which would lose the archived files`);
     if (!("to" in archive)) continue;
-    const reader = datasets.find((other) => overlap(archive.to, other.input));
+    const to = { url: archive.to, s3: archive.s3 };
+    const reader = inputs.find((other) => overlap(to, other));
     if (reader !== undefined) {
-      const relation = isWithin(archive.to, reader.input) ? "is inside" : "contains";
-      return at("archive", `the archive ${archive.to} ${relation} the input ${reader.input}: keep them apart`);
+      const relation = isWithin(to, reader) ? "is inside" : "contains";
+      return at("archive", `the archive ${to.url} ${relation} the input ${reader.url}: keep them apart`);
     }
-    const archiveClash = outputFolders.find((folder) => overlap(archive.to, folder));
-    if (archiveClash) return at("archive", `the archive ${archive.to} overlaps ${archiveClash}, where output goes`);
+    const archiveClash = outputFolders.find((folder) => overlap(to, folder));
+    if (archiveClash) return at("archive", `the archive ${to.url} overlaps ${archiveClash.url}, where output goes`);
   }
   return null;
 }

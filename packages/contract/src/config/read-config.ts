@@ -7,11 +7,10 @@ import { UsageError } from "../usage-error.ts";
 import { type Fail, objectTree } from "../yaml/object-tree.ts";
 import { Setting } from "../yaml/setting.ts";
 import { errorAt, parseYaml, readYamlText } from "../yaml/tree.ts";
-import type { Config, DatasetConfig, QueueConfig } from "./config.ts";
+import type { Config, DatasetConfig, Environment, QueueConfig } from "./config.ts";
+import { readLocation } from "./location-schema.ts";
 import { findOverlap, parseLocalPath, parseLocation } from "./locations.ts";
 import { configSchema, type DatasetOptions, type QueueOptions } from "./schema.ts";
-
-type Environment = Readonly<Record<string, string | undefined>>;
 
 /** Reads a config and its contracts. Throws a UsageError that names the file and the line. */
 export async function readConfig(file: string, env: Environment): Promise<Config> {
@@ -44,7 +43,7 @@ function expandVariables(value: string, env: Environment, fail: Fail): string {
 
 async function parseConfig(root: Setting, base: string, env: Environment): Promise<Config> {
   const options = root.parse(configSchema);
-  const output = root.at("output").check(() => parseLocation(options.output, base));
+  const output = readLocation(root.at("output"), options.output, base);
 
   const datasets: DatasetConfig[] = [];
   for (const [index, datasetOptions] of options.datasets.entries()) {
@@ -56,9 +55,15 @@ async function parseConfig(root: Setting, base: string, env: Environment): Promi
     }
     datasets.push(dataset);
   }
-  const overlap = findOverlap(output, datasets);
+  const overlap = findOverlap(output, datasets, env);
   if (overlap !== null) root.at("datasets", overlap.index, overlap.key).fail(overlap.message);
-  return { output, compression: options.compression ?? "zstd", queue: queueConfig(options.queue, env), datasets };
+  return {
+    output: output.url,
+    outputS3: output.s3,
+    compression: options.compression ?? "zstd",
+    queue: queueConfig(options.queue, env),
+    datasets,
+  };
 }
 
 /** Builds a config from `--contract`, `--input` and `--output`. Paths are relative to the working directory. */
@@ -69,7 +74,7 @@ export async function configFromFlags(
   const input = parseLocationFlag("--input", flags.input);
   const output = parseLocationFlag("--output", flags.output);
   const datasets = [defaultDataset(await readContract(flags.contract), input)];
-  const overlap = findOverlap(output, datasets);
+  const overlap = findOverlap({ url: output }, datasets, env);
   if (overlap !== null) throw new UsageError(overlap.message);
   return { output, compression: "zstd", queue: queueConfig(undefined, env), datasets };
 }
@@ -98,8 +103,8 @@ function defaultDataset(contractFile: ContractFile, input: string): DatasetConfi
 }
 
 function parseDataset(setting: Setting, options: DatasetOptions, contract: ContractFile, base: string): DatasetConfig {
-  const input = setting.at("input").check(() => parseLocation(options.input, base));
-  const defaults = defaultDataset(contract, input);
+  const input = readLocation(setting.at("input"), options.input, base);
+  const defaults = defaultDataset(contract, input.url);
   const { archive, keep = {}, ready_marker: marker, checksum } = options;
   const to = archive?.to;
   if (archive !== undefined && (to !== undefined) === (archive.delete ?? false)) {
@@ -119,15 +124,16 @@ function parseDataset(setting: Setting, options: DatasetOptions, contract: Contr
     }
     checkKeyPattern(setting.at("checksum"), checksum, isList ? "{batch}/SHA256SUMS" : "{key}.sha256");
   }
-  const archiveTo = to && setting.at("archive", "to").check(() => parseLocation(to, base));
+  const archiveTo = to && readLocation(setting.at("archive", "to"), to, base);
   return {
     ...defaults,
+    inputS3: input.s3,
     include: options.include ?? defaults.include,
     exclude: options.exclude ?? defaults.exclude,
     readyMarker: marker ?? null,
     checksum: checksum ?? null,
     expectEveryMs: options.expect_every ?? null,
-    archive: archiveTo ? { to: archiveTo } : archive ? { delete: true } : null,
+    archive: archiveTo ? { to: archiveTo.url, s3: archiveTo.s3 } : archive ? { delete: true } : null,
     publish: options.publish ?? defaults.publish,
     keep: {
       originalsMs: keep.originals ?? null,

@@ -13,6 +13,7 @@ import {
   parsedWith,
   strictMap,
 } from "../yaml/schema-builders.ts";
+import { location } from "./location-schema.ts";
 import { checkRedisUrl } from "./locations.ts";
 
 const duration = parsedWith(parseDuration);
@@ -33,7 +34,7 @@ const glob = checkedWith((pattern) => {
 });
 
 const archive = strictMap({
-  to: optional(nonEmptyText, "Compress each loaded source and move it here: an s3:// URL or a folder."),
+  to: optional(location, "Compress each loaded source and move it here: an s3:// URL or a folder."),
   delete: optional(boolean, "Delete each loaded source and keep no copy."),
 });
 
@@ -45,7 +46,7 @@ const retention = strictMap({
 
 const dataset = strictMap({
   contract: nonEmptyText.describe("The path of the contract file."),
-  input: nonEmptyText.describe("Where the dataset's files arrive: an s3:// URL or a folder."),
+  input: location.describe("Where the dataset's files arrive: an s3:// URL or a folder."),
   include: optional(listOf(glob, 1), "Globs for the keys below the input that belong to the dataset. Default: all."),
   exclude: optional(listOf(glob), "Globs for keys to skip."),
   ready_marker: optional(nonEmptyText, "A marker object to wait for: {key}.done, or {batch}/_READY for a batch."),
@@ -57,7 +58,7 @@ const dataset = strictMap({
 });
 
 export const configSchema = strictMap({
-  output: nonEmptyText.describe("Where Parquet files and Headrace's own records go: an s3:// URL or a folder."),
+  output: location.describe("Where Parquet files and Headrace's own records go: an s3:// URL or a folder."),
   compression: optional(oneOf("zstd", "snappy", "gzip", "none"), "The Parquet compression codec. Default: zstd."),
   queue: optional(queue, "The queue that the producer and the workers share."),
   datasets: listOf(dataset, 1).describe("The datasets to load, each with its contract and input."),

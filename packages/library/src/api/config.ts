@@ -4,10 +4,22 @@ export type Duration = string;
 /** What `headrace.yaml` holds, with the same keys. A relative path starts at the working directory. */
 export interface Config {
   /** Where Parquet files and Headrace's own records go: an s3:// URL or a folder. */
-  readonly output: string;
+  readonly output: string | S3Location;
   readonly compression?: "zstd" | "snappy" | "gzip" | "none" | undefined;
   readonly queue?: QueueConfig | undefined;
   readonly datasets: readonly DatasetConfig[];
+}
+
+/** A location in S3 with settings of its own. A key that is left out follows the AWS variables. */
+export interface S3Location {
+  readonly url: string;
+  readonly region?: string | undefined;
+  readonly endpoint?: string | undefined;
+  readonly profile?: string | undefined;
+  readonly role_arn?: string | undefined;
+  readonly external_id?: string | undefined;
+  readonly requester_pays?: boolean | undefined;
+  readonly kms_key_id?: string | undefined;
 }
 
 export interface QueueConfig {
@@ -22,13 +34,13 @@ export interface DatasetConfig {
   /** The path of the contract file. */
   readonly contract: string;
   /** Where the dataset's files arrive: an s3:// URL or a folder. */
-  readonly input: string;
+  readonly input: string | S3Location;
   readonly include?: readonly string[] | undefined;
   readonly exclude?: readonly string[] | undefined;
   readonly ready_marker?: string | undefined;
   readonly checksum?: string | undefined;
   readonly expect_every?: Duration | undefined;
-  readonly archive?: { readonly to: string } | { readonly delete: true } | undefined;
+  readonly archive?: { readonly to: string | S3Location } | { readonly delete: true } | undefined;
   readonly publish?: boolean | undefined;
   readonly keep?: { readonly [Kind in "originals" | "audit" | "tables"]?: Duration | undefined } | undefined;
 }

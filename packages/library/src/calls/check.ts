@@ -2,6 +2,7 @@ import {
   type Config,
   type ContractFile,
   type DatasetConfig,
+  type Location,
   UsageError,
   whyEnginesFail,
   whyFooterIsUnchecked,
@@ -16,6 +17,8 @@ export interface CheckOptions extends Pick<CallOptions, "signal" | "onWarning"> 
   readonly rows?: number | undefined;
   /** The contract's dataset, if it has one. */
   readonly settings?: DatasetConfig | undefined;
+  /** The config's locations, whose settings apply to the s3:// names in their buckets. */
+  readonly locations?: readonly Location[] | undefined;
   readonly onChecked: (checked: CheckedSource) => void;
 }
 

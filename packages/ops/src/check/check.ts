@@ -3,7 +3,7 @@ import { createWriteStream } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { type ContractFile, UsageError } from "#contract";
+import { type ContractFile, isAtOrBelow, isS3Location, type Location, UsageError } from "#contract";
 import { catchFailure, type LoadResult } from "#load";
 import { Runner, withScratch } from "#runner";
 import { Allowance } from "./advice/trials.ts";
@@ -30,6 +30,8 @@ interface CheckOptions {
   readonly allowance?: Allowance;
   /** The contract's dataset, if it has one, which says where checksums are. */
   readonly settings?: ChecksumSettings | undefined;
+  /** The config's locations, whose settings apply to the s3:// names in their buckets. */
+  readonly locations?: readonly Location[] | undefined;
 }
 
 const UPLOAD_PREVIEW_ROWS = 5;
@@ -38,9 +40,12 @@ const UPLOAD_PREVIEW_ROWS = 5;
 export async function* check(
   paths: readonly string[],
   contractFile: ContractFile,
-  { signal, rows, allowance, settings }: CheckOptions,
+  { signal, rows, allowance, settings, locations }: CheckOptions,
 ): AsyncGenerator<CheckedSource> {
-  const sources = await findSources(paths, contractFile.contract, signal);
+  // The dataset's own input comes first, since another server may have a bucket of the same name.
+  const isInInput = settings && paths.filter(isS3Location).every((url) => isAtOrBelow(url, settings.input));
+  const known = isInInput ? [{ url: settings.input, s3: settings.inputS3 }] : locations;
+  const sources = await findSources(paths, contractFile.contract, signal, known);
   const files = sources.flatMap((source) => ("files" in source ? source.files : []));
   const checksumUrls = new Set(files.map((file) => checksumUrl(settings, file)));
   const runner = new Runner(1);

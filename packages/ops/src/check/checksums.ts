@@ -5,7 +5,7 @@ import { FileChecksum } from "#load";
 import type { StoredFile } from "#runner";
 import { type Abortable, openStore } from "#store";
 
-export type ChecksumSettings = Pick<DatasetConfig, "contractFile" | "input" | "checksum">;
+export type ChecksumSettings = Pick<DatasetConfig, "contractFile" | "input" | "inputS3" | "checksum">;
 
 interface ChecksumPlace {
   /** The input, or what would be the input if the file is not in it. */
@@ -39,7 +39,7 @@ export async function readChecksum(
 ): Promise<FileChecksum | undefined> {
   const place = locate(settings, file);
   if (!place) return undefined;
-  const store = await openStore(place.root || "/");
+  const store = await openStore(place.root || "/", file.s3);
   const checksum = await FileChecksum.read(store, place.key, { ...file.object, key: place.fileKey }, options);
   return checksum.newest && checksum;
 }

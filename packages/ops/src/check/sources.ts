@@ -1,6 +1,6 @@
 /** Groups the named files into the sources that they would be if they were in an input. */
 import { sep } from "node:path";
-import { type Contract, formatOfFix, isS3Location } from "#contract";
+import { type Contract, formatOfFix, isS3Location, type Location } from "#contract";
 import { peekRejectsOwner, type RejectsOwner } from "#convert/sampling";
 import { Batch, type KeyMatch, matchName } from "#discover";
 import type { Skipped } from "#load";
@@ -17,15 +17,16 @@ export async function findSources(
   paths: readonly string[],
   contract: Contract,
   signal: AbortSignal,
+  locations: readonly Location[] = [],
 ): Promise<Source[]> {
   const sources: Source[] = [];
   const batches = new Map<string, { batch: Batch; files: Map<string, StoredFile> }>();
-  for (const { url, location, object } of await findNamedFiles(paths, signal)) {
+  for (const { url, location, s3, object } of await findNamedFiles(paths, locations, signal)) {
     const { name, match } = matchShortestSuffix(
       contract,
       isS3Location(url) ? object.key.split("/") : url.split(sep).slice(1),
     );
-    const file = { location, object, name };
+    const file = { location, s3, object, name };
     const owner = formatOfFix(contract, name) && (await peekRejectsOwner(openStoredFile(file, { signal }), contract));
     if (owner) sources.push(fixSource(contract, url, file, match, owner));
     else if (match.kind === "unmatched") sources.push({ url, skipped: { status: "unmatched", reason: match.reason } });

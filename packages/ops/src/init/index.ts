@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { access, constants, mkdir, stat, symlink, writeFile, realpath } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { createDecoder, UsageError } from "#contract";
+import { createDecoder, type Location, UsageError } from "#contract";
 import { isTemporaryKey } from "#discover";
 import { datasetNameFor, type Draft, draftContract, inlineYaml, type Sample, uniqueName } from "#draft";
 import { openStore } from "#store";
@@ -18,6 +18,8 @@ export interface InitOptions {
   readonly delimiter?: string | undefined;
   readonly noHeader?: boolean | undefined;
   readonly sheet?: string | undefined;
+  /** The locations of a config that exists already, whose settings apply to samples in their buckets. */
+  readonly locations?: readonly Location[] | undefined;
   readonly signal: AbortSignal;
 }
 
@@ -46,7 +48,7 @@ export async function draftFrom(paths: readonly string[], options: InitOptions):
 
 /** Each sample gets the key under which a load will find it, since that is what `path` must match. */
 async function findFeed(paths: readonly string[], projectFolder: string, options: InitOptions): Promise<Feed> {
-  const remote = await findS3Samples(paths, options.signal);
+  const remote = await findS3Samples(paths, options.locations ?? [], options.signal);
   if (remote) {
     const samples = remote.samples.map((sample) => ({
       ...sample,
@@ -126,12 +128,21 @@ export async function init(paths: readonly string[], configPath: string, options
   }
 }
 
-function entryFor(dataset: string, { location, include }: SampleInput): string {
+function entryFor(dataset: string, { location, s3, include }: SampleInput): string {
   // In a config, `${` starts a variable.
-  const lines = [
-    `  - contract: contracts/${dataset}.yaml`,
-    `    input: ${inlineYaml(location.replaceAll("${", () => "$${"))}`,
-  ];
+  const url = location.replaceAll("${", () => "$${");
+  const input = s3 && {
+    url,
+    region: s3.region,
+    endpoint: s3.endpoint,
+    profile: s3.profile,
+    role_arn: s3.roleArn,
+    // The entry is printed, and the config may have taken the id from a secret.
+    external_id: s3.externalId && "${EXTERNAL_ID}",
+    requester_pays: s3.requesterPays,
+    kms_key_id: s3.kmsKeyId,
+  };
+  const lines = [`  - contract: contracts/${dataset}.yaml`, `    input: ${inlineYaml(input ?? url)}`];
   const note = include?.includes("**/*")
     ? "a suffix after .csv or .json is read only if it is named"
     : "other files lie there: widen this to take later deliveries";

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { opendir, realpath } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { withoutTrailingSuffix } from "#contract";
+import { withoutTrailingSuffix, type S3Settings } from "#contract";
 import { uniqueName } from "#draft";
 import { isTemporaryKey, UNFINISHED_SUFFIX } from "#discover";
 
@@ -10,6 +10,7 @@ export interface SampleInput {
   readonly folder: string;
   /** The folder as it is written in the config. */
   readonly location: string;
+  readonly s3?: S3Settings | undefined;
   /** Null when the folder holds only the samples, and their names need no mention. */
   readonly include: readonly string[] | null;
   /** The symbolic links to create, when the samples' own folder cannot be an input. */

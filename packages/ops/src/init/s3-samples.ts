@@ -1,5 +1,5 @@
 /** Finds samples in S3, and the input from which the next `run` loads them and the files that come after them. */
-import { isS3Location, UsageError } from "#contract";
+import { isS3Location, type Location, UsageError } from "#contract";
 import { isTemporaryKey } from "#discover";
 import type { Sample } from "#draft";
 import { openStoredFile } from "#runner";
@@ -19,10 +19,14 @@ export interface S3Samples {
 const MAX_SAMPLES = 20;
 
 /** Returns null if all the samples are local. */
-export async function findS3Samples(names: readonly string[], signal: AbortSignal): Promise<S3Samples | null> {
+export async function findS3Samples(
+  names: readonly string[],
+  locations: readonly Location[],
+  signal: AbortSignal,
+): Promise<S3Samples | null> {
   if (!names.some(isS3Location)) return null;
-  const files = names.every(isS3Location) ? await findNamedFiles(names, signal) : [];
-  if (new Set(files.map(({ location }) => location)).size !== 1)
+  const files = names.every(isS3Location) ? await findNamedFiles(names, locations, signal) : [];
+  if (new Set(files.map(({ location, s3 }) => `${location} ${s3?.endpoint}`)).size !== 1)
     throw new UsageError("A feed has one input. Give samples that are all local, or all in one bucket.");
   const listed = files.filter(({ prefix }) => prefix !== null);
   const data = chooseDataFiles(listed, ({ object }) => object.key);
@@ -32,8 +36,10 @@ export async function findS3Samples(names: readonly string[], signal: AbortSigna
   if (chosen.length === 0) throw new UsageError(`Every file under ${names.join(" and ")} is empty.`);
   const warning = `The draft is from the newest ${MAX_SAMPLES} of ${candidates.length} files. To try the others, give check the same prefix.`;
   return {
-    samples: chosen.map(({ url, location, object }) => openStoredFile({ name: url, location, object }, { signal })),
-    input: await chooseInput(files, chosen, signal),
+    samples: chosen.map(({ url, location, s3, object }) =>
+      openStoredFile({ name: url, location, s3, object }, { signal }),
+    ),
+    input: { ...(await chooseInput(files, chosen, signal)), s3: files[0]!.s3 },
     warnings: candidates.length > MAX_SAMPLES ? [warning] : [],
   };
 }
@@ -56,7 +62,7 @@ async function chooseInput(
     );
 
   const named = new Set(files.map(keyOf));
-  const keys = (await openStore(location)).list("", { signal });
+  const keys = (await openStore(location, files[0]!.s3)).list("", { signal });
   for await (const key of starts.includes(folder) ? [] : keys) {
     if (named.has(key) || key === "" || key.endsWith("/") || isTemporaryKey(key)) continue;
     const globs = files.flatMap((file) => {

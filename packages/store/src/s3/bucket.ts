@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
-import { S3Client } from "@aws-sdk/client-s3";
 import { isTransient, StoreError } from "../error.ts";
+import type { S3Connection } from "./connection.ts";
 import { s3Error, type S3Operation, timeoutError } from "./errors.ts";
 
 type Signal = AbortSignal | undefined;
@@ -28,12 +28,6 @@ export const DEFAULT_RETRY_POLICY: RetryPolicy = {
   idleMs: 30_000,
   startUpMs: 8_000,
 };
-
-interface S3Connection {
-  client: S3Client;
-  /** How messages name the service: "S3", or "S3 at" and a custom endpoint. */
-  service: string;
-}
 
 /** A prefix of a bucket. Every request goes through this class, which retries it and converts its errors. */
 export class Bucket {
@@ -74,7 +68,7 @@ export class Bucket {
   async sendOnce<T>(operation: S3Operation, signal: Signal, command: S3Command<T>): Promise<T> {
     try {
       signal?.throwIfAborted();
-      return (await this.#connection.client.send(command as never, { abortSignal: signal })) as T;
+      return (await this.#connection.send(this.name, command as never, signal)) as T;
     } catch (error) {
       signal?.throwIfAborted();
       throw this.toStoreError(error, operation);
@@ -119,38 +113,4 @@ export class Bucket {
       finished.abort();
     }
   }
-}
-
-const connections = new Map<string, Promise<S3Connection>>();
-
-/** Shares one client among the stores that have the same settings, as it caches the sockets and credentials. */
-export function connect(retryPolicy: RetryPolicy): Promise<S3Connection> {
-  const settings = JSON.stringify([
-    retryPolicy,
-    Object.entries(process.env).filter(([name]) => name.startsWith("AWS_")),
-  ]);
-  if (!connections.has(settings)) connections.set(settings, createConnection(retryPolicy));
-  return connections.get(settings)!;
-}
-
-async function createConnection({ connectMs, idleMs }: RetryPolicy): Promise<S3Connection> {
-  const endpoint = process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL;
-  if (endpoint && !(/^https?:\/\//.test(endpoint) && URL.canParse(endpoint))) {
-    throw new StoreError(
-      "misconfigured",
-      "The S3 endpoint is not a URL. Write AWS_ENDPOINT_URL_S3 or AWS_ENDPOINT_URL like http://localhost:9000.",
-    );
-  }
-  // A request waiting for a free socket would time out as if S3 were down. Callers limit their own concurrency.
-  const agent = { maxSockets: Infinity };
-  const client = new S3Client({
-    endpoint: endpoint || undefined,
-    forcePathStyle: Boolean(endpoint),
-    // The SDK must not retry, because only `Upload` can tell whether a repeated write has already been applied.
-    maxAttempts: 1,
-    requestChecksumCalculation: "WHEN_REQUIRED",
-    responseChecksumValidation: "WHEN_REQUIRED",
-    requestHandler: { connectionTimeout: connectMs, socketTimeout: idleMs, httpAgent: agent, httpsAgent: agent },
-  });
-  return { client, service: endpoint ? `S3 at ${new URL(endpoint).origin}` : "S3" };
 }

@@ -104,7 +104,11 @@ function failed({ action, url }: S3Operation, [kind, explanation]: ErrorCause, o
 }
 
 function unreachable(service: string, reason: string): ErrorCause {
-  return ["transient", `${service} cannot be reached (${reason}). Check that it is up, and its address`];
+  const proxy = Object.keys(process.env).find((name) => /^https?_proxy$/i.test(name) && process.env[name]);
+  const advice = /CERT|SIGNATURE/.test(reason)
+    ? "Check the host's name, and name a private authority's file in AWS_CA_BUNDLE"
+    : `Check that it is up, and its address${proxy ? `, and the proxy in ${proxy}` : ""}`;
+  return ["transient", `${service} cannot be reached (${reason}). ${advice}`];
 }
 
 function diagnose(error: SdkError, { action }: S3Operation, service: string): ErrorCause {
@@ -118,14 +122,14 @@ function diagnose(error: SdkError, { action }: S3Operation, service: string): Er
   if (known) return known;
   // The SDK reports a missing or invalid region as a plain Error, so only its message identifies it.
   if (error.message.startsWith("Region ")) {
-    return ["misconfigured", "no valid AWS region is set. Set AWS_REGION to the bucket's, such as us-east-1"];
+    return ["misconfigured", "no valid AWS region is set. Set AWS_REGION, or the location's region, such as us-east-1"];
   }
   if (status === undefined) {
     return unreachable(service, error.code ?? (error.name === "TimeoutError" ? "timed out" : firstLine(error)));
   }
   if (status === 301 || WRONG_REGION_CODES.has(error.name)) {
     const region = error.$response?.headers?.["x-amz-bucket-region"] ?? "the bucket's";
-    return ["misconfigured", `the bucket is in another region. Set AWS_REGION to ${region}`];
+    return ["misconfigured", `the bucket is in another region. Set its location's region to ${region}`];
   }
   // S3 also answers 403 for a missing key if the caller may not list, so a 403 never proves that a key is absent.
   if (status === 401 || status === 403) return accessDenied(error, action, service);

@@ -1,4 +1,5 @@
 import { Readable } from "node:stream";
+import type { S3Settings } from "#contract";
 import { readAll } from "../chunks.ts";
 import { StoreClock } from "../clock.ts";
 import { unlessGone, unlessLocked } from "../error.ts";
@@ -16,7 +17,8 @@ import type {
   Store,
   VersionRef,
 } from "../store.ts";
-import { Bucket, connect, DEFAULT_RETRY_POLICY } from "./bucket.ts";
+import { Bucket, DEFAULT_RETRY_POLICY } from "./bucket.ts";
+import { connect } from "./connection.ts";
 import { copyObject } from "./copy.ts";
 import { VersionDeleter } from "./delete.ts";
 import { download, headObject, NULL_VERSION, s3Version, toReadTarget } from "./download.ts";
@@ -29,19 +31,26 @@ import { probeKey, Upload } from "./upload.ts";
 /** The buckets that have passed the test of multipart uploads, which takes four requests. */
 const testedBuckets = new Set<string>();
 
-export async function openS3Store(bucket: string, prefix: string, retryPolicy = DEFAULT_RETRY_POLICY): Promise<Store> {
-  return new S3Store(new Bucket(bucket, prefix, await connect(retryPolicy), retryPolicy));
+export async function openS3Store(
+  bucket: string,
+  prefix: string,
+  retryPolicy = DEFAULT_RETRY_POLICY,
+  s3?: S3Settings,
+): Promise<Store> {
+  return new S3Store(new Bucket(bucket, prefix, await connect(retryPolicy, s3), retryPolicy), s3);
 }
 
 class S3Store implements Store {
   readonly kind = "s3";
   readonly location: string;
+  readonly s3: S3Settings | undefined;
   readonly #bucket: Bucket;
   readonly #deleter: VersionDeleter;
   readonly #clock = new StoreClock(HTTP_DATE_RESOLUTION_MS, (options) => readServerTime(this.#bucket, options));
 
-  constructor(bucket: Bucket) {
+  constructor(bucket: Bucket, s3: S3Settings | undefined) {
     this.location = bucket.url("").slice(0, -1);
+    this.s3 = s3;
     this.#bucket = bucket;
     this.#deleter = new VersionDeleter(bucket);
   }

@@ -28,7 +28,7 @@ export function withSample<T>(
     await writeFile(join(location, name), writeRejects(rejects(), layout!, contract, { load: NO_LOAD, isFix: false }));
     const object = (await (await openStore(location)).stat(name))!;
     const table = isBatched(contract) && tables[0];
-    const files = [{ name, location, object, ...(table && { table }) }];
+    const files = [{ name, location, s3: undefined, object, ...(table && { table }) }];
     return use({ ...subject, spec: { ...spec, files, fix: { load: NO_LOAD } } });
   });
 }
