@@ -1,8 +1,10 @@
+import fs from "node:fs";
 import { expect, it } from "vitest";
 import { backfill } from "#ops/backfill";
 import { ListingCache } from "#ops/console";
 import { withRejects } from "#ops/rejects";
 import { show } from "#ops/show";
+import { query } from "../../../test/support/duckdb.js";
 import { csv, freshFolder, Lake } from "../../load/test/lake.js";
 import { contextOf, rejectedRecords } from "./ledger-view-suite.js";
 import { LENIENT, operatedLake, withBadRecord } from "./operated-lake.js";
@@ -118,4 +120,13 @@ it("keeps an earlier version's loads, which are current until the new one has th
   const { datasets } = await contextOf(lake);
   const rejects = await Array.fromAsync(await listLoads(lake, "a.csv"), ({ id }) => rejectedRecords(datasets, id));
   expect(rejects).toEqual([["a,1"], ["b,secret"]]);
+});
+
+it("offers a Parquet file's rejects as CSV", async () => {
+  const lake = await newLake({ format: "parquet" });
+  const path = `${lake.root}/a.parquet`;
+  await query(`COPY (SELECT 'a' AS id, 'secret' AS qty UNION ALL SELECT 'b', '1') TO '${path}'`);
+  await lake.load({ "a.parquet": fs.readFileSync(path) });
+  const files = await withRejects([await lake.open()], "a.parquet", {}, async (rejects) => rejects.files);
+  expect(files).toMatchObject([{ table: "orders", format: "csv" }]);
 });

@@ -1,6 +1,6 @@
 /** `headrace rejects`: gives back the bad records of a load or a quarantined file, to be fixed and delivered again. */
 import { basename, dirname } from "node:path";
-import { type Contract, REASONS_FIELD, UsageError } from "#contract";
+import { type Contract, isTextFormat, REASONS_FIELD, UsageError } from "#contract";
 import type { FileLayout, FileProblem } from "#convert";
 import { type AuditReader, type Reject, writeRejects } from "#convert/rejects";
 import { hasRecordsOf } from "#convert/sampling";
@@ -22,6 +22,7 @@ export interface RejectsOptions extends Abortable {
 
 /** One of the files that some rejects make, and the options that select it. */
 export interface RejectsFile extends Omit<RejectsOptions, "signal"> {
+  /** The format that it is written in, which is CSV for a source that is not text. */
   readonly format: string;
 }
 
@@ -177,7 +178,7 @@ async function findRejects(
     files: files.map(({ tables, members, layout }) => ({
       table: tables[0],
       member: members?.[0],
-      format: layout?.format ?? "csv",
+      format: layout && isTextFormat(layout.format) ? layout.format : "csv",
     })),
     records,
     file({ encoding = contract.encoding } = {}) {
