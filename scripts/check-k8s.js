@@ -1,14 +1,15 @@
-// Builds every overlay and optional component, validates their objects strictly, and tests the alert rules. It needs no
-// cluster.
+// Builds every overlay and optional component, validates their objects strictly, checks that they fit together, and tests
+// the alert rules. It needs no cluster.
 import fs from "node:fs";
 import { join, relative } from "node:path";
 import YAML from "yaml";
 import { buildKustomization, K8S_FOLDER, runTool, tools } from "../infra/tools.js";
+import { checkWiring } from "./check-k8s.wiring.js";
 
 /** This folder is inside the project, so that the TypeScript compiler finds the Kubernetes types in node_modules. */
 const SCRATCH = join(K8S_FOLDER, "../.cache/check-k8s");
 
-const OPTIONAL_COMPONENTS = ["events", "events-webhook"];
+const OPTIONAL_COMPONENTS = [["events"], ["events-webhook", "sentinel"]];
 
 const PACKAGE_OF_GROUP = {
   "keda.sh": "@kubernetes-models/keda",
@@ -31,18 +32,21 @@ function checkOverlay(name) {
   return checkObjects(name, `overlays/${name}`, `k8s/overlays/${name}`);
 }
 
-/** Checks the production overlay with a component that it leaves out. */
-function checkComponent(name) {
+/** Checks the production overlay with components that it leaves out. */
+function checkComponents(names) {
+  const name = names.join("-");
   const folder = join(SCRATCH, name);
   const from = (path) => relative(folder, join(K8S_FOLDER, path));
-  const kustomization = { resources: [from("overlays/production")], components: [from(`components/${name}`)] };
+  const components = names.map((component) => from(`components/${component}`));
+  const kustomization = { resources: [from("overlays/production")], components };
   fs.mkdirSync(folder);
   fs.writeFileSync(join(folder, "kustomization.yaml"), YAML.stringify(kustomization));
-  return checkObjects(name, relative(K8S_FOLDER, folder), `k8s/components/${name}`);
+  return checkObjects(name, relative(K8S_FOLDER, folder), `k8s/overlays/production with ${names.join(" and ")}`);
 }
 
 async function checkObjects(name, folder, title) {
   const objects = await buildKustomization(folder);
+  checkWiring(objects, title);
   const files = objects.map((object) => `${name}.${object.kind}.${object.metadata.name}.ts`);
   for (const [index, file] of files.entries()) fs.writeFileSync(join(SCRATCH, file), asTypeScript(objects[index]));
   const flags = ["--ignoreConfig", "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"];
@@ -65,7 +69,7 @@ fs.mkdirSync(SCRATCH, { recursive: true });
 const checks = [
   checkAlerts(),
   ...fs.readdirSync(join(K8S_FOLDER, "overlays")).map(checkOverlay),
-  ...OPTIONAL_COMPONENTS.map(checkComponent),
+  ...OPTIONAL_COMPONENTS.map(checkComponents),
 ];
 for (const { reason } of await Promise.allSettled(checks)) {
   if (!reason) continue;

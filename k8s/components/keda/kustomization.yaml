@@ -8,3 +8,21 @@ patches:
   # If the Deployment set `replicas`, every apply would override the count that KEDA chose.
   - target: { kind: Deployment, name: headrace-worker }
     patch: '[{ "op": "remove", "path": "/spec/replicas" }]'
+
+# The pods are told what KEDA watches, and refuse to start if their own queue is elsewhere.
+replacements:
+  - source: { kind: ScaledObject, fieldPath: spec.triggers.0.metadata.databaseIndex }
+    targets:
+      - select: { kind: ScaledObject }
+        fieldPaths: [spec.triggers.*.metadata.databaseIndex]
+      - select: { kind: ConfigMap, name: headrace-env }
+        fieldPaths: [data.HEADRACE_AUTOSCALER_DATABASE]
+  - source: { kind: ScaledObject, fieldPath: spec.triggers.0.metadata.listName }
+    targets:
+      - select: { kind: ConfigMap, name: headrace-env }
+        fieldPaths: [data.HEADRACE_AUTOSCALER_KEY]
+
+configMapGenerator:
+  - name: headrace-env
+    behavior: merge
+    literals: [HEADRACE_AUTOSCALER_DATABASE=0, HEADRACE_AUTOSCALER_KEY=unset]

@@ -13,22 +13,23 @@ spec:
       formula: waiting + returned + delayed + active
       target: "8" # jobs per worker
   # KEDA's Redis list trigger also reads the size of a sorted set. These keys assume the default queue.name.
+  # KEDA takes the database only from here. If redis-url names another, set it in the first trigger: the others follow.
   triggers:
     - name: waiting
       type: redis
-      metadata: { listName: "{headrace}:headrace:prioritized" }
+      metadata: { listName: "{headrace}:headrace:prioritized", databaseIndex: "0" }
       authenticationRef: { name: headrace-redis }
     - name: returned
       type: redis
-      metadata: { listName: "{headrace}:headrace:wait" }
+      metadata: { listName: "{headrace}:headrace:wait", databaseIndex: "0" }
       authenticationRef: { name: headrace-redis }
     - name: delayed
       type: redis
-      metadata: { listName: "{headrace}:headrace:delayed" }
+      metadata: { listName: "{headrace}:headrace:delayed", databaseIndex: "0" }
       authenticationRef: { name: headrace-redis }
     - name: active
       type: redis
-      metadata: { listName: "{headrace}:headrace:active" }
+      metadata: { listName: "{headrace}:headrace:active", databaseIndex: "0" }
       authenticationRef: { name: headrace-redis }
 ---
 # KEDA does not accept a URL, so the Secret also holds each part of redis-url under its own key.

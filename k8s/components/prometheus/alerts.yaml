@@ -3,7 +3,10 @@
 # zero.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
-metadata: { name: headrace }
+metadata:
+  name: headrace
+  # kube-prometheus-stack selects only objects that are labelled with the name of its Helm release.
+  labels: { release: kube-prometheus-stack }
 spec:
   groups:
     - name: headrace

@@ -1,6 +1,9 @@
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
-metadata: { name: headrace }
+metadata:
+  name: headrace
+  # kube-prometheus-stack selects only objects that are labelled with the name of its Helm release.
+  labels: { release: kube-prometheus-stack }
 spec:
   selector:
     matchLabels: { app.kubernetes.io/name: headrace }

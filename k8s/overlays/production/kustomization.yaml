@@ -11,6 +11,8 @@ components:
   - ../../components/prometheus
   # To load files as they arrive, add this, and set EVENTS_QUEUE_URL in headrace-env.
   # - ../../components/events
+  # If Sentinel manages your Redis, add this last.
+  # - ../../components/sentinel
 
 images:
   - { name: headrace, newName: registry.example.com/headrace, newTag: 0.1.0 }
@@ -26,5 +28,9 @@ configMapGenerator:
     behavior: merge
     literals: [AWS_REGION=eu-west-1]
 
-# Remove this line to use keys from the Secret instead of the pods' IAM roles.
-patches: [path: identities.yaml]
+patches:
+  # Remove this line to use keys from the Secret instead of the pods' IAM roles.
+  - path: identities.yaml
+  # Give the name of your kube-prometheus-stack's Helm release, or Prometheus ignores the pods and the alerts.
+  - target: { group: monitoring.coreos.com }
+    patch: '[{ "op": "replace", "path": "/metadata/labels/release", "value": "kube-prometheus-stack" }]'
