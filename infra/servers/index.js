@@ -2,6 +2,7 @@
 // variables, because REDIS_URL and the AWS variables may point to production.
 import { randomUUID } from "node:crypto";
 import { devNull } from "node:os";
+import { REDIS_PACKAGE } from "./install.js";
 import { launchServer } from "./launch.js";
 
 /** Starts a new, empty Redis that nothing else uses. */
@@ -11,7 +12,7 @@ export async function startRedis() {
 }
 
 async function findOrStartRedis({ HEADRACE_TEST_REDIS_URL: url }) {
-  return url ? { url } : startRedis();
+  return url && !REDIS_PACKAGE ? { url } : startRedis();
 }
 
 async function findOrStartMinio(env) {
@@ -52,10 +53,10 @@ export function awsVariables({ endpoint, user, password }) {
   };
 }
 
-/** Removes the AWS variables and REDIS_URL, so that neither this process nor its children can reach production. */
+/** Removes the AWS and Redis variables, so that neither this process nor its children can reach production. */
 export function removeProductionVariables() {
   for (const name of Object.keys(process.env)) {
-    if (name.startsWith("AWS_") || name === "REDIS_URL") delete process.env[name];
+    if (/^(AWS_|REDIS_URL$|REDIS_SENTINELS$)/.test(name)) delete process.env[name];
   }
 }
 

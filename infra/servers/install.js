@@ -48,9 +48,9 @@ function emulatorCommand(needsLibc) {
 
 /**
  * Installs a conda-forge package unless it is cached, and returns its folder. `spec` is `package=version`. It gets its
- * dependencies only if `python` names the version of Python that it is for.
+ * dependencies only with `withDependencies`, or if `python` names the version of Python that it is for.
  */
-export function ensureCondaPackage(spec, { python } = {}) {
+export function ensureCondaPackage(spec, { python, withDependencies = false } = {}) {
   const prefix = join(CACHE_FOLDER, spec.replace("=", "-"));
   if (existsSync(prefix)) return prefix;
   if (!findOnPath("micromamba")) throw new Error(`${spec} is missing. Install it, or micromamba, which can fetch it.`);
@@ -59,7 +59,7 @@ export function ensureCondaPackage(spec, { python } = {}) {
   const scratch = mkdtempSync(join(CACHE_FOLDER, "installing-"));
   try {
     const source = ["--override-channels", "-c", "conda-forge", ...(IS_EMULATED ? ["--platform", "linux-64"] : [])];
-    const packages = python ? [`python=${python}`, spec] : ["--no-deps", spec];
+    const packages = python ? [`python=${python}`, spec] : [...(withDependencies ? [] : ["--no-deps"]), spec];
     // The solver cannot see the emulator's C library.
     const env = IS_EMULATED ? { CONDA_OVERRIDE_GLIBC: "2.36" } : {};
     run(["micromamba", "create", "--yes", "--prefix", join(scratch, "env"), ...source, ...packages], env);
@@ -74,12 +74,17 @@ export function ensureCondaPackage(spec, { python } = {}) {
 }
 
 /** Installs a package as `ensureCondaPackage` does, and returns the command line that runs one of its programs. */
-export function ensureCondaProgram(spec, program, { needsLibc = false, python } = {}) {
-  const prefix = ensureCondaPackage(spec, { python });
+export function ensureCondaProgram(spec, program, { needsLibc = false, ...options } = {}) {
+  const prefix = ensureCondaPackage(spec, options);
   return [...(IS_EMULATED ? emulatorCommand(needsLibc) : []), join(prefix, "bin", program)];
 }
 
+/** A conda-forge package to test on in place of the usual Redis, such as `valkey-server=9.1.0`. */
+export const REDIS_PACKAGE = process.env.HEADRACE_TEST_REDIS_PACKAGE;
+
 export function redisCommand() {
+  if (REDIS_PACKAGE)
+    return ensureCondaProgram(REDIS_PACKAGE, "redis-server", { needsLibc: true, withDependencies: true });
   return [ensureAptProgram("redis-server", "redis-server")];
 }
 

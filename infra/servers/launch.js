@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { containerServer, hasDockerEngine } from "./compose.js";
+import { REDIS_PACKAGE } from "./install.js";
 import { processServer } from "./programs.js";
 
 const READY_WITHIN_MS = 120_000;
@@ -12,7 +13,7 @@ const HEALTH_CHECKS = {
     const socket = connect({ host: "127.0.0.1", port });
     try {
       socket.write("PING\r\n");
-      return String(await once(socket, "data", { signal })).startsWith("+PONG");
+      return /^(\+PONG|-NOAUTH)/.test(String(await once(socket, "data", { signal })));
     } finally {
       socket.destroy();
     }
@@ -33,7 +34,7 @@ export async function freePort() {
  * process. `kill` simulates a crash, `start` restarts the server on the same port, and `stop` removes it with its data.
  */
 export async function launchServer(name) {
-  if (await hasDockerEngine()) {
+  if (!REDIS_PACKAGE && (await hasDockerEngine())) {
     try {
       return await launchWith(containerServer, name);
     } catch (error) {
@@ -45,11 +46,16 @@ export async function launchServer(name) {
 
 /** Starts a MinIO with more variables. It is always a child process, so that its webhooks can reach this machine. */
 export function launchMinioWith(env) {
-  return launchWith(processServer, "minio", env);
+  return launchWith(processServer, "minio", { env });
 }
 
-async function launchWith(createController, name, env) {
-  const settings = { port: await freePort(), user: "headrace-test", password: randomUUID(), env };
+/** Starts a Redis or a Sentinel with these lines of configuration. It is a child process, so that it can reach others. */
+export function launchRedisWith(lines, { isSentinel = false, port } = {}) {
+  return launchWith(processServer, "redis", { lines, isSentinel, ...(port && { port }) });
+}
+
+async function launchWith(createController, name, options) {
+  const settings = { port: await freePort(), user: "headrace-test", password: randomUUID(), ...options };
   const server = createController(name, settings);
 
   async function start() {

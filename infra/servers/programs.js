@@ -1,13 +1,15 @@
 import { spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { minioCommand, redisCommand } from "./install.js";
 
 const PROGRAMS = {
-  redis: ({ port }, dataFolder) => ({
-    command: [...redisCommand(), "--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--dir", dataFolder],
-  }),
+  redis({ port, lines = [], isSentinel }, dataFolder) {
+    const file = join(dataFolder, "redis.conf");
+    writeFileSync(file, ["bind 127.0.0.1", `port ${port}`, 'save ""', `dir "${dataFolder}"`, ...lines].join("\n"));
+    return { command: [...redisCommand(), file, ...(isSentinel ? ["--sentinel"] : [])] };
+  },
   minio: ({ port, user, password }, dataFolder) => ({
     command: [
       ...minioCommand(),

@@ -1,6 +1,6 @@
 // The light entry point, which conversion threads load. Anything that needs zod or yaml is in `#contract/parse`.
 export type * from "./config/config.ts";
-export { checkRedisUrl, isS3Location } from "./config/locations.ts";
+export { checkRedisUrl, checkSentinelUrls, isS3Location } from "./config/locations.ts";
 export { findS3Settings, isAtOrBelow, type Location, locationsOf } from "./config/s3-settings.ts";
 export type * from "./contract/check.ts";
 export type * from "./contract/column.ts";

@@ -109,6 +109,18 @@ test("a written queue.url wins over REDIS_URL, and a variable's value is never p
   expect([output, queue.url]).toEqual([inFolder("a: b # ${c}"), "redis://127.0.0.1:2"]);
 });
 
+test("Sentinels come from queue.sentinels or else REDIS_SENTINELS, and must share a login", async () => {
+  const env = { REDIS_SENTINELS: "redis://a:1, redis://b:2" };
+  const read = async (queue = "") => (await readConfigText(config("out", DATASET_A) + queue, env)).queue.sentinels;
+  expect(await read()).toEqual(["redis://a:1", "redis://b:2"]);
+  expect(await read('queue: { sentinels: ["rediss://c:3"] }')).toEqual(["rediss://c:3"]);
+  for (const other of ["redis://:hunter2@b:2", "rediss://b:2", "redis://b", "redis://b:2/1"]) {
+    await expect(read(`queue: { sentinels: ["redis://a:1", "${other}"] }`)).rejects.toThrow(
+      /^(?!.*hunter2).*differ only in their host and port/,
+    );
+  }
+});
+
 test("inputs may overlap while nothing archives, and a common name prefix is not an overlap", async () => {
   expect((await readConfigText(config("in_old", DATASET_A, "contract: b.yaml, input: in/b"))).datasets).toHaveLength(2);
 });

@@ -1,8 +1,11 @@
-import { Redis, type RedisOptions, ReplyError } from "ioredis";
-import { checkRedisUrl, UsageError } from "#contract";
+import { Redis, type RedisOptions } from "ioredis";
+import { checkRedisUrl, checkSentinelUrls, type QueueConfig, UsageError } from "#contract";
 import type { Emit } from "#telemetry";
+import { addressOptions, reconnectOnError, SENTINEL_TIMEOUT_MS, sentinelOptions, watchRole } from "./failover.ts";
+import { keyPrefix, whyRefused, whyUnfit, whyUnhealthy } from "./server-checks.ts";
 
 const START_UP_MS = 5000;
+const NO_SENTINEL = "All sentinels are unreachable";
 
 /** Nothing answered at the address, as opposed to a Redis that answered and refused. */
 export class RedisUnreachable extends UsageError {}
@@ -13,93 +16,124 @@ export function addressOf(url: string): string {
   return `${protocol}//${host}${pathname === "/" ? "" : pathname}`;
 }
 
+/** True for an error of the connection itself, which reports its own outages. ioredis gives these no class. */
+export function isOutage(error: Error): boolean {
+  return "syscall" in error || ["Socket timeout", NO_SENTINEL].some((start) => error.message.startsWith(start));
+}
+
 /**
  * Connects within seconds or throws the reason, where BullMQ alone would wait for ever. Once connected, it reconnects by
- * itself after any outage.
+ * itself after any outage or failover.
  */
-export async function connect(url: string, options: RedisOptions, emit: Emit): Promise<Redis> {
-  // `queue.url` is checked with the config. REDIS_URL may be meant for another program, so it is checked only when used.
+export async function connect(settings: QueueConfig, options: RedisOptions, emit: Emit): Promise<Redis> {
+  const { url, sentinels } = settings;
+  // The config's own keys are checked with it. These variables may be meant for another program, so they are checked
+  // only when they are used.
   checkRedisUrl(url, "REDIS_URL");
-  const address = addressOf(url);
-  const { protocol, hostname } = new URL(url);
+  if (sentinels) checkSentinelUrls(sentinels, "REDIS_SENTINELS");
+  checkAutoscaler(settings);
+
+  let hasStarted = false;
   const redis = new Redis(url, {
     lazyConnect: true,
     maxRetriesPerRequest: null,
     // Drops a connection whose peer has silently gone. BullMQ never blocks for more than ten seconds.
     socketTimeout: 30_000,
     retryStrategy: (times) => Math.min(times * 100, 2000),
-    // After a failover the old primary stays up, as a replica.
-    reconnectOnError: (error) => error.message.startsWith("READONLY") && 2,
-    // Managed services choose their certificate by the server's name, which Node sends only when it is told to.
-    ...(protocol === "rediss:" && /[a-z]$/i.test(hostname) && { tls: { servername: hostname } }),
+    reconnectOnError,
+    ...(sentinels ? sentinelOptions(url, sentinels) : addressOptions(url, () => hasStarted)),
     ...options,
   });
-
-  const failure = Promise.withResolvers<never>();
-  const deadline = setTimeout(() => failure.reject(new Error(`no answer in ${START_UP_MS / 1000} s`)), START_UP_MS);
-  redis.on("error", failure.reject);
-  let info: string;
   try {
-    info = await Promise.race([failure.promise, redis.connect().then(() => redis.info())]);
+    await startUp(redis, START_UP_MS + (sentinels?.length ?? 0) * SENTINEL_TIMEOUT_MS, async () => {
+      refuseIf(whyUnfit(await redis.info()), url);
+      // This fails for a user who may not run scripts, and on a cluster node that does not have the queue's keys.
+      await redis.eval("return 1", 1, probeKey(settings));
+    });
   } catch (error) {
     redis.disconnect();
-    throw connectionError(error as Error, address);
-  } finally {
-    clearTimeout(deadline);
+    const { message } = error as Error;
+    if (sentinels && message.startsWith(NO_SENTINEL)) await checkSentinels(settings, sentinels);
+    throw explain(error as Error, url, settings);
   }
-
-  const problem = whyUnfit(info);
-  if (problem) {
-    redis.disconnect();
-    throw new UsageError(`Redis at ${address} ${problem}`);
-  }
-  reportOutages(redis, address, emit);
+  hasStarted = true;
+  watchRole(redis);
+  reportOutages(redis, addressOf(url), emit);
   return redis;
 }
 
-/** Runs the start-up checks without writing a key. Resolves to the server's address. */
-export async function checkRedis(url: string): Promise<string> {
-  const redis = await connect(url, { commandTimeout: START_UP_MS }, () => {});
-  const info = await redis.info("memory").finally(() => redis.disconnect());
-  const maxBytes = Number(infoField(info, "maxmemory")) || Infinity;
-  if (Number(infoField(info, "used_memory") ?? 0) < maxBytes) return addressOf(url);
-  throw new UsageError(`Redis at ${addressOf(url)} is full, so no job can be added or taken. Raise its maxmemory.`);
+/** Runs the start-up checks, and those that would otherwise fail later. It writes no key. Resolves to the address. */
+export async function checkRedis(settings: QueueConfig): Promise<string> {
+  const redis = await connect(settings, { commandTimeout: START_UP_MS }, () => {});
+  try {
+    refuseIf(whyUnhealthy(await redis.info()), settings.url);
+    // The key does not exist, so these change nothing. They need the rights to write, and to wait for a job.
+    await Promise.all([redis.del(probeKey(settings)), redis.bzpopmin(probeKey(settings), 0.01)]);
+  } catch (error) {
+    throw explain(error as Error, settings.url, settings);
+  } finally {
+    redis.disconnect();
+  }
+  return addressOf(settings.url);
 }
 
-function whyUnfit(info: string): string | undefined {
-  if (infoField(info, "role") === "slave") return "is a replica, which takes no jobs. Give the primary's address.";
-  // An evicted list would strand its jobs, whose ids would then block the producer from adding them again.
-  const policy = infoField(info, "maxmemory_policy") ?? "noeviction";
-  if (policy !== "noeviction") return `may evict jobs: its maxmemory-policy is ${policy}. Set it to noeviction.`;
-  return undefined;
+function probeKey(settings: QueueConfig): string {
+  return `${keyPrefix(settings)}:probe`;
 }
 
-function infoField(info: string, name: string): string | undefined {
-  return new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1];
+/** An autoscaler that counts another queue's jobs sees none, and would keep the workers at zero with no error. */
+function checkAutoscaler(settings: QueueConfig): void {
+  const { autoscaler, url, name } = settings;
+  const database = Number(new URL(url).pathname.slice(1));
+  const keys = `${keyPrefix(settings)}:${name}:`;
+  if (!autoscaler || (autoscaler.database === database && autoscaler.key.startsWith(keys))) return;
+  throw new UsageError(
+    `The autoscaler watches ${autoscaler.key} in database ${autoscaler.database}, but the jobs are under ${keys} in ` +
+      `database ${database}, so it would start no worker. Change its triggers' listName and databaseIndex.`,
+  );
 }
 
-function connectionError(error: NodeJS.ErrnoException, address: string): UsageError {
-  if (/^(NOAUTH|WRONGPASS)/.test(error.message)) {
-    return new UsageError(
-      `Redis at ${address} refused the login. Give its password in queue.url or REDIS_URL, as redis://:PASSWORD@host.`,
-    );
+/** Connects and runs `check`. Rejects at the connection's first error, or at the deadline. */
+async function startUp(redis: Redis, deadlineMs: number, check: () => Promise<void>): Promise<void> {
+  const failure = Promise.withResolvers<never>();
+  const deadline = setTimeout(() => failure.reject(new Error(`no answer in ${deadlineMs / 1000} s`)), deadlineMs);
+  redis.on("error", failure.reject);
+  await Promise.race([failure.promise, redis.connect().then(check)]).finally(() => clearTimeout(deadline));
+}
+
+/** ioredis does not say why no Sentinel named the primary. This asks each again, and throws the most telling reason. */
+async function checkSentinels(settings: QueueConfig, urls: readonly string[]): Promise<void> {
+  const { hostname: name } = new URL(settings.url);
+  async function ask(url: string): Promise<void> {
+    const sentinel = new Redis(url, { lazyConnect: true, enableReadyCheck: false });
+    try {
+      await startUp(sentinel, SENTINEL_TIMEOUT_MS, async () => {
+        if (await sentinel.call("sentinel", "get-master-addr-by-name", name)) return;
+        refuseIf(`knows no primary named ${name}. Give its name as the host of queue.url or REDIS_URL.`, url);
+      });
+    } catch (error) {
+      throw explain(error as Error, url, settings);
+    } finally {
+      sentinel.disconnect();
+    }
   }
-  // Only the start of a reply is shown, since the rest can quote the command and its password.
-  const isReply: boolean = error instanceof ReplyError;
-  if (isReply) {
-    return new UsageError(
-      `Redis at ${address} refused the connection (${error.message.split(/[,:]/)[0]}). Check queue.url or REDIS_URL.`,
-    );
-  }
-  if (/CERT|SIGNATURE/.test(error.code ?? "")) {
-    return new UsageError(
-      `The certificate of Redis at ${address} is not trusted (${error.code}). ` +
-        "Check the host's name, and name a private authority's file in NODE_EXTRA_CA_CERTS.",
-    );
-  }
+  await Promise.any(urls.map(ask)).catch(({ errors }: AggregateError) => {
+    throw errors.find((error) => !(error instanceof RedisUnreachable)) ?? errors[0];
+  });
+}
+
+function refuseIf(reason: string | undefined, url: string): void {
+  if (reason) throw new UsageError(`Redis at ${addressOf(url)} ${reason}`);
+}
+
+function explain(error: NodeJS.ErrnoException, url: string, settings: QueueConfig): UsageError {
+  if (error instanceof UsageError) return error;
+  const reason = whyRefused(error, settings);
+  if (reason) return new UsageError(`Redis at ${addressOf(url)} ${reason}`);
+  const setting = url === settings.url ? "queue.url or REDIS_URL" : "queue.sentinels or REDIS_SENTINELS";
   return new RedisUnreachable(
-    `Cannot reach Redis at ${address} (${error.code ?? error.message}). ` +
-      "Start it, or set queue.url or REDIS_URL (rediss:// for TLS).",
+    `Cannot reach Redis at ${addressOf(url)} (${error.code ?? error.message}). ` +
+      `Start it, or set ${setting} (rediss:// for TLS).`,
   );
 }
 

@@ -9,6 +9,7 @@ import { Cursors } from "./cursors.ts";
 import type { DeadLetter } from "./dead-letters.ts";
 import { LastEventTimes } from "./last-event-times.ts";
 import { PublishRequests } from "./publish-requests.ts";
+import { keyPrefix } from "./server-checks.ts";
 
 export interface JobData {
   readonly job: Job;
@@ -42,7 +43,6 @@ export class Queues {
   readonly jobs: Queue<JobData>;
   /** No worker reads it: a letter stays until its source is replayed, ignored or loaded. */
   readonly dead: Queue<DeadLetter>;
-  /** The braces are a hash tag, which keeps every key of the queues on one shard. */
   readonly prefix: string;
   readonly lastEvents: LastEventTimes;
   readonly cursors: Cursors;
@@ -54,7 +54,7 @@ export class Queues {
 
   /** With `waitOutOutages`, commands wait until Redis is back. Otherwise they fail after ten seconds. */
   static async open(settings: QueueConfig, emit: Emit, { waitOutOutages = false } = {}): Promise<Queues> {
-    const redis = await connect(settings.url, waitOutOutages ? {} : { commandTimeout: 10_000 }, emit);
+    const redis = await connect(settings, waitOutOutages ? {} : { commandTimeout: 10_000 }, emit);
     const queues = new Queues(settings, redis);
     await queues.#call(Promise.all([queues.jobs.waitUntilReady(), queues.dead.waitUntilReady()]));
     return queues;
@@ -64,7 +64,7 @@ export class Queues {
     this.settings = settings;
     this.redis = redis;
     this.address = addressOf(settings.url);
-    this.prefix = `{${settings.name.replaceAll(/[{}]/g, "")}}`;
+    this.prefix = keyPrefix(settings);
     this.lastEvents = new LastEventTimes(redis, `${this.prefix}:${settings.name}-marks`);
     this.cursors = new Cursors(redis, `${this.prefix}:${settings.name}-cursors`, (reply) => this.#call(reply));
     this.publishRequests = new PublishRequests(redis, `${settings.name}-publish`, this.prefix);

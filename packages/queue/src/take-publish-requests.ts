@@ -1,5 +1,6 @@
 import { DelayedError, type Job as BullJob, WaitingError } from "bullmq";
 import type { Emit } from "#telemetry";
+import { isOutage } from "./connection.ts";
 import type { Queues } from "./queues.ts";
 import { backoff } from "./retries/backoff.ts";
 import { BackoffWorker, HAND_BACK_MS, waitAtMost } from "./work.ts";
@@ -51,9 +52,9 @@ export function takePublishRequests(
     settings: { backoffStrategy: (failures) => backoff(backoffMs, failures) },
   });
   worker.on("error", (error) => {
-    // BullMQ gives these errors no class. The connection reports outages, and a lost job or lock is only a lost hint.
-    const isHarmless = /^(could not renew lock|Socket timeout|Missing (key|lock)|Lock mismatch)/.test(error.message);
-    if (!("syscall" in error) && !isHarmless) emit({ event: "queue_error", message: error.message });
+    // BullMQ gives these errors no class. A lost job or lock is only a lost hint.
+    const isHarmless = /^(could not renew lock|Missing (key|lock)|Lock mismatch)/.test(error.message);
+    if (!isOutage(error) && !isHarmless) emit({ event: "queue_error", message: error.message });
   });
   // A restart often brings the fix for a dataset that fails, so its backoff ends here.
   queue.promoteJobs().catch(() => {});

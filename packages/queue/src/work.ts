@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Job as BullJob, Worker } from "bullmq";
 import { ReplyError } from "ioredis";
 import type { Emit } from "#telemetry";
+import { isOutage } from "./connection.ts";
 import { backoff } from "./retries/backoff.ts";
 import { type JobHandler, JobProcessor } from "./retries/processor.ts";
 import type { JobData, Queues } from "./queues.ts";
@@ -16,11 +17,19 @@ const RETRY_DELAY_MS = 1000;
  * `moveToActive` is protected, and may change in any release, so package.json pins BullMQ's exact version.
  */
 export class BackoffWorker<Data> extends Worker<Data> {
+  /** Hears whether Redis refused each request for a job. */
+  onFetch: (isRefused: boolean) => void = () => {};
+
   protected override async moveToActive(token: string, name?: string): Promise<BullJob<Data>> {
     try {
-      return await super.moveToActive(token, name);
+      const job = await super.moveToActive(token, name);
+      this.onFetch(false);
+      return job;
     } catch (error) {
-      if (error instanceof ReplyError) await sleep(RETRY_DELAY_MS);
+      if (error instanceof ReplyError) {
+        this.onFetch(true);
+        await sleep(RETRY_DELAY_MS);
+      }
       throw error;
     }
   }
@@ -58,7 +67,7 @@ export async function work(queues: Queues, options: WorkOptions): Promise<void> 
   const adjustConcurrency = (): void => {
     worker.concurrency = processor.isolation.isExclusive ? 1 : concurrency;
   };
-  const worker: Worker<JobData> = new BackoffWorker<JobData>(
+  const worker: BackoffWorker<JobData> = new BackoffWorker<JobData>(
     name,
     // BullMQ passes a signal only to a function that declares all three parameters.
     (bullJob, token, lockLost) => {
@@ -83,9 +92,16 @@ export async function work(queues: Queues, options: WorkOptions): Promise<void> 
   worker.on("lockRenewalFailed", (ids) => {
     for (const id of ids) worker.cancelJob(id);
   });
-  worker.on("error", (error) => {
-    // BullMQ gives these errors no class. Outages are reported by the connection, and lost locks by the processor.
-    const isReportedElsewhere = "syscall" in error || /^(could not renew lock|Socket timeout)/.test(error.message);
+  let isBlocked = false;
+  worker.onFetch = (isRefused) => {
+    if (isRefused !== isBlocked) emit({ event: isRefused ? "worker_blocked" : "worker_unblocked" });
+    isBlocked = isRefused;
+  };
+  worker.on("error", (error: Error & { command?: { name: string } }) => {
+    // An idle worker asks for a job only after this command, which waits for one, has answered.
+    if (error.command?.name === "bzpopmin") worker.onFetch(true);
+    // Lost locks are reported by the processor. BullMQ gives that error no class.
+    const isReportedElsewhere = isOutage(error) || error.message.startsWith("could not renew lock");
     if (!isReportedElsewhere) emit({ event: "queue_error", message: error.message });
   });
   emit({ event: "worker_started", redis: queues.address, queue: name, concurrency });

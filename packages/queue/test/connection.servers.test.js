@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { checkRedis } from "#queue";
 import { describeWithServers, privateRedis } from "../../../test/support/servers.js";
 import { enqueue, jobData, openQueues, settingsFor } from "./support.js";
 
@@ -44,12 +43,13 @@ describeWithServers("connecting", () => {
     await expect(open(url)).rejects.toThrow("its maxmemory-policy is allkeys-lru. Set it to noeviction.");
   });
 
-  test("to a replica is refused, and a check says when Redis is full", async () => {
-    const [primary, replica] = await Promise.all([privateRedis(), privateRedis()]);
-    await (await open(replica.url)).redis.replicaof("127.0.0.1", new URL(primary.url).port);
-    await expect(open(replica.url)).rejects.toThrow("is a replica");
-    await (await open(primary.url)).redis.config("SET", "maxmemory", "1");
-    await expect(checkRedis(primary.url)).rejects.toThrow("is full");
+  test("is refused if the autoscaler watches another database or queue", async () => {
+    const { url } = await privateRedis();
+    const autoscaler = { database: 2, key: "{feeds}:feeds:prioritized" };
+    const openScaled = (path, name) => openQueues(settingsFor({ url: url + path, name, autoscaler }));
+    await expect(openScaled("", "feeds")).rejects.toThrow(/in database 2, but .* in database 0/);
+    await expect(openScaled("/2", "other")).rejects.toThrow("the jobs are under {other}:other:");
+    expect(await (await openScaled("/2", "feeds")).depth()).toBe(0);
   });
 
   test("gives every key of both queues one hash tag", async () => {

@@ -185,6 +185,8 @@ describeWithServers("when Redis fails", () => {
     await done;
     expect(handle).toHaveBeenCalledOnce();
     expect(refusals()).toBeLessThan(3 + (performance.now() - startedAt) / 1000);
+    const changes = events.map(({ event }) => event).filter((event) => event.endsWith("blocked"));
+    expect(changes).toEqual(["worker_blocked", "worker_unblocked"]);
   });
 
   test("after a wipe one id can run twice in one worker, and a stop reaches both", async () => {

@@ -32,6 +32,7 @@ export type TelemetryEvent =
   | ({ event: "console_change"; action: string; dataset: string; ids?: string[]; max_bad?: string } & RequestFields)
   | ({ event: "console_refused" | "console_failed"; status: number; message: string } & RequestFields)
   | { event: "worker_started"; redis: string; queue: string; concurrency: number }
+  | { event: "worker_blocked" | "worker_unblocked" }
   | { event: "worker_stopping"; reason: "signal" | "empty" };
 
 /** What became of a bucket's event. Its sender repeats one that was `postponed`. One that was `refused` was not read. */

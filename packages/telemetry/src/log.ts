@@ -90,6 +90,10 @@ export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, 
       return ["error", "request failed"];
     case "worker_started":
       return ["info", "worker started"];
+    case "worker_blocked":
+      return ["warn", "Redis refuses to give this worker jobs"];
+    case "worker_unblocked":
+      return ["info", "Redis gives this worker jobs again"];
     case "worker_stopping":
       return ["info", "worker stopping"];
   }

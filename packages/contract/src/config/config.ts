@@ -27,10 +27,14 @@ export interface S3Settings {
 }
 
 export interface QueueConfig {
-  /** False when the config has no `queue` and `REDIS_URL` is not set, as on a laptop. */
+  /** False when the config has no `queue` and no variable names a Redis, as on a laptop. */
   readonly declared: boolean;
   /** This may contain a password, so never put it in a log or a message. */
   readonly url: string;
+  /** The Sentinels' URLs, which may contain a password too. With them, the host of `url` is the primary's name. */
+  readonly sentinels?: readonly string[] | undefined;
+  /** One of the keys that an autoscaler counts, and its database. */
+  readonly autoscaler?: { readonly key: string; readonly database: number } | undefined;
   readonly name: string;
   readonly attempts: number;
   readonly backoffMs: number;

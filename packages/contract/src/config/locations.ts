@@ -110,6 +110,16 @@ export function checkRedisUrl(url: string, name?: string): void {
   refuse(name ? `${name} ${rule}.` : rule);
 }
 
+/** The Redis client has one login and one TLS setting for all the Sentinels. */
+export function checkSentinelUrls(urls: readonly string[], name?: string): void {
+  for (const url of urls) checkRedisUrl(url, name && `Each of ${name}`);
+  const parsed = urls.map((url) => new URL(url));
+  const logins = new Set(parsed.map(({ protocol, username, password }) => `${protocol}${username}:${password}`));
+  if (logins.size === 1 && parsed.every(({ port, pathname }) => port && pathname.length <= 1)) return;
+  const rule = "must be URLs such as redis://:PASSWORD@host:26379, which differ only in their host and port";
+  refuse(name ? `${name} ${rule}.` : rule);
+}
+
 function isPercentEncoded(text: string): boolean {
   try {
     decodeURIComponent(text);

@@ -9,7 +9,7 @@ import { Setting } from "../yaml/setting.ts";
 import { errorAt, parseYaml, readYamlText } from "../yaml/tree.ts";
 import type { Config, DatasetConfig, Environment, QueueConfig } from "./config.ts";
 import { readLocation } from "./location-schema.ts";
-import { findOverlap, parseLocalPath, parseLocation } from "./locations.ts";
+import { checkSentinelUrls, findOverlap, parseLocalPath, parseLocation } from "./locations.ts";
 import { configSchema, type DatasetOptions, type QueueOptions } from "./schema.ts";
 
 /** Reads a config and its contracts. Throws a UsageError that names the file and the line. */
@@ -44,6 +44,9 @@ function expandVariables(value: string, env: Environment, fail: Fail): string {
 async function parseConfig(root: Setting, base: string, env: Environment): Promise<Config> {
   const options = root.parse(configSchema);
   const output = readLocation(root.at("output"), options.output, base);
+
+  const sentinels = options.queue?.sentinels;
+  if (sentinels) root.at("queue", "sentinels").check(() => checkSentinelUrls(sentinels));
 
   const datasets: DatasetConfig[] = [];
   for (const [index, datasetOptions] of options.datasets.entries()) {
@@ -82,8 +85,11 @@ export async function configFromFlags(
 function queueConfig(options: QueueOptions | undefined, env: Environment): QueueConfig {
   const url = options?.url ?? (env["REDIS_URL"] || "redis://127.0.0.1:6379");
   const { name = "headrace", attempts = 8, backoff = 5_000, lock = 30_000 } = options ?? {};
-  const declared = options !== undefined || Boolean(env["REDIS_URL"]);
-  return { declared, url, name, attempts, backoffMs: backoff, lockMs: lock };
+  const declared = options !== undefined || Boolean(env["REDIS_URL"] || env["REDIS_SENTINELS"]);
+  const sentinels = options?.sentinels ?? env["REDIS_SENTINELS"]?.match(/[^,\s]+/g) ?? undefined;
+  const key = env["HEADRACE_AUTOSCALER_KEY"];
+  const autoscaler = key ? { key, database: Number(env["HEADRACE_AUTOSCALER_DATABASE"] ?? 0) } : undefined;
+  return { declared, url, sentinels, autoscaler, name, attempts, backoffMs: backoff, lockMs: lock };
 }
 
 function defaultDataset(contractFile: ContractFile, input: string): DatasetConfig {

@@ -22,6 +22,10 @@ const queueName = nonEmptyText.regex(/^[\w.{}-]+$/, "can hold letters, digits an
 
 const queue = strictMap({
   url: optional(checkedWith(checkRedisUrl), "The Redis URL. Default: REDIS_URL, or else redis://127.0.0.1:6379."),
+  sentinels: optional(
+    listOf(checkedWith(checkRedisUrl), 1),
+    "The URLs of Redis Sentinels. The host of url is then the primary's name. Default: REDIS_SENTINELS, or else none.",
+  ),
   name: optional(queueName, "The queue's name. Default: headrace."),
   attempts: optional(integer(1), "How many times a job is tried before it becomes a dead letter. Default: 8."),
   backoff: optional(queueDuration, "The wait before the first retry. Later retries wait longer. Default: 5s."),

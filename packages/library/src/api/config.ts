@@ -24,6 +24,8 @@ export interface S3Location {
 
 export interface QueueConfig {
   readonly url?: string | undefined;
+  /** The URLs of Redis Sentinels. The host of `url` is then the primary's name. */
+  readonly sentinels?: readonly string[] | undefined;
   readonly name?: string | undefined;
   readonly attempts?: number | undefined;
   readonly backoff?: Duration | undefined;

@@ -140,7 +140,7 @@ async function checkScratch(): Promise<string> {
 async function checkQueue({ queue }: Config): Promise<CheckOutcome> {
   const { checkRedis, RedisUnreachable } = await import("#queue");
   try {
-    return `${await checkRedis(queue.url)} answers, and evicts no keys.`;
+    return `${await checkRedis(queue)} is a primary, runs scripts and evicts no keys.`;
   } catch (error) {
     if (queue.declared || !(error instanceof RedisUnreachable)) throw error;
     return { skipped: 'No queue is configured and no local Redis answers. "run" needs none.' };

@@ -27,6 +27,7 @@ export async function serveMetrics({ role, datasets, host, port }: MetricsOption
   let reports: readonly DatasetReport[] = [];
   let working = false;
   let connected = true;
+  let blocked = false;
 
   collectDefaultMetrics({ register: registry });
   new Gauge({
@@ -47,11 +48,18 @@ export async function serveMetrics({ role, datasets, host, port }: MetricsOption
   const count = registerCounters[role]?.(registry, datasets);
 
   // A monitor and a publisher go on working without Redis, so they stay ready.
-  await listen(host, port, registry, () => working && (connected || role === "monitor" || role === "publisher"));
+  await listen(
+    host,
+    port,
+    registry,
+    () => working && !blocked && (connected || role === "monitor" || role === "publisher"),
+  );
   return {
     emit(event) {
       if (event.event === "worker_started" || event.event === "worker_stopping") {
         working = event.event === "worker_started";
+      } else if (event.event === "worker_blocked" || event.event === "worker_unblocked") {
+        blocked = event.event === "worker_blocked";
       } else if (event.event === "publisher_started" || event.event === "publisher_stopping") {
         working = event.event === "publisher_started";
       } else if (event.event === "events_started") {
