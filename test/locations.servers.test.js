@@ -45,7 +45,7 @@ describeWithServers("locations", () => {
       "headrace.yaml": { output, queue: { url: redisUrl, name: freshQueueName() }, datasets: [dataset] },
       credentials: `[lake]\naws_access_key_id = ${keyId}\naws_secret_access_key = ${secret}\n`,
     });
-    const network = { HTTPS_PROXY: proxy.url, AWS_CA_BUNDLE: bundle, AWS_ENDPOINT_URL_STS: urls[1] };
+    const network = { ...proxy.env, AWS_CA_BUNDLE: bundle, AWS_ENDPOINT_URL_STS: urls[1] };
     const options = {
       cwd: folder,
       env: { ...NOWHERE, ...network, AWS_SHARED_CREDENTIALS_FILE: `${folder}/credentials` },
@@ -102,7 +102,7 @@ describeWithServers("locations", () => {
     const [proxy, { urls, bundle }] = [await startHttpProxy(), await behindTls(sqs.url)];
     const queue = { url: redisUrl, name: freshQueueName() };
     const { folder } = workspace(ticketsProject({ input: `s3://${await freshBucket()}/in`, queue }));
-    const env = { https_proxy: proxy.url, AWS_CA_BUNDLE: bundle, AWS_ENDPOINT_URL_SQS: urls[0] };
+    const env = { ...proxy.env, AWS_CA_BUNDLE: bundle, AWS_ENDPOINT_URL_SQS: urls[0] };
     const { stderr } = await headrace(["produce", "--sqs", `${urls[0]}/1/events`], { cwd: folder, env });
     expect(stderr).toContain("QueueDoesNotExist");
     expect(proxy.requests).toMatchObject([{ method: "CONNECT", host: new URL(urls[0]).host }]);

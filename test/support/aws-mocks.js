@@ -81,7 +81,8 @@ export async function startHttpProxy() {
     socket.write("HTTP/1.1 200 OK\r\n\r\n");
     forward(socket, `tcp://${message.url}`);
   });
-  return { url: await listen(server), requests };
+  const url = await listen(server);
+  return { url, requests, env: { https_proxy: url, no_proxy: undefined, NO_PROXY: undefined } };
 }
 
 /** Puts TLS in front of each URL. Resolves to their new `urls`, and the path of the certificate as `bundle`. */

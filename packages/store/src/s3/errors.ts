@@ -31,10 +31,8 @@ interface SdkError extends Error {
 type ErrorCause = [StoreErrorKind, explanation: string];
 
 const CHECK_ADDRESS = "Check that the endpoint is the address of S3's API";
-const BAD_KEYS: ErrorCause = [
-  "denied",
-  "the credentials were refused. Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
-];
+const CREDENTIAL_SOURCES = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or the location's profile";
+const BAD_KEYS: ErrorCause = ["denied", `the credentials were refused. Check ${CREDENTIAL_SOURCES}`];
 const BAD_TOKEN: ErrorCause = ["denied", "the session token is invalid or has expired. Renew the credentials"];
 const FULL: ErrorCause = ["full", "the store is full. Free some space, or raise the bucket's quota"];
 
@@ -156,17 +154,17 @@ function noCredentials(error: SdkError): ErrorCause {
   // The first says nothing, and the second quotes a `credential_process`, whose arguments may be secret.
   const isQuotable = !/^Could not load credentials from any providers|^Command failed/.test(error.message);
   const reason = isQuotable ? ` (${firstLine(error)})` : "";
-  return [
-    "denied",
-    `no usable AWS credentials were found${reason}. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE`,
-  ];
+  return ["denied", `no usable AWS credentials were found${reason}. Set ${CREDENTIAL_SOURCES}`];
 }
 
 /** The SDK asks STS for a role's credentials in the course of a request to S3, and passes its errors on. */
 function roleRefused(error: SdkError): ErrorCause {
   const answer = `STS gave no credentials for the role (${error.name}: ${firstLine(error)})`;
   if (error.$fault === "server" || /Throttling|IDPCommunication/.test(error.name)) return ["transient", answer];
-  return ["denied", `${answer}. Check the role's ARN and trust policy, and the identity that assumes it`];
+  return [
+    "denied",
+    `${answer}. Check the role's ARN and trust policy, any external id, and the identity that assumes it`,
+  ];
 }
 
 function accessDenied(error: SdkError, action: S3Operation["action"], service: string): ErrorCause {
