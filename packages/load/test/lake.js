@@ -76,6 +76,7 @@ export class Lake {
       include: ["**/*"],
       exclude: [],
       readyMarker: null,
+      notify: [],
       archive: null,
       ...this.settings,
     };

@@ -59,6 +59,23 @@ export interface DatasetConfig {
   readonly archive: { readonly to: string; readonly s3?: S3Settings | undefined } | { readonly delete: true } | null;
   /** Whether the current loads are published as tables. */
   readonly publish: boolean;
+  readonly notify: readonly Receiver[];
   /** Retention periods. Null means for ever. `tablesMs` counts from when a data file left its table. */
   readonly keep: { readonly originalsMs: number | null; readonly auditMs: number | null; readonly tablesMs: number };
+}
+
+export interface Receiver {
+  /** It is unique within a config, holds no secret, and names the receiver's outboxes. */
+  readonly name: string;
+  readonly kind: Endpoint["kind"];
+  readonly on: readonly ("dead_letter" | "unhealthy" | "recovered" | "drift" | "published")[];
+  /** Throws a UsageError if one of its variables is unset or unfit. */
+  readonly resolve: () => Endpoint;
+}
+
+/** The URL and the signing key are secrets, so never put them in a log, a message or a record. */
+export interface Endpoint {
+  readonly kind: "slack" | "webhook";
+  readonly url: URL;
+  readonly key: Uint8Array | undefined;
 }

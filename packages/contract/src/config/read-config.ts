@@ -4,20 +4,24 @@ import { readContract } from "../contract/parse-contract.ts";
 import { hasLooseBatches } from "../contract/zip.ts";
 import { parseDuration } from "../quantities.ts";
 import { UsageError } from "../usage-error.ts";
-import { type Fail, objectTree } from "../yaml/object-tree.ts";
+import { objectTree } from "../yaml/object-tree.ts";
 import { Setting } from "../yaml/setting.ts";
 import { errorAt, parseYaml, readYamlText } from "../yaml/tree.ts";
 import type { Config, DatasetConfig, Environment, QueueConfig } from "./config.ts";
 import { readLocation } from "./location-schema.ts";
 import { checkSentinelUrls, findOverlap, parseLocalPath, parseLocation } from "./locations.ts";
+import { addReceivers, isReceiverSecret } from "./receivers.ts";
 import { configSchema, type DatasetOptions, type QueueOptions } from "./schema.ts";
+import { expandVariables } from "./variables.ts";
 
 /** Reads a config and its contracts. Throws a UsageError that names the file and the line. */
 export async function readConfig(file: string, env: Environment): Promise<Config> {
-  const tree = parseYaml(await readYamlText(file, "config"), file, (value, line) =>
-    expandVariables(value, env, (message) => {
-      throw errorAt(file, line, message);
-    }),
+  const tree = parseYaml(await readYamlText(file, "config"), file, (value, line, keys) =>
+    isReceiverSecret(keys)
+      ? value
+      : expandVariables(value, env, (message) => {
+          throw errorAt(file, line, message);
+        }),
   );
   return parseConfig(new Setting(file, tree), path.dirname(path.resolve(file)), env);
 }
@@ -27,18 +31,11 @@ export async function readConfig(file: string, env: Environment): Promise<Config
  * copied at once. Each call of the result validates it as a file, and reads its contracts.
  */
 export function objectConfigReader(object: unknown, env: Environment): () => Promise<Config> {
-  const tree = objectTree(object, "config", (value, fail) => expandVariables(value, env, fail));
+  const tree = objectTree(object, "config", (value, fail, keys) =>
+    isReceiverSecret(keys) ? value : expandVariables(value, env, fail),
+  );
   const base = process.cwd();
   return () => parseConfig(new Setting("config", tree), base, env);
-}
-
-function expandVariables(value: string, env: Environment, fail: Fail): string {
-  return value.replace(/\$\$\{|\$\{([^}]*)\}?/g, (match, name: string | undefined) => {
-    if (name === undefined) return "${";
-    if (!/^\$\{[A-Za-z_]\w*\}$/.test(match)) return fail("write a variable as ${NAME}, or $${ for ${");
-    // An empty variable counts as unset. Otherwise `${LAKE}/raw` would become a folder at the root of the disk.
-    return (Object.hasOwn(env, name) && env[name]) || fail(`the variable ${name} is not set`);
-  });
 }
 
 async function parseConfig(root: Setting, base: string, env: Environment): Promise<Config> {
@@ -65,7 +62,7 @@ async function parseConfig(root: Setting, base: string, env: Environment): Promi
     outputS3: output.s3,
     compression: options.compression ?? "zstd",
     queue: queueConfig(options.queue, env),
-    datasets,
+    datasets: addReceivers(datasets, root.at("notify"), options.notify ?? [], env),
   };
 }
 
@@ -104,6 +101,7 @@ function defaultDataset(contractFile: ContractFile, input: string): DatasetConfi
     expectEveryMs: null,
     archive: null,
     publish: true,
+    notify: [],
     keep: { originalsMs: null, auditMs: null, tablesMs: parseDuration("7d") },
   };
 }

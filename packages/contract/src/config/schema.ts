@@ -61,13 +61,27 @@ const dataset = strictMap({
   keep: optional(retention, "Retention periods, after which headrace prune deletes data."),
 });
 
+const receiverName = nonEmptyText.regex(/^[\w-]{1,64}$/, "can hold up to 64 letters, digits, _ and -");
+const notificationType = oneOf("dead_letter", "unhealthy", "recovered", "drift", "published");
+
+const receiver = strictMap({
+  slack: optional(nonEmptyText, "The URL of a Slack incoming webhook, best given as ${VARIABLE}."),
+  webhook: optional(nonEmptyText, "A URL to POST each notification to, as JSON."),
+  secret: optional(nonEmptyText, "Signs a webhook as Standard Webhooks describes: whsec_ and then Base64."),
+  on: optional(listOf(notificationType, 1), "The types of notification to send. Default: all but published."),
+  datasets: optional(listOf(nonEmptyText, 1), "The datasets to tell of. Default: all."),
+  name: optional(receiverName, "Identifies it in logs and storage. Default: its URL's variable, or slack or webhook."),
+});
+
 export const configSchema = strictMap({
   output: location.describe("Where Parquet files and Headrace's own records go: an s3:// URL or a folder."),
   compression: optional(oneOf("zstd", "snappy", "gzip", "none"), "The Parquet compression codec. Default: zstd."),
   queue: optional(queue, "The queue that the producer and the workers share."),
+  notify: optional(listOf(receiver), "Who is told of dead letters, troubles, drift and publications."),
   datasets: listOf(dataset, 1).describe("The datasets to load, each with its contract and input."),
 });
 
 export type ConfigInput = z.input<typeof configSchema>;
 export type QueueOptions = z.output<typeof queue>;
 export type DatasetOptions = z.output<typeof dataset>;
+export type ReceiverOptions = z.output<typeof receiver>;

@@ -10,6 +10,9 @@ export interface YamlNode {
   readonly value: string | readonly YamlNode[] | ReadonlyMap<string, YamlNode>;
 }
 
+/** The keys and positions that lead to a value. */
+export type KeyPath = readonly (string | number)[];
+
 /** Stops a "billion laughs" document, whose aliases of aliases expand exponentially. */
 const MAX_VALUES = 1_000_000;
 
@@ -31,7 +34,11 @@ export async function readYamlText(path: string, kind: "config" | "contract"): P
 }
 
 /** `expand` rewrites each scalar value after parsing, so the text that it inserts is never interpreted as YAML. */
-export function parseYaml(text: string, file: string, expand = (value: string, _line: number) => value): YamlNode {
+export function parseYaml(
+  text: string,
+  file: string,
+  expand = (value: string, _line: number, _path: KeyPath) => value,
+): YamlNode {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false, prettyErrors: false, lineCounter });
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
@@ -46,7 +53,7 @@ export function parseYaml(text: string, file: string, expand = (value: string, _
   const anchors = new Map<string, { node: YamlNode; size: number }>();
   let valueCount = 0;
 
-  function build(source: ParsedNode, line: number): YamlNode {
+  function build(source: ParsedNode, line: number, path: KeyPath): YamlNode {
     if (isAlias(source)) {
       const anchor = anchors.get(source.source);
       if (anchor === undefined) throw errorAt(file, line, `an alias (*) needs its anchor (&) above it. ${QUOTE_HINT}`);
@@ -57,16 +64,16 @@ export function parseYaml(text: string, file: string, expand = (value: string, _
     if (source.tag?.startsWith("!")) throw errorAt(file, line, "a value that starts with ! needs quotes");
     const countBefore = valueCount++;
     const value = isScalar(source)
-      ? expand(source.source, line)
+      ? expand(source.source, line, path)
       : isMap(source)
-        ? buildMap(source, line)
-        : source.items.map((item) => build(item, item.range ? lineAt(item.range[0]) : line));
+        ? buildMap(source, line, path)
+        : source.items.map((item, index) => build(item, item.range ? lineAt(item.range[0]) : line, [...path, index]));
     const node = { line, value };
     if (source.anchor !== undefined) anchors.set(source.anchor, { node, size: valueCount - countBefore });
     return node;
   }
 
-  function buildMap(source: YAMLMap.Parsed, mapLine: number): Map<string, YamlNode> {
+  function buildMap(source: YAMLMap.Parsed, mapLine: number, path: KeyPath): Map<string, YamlNode> {
     const entries = new Map<string, YamlNode>();
     const explicitKeys = new Set<string>();
     for (const { key, value } of source.items) {
@@ -78,7 +85,7 @@ export function parseYaml(text: string, file: string, expand = (value: string, _
       if (isScalar(value) && isNullOrEmpty(value)) {
         throw errorAt(file, line, `${name} has no value: give one, or leave the key out. ${QUOTE_HINT}`);
       }
-      const node = build(value, line);
+      const node = build(value, line, [...path, name]);
       if (name === "<<" && key.type === "PLAIN") {
         for (const merged of Array.isArray(node.value) ? node.value : [node]) {
           if (!(merged.value instanceof Map)) throw errorAt(file, line, "<< merges a map, or a list of maps");
@@ -94,7 +101,7 @@ export function parseYaml(text: string, file: string, expand = (value: string, _
   }
 
   const { contents } = document;
-  return contents === null ? { line: 1, value: new Map() } : build(contents, lineAt(contents.range[0]));
+  return contents === null ? { line: 1, value: new Map() } : build(contents, lineAt(contents.range[0]), []);
 }
 
 /** Also true of an unquoted `#`, which starts a comment, and an unquoted `|`, which starts an empty block. */

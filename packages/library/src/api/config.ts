@@ -7,6 +7,7 @@ export interface Config {
   readonly output: string | S3Location;
   readonly compression?: "zstd" | "snappy" | "gzip" | "none" | undefined;
   readonly queue?: QueueConfig | undefined;
+  readonly notify?: readonly ReceiverConfig[] | undefined;
   readonly datasets: readonly DatasetConfig[];
 }
 
@@ -30,6 +31,16 @@ export interface QueueConfig {
   readonly attempts?: number | undefined;
   readonly backoff?: Duration | undefined;
   readonly lock?: Duration | undefined;
+}
+
+/** Give either `slack` or `webhook`, which are URLs. */
+export interface ReceiverConfig {
+  readonly slack?: string | undefined;
+  readonly webhook?: string | undefined;
+  readonly secret?: string | undefined;
+  readonly on?: readonly ("dead_letter" | "unhealthy" | "recovered" | "drift" | "published")[] | undefined;
+  readonly datasets?: readonly string[] | undefined;
+  readonly name?: string | undefined;
 }
 
 export interface DatasetConfig {
