@@ -20,7 +20,7 @@ export function notAuthorized(role, action, arn, reason) {
  * Resolves to what `startS3Proxy` does, and more:
  * - with a `role`, it allows only what that role's policy does, whatever the credentials;
  * - `denied` has `ROLE ACTION KEY` for each request that the policy refused, since Headrace gets by without some;
- * - while `isLocked` is true, every object version is under Object Lock's default retention;
+ * - with `isLocked`, Object Lock retains every object version until its id is added to `unlocked`;
  * - `conflictNextUpload()` makes the next multipart upload answer 409 whenever it is completed.
  */
 export async function startAwsProxy({ role, isLocked = false } = {}) {
@@ -46,7 +46,7 @@ export async function startAwsProxy({ role, isLocked = false } = {}) {
     if (headers["if-match"] && query.has("versionId")) {
       return awsError(501, "NotImplemented", "A header you provided implies functionality that is not implemented");
     }
-    if (aws.isLocked && (query.get("versionId") ?? "null") !== "null") {
+    if (isLocked && query.has("versionId") && !aws.unlocked.has(query.get("versionId"))) {
       return awsError(403, "AccessDenied", "Access Denied because object protected by object lock.");
     }
     return (headers["if-match"] && (await checkIfMatch(request))) || forward();
@@ -55,7 +55,7 @@ export async function startAwsProxy({ role, isLocked = false } = {}) {
   const proxy = await startFaultyProxy(s3Env.AWS_ENDPOINT_URL_S3, answer);
   onTestFinished(() => proxy.close());
   const env = { AWS_ENDPOINT_URL_S3: proxy.url };
-  const aws = { ...proxy, env, denied: [], isLocked, conflictNextUpload: () => ++conflicts };
+  const aws = { ...proxy, env, denied: [], unlocked: new Set(["null"]), conflictNextUpload: () => ++conflicts };
   return aws;
 }
 

@@ -57,8 +57,11 @@ describeWithServers("under Amazon S3's rules", () => {
     expect([await lake.rows(), await lake.keys("shop/v1/")]).toEqual([[], []]);
     await expect(lake.prune({ delete: true })).rejects.toThrow(unfinished);
 
-    aws.isLocked = false;
-    await lake.prune({ delete: true });
+    // The locks end, except on what is written later.
+    for await (const { id } of lake.output.listVersions("", { includeDeleted: true })) aws.unlocked.add(id);
+    for (const text of ["{}", "{ }"])
+      await lake.output.replace("shop/loads/_delta_log/_last_checkpoint", Buffer.from(text));
+    expect((await lake.prune({ delete: true })).filter(({ locked }) => locked)).toMatchObject([{ why: "expired" }]);
     expect(await lake.findSecrets()).toEqual([]);
   });
 });

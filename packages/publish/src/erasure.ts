@@ -8,80 +8,18 @@
  *
  * A paused publisher can still write a data file, a checkpoint or the cache. Each of those shows the version that it was
  * made for, so a prune can tell from the record that it came late.
+ *
+ * Object Lock lets steps 2 and 3 only hide or supersede what they would delete. The record then has the time, and a later
+ * prune deletes just what had been written by then. A live table always has newer locked versions, which do not count.
  */
 import type { Dataset } from "#dataset";
-import { type DecisionRecord, encodeRecord, readRecord, receiptsOf, unlessDamaged, type Withdrawal } from "#ledger";
 import { failureOf, LoadError } from "#runner";
-import type { Abortable, ObjectVersion } from "#store";
-import { eraseHistory, type Snapshot } from "./delta/index.ts";
+import { type Abortable, isLocked, type ObjectVersion } from "#store";
+import { eraseHistory, listEarlierVersions } from "./delta/index.ts";
+import { type Erasure, type ErasureRecord, FinishedErasures, writeErasureRecord } from "./erasure-records.ts";
 import { Publisher, type PublishOptions } from "./publisher.ts";
 import { listTables, readLenientView, type StoredTable } from "./stored-tables.ts";
 import { filesOf, type Target } from "./targets.ts";
-
-type Erasure = Extract<DecisionRecord, { readonly kind: "erase" }>;
-
-interface ErasureRecord {
-  readonly decision: number;
-  /** By each table's id, the version up to which its history was erased. */
-  readonly tables: Readonly<Record<string, number>>;
-}
-
-/** The erasures that have been carried out in a dataset's tables. */
-export class FinishedErasures {
-  readonly #dataset: Dataset;
-  readonly #records: readonly ErasureRecord[];
-
-  /** A damaged record is left out, so that its erasure is done again. */
-  static async read(dataset: Dataset, options: Abortable): Promise<FinishedErasures> {
-    const { store } = dataset.ledger;
-    const records: ErasureRecord[] = [];
-    for await (const key of store.list(recordsFolder(dataset), { signal: options.signal })) {
-      const record = await unlessDamaged(readRecord<ErasureRecord>(store, key, options));
-      if (record) records.push(record);
-    }
-    return new FinishedErasures(dataset, records);
-  }
-
-  private constructor(dataset: Dataset, records: readonly ErasureRecord[]) {
-    this.#dataset = dataset;
-    this.#records = records;
-  }
-
-  /** The version up to which a table's history has been erased, or -1. */
-  versionOf({ id }: Pick<Snapshot, "id">): number {
-    return this.#records.reduce((newest, { tables }) => Math.max(newest, tables[id] ?? -1), -1);
-  }
-
-  /** `createdTime` is that of the oldest table. An erasure from before there were tables has nothing to do in later ones. */
-  findUnfinished(erasures: readonly Erasure[], createdTime: number, options: Abortable): Promise<Erasure[]> {
-    const finished = new Set(this.#records.map(({ decision }) => decision));
-    const open = erasures.filter(
-      ({ number, tables, decided_at }) => !finished.has(number) && (tables || createdTime < Date.parse(decided_at)),
-    );
-    return filterLoaded(this.#dataset, open, options);
-  }
-
-  /** The versions of the publisher's cache that describe a table as it was before an erasure. */
-  async listLateCaches(options: Abortable): Promise<ObjectVersion[]> {
-    if (this.#records.length === 0) return [];
-    return new Publisher(this.#dataset).cache.findVersions(
-      ({ tables }) => tables.some(({ state }) => state.version < this.versionOf(state)),
-      options,
-    );
-  }
-}
-
-/** Leaves out the erasures of files that never loaded. Those were in no table, and so cost none its history. */
-export async function filterLoaded<T extends Withdrawal>(
-  { ledger }: Dataset,
-  erasures: readonly T[],
-  { signal }: Abortable,
-): Promise<T[]> {
-  if (erasures.length === 0) return [];
-  const index = await ledger.index.read({ signal });
-  const hasLoaded = (name: string): boolean => receiptsOf(index, name).some(({ outcome }) => outcome !== "erased");
-  return erasures.filter(({ loads, sources }) => [...loads, ...sources].some(hasLoaded));
-}
 
 /** The tables of which anything is stored, if only a file that no commit names. */
 export async function listWrittenTables(dataset: Dataset, { signal }: Abortable): Promise<StoredTable[]> {
@@ -104,15 +42,29 @@ export async function* eraseFromTables(
   erasures: readonly Erasure[],
   options: PublishOptions,
 ): AsyncGenerator<StoredTable> {
+  const waiting = (await FinishedErasures.read(dataset, options)).findLocked(erasures);
+  const others = erasures.filter(({ number }) => !waiting.some(({ decision }) => decision === number));
+  if (waiting.length === 0 || others.length > 0) yield* eraseHistories(dataset, others, options);
+  for (const record of waiting) await deleteOnceUnlocked(dataset, record, options);
+  if (waiting.length > 0 && others.length === 0) yield* await listWrittenTables(dataset, options);
+}
+
+async function* eraseHistories(
+  dataset: Dataset,
+  erasures: readonly Erasure[],
+  options: PublishOptions,
+): AsyncGenerator<StoredTable> {
   const { signal } = options;
   const { store, layout } = dataset.ledger;
   const left: string[] = [];
+  let lockFailures = 0;
   async function attempt(consequence: string, work: () => Promise<unknown>): Promise<boolean> {
     try {
       await work();
       return true;
     } catch (error) {
       signal?.throwIfAborted();
+      if (isLocked(error)) lockFailures++;
       left.push(`${consequence} ${failureOf(error).message}`);
       return false;
     }
@@ -131,7 +83,11 @@ export async function* eraseFromTables(
   for (const table of written) {
     const { delta } = table;
     const isErased = await attempt(`The files and the log of ${delta.url} may still hold erased values.`, async () => {
-      const state = await eraseHistory(delta);
+      const state = await eraseHistory(delta).catch(async (error: unknown) => {
+        const scrubbed = isLocked(error) && (await delta.read());
+        if (scrubbed) versions[scrubbed.id] = scrubbed.version;
+        throw error;
+      });
       if (state) versions[state.id] = state.version;
       // A publisher died before this table's first commit, and the table is no longer wanted.
       else if (isPublished)
@@ -147,16 +103,43 @@ export async function* eraseFromTables(
     for (const version of await publisher.cache.findVersions(() => true, options)) await store.delete(version, options);
   });
 
-  if (left.length > 0) {
-    const remedy = 'Put that right, and then run "headrace prune --delete" or the erasure again.';
-    const message = ["THE ERASURE IS NOT FINISHED.", ...left, remedy].join("\n  ");
-    throw new LoadError({ kind: "refused", code: "erasure_unfinished", message });
+  if (left.length === 0 || (isPublished && left.length === lockFailures)) {
+    const kept = left.length === 0 ? [] : await listLeftovers(dataset, options);
+    const newest = kept.reduce((time, { modifiedAt }) => Math.max(time, modifiedAt), 0);
+    const locked_through = left.length === 0 ? undefined : new Date(newest).toISOString();
+    for (const { number } of erasures) {
+      await writeErasureRecord(dataset, { decision: number, tables: versions, locked_through }, options);
+    }
   }
-  for (const { number } of erasures) {
-    const record: ErasureRecord = { decision: number, tables: versions };
-    const key = `${recordsFolder(dataset)}${String(number).padStart(10, "0")}.json`;
-    await store.replace(key, encodeRecord(record), { signal });
+  if (left.length > 0) throw unfinishedError(left);
+}
+
+async function deleteOnceUnlocked(dataset: Dataset, record: ErasureRecord, options: Abortable): Promise<void> {
+  const through = Date.parse(record.locked_through!);
+  try {
+    for (const version of await listLeftovers(dataset, options)) {
+      if (version.modifiedAt <= through) await dataset.ledger.store.delete(version, options);
+    }
+  } catch (error) {
+    if (!isLocked(error)) throw error;
+    throw unfinishedError([`Hidden versions of the tables' files may still hold erased values. ${error.message}`]);
   }
+  await writeErasureRecord(dataset, { ...record, locked_through: undefined }, options);
+}
+
+/** Every version of the publisher's cache, and the hidden and superseded versions of the tables' files. */
+async function listLeftovers(dataset: Dataset, options: Abortable): Promise<ObjectVersion[]> {
+  const lists = [await new Publisher(dataset).cache.findVersions(() => true, options)];
+  for (const { delta } of await listWrittenTables(dataset, options)) {
+    lists.push(await listEarlierVersions(delta.log, delta.key("")));
+  }
+  return lists.flat();
+}
+
+function unfinishedError(left: readonly string[]): LoadError {
+  const remedy = 'Put that right, and then run "headrace prune --delete" or the erasure again.';
+  const message = ["THE ERASURE IS NOT FINISHED.", ...left, remedy].join("\n  ");
+  return new LoadError({ kind: "refused", code: "erasure_unfinished", message });
 }
 
 /** Leaves out the tables whose live files are known to hold only current loads. */
@@ -169,8 +152,4 @@ async function findHolders(
   const isClean = (target: Target): boolean =>
     target.reached > 0 && filesOf(target).every(({ part }) => part.runs.every(([id]) => view!.publication.isLive(id)));
   return tables.filter(({ root }) => !view?.targets.some((target) => target.root === root && isClean(target)));
-}
-
-function recordsFolder({ ledger }: Dataset): string {
-  return `${ledger.layout.records("publications")}erasures/`;
 }

@@ -17,6 +17,7 @@ import type { DeltaTable } from "./table.ts";
  * Deletes every data file that is not live, and takes the statistics, partition values and tags of such files out of
  * every commit, checkpoint and earlier object version. Call it once the rows to erase are in no live file. It may add
  * an empty commit, and returns the newest state. Without a table it does nothing, since it has no commit to add to.
+ * It fails as `locked` only in its last step, when all that is left to delete has been hidden or superseded.
  */
 export async function eraseHistory(table: DeltaTable): Promise<TableState | undefined> {
   const { log } = table;
@@ -35,7 +36,7 @@ export async function eraseHistory(table: DeltaTable): Promise<TableState | unde
   }
   // Another engine may have left sidecars of its checkpoints, or commits that it never finished.
   const unnumbered = await Array.fromAsync(log.store.listVersions(`${log.prefix}_`, log.options));
-  await table.delete(unnumbered.filter(({ key }) => key !== log.pointerKey));
+  await unlessLocked(table.delete(unnumbered.filter(({ key }) => key !== log.pointerKey)));
   await table.delete(await listEarlierVersions(log, table.key("")));
   return state;
 }
@@ -57,7 +58,6 @@ async function deleteDeadFiles(table: DeltaTable): Promise<TableState | undefine
     if (!state) return undefined;
   }
   const live = new Set(state.files.map(({ path }) => table.key(path)));
-  // A locked file is hidden, so the erasure's last step finds it again and fails, once the log has been scrubbed.
   await unlessLocked(table.delete(files.filter(({ key }) => !live.has(key))));
   return state;
 }
@@ -67,7 +67,7 @@ async function scrub(table: DeltaTable, entry: LogEntry, live: ReadonlySet<strin
   const { log } = table;
   if (entry.kind === "commit") return scrubCommit(log, entry.version, live);
   if (entry.kind === "checkpoint") return scrubCheckpoint(log, entry.version, live);
-  await table.delete([entry.object]);
+  await unlessLocked(table.delete([entry.object]));
   return false;
 }
 

@@ -1,4 +1,4 @@
-export { type Cleanup, listAbandonedUploads, listCleanup, listLateWrites } from "./cleanup.ts";
+export { type Cleanup, listAbandonedUploads, listCleanup, listEarlierVersions, listLateWrites } from "./cleanup.ts";
 export { keepsFiles, type TableChange } from "./commit.ts";
 export { eraseHistory } from "./erase.ts";
 export { DamagedLogError, ForeignCommitError } from "./errors.ts";
