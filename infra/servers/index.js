@@ -58,6 +58,10 @@ export function removeProductionVariables() {
   for (const name of Object.keys(process.env)) {
     if (/^(AWS_|REDIS_URL$|REDIS_SENTINELS$)/.test(name)) delete process.env[name];
   }
+  // A developer's proxy cannot reach the servers on loopback. It stays set, since installing them may need it.
+  const { env } = process;
+  const noProxy = env.no_proxy || env.NO_PROXY;
+  if ((env.http_proxy || env.HTTP_PROXY) && noProxy !== "*") env.no_proxy = `127.0.0.1,localhost,${noProxy ?? ""}`;
 }
 
 /** Creates an AWS SDK client, for preparing and inspecting buckets without Headrace's own code. */
