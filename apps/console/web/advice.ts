@@ -23,7 +23,7 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
   bad_compression: { title: "Broken compression", action: `It was damaged or cut short. ${RESEND}` },
   bad_checksum: {
     title: "Does not match its checksum",
-    action: "Ask for the file or its checksum again. It loads by itself once the two agree.",
+    action: "Ask for the file or its checksum again. It needs no replay.",
   },
   bad_workbook: {
     title: "Not a readable workbook",
@@ -96,6 +96,12 @@ const ADVICE_BY_CODE: Readonly<Record<string, Advice>> = {
     title: "May be the rest of a file",
     action: "If it is, deliver the whole file again and ignore this one. If it is not, replay it.",
   },
+  gone: {
+    title: "The file is gone",
+    action: "Deliver it again if it is still wanted, and ignore this one.",
+  },
+  waiting: { title: "Waiting", action: "Replay it once that has changed." },
+  ignored: { title: "Ignored", action: "Its history says more." },
   stalled: { title: "Crashed its worker", action: "Give the workers more memory, and replay." },
 };
 

@@ -34,9 +34,15 @@ export async function getJson<Data>(path: string, signal?: AbortSignal): Promise
   return (await request(path, { signal })).json();
 }
 
-export async function postJson<Data>(path: string, body: object = {}): Promise<Data> {
+/** Sends a change, and then has every view fetch again. */
+export function postJson<Data>(path: string, body: object = {}): Promise<Data> {
+  return postQuery<Data>(path, body).finally(refetchAll);
+}
+
+/** For a question that is too long for a URL. */
+export async function postQuery<Data>(path: string, body: object): Promise<Data> {
   const init = { method: "POST", body: JSON.stringify(body) };
-  return (await request(path, init, { "content-type": "application/json" }).finally(refetchAll)).json();
+  return (await request(path, init, { "content-type": "application/json" })).json();
 }
 
 export async function postForm<Data>(path: string, body: FormData): Promise<Data> {
@@ -59,7 +65,10 @@ export interface ApiState<Data> {
   readonly isStale: boolean;
 }
 
-/** Fetches a path. `pollMs` returns the delay before the next fetch, or undefined to stop. Hidden tabs do not poll. */
+/**
+ * Fetches a path. `pollMs` returns the delay before the next fetch, or undefined to stop. Hidden tabs do not poll, and the
+ * delay is cut short when the user comes back to the window, as from editing a contract.
+ */
 export function useApi<Data>(path: string, pollMs?: (data?: Data) => number | undefined): ApiState<Data> {
   const [state, setState] = useState<Omit<ApiState<Data>, "isStale">>({});
   const version = dataVersion.use();
@@ -78,9 +87,12 @@ export function useApi<Data>(path: string, pollMs?: (data?: Data) => number | un
       if (ms !== undefined) timer = window.setTimeout(fetchWhenVisible, ms);
     }
     function fetchWhenVisible(): void {
+      clearTimeout(timer);
+      timer = undefined;
       if (document.hidden) document.addEventListener("visibilitychange", fetchWhenVisible, { once: true, signal });
       else void fetchNow();
     }
+    addEventListener("focus", () => timer !== undefined && fetchWhenVisible(), { signal });
     void fetchNow();
     return () => {
       controller.abort();

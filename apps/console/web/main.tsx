@@ -3,9 +3,9 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { DeadLetterList } from "#ops/console";
 import type { Session } from "../src/routes/overview.ts";
 import { POLL, useApi } from "./api.ts";
-import { Toast } from "./components/buttons.tsx";
 import { Badge } from "./components/labels.tsx";
 import { ApiContent, EmptyState } from "./components/layout.tsx";
+import { Notices } from "./components/notices.tsx";
 import { escapeControls, formatCount } from "./format.ts";
 import { DatasetPage } from "./pages/dataset.tsx";
 import { DatasetsPage } from "./pages/datasets.tsx";
@@ -66,7 +66,7 @@ function Shell(): VNode {
           )}
         </ApiContent>
       </main>
-      <Toast />
+      <Notices />
     </>
   );
 }

@@ -12,6 +12,8 @@ export const token = new Observable(sessionStorage.getItem(TOKEN_KEY));
 export const tokenWasRefused = new Observable(false);
 
 export function saveToken(value: string): void {
+  // No token has other characters, such as the "…" of a link that was cut short, and a header could not carry them.
+  if (!/^[!-~]+$/.test(value)) return clearToken();
   sessionStorage.setItem(TOKEN_KEY, value);
   token.set(value);
 }

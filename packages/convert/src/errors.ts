@@ -190,3 +190,6 @@ export function limitExceeded(what: string, name: LimitName, limit: number, fact
   const summary = `${what}: limits.${name} is ${limit.toLocaleString("en-US")}.`;
   return new FileError("limit_exceeded", summary, { ...facts, option: `limits.${name}`, limit });
 }
+
+/** A conversion, and so a quarantine record, lists only this many of a source's problems. */
+export const MAX_PROBLEMS_LISTED = 100;

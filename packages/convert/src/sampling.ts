@@ -1,7 +1,7 @@
 // What other packages need to read bytes, names and values as a conversion does. Importing it does not load the kernel.
 export { afterLineEnd, ByteBuffer, findLineEnd } from "./bytes.ts";
 export { emptyCounts, hasRecordsOf } from "./conversion.ts";
-export { FileError, RecordError } from "./errors.ts";
+export { FileError, MAX_PROBLEMS_LISTED, RecordError } from "./errors.ts";
 export { nameByPosition, normalizeHeader } from "./formats/csv/header.ts";
 export type { Cell } from "./formats/csv/cell.ts";
 export { CellSplitter, UNFINISHED } from "./formats/csv/splitter.ts";

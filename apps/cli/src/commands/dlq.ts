@@ -19,6 +19,8 @@ interface Flags extends QueueFlags {
   undo?: boolean;
 }
 
+const MAX_IDS_IN_HINT = 10;
+
 const importOps = (): Promise<typeof import("#ops/dlq")> => import("#ops/dlq");
 
 export function dlqCommand(program: Command): void {
@@ -115,8 +117,13 @@ async function replay(ids: string[], flags: Flags): Promise<void> {
 async function ignore(ids: string[], flags: Flags): Promise<void> {
   const filter = parseFilter(ids, flags);
   const { ignoreDeadLetters } = await importOps();
+  const startedAt = new Date().toISOString();
   const ignored = await ignoreDeadLetters(await openContext(flags), filter, flags);
   await printSelected(flags.dryRun ? "Would ignore" : "Ignored", ignored, flags);
+  if (!flags.dryRun && !flags.json && ignored.length > 0) {
+    const which = ignored.length > MAX_IDS_IN_HINT ? ["--since", startedAt] : ignored.map(({ job }) => job.id);
+    suggest("To undo this", ["dlq ignore --undo", ...which, ...(flags.queue ? [] : ["--no-queue"])].join(" "), flags);
+  }
   // A file that had loaded as a conflict may have kept a later one of its key from counting.
   if (!flags.dryRun)
     await publishTables(

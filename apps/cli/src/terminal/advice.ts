@@ -29,9 +29,9 @@ function describeEdits({ edits }: Choice): string[] {
   });
 }
 
-function describeCause({ table, column, code, message, count, examples, remedy }: Cause): string[] {
+function describeCause({ table, column, code, message, count, at_least, examples, remedy }: Cause): string[] {
   const subject = escapeControls(column === null ? table : `${table}.${column}`);
-  const title = `${paint("yellow", `${formatCount(count)} × ${code}`)} in ${paint("bold", subject)}`;
+  const title = `${paint("yellow", `${at_least ? "At least " : ""}${formatCount(count)} × ${code}`)} in ${paint("bold", subject)}`;
   return [
     wrap(`  ${title}: ${escapeControls(message)}`, 4),
     ...describeExcerpts(examples),

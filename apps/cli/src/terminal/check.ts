@@ -43,7 +43,7 @@ export class CheckReport {
       const isAllBad = findings.causes.length > 0 && findings.counts?.loaded === 0;
       if (!this.#previewed && !isAllBad) blocks.push(...findings.previews.map(describePreview));
       this.#previewed ||= findings.previews.some(({ rows }) => rows > 0);
-      blocks.push(...describeCauses(findings.causes), ...describeRemarks(result, findings));
+      blocks.push(...describeCauses(findings.causes), ...describeBudget(result, findings));
     }
     return `${blocks.map((lines) => lines.join("\n")).join("\n\n")}\n`;
   }
@@ -86,15 +86,13 @@ function describeOutcomes({ read, loaded, repaired, quarantined, duplicates, fil
   return `${formatCount(read)} read: ${good}${others && `, ${others}`}`;
 }
 
-function describeRemarks(result: LoadResult, { isPartial, counts }: CheckFindings): string[][] {
+function describeBudget(result: LoadResult, { counts }: CheckFindings): string[][] {
   const isOverBudget = "error" in result && result.error.code === "too_many_bad_records";
-  const remarks = [
-    isPartial && "Only the first problems were counted.",
-    isOverBudget &&
-      Boolean(counts?.loaded) &&
-      `To load the file without its ${plural(counts!.quarantined, "bad record")}, set ${paint("green", `max_bad: ${counts!.quarantined}`)} or more.`,
-  ].filter(Boolean);
-  return remarks.length > 0 ? [[wrap(`  ${remarks.join(" ")}`, 2)]] : [];
+  if (!isOverBudget || !counts?.loaded) return [];
+  const budget = paint("green", `max_bad: ${counts.quarantined}`);
+  return [
+    [wrap(`  To load the file without its ${plural(counts.quarantined, "bad record")}, set ${budget} or more.`, 2)],
+  ];
 }
 
 export function describeComparison({ needs, reasons, set }: Comparison, against: string): string {

@@ -44,11 +44,12 @@ export function printDeadLetter(letter: DeadLetterDetails & DeadLetterAdvice): v
   printAdvice(letter);
 }
 
-function printAdvice({ newest_revision, fits_newest, causes, remedy }: DeadLetterAdvice): void {
+function printAdvice({ newest_revision, fits_newest, causes_revision, causes, remedy }: DeadLetterAdvice): void {
   if (fits_newest)
     return print(`\n${paint("bold", `The file fits revision ${newest_revision}, so a replay would load it.`)}`);
   const blocks = [describeRemedy(remedy, 2), ...describeCauses(causes)].filter((lines) => lines.length > 0);
-  if (blocks.length > 0) print(`\n${paint("bold", `Under the newest revision, ${newest_revision}:`)}`);
+  const revision = causes_revision === newest_revision ? "the newest revision," : "revision";
+  if (blocks.length > 0) print(`\n${paint("bold", `Under ${revision} ${causes_revision}:`)}`);
   for (const lines of blocks) print(`\n${lines.join("\n")}`);
 }
 

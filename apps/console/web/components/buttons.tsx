@@ -1,46 +1,23 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useId, useRef, useState } from "preact/hooks";
 import { escapeControls } from "../format.ts";
-import { Observable } from "../observable.ts";
 import { useSession } from "../session.ts";
+import { dismissOutcomes, type Notice, showNotice } from "./notices.tsx";
 
-/** What a button does. It may resolve to a message, which is shown as a toast. */
-type ButtonAction = () => Promise<string | void>;
+/** What a button does. It may resolve to a notice, or to the text of a success. */
+type ButtonAction = () => Promise<Notice | string | void>;
 type ButtonVariant = "primary" | "text-button" | "plain";
-
-const toast = new Observable<{ text: string; isFailure: boolean } | null>(null);
-
-/** Shows the last action's outcome. A success disappears by itself, and a failure stays until it is dismissed. */
-export function Toast(): VNode {
-  const current = toast.use();
-  useEffect(() => {
-    const timer = current && !current.isFailure ? setTimeout(() => toast.set(null), 8000) : undefined;
-    return () => clearTimeout(timer);
-  }, [current]);
-  return (
-    <div role="status">
-      {current && (
-        <p class={`toast ${current.isFailure ? "bad" : "good"}`}>
-          {escapeControls(current.text)}
-          <button type="button" class="text-button" onClick={() => toast.set(null)}>
-            Dismiss
-          </button>
-        </p>
-      )}
-    </div>
-  );
-}
 
 export function useAction(run: ButtonAction): [isBusy: boolean, start: () => void] {
   const [isBusy, setBusy] = useState(false);
   function start(): void {
     if (isBusy) return;
     setBusy(true);
-    toast.set(null);
+    dismissOutcomes();
     void run()
       .then(
-        (text) => text && toast.set({ text, isFailure: false }),
-        (error: Error) => toast.set({ text: error.message, isFailure: true }),
+        (said) => said && showNotice(typeof said === "string" ? { tone: "good", body: escapeControls(said) } : said),
+        (error: Error) => showNotice({ tone: "bad", body: escapeControls(error.message) }),
       )
       .finally(() => setBusy(false));
   }
@@ -82,6 +59,7 @@ export function ConfirmButton(props: ConfirmButtonProps): VNode | null {
   function openDialog(): void {
     if (isBusy) return;
     setCaptured({ question, run });
+    dialog.current!.querySelector("form")!.reset();
     dialog.current!.showModal();
   }
   function confirm(event: Event): void {

@@ -3,9 +3,12 @@ import type { Counts } from "#convert";
 import type { Cause, Excerpt, Remedy } from "#ops/check";
 import { escapeControls, formatCount, formatPercent } from "../format.ts";
 import { Stat } from "./labels.tsx";
+import { Folded, withSpacesShown } from "./values.tsx";
 
 /** How many characters of a long line are kept before the marked value, which must be visible without scrolling. */
 const MAX_PREFIX_LENGTH = 90;
+/** Advice is there to be copied, so only a line that quotes a very long value is folded. */
+const MAX_YAML_LENGTH = 600;
 
 export function lineName({ line, member }: { line: number; member?: string }): string {
   return member ? `Line ${line} of ${escapeControls(member)}` : `Line ${line}`;
@@ -21,7 +24,7 @@ export function SourceLine({ excerpt }: { excerpt: Excerpt }): VNode {
       </span>
       <code>
         {escapeControls(prefix)}
-        {marked !== null && <mark>{escapeControls(marked)}</mark>}
+        {marked !== null && <mark>{withSpacesShown(marked)}</mark>}
         {escapeControls(after)}
         {sides && (
           <>
@@ -48,6 +51,7 @@ function describeCause(cause: Cause, showExamples = false): VNode {
     <li>
       <p>
         <strong>
+          {cause.at_least && "At least "}
           {formatCount(cause.count)} × {fieldName(cause)}
         </strong>{" "}
         <code class="tag">{code}</code> {escapeControls(message)}
@@ -65,10 +69,13 @@ export function Choices({ remedy }: { remedy: Remedy | null }): VNode {
         <p key={index} class="remedy">
           {index === 0 ? "To fix this" : "Or"}, with {set}, write
           {edits.map(({ on, table, yaml }) => (
-            <code key={yaml}>
-              {escapeControls(yaml)}
-              {on === "table" && ` # in the table ${table}`}
-            </code>
+            <Folded
+              key={yaml}
+              length={MAX_YAML_LENGTH}
+              text={on === "table" ? `${yaml} # in the table ${table}` : yaml}
+            >
+              {(shown) => <code>{escapeControls(shown)}</code>}
+            </Folded>
           ))}
           {escapeControls(notes.join(" "))}
         </p>

@@ -6,6 +6,7 @@ import { StatusBadge } from "../components/labels.tsx";
 import { ApiContent, Table } from "../components/layout.tsx";
 import { Pager } from "../components/lists.tsx";
 import { fieldName } from "../components/problems.tsx";
+import { Value } from "../components/values.tsx";
 import { escapeControls } from "../format.ts";
 import { buildUrl, queryParam } from "../router.ts";
 
@@ -31,13 +32,11 @@ export function AuditRows({ dataset, version, load }: Manifest): VNode {
                   {escapeControls(row.message)}
                   {row.raw !== null && (
                     <small>
-                      <code>{escapeControls(row.raw)}</code>
+                      <Value text={row.raw} />
                     </small>
                   )}
                 </td>
-                <td class="wrap">
-                  <code>{escapeControls(row.value ?? "")}</code>
-                </td>
+                <td>{row.value !== null && <Value text={row.value} />}</td>
               </tr>
             ))}
           </Table>

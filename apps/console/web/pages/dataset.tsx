@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { DatasetDetails } from "../../src/routes/datasets.ts";
-import { useApi } from "../api.ts";
+import { POLL, useApi } from "../api.ts";
 import { ApiContent, Card, PageHeader, Tabs } from "../components/layout.tsx";
 import { PauseButton } from "../components/operations.tsx";
 import { escapeControls } from "../format.ts";
@@ -14,7 +14,7 @@ import { UploadCheck } from "./upload-check.tsx";
 const TABS = { "": "Tables", contract: "Contract", revisions: "Revisions", try: "Try a file" };
 
 export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode {
-  const response = useApi<DatasetDetails>(`/datasets/${name}`);
+  const response = useApi<DatasetDetails>(`/datasets/${name}`, POLL);
   const tabUrl = (path: string): string => `/datasets/${name}${path && "/"}${path}`;
   return (
     <ApiContent state={response}>

@@ -3,10 +3,11 @@ import { useState } from "preact/hooks";
 import type { CauseCount, Dated, DeadLetterList } from "#ops/console";
 import { adviceFor } from "../advice.ts";
 import { POLL, useApi } from "../api.ts";
+import { IgnoreButton } from "../components/ignore.tsx";
 import { Badge, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, Card, EmptyState, PageHeader, Table } from "../components/layout.tsx";
 import { DatasetFilter, ListingAge, Pager } from "../components/lists.tsx";
-import { DeadLetterActions } from "../components/operations.tsx";
+import { ReplayButton } from "../components/replay.tsx";
 import { escapeControls, formatCount, sumBy } from "../format.ts";
 import { buildUrl, currentUrlWith, queryParam, queryParams } from "../router.ts";
 import { useSession } from "../session.ts";
@@ -90,7 +91,13 @@ function DeadLetterTable({ page, isStale }: { page: Dated<DeadLetterList>; isSta
     ids.length > 0
       ? { selection: { ids, dataset }, files: ids.length, suffix: ` ${ids.length} selected` }
       : { selection: all, files: page.total, suffix: ` all ${formatCount(page.total)}` };
-  const actions = <DeadLetterActions {...target} onDone={() => setCheckedIds([])} />;
+  const onDone = (): void => setCheckedIds([]);
+  const actions = (
+    <>
+      <IgnoreButton {...target} onDone={onDone} />
+      <ReplayButton {...target} budget={budgetFor(page, ids)} onDone={onDone} />
+    </>
+  );
   return (
     <Card title={code ? adviceFor(code).title : "All causes"} actions={!isStale && actions}>
       {code && <p class="advice">{adviceFor(code).action}</p>}
@@ -116,4 +123,11 @@ function DeadLetterTable({ page, isStale }: { page: Dated<DeadLetterList>; isSta
       <Pager page={page} />
     </Card>
   );
+}
+
+/** A budget is for files that the operator has seen, so "all" can have one only if the list fits on one page. */
+function budgetFor({ items, total }: DeadLetterList, selected: string[]): { ids?: string[] } | undefined {
+  const chosen = items.filter(({ id, corrected }) => (selected.length > 0 ? selected.includes(id) : !corrected));
+  if (!chosen.some(({ code }) => code === "too_many_bad_records")) return undefined;
+  return selected.length > 0 || items.length === total ? { ids: chosen.map(({ id }) => id) } : {};
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Manifest } from "#ledger";
 import type { Delivery } from "#ops/show";
+import { UnignoreButton } from "../components/ignore.tsx";
 import { FieldList } from "../components/labels.tsx";
 import { Card } from "../components/layout.tsx";
 import { explainLoad, LoadBadge, shortHash } from "../components/load-state.tsx";
@@ -22,11 +23,14 @@ export function DeliveryCard({ delivery }: { delivery: Delivery }): VNode {
         </>
       }
       actions={
-        isDeadLetter && (
-          <a class="button" href={`/dead-letters/${id}`}>
-            Open the dead letter
-          </a>
-        )
+        <>
+          {isDeadLetter && (
+            <a class="button" href={`/dead-letters/${id}`}>
+              Open the dead letter
+            </a>
+          )}
+          {delivery.decisions.some(({ kind }) => kind === "ignore") && <UnignoreButton id={id} dataset={dataset} />}
+        </>
       }
     >
       {error && <p class="callout bad">{escapeControls(error.message)}</p>}

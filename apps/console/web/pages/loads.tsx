@@ -8,6 +8,7 @@ import { DatasetFilter, ListingAge, Pager } from "../components/lists.tsx";
 import { explainLoad, LoadBadge, shortHash } from "../components/load-state.tsx";
 import { escapeControls, formatBytes, formatCount } from "../format.ts";
 import { buildUrl, currentUrlWith, historyUrl, navigate, queryParams } from "../router.ts";
+import { useSession } from "../session.ts";
 
 export function LoadsPage(): VNode {
   const { dataset, q, offset } = queryParams("dataset", "q", "offset");
@@ -49,6 +50,7 @@ export function LoadsPage(): VNode {
 }
 
 function NoLoads({ dataset, q }: { dataset: string; q: string }): VNode {
+  const { queue } = useSession();
   return q ? (
     <EmptyState title="No file matches">
       With a whole key or a hash,{" "}
@@ -57,7 +59,7 @@ function NoLoads({ dataset, q }: { dataset: string; q: string }): VNode {
     </EmptyState>
   ) : (
     <EmptyState title="Nothing has loaded yet">
-      Put a file in the input, and start <code>headrace run</code>, or a producer and a worker.
+      Put a file in the input, and start {queue ? "a producer and a worker" : <code>headrace run</code>}.
     </EmptyState>
   );
 }

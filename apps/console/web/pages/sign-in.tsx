@@ -20,19 +20,12 @@ export function SignInPage(): VNode {
         </p>
         {tokenWasRefused.use() && (
           <p class="callout bad" role="alert">
-            That token was refused. A random one changes at each start.
+            That token was refused. It may have been cut short, and a random one changes at each start.
           </p>
         )}
         <label>
           Token
-          <input
-            ref={field}
-            type="password"
-            required
-            pattern="\s*[!-~]+\s*"
-            autocomplete="current-password"
-            autofocus
-          />
+          <input ref={field} type="password" required autocomplete="current-password" autofocus />
         </label>
         <button type="submit" class="primary">
           Open the console

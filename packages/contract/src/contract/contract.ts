@@ -73,6 +73,8 @@ export interface ContractFile {
   readonly text: string;
   /** The fingerprint, which ignores comments and layout, and is the same in every release. */
   readonly sha256: string;
+  /** The file that it was read from. A registered contract has none. */
+  readonly path?: string;
 }
 
 export const FORMAT_NAMES = ["csv", "json", "ndjson", "fixed", "xlsx", "parquet"] as const;

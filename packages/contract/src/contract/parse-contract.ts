@@ -12,7 +12,7 @@ import { checkVariants } from "./parse-variants.ts";
 import { type ContractOptions, contractSchema } from "./schema.ts";
 
 export async function readContract(path: string): Promise<ContractFile> {
-  return parseContract(await readYamlText(path, "contract"), path);
+  return { ...parseContract(await readYamlText(path, "contract"), path), path };
 }
 
 /**

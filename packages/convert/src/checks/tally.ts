@@ -2,11 +2,10 @@ import { Decimal } from "decimal.js";
 import { type Budget, type Contract, formatBudget, REASONS_FIELD } from "#contract";
 import type { ByteBuffer } from "../bytes.ts";
 import { type Counts, emptyCounts, type ProblemKind } from "../conversion.ts";
-import { FileError, type RecordProblem } from "../errors.ts";
+import { FileError, MAX_PROBLEMS_LISTED, type RecordProblem } from "../errors.ts";
 import { copyStart } from "../long-text.ts";
 import { type NotedFields, RenamedFields } from "./renamed-fields.ts";
 
-const MAX_PROBLEMS = 100;
 const MAX_PROBLEM_KINDS = 1000;
 const MAX_UNKNOWN_FIELDS = 100;
 const MAX_NAME_LENGTH = 200;
@@ -52,7 +51,7 @@ export class Tally {
     const { table, column, code, message, field, option, value } = problem;
     if (option && this.problemKinds.size < MAX_PROBLEM_KINDS)
       this.problemKinds.set(`${table}.${column} ${message}`, { table, column, code, message, field, option });
-    if (this.problems.length >= MAX_PROBLEMS) return;
+    if (this.problems.length >= MAX_PROBLEMS_LISTED) return;
     const raw = copyStart(text.text(start, Math.min(end, start + 4 * MAX_EXCERPT_LENGTH)), MAX_EXCERPT_LENGTH);
     this.problems.push({ ...problem, value: value && copyStart(value, MAX_EXCERPT_LENGTH), raw });
   }
@@ -65,7 +64,8 @@ export class Tally {
   countQuarantined(): void {
     this.counts.quarantined++;
     this.isOverBudget = this.#exceedsCount(this.counts.quarantined);
-    if (this.isOverBudget && this.problems.length >= MAX_PROBLEMS) throw this.#tooManyBad("At least ", " read so far");
+    if (this.isOverBudget && this.problems.length >= MAX_PROBLEMS_LISTED)
+      throw this.#tooManyBad("At least ", " read so far");
   }
 
   /** Returns all that has been found, and starts again from nothing. */
@@ -88,7 +88,7 @@ export class Tally {
   /** Adds the findings of the text that comes next, whose records and lines are numbered from 1. */
   add(findings: Findings, recordsBefore: number, linesBefore: number): void {
     for (const name of Object.keys(this.counts) as (keyof Counts)[]) this.counts[name] += findings.counts[name];
-    for (const problem of findings.problems.slice(0, MAX_PROBLEMS - this.problems.length))
+    for (const problem of findings.problems.slice(0, MAX_PROBLEMS_LISTED - this.problems.length))
       this.problems.push({ ...problem, record: recordsBefore + problem.record, line: linesBefore + problem.line });
     for (const [name, kind] of findings.problemKinds)
       if (this.problemKinds.size < MAX_PROBLEM_KINDS) this.problemKinds.set(name, kind);
@@ -100,7 +100,7 @@ export class Tally {
 
   /** Whether `countQuarantined` would stop the pass within the text that has these findings. */
   wouldStopAt({ counts, problems }: Findings): boolean {
-    const isFull = this.problems.length + problems.length >= MAX_PROBLEMS;
+    const isFull = this.problems.length + problems.length >= MAX_PROBLEMS_LISTED;
     return isFull && this.#exceedsCount(this.counts.quarantined + counts.quarantined);
   }
 

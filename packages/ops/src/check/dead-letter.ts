@@ -1,6 +1,6 @@
 // Advises on a quarantined file. A replay uses the newest revision of the contract, so the advice builds on that one.
 import pLimit from "p-limit";
-import type { FileCode } from "#convert";
+import type { Counts, FileCode } from "#convert";
 import { capturesOf } from "#discover";
 import { isScrubbed } from "#ledger";
 import { inputFiles } from "#load";
@@ -18,6 +18,10 @@ export interface DeadLetterAdvice extends Pick<Advice, "causes" | "remedy"> {
   readonly newest_revision: number;
   /** Whether the file fits that revision, so that it needs only a replay. */
   readonly fits_newest: boolean;
+  /** The whole file's counts under that revision. Null if the file was not read again, or not to its end. */
+  readonly newest_counts: Counts | null;
+  /** The revision under which the causes were found: the one that refused the file, unless the file was read again. */
+  readonly causes_revision: number;
 }
 
 /** Any other code comes from comparing deliveries, or from a limit that a conversion should not be run into again. */
@@ -44,7 +48,14 @@ export async function adviseOnDeadLetter(
 ): Promise<DeadLetterAdvice> {
   const { ledger, settings, contract: own } = dataset;
   const newest_revision = await ledger.contracts.readNewestRevision(own, { signal });
-  const none = { newest_revision, fits_newest: false, causes: [], remedy: null };
+  const none = {
+    newest_revision,
+    fits_newest: false,
+    newest_counts: null,
+    causes_revision: newest_revision,
+    causes: [],
+    remedy: null,
+  };
   const record = refusals.length > 0 ? await ledger.quarantine.read(refusals.at(-1)!, { signal }) : null;
   // A copy of an erased file may still be in the input, and advice would quote it.
   if (!record || isScrubbed(record) || !CONTENT_CODES.has(record.error.code)) return none;
@@ -65,8 +76,10 @@ export async function adviseOnDeadLetter(
       const checked = isSmall ? await unlessGone(() => unlessFailed(checkSource(subject, 0))) : null;
       // The same revision may fit a file by itself, and yet have refused it as fixed rejects, beside its load.
       const fits_newest = checked?.outcome.status === "valid" && newest_revision > record.revision;
-      if (checked && (fits_newest || checked.outcome.status !== "valid"))
-        return { ...none, fits_newest, causes: checked.findings!.causes, remedy: checked.findings!.remedy };
+      if (checked && (fits_newest || checked.outcome.status !== "valid")) {
+        const { counts, causes, remedy } = checked.findings!;
+        return { ...none, fits_newest, newest_counts: counts, causes, remedy };
+      }
       // The source is large or gone, so the problems that were stored must do.
       const problems = details.problems.flatMap(({ value = null, raw, ...rest }) =>
         raw === undefined ? [] : { ...rest, value, raw },
@@ -80,7 +93,7 @@ export async function adviseOnDeadLetter(
         counts,
         sizes: null,
       });
-      return { ...none, causes, remedy };
+      return { ...none, causes_revision: causes[0] ? record.revision : newest_revision, causes, remedy };
     } finally {
       await runner.close();
     }

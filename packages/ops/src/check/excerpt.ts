@@ -26,7 +26,6 @@ const LINE_END = /\r\n?|\n/;
 export function problemExcerpt(problem: LocatedProblem, contract: Contract, layouts: readonly FileLayout[]): Excerpt {
   const { raw, line, member } = problem;
   const place = member === undefined ? {} : { member };
-  const firstLine = (text: string): string => text.slice(0, MAX_PART_LENGTH).split(LINE_END, 1)[0]!;
   const unmarked = { ...place, line, before: firstLine(raw), marked: null, after: "" };
   if (problem.code === "check_failed") return { ...unmarked, sides: problem.value?.slice(0, MAX_PART_LENGTH) };
   const span = problemSpan(problem, contract, layouts);
@@ -40,6 +39,11 @@ export function problemExcerpt(problem: LocatedProblem, contract: Contract, layo
     marked: firstLine(marked),
     after: LINE_END.test(marked) ? "" : firstLine(raw.slice(span[1])),
   };
+}
+
+function firstLine(text: string): string {
+  const line = text.slice(0, MAX_PART_LENGTH + 1).split(LINE_END, 1)[0]!;
+  return line.length > MAX_PART_LENGTH ? `${line.slice(0, MAX_PART_LENGTH - 1)}…` : line;
 }
 
 /** Reads the line at which a whole file was refused, and marks its first undecodable byte. Null if it cannot be read. */

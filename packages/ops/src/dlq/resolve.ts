@@ -2,7 +2,7 @@
 import { UsageError } from "#contract";
 import { type Dataset, registerContract } from "#dataset";
 import type { Job } from "#discover";
-import { arrivalOf, findSources, jobId, parseName, type Ignore } from "#ledger";
+import { arrivalOf, findSources, jobId, parseHash, parseName, type Ignore } from "#ledger";
 import { Backlog } from "#queue";
 import type { OpsContext } from "../index.ts";
 import { listSourceIds, requireOne } from "../names.ts";
@@ -115,7 +115,9 @@ export async function unignore(
   const ignored = [];
   for (const dataset of datasets) {
     // A decision names only ids, so the sources of any keys that were given are looked up.
-    const keys = texts.map((text) => ({ ...parseName(text, dataset), hash: undefined }));
+    const keys = texts
+      .filter((text) => parseHash(text).version === undefined)
+      .map((text) => ({ ...parseName(text, dataset), hash: undefined }));
     const keyHashes = new Map(
       (await findSources(dataset.ledger, keys)).map((found) => [found.sourceId, found.keyHash]),
     );
@@ -127,13 +129,15 @@ export async function unignore(
       }
     }
   }
-  const distinct = [...new Map(ignored.map((source) => [source.id, source])).values()];
-  const named = texts.map((text) => {
-    const candidates = distinct.filter((source) => nameTest(text, source.dataset)(source));
+  const byId = new Map(ignored.map((source) => [source.id, source]));
+  function findId(text: string): string {
+    if (byId.has(text)) return text;
+    const candidates = [...byId.values()].filter((source) => nameTest(text, source.dataset)(source));
     return requireOne(candidates, text, "ignored file", `"headrace show KEY" gives a file's id and its state.`).id;
-  });
+  }
+  const named = new Set(texts.map(findId));
   const chosen = ignored.filter(
-    ({ id, decision }) => (texts.length === 0 || named.includes(id)) && Date.parse(decision.decided_at) >= since,
+    ({ id, decision }) => (texts.length === 0 || named.has(id)) && Date.parse(decision.decided_at) >= since,
   );
 
   for (const [decision, sources] of dryRun ? [] : Map.groupBy(chosen, (source) => source.decision)) {

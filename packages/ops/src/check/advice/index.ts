@@ -3,7 +3,7 @@
  * is shown, so the proposals may guess, while the advice is known to load the values as it says.
  */
 import type { Accepted, Conversion, FileLayout, ProblemKind, Refused } from "#convert";
-import { hasRecordsOf } from "#convert/sampling";
+import { hasRecordsOf, MAX_PROBLEMS_LISTED } from "#convert/sampling";
 import { CauseGrouper, isSameCause, type ProblemGroup } from "../causes.ts";
 import type { Excerpt } from "../excerpt.ts";
 import { survey } from "../survey.ts";
@@ -18,6 +18,8 @@ import { MAX_BYTES_COMPARED, type Subject, Trials, unlessFailed } from "./trials
 /** A group of problems that one change would fix. */
 export interface Cause extends ProblemKind {
   readonly count: number;
+  /** True when only the file's first problems were counted, so that the true count may be higher. */
+  readonly at_least: boolean;
   readonly examples: readonly Excerpt[];
   /** Null when no change to the contract is known to help, so that the file itself must be fixed. */
   readonly remedy: Remedy | null;
@@ -27,8 +29,6 @@ export interface Cause extends ProblemKind {
 export interface Advice {
   /** The commonest cause comes first. */
   readonly causes: readonly Cause[];
-  /** True when the file has more problems than the causes count. */
-  readonly isPartial: boolean;
   /** What would let a file be read that was refused as a whole. */
   readonly remedy: Remedy | null;
 }
@@ -53,7 +53,7 @@ export async function advise(subject: Subject, conversion: Accepted | Refusal): 
 }
 
 async function adviseOnRecords(subject: Subject, conversion: Accepted, bytes: number): Promise<Advice> {
-  if (conversion.counts.quarantined === 0) return { causes: [], isPartial: false, remedy: null };
+  if (conversion.counts.quarantined === 0) return { causes: [], remedy: null };
   const { signal, spec } = subject;
   const { contract } = spec.contractFile;
   const finder = new NonRecordFinder(contract);
@@ -70,13 +70,15 @@ async function adviseOnRecords(subject: Subject, conversion: Accepted, bytes: nu
   const situation = situationOf(subject, whole.layouts, conversion);
   const isLarge = bytes > MAX_BYTES_COMPARED || whole.bad.size > MAX_BAD_COMPARED || whole.isPartial;
   const causes: Cause[] = [];
+  const addCause = (group: ProblemGroup, remedy: Remedy | null): void =>
+    void causes.push(causeOf(group, remedy, whole.isPartial));
   const removals: Removal[] = [];
   for (const found of nonRecords) {
     const { group, tiers } = found;
     const cures = await findCures(trials, situation, group, { tiers });
     // A label that good records have too would take those with it.
     const cure = cures.find(({ leaves, discards }) => leaves === 0 && discards <= group.records.size);
-    causes.push(causeOf(group, remedyOf(cure ? [cure] : [], spec.contractFile, group)));
+    addCause(group, remedyOf(cure ? [cure] : [], spec.contractFile, group));
     removals.push({ ...found, cure });
   }
   // An empty cell may be a value, such as false, which the cure for the other values of its column then reads.
@@ -85,17 +87,17 @@ async function adviseOnRecords(subject: Subject, conversion: Accepted, bytes: nu
   for (const group of groups.toSorted((a, b) => isMissing(a) - isMissing(b))) {
     const column = JSON.stringify([group.kind.table, group.kind.column]);
     const given = removalsFor(group.kind, removals);
-    if (given === null) causes.push(causeOf(group, null));
-    else if (isMissing(group) && wholeColumns.has(column)) causes.push(causeOf(group, wholeColumns.get(column)!));
-    else if (isLarge) causes.push(causeOf(group, await remedyBySample(subject, group, whole.layouts, given)));
+    if (given === null) addCause(group, null);
+    else if (isMissing(group) && wholeColumns.has(column)) addCause(group, wholeColumns.get(column)!);
+    else if (isLarge) addCause(group, await remedyBySample(subject, group, whole.layouts, given));
     else {
       const cures = await findCures(trials, situation, group, { given });
       const remedy = remedyOf(cures, spec.contractFile, group);
       if (cures[0]?.leaves === 0 && cures[0].discards === 0) wholeColumns.set(column, remedy);
-      causes.push(causeOf(group, remedy));
+      addCause(group, remedy);
     }
   }
-  return { causes: causes.sort((a, b) => b.count - a.count), isPartial: whole.isPartial, remedy: null };
+  return { causes: causes.sort((a, b) => b.count - a.count), remedy: null };
 }
 
 /**
@@ -117,15 +119,15 @@ async function adviseOnRefusal(subject: Subject, refusal: Refusal, bytes: number
   const { contractFile } = subject.spec;
   const grouper = new CauseGrouper(contractFile.contract, layouts);
   for (const problem of problems) grouper.add(problem);
+  const isPartial = counts === null || problems.length >= MAX_PROBLEMS_LISTED;
   const causes: Cause[] = [];
   for (const group of grouper.groups()) {
     // Under a broken header or quote, the problems of records may be only its symptoms.
     const isSound = error.code === "too_many_bad_records";
-    causes.push(causeOf(group, isSound ? await remedyBySample(subject, group, layouts, []) : null));
+    causes.push(causeOf(group, isSound ? await remedyBySample(subject, group, layouts, []) : null, isPartial));
   }
   const cures = await findCures(new Trials(subject, null, bytes), situationOf(subject, layouts), error);
-  const isPartial = problems.length > 0 && problems.length !== counts?.quarantined;
-  return { causes, isPartial, remedy: remedyOf(cures, contractFile, null) };
+  return { causes, remedy: remedyOf(cures, contractFile, null) };
 }
 
 async function remedyBySample(
@@ -158,8 +160,8 @@ async function remedyBySample(
   });
 }
 
-function causeOf({ kind, count, examples }: ProblemGroup, remedy: Remedy | null): Cause {
-  return { ...kind, count, examples, remedy };
+function causeOf({ kind, count, examples }: ProblemGroup, remedy: Remedy | null, isPartial: boolean): Cause {
+  return { ...kind, count, at_least: isPartial, examples, remedy };
 }
 
 export type { Choice, Remedy };
