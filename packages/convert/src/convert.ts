@@ -16,6 +16,7 @@ import type {
 } from "./conversion.ts";
 import { FileError } from "./errors.ts";
 import { kernel } from "./fast-path/kernel.ts";
+import { FORMAT_BOUNDS } from "./formats/registry.ts";
 import type { PayloadDigest } from "./input/payload.ts";
 import { Pass } from "./pass.ts";
 import { FirstPass } from "./segments/first-pass.ts";
@@ -30,15 +31,6 @@ const DEFAULT_BOUNDS: MemoryBounds = {
   batchRows: 8192,
 };
 
-/** Gives each format row groups of about the same size. */
-function defaultBounds({ contract, files }: ConversionRequest): MemoryBounds {
-  const formats = files.map(({ name }) => formatOf(contract, name));
-  const { segmentBytes } = DEFAULT_BOUNDS;
-  // A workbook is not cut into segments, and much of JSON's text is keys.
-  if (formats.includes("xlsx")) return { ...DEFAULT_BOUNDS, rowGroupBytes: segmentBytes };
-  return formats.includes("ndjson") ? { ...DEFAULT_BOUNDS, segmentBytes: 1.5 * segmentBytes } : DEFAULT_BOUNDS;
-}
-
 /** It keeps its thread busy while it runs. Spare threads make a large file faster, and change no byte of the result. */
 export function convert(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
   if (!readsAsZip(request.contract, request.files[0]!.name)) return convertFiles(request, spareThreads);
@@ -47,8 +39,9 @@ export function convert(request: ConversionRequest, spareThreads?: SpareThreads)
 
 async function convertFiles(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
   const { contract, fix } = request;
+  const byFormat = request.files.map(({ name }) => FORMAT_BOUNDS[formatOf(contract, name) ?? "csv"]);
   // The kernel skips `_rejected_because`, so it cannot read a file whose marks matter.
-  const bounds = { ...defaultBounds(request), ...request.bounds, ...(fix && { batchRows: 0 }) };
+  const bounds: MemoryBounds = Object.assign({}, DEFAULT_BOUNDS, ...byFormat, request.bounds, fix && { batchRows: 0 });
   const constraints = new KeyConstraints(contract, request.scratch, bounds.keyBytes);
   const firstPass = constraints.isEmpty ? null : new FirstPass(request.scratch);
   const digests = new Map<InputFile, PayloadDigest>();

@@ -1,4 +1,5 @@
 import type { Format } from "#contract";
+import type { MemoryBounds } from "../conversion.ts";
 import { csvFormat, CsvScanner } from "./csv/format.ts";
 import { fixedFormat, FixedScanner } from "./fixed/format.ts";
 import type { InputFormat } from "./format.ts";
@@ -23,4 +24,10 @@ export const LINE_SCANNERS: Partial<Record<Format, new (context: TextContext) =>
   csv: CsvScanner,
   fixed: FixedScanner,
   ndjson: NdjsonScanner,
+};
+
+/** These give each format row groups of about CSV's size. Much of JSON's text is keys, and a workbook has no segments. */
+export const FORMAT_BOUNDS: Partial<Record<Format, Partial<MemoryBounds>>> = {
+  ndjson: { segmentBytes: 12 * 1024 * 1024 },
+  xlsx: { rowGroupBytes: 8 * 1024 * 1024 },
 };
