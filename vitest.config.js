@@ -26,8 +26,8 @@ export default defineConfig({
   // `#store` and its like are the TypeScript sources here, and the built files in a process or thread that a test starts.
   ssr: { resolve: { conditions: ["source"] } },
   test: {
-    // Many tests wait for a server or a timer, so one more file than there are cores keeps them busy.
-    maxWorkers: availableParallelism() + 1,
+    // Many tests wait for a server or a timer, so it takes more files than cores to keep them busy.
+    maxWorkers: availableParallelism() + 2,
     sequence: { sequencer: LongestFirst },
     setupFiles: "test/support/file-setup.js",
     testTimeout: 120_000,

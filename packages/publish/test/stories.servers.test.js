@@ -37,9 +37,8 @@ describeWithServers("delta-rs finds the current rows", () => {
   test.for(STORIES.map((story) => [story.name, story]))("after %s", async ([, story]) => {
     // Each check costs delta-rs a third of a second, and the player has made them all with a lighter reader.
     const checks = await playStory(story);
-    await expectInDeltaRs(
-      checks.filter(({ table }, index) => isThorough || table !== "tags" || index === checks.length - 1),
-    );
+    const isLast = (check) => check === checks.findLast(({ table }) => table === check.table);
+    await expectInDeltaRs(checks.filter((check, index) => isThorough || index % 4 === 0 || isLast(check)));
   });
 
   test.for(TYPE_STORIES.map((story) => [story.name, story]))("with every value exact, when %s", ([, story]) =>
