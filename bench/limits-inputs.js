@@ -96,6 +96,14 @@ export const CASES = [
     commands: ["check", "rejects", "fix"],
   },
   {
+    name: "16 MB NDJSON lines of zero bytes",
+    file: "in.ndjson",
+    contract: flat(NUMBER),
+    content: () => [`{"id":1,"text":1}\n`, ...lines(2, () => `я${"\0".repeat(CELL_BYTES)}`)],
+    counts: { loaded: 1, quarantined: 2 },
+    commands: ["rejects"],
+  },
+  {
     name: "A 15 MB value that 100,000 items inherit",
     file: "in.ndjson",
     contract: nested({ n: "int64" }, { inherit: ["text"] }, { columns: TEXT }),

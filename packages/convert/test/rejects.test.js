@@ -129,3 +129,10 @@ test("JSON rejects keep their text, with the reasons as their first key, once", 
     (await writeRejectsFile(contract, { "in.json": rejects })).toString().match(/_rejected_because/g),
   ).toHaveLength(3);
 });
+
+test("a long line that is not JSON is given back whole, wherever its characters fall", async () => {
+  const line = `x${"😀\0".repeat(50_000)}${"😀".repeat(50_000)}`;
+  const request = makeRequest(makeContract({ columns, max_bad: 9 }), { "in.ndjson": `{"id":"a","qty":1}\n${line}\n` });
+  const rejects = (await exportRejects(request.contract, await convert(request))).toString();
+  expect(rejects.endsWith(`"_rejected_record":${JSON.stringify(line)}}\n`)).toBe(true);
+});

@@ -56,7 +56,16 @@ async function writeToFile(
 }
 
 async function* jsonLines(rejects: Rejects): AsyncGenerator<string> {
-  for await (const reject of rejects.records()) yield `${escapeControls(JSON.stringify(reject))}\n`;
+  const { quoteInPieces } = await import("#convert/rejects");
+  for await (const { raw, ...rest } of rejects.records()) {
+    let text = `${JSON.stringify(rest).slice(0, -1)},"raw":`;
+    for (const piece of quoteInPieces(raw)) {
+      if ((text += piece).length < 65_536) continue;
+      yield escapeControls(text);
+      text = "";
+    }
+    yield `${escapeControls(text)}}\n`;
+  }
 }
 
 async function* forTerminal(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {

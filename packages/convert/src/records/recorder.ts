@@ -257,7 +257,8 @@ export class Recorder {
       if (value !== null) audit.setValue(value);
       if (index === 0 && outcome === "quarantined" && this.envelope) {
         const raw = new ByteBuffer();
-        audit.setRaw(raw, 0, raw.setText(withFirstMember(buffer.text(start, end), DOCUMENT_FIELD, this.envelope)));
+        const pieces = withFirstMember(buffer.text(start, end), DOCUMENT_FIELD, this.envelope);
+        audit.setRaw(raw, 0, raw.setText([...pieces].join("")));
       } else if (index === 0) audit.setRaw(buffer, start, end);
       if (outcome !== "quarantined" || code === "drop" || code === "only") continue;
       const problem = { record, line, table, column, code, message, ...place, field, option, value };

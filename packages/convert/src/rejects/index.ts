@@ -19,6 +19,7 @@ import type { AuditOutcome } from "../output/audit.ts";
 import { createEncoder } from "./encoder.ts";
 import { findMark, formatMark } from "./mark.ts";
 
+export { quoteInPieces } from "./json-member.ts";
 export { openParquet, type StoredValue } from "../input/stored-parquet.ts";
 
 /** A quarantined record as it came, with everything that is wrong with it. */
@@ -153,12 +154,16 @@ export async function* writeRejects(
     const original = isFix ? (findMark(template.reasonsIn(raw) ?? "")?.record ?? 0) : record;
     const mark = formatMark({ load, record: original, table: isBatched(contract) ? table : null });
     if (raw.length >= HUGE_BYTES) collectAll();
-    text += template.record(raw, `${said} ${mark}`, isFirst);
+    const written = template.record(raw, `${said} ${mark}`, isFirst);
     isFirst = false;
-    if (text.length < 65_536) continue;
-    if (raw.length >= HUGE_BYTES) collectAll();
-    yield encode(text);
-    text = "";
+    for (const piece of typeof written === "string" ? [written] : written) {
+      text += piece;
+      // Some encodings have modes, or join two characters, so a chunk must end in ASCII.
+      if (text.length < 65_536 || !(piece.charCodeAt(piece.length - 1) < 0x80)) continue;
+      if (text.length >= HUGE_BYTES) collectAll();
+      yield encode(text);
+      text = "";
+    }
   }
   yield encode(text + template.end);
 }

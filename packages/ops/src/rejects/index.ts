@@ -33,7 +33,7 @@ export interface Rejects {
   /** For a zip, one for each way in which its members with bad records are written. */
   readonly files: readonly RejectsFile[];
   records(): AsyncGenerator<Reject>;
-  /** A file in the format that they came in, in chunks of whole records. It needs a choice among several `files`. */
+  /** A file in the format that they came in, in chunks that split no character. It needs a choice among several `files`. */
   file(options?: { readonly encoding?: string }): AsyncGenerator<Uint8Array>;
 }
 

@@ -14,7 +14,10 @@ export const jsonFormat: InputFormat = {
   read: (context) => readText(context, DocumentScanner),
   rejectsTemplate: () => ({
     start: "[",
-    record: (raw, reasons, isFirst) => `${isFirst ? "" : ","}\n${withReasons(raw, reasons)}`,
+    *record(raw, reasons, isFirst) {
+      yield isFirst ? "\n" : ",\n";
+      yield* withReasons(raw, reasons);
+    },
     reasonsIn,
     end: "\n]\n",
   }),
@@ -24,7 +27,10 @@ export const ndjsonFormat: InputFormat = {
   read: (context) => readText(context, context.contract.json.stream ? DocumentScanner : NdjsonScanner),
   rejectsTemplate: () => ({
     start: "",
-    record: (raw, reasons) => `${withReasons(raw, reasons)}\n`,
+    *record(raw, reasons) {
+      yield* withReasons(raw, reasons);
+      yield "\n";
+    },
     reasonsIn,
     end: "",
   }),
@@ -41,7 +47,7 @@ function reasonsIn(raw: string): string | undefined {
 }
 
 /** Makes the reasons the record's first key. */
-function withReasons(raw: string, reasons: string): string {
+function withReasons(raw: string, reasons: string): Generator<string> {
   const record = raw.startsWith("{") ? `{${raw.slice(1).replace(EARLIER_REASONS, "")}` : raw;
   return withFirstMember(record, REASONS_FIELD, JSON.stringify(reasons));
 }
