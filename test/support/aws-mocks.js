@@ -82,7 +82,8 @@ export async function startHttpProxy() {
     forward(socket, `tcp://${message.url}`);
   });
   const url = await listen(server);
-  return { url, requests, env: { https_proxy: url, no_proxy: undefined, NO_PROXY: undefined } };
+  // Its `env` sends all HTTPS through it, whatever proxy the machine has.
+  return { url, requests, env: { https_proxy: url, http_proxy: "", HTTP_PROXY: "", no_proxy: "", NO_PROXY: "" } };
 }
 
 /** Puts TLS in front of each URL. Resolves to their new `urls`, and the path of the certificate as `bundle`. */
