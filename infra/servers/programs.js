@@ -27,6 +27,7 @@ const PROGRAMS = {
       GOGC: "800",
       GODEBUG: "asyncpreemptoff=1",
       MINIO_API_ODIRECT: "off",
+      MINIO_SCANNER_SPEED: "slowest",
       MINIO_UPDATE: "off",
       MINIO_BROWSER: "off",
       MINIO_CALLHOME_ENABLE: "off",
