@@ -13,7 +13,7 @@ import { isThorough } from "./thorough.js";
 
 const ROLES = ["producer", "worker", "publisher", "pruner", "console"];
 
-export async function createUsers(bucket, roles = ROLES) {
+async function createUsers(bucket) {
   const { folder, write } = workspace();
   const rootUrl = new URL(s3Env.AWS_ENDPOINT_URL_S3);
   Object.assign(rootUrl, { username: s3Env.AWS_ACCESS_KEY_ID, password: s3Env.AWS_SECRET_ACCESS_KEY });
@@ -30,7 +30,7 @@ export async function createUsers(bucket, roles = ROLES) {
     await admin("policy", "attach", "store", name, "--user", name);
     return [role, { AWS_ACCESS_KEY_ID: name, AWS_SECRET_ACCESS_KEY: password }];
   }
-  return Object.fromEntries(await Promise.all(roles.map(createUser)));
+  return Object.fromEntries(await Promise.all(ROLES.map(createUser)));
 }
 
 export async function startLocalCluster() {

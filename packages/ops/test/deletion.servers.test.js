@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, expect, it, vi } from "vitest";
-import { createUsers } from "../../../test/support/pods.js";
+import { startAwsProxy } from "../../../test/support/aws-proxy.js";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
 import { isThorough, sampleOf } from "../../../test/support/thorough.js";
 import { openStore } from "#store";
@@ -44,8 +44,7 @@ describeWithServers("in a versioned bucket", () => {
       expect(uploads.map(({ Uploads = [] }) => Uploads.length)).toEqual([0, 0, 0, 1]);
 
       const { settings } = await lake.open();
-      for (const [name, value] of Object.entries((await createUsers(Bucket, ["pruner"])).pruner))
-        vi.stubEnv(name, value);
+      vi.stubEnv("AWS_ENDPOINT_URL_S3", (await startAwsProxy({ role: "pruner" })).url);
       const asPruner = await openDataset(
         { output: lake.output.location },
         { ...settings, keep: { originalsMs: 1e9, auditMs: 1e9 } },

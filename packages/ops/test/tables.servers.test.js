@@ -2,7 +2,7 @@ import { afterEach, beforeAll, expect, it, vi } from "vitest";
 import { openDataset } from "#dataset";
 import { openStore } from "#store";
 import { deltaQuery, deltaWrite } from "../../../test/support/delta-rs.js";
-import { createUsers } from "../../../test/support/pods.js";
+import { startAwsProxy } from "../../../test/support/aws-proxy.js";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
 import { isThorough } from "../../../test/support/thorough.js";
 import { csv, freshFolder, Lake } from "../../load/test/lake.js";
@@ -38,8 +38,7 @@ describeWithServers("the upkeep of tables", () => {
       const countAbandoned = await startUpload(2);
 
       const { settings } = await lake.open();
-      for (const [name, value] of Object.entries((await createUsers(Bucket, ["pruner"])).pruner))
-        vi.stubEnv(name, value);
+      vi.stubEnv("AWS_ENDPOINT_URL_S3", (await startAwsProxy({ role: "pruner" })).url);
       const keep = { ...settings.keep, tablesMs: -60_000 };
       const asPruner = await openDataset({ output: lake.output.location }, { ...settings, keep });
       const { store } = asPruner.ledger;
