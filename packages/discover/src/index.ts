@@ -11,9 +11,10 @@ export {
   hasReadableFormat,
   isTemporaryKey,
   type KeyMatch,
+  keyFilter,
   matchKey,
   matchName,
   UNFINISHED_SUFFIX,
 } from "./matching.ts";
-export { lastWrittenAt } from "./markers.ts";
+export { lastWrittenAt, MarkerPattern } from "./markers.ts";
 export { discoverInSlices } from "./slices.ts";

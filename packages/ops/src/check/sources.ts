@@ -1,41 +1,51 @@
 /** Groups the named files into the sources that they would be if they were in an input. */
-import { sep } from "node:path";
-import { type Contract, formatOfFix, isS3Location, type Location } from "#contract";
+import { relative, sep } from "node:path";
+import { type Contract, type DatasetConfig, formatOfFix, isS3Location } from "#contract";
 import { peekRejectsOwner, type RejectsOwner } from "#convert/sampling";
-import { Batch, type KeyMatch, matchName } from "#discover";
+import { Batch, hasReadableFormat, type KeyMatch, keyFilter, matchKey, matchName } from "#discover";
 import type { Skipped } from "#load";
 import { type ConversionSpec, openStoredFile, type StoredFile } from "#runner";
-import { findNamedFiles } from "../named-files.ts";
+import type { NamedFile } from "../named-files.ts";
 
 export type Source = { readonly url: string } & (
-  | (Pick<ConversionSpec, "files" | "captures"> & { readonly fix?: { readonly load: string } })
+  | (Pick<ConversionSpec, "files" | "captures"> & {
+      /** Its file's key, or its batch's name. */
+      readonly key: string;
+      readonly fix?: { readonly load: string };
+    })
   | { readonly skipped: Skipped }
 );
 
-/** Throws a UsageError for a path or a URL that names no file. */
+const EXCLUDED: Skipped = { status: "unmatched", reason: "the dataset's `include` or `exclude` leaves it out" };
+
+/** With `dataset`, the files are all that its input folder holds, and are matched as discovery would match them. */
 export async function findSources(
-  paths: readonly string[],
+  named: readonly NamedFile[],
   contract: Contract,
   signal: AbortSignal,
-  locations: readonly Location[] = [],
+  dataset?: DatasetConfig,
 ): Promise<Source[]> {
   const sources: Source[] = [];
   const batches = new Map<string, { batch: Batch; files: Map<string, StoredFile> }>();
-  for (const { url, location, s3, object } of await findNamedFiles(paths, locations, signal)) {
-    const { name, match } = matchShortestSuffix(
-      contract,
-      isS3Location(url) ? object.key.split("/") : url.split(sep).slice(1),
-    );
+  for (const { url, location, s3, object } of named) {
+    const { name, match } = dataset
+      ? matchInInput(dataset, relative(dataset.input, url))
+      : matchShortestSuffix(contract, isS3Location(url) ? object.key.split("/") : url.split(sep).slice(1));
+    if (dataset && !keyFilter(dataset)(name)) {
+      sources.push({ url, skipped: EXCLUDED });
+      continue;
+    }
     const file = { location, s3, object, name };
-    const owner = formatOfFix(contract, name) && (await peekRejectsOwner(openStoredFile(file, { signal }), contract));
+    const mayBeFix = (dataset ? hasReadableFormat : formatOfFix)(contract, name);
+    const owner = mayBeFix && (await peekRejectsOwner(openStoredFile(file, { signal }), contract));
     if (owner) sources.push(fixSource(contract, url, file, match, owner));
     else if (match.kind === "unmatched") sources.push({ url, skipped: { status: "unmatched", reason: match.reason } });
-    else if (match.kind === "file") sources.push({ url, files: [file], captures: match.captures });
+    else if (match.kind === "file") sources.push({ url, key: name, files: [file], captures: match.captures });
     else {
       const group = batches.get(match.batch) ?? { batch: new Batch(match.batch), files: new Map() };
       batches.set(match.batch, group);
-      // No more files will come than those that were named, which is what a marker would say.
-      group.batch.marker = object;
+      // No more files will come than those that were named, which is what a marker would say, if the dataset has one.
+      if (!dataset || dataset.readyMarker) group.batch.marker = object;
       group.batch.add(match.table, { ...object, key: url });
       group.files.set(url, { ...file, table: match.table });
     }
@@ -45,7 +55,7 @@ export async function findSources(
     const urls = batch.files(contract).map(({ key }) => key);
     const reason = batch.whyIncomplete(contract);
     if (reason) sources.push({ url: urls[0]!, skipped: { status: "waiting", reason } });
-    else sources.push({ url: urls[0]!, files: urls.map((url) => files.get(url)!), captures: {} });
+    else sources.push({ url: urls[0]!, key: batch.name, files: urls.map((url) => files.get(url)!), captures: {} });
   }
   return sources;
 }
@@ -61,7 +71,12 @@ function fixSource(contract: Contract, url: string, file: StoredFile, match: Key
     return { url, skipped: { status: "unmatched", reason } };
   }
   const files = [owner.table === null ? file : { ...file, table: owner.table }];
-  return { url, files, captures: match.kind === "file" ? match.captures : {}, fix: { load: owner.load } };
+  const captures = match.kind === "file" ? match.captures : {};
+  return { url, key: file.name, files, captures, fix: { load: owner.load } };
+}
+
+function matchInInput(dataset: DatasetConfig, name: string): { name: string; match: KeyMatch } {
+  return { name, match: matchKey(dataset.contractFile.contract, name, dataset) };
 }
 
 /** A named file need be in no input, so its key is taken to be the shortest end of its path that fits the contract. */
