@@ -6,6 +6,7 @@ import { startConsole } from "./support/console.js";
 import { workspace } from "./support/headrace.js";
 import { describeWithServers, freshBucket, privateRedis, s3 } from "./support/servers.js";
 import { ticketsContract, ticketsCsv, ticketsProject } from "./support/tickets.js";
+import { PROXY_HOST, startTlsProxy } from "./support/tls-proxy.js";
 
 const MARKUP_KEY = `"><img src=x onerror=alert(1)> #&%41.csv`;
 const MARKUP_VALUE = "<script>alert(2)</script><img src=x>";
@@ -25,9 +26,11 @@ async function startFleetAndBrowser(files) {
   await project.headrace("produce");
   await project.headrace("work", "--until-empty");
   const workerStarted = project.start("work").logged(({ event }) => event === "worker_started");
-  const [server] = await Promise.all([startConsole(project), workerStarted]);
+  const [server] = await Promise.all([startConsole(project, ["--allow-host", PROXY_HOST]), workerStarted]);
 
-  const page = await (await browser.newContext()).newPage();
+  const proxy = await startTlsProxy(server.url);
+
+  const page = await (await browser.newContext({ ignoreHTTPSErrors: true })).newPage();
   page.setDefaultTimeout(60_000);
   /** Collects dialogs, script errors, Content Security Policy violations and requests to other hosts. */
   const violations = [];
@@ -35,14 +38,11 @@ async function startFleetAndBrowser(files) {
   page.on("pageerror", (error) => violations.push(error.message));
   page.on("console", (message) => /Security Policy|Trusted/.test(message.text()) && violations.push(message.text()));
   page.on("request", (request) => {
-    const isToConsole =
-      request
-        .url()
-        .replace(/^blob:/, "")
-        .startsWith(server.url) && !request.url().includes(server.token);
+    const target = request.url().replace(/^blob:/, "");
+    const isToConsole = [server.url, proxy.url].some((url) => target.startsWith(url)) && !target.includes(server.token);
     if (!isToConsole && !request.isNavigationRequest()) violations.push(request.url());
   });
-  return { ...server, project, redis, page, violations };
+  return { ...server, project, redis, proxy, page, violations };
 }
 
 /**
@@ -65,7 +65,7 @@ describeWithServers("the console in a browser", () => {
   beforeAll(() => void tools.chromium(), 900_000);
 
   test("shows a quarantined file's bad line, replays it, escapes markup, and survives a Redis outage", async () => {
-    const { page, link, url, api, project, redis, violations } = await startFleetAndBrowser({
+    const { page, link, url, token, api, project, redis, proxy, violations } = await startFleetAndBrowser({
       "good.csv": ticketsCsv([1]),
       "new-status.csv": "id,status\n2,open\n3,held\n",
       [MARKUP_KEY]: `id,status\n4,open\n5,${MARKUP_VALUE}\u202e\n`,
@@ -126,13 +126,25 @@ describeWithServers("the console in a browser", () => {
     await follow("Manifest");
     await seeAsText("onerror=alert(1)> #&%41.csv");
     await api("/loads?fresh=true");
-    await follow("Loads");
+
+    // Turning a page goes back to the top of the list.
+    const viewport = page.viewportSize();
+    await page.setViewportSize({ ...viewport, height: 200 });
+    await page.goto(`${url}loads?offset=1`);
+    await follow("Previous");
+    await see("1–3 of 3");
+    await expect.poll(() => page.evaluate(() => scrollY)).toBe(0);
+    await page.setViewportSize(viewport);
+    expect(await page.locator("td .badge").allTextContents()).toEqual(["Current", "Current", "Current"]);
+
     await page.getByRole("searchbox").fill("<img");
     await page.keyboard.press("Enter");
     await see("1–1 of 1");
     await seeAsText(MARKUP_KEY);
 
-    await page.goto(`${url}datasets/tickets/revisions`);
+    await page.goto(`${url}datasets/tickets`);
+    await see("No table has been published yet");
+    await follow("Revisions");
     await page.locator("ins", { hasText: "held" }).waitFor();
     await follow("Try a file");
     const buffer = Buffer.from(`id,status\n6,${MARKUP_VALUE}\n`);
@@ -151,6 +163,16 @@ describeWithServers("the console in a browser", () => {
     await page.goto(url);
     await see("does not answer");
     await see("1 is paused");
+
+    // Behind a TLS proxy the console has another origin, so it asks for the token again.
+    await page.goto(`${proxy.url}loads/history?name=${encodeURIComponent(MARKUP_KEY)}`);
+    await page.getByLabel("Token").fill(token);
+    await press("Open the console");
+    await see("deliver them to the input under any name");
+    expect(await readDownload("Download rejects")).toContain(`5,${MARKUP_VALUE}`);
+    await follow(/^tickets$/);
+    await confirm("Resume");
+    await page.getByRole("button", { name: "Pause", exact: true }).waitFor();
     expect(violations).toEqual([]);
   });
 });
