@@ -122,6 +122,20 @@ it("keeps an earlier version's loads, which are current until the new one has th
   expect(rejects).toEqual([["a,1"], ["b,secret"]]);
 });
 
+it("sees a decision or a revision that leaves the index as it was", async () => {
+  const lake = await newLake({ delivery: "append" });
+  await lake.load({ "a.csv": csv("a") });
+  const [{ load }] = await lake.load({ "a.csv": csv("b") });
+  await lake.updateIndex();
+  const context = await contextOf(lake);
+  const areCurrent = async () => (await show(context, "a.csv")).deliveries.map(({ current }) => current);
+  expect(await areCurrent()).toEqual([true, true]);
+  await lake.open({ revision: 1, delivery: "replace" });
+  expect(await areCurrent()).toEqual([false, true]);
+  await lake.retract(load);
+  expect(await areCurrent()).toEqual([true, false]);
+});
+
 it("offers a Parquet file's rejects as CSV", async () => {
   const lake = await newLake({ format: "parquet" });
   const path = `${lake.root}/a.parquet`;

@@ -3,10 +3,12 @@
  * what is current, as they do for the tables. This file looks among their answers for a delivery's successor.
  */
 import type { Abortable } from "#store";
+import type { IndexSnapshot } from "../indexing/index-snapshot.ts";
 import type { Ledger } from "../ledger.ts";
 import { OUTCOMES, type ReceiptEntry } from "../records/receipts.ts";
+import type { ContractNumbers } from "./contract-registry.ts";
 import type { CurrentLoads } from "./current-loads.ts";
-import { type DatasetHistory, readCurrentLoads, type VersionHistory } from "./dataset-history.ts";
+import { type DatasetHistory, readCurrentLoads, readDatasetHistory, type VersionHistory } from "./dataset-history.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { isAdditive } from "./key-history.ts";
 
@@ -22,22 +24,43 @@ export interface Visibility {
 }
 
 export class LoadVisibility {
+  /** The last one for each index, with the numbers of the contracts that were registered then. */
+  static readonly #last = new WeakMap<IndexSnapshot, { visibility: LoadVisibility; contracts: string }>();
   readonly history: DatasetHistory;
   readonly #ledger: Ledger;
-  /** By version. Each is worked out when a delivery of that version is first asked about. */
-  readonly #loads = new Map<number, Promise<CurrentLoads>>();
+  /** Each is worked out when a delivery of that version is first asked about. */
+  readonly #loads = new Map<VersionHistory, Promise<CurrentLoads>>();
 
-  constructor(ledger: Ledger, history: DatasetHistory) {
+  private constructor(ledger: Ledger, history: DatasetHistory) {
     this.#ledger = ledger;
     this.history = history;
   }
 
-  async read(receipt: ReceiptEntry, options?: Abortable): Promise<Visibility> {
+  /** It goes through all the loads, so it is worked out again only when a record, a decision or a contract is new. */
+  static async read(ledger: Ledger, index: IndexSnapshot, { signal }: Abortable = {}): Promise<LoadVisibility> {
+    const numbersOf = (all: readonly ContractNumbers[]): string =>
+      all.map((it) => `${it.version}.${it.revision}`).join();
+    const last = LoadVisibility.#last.get(index);
+    const isUpToDate =
+      last &&
+      last.visibility.history.decisions === (await ledger.readDecisions({ signal })) &&
+      last.contracts === numbersOf(await ledger.contracts.listNewest({ signal }));
+    if (isUpToDate) return last.visibility;
+    const history = await readDatasetHistory(ledger, { signal, index });
+    const visibility = new LoadVisibility(ledger, history);
+    LoadVisibility.#last.set(index, {
+      visibility,
+      contracts: numbersOf(history.versions.map(({ contract }) => contract)),
+    });
+    return visibility;
+  }
+
+  async readFor(receipt: ReceiptEntry): Promise<Visibility> {
     const { versions, current } = this.history;
     const version = versions.find((each) => each.version === receipt.version)!;
-    const own = await this.#readIn(version, receipt, options);
+    const own = await this.#readIn(version, receipt);
     const counterpart = version === current ? receipt : current!.records.bySource(receipt.sourceId);
-    const seen = version === current ? own : counterpart && (await this.#readIn(current!, counterpart, options));
+    const seen = version === current ? own : counterpart && (await this.#readIn(current!, counterpart));
     const currentDelivery = seen?.holder ?? seen?.replacement;
     return {
       isCurrent: version === current && own.holder !== undefined,
@@ -50,19 +73,25 @@ export class LoadVisibility {
   async #readIn(
     version: VersionHistory,
     receipt: ReceiptEntry,
-    options?: Abortable,
   ): Promise<{ holder?: ReceiptEntry | undefined; replacement?: ReceiptEntry | undefined }> {
     const { decisions } = this.history;
-    if (!this.#loads.has(version.version)) {
-      this.#loads.set(version.version, readCurrentLoads(this.#ledger, version, decisions, options));
-    }
-    const loads = await this.#loads.get(version.version)!;
+    const loads = await this.#readLoads(version);
     if (loads.has(receipt)) return { holder: receipt };
     const successor = decisions.withdrawalOf(receipt) ? undefined : findSuccessor(version, loads, receipt, decisions);
     return {
       holder: loads.deliveryOf(receipt.load),
       replacement: successor?.load === receipt.load ? undefined : successor,
     };
+  }
+
+  /** Callers share the result, so it takes none of their signals, and a failure is not kept. */
+  #readLoads(version: VersionHistory): Promise<CurrentLoads> {
+    if (!this.#loads.has(version)) {
+      const reading = readCurrentLoads(this.#ledger, version, this.history.decisions);
+      this.#loads.set(version, reading);
+      reading.catch(() => this.#loads.delete(version));
+    }
+    return this.#loads.get(version)!;
   }
 }
 

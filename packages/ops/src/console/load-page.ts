@@ -3,7 +3,6 @@ import pLimit from "p-limit";
 import {
   jobId,
   LoadVisibility,
-  readDatasetHistory,
   readRefusalDetails,
   type SourceHistory,
   SourceStateIndex,
@@ -84,13 +83,7 @@ class ViewReader {
   }
 
   readVisibility(): Promise<LoadVisibility> {
-    const {
-      dataset: { ledger },
-      index,
-    } = this.#view;
-    return (this.#visibility ??= readDatasetHistory(ledger, { index }).then(
-      (history) => new LoadVisibility(ledger, history),
-    ));
+    return (this.#visibility ??= LoadVisibility.read(this.#view.dataset.ledger, this.#view.index));
   }
 }
 

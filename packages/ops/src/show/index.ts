@@ -11,7 +11,6 @@ import {
   type Manifest,
   type QuarantineRecord,
   type Receipt,
-  readDatasetHistory,
   SourceStateIndex,
   type SourceKey,
   type SourceStatus,
@@ -98,8 +97,8 @@ export async function show(
   }
   const visibilities = new Map<Dataset, LoadVisibility>();
   for (const dataset of new Set(shown.flatMap((match) => (match.history.receipt ? match.dataset : [])))) {
-    const history = await unlessDamaged(readDatasetHistory(dataset.ledger, { signal, index: indexes.get(dataset) }));
-    if (history) visibilities.set(dataset, new LoadVisibility(dataset.ledger, history));
+    const visibility = await unlessDamaged(LoadVisibility.read(dataset.ledger, indexes.get(dataset)!, { signal }));
+    if (visibility) visibilities.set(dataset, visibility);
   }
   async function describeMatch(match: Match): Promise<Delivery> {
     const { dataset, history } = match;

@@ -43,7 +43,7 @@ export async function readVisibilityFields(
     return { id: jobId(sourceId, version), key, version, load: loadOf(entry), delivered_at: isoTime(time) };
   }
   async function read(): Promise<VisibilityFields> {
-    const { isCurrent, replacement, currentDelivery, twin } = await visibility.read(receipt, options);
+    const { isCurrent, replacement, currentDelivery, twin } = await visibility.readFor(receipt);
     return {
       current: isCurrent,
       current_version: current!.version,
