@@ -55,6 +55,8 @@ export interface DatasetConfig {
   /** The checksum's key below the input. It contains `{key}`, or for a batched contract perhaps `{batch}`. */
   readonly checksum: string | null;
   readonly expectEveryMs: number | null;
+  readonly expect: ExpectConfig | null;
+  readonly volume: VolumeConfig | null;
   /** Null when loaded sources stay where they are. */
   readonly archive: { readonly to: string; readonly s3?: S3Settings | undefined } | { readonly delete: true } | null;
   /** Whether the current loads are published as tables. */
@@ -78,4 +80,22 @@ export interface Endpoint {
   readonly kind: "slack" | "webhook";
   readonly url: URL;
   readonly key: Uint8Array | undefined;
+}
+
+/** Weekdays are numbered from 0 for Monday. */
+export interface ExpectConfig {
+  /** The capture that holds a file's date. */
+  readonly capture: string;
+  /** The deadline's time of day, in seconds from midnight on the zone's clocks. */
+  readonly by: { readonly seconds: number; readonly zone: string };
+  readonly on: readonly number[];
+  readonly daysLater: number;
+  readonly dueOn: readonly number[];
+}
+
+export interface VolumeConfig {
+  readonly withinPercent: number;
+  readonly ofLast: number;
+  /** The captures that files must share to be compared. */
+  readonly per: readonly string[];
 }

@@ -8,6 +8,7 @@ import { objectTree } from "../yaml/object-tree.ts";
 import { Setting } from "../yaml/setting.ts";
 import { errorAt, parseYaml, readYamlText } from "../yaml/tree.ts";
 import type { Config, DatasetConfig, Environment, QueueConfig } from "./config.ts";
+import { parseExpect, parseVolume } from "./expectations.ts";
 import { readLocation } from "./location-schema.ts";
 import { checkSentinelUrls, findOverlap, parseLocalPath, parseLocation } from "./locations.ts";
 import { addReceivers, isReceiverSecret } from "./receivers.ts";
@@ -99,6 +100,8 @@ function defaultDataset(contractFile: ContractFile, input: string): DatasetConfi
     readyMarker: null,
     checksum: null,
     expectEveryMs: null,
+    expect: null,
+    volume: null,
     archive: null,
     publish: true,
     notify: [],
@@ -137,6 +140,8 @@ function parseDataset(setting: Setting, options: DatasetOptions, contract: Contr
     readyMarker: marker ?? null,
     checksum: checksum ?? null,
     expectEveryMs: options.expect_every ?? null,
+    expect: options.expect ? parseExpect(setting.at("expect"), options.expect, contract.contract) : null,
+    volume: options.volume ? parseVolume(setting.at("volume"), options.volume, contract.contract) : null,
     archive: archiveTo ? { to: archiveTo.url, s3: archiveTo.s3 } : archive ? { delete: true } : null,
     publish: options.publish ?? defaults.publish,
     keep: {

@@ -14,6 +14,7 @@ import {
   strictMap,
 } from "../yaml/schema-builders.ts";
 import { location } from "./location-schema.ts";
+import { expectSchema, volumeSchema } from "./expectations.ts";
 import { checkRedisUrl } from "./locations.ts";
 
 const duration = parsedWith(parseDuration);
@@ -56,6 +57,8 @@ const dataset = strictMap({
   ready_marker: optional(nonEmptyText, "A marker object to wait for: {key}.done, or {batch}/_READY for a batch."),
   checksum: optional(nonEmptyText, "An object to wait for, with the file's SHA-256 or MD5: {key}.sha256."),
   expect_every: optional(duration, "The longest gap between files before the dataset counts as late."),
+  expect: optional(expectSchema, "The days for which a file must come, by the date in its name."),
+  volume: optional(volumeSchema, "How far a file's number of records may be from the usual."),
   archive: optional(archive, "What happens to a source after it is loaded. Default: it stays where it is."),
   publish: optional(boolean, "Publish the dataset's current rows as Delta tables. Default: true."),
   keep: optional(retention, "Retention periods, after which headrace prune deletes data."),

@@ -53,7 +53,27 @@ export interface DatasetConfig {
   readonly ready_marker?: string | undefined;
   readonly checksum?: string | undefined;
   readonly expect_every?: Duration | undefined;
+  readonly expect?: ExpectConfig | undefined;
+  readonly volume?: VolumeConfig | undefined;
   readonly archive?: { readonly to: string | S3Location } | { readonly delete: true } | undefined;
   readonly publish?: boolean | undefined;
   readonly keep?: { readonly [Kind in "originals" | "audit" | "tables"]?: Duration | undefined } | undefined;
+}
+
+type Weekday = "mon" | "tue" | "wed" | "thu" | "fri" | "sat" | "sun";
+
+export interface ExpectConfig {
+  /** The capture of the contract's `path` that holds a file's date, or `batch`. */
+  readonly each: string;
+  /** A time and its zone, such as `07:00 Europe/London`. */
+  readonly by: string;
+  readonly on?: readonly Weekday[] | undefined;
+  readonly days_later?: number | undefined;
+  readonly due_on?: readonly Weekday[] | undefined;
+}
+
+export interface VolumeConfig {
+  readonly within: `${number}%`;
+  readonly of_last?: number | undefined;
+  readonly per?: readonly string[] | undefined;
 }
