@@ -3,7 +3,6 @@
  * command line prints what it reports, and the handle that `open` returns collects that.
  */
 import type { FailedDataset } from "#dataset";
-import type { Abortable } from "#store";
 import type { Emit } from "#telemetry";
 
 export interface CallOptions {
@@ -14,17 +13,4 @@ export interface CallOptions {
   readonly onWarning: (message: string) => void;
   /** Receives each dataset that fails while the call goes on with the others. */
   readonly onFailure: (failed: FailedDataset) => void;
-}
-
-/** Stops waiting for `work` as soon as the signal is aborted. It is only for work that changes nothing. */
-export async function untilAborted<T>(work: Promise<T>, { signal }: Abortable): Promise<T> {
-  const aborted = Promise.withResolvers<never>();
-  const abort = (): void => aborted.reject(signal?.reason);
-  if (signal?.aborted) abort();
-  signal?.addEventListener("abort", abort);
-  try {
-    return await Promise.race([aborted.promise, work]);
-  } finally {
-    signal?.removeEventListener("abort", abort);
-  }
 }

@@ -1,6 +1,5 @@
 import type { Config } from "#contract";
 import { type ContextOptions, openContext, type OpsContext } from "#ops";
-import { untilAborted } from "./call.ts";
 
 /** Lends `work` the datasets and their queues. Each call has its own connection to Redis, which ends with it. */
 export async function withContext<T>(
@@ -8,13 +7,10 @@ export async function withContext<T>(
   options: ContextOptions,
   work: (context: OpsContext) => Promise<T>,
 ): Promise<T> {
-  const opening = openContext(config, options);
+  const context = await openContext(config, options);
   try {
-    return await work(await untilAborted(opening, options));
+    return await work(context);
   } finally {
-    opening.then(
-      ({ queues }) => queues?.close(),
-      () => {},
-    );
+    context.queues?.close();
   }
 }

@@ -1,11 +1,12 @@
 /**
  * The object that `open` returns. It holds nothing between calls: each reads the config afresh, imports its own code,
- * and ends its own threads and its connection to Redis.
+ * and ends its own threads and its connection to Redis. Only the connections to S3 last, and are shared.
  */
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Config, UsageError } from "#contract";
 import { objectConfigReader, readConfig } from "#contract/parse";
+import { closeIdleConnections } from "#store";
 import { HeadraceError } from "./api/errors.ts";
 import type { Headrace, OpenOptions } from "./api/headrace.ts";
 import { Collector } from "./collector.ts";
@@ -62,6 +63,7 @@ function createHandle(readCurrentConfig: () => Promise<Config>, queue: boolean):
     closed ??= new HeadraceError("closed", "This Headrace has been closed.");
     for (const stop of running.keys()) stop.abort(closed);
     await Promise.allSettled(running.values());
+    closeIdleConnections();
   }
 
   return { ...createMethods(invoke), close, [Symbol.asyncDispose]: close };

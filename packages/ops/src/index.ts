@@ -31,7 +31,7 @@ export async function openContext(config: Config, options: ContextOptions): Prom
   if (output.kind === "s3") await output.checkReadable({ signal: options.signal });
   if (!options.queue) return { datasets, queues: null };
   try {
-    return { datasets, queues: await Queues.open(config.queue, options.emit) };
+    return { datasets, queues: await Queues.open(config.queue, options.emit, { signal: options.signal }) };
   } catch (error) {
     if (error instanceof RedisUnreachable && !config.queue.declared) {
       options.onWarning?.("No queue is configured and no local Redis answers, so storage alone is used.");

@@ -1,8 +1,10 @@
 import { Redis, type RedisOptions } from "ioredis";
 import { checkRedisUrl, checkSentinelUrls, type QueueConfig, UsageError } from "#contract";
+import type { Abortable } from "#store";
 import type { Emit } from "#telemetry";
 import { addressOptions, reconnectOnError, SENTINEL_TIMEOUT_MS, sentinelOptions, watchRole } from "./failover.ts";
 import { keyPrefix, whyRefused, whyUnfit, whyUnhealthy } from "./server-checks.ts";
+import { untilAborted } from "./until-aborted.ts";
 
 const START_UP_MS = 5000;
 const NO_SENTINEL = "All sentinels are unreachable";
@@ -25,7 +27,12 @@ export function isOutage(error: Error): boolean {
  * Connects within seconds or throws the reason, where BullMQ alone would wait for ever. Once connected, it reconnects by
  * itself after any outage or failover.
  */
-export async function connect(settings: QueueConfig, options: RedisOptions, emit: Emit): Promise<Redis> {
+export async function connect(
+  settings: QueueConfig,
+  options: RedisOptions,
+  emit: Emit,
+  { signal }: Abortable = {},
+): Promise<Redis> {
   const { url, sentinels } = settings;
   // The config's own keys are checked with it. These variables may be meant for another program, so they are checked
   // only when they are used.
@@ -39,19 +46,23 @@ export async function connect(settings: QueueConfig, options: RedisOptions, emit
     maxRetriesPerRequest: null,
     // Drops a connection whose peer has silently gone. BullMQ never blocks for more than ten seconds.
     socketTimeout: 30_000,
+    // After `disconnect`, a peer that does not answer keeps the process alive for this long.
+    disconnectTimeout: 100,
     retryStrategy: (times) => Math.min(times * 100, 2000),
     reconnectOnError,
     ...(sentinels ? sentinelOptions(url, sentinels) : addressOptions(url, () => hasStarted)),
     ...options,
   });
   try {
-    await startUp(redis, START_UP_MS + (sentinels?.length ?? 0) * SENTINEL_TIMEOUT_MS, async () => {
+    const starting = startUp(redis, START_UP_MS + (sentinels?.length ?? 0) * SENTINEL_TIMEOUT_MS, async () => {
       refuseIf(whyUnfit(await redis.info()), url);
       // This fails for a user who may not run scripts, and on a cluster node that does not have the queue's keys.
       await redis.eval("return 1", 1, probeKey(settings));
     });
+    await untilAborted(starting, { signal });
   } catch (error) {
     redis.disconnect();
+    signal?.throwIfAborted();
     const { message } = error as Error;
     if (sentinels && message.startsWith(NO_SENTINEL)) await checkSentinels(settings, sentinels);
     throw explain(error as Error, url, settings);

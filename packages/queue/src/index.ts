@@ -7,4 +7,5 @@ export { type JobData, QueueError, Queues } from "./queues.ts";
 export { backoff } from "./retries/backoff.ts";
 export type { JobHandler } from "./retries/processor.ts";
 export { takePublishRequests } from "./take-publish-requests.ts";
+export { untilAborted } from "./until-aborted.ts";
 export { work } from "./work.ts";

@@ -3,6 +3,7 @@ import type { Redis } from "ioredis";
 import type { Budget, QueueConfig } from "#contract";
 import type { Job } from "#discover";
 import type { QueueSnapshot } from "#ledger";
+import type { Abortable } from "#store";
 import type { Emit } from "#telemetry";
 import { addressOf, connect } from "./connection.ts";
 import { Cursors } from "./cursors.ts";
@@ -10,6 +11,7 @@ import type { DeadLetter } from "./dead-letters.ts";
 import { LastEventTimes } from "./last-event-times.ts";
 import { PublishRequests } from "./publish-requests.ts";
 import { keyPrefix } from "./server-checks.ts";
+import { untilAborted } from "./until-aborted.ts";
 
 export interface JobData {
   readonly job: Job;
@@ -23,6 +25,10 @@ export interface JobData {
   readonly after?: string | undefined;
   /** How many workers have died while running this job alone. */
   readonly kills?: number;
+}
+
+interface OpenOptions extends Abortable {
+  readonly waitOutOutages?: boolean;
 }
 
 /** A job is removed when it completes or fails, so these are the only states that it can be in. */
@@ -53,10 +59,20 @@ export class Queues {
   readonly redis: Redis;
 
   /** With `waitOutOutages`, commands wait until Redis is back. Otherwise they fail after ten seconds. */
-  static async open(settings: QueueConfig, emit: Emit, { waitOutOutages = false } = {}): Promise<Queues> {
-    const redis = await connect(settings, waitOutOutages ? {} : { commandTimeout: 10_000 }, emit);
+  static async open(
+    settings: QueueConfig,
+    emit: Emit,
+    { waitOutOutages = false, signal }: OpenOptions = {},
+  ): Promise<Queues> {
+    const redis = await connect(settings, waitOutOutages ? {} : { commandTimeout: 10_000 }, emit, { signal });
     const queues = new Queues(settings, redis);
-    await queues.#call(Promise.all([queues.jobs.waitUntilReady(), queues.dead.waitUntilReady()]));
+    try {
+      const ready = Promise.all([queues.jobs.waitUntilReady(), queues.dead.waitUntilReady()]);
+      await untilAborted(queues.#call(ready), { signal });
+    } catch (error) {
+      queues.close();
+      throw error;
+    }
     return queues;
   }
 

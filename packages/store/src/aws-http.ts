@@ -15,6 +15,8 @@ export interface AwsHttpOptions {
   readonly clientConfig: Pick<AwsHttpOptions, "requestHandler">;
 }
 
+const agentsInUse: Agents[keyof Agents][] = [];
+
 /**
  * Options for an AWS client. The SDK asks an instance or a container for its credentials with agents of its own, so those
  * requests never go to the proxy.
@@ -22,8 +24,14 @@ export interface AwsHttpOptions {
 export function awsHttpOptions(timeouts: Timeouts): AwsHttpOptions {
   // No limit is set on sockets, since a request that waited for one would time out as if the service were down.
   const agents = createAgents({ keepAlive: true, timeout: timeouts.socketTimeout, secureContext: readCaBundle() });
+  agentsInUse.push(agents.httpAgent, agents.httpsAgent);
   const requestHandler = { ...timeouts, ...agents };
   return { requestHandler, clientConfig: { requestHandler } };
+}
+
+/** Closes this thread's connections to AWS that no request is using. A later request opens a new one. */
+export function closeIdleConnections(): void {
+  for (const { freeSockets } of agentsInUse) for (const socket of Object.values(freeSockets).flat()) socket?.destroy();
 }
 
 /** The bundle adds to the usual authorities, because one location may be on a private server and another on AWS. */

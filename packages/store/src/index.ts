@@ -5,7 +5,7 @@ import { FolderStore } from "./folder/folder-store.ts";
 import type { Store } from "./store.ts";
 
 export { type Agents, createAgents } from "./agents.ts";
-export { awsHttpOptions } from "./aws-http.ts";
+export { awsHttpOptions, closeIdleConnections } from "./aws-http.ts";
 export { isGone, isLocked, StoreError, type StoreErrorKind, unlessGone, unlessLocked } from "./error.ts";
 export * from "./store.ts";
 

@@ -3,7 +3,6 @@ import type { ContextOptions } from "#ops";
 import * as dlq from "#ops/dlq";
 import { publishTables } from "#ops/publish";
 import type { PublishedTable } from "#publish";
-import { untilAborted } from "../call.ts";
 import { withContext } from "../context.ts";
 import type { LoadOptions } from "./run.ts";
 
@@ -20,7 +19,7 @@ export function listDeadLetters(
   filter: dlq.DeadLetterFilter,
   options: ContextOptions,
 ): Promise<dlq.ListedDeadLetter[]> {
-  return withContext(config, options, (context) => untilAborted(dlq.listDeadLetters(context, filter), options));
+  return withContext(config, options, (context) => dlq.listDeadLetters(context, filter, options));
 }
 
 /** With a queue, the workers load the files and a publisher follows. Without one, both happen in this process. */

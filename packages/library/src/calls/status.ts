@@ -1,7 +1,7 @@
 import type { Config } from "#contract";
 import type { ContextOptions } from "#ops";
 import { status as readStatus, type StatusReport } from "#ops/status";
-import { untilAborted } from "../call.ts";
+import { untilAborted } from "#queue";
 import { withContext } from "../context.ts";
 
 export function status(config: Config, options: ContextOptions): Promise<StatusReport[]> {

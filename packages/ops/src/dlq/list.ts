@@ -13,7 +13,8 @@ import {
   type SourceKey,
   SourceStateIndex,
 } from "#ledger";
-import { type DeadLetter, readDeadLetter } from "#queue";
+import { type DeadLetter, readDeadLetter, untilAborted } from "#queue";
+import type { Abortable } from "#store";
 import type { OpsContext } from "../index.ts";
 import { requireOne } from "../names.ts";
 import { isoTime } from "../time.ts";
@@ -64,14 +65,18 @@ export interface DeadLetterDetails extends DeadLetterSummary, Pick<ListedDeadLet
 }
 
 /** The sources that are waiting for an operator, oldest failure first. */
-export async function listDeadLetters(context: OpsContext, filter: DeadLetterFilter = {}): Promise<ListedDeadLetter[]> {
+export async function listDeadLetters(
+  context: OpsContext,
+  filter: DeadLetterFilter = {},
+  { signal }: Abortable = {},
+): Promise<ListedDeadLetter[]> {
   const { code, since = 0, until = Infinity } = filter;
-  const chosen = (await findDeadLetters(context, filter.ids))
+  const chosen = (await findDeadLetters(context, filter.ids, { signal }))
     .filter((ref) => ref.code === (code ?? ref.code) && ref.failedAt >= since && ref.failedAt <= until)
     .sort((a, b) => a.failedAt - b.failedAt);
   const readers = new Map<Dataset, RefusalReader>();
   for (const [dataset, own] of Map.groupBy(chosen, (ref) => ref.dataset)) {
-    readers.set(dataset, await dataset.ledger.refusalCache.reader(own.length));
+    readers.set(dataset, await dataset.ledger.refusalCache.reader(own.length, { signal }));
   }
   const read = (ref: DeadLetterRef): Promise<ListedDeadLetter> => readListed(ref, readers.get(ref.dataset));
   return Readable.from(chosen).map(read, { concurrency: 32 }).toArray();
@@ -81,13 +86,14 @@ export async function listDeadLetters(context: OpsContext, filter: DeadLetterFil
 export async function findDeadLetters(
   { datasets, queues }: OpsContext,
   texts: readonly string[] = [],
+  { signal }: Abortable = {},
 ): Promise<DeadLetterRef[]> {
-  const queue = queues && (await queues.snapshot());
+  const queue = queues && (await untilAborted(queues.snapshot(), { signal }));
   async function findIn(dataset: Dataset): Promise<DeadLetterRef[]> {
     const tests = texts.map((text) => nameTest(text, dataset));
     const isWanted = (source: SourceKey): boolean => !tests[0] || tests.some((test) => test(source));
-    const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version);
-    const open = await findOpenDeadLetters(dataset, states, queue, isWanted);
+    const states = await SourceStateIndex.read(dataset.ledger, dataset.contract.version, { signal });
+    const open = await findOpenDeadLetters(dataset, states, queue, isWanted, { signal });
     return open.map((letter) => ({ ...letter, dataset }));
   }
   const found = (await Promise.all(datasets.map(findIn))).flat();
@@ -114,6 +120,7 @@ export async function findOpenDeadLetters(
   states: SourceStateIndex,
   queue: QueueSnapshot<DeadLetter> | null,
   isWanted: (source: SourceKey) => boolean,
+  options?: Abortable,
 ): Promise<OpenDeadLetter<DeadLetter>[]> {
   const { name, settings, input } = dataset;
   const letters = (queue?.letters ?? []).filter(
@@ -123,7 +130,7 @@ export async function findOpenDeadLetters(
 
   // A source that loaded but failed to archive is a dead letter for as long as it is in the input.
   async function observeIfUnarchived({ job: { id, source } }: DeadLetter): Promise<void> {
-    const files = await Promise.all(source.files.map((file) => input.stat(file)));
+    const files = await Promise.all(source.files.map((file) => input.stat(file, options)));
     if (files.some(Boolean)) reconciler.observe(id, states.stateOf(source.id, true));
   }
   const loaded = letters.filter(({ job }) => settings.archive && states.stateOf(job.source.id) === "finished");

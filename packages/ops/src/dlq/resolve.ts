@@ -37,7 +37,8 @@ export async function replay(
     throw new UsageError("--max-bad is a decision about one file, so name each by its id.");
   // A key suggests the newest file, so only the id of a corrected file says that its old rows are really wanted.
   const isNamedById = ({ job }: ListedDeadLetter): boolean => ids.some((text) => job.id.startsWith(text.toLowerCase()));
-  const { replayed = [], corrected = [] } = Object.groupBy(await listDeadLetters(context, filter), (letter) =>
+  const letters = await listDeadLetters(context, filter, options);
+  const { replayed = [], corrected = [] } = Object.groupBy(letters, (letter) =>
     letter.corrected && !isNamedById(letter) ? "corrected" : "replayed",
   );
   if (options.dryRun) return { replayed, corrected };
