@@ -119,7 +119,7 @@ describeWithServers("the Kubernetes manifests", () => {
         expect(gauges[series(`last_${name}_age_seconds`)]).toBeLessThan(300);
       expect((await monitor.stop()).code).toBe(0);
 
-      // The console's policy lets it read dead letters, rejects and history, and record decisions.
+      // The console's policy lets it read dead letters, rejects, history and the tables' figures, and record decisions.
       const { api, stop } = await deploy(cluster, "console");
       const [{ id }] = (await api("/dead-letters")).items;
       expect(await api(`/dead-letters/${id}`)).toMatchObject({
@@ -129,6 +129,10 @@ describeWithServers("the Kubernetes manifests", () => {
       });
       expect((await api(`/datasets/payments/rejects?of=${id}`)).text).toContain("s3cret");
       expect((await api("/history?name=good.csv")).deliveries).toMatchObject([{ published: true }]);
+      expect(await api("/datasets/payments/tables")).toMatchObject({
+        unpublished_since: null,
+        tables: [{ table: "payments", rows: 2 }, { table: "loads" }],
+      });
       for (const verb of ["pause", "resume"]) expect((await api(`/datasets/payments/${verb}`, {})).changed).toBe(true);
       expect((await stop()).code).toBe(0);
 
