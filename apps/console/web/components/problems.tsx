@@ -56,7 +56,12 @@ function describeCause(cause: Cause, showExamples = false): VNode {
         </strong>{" "}
         <code class="tag">{code}</code> {escapeControls(message)}
       </p>
-      {showExamples && examples.map((excerpt, index) => <SourceLine key={index} excerpt={excerpt} />)}
+      {(showExamples ? examples : []).map((excerpt, index) => (
+        <div key={index}>
+          {excerpt.member && <small class="muted">In {escapeControls(excerpt.member)}</small>}
+          <SourceLine excerpt={excerpt} />
+        </div>
+      ))}
       <Choices remedy={remedy} />
     </li>
   );

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { DatasetDetails } from "../../src/routes/datasets.ts";
 import { POLL, useApi } from "../api.ts";
 import { ApiContent, Card, PageHeader, Tabs } from "../components/layout.tsx";
-import { PauseButton } from "../components/operations.tsx";
+import { PauseButton } from "../components/pause.tsx";
 import { escapeControls } from "../format.ts";
 import { buildUrl } from "../router.ts";
 import { TableCard } from "./contract-table.tsx";

@@ -3,7 +3,7 @@ import type { DatasetSummary } from "../../src/routes/datasets.ts";
 import { POLL, useApi } from "../api.ts";
 import { Badge, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, PageHeader, Table } from "../components/layout.tsx";
-import { PauseButton } from "../components/operations.tsx";
+import { PauseButton } from "../components/pause.tsx";
 import { escapeControls } from "../format.ts";
 
 export function DatasetsPage(): VNode {
