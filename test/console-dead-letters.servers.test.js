@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { describeCauses } from "../apps/cli/src/terminal/advice.ts";
 import { tools } from "../infra/tools.js";
 import { launchBrowser } from "./support/browser.js";
 import { startConsole } from "./support/console.js";
@@ -32,7 +33,8 @@ test("without a queue, a replay gives its failures and publishes, counts are tru
   const { causes, newest_counts } = await api(`/dead-letters/${mixed}`);
   expect(causes).toMatchObject([200, 100].map((count) => ({ count, at_least: false })));
   expect(newest_counts.quarantined).toBe(300);
-  expect((await project.headrace("dlq", "show", gone, "--no-queue")).stdout).toMatch(/At least 67 ×[^]*At least 33 ×/);
+  const partial = (await api(`/dead-letters/${gone}`)).causes;
+  expect(describeCauses(partial).join()).toMatch(/At least 67 ×[^]*At least 33 ×/);
 
   expect((await api(`/dead-letters/${gone}/replay`)).obstacle.code).toBe("gone");
   project.write({ "tickets.yaml": ticketsContract({ statuses: ["open"] }) });

@@ -55,10 +55,13 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
   const { listings } = context;
   const { signal, emit } = context.options;
 
-  function findDeadLetter(id: string): Promise<ListedDeadLetter> {
-    return listings.deadLetter(id).catch((error: unknown) => {
+  async function findDeadLetter(id: string): Promise<ListedDeadLetter> {
+    const letter = await listings.deadLetter(id).catch((error: unknown) => {
       throw error instanceof UsageError ? new HttpError(404, error.message) : error;
     });
+    // A cached listing may be older than the config's revision.
+    const dataset = context.dataset(letter.job.dataset);
+    return dataset.contract.version === letter.job.version ? { ...letter, dataset } : letter;
   }
 
   function logChanges(
