@@ -10,6 +10,7 @@ import { freshFolder } from "../../load/test/lake.js";
 import { Allowance } from "../src/check/advice/trials.ts";
 import { checkSource } from "../src/check/check-source.ts";
 import { findSources } from "../src/check/sources.ts";
+import { findNamedFiles } from "../src/named-files.ts";
 
 export const signal = new AbortController().signal;
 export const runner = new Runner(1);
@@ -27,7 +28,7 @@ export async function subjectOf(contractFile, files) {
   const folder = freshFolder();
   for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
   const paths = Object.keys(files).map((name) => join(folder, name));
-  const [source] = await findSources(paths, contractFile.contract, signal);
+  const [source] = await findSources(await findNamedFiles(paths, [], signal), contractFile.contract, signal);
   return { runner, signal, allowance: new Allowance(), spec: { ...source, contractFile, compression: "zstd" } };
 }
 
