@@ -6,6 +6,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Config, UsageError } from "#contract";
 import { openDatasets, startEach } from "#dataset";
+import type { PublishNotifier } from "#notify";
 import { backoff, Queues, takePublishRequests } from "#queue";
 import { checkScratchWritable } from "#runner";
 import { Passes, type PassOptions } from "./passes.ts";
@@ -30,7 +31,11 @@ export async function runPublisher(config: Config, options: PublisherOptions): P
   await startEach(datasets, ({ ledger }) => ledger.checkWritable({ signal }));
   const hasQueue = options.queue && config.queue.declared;
   const queues = hasQueue ? await Queues.open(config.queue, emit, { waitOutOutages: true }) : undefined;
-  const passes = new Passes(datasets, options);
+  const notifiers = new Map<string, PublishNotifier>();
+  for (const dataset of datasets.filter(({ settings }) => settings.notify.length > 0)) {
+    notifiers.set(dataset.name, new (await import("#notify")).PublishNotifier(dataset, { signal, emit }));
+  }
+  const passes = new Passes(datasets, notifiers, options);
 
   async function keepPublishing(dataset: string): Promise<never> {
     for (let failures = 0; ; ) {

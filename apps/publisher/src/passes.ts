@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Dataset } from "#dataset";
+import type { PublishNotifier } from "#notify";
 import { type PublishedTable, Publisher } from "#publish";
 import { failureOf } from "#runner";
 import type { Emit } from "#telemetry";
@@ -17,12 +18,14 @@ export class Passes {
   readonly #options: PassOptions;
   /** Each is kept for the life of the process, since it holds what it has read of the ledger and the tables. */
   readonly #publishers: ReadonlyMap<string, Publisher>;
+  readonly #notifiers: ReadonlyMap<string, PublishNotifier>;
   readonly #running = new Map<string, Promise<unknown>>();
   readonly #limit: LimitFunction;
   readonly #abort = new AbortController();
   #isStopping = false;
 
-  constructor(datasets: readonly Dataset[], options: PassOptions) {
+  constructor(datasets: readonly Dataset[], notifiers: ReadonlyMap<string, PublishNotifier>, options: PassOptions) {
+    this.#notifiers = notifiers;
     this.#options = options;
     this.#publishers = new Map(datasets.map((dataset) => [dataset.name, new Publisher(dataset)]));
     this.#limit = pLimit(options.concurrency);
@@ -52,8 +55,11 @@ export class Passes {
     const dataset = publisher.dataset.name;
     const startedAt = performance.now();
     const elapsed = (): number => Math.round(performance.now() - startedAt);
+    const notifier = this.#notifiers.get(dataset);
+    let tables: PublishedTable[] | undefined;
     try {
-      const tables = await publisher.publish({ signal, emit });
+      await notifier?.prepare();
+      tables = await publisher.publish({ signal, emit });
       const changed = tables.filter((table) => table.changed).map(({ table }) => table);
       emit({ event: "dataset_published", dataset, changed, ms: elapsed() });
       if (changed.length > 0) onChange(tables);
@@ -63,6 +69,9 @@ export class Passes {
       const { code, message } = failureOf(error);
       emit({ event: "publish_failed", dataset, code, message, ms: elapsed() });
       return "failed";
+    } finally {
+      // This waits for the store, but for no receiver.
+      await notifier?.tell(publisher, tables);
     }
   }
 }

@@ -39,6 +39,14 @@ export interface DatasetStats {
   readonly last_produced_at: string | null;
   readonly last_gone_at: string | null;
   readonly last_archive_failure_at: string | null;
+  /** The receivers that have yet to accept some notifications, and when the oldest of those was made. */
+  readonly undelivered: readonly {
+    readonly receiver: string;
+    readonly count: number;
+    readonly since: string;
+    /** Null until an attempt has failed. */
+    readonly failure: { readonly at: string; readonly message: string } | null;
+  }[];
   /** Since when the tables have been behind the current loads, or null if they are not. */
   readonly unpublished_since: string | null;
   /** Why the tables cannot be published, as far as is known. */

@@ -15,7 +15,7 @@ export function statusCommand(program: Command): void {
   const examples = ["status", "status --dataset orders --json", "status --every 1m --metrics-port 9464"];
   withMetricsFlags(addQueueCommand(program, "status", examples))
     .description("show each dataset's backlog, dead letters and freshness; exit 1 if one is unhealthy")
-    .option("--every <duration>", "keep running, and check at this interval", parseInterval)
+    .option("--every <duration>", "keep running: check at this interval, and send notifications", parseInterval)
     .action((flags: Flags) => (flags.every === undefined ? checkOnce(flags) : checkRepeatedly(flags, flags.every)));
 }
 
@@ -43,7 +43,11 @@ async function checkRepeatedly(flags: Flags, everyMs: number): Promise<void> {
   const [{ watch }, log] = await Promise.all([import("#ops/status"), openEventLog(flags)]);
   const { emit, report: updateMetrics } = await openMetrics(flags, "monitor", [], log);
   try {
-    for await (const reports of watch(await openContext(flags, emit), everyMs, { signal, emit })) {
+    const context = await openContext(flags, emit);
+    const onReading = context.datasets.some(({ settings }) => settings.notify.length > 0)
+      ? (await import("#ops/notify")).notifyOnReadings(context.datasets, { signal, emit })
+      : undefined;
+    for await (const reports of watch(context, everyMs, { signal, emit, onReading })) {
       updateMetrics?.(reports);
       await printReports(reports, flags);
       for (const { dataset, error } of reports.filter((report) => "error" in report)) {

@@ -1,5 +1,5 @@
 import type { DatasetStatus, StatusReport } from "#ops/status";
-import { formatDuration } from "#telemetry";
+import { formatDuration, plural } from "#telemetry";
 import { print } from "./output.ts";
 import { escapeControls, formatTable, paint, wrap } from "./text.ts";
 
@@ -39,10 +39,18 @@ export function printStatus(statuses: readonly DatasetStatus[]): void {
   const headings = columns.map(([heading]) => heading);
   print(formatTable(headings, rows));
 
-  if (statuses.some((row) => !row.healthy || row.oldest_waiting)) print();
-  for (const { dataset, troubles, oldest_waiting: oldest } of statuses) {
-    const messages = troubles.map(({ message }) => message);
-    if (oldest) messages.push(`${oldest.key} has waited longest, because ${oldest.reason}.`);
-    for (const message of messages) print(wrap(`${paint("bold", dataset)}: ${escapeControls(message)}`, 2));
+  const remarks = statuses.flatMap((status) =>
+    remarksOn(status).map((remark) => wrap(`${paint("bold", status.dataset)}: ${escapeControls(remark)}`, 2)),
+  );
+  if (remarks.length > 0) print(`\n${remarks.join("\n")}`);
+}
+
+function remarksOn({ troubles, oldest_waiting: oldest, undelivered }: DatasetStatus): string[] {
+  const remarks = troubles.map(({ message }) => message);
+  if (oldest) remarks.push(`${oldest.key} has waited longest, because ${oldest.reason}.`);
+  for (const { receiver, count, failure } of undelivered) {
+    if (troubles.some(({ subject }) => subject === receiver)) continue;
+    remarks.push(`${receiver} has yet to accept ${plural(count, "notification")}. ${failure?.message ?? ""}`.trim());
   }
+  return remarks;
 }

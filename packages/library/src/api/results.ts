@@ -138,6 +138,12 @@ export interface DatasetStatus {
     readonly load: string | null;
     readonly first_seen_at: string;
   }[];
+  readonly undelivered: readonly {
+    readonly receiver: string;
+    readonly count: number;
+    readonly since: string;
+    readonly failure: { readonly at: string; readonly message: string } | null;
+  }[];
   readonly last_produced_at: string | null;
   readonly last_gone_at: string | null;
   readonly last_archive_failure_at: string | null;

@@ -20,8 +20,12 @@ export async function run(
 ): Promise<{ datasets: Dataset[]; tables: PublishedTable[] }> {
   const { whileLoading = (start) => start() } = options;
   const datasets = await openDatasets(config, options.datasets);
-  const failed = await whileLoading(() => load(datasets, options));
+  const failed = await whileLoading(() => load(datasets, options)).catch(async (error: Error) => {
+    options.signal.throwIfAborted();
+    // Nothing is published, but the receivers hear of the failure.
+    await publishTables(datasets, { ...options, failedInRun: datasets.map(({ name }) => ({ dataset: name, error })) });
+    throw error;
+  });
   for (const failure of failed) options.onFailure(failure);
-  const started = datasets.filter(({ name }) => !failed.some(({ dataset }) => dataset === name));
-  return { datasets, tables: await publishTables(started, options) };
+  return { datasets, tables: await publishTables(datasets, { ...options, failedInRun: failed }) };
 }

@@ -16,8 +16,9 @@ export interface HealthIssue {
     | "archive_failed"
     | "source_gone"
     | "version_gap"
+    | "undelivered"
     | "publish_lag";
-  /** For a code that a dataset can have several times: the day, or the source's id. Unlike the message, it is stable. */
+  /** For a code that a dataset can have several times: a day, a source's id or a receiver. Unlike the message, it is stable. */
   readonly subject?: string;
   readonly message: string;
 }
@@ -103,6 +104,13 @@ export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: n
   else if (lag > 15 * MINUTE) {
     const why = stats.publish_error?.message ?? 'Run "headrace publish", or check that a publisher is running.';
     add("publish_lag", `The tables have been behind the current loads for ${formatDuration(lag)}. ${why}`);
+  }
+
+  for (const { receiver, count, since, failure } of stats.undelivered) {
+    if (age(since) <= 15 * MINUTE) continue;
+    const why = failure?.message ?? "No process that has its URL and secret has tried to send.";
+    const message = `${receiver} has been missing ${plural(count, "notification")} for ${formatDuration(age(since))}. ${why}`;
+    issues.push({ code: "undelivered", subject: receiver, message });
   }
   return issues;
 }

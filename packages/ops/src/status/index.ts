@@ -2,8 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { type Dataset, type FailedDataset, whyRevisionIsOld } from "#dataset";
-import { type DatasetHistory, readDatasetHistory, versionGapOf } from "#ledger";
+import { type DatasetHistory, type OpenDeadLetter, readDatasetHistory, versionGapOf } from "#ledger";
 import { readLag } from "#publish";
+import type { DeadLetter } from "#queue";
 import type { Abortable } from "#store";
 import type { DatasetStats } from "#telemetry";
 import type { OpsContext } from "../index.ts";
@@ -28,6 +29,19 @@ export interface DatasetStatus extends DatasetStats {
 /** A dataset that cannot be listed gets its error instead of a status, and hides no other. */
 export type StatusReport = DatasetStatus | FailedDataset;
 
+/** A report, with what notifications need besides. */
+export interface StatusReading {
+  readonly report: StatusReport;
+  readonly deadLetters: readonly OpenDeadLetter<DeadLetter>[];
+  /** When the reading began, in milliseconds since 1970. */
+  readonly at: number;
+}
+
+interface ReadingOptions extends Abortable {
+  /** Called for each dataset as soon as it has been read. */
+  readonly onReading?: ((reading: StatusReading) => void) | undefined;
+}
+
 export type DeadLetterStats = Pick<DatasetStats, "dead_letters" | "dead_letters_by_code">;
 export type LedgerStats = Omit<DatasetStats, keyof InputStats | keyof DeadLetterStats>;
 
@@ -38,7 +52,10 @@ export async function status({ datasets, queues }: OpsContext, options: Abortabl
 }
 
 /** Like `status`, but answers from storage alone if Redis fails. */
-export async function statusDespiteRedis(context: OpsContext, options: WatchOptions): Promise<StatusReport[]> {
+export async function statusDespiteRedis(
+  context: OpsContext,
+  options: WatchOptions & ReadingOptions,
+): Promise<StatusReport[]> {
   return readReports(context.datasets, await readQueueIfUp(context.queues, options), options);
 }
 
@@ -46,7 +63,7 @@ export async function statusDespiteRedis(context: OpsContext, options: WatchOpti
 export async function* watch(
   context: OpsContext,
   everyMs: number,
-  options: WatchOptions,
+  options: WatchOptions & ReadingOptions,
 ): AsyncGenerator<StatusReport[]> {
   for (;;) {
     const next = performance.now() + everyMs;
@@ -58,15 +75,32 @@ export async function* watch(
 function readReports(
   datasets: readonly Dataset[],
   queue: QueueActivity | null,
-  { signal }: Abortable,
+  { signal, onReading }: ReadingOptions,
 ): Promise<StatusReport[]> {
-  async function report(dataset: Dataset): Promise<DatasetStatus> {
+  return pLimit(DATASETS_AT_ONCE).map(datasets, async (dataset) => {
+    const reading = await readStatus(dataset, queue, { signal });
+    onReading?.(reading);
+    return reading.report;
+  });
+}
+
+/** It rejects only if the signal is aborted. */
+export async function readStatus(
+  dataset: Dataset,
+  queue: QueueActivity | null,
+  { signal }: Abortable,
+): Promise<StatusReading> {
+  const at = Date.now();
+  let deadLetters: StatusReading["deadLetters"] = [];
+  async function read(): Promise<DatasetStatus> {
     const view = await readLedgerView(dataset, queue, { signal });
     const stats = await readLedgerStats(view, { signal });
     const survey = await surveyInput(view, { signal });
+    deadLetters = survey.deadLetters;
     return assess(dataset, { ...stats, ...countDeadLetters(survey.deadLetters) }, survey);
   }
-  return pLimit(DATASETS_AT_ONCE).map(datasets, (dataset) => orFailure(dataset, report(dataset), { signal }));
+  const report = await orFailure(dataset, read(), { signal });
+  return { report, deadLetters, at };
 }
 
 /** Turns an error into the dataset's answer, unless the signal has been aborted. */
@@ -98,6 +132,7 @@ export async function readLedgerStats(view: LedgerView, { signal }: Abortable): 
     last_produced_at: isoTime(queue?.lastTime(name, "produced")),
     last_gone_at: isoTime(queue?.lastTime(name, "gone")),
     last_archive_failure_at: isoTime(queue?.lastTime(name, "archive_failed")),
+    undelivered: settings.notify.length > 0 ? await (await import("#notify")).readUndelivered(dataset, { signal }) : [],
     ...(await readPublishStats(view, history, { signal })),
   };
 }

@@ -96,6 +96,9 @@ export function registerDatasetGauges(registry: Registry, latest: () => readonly
   single("publish_blocked", "Whether publishing has failed in a way that no retry mends.", (stats) =>
     Number(isPublishingBlocked(stats)),
   );
+  single("undelivered_age_seconds", "Since the oldest undelivered notification was made; 0 if none is.", (stats) =>
+    Math.max(0, ...stats.undelivered.map(({ since }) => secondsSince(since))),
+  );
   byTable("version", "The table's Delta version.");
   byTable("rows", "Rows in the table.");
   byTable("files", "Live data files of the table.");
