@@ -6,6 +6,7 @@ import { Command, CommanderError } from "commander";
 import { backfillCommand } from "./commands/backfill.ts";
 import { checkCommand } from "./commands/check.ts";
 import { consoleCommand } from "./commands/console.ts";
+import { dismissCommand } from "./commands/dismiss.ts";
 import { dlqCommand } from "./commands/dlq.ts";
 import { doctorCommand } from "./commands/doctor.ts";
 import { filesCommand } from "./commands/files.ts";
@@ -57,6 +58,7 @@ for (const register of [
   showCommand,
   dlqCommand,
   pauseCommands,
+  dismissCommand,
   rejectsCommand,
   reloadCommand,
   retractCommand,

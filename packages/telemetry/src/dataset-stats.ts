@@ -87,9 +87,9 @@ export interface DriftedField {
   readonly id: string;
   /** It comes from inside a file, and may be a cell value, so it must stay out of logs and labels. */
   readonly field: string;
-  /** The first file that had it. `load` is null if `unknown_fields: refuse` quarantined that file. */
+  /** The first file that had it, and when that arrived. */
   readonly key: string;
-  readonly load: string | null;
+  readonly load: string;
   readonly first_seen_at: string;
 }
 

@@ -59,6 +59,7 @@ export async function loadLocally(
     progress,
     whileLoading: (load) => withProgress(progress, load),
     onResult: report.add,
+    onDrift: report.addDrift,
     onCorrected: () => corrected++,
   };
   let datasets: Dataset[];

@@ -1,8 +1,10 @@
 import type { FileProblem, RecordProblem } from "#convert";
 import type { LoadResult } from "#load";
 import type { PublishedTable } from "#publish";
+import type { DriftedField } from "#telemetry";
 import { EXIT } from "../process.ts";
 import { formatTables } from "../publishing.ts";
+import { describeDrift } from "./drift.ts";
 import { print, printJson } from "./output.ts";
 import { displayPath, escapeControls, formatTable, paint, plural, wrap } from "./text.ts";
 
@@ -43,6 +45,7 @@ export class RunReport {
   tables: readonly PublishedTable[] = [];
   readonly #json: boolean;
   readonly #totals = new Map<string, DatasetTotals>();
+  readonly #drift: string[] = [];
   readonly #startedAt = performance.now();
   #hasListedFiles = false;
 
@@ -66,6 +69,11 @@ export class RunReport {
       print(describeResult(result).join("\n"));
       this.#hasListedFiles = true;
     }
+  };
+
+  readonly addDrift = (dataset: string, drift: readonly DriftedField[]): void => {
+    for (const sentence of describeDrift(drift))
+      this.#drift.push(wrap(`${paint("yellow", "drift")}  ${paint("bold", dataset)}: ${escapeControls(sentence)}`, 2));
   };
 
   /** How many files ended with this status, or how many there were in all. */
@@ -94,6 +102,7 @@ export class RunReport {
     );
     if (outputs.length > 0) print(`${formatTable(["Parquet", ""], outputs)}\n`);
     if (this.tables.length > 0) print(`${formatTables(this.tables)}\n`);
+    if (this.#drift.length > 0) print(`${this.#drift.join("\n")}\n`);
     print(this.#conclusion());
   }
 

@@ -1,5 +1,6 @@
 import type { DatasetStatus, StatusReport } from "#ops/status";
-import { formatDuration, plural } from "#telemetry";
+import { formatDuration, plural, summarizeTroubles } from "#telemetry";
+import { describeDrift } from "./drift.ts";
 import { print } from "./output.ts";
 import { escapeControls, formatTable, paint, wrap } from "./text.ts";
 
@@ -29,6 +30,7 @@ export function printStatus(statuses: readonly DatasetStatus[]): void {
     ...(statuses.some((row) => row.version_gap) && { "version gap": (row: DatasetStatus) => row.version_gap }),
     "dead letters": (row) => row.dead_letters,
     "last load": (row) => ago(row.last_load_at),
+    ...(statuses.some((row) => row.drift.length) && { "new fields": (row: DatasetStatus) => row.drift.length }),
     expected: (row) =>
       row.expect_every_seconds === null ? "-" : `every ${formatDuration(row.expect_every_seconds * 1000)}`,
     ...(statuses.some((row) => row.queued !== null) && {
@@ -45,8 +47,8 @@ export function printStatus(statuses: readonly DatasetStatus[]): void {
   if (remarks.length > 0) print(`\n${remarks.join("\n")}`);
 }
 
-function remarksOn({ troubles, oldest_waiting: oldest, undelivered }: DatasetStatus): string[] {
-  const remarks = troubles.map(({ message }) => message);
+function remarksOn({ troubles, drift, oldest_waiting: oldest, undelivered }: DatasetStatus): string[] {
+  const remarks = [...summarizeTroubles(troubles), ...describeDrift(drift)];
   if (oldest) remarks.push(`${oldest.key} has waited longest, because ${oldest.reason}.`);
   for (const { receiver, count, failure } of undelivered) {
     if (troubles.some(({ subject }) => subject === receiver)) continue;

@@ -23,9 +23,8 @@ import {
   sweepSetAside,
 } from "#load";
 import type { Abortable } from "#store";
-import type { Emit } from "#telemetry";
 import { type KnownOutcome, KnownOutcomes } from "./known-outcomes.ts";
-import { PendingFolds } from "./pending-folds.ts";
+import { type FoldOptions, PendingFolds } from "./pending-folds.ts";
 
 /** How far the listing runs ahead of the loads, so that progress has a total while memory stays bounded. */
 const LOOK_AHEAD = 10_000;
@@ -42,15 +41,13 @@ export class Progress {
   listed = false;
 }
 
-export interface RunOptions {
+export interface RunOptions extends FoldOptions {
   /** How many sources are in progress at once. At most one per core is converting, while the others wait on storage. */
   readonly concurrency?: number | undefined;
   /** Tries quarantined sources again. */
   readonly retry?: boolean | undefined;
   readonly maxBad?: Budget | undefined;
   readonly isReplay?: boolean | undefined;
-  readonly signal: AbortSignal;
-  readonly emit: Emit;
   readonly progress?: Progress;
   readonly onResult: (result: LoadResult) => void;
   /** Called for each quarantined source that `retry` passes over, even one that has left the input. */
@@ -135,7 +132,7 @@ export async function runTasks(tasks: AsyncIterable<RunTask> | Iterable<RunTask>
 
   const loader = new Loader({ threads: Math.min(concurrency, cores) });
   const pauses = new PauseCache({ signal });
-  const folds = new PendingFolds({ signal, emit });
+  const folds = new PendingFolds({ signal, emit, onDrift: options.onDrift });
   async function runTask({ dataset, found, archived, known, details = [] }: RunTask): Promise<void> {
     signal.throwIfAborted();
     const startedAt = performance.now();

@@ -1,7 +1,8 @@
 import { type Dataset, updateIndex, updateStates } from "#dataset";
 import type { IndexRow } from "#ledger";
 import { catchFailure } from "#load";
-import type { Emit } from "#telemetry";
+import type { DriftedField, Emit } from "#telemetry";
+import { readDrift } from "../expectations/index.ts";
 
 interface Unfolded {
   notes: number;
@@ -9,15 +10,24 @@ interface Unfolded {
   readonly details: IndexRow[];
 }
 
+export interface FoldOptions {
+  readonly signal: AbortSignal;
+  readonly emit: Emit;
+  /** Called at the end for each dataset in which something was recorded, since its index is then at hand. */
+  readonly onDrift?: ((dataset: string, drift: readonly DriftedField[]) => void) | undefined;
+}
+
+type Update = (...args: Parameters<typeof updateIndex>) => Promise<unknown>;
+
 const MAX_NOTES = 2000;
 const MAX_DETAILS = 50_000;
 
 /** Folds what a run has recorded into each dataset's index: now and then, so that memory stays flat, and at the end. */
 export class PendingFolds {
-  readonly #options: { readonly signal: AbortSignal; readonly emit: Emit };
+  readonly #options: FoldOptions;
   readonly #datasets = new Map<Dataset, Unfolded>();
 
-  constructor(options: { readonly signal: AbortSignal; readonly emit: Emit }) {
+  constructor(options: FoldOptions) {
     this.#options = options;
   }
 
@@ -29,11 +39,16 @@ export class PendingFolds {
   }
 
   async finish(): Promise<void> {
-    for (const [dataset, unfolded] of this.#datasets) await this.#fold(updateStates, dataset, unfolded);
+    const { onDrift } = this.#options;
+    const update: Update = async (dataset, options) => {
+      const states = await updateStates(dataset, options);
+      onDrift?.(dataset.name, await readDrift(dataset, states, options));
+    };
+    for (const [dataset, unfolded] of this.#datasets) await this.#fold(update, dataset, unfolded);
   }
 
   /** The loads are safe whether or not this succeeds, and the notes stay for the next process. */
-  async #fold(update: typeof updateIndex | typeof updateStates, dataset: Dataset, unfolded: Unfolded): Promise<void> {
+  async #fold(update: Update, dataset: Dataset, unfolded: Unfolded): Promise<void> {
     unfolded.notes = 0;
     const updating = update(dataset, { ...this.#options, details: unfolded.details.splice(0) }).then(() => undefined);
     const failed = await catchFailure(updating, this.#options);

@@ -7,6 +7,7 @@ import { readLag } from "#publish";
 import type { DeadLetter } from "#queue";
 import type { Abortable } from "#store";
 import type { DatasetStats } from "#telemetry";
+import { readExpectationStats } from "../expectations/index.ts";
 import type { OpsContext } from "../index.ts";
 import { isoTime } from "../time.ts";
 import { findHealthIssues, type HealthIssue } from "./health.ts";
@@ -126,9 +127,7 @@ export async function readLedgerStats(view: LedgerView, { signal }: Abortable): 
     queued: queue && queue.jobs.filter((job) => job.dataset === name).length,
     last_load_at: isoTime(states.lastLoadedAt),
     expect_every_seconds: settings.expectEveryMs && settings.expectEveryMs / 1000,
-    missing_periods: [],
-    unusual_volumes: [],
-    drift: [],
+    ...(await readExpectationStats(view, history, { signal })),
     last_produced_at: isoTime(queue?.lastTime(name, "produced")),
     last_gone_at: isoTime(queue?.lastTime(name, "gone")),
     last_archive_failure_at: isoTime(queue?.lastTime(name, "archive_failed")),
