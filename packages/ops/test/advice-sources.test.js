@@ -30,7 +30,13 @@ test("a dead letter's advice builds on the newest revision, whether or not its f
   expect(choicesOf(advice)).toMatchObject([{ ...allowed, tried: "source" }, { discards: 1 }]);
 
   await lake.open(withStatuses(2, ["OK", "HELD", "VOID"]));
-  expect(await adviceNow()).toEqual({ newest_revision: 2, fits_newest: true, causes: [], remedy: null });
+  expect(await adviceNow()).toMatchObject({
+    newest_revision: 2,
+    newest_counts: { loaded: 2 },
+    fits_newest: true,
+    causes: [],
+    remedy: null,
+  });
 
   await lake.open(withStatuses(3, ["OK", "HELD"]));
   rmSync(lake.input.url("a.csv"));
@@ -39,7 +45,7 @@ test("a dead letter's advice builds on the newest revision, whether or not its f
   await lake.deliver({ "not-a-folder": "" });
   vi.stubEnv("TMPDIR", lake.input.url("not-a-folder"));
   onTestFinished(() => vi.unstubAllEnvs());
-  expect(await adviceNow()).toEqual({ newest_revision: 3, fits_newest: false, causes: [], remedy: null });
+  expect(await adviceNow()).toMatchObject({ newest_revision: 3, fits_newest: false, causes: [], remedy: null });
 });
 
 test.for([
