@@ -14,6 +14,9 @@ x-minio-login: &minio-login
 
 x-events-token: &events-token ${HEADRACE_EVENTS_TOKEN:-headrace-local-events}
 
+# The variables of the config's `notify`, for the two services that send notifications.
+x-notify-env: &notify-env [{ path: notify.env, required: false }]
+
 x-headrace: &headrace
   build: { context: ., dockerfile: infra/Dockerfile }
   environment: &environment
@@ -86,7 +89,13 @@ services:
     <<: *headrace
     build: { context: ., dockerfile: infra/Dockerfile, target: publisher }
     command: [publish, --config, infra/fleet.yaml, --every, 30s]
+    env_file: *notify-env
     stop_grace_period: 15s
+
+  monitor:
+    <<: *headrace
+    command: [status, --config, infra/fleet.yaml, --every, 1m, --json]
+    env_file: *notify-env
 
   console:
     <<: *headrace

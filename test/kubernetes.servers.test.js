@@ -5,6 +5,7 @@ import { findOnPath } from "../infra/servers/install.js";
 import { deltaQuery } from "./support/delta-rs.js";
 import { readSamples } from "./support/metrics.js";
 import { startLocalCluster } from "./support/pods.js";
+import { startReceiver } from "./support/receiver.js";
 import { connectRedis, describeWithServers, s3 } from "./support/servers.js";
 
 const readText = (path) => fs.readFileSync(new URL(`../${path}`, import.meta.url), "utf8");
@@ -32,7 +33,9 @@ async function readKedaMetric(redis) {
 /** A role that lacks a permission for the index or a cache still gives right answers, so only its log shows the lack. */
 async function withoutWarnings(ended) {
   const result = await ended;
-  expect(result.logs.filter(({ event }) => /index_not_updated|compaction_failed/.test(event))).toEqual([]);
+  expect(
+    result.logs.filter(({ event }) => /index_not_updated|notifications_delayed|compaction_failed/.test(event)),
+  ).toEqual([]);
   return result;
 }
 
@@ -62,7 +65,9 @@ describeWithServers("the Kubernetes manifests", () => {
     "run a working fleet in which each role has only its own S3 policy, as AWS applies it",
     { timeout: 300_000 },
     async () => {
-      const cluster = await startLocalCluster();
+      const receiver = await startReceiver();
+      const notify = [{ webhook: "${HOOK_URL}", on: ["published", "unhealthy"] }];
+      const cluster = await startLocalCluster({ notify, notifySecret: { HOOK_URL: receiver.url } });
       const Bucket = cluster.bucket;
       const redis = connectRedis(cluster.redis.url);
       const runJob = async (name, options) => withoutWarnings((await cluster.startPod(name, options)).ended);
@@ -101,6 +106,8 @@ describeWithServers("the Kubernetes manifests", () => {
       expect(pass).toMatchObject({ changed: ["payments", "loads"] });
       expect(await publisher.scrape()).toMatchObject({ [series("publish_passes_total", ',result="changed"')]: 1 });
       expect(await listVersions("processed/_headrace/payments/index/inbox/")).toEqual([]);
+      await receiver.received(1);
+      expect(receiver.accepted[0]).toMatchObject({ type: "published", data: { added_count: 1 } });
 
       // With no producer or worker running, the monitor serves every metric that the alerts use.
       const monitor = await deploy(cluster, "monitor");
@@ -117,6 +124,8 @@ describeWithServers("the Kubernetes manifests", () => {
       });
       for (const name of ["load", "produced", "gone"])
         expect(gauges[series(`last_${name}_age_seconds`)]).toBeLessThan(300);
+      await monitor.logged(({ event }) => event === "notification_sent");
+      expect(receiver.accepted[1]).toMatchObject({ type: "unhealthy", data: { troubles: [{ code: "source_gone" }] } });
       expect((await monitor.stop()).code).toBe(0);
 
       // The console's policy lets it read dead letters, rejects, history and the tables' figures, and record decisions.

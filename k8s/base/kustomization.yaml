@@ -21,6 +21,12 @@ patches:
   # Only the publisher's image has DuckDB.
   - patch: '[{ "op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "headrace-publisher" }]'
     target: { kind: Deployment, name: headrace-publisher }
+  # Only these two send notifications, so only they get the receivers' URLs and secrets.
+  - patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/envFrom/-
+        value: { secretRef: { name: headrace-notify, optional: true } }
+    target: { kind: Deployment, name: headrace-(publisher|monitor) }
 
 labels:
   - pairs: { app.kubernetes.io/name: headrace }

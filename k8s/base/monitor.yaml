@@ -1,4 +1,5 @@
-# The monitor serves the datasets' gauges, so that they exist even when no producer or worker runs. It writes nothing.
+# The monitor serves the datasets' gauges, so that they exist even when no producer or worker runs. It also sends the
+# notifications of dead letters, troubles and drift.
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: headrace-monitor }

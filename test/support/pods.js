@@ -33,7 +33,8 @@ async function createUsers(bucket) {
   return Object.fromEntries(await Promise.all(ROLES.map(createUser)));
 }
 
-export async function startLocalCluster() {
+/** `notify` is added to the config, and `notifySecret` holds its variables. */
+export async function startLocalCluster({ notify = [], notifySecret = {} } = {}) {
   const [bucket, redis] = await Promise.all([freshBucket({ versioned: true }), privateRedis()]);
   const [objects, users] = await Promise.all([
     buildKustomization("overlays/local"),
@@ -64,12 +65,15 @@ export async function startLocalCluster() {
     const { data } = findObject(pod.volumes.find((volume) => volume.name === mount.name).configMap.name, "ConfigMap");
     const files = Object.entries(data).map(([file, text]) => [
       file,
-      editConfig(text.replaceAll("s3://lake", `s3://${bucket}`)),
+      editConfig(text.replaceAll("s3://lake", `s3://${bucket}`)) +
+        (file === "headrace.yaml" ? `notify: ${JSON.stringify(notify)}\n` : ""),
     ]);
 
     const env = { REDIS_URL: undefined, AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined };
-    for (const { configMapRef } of container.envFrom)
-      Object.assign(env, findObject(configMapRef.name, "ConfigMap").data);
+    for (const { configMapRef, secretRef } of container.envFrom) {
+      if (secretRef?.name === "headrace-notify") Object.assign(env, notifySecret);
+      else Object.assign(env, findObject(configMapRef.name, "ConfigMap").data);
+    }
     for (const { name: variable, valueFrom } of container.env) {
       const { name: secretName, key } = valueFrom.secretKeyRef;
       if (key in findObject(secretName, "Secret").data) env[variable] = secret[key];

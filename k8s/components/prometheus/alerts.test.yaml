@@ -269,3 +269,19 @@ tests:
               summary: "Publishing orders has failed in a way that no retry mends."
               runbook: docs/runbook.md#the-tables-are-behind
       - { alertname: HeadracePublishBlocked, eval_time: 21m }
+
+  - name: a notification alerts once it has waited 15 minutes, and until it is delivered
+    interval: 1m
+    input_series:
+      - series: 'headrace_undelivered_age_seconds{namespace="headrace", dataset="orders"}'
+        values: 0+60x19 0x9
+    alert_rule_test:
+      - { alertname: HeadraceUndelivered, eval_time: 15m }
+      - alertname: HeadraceUndelivered
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: warning, owner: platform }
+            exp_annotations:
+              summary: "A notification of orders has been undelivered for over 15 minutes."
+              runbook: docs/runbook.md#notifications-are-not-delivered
+      - { alertname: HeadraceUndelivered, eval_time: 21m }

@@ -109,6 +109,13 @@ spec:
             summary: "Publishing {{ $labels.dataset }} has failed in a way that no retry mends."
             runbook: docs/runbook.md#the-tables-are-behind
 
+        - alert: HeadraceUndelivered
+          expr: max by (namespace, dataset) (headrace_undelivered_age_seconds) > 900
+          labels: { severity: warning, owner: platform }
+          annotations:
+            summary: "A notification of {{ $labels.dataset }} has been undelivered for over 15 minutes."
+            runbook: docs/runbook.md#notifications-are-not-delivered
+
         - alert: HeadraceArchiveFailing
           expr: min by (namespace, dataset) (headrace_last_archive_failure_age_seconds) < 900
           labels: { severity: warning, owner: platform }

@@ -6,13 +6,14 @@ import { EXIT, stopSignal } from "../process.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { escapeControls, paint, plural, wrap } from "../terminal/text.ts";
 
-type Flags = QueueFlags & Pick<DoctorOptions, "role">;
+type Flags = QueueFlags & Pick<DoctorOptions, "role" | "sendTest">;
 
 const COLOURS = { ok: "green", failed: "red", skipped: "dim" } as const;
 
 export function doctorCommand(program: Command): void {
   addDatasetCommand(program, "doctor", ["doctor", "doctor --dataset orders --no-queue", "doctor --role publisher"])
     .description("check the config, the stores and Redis, and say what to fix")
+    .option("--send-test", "send a test notification to each receiver")
     .option("--no-queue", "do not check Redis")
     .addOption(
       new Option("--role <role>", "whose credentials these are").choices(["worker", "publisher"]).default("worker"),
@@ -28,6 +29,7 @@ async function action(flags: Flags): Promise<void> {
     datasets: flags.dataset,
     queue,
     role: flags.role,
+    sendTest: flags.sendTest,
     signal: stopSignal(),
   })) {
     const { status, check, dataset, message } = result;

@@ -5,11 +5,12 @@ import { type Config, UsageError, whyNotRegistrable } from "#contract";
 import { checkArchivable, type Dataset, openDatasets, whyInputIsShifted, whyRevisionIsOld } from "#dataset";
 import { checkScratchWritable } from "#runner";
 import { type Abortable, isGone, type Store } from "#store";
+import { checkReceiver } from "./receivers.ts";
 import { checkDuckDb, checkTables } from "./tables.ts";
 
 /** The object that `doctor --json` prints for each check. */
 export interface DoctorCheck {
-  readonly check: "input" | "output" | "contract" | "archive" | "tables" | "duckdb" | "scratch" | "redis";
+  readonly check: "input" | "output" | "contract" | "archive" | "tables" | "duckdb" | "scratch" | "redis" | "notify";
   /** Null for what all datasets share. */
   readonly dataset: string | null;
   readonly status: "ok" | "failed" | "skipped";
@@ -20,6 +21,8 @@ export interface DoctorCheck {
 export interface DoctorOptions extends Abortable {
   readonly datasets?: readonly string[] | undefined;
   readonly queue: boolean;
+  /** Whether to send each receiver a notification. */
+  readonly sendTest?: boolean | undefined;
   /** Whose credentials these are. A worker, which is the default, need not be able to publish. */
   readonly role?: "worker" | "publisher" | undefined;
 }
@@ -40,6 +43,8 @@ export async function* doctor(config: Config, options: DoctorOptions): AsyncGene
     yield* results;
   }
   if (datasets.some(({ settings }) => settings.publish)) yield report("duckdb", null, checkDuckDb({ isPublisher }));
+  const receivers = new Set(datasets.flatMap(({ settings }) => settings.notify));
+  yield* await Promise.all(Array.from(receivers, (each) => report("notify", null, checkReceiver(each, options))));
   yield report("scratch", null, checkScratch());
   if (options.queue) yield report("redis", null, checkQueue(config));
 }
