@@ -10,6 +10,7 @@ import { HttpError, installErrorHandler } from "./errors.ts";
 import { checkToken, guardAllRoutes, guardApi } from "./guards.ts";
 import { datasetRoutes } from "./routes/datasets.ts";
 import { deadLetterRoutes } from "./routes/dead-letters.ts";
+import { expectationRoutes } from "./routes/expectations.ts";
 import { loadRoutes } from "./routes/loads.ts";
 import { overviewRoutes } from "./routes/overview.ts";
 import { uploadCheckRoutes } from "./routes/upload-check.ts";
@@ -55,7 +56,14 @@ export async function serveConsole(options: ConsoleOptions): Promise<{ link: str
       api.setNotFoundHandler(() => {
         throw new HttpError(404, "There is no such route.");
       });
-      for (const addRoutes of [overviewRoutes, deadLetterRoutes, loadRoutes, datasetRoutes, uploadCheckRoutes])
+      for (const addRoutes of [
+        overviewRoutes,
+        deadLetterRoutes,
+        loadRoutes,
+        datasetRoutes,
+        expectationRoutes,
+        uploadCheckRoutes,
+      ])
         addRoutes(api, context);
     },
     { prefix: "/api" },

@@ -1,6 +1,7 @@
 import { formatDuration } from "../../../packages/telemetry/src/format.ts";
 
 export { formatBytes, formatCount, formatDuration, plural } from "../../../packages/telemetry/src/format.ts";
+export { summarizeTroubles } from "../../../packages/telemetry/src/troubles.ts";
 // Every key, value and message is escaped, so that its control characters cannot hide or reorder the text around it.
 export { escapeControls } from "../../../packages/telemetry/src/escape-controls.ts";
 

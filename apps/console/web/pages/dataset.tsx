@@ -7,11 +7,18 @@ import { escapeControls } from "../format.ts";
 import { buildUrl } from "../router.ts";
 import { TableCard } from "./contract-table.tsx";
 import { PauseBadge } from "./datasets.tsx";
+import { DriftNotice, ExpectationsTab } from "./expectations.tsx";
 import { ContractText, RevisionCard } from "./revisions.tsx";
 import { Tables } from "./tables.tsx";
 import { UploadCheck } from "./upload-check.tsx";
 
-const TABS = { "": "Tables", contract: "Contract", revisions: "Revisions", try: "Try a file" };
+const TABS = {
+  "": "Tables",
+  expectations: "Expectations",
+  contract: "Contract",
+  revisions: "Revisions",
+  try: "Try a file",
+};
 
 export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode {
   const response = useApi<DatasetDetails>(`/datasets/${name}`, POLL);
@@ -39,7 +46,9 @@ export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode
             <PauseButton name={name} isPaused={paused_at !== null} />
           </PageHeader>
           <Tabs label="Parts of the dataset" titles={TABS} active={tab} urlFor={tabUrl} />
+          {(tab === "" || tab === "contract") && <DriftNotice dataset={name} />}
           {tab === "" && <Tables dataset={name} />}
+          {tab === "expectations" && <ExpectationsTab dataset={name} />}
           {tab === "contract" && (
             <>
               {contract.tables.map((table, index) => (

@@ -8,7 +8,15 @@ import { Chart } from "../components/chart.tsx";
 import { Badge, Stat, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, PageHeader, Tabs } from "../components/layout.tsx";
 import { ListingAge } from "../components/lists.tsx";
-import { escapeControls, formatAge, formatBytes, formatCount, plural, formatDuration } from "../format.ts";
+import {
+  escapeControls,
+  formatAge,
+  formatBytes,
+  formatCount,
+  plural,
+  formatDuration,
+  summarizeTroubles,
+} from "../format.ts";
 import { buildUrl, currentUrlWith, historyUrl, queryParam } from "../router.ts";
 
 const RANGE_LABELS: Record<ActivityRange, string> = { "1h": "Hour", "24h": "Day", "7d": "Week", "30d": "Month" };
@@ -16,6 +24,7 @@ const RANGE_LABELS: Record<ActivityRange, string> = { "1h": "Hour", "24h": "Day"
 const isPaused = (report: StatusJson): boolean => "paused_at" in report && report.paused_at !== null;
 const isPartial = (report: StatusJson): report is PartialStatus => "partial" in report;
 const needsAttention = (report: StatusJson): boolean => "error" in report || report.troubles.length > 0;
+const isDismissible = (code: string): boolean => code === "missing_period" || code === "unusual_volume";
 const urgency = (report: StatusJson): number => (needsAttention(report) ? 2 : Number(isPaused(report)));
 const pollSoonerIfPartial = (status?: StatusResponse): number => (status?.datasets.some(isPartial) ? 1000 : POLL());
 
@@ -82,6 +91,11 @@ function DatasetTitle({ report }: { report: StatusJson }): VNode {
       {needsAttention(report) && <Badge tone="bad">Needs attention</Badge>}
       {isPaused(report) && <Badge tone="warn">Paused</Badge>}
       {urgency(report) === 0 && !isPartial(report) && <Badge tone="good">Healthy</Badge>}
+      {"drift" in report && report.drift.length > 0 && (
+        <a href={`/datasets/${report.dataset}/expectations`}>
+          <Badge tone="warn">{plural(report.drift.length, "new field")}</Badge>
+        </a>
+      )}
     </h2>
   );
 }
@@ -140,7 +154,15 @@ function describeBacklog(status: DatasetStatus | PartialStatus): string {
 function HealthIssues({ dataset, troubles, dead_letters_by_code }: DatasetStatus | PartialStatus): VNode {
   return (
     <ul class="health-issues">
-      {troubles.map(({ code, message }) => code !== "dead_letters" && <li key={code}>{escapeControls(message)}</li>)}
+      {troubles.map(
+        ({ code, message }) =>
+          code !== "dead_letters" && !isDismissible(code) && <li key={message}>{escapeControls(message)}</li>,
+      )}
+      {summarizeTroubles(troubles.filter(({ code }) => isDismissible(code))).map((message) => (
+        <li key={message}>
+          <a href={`/datasets/${dataset}/expectations`}>{escapeControls(message)}</a>
+        </li>
+      ))}
       {Object.entries(dead_letters_by_code).map(([code, files]) => (
         <li key={code}>
           <a href={buildUrl("/dead-letters", { dataset, code })}>

@@ -5,7 +5,9 @@
  */
 import pLimit from "p-limit";
 import type { Dataset } from "#dataset";
+import { readDatasetHistory } from "#ledger";
 import { type DeadLetterRef, findDeadLetters, type ListedDeadLetter, readListed } from "../dlq/list.ts";
+import { type Expectations, readExpectations } from "../expectations/index.ts";
 import type { OpsContext } from "../index.ts";
 import { DATASETS_AT_ONCE, type LedgerStats, type StatusReport } from "../status/index.ts";
 import type { InputSurvey } from "../status/input-survey.ts";
@@ -94,6 +96,15 @@ export class ListingCache {
   async activity(query: ListingQuery & { readonly range: ActivityRange }): Promise<Dated<{ datasets: Activity[] }>> {
     const { value, asOf } = await this.#chosenViews(query);
     return dated(asOf, { datasets: value.map((view) => activityOf(view, query.range)) });
+  }
+
+  /** The decisions are read anew, so that a dismissal shows at once. */
+  async expectations(query: ListingQuery & { readonly dataset: string }): Promise<Dated<Expectations>> {
+    const cached = await this.#chosenViews(query);
+    // A dataset that is new in the config is not in a cached reading.
+    const { value, asOf } = cached.value.length > 0 ? cached : await this.#chosenViews({ ...query, fresh: true });
+    const view = value[0]!;
+    return dated(asOf, await readExpectations(view, await readDatasetHistory(view.dataset.ledger, view)));
   }
 
   async loads(query: ListingQuery & LoadQuery): Promise<Dated<Page<LoadRow>>> {
