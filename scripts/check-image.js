@@ -19,12 +19,13 @@ const ROOT = join(import.meta.dirname, "..");
 const STORAGE = join(ROOT, ".cache/images");
 const WAIT_MS = 120_000;
 
+const AMOUNT = { type: "decimal", precision: 9, scale: 2 };
 // Only DuckDB can split a load into partitions, so this table needs the publisher's own image.
 const CONTRACT = {
   dataset: "payments",
   version: 1,
   tables: {
-    payments: { partition_by: ["region"], columns: { id: "int64", region: "string", amount: "decimal(9,2)" } },
+    payments: { partition_by: ["region"], columns: { id: "int64", region: "string", amount: AMOUNT } },
   },
 };
 const ROWS = [
@@ -50,11 +51,17 @@ async function startContainer(image, args, { configFolder, env, cleanUp }) {
   cleanUp.defer(() => buildah("rm", container));
   const variables = Object.entries(env).flatMap(([name, value]) => ["--env", `${name}=${value}`]);
   const options = ["--isolation", "chroot", "--volume", `${configFolder}:/etc/headrace:ro`, ...variables];
-  const child = spawn(BUILDAH, [...BUILDAH_FLAGS, "run", ...options, container, "--", ...args], {
-    stdio: ["ignore", "inherit", "inherit"],
+  // Buildah answers SIGTERM by killing its child, so the signal goes to the container's own process, as an engine's does.
+  const command = ["sh", "-c", 'echo $$ && exec "$@" >&2', "sh", ...args];
+  const child = spawn(BUILDAH, [...BUILDAH_FLAGS, "run", ...options, container, "--", ...command], {
+    stdio: ["ignore", "pipe", "inherit"],
   });
   const exited = once(child, "exit").then(([code]) => code);
-  const stop = () => (child.kill("SIGTERM"), exited);
+  const [pid] = await Promise.race([once(child.stdout, "data"), exited.then(() => [])]);
+  function stop() {
+    if (pid && child.exitCode === null) process.kill(Number(pid), "SIGTERM");
+    return exited;
+  }
   cleanUp.defer(stop);
   return { exited, stop };
 }
@@ -104,7 +111,8 @@ fs.mkdirSync(configFolder);
 fs.writeFileSync(join(configFolder, "payments.yaml"), YAML.stringify(CONTRACT));
 fs.writeFileSync(join(configFolder, "headrace.yaml"), YAML.stringify(config));
 
-const options = { configFolder, env: { ...s3Env, REDIS_URL: redisUrl }, cleanUp };
+// A chroot has no PID namespace, so tini is not PID 1 here, and would warn of that.
+const options = { configFolder, env: { ...s3Env, REDIS_URL: redisUrl, TINI_SUBREAPER: "1" }, cleanUp };
 const headrace = (image, args) => startContainer(image, [...images[image].Entrypoint, ...args], options);
 
 const services = [];
