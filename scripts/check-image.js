@@ -1,6 +1,6 @@
 // Builds both targets of the Dockerfile with Buildah, and runs a fleet from them against Redis and MinIO: each container
 // with its image's entry point, user and variables. It needs Linux and root, but no engine and no container registry.
-// The base image and the layers are kept in .cache/images, so a second run builds only what has changed.
+// The base image and the layers are kept in the cache folder, so a second run builds only what has changed.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -11,12 +11,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import YAML from "yaml";
 import { ensureBaseImage } from "../infra/base-image.js";
 import { createBucket, removeProductionVariables, s3Client, startServers } from "../infra/servers/index.js";
+import { CACHE_FOLDER } from "../infra/servers/install.js";
 import { freePort } from "../infra/servers/launch.js";
 import { runTool, tools } from "../infra/tools.js";
 import { deltaQuery } from "../test/support/delta-rs.js";
 
 const ROOT = join(import.meta.dirname, "..");
-const STORAGE = join(ROOT, ".cache/images");
+const STORAGE = join(CACHE_FOLDER, "images");
 const WAIT_MS = 120_000;
 
 const AMOUNT = { type: "decimal", precision: 9, scale: 2 };
@@ -40,7 +41,15 @@ const buildah = async (...args) =>
 
 async function buildImage(name, baseImage, ...flags) {
   console.log(`Building ${name}`);
-  const options = ["--isolation", "chroot", "--pull-never", "--layers", "--build-arg", `NODE_IMAGE=${baseImage}`];
+  const options = [
+    "--isolation",
+    "chroot",
+    "--pull-never",
+    "--layers",
+    "--force-rm",
+    "--build-arg",
+    `NODE_IMAGE=${baseImage}`,
+  ];
   await buildah("build", ...options, "--file", join(ROOT, "infra/Dockerfile"), "--tag", name, ...flags, ROOT);
   return JSON.parse(await buildah("inspect", "--type", "image", name)).OCIv1.config;
 }

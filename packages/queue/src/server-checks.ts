@@ -71,5 +71,5 @@ export function whyRefused(error: NodeJS.ErrnoException, settings: QueueConfig):
 }
 
 function aclFor(settings: QueueConfig): string {
-  return `~${keyPrefix(settings)}:* +@read +@write +@scripting +@connection +@transaction -@dangerous +info +time`;
+  return `~${keyPrefix(settings)}:* +@read +@write +@scripting +@connection +@transaction -@dangerous +info +select +time`;
 }

@@ -6,9 +6,8 @@ import { connectRedis, describeWithServers, freePort } from "../../../test/suppo
 import { redisWith, startRedisProxy } from "./redis-servers.js";
 import { drain, enqueue, failure, LOADED, openQueues, settingsFor, startWorker } from "./support.js";
 
-const ACL = /ACL SETUSER headrace on >PASSWORD \\?\s*(~.+)/.exec(
-  fs.readFileSync(new URL("../../../docs/deploy.md", import.meta.url), "utf8"),
-)[1];
+const GUIDE = fs.readFileSync(new URL("../../../docs/deploy.md", import.meta.url), "utf8");
+const ACL = /ACL SETUSER headrace on '>PASSWORD' '(.+)' \\\s+(.+)/.exec(GUIDE).slice(1).join(" ");
 
 const check = (url) => checkRedis(settingsFor({ url, name: "headrace" }));
 

@@ -179,7 +179,7 @@ describeWithServers("when Redis fails", () => {
     const handle = vi.fn(async () => LOADED);
     const startedAt = performance.now();
     const { events, done } = await startWorker(settings, handle, { untilEmpty: true });
-    const refusals = () => events.filter(({ message }) => message?.startsWith("OOM")).length;
+    const refusals = () => events.filter(({ message }) => message?.includes("OOM command not allowed")).length;
     await expect.poll(refusals, { timeout: 30_000 }).toBeGreaterThanOrEqual(2);
     await queues.redis.config("SET", "maxmemory", "0");
     await done;
