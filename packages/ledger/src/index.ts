@@ -45,7 +45,7 @@ export { currentVersion } from "./state/current-version.ts";
 export * from "./state/dataset-history.ts";
 export * from "./state/dead-letters.ts";
 export * from "./state/decision-index.ts";
-export { markDelivered } from "./state/delivered-rows.ts";
+export * from "./state/delivered-rows.ts";
 export * from "./state/delivery-order.ts";
 export * from "./state/fixed-records.ts";
 export { IdSet } from "./state/id-set.ts";

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { receiptRow, SourceStateIndex } from "#ledger";
+import { DecisionIndex, fieldId, receiptRow, SourceStateIndex, UnknownFields } from "#ledger";
 import { readDrift } from "#ops/expectations";
+import { IndexSnapshot } from "../../ledger/src/indexing/index-snapshot.ts";
 import { csv, intercepted } from "../../load/test/lake.js";
 import { watchedLake } from "./watched-lake.js";
 
@@ -95,4 +96,22 @@ test("however many files bring new fields, only ten receipts are read", async ()
   const drift = await readDrift(dataset, states);
   expect(drift.map(({ field }) => field)).toEqual(Array.from({ length: 10 }, (_, n) => `key${11 - n}`));
   expect(requests).toEqual(Array(10).fill(expect.stringContaining("/receipts/")));
+});
+
+test("of two files that S3 dates in the same second, the one that loaded first sets the baseline", async () => {
+  const lake = await watchedLake({});
+  await lake.loadInTurn({ "a.csv": csv("a"), "b.csv": withColumns("b", "coupon") });
+  const { ledger } = await lake.open();
+  const receipts = await Promise.all((await lake.receipts()).map((entry) => ledger.receipts.read(entry)));
+  for (const ids of [
+    ["0", "f"],
+    ["f", "0"],
+  ]) {
+    const rows = receipts.map(receiptRow).map(({ row, ...table }, n) => {
+      const loadedAt = row.details.key === "a.csv" ? 1 : 2;
+      return { ...table, row: { ...row, time: 0, delay: 0, loadedAt, sourceId: ids[n].repeat(32) } };
+    });
+    const fields = new UnknownFields(new IndexSnapshot().with(rows).version(1), new DecisionIndex([]));
+    expect(fields.findNew()).toMatchObject([{ id: fieldId("coupon") }]);
+  }
 });

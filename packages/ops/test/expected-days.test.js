@@ -47,7 +47,7 @@ test("a weekday is missing from its deadline until its file loads, even if that 
     { code: "missing_period", subject: "2099-03-05", message: expect.stringContaining("due 4d") },
   ]);
   await lake.load(sales("05", "09"));
-  expect(await lake.status()).toMatchObject({ healthy: true });
+  expect(await lake.status()).toMatchObject({ healthy: true, next_due_at: "2099-03-10T07:00:00.000Z" });
 
   lake.contract = { ...DAILY, version: 2 };
   expect(await missing(lake)).toEqual([]);

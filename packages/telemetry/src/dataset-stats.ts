@@ -32,6 +32,8 @@ export interface DatasetStats {
   /** A duplicate adds no rows, so it does not count as a load here. */
   readonly last_load_at: string | null;
   readonly expect_every_seconds: number | null;
+  /** Under `expect`, the deadline of the next day that has no file yet. */
+  readonly next_due_at: string | null;
   /** These three leave out what an operator has dismissed. The newest comes first. */
   readonly missing_periods: readonly MissingPeriod[];
   readonly unusual_volumes: readonly UnusualVolume[];

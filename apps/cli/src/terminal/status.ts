@@ -31,8 +31,10 @@ export function printStatus(statuses: readonly DatasetStatus[]): void {
     "dead letters": (row) => row.dead_letters,
     "last load": (row) => ago(row.last_load_at),
     ...(statuses.some((row) => row.drift.length) && { "new fields": (row: DatasetStatus) => row.drift.length }),
-    expected: (row) =>
-      row.expect_every_seconds === null ? "-" : `every ${formatDuration(row.expect_every_seconds * 1000)}`,
+    expected: ({ next_due_at: due, expect_every_seconds: every }) => {
+      if (due !== null) return `in ${formatDuration(Date.parse(due) - Date.now())}`;
+      return every === null ? "-" : `every ${formatDuration(every * 1000)}`;
+    },
     ...(statuses.some((row) => row.queued !== null) && {
       "last listed": (row: DatasetStatus) => ago(row.last_produced_at),
     }),

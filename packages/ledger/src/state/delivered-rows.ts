@@ -17,3 +17,9 @@ export function markDelivered(records: VersionRecords, decisions: DecisionIndex)
   }
   return isDelivered;
 }
+
+/** Orders rows by arrival. S3's times are whole seconds, so within one, the file that loaded first comes first. */
+export function byArrival({ receipts, arrival, compareRows }: VersionRecords): (a: number, b: number) => number {
+  const loadedAt = receipts.number("loadedAt");
+  return (a, b) => arrival(a) - arrival(b) || loadedAt(a) - loadedAt(b) || compareRows(a, b);
+}

@@ -2,7 +2,7 @@
 import { fieldIdsIn } from "../indexing/field-ids.ts";
 import type { VersionRecords } from "../indexing/version-records.ts";
 import type { DecisionIndex } from "./decision-index.ts";
-import { markDelivered } from "./delivered-rows.ts";
+import { byArrival, markDelivered } from "./delivered-rows.ts";
 
 /** A manifest names no more than this, so a list of this length may lack its end. */
 const FULL_LIST = 100;
@@ -15,22 +15,25 @@ export class UnknownFields {
   readonly #records: VersionRecords;
   /** By id, the row of the earliest delivery that had each field. */
   readonly #firstRows = new Map<string, number>();
-  /** What arrived up to this time sets the baseline: the first delivery, and any whose fields are not known. */
-  #baselineUntil = Infinity;
-  #firstFullListAt = Infinity;
+  readonly #compare: (a: number, b: number) => number;
+  /** The deliveries up to this row set the baseline: the first, and any whose fields are not known. */
+  #baselineEnd: number | undefined;
+  #firstFullList: number | undefined;
 
   constructor(records: VersionRecords, decisions: DecisionIndex) {
     this.#records = records;
-    const { receipts, arrival } = records;
+    this.#compare = byArrival(records);
+    const { receipts } = records;
     const isLeft = markDelivered(records, decisions);
     /** Most loads have the same list, which need not be split again. */
     const earliestByList = new Map<string, number>();
-    let [known, firstArrival] = [0, Infinity];
+    let known = 0;
+    let first: number | undefined;
     for (const [row, list] of receipts.scan("fields")) {
       if (!isLeft[row]) continue;
       isLeft[row] = 0;
       known++;
-      firstArrival = Math.min(firstArrival, arrival(row));
+      if (this.#isEarlier(row, first)) first = row;
       if (!this.#isEarlier(row, earliestByList.get(list))) continue;
       if (earliestByList.size === MAX_FIELDS) earliestByList.clear();
       earliestByList.set(list, row);
@@ -38,16 +41,17 @@ export class UnknownFields {
       if (this.#firstRows.size > MAX_FIELDS) return;
     }
     const notKnown = receipts.rows().filter((row) => isLeft[row]);
-    if (known < Math.min(ENOUGH_LOADS, 99 * notKnown.length)) return;
-    this.#baselineUntil = notKnown.reduce((time, row) => Math.max(time, arrival(row)), firstArrival);
+    if (first === undefined || known < Math.min(ENOUGH_LOADS, 99 * notKnown.length)) return;
+    this.#baselineEnd = notKnown.reduce((last, row) => (this.#isEarlier(last, row) ? row : last), first);
   }
 
   /** The fields that no earlier delivery had, each with the row of the first that did. The newest comes first. */
   findNew(): { id: string; row: number }[] {
-    const { arrival, compareRows } = this.#records;
+    const baselineEnd = this.#baselineEnd;
+    if (baselineEnd === undefined) return [];
     return Array.from(this.#firstRows, ([id, row]) => ({ id, row }))
-      .filter(({ id, row }) => arrival(row) > this.#baselineUntil && !this.#mayHaveBeenCutOff(id, row))
-      .sort((a, b) => compareRows(b.row, a.row));
+      .filter(({ id, row }) => this.#isEarlier(baselineEnd, row) && !this.#mayHaveBeenCutOff(id, row))
+      .sort((a, b) => this.#compare(b.row, a.row));
   }
 
   /** Whether a delivery before the one in `row` had the field. */
@@ -58,17 +62,17 @@ export class UnknownFields {
 
   #add(row: number, ids: readonly string[]): void {
     for (const id of ids) if (this.#isEarlier(row, this.#firstRows.get(id))) this.#firstRows.set(id, row);
-    if (ids.length >= FULL_LIST) this.#firstFullListAt = Math.min(this.#firstFullListAt, this.#records.arrival(row));
+    if (ids.length >= FULL_LIST && this.#isEarlier(row, this.#firstFullList)) this.#firstFullList = row;
   }
 
   /** When a wide file loses a column, its 101st moves into the list. Only a name before a familiar one is surely new. */
   #mayHaveBeenCutOff(id: string, row: number): boolean {
-    if (this.#firstFullListAt >= this.#records.arrival(row)) return false;
+    if (this.#firstFullList === undefined || !this.#isEarlier(this.#firstFullList, row)) return false;
     const ids = fieldIdsIn(this.#records.receipts.json("fields", row)!);
     return ids.length >= FULL_LIST && !ids.slice(ids.indexOf(id)).some((other) => this.wasSeenBefore(other, row));
   }
 
   #isEarlier(row: number, other: number | undefined): boolean {
-    return other === undefined || this.#records.compareRows(row, other) < 0;
+    return other === undefined || this.#compare(row, other) < 0;
   }
 }

@@ -121,6 +121,7 @@ export interface DatasetStatus {
   readonly dead_letters_by_code: Readonly<Record<string, number>>;
   readonly last_load_at: string | null;
   readonly expect_every_seconds: number | null;
+  readonly next_due_at: string | null;
   readonly missing_periods: readonly { readonly day: string; readonly due_at: string; readonly cause: string | null }[];
   readonly unusual_volumes: readonly {
     readonly source_id: string;
@@ -135,7 +136,7 @@ export interface DatasetStatus {
     /** It comes from inside a file, so keep it out of logs. */
     readonly field: string;
     readonly key: string;
-    readonly load: string | null;
+    readonly load: string;
     readonly first_seen_at: string;
   }[];
   readonly undelivered: readonly {

@@ -31,14 +31,16 @@ export async function readExpectationStats(
   view: LedgerView,
   history: DatasetHistory,
   options: Abortable,
-): Promise<Pick<DatasetStats, "missing_periods" | "unusual_volumes" | "drift">> {
+): Promise<Pick<DatasetStats, "next_due_at" | "missing_periods" | "unusual_volumes" | "drift">> {
   const { dataset, states } = view;
   const { decisions } = history;
   const outliers = await findOutliers(dataset, history, Date.now(), options);
   const [open] = splitDismissed(outliers, "unusual_volume", decisions);
+  const days = (await listDays(view, history)).filter(({ day }) => !decisions.dismissalOf("missing_period", day));
   return {
-    missing_periods: (await listDays(view, history))
-      .filter(({ state, day }) => state === "missing" && !decisions.dismissalOf("missing_period", day))
+    next_due_at: days.find(({ state }) => state === "upcoming")?.due_at ?? null,
+    missing_periods: days
+      .filter(({ state }) => state === "missing")
       .map(({ day, due_at, cause }) => ({ day, due_at, cause }))
       .reverse(),
     unusual_volumes: await Promise.all(open.map((each) => readUnusualVolume(dataset, states.records, each, options))),

@@ -1,6 +1,6 @@
 /** Finds the files whose records are far from the median of those that arrived before them. */
 import type { Dataset } from "#dataset";
-import { type DatasetHistory, markDelivered, readCurrentLoads, type VersionRecords } from "#ledger";
+import { byArrival, type DatasetHistory, markDelivered, readCurrentLoads, type VersionRecords } from "#ledger";
 import type { Abortable } from "#store";
 import type { UnusualVolume } from "#telemetry";
 import { isoTime } from "../time.ts";
@@ -77,11 +77,12 @@ function medianOf(values: readonly number[]): number {
 }
 
 /** In order of arrival. A sort of bare numbers finds where they start, since it is far faster than one of rows. */
-function newestRows({ receipts, arrival, compareRows }: VersionRecords, isDelivered: Uint8Array): Uint32Array {
+function newestRows(records: VersionRecords, isDelivered: Uint8Array): Uint32Array {
+  const { receipts, arrival } = records;
   const rows = receipts.rows().filter((row) => isDelivered[row]);
   const since = Float64Array.from(rows, arrival).sort().at(-MAX_JUDGED) ?? -Infinity;
   return rows
     .filter((row) => arrival(row) >= since)
-    .sort(compareRows)
+    .sort(byArrival(records))
     .slice(-MAX_JUDGED);
 }
