@@ -5,6 +5,7 @@ import { publishTables } from "#ops/publish";
 import { status } from "#ops/status";
 import { StoreError } from "#store";
 import { startReceiver, URL_TOKEN } from "../../../test/support/receiver.js";
+import { isThorough } from "../../../test/support/thorough.js";
 import { csv, freshFolder, intercepted, Lake } from "../../load/test/lake.js";
 import { operatedLake } from "../../ops/test/operated-lake.js";
 import { Outbox } from "../src/outbox.ts";
@@ -109,13 +110,12 @@ test("a receiver that is down for a day loses nothing, even if its URL changes, 
 });
 
 test("a crash at any write loses no notification, and a repeat is the same", async () => {
-  const receiver = await startReceiver();
-  const lake = await lakeWith(webhook("hook", receiver));
+  const lake = await lakeWith();
   await lake.add({ "a.csv": csv("a"), "bad.csv": "other\n1\n" });
   const before = `${lake.root}/before`;
   fs.cpSync(lake.output.location, before, { recursive: true });
   let survived = 0;
-  for (let hasDied = true; hasDied; survived++) {
+  for (let hasDied = true; hasDied; survived += isThorough ? 1 : 2) {
     fs.rmSync(lake.output.location, { recursive: true });
     fs.cpSync(before, lake.output.location, { recursive: true });
     // A request of the process that died may arrive late, so each turn has its own receiver.
