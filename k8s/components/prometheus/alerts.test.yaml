@@ -22,6 +22,51 @@ tests:
               runbook: docs/runbook.md#a-feed-is-stale
       - { alertname: HeadraceFeedStale, eval_time: 81m }
 
+  - name: a missing day alerts until it loads or is dismissed, unless the dataset is paused
+    interval: 1m
+    input_series:
+      - series: 'headrace_missing_periods{namespace="headrace", dataset="orders"}'
+        values: 0x9 2x19 0x9
+      - series: 'headrace_missing_periods{namespace="headrace", dataset="paused"}'
+        values: 1x40
+      - series: 'headrace_paused_seconds{namespace="headrace", dataset="paused"}'
+        values: 60+60x40
+    alert_rule_test:
+      - { alertname: HeadraceMissingPeriod, eval_time: 12m }
+      - alertname: HeadraceMissingPeriod
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: warning, owner: data }
+            exp_annotations:
+              summary: "orders has expected days with no file: 2."
+              runbook: docs/runbook.md#a-day-is-missing
+      - { alertname: HeadraceMissingPeriod, eval_time: 35m }
+
+  - name: an unusual volume and a new field alert at once, until they are settled
+    interval: 1m
+    input_series:
+      - series: 'headrace_unusual_volumes{namespace="headrace", dataset="orders"}'
+        values: 0x9 1x19 0x9
+      - series: 'headrace_drifted_fields{namespace="headrace", dataset="orders"}'
+        values: 0x9 3x19 0x9
+    alert_rule_test:
+      - alertname: HeadraceUnusualVolume
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: warning, owner: data }
+            exp_annotations:
+              summary: "orders has files far from the usual size: 1."
+              runbook: docs/runbook.md#a-file-has-an-unusual-volume
+      - { alertname: HeadraceUnusualVolume, eval_time: 35m }
+      - alertname: HeadraceDrift
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: info, owner: data }
+            exp_annotations:
+              summary: "orders has new fields that no column reads: 3."
+              runbook: docs/runbook.md#a-field-is-new
+      - { alertname: HeadraceDrift, eval_time: 35m }
+
   - name: an old backlog raises one alert, even if both the monitor and a producer report it
     interval: 1m
     input_series:

@@ -21,6 +21,30 @@ spec:
             summary: "{{ $labels.dataset }} has loaded nothing within its expect_every."
             runbook: docs/runbook.md#a-feed-is-stale
 
+        - alert: HeadraceMissingPeriod
+          expr: >-
+            max by (namespace, dataset) (headrace_missing_periods) > 0
+            unless on (namespace, dataset) (headrace_paused_seconds > 0)
+          for: 5m
+          labels: { severity: warning, owner: data }
+          annotations:
+            summary: "{{ $labels.dataset }} has expected days with no file: {{ $value }}."
+            runbook: docs/runbook.md#a-day-is-missing
+
+        - alert: HeadraceUnusualVolume
+          expr: max by (namespace, dataset) (headrace_unusual_volumes) > 0
+          labels: { severity: warning, owner: data }
+          annotations:
+            summary: "{{ $labels.dataset }} has files far from the usual size: {{ $value }}."
+            runbook: docs/runbook.md#a-file-has-an-unusual-volume
+
+        - alert: HeadraceDrift
+          expr: max by (namespace, dataset) (headrace_drifted_fields) > 0
+          labels: { severity: info, owner: data }
+          annotations:
+            summary: "{{ $labels.dataset }} has new fields that no column reads: {{ $value }}."
+            runbook: docs/runbook.md#a-field-is-new
+
         - alert: HeadraceBacklogOld
           expr: >-
             max by (namespace, dataset) (headrace_oldest_file_age_seconds{state="pending"}) > 3600
