@@ -64,7 +64,7 @@ describeWithServers("the check of a server", () => {
 });
 
 describeWithServers("a user with the documented ACL", () => {
-  test("can do all that the queues do, and is denied nothing", async () => {
+  test("can do all that the queues do, and is denied nothing that they need", async () => {
     const { admin, settings } = await redisWithUser();
     await checkRedis(settings);
     const queues = await openQueues(settings);
@@ -81,7 +81,9 @@ describeWithServers("a user with the documented ACL", () => {
     const stop = takePublishRequests(queues, { pass, concurrency: 1, emit: () => {} });
     expect(await published.promise).toBe("tickets");
     await stop();
-    expect(await admin.call("acl", "log")).toEqual([]);
+    // Redis 6 counts all of CLIENT as dangerous. ioredis uses it only to name its connections, and ignores a refusal.
+    const denied = (await admin.call("acl", "log")).map((entry) => entry[entry.indexOf("object") + 1]);
+    expect(denied.filter((command) => command !== "client")).toEqual([]);
   });
 
   test.each(["-@scripting", "-@blocking"])("has a worker that is not ready while it has %s", async (rule) => {
