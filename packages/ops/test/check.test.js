@@ -23,6 +23,36 @@ it("checks local files, matching a path against their ends, and writes nothing",
   await expect(check([lake.root], contractOf(), options).next()).rejects.toThrow("is not a file");
 });
 
+it("matches a file in the input as a run does, and says when it has guessed the key of another", async () => {
+  const [lake, elsewhere] = [await Lake.at(freshFolder()), await Lake.at(freshFolder())];
+  const keys = [
+    "2026-03-02/a.csv",
+    "a.csv",
+    "old/2026-03-02/a.csv",
+    "2026-03-02/_a.csv",
+    "2026-03-02/skip.csv",
+    "x/a.csv",
+  ];
+  await lake.deliver(Object.fromEntries([...keys, "x/a.csv.done"].map((key) => [key, "id\n1\n"])));
+  await elsewhere.deliver({ "2026-03-02/a.csv": "id\n1\n", "scratch/a.csv": "id\n1\n" });
+  const columns = { id: "int32", day: { type: "date", from_path: "day" } };
+  const contractFile = contractOf({ path: "{day}/*.csv", tables: { t: { columns } } });
+  const input = lake.input.location;
+  const settings = { contractFile, input, include: ["**/*"], exclude: ["**/skip.csv"], readyMarker: "{key}.done" };
+  const paths = [
+    ...[...keys, "x/a.csv.done"].map((key) => lake.input.url(key)),
+    ...["2026-03-02/a.csv", "scratch/a.csv"].map((key) => elsewhere.input.url(key)),
+  ];
+  const checked = await Array.fromAsync(check(paths, contractFile, { ...options, settings }));
+  expect(checked.map(({ result, caveat }) => [result.status, caveat])).toEqual([
+    ["valid", undefined],
+    ...Array(4).fill(["unmatched", undefined]),
+    ["quarantined", undefined],
+    ["valid", undefined],
+    ["quarantined", expect.stringContaining("guessed to be scratch/a.csv, so {day} is scratch.")],
+  ]);
+});
+
 it("does not advise making a merge's key optional", async () => {
   const lake = await Lake.at(freshFolder());
   await lake.deliver({ "a.csv": "id,age\nNA,1\n,2\n3,NA\n" });

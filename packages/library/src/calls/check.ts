@@ -31,7 +31,10 @@ export async function check(
   const { contract } = contractFile;
   const objection = whyNotRegistrable(contract);
   if (objection !== null) options.onWarning(objection);
-  for await (const checked of checkSources(paths, contractFile, options)) options.onChecked(checked);
+  for await (const checked of checkSources(paths, contractFile, options)) {
+    options.onChecked(checked);
+    if (checked.caveat) options.onWarning(checked.caveat);
+  }
   return whyEnginesFail(contract) ?? whyFooterIsUnchecked(contract);
 }
 

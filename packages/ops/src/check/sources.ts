@@ -1,24 +1,37 @@
 /** Groups the named files into the sources that they would be if they were in an input. */
-import { relative, sep } from "node:path";
 import { type Contract, type DatasetConfig, formatOfFix, isS3Location } from "#contract";
 import { peekRejectsOwner, type RejectsOwner } from "#convert/sampling";
-import { Batch, hasReadableFormat, type KeyMatch, keyFilter, matchKey, matchName } from "#discover";
+import {
+  Batch,
+  ChecksumPattern,
+  hasReadableFormat,
+  type KeyMatch,
+  keyFilter,
+  MarkerPattern,
+  matchKey,
+  matchName,
+} from "#discover";
 import type { Skipped } from "#load";
 import { type ConversionSpec, openStoredFile, type StoredFile } from "#runner";
 import type { NamedFile } from "../named-files.ts";
 
-export type Source = { readonly url: string } & (
-  | (Pick<ConversionSpec, "files" | "captures"> & {
-      /** Its file's key, or its batch's name. */
-      readonly key: string;
-      readonly fix?: { readonly load: string };
-    })
-  | { readonly skipped: Skipped }
-);
+export interface ReadableSource extends Pick<ConversionSpec, "files" | "captures"> {
+  readonly url: string;
+  /** Its file's key, or its batch's name. */
+  readonly key: string;
+  readonly fix?: { readonly load: string };
+  /** Whether its captures rest on a guess at which folders of its path belong to its key. */
+  readonly isKeyGuessed?: boolean;
+}
+
+export type Source = ReadableSource | { readonly url: string; readonly skipped: Skipped };
 
 const EXCLUDED: Skipped = { status: "unmatched", reason: "the dataset's `include` or `exclude` leaves it out" };
 
-/** With `dataset`, the files are all that its input folder holds, and are matched as discovery would match them. */
+/**
+ * A file in the input of `dataset` is matched as discovery would match it, and the key of any other is guessed. The
+ * sources' own markers and checksums are left out, as they are from a run's results.
+ */
 export async function findSources(
   named: readonly NamedFile[],
   contract: Contract,
@@ -28,19 +41,22 @@ export async function findSources(
   const sources: Source[] = [];
   const batches = new Map<string, { batch: Batch; files: Map<string, StoredFile> }>();
   for (const { url, location, s3, object } of named) {
-    const { name, match } = dataset
-      ? matchInInput(dataset, relative(dataset.input, url))
-      : matchShortestSuffix(contract, isS3Location(url) ? object.key.split("/") : url.split(sep).slice(1));
-    if (dataset && !keyFilter(dataset)(name)) {
+    const isInInput = dataset !== undefined && url.startsWith(`${dataset.input}/`);
+    const name = isInInput ? url.slice(dataset.input.length + 1) : guessKey(contract, url, object.key);
+    const match = isInInput ? matchKey(contract, name, dataset) : matchName(contract, name);
+    if (isInInput && !keyFilter(dataset)(name)) {
       sources.push({ url, skipped: EXCLUDED });
       continue;
     }
     const file = { location, s3, object, name };
-    const mayBeFix = (dataset ? hasReadableFormat : formatOfFix)(contract, name);
+    const mayBeFix = (isInInput ? hasReadableFormat : formatOfFix)(contract, name);
     const owner = mayBeFix && (await peekRejectsOwner(openStoredFile(file, { signal }), contract));
-    if (owner) sources.push(fixSource(contract, url, file, match, owner));
+    const isKeyGuessed =
+      !isInInput && name.includes("/") && match.kind === "file" && Object.keys(match.captures).length > 0;
+    if (owner) sources.push({ ...fixSource(contract, url, file, match, owner), isKeyGuessed });
     else if (match.kind === "unmatched") sources.push({ url, skipped: { status: "unmatched", reason: match.reason } });
-    else if (match.kind === "file") sources.push({ url, key: name, files: [file], captures: match.captures });
+    else if (match.kind === "file")
+      sources.push({ url, key: name, files: [file], captures: match.captures, isKeyGuessed });
     else {
       const group = batches.get(match.batch) ?? { batch: new Batch(match.batch), files: new Map() };
       batches.set(match.batch, group);
@@ -57,7 +73,26 @@ export async function findSources(
     if (reason) sources.push({ url: urls[0]!, skipped: { status: "waiting", reason } });
     else sources.push({ url: urls[0]!, key: batch.name, files: urls.map((url) => files.get(url)!), captures: {} });
   }
-  return sources;
+  const companions = new Set(
+    sources.flatMap((source) => {
+      if (!dataset || !("files" in source)) return [];
+      const root = source.url.slice(0, -source.files[0]!.name.length);
+      return companionKeys(source, dataset).map((key) => root + key);
+    }),
+  );
+  return sources.filter(({ url }) => !companions.has(url));
+}
+
+/** The keys of a source's ready marker and checksums. */
+export function companionKeys(source: Source, dataset: DatasetConfig): string[] {
+  if (!("files" in source) || source.fix) return [];
+  const { key, files } = source;
+  const checksum = ChecksumPattern.of(dataset);
+  const checksums = checksum ? files.map(({ name }) => checksum.keyOf({ key }, { key: name })) : [];
+  // A zip is a whole batch, so it waits for no batch's marker.
+  const isZippedBatch = dataset.readyMarker?.includes("{batch}") && files[0]!.table === undefined;
+  const marker = dataset.readyMarker && !isZippedBatch ? [new MarkerPattern(dataset.readyMarker).keyFor(key)] : [];
+  return [...new Set([...marker, ...checksums])];
 }
 
 /**
@@ -75,15 +110,9 @@ function fixSource(contract: Contract, url: string, file: StoredFile, match: Key
   return { url, key: file.name, files, captures, fix: { load: owner.load } };
 }
 
-function matchInInput(dataset: DatasetConfig, name: string): { name: string; match: KeyMatch } {
-  return { name, match: matchKey(dataset.contractFile.contract, name, dataset) };
-}
-
-/** A named file need be in no input, so its key is taken to be the shortest end of its path that fits the contract. */
-function matchShortestSuffix(contract: Contract, parts: readonly string[]): { name: string; match: KeyMatch } {
-  for (let length = 1; ; length++) {
-    const name = parts.slice(-length).join("/");
-    const match = matchName(contract, name);
-    if (match.kind !== "unmatched" || length >= parts.length) return { name, match };
-  }
+/** The shortest end of a file's path, or of its key in a bucket, that fits the contract. If none does, all of it. */
+function guessKey(contract: Contract, url: string, objectKey: string): string {
+  const parts = (isS3Location(url) ? objectKey : url.slice(1)).split("/");
+  const ends = parts.map((_, index) => parts.slice(-1 - index).join("/"));
+  return ends.find((end) => matchName(contract, end).kind !== "unmatched") ?? ends.at(-1)!;
 }

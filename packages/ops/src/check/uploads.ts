@@ -1,15 +1,14 @@
 // Checks files that arrive as streams, each as if it had been put in the dataset's input under its key.
 import { createWriteStream } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { dirname, join, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type DatasetConfig, UsageError } from "#contract";
-import { ChecksumPattern, MarkerPattern } from "#discover";
 import { withScratch } from "#runner";
 import { findNamedFiles } from "../named-files.ts";
 import { Allowance } from "./advice/trials.ts";
 import { type CheckedSource, checkSources } from "./check.ts";
-import { findSources, type Source } from "./sources.ts";
+import { companionKeys, findSources } from "./sources.ts";
 
 export interface Upload {
   /** The key that the file would have below the input. */
@@ -30,20 +29,15 @@ export async function checkUploads(
   dataset: DatasetConfig,
   signal: AbortSignal,
 ): Promise<CheckedUpload[]> {
-  return withScratch(async (input) => {
+  return withScratch(async (scratch) => {
+    const input = resolve(scratch);
     const paths: string[] = [];
     for await (const upload of uploads) paths.push(await saveUpload(upload, input, signal));
     if (paths.length === 0) throw new UsageError("Choose a file to try.");
     const settings = { ...dataset, input, inputS3: undefined };
-    const found = await findSources(
-      await findNamedFiles(paths, [], signal),
-      dataset.contractFile.contract,
-      signal,
-      settings,
-    );
-    const needed = new Map(found.map((source) => [source.url, neededKeys(source, dataset)]));
-    const neededPaths = new Set([...needed.values()].flat().map((key) => join(input, key)));
-    const sources = found.filter(({ url }) => !neededPaths.has(url));
+    const files = await findNamedFiles(paths, [], signal);
+    const sources = await findSources(files, dataset.contractFile.contract, signal, settings);
+    const needed = new Map(sources.map((source) => [source.url, companionKeys(source, dataset)]));
     const options = { signal, rows: PREVIEW_ROWS, allowance: new Allowance(), settings };
     const asKeys = (text: string): string => text.replaceAll(input + sep, "");
     return Array.fromAsync(checkSources(sources, dataset.contractFile, options), ({ result, findings }) => ({
@@ -56,18 +50,6 @@ export async function checkUploads(
       awaits: needed.get(result.source)!.filter((key) => !paths.includes(join(input, key))),
     }));
   });
-}
-
-/** The keys of a source's ready marker and checksums. */
-function neededKeys(source: Source, dataset: DatasetConfig): string[] {
-  if (!("files" in source) || source.fix) return [];
-  const { key, files } = source;
-  const checksum = ChecksumPattern.of(dataset);
-  const checksums = checksum ? files.map(({ name }) => checksum.keyOf({ key }, { key: name })) : [];
-  // A zip is a whole batch, so it waits for no batch's marker.
-  const isZippedBatch = dataset.readyMarker?.includes("{batch}") && files[0]!.table === undefined;
-  const marker = dataset.readyMarker && !isZippedBatch ? [new MarkerPattern(dataset.readyMarker).keyFor(key)] : [];
-  return [...new Set([...marker, ...checksums])];
 }
 
 async function saveUpload({ key, bytes }: Upload, folder: string, signal: AbortSignal): Promise<string> {
