@@ -14,6 +14,7 @@ import { createMethods, type Invoke } from "./methods.ts";
 import { parse, schemas } from "./options.ts";
 import { publicError } from "./public-error.ts";
 
+/** The config object and the working directory are read before this first waits, so the caller may then change them. */
 export async function openHandle(source: string | URL | object, options: OpenOptions): Promise<Headrace> {
   const { queue = true } = parse(schemas.open, options);
   try {
@@ -27,9 +28,16 @@ export async function openHandle(source: string | URL | object, options: OpenOpt
 
 function configReader(source: string | URL | object): () => Promise<Config> {
   if (typeof source !== "string" && !(source instanceof URL)) return objectConfigReader(source, process.env);
-  if (source instanceof URL && source.protocol !== "file:") throw new UsageError("A config's URL must be a file: URL.");
-  const file = source instanceof URL ? fileURLToPath(source) : resolve(source);
+  const file = source instanceof URL ? pathOf(source) : resolve(source);
   return () => readConfig(file, process.env);
+}
+
+function pathOf(url: URL): string {
+  try {
+    return fileURLToPath(url);
+  } catch {
+    throw new UsageError("A config's URL must be the file: URL of a local path.");
+  }
 }
 
 function createHandle(readCurrentConfig: () => Promise<Config>, queue: boolean): Headrace {

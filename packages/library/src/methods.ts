@@ -3,10 +3,10 @@ import type { ZodType } from "zod";
 import { type Config, locationsOf, parseBudget, UsageError } from "#contract";
 import type { DeadLetterFilter } from "#ops/dlq";
 import type { DeadLetterOptions, Headrace, Options } from "./api/headrace.ts";
-import type { FileResult } from "./api/results.ts";
 import type { CallOptions } from "./call.ts";
 import type { Collector } from "./collector.ts";
 import { parse, schemas } from "./options.ts";
+import { ResultListener } from "./result-listener.ts";
 
 interface Invocation<Given> {
   readonly config: Config;
@@ -28,25 +28,27 @@ export function createMethods(invoke: Invoke): Omit<Headrace, "close" | typeof S
     run: (given = {}) =>
       invoke(schemas.run, given, async (call) => {
         const { config, options, collector, stop } = call;
-        function onResult(result: FileResult): void {
-          collector.onResult(result);
-          try {
-            if (!stop.signal.aborted) options.onResult?.(result);
-          } catch (error) {
-            stop.abort(error);
-          }
-        }
+        const listener = new ResultListener(options.onResult, stop);
         const { run } = await import("./calls/run.ts");
-        const { tables } = await run(config, { ...options, ...callOptions(call), onResult });
+        const { tables } = await run(config, {
+          ...options,
+          ...callOptions(call),
+          onDrift: collector.onDrift,
+          onResult(result) {
+            collector.onResult(result);
+            listener.tell(result);
+          },
+        }).finally(() => listener.finish());
         return collector.conclude({ files: collector.files, tables, warnings: collector.warnings });
       }),
 
-    check: (files, given = {}) =>
-      invoke(schemas.check, given, async (call) => {
+    async check(files, given = {}) {
+      const paths = parse(schemas.files, files, "files");
+      return invoke(schemas.check, given, async (call) => {
         const { config, options, collector } = call;
         const { check, selectOne } = await import("./calls/check.ts");
         const settings = selectOne(config, options.dataset === undefined ? [] : [options.dataset], "`dataset`");
-        const contractFault = await check(parse(schemas.files, files, "files"), settings.contractFile, {
+        const contractFault = await check(paths, settings.contractFile, {
           ...callOptions(call),
           settings,
           locations: locationsOf(config),
@@ -54,7 +56,8 @@ export function createMethods(invoke: Invoke): Omit<Headrace, "close" | typeof S
         });
         if (contractFault) collector.onFailure({ dataset: settings.name, error: new UsageError(contractFault) });
         return collector.conclude({ files: collector.files, warnings: collector.warnings });
-      }),
+      });
+    },
 
     status: (given = {}) =>
       invoke(schemas.common, given, async (call) => {
@@ -86,6 +89,7 @@ export function createMethods(invoke: Invoke): Omit<Headrace, "close" | typeof S
           dryRun: options.dryRun,
           maxBad: options.maxBad === undefined ? undefined : parseBudget(String(options.maxBad)),
           onResult: collector.onResult,
+          onDrift: collector.onDrift,
         });
         return collector.conclude({
           replayed: replayed.map(summarise),

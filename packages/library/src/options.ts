@@ -1,5 +1,7 @@
 // Checks the options at run time too. A misspelt `dryRun`, or a list that came out empty, must not widen a call.
+import { resolve } from "node:path";
 import * as z from "zod";
+import { isS3Location } from "#contract";
 import { HeadraceError } from "./api/errors.ts";
 import type * as api from "./api/headrace.ts";
 
@@ -15,7 +17,7 @@ function optionsOf<Options>(shape: { [Key in keyof Options]-?: z.ZodType<Options
 }
 
 export const schemas = {
-  files: names,
+  files: names.transform((files) => files.map((file) => (isS3Location(file) ? file : resolve(file)))),
   open: optionsOf<api.OpenOptions>({ queue: flag }),
   common: optionsOf<api.Options>(common),
   run: optionsOf<api.RunOptions>({

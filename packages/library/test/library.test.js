@@ -107,6 +107,37 @@ test("calls that are stopped leave no scratch, and overlapping runs then load ea
   await expect(library.status()).rejects.toMatchObject({ code: "closed" });
 });
 
+test("an async onResult is waited for, stops the call if it rejects, and may close the handle", async () => {
+  const { library } = await openProject({ "in/a.csv": "", "tickets.yaml": ticketsContract({ allow_empty: true }) });
+  const recorded = [];
+  await library.run({ onResult: ({ status }) => library.run().then(() => recorded.push(status)) });
+  expect(recorded).toEqual(["loaded"]);
+  const reason = new Error("The database is down.");
+  await expect(library.run({ onResult: () => library.status().then(() => Promise.reject(reason)) })).rejects.toBe(
+    reason,
+  );
+  await expect(library.run({ onResult: () => library.close() })).rejects.toMatchObject({ code: "closed" });
+});
+
+test("a config object and relative paths are read when the call is made, and new fields are a warning", async () => {
+  const { folder, write } = workspace({ ...ticketsProject(), "in/a.csv": ticketsCsv([1]) });
+  const cwd = vi.spyOn(process, "cwd").mockReturnValue(folder);
+  onTestFinished(() => cwd.mockRestore());
+  const config = { output: "out", datasets: [{ contract: "tickets.yaml", input: "in" }] };
+  const opening = open(config, { queue: false });
+  config.output = "other";
+  cwd.mockReturnValue("/nowhere");
+  const library = await opening;
+  expect((await library.run()).tables[0].url).toBe(join(folder, "out/tickets/tables/tickets"));
+
+  write({ "in/b.csv": "id,status,coupon\n2,open,x\n" });
+  cwd.mockReturnValue(folder);
+  const checking = library.check(["in/b.csv"]);
+  cwd.mockRestore();
+  expect((await checking).files).toMatchObject([{ status: "valid" }]);
+  expect((await library.run()).warnings).toEqual(["tickets: no column reads 1 new field. See drift in status()."]);
+});
+
 test.for([
   [{ output: undefined }, "config: output: this key is required"],
   [{ output: "${HEADRACE_UNSET}/lake" }, "config: output: the variable HEADRACE_UNSET is not set"],

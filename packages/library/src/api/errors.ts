@@ -1,4 +1,4 @@
-import type { Report } from "./headrace.ts";
+import type { ReplayReport, Report } from "./headrace.ts";
 import type { DatasetStatus } from "./results.ts";
 
 export type ErrorCode =
@@ -38,8 +38,8 @@ export class IncompleteError extends HeadraceError {
   override readonly name = "IncompleteError";
   declare readonly code: "incomplete";
   readonly failures: readonly Failure[];
-  /** All that the call did. Only `status` gives `statuses`, for the datasets that it could read. */
-  readonly report: Report & { readonly statuses?: readonly DatasetStatus[] };
+  /** All that the call did. `replay` adds its own keys, and `status` the `statuses` of the datasets that it could read. */
+  readonly report: Report & Partial<ReplayReport> & { readonly statuses?: readonly DatasetStatus[] };
 
   constructor(failures: readonly Failure[], report: IncompleteError["report"]) {
     const [first] = failures.map(({ dataset, source, message }) => `${source ?? dataset}: ${message}`);

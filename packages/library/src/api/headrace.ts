@@ -39,8 +39,11 @@ export interface RunOptions extends Options {
   readonly concurrency?: number | undefined;
   /** Also tries quarantined files again. */
   readonly retry?: boolean | undefined;
-  /** Receives each file's result as soon as it is known. If it throws, the call stops and rejects with that error. */
-  readonly onResult?: ((result: FileResult) => void) | undefined;
+  /**
+   * Receives each file's result as soon as it is known. The call waits for any promises that it returns, though loading
+   * does not. If it throws or rejects, the call stops and rejects with that error.
+   */
+  readonly onResult?: ((result: FileResult) => unknown) | undefined;
 }
 
 export interface CheckOptions extends Pick<Options, "signal"> {
