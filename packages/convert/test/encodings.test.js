@@ -28,6 +28,16 @@ test.for(SAMPLES)("%s is read exactly, and so are its fixed rejects", async ([en
   ]);
 });
 
+test("iso-2022-jp rejects can be read again, although a chunk of them starts in another mode", async () => {
+  const columns = { w: { type: "string", at: "1-2" }, n: { type: "int32", at: "3-4" } };
+  const contract = makeContract({ columns, format: "fixed", encoding: "iso-2022-jp", max_bad: "100%" });
+  // Each line is 日¥ and then no number.
+  const file = Buffer.from("\x1b$BF|\x1b(J\\\x1b(Bxx\n".repeat(500), "latin1");
+  const rejects = await exportRejects(contract, await convertFiles(contract, { "in.txt": file }));
+  const fixed = Buffer.from(rejects.toString("latin1").replaceAll("xx", "12"), "latin1");
+  expect(await readRows(await convertFiles(contract, { "in.txt": fixed }))).toEqual(Array(500).fill(["日¥", "12"]));
+});
+
 test.for([
   ["euc-kr", "770ab0"],
   ["big5", "770a81400a"],

@@ -9,7 +9,10 @@ const MULTIBYTE = ["big5", "euc-jp", "euc-kr", "gb18030", "gbk", "iso-2022-jp", 
 /** Big5 has four codes for a letter together with its accent. */
 const CHARACTERS = /[Êê][\u0304\u030c]|./gsu;
 
-/** A character that the encoding lacks becomes `?`. It can come only from a message, and never from a record. */
+/**
+ * A character that the encoding lacks becomes `?`. It can come only from a message, and never from a record. The bytes
+ * of a text that ends in ASCII may be followed by those of any other text.
+ */
 export function createEncoder(encoding: string): Encode {
   if (encoding === "utf-8") return (text) => Buffer.from(text);
   if (encoding === "utf-16le") return (text) => Buffer.from(text, "utf16le");
@@ -40,11 +43,12 @@ function standardEncoder(encoding: string): Encode {
   if (encoding !== "iso-2022-jp") return encode;
   // This encoder would turn half-width katakana into full-width, so they are written in their own mode.
   const narrow = (run: string): string => run.replace(/./g, (kana) => String.fromCharCode(kana.charCodeAt(0) - 0xff40));
+  // After ¥ or ‾ it would also stay in their mode, so that a text which ends in ASCII could end in a change of mode.
+  const ordinary = (run: string): string =>
+    Buffer.concat(run.split(/(?<=[¥‾])/).map((part) => encode(part))).toString("latin1");
   return (text) => {
     const runs = text.split(/([\uff61-\uff9f]+)/);
-    const coded = runs.map((run, at) =>
-      at % 2 ? `\x1b(I${narrow(run)}\x1b(B` : Buffer.from(encode(run)).toString("latin1"),
-    );
+    const coded = runs.map((run, at) => (at % 2 ? `\x1b(I${narrow(run)}\x1b(B` : ordinary(run)));
     // A change of mode may not follow another.
     return Buffer.from(coded.join("").replaceAll("\x1b(B\x1b", "\x1b"), "latin1");
   };
