@@ -5,13 +5,13 @@ const COLLECT_EVERY_BYTES = 4 * 1024 * 1024;
 const ORDINARY_EXTERNAL_BYTES = 192 * 1024 * 1024;
 /** Work on this much text at once leaves copies of it that are worth a full collection. */
 export const HUGE_BYTES = 4_000_000;
-/** Encoding this many columns leaves more compressors and metadata than can wait for V8's own full collection. */
+/** Encoding this many columns leaves more metadata than can wait for V8's own full collection. */
 export const MANY_COLUMNS = 1000;
 
 const COLLECT_EVERY_DECODED_BYTES = 24_000_000;
 
 let uncollectedBytes = 0;
-/** The least memory outside the heap that has been seen since the last collection. */
+/** The lowest reading of memory outside the heap since the last collection. Growth above it may be garbage. */
 let leastExternalBytes = 0;
 let decodedBytes = 0;
 

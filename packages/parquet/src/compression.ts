@@ -36,10 +36,10 @@ function zstd(body: Uint8Array, layout?: PageLayout): Uint8Array {
   return (layout && stridedZstdFrame(body, layout)) ?? generalZstdFrame(body);
 }
 
-/** What lies beneath one of Node's compression streams. Node does not document it, so every table's test guards it. */
+/** The internals of one of Node's compression streams. They are not documented, so the tests check them on each Node. */
 interface SyncCompressor {
   readonly destroyed: boolean;
-  /** Starts with the room that the last call left in its output. */
+  /** Its first element is the number of output bytes that the last call left unused. */
   readonly _writeState: Uint32Array;
   readonly _handle: {
     writeSync(flush: number, from: Uint8Array, start: 0, length: number, to: Uint8Array, at: 0, room: number): void;
@@ -52,7 +52,10 @@ const ZSTD_PARAMS = { [constants.ZSTD_c_compressionLevel]: 1, [constants.ZSTD_c_
 let compressor: SyncCompressor | undefined;
 const ordinaryFrame = Buffer.allocUnsafeSlow(2 * PAGE_BYTES);
 
-/** `zstdCompressSync` makes a stream, a context and a buffer for each page, which is 6% of the time of a wide table. */
+/**
+ * Reuses one compressor and one buffer. `zstdCompressSync` would make new ones for each page, which takes 6% of the time
+ * of a wide table. Each call writes a whole frame, so its bytes do not depend on earlier pages.
+ */
 function generalZstdFrame(body: Uint8Array): Uint8Array {
   // With room for the worst case, zstd compresses in one step, and copies neither the input nor the output.
   const room = body.length + (body.length >> 8) + 128;
@@ -64,7 +67,7 @@ function generalZstdFrame(body: Uint8Array): Uint8Array {
   throw new Error("zstd could not compress a page");
 }
 
-/** Wraps a tiny page in a zstd frame, because setting up a compressor costs far more than it could save. */
+/** Wraps a tiny page in a zstd frame, uncompressed, because there is too little to save. */
 function uncompressedZstdFrame(body: Uint8Array): Uint8Array {
   const frame = Buffer.allocUnsafe(9 + body.length);
   frame.writeUInt32LE(ZSTD_MAGIC, 0);

@@ -1,6 +1,4 @@
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
-import { zstdCompressSync, zstdDecompressSync } from "node:zlib";
+import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { seededRandom } from "../../../bench/data/random.js";
@@ -103,13 +101,14 @@ test.each([
   expect(frame.length).toBeLessThan(1.2 * zstdCompressSync(page).length);
 });
 
-test("frees the library's output without a full garbage collection", async () => {
-  setFlagsFromString("--expose-gc");
-  const gc = runInNewContext("gc");
-  const page = Buffer.alloc(2 ** 17, "page");
-  gc();
-  const before = process.memoryUsage().arrayBuffers;
-  for (let count = 0; count < 100; count++) CODECS.zstd.compress(page);
-  gc({ type: "minor" });
-  await expect.poll(() => process.memoryUsage().arrayBuffers - before).toBeLessThan(10 * page.length);
+test("a page's frame does not depend on the pages before it", () => {
+  const { below } = seededRandom(3);
+  const params = { [constants.ZSTD_c_compressionLevel]: 1, [constants.ZSTD_c_minMatch]: 7 };
+  // The largest outgrows the shared buffer. Every page has the same words, which tempts a match with an earlier one.
+  for (const size of [300, 2 ** 17, 1_200_000, 300, 2 ** 19, 5000]) {
+    const words = Array.from({ length: size / 10 }, () => `word ${1000 + below(500)},`);
+    const page = Buffer.from(words.join(""));
+    const fresh = zstdCompressSync(page, { params, chunkSize: 2 * size });
+    expect(fresh.equals(CODECS.zstd.compress(page))).toBe(true);
+  }
 });

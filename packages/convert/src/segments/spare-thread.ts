@@ -22,7 +22,7 @@ export class SegmentConverter {
     // A reader that throws is left in the middle of a segment, and must not be used again.
     this.#latest = null;
     const result = await reader.convert(segment);
-    // The compressor has left about as many bytes behind as the segment has.
+    // Under Snappy or gzip, each compressed page has left a buffer behind.
     noteGarbage(file.bounds.segmentBytes);
     this.#latest = { id: file.id, reader };
     return result;
