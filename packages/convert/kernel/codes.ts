@@ -6,7 +6,6 @@ export const enum Byte {
   Cr = 0x0d,
   Space = 0x20,
   Quote = 0x22,
-  Apostrophe = 0x27,
   OpenParenthesis = 0x28,
   CloseParenthesis = 0x29,
   Plus = 0x2b,

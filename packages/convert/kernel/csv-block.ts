@@ -23,7 +23,7 @@ const EMPTY_IS_NULL = ColumnFlag.EmptyCellIsNull | ColumnFlag.Nullable;
  * row, and its `nextPending` is the row's first pending cell.
  */
 @unmanaged
-export class Slot {
+class Slot {
   /** The position of the delimiter or line end after the cell. */
   end: usize = 0;
   /** The number of the row's next pending cell, from 1, or 0 if there is none. */

@@ -4,7 +4,7 @@
 import { batch, beginRecord, endRecord } from "./batch";
 import { afterLineEnd, byteAt, HIGH_BITS, isLineEnd, lowestBit, ONES, sameBytes, startsWithBom } from "./bytes";
 import { Byte, ColumnFlag, Origin } from "./codes";
-import { ColumnPlan, ShapePlan, TextSpan } from "./plan";
+import { ColumnPlan, newTextSpan, ShapePlan, TextSpan } from "./plan";
 import { endRow, stageCommonValue } from "./values";
 
 const SPACES: u64 = ONES * Byte.Space;
@@ -57,11 +57,7 @@ export function addFixedField(layout: FixedLayout, start: usize, end: usize, sha
 }
 
 export function deferLines(layout: FixedLayout, start: usize, end: usize): void {
-  const prefix = new TextSpan();
-  prefix.start = start;
-  prefix.end = end;
-  prefix.nextText = layout.prefixes;
-  layout.prefixes = prefix;
+  layout.prefixes = newTextSpan(start, end, layout.prefixes);
 }
 
 export function ignoreGap(field: FixedField): void {

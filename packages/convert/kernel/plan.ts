@@ -90,6 +90,14 @@ export class TextSpan {
   nextText: TextSpan | null = null;
 }
 
+export function newTextSpan(start: usize, end: usize, next: TextSpan | null): TextSpan {
+  const text = new TextSpan();
+  text.start = start;
+  text.end = end;
+  text.nextText = next;
+  return text;
+}
+
 @unmanaged
 export class TimeFormat {
   kind: FormatKind = FormatKind.Iso;
@@ -133,6 +141,13 @@ export class VariantCondition {
 export class ColumnRef {
   column: ColumnPlan = changetype<ColumnPlan>(0);
   nextRef: ColumnRef | null = null;
+}
+
+export function newColumnRef(column: ColumnPlan, next: ColumnRef | null): ColumnRef {
+  const ref = new ColumnRef();
+  ref.column = column;
+  ref.nextRef = next;
+  return ref;
 }
 
 /** A node in the tree of JSON paths that the contract reads. A CSV cell is one too, with its JSON as `inside`. */

@@ -5,7 +5,7 @@ import { batch } from "./batch";
 import { compare } from "./checks";
 import { Order, Origin } from "./codes";
 import { extra } from "./extra";
-import { ColumnPlan, ColumnRef, PROBING, ShapePlan, TablePlan, VariantCondition } from "./plan";
+import { ColumnPlan, newColumnRef, PROBING, ShapePlan, TablePlan, VariantCondition } from "./plan";
 import { stageValue } from "./values";
 
 /** What a probe may change. One probe is never inside another. */
@@ -17,10 +17,7 @@ let extraFree: usize = 0;
 let filters: bool = false;
 
 export function addSelector(table: TablePlan, column: ColumnPlan): void {
-  const ref = new ColumnRef();
-  ref.column = column;
-  ref.nextRef = table.selectors;
-  table.selectors = ref;
+  table.selectors = newColumnRef(column, table.selectors);
 }
 
 /** Variants count from 1. The conditions of one variant must be added together. */

@@ -6,7 +6,7 @@ import type { Origin } from "../../kernel/codes.ts";
 export type Pointer = number;
 type ReadBatch = (recordLayout: Pointer, maxRecords: number) => void;
 
-/** The functions that kernel/index.ts exports and documents. */
+/** The functions that kernel/index.ts exports. They are documented where they are defined. */
 interface KernelExports {
   readonly memory: { readonly buffer: ArrayBuffer };
   beginPlan(
