@@ -191,5 +191,14 @@ export function limitExceeded(what: string, name: LimitName, limit: number, fact
   return new FileError("limit_exceeded", summary, { ...facts, option: `limits.${name}`, limit });
 }
 
+export function recordTooLong(line: number, limit: number, detail?: string): FileError {
+  return limitExceeded(`The record at line ${line} is too long`, "record_bytes", limit, { detail, line });
+}
+
+export function emptyFile(what: "file" | "zip" = "file"): FileError {
+  const detail = "If it may be, set allow_empty.";
+  return new FileError("empty_file", `The ${what} is empty.`, { detail, option: "allow_empty" });
+}
+
 /** A conversion, and so a quarantine record, lists only this many of a source's problems. */
 export const MAX_PROBLEMS_LISTED = 100;

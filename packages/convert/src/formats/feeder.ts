@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { afterBom, Byte, endsLine } from "../bytes.ts";
-import { FileError, limitExceeded } from "../errors.ts";
+import { emptyFile, recordTooLong } from "../errors.ts";
 import { collectAll, HUGE_BYTES } from "../garbage.ts";
 import { Utf8Decoder } from "./decode.ts";
 import type { TextContext, TextScanner, TextWindow } from "./text.ts";
@@ -67,9 +67,7 @@ export class TextFeeder {
     await this.#validate(window.end);
     window.isFinal = true;
     if (!this.#isEmpty) return this.scanner.scan();
-    const detail = "If it may be, set allow_empty.";
-    if (!contract.allowEmpty)
-      throw new FileError("empty_file", "The file is empty.", { detail, option: "allow_empty" });
+    if (!contract.allowEmpty) throw emptyFile();
   }
 
   async #scanStep(): Promise<void> {
@@ -79,10 +77,7 @@ export class TextFeeder {
     if (!this.#isEmpty) await this.scanner.scan();
     const unread = window.end - window.start;
     const room = recordBytes + WINDOW_SLACK_BYTES - unread;
-    if (room <= 0) {
-      const facts = { detail: this.scanner.endlessRecordHint, line: window.line };
-      throw limitExceeded(`The record at line ${window.line} is too long`, "record_bytes", recordBytes, facts);
-    }
+    if (room <= 0) throw recordTooLong(window.line, recordBytes, this.scanner.endlessRecordHint);
     if (unread >= HUGE_BYTES) collectAll();
     // Waiting until an unfinished record has doubled keeps the total cost of rescanning it proportional to its size.
     this.#nextScanAt = window.offset + window.end + Math.max(bounds.scanBytes, Math.min(unread, room));

@@ -8,13 +8,14 @@ import type { FileConstraints } from "../checks/file-constraints.ts";
 import { RowCheck } from "../checks/row-checks.ts";
 import type { Tally } from "../checks/tally.ts";
 import type { InputFile, MemoryBounds } from "../conversion.ts";
-import { limitExceeded, type RecordError } from "../errors.ts";
-import { collectAll, HUGE_BYTES } from "../garbage.ts";
+import type { RecordError } from "../errors.ts";
+import { HUGE_BYTES } from "../garbage.ts";
 import { AuditMessage, type AuditOutcome, type AuditReason, type AuditWriter } from "../output/audit.ts";
 import { RowGroupBudget } from "../output/parquet-file.ts";
 import type { OutputTable } from "../output/table.ts";
 import type { FixMarks } from "../rejects/fix-marks.ts";
 import { withFirstMember } from "../rejects/json-member.ts";
+import { RecordLimits, VALUES_PER_REPAIR } from "./record-limits.ts";
 import { Verdict } from "./verdict.ts";
 
 /** Holds a record's text, for the audit. A format that is not text writes each record into one itself. */
@@ -36,12 +37,6 @@ interface RecorderContext {
 
 /** How much a batch may add to the tables by repeating its envelope. */
 const MAX_REPEATED_BYTES = 4 * 1024 * 1024;
-/** A repair and an error take about as much memory as this many values. */
-const VALUES_PER_REPAIR = 10;
-const VALUES_PER_ERROR = 50;
-/** A record with more values than this is huge, however short its text. */
-const HUGE_VALUES = 1_000_000;
-const SPLIT_FIX = { detail: "Fixed rejects may be delivered in several files." };
 const SKIP_MESSAGES = {
   blank: "An empty line or row.",
   above_header: "A line above the header.",
@@ -67,8 +62,7 @@ export class Recorder {
   onBatch: ((start: number, end: number) => void) | null = null;
   /** The JSON that the current records take from around them. A bad record is audited with it, so that it can be fixed. */
   envelope: string | null = null;
-  /** A segment gives up at a record of very many values, so that only the file's own thread ever holds one. */
-  isInSegment = false;
+  readonly limits: RecordLimits;
   readonly #context: RecorderContext;
   readonly #rowGroups: RowGroupBudget;
   readonly #checks: readonly RowCheck[];
@@ -76,17 +70,14 @@ export class Recorder {
   #text: RecordText = { buffer: new ByteBuffer(), offset: 0 };
   #start = 0;
   #line = 0;
-  #rows = 0;
-  /** The current record's values so far, and how many it may have before the limit is looked at again. */
-  #values = 0;
-  #nextValuesCheck = HUGE_VALUES;
 
-  /** `previous` is that of the zip's member before, whose rows may still be in the buffers. */
+  /** `previous` is the recorder of the zip's previous member, whose rows may still be in the buffers. */
   constructor(tables: readonly OutputTable[], context: RecorderContext, previous?: Recorder) {
     this.record = previous?.record ?? 1;
     this.recordsBefore = this.record - 1;
     this.tables = tables;
     this.outputs = [...tables, context.audit];
+    this.limits = new RecordLimits(context.contract.limits);
     this.#context = context;
     this.#checks = RowCheck.allOf(tables);
     this.#rowGroups = previous ? previous.#rowGroups : new RowGroupBudget(this.outputs, context.bounds.rowGroupBytes);
@@ -103,8 +94,6 @@ export class Recorder {
   /** Starts the record that lies in `text` from the position `start`, on this line of the file. */
   begin(text: RecordText, start: number, line: number): void {
     this.#reset(text, start, line);
-    this.#rows = 1;
-    this.#values = this.tables[0]!.width;
     this.tables[0]!.addRow(this.record);
   }
 
@@ -119,11 +108,7 @@ export class Recorder {
 
   /** Starts a row of a nested table, for the array element at `position`. */
   addElement(table: OutputTable, position: number): void {
-    const { rowsPerRecord } = this.#context.contract.limits;
-    if (++this.#rows > rowsPerRecord) {
-      const line = this.#line;
-      throw limitExceeded(`The record at line ${line} makes too many rows`, "rows_per_record", rowsPerRecord, { line });
-    }
+    this.limits.countRow();
     this.countValues(table.width);
     this.#rowGroups.grow(8 * table.width);
     table.addElement(this.record, position);
@@ -131,16 +116,7 @@ export class Recorder {
 
   /** Counts what the current record is about to hold in memory against `limits.values_per_record`. */
   countValues(count: number): void {
-    const values = (this.#values += count) + VALUES_PER_ERROR * this.verdict.errors.length;
-    if (values <= this.#nextValuesCheck) return;
-    const [{ valuesPerRecord }, line] = [this.contract.limits, this.#line];
-    if (values > valuesPerRecord || this.isInSegment) {
-      const what = `The record at line ${line} makes too many values`;
-      throw limitExceeded(what, "values_per_record", valuesPerRecord, { line });
-    }
-    this.#nextValuesCheck = Math.min(values + HUGE_VALUES, valuesPerRecord);
-    // The columns have outgrown their first buffers.
-    collectAll();
+    this.limits.countValues(count, this.verdict.errors.length);
   }
 
   /** Reports that the whole record is malformed, and discards what was read from it, as that cannot be trusted. */
@@ -159,11 +135,9 @@ export class Recorder {
 
   /** Ends the record, whose text stops at the position `end`. */
   end(end: number): void {
-    const { tally, contract, marks } = this.#context;
-    const { records } = contract.limits;
-    this.#checkLength(end);
-    if (records !== null && this.record > records)
-      throw limitExceeded("The file has too many records", "records", records, marks ? SPLIT_FIX : {});
+    const { tally, marks } = this.#context;
+    this.limits.checkLength(end - this.#start);
+    this.limits.checkNumber(this.record, marks !== null);
     marks?.add(this.reasons, this.#line);
     tally.counts.read++;
     const { verdict } = this;
@@ -178,7 +152,7 @@ export class Recorder {
   skip(code: keyof typeof SKIP_MESSAGES, text: RecordText, start: number, end: number, line: number): void {
     const { tally, audit } = this.#context;
     this.#reset(text, start, line);
-    this.#checkLength(end);
+    this.limits.checkLength(end - start);
     tally.counts.read++;
     tally.counts.skipped++;
     if (!this.#skipMessages.has(code))
@@ -201,7 +175,13 @@ export class Recorder {
   }
 
   /** Takes a batch from the fast path, whose records all load but the `filtered` ones. `fill` adds their rows. */
-  loadBatch(records: number, repaired: number, bytes: number, fill: (audit: AuditWriter) => void, filtered = 0): void {
+  loadBatch(
+    records: number,
+    repaired: number,
+    bytes: number,
+    fill: (audit: AuditWriter) => void,
+    filtered: number,
+  ): void {
     const { tally, audit } = this.#context;
     this.#rollBack();
     fill(audit);
@@ -228,7 +208,7 @@ export class Recorder {
   #load(end: number): void {
     const { verdict } = this;
     for (const table of this.tables) table.copyInherited();
-    // Only a delete's key and order mean anything.
+    // A merge uses only the key and `order_by` of a delete, so its other values need not pass the checks.
     if (!verdict.isDelete) for (const check of this.#checks) check.judge(verdict);
     if (verdict.errors.length > 0) return this.#exclude("quarantined", verdict.errors, end);
     const violation = this.#context.constraints?.violationOf(this.record);
@@ -273,7 +253,7 @@ export class Recorder {
   }
 
   #flushAfter(bytes: number): void {
-    if (bytes < HUGE_BYTES && this.#nextValuesCheck === HUGE_VALUES) return this.#rowGroups.growAndFlush(bytes);
+    if (bytes < HUGE_BYTES && !this.limits.hasManyValues) return this.#rowGroups.growAndFlush(bytes);
     this.verdict.clear();
     this.#rowGroups.flushAndFree();
   }
@@ -289,7 +269,7 @@ export class Recorder {
     this.#start = start;
     this.#line = line;
     this.reasons = "";
-    this.#nextValuesCheck = HUGE_VALUES;
+    this.limits.begin(line, this.tables[0]!.width);
     this.#rollBack();
   }
 
@@ -298,13 +278,5 @@ export class Recorder {
     for (const table of this.tables) table.rollBack();
     this.#context.audit.rollBack();
     this.verdict.clear();
-  }
-
-  #checkLength(end: number): void {
-    const { recordBytes } = this.#context.contract.limits;
-    if (end - this.#start <= recordBytes) return;
-    throw limitExceeded(`The record at line ${this.#line} is too long`, "record_bytes", recordBytes, {
-      line: this.#line,
-    });
   }
 }

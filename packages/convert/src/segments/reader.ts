@@ -39,14 +39,14 @@ export class SegmentReader {
     const [saved, position] = [this.#takeProgress(), window.offset + window.end];
     const arena = new Arena(arenaOf(segment));
     this.#feeder.moveTo(segment.offset);
-    recorder.isInSegment = true;
+    recorder.limits.isInSegment = true;
     constraints?.beginSegment(segment.violations);
     for (const { file, numberColumns } of outputs) file.writer.detach(arena, numberColumns);
     const isRead = await read(arena).then(
       () => this.isAtRest,
       (error: unknown) => (error instanceof FileError ? false : Promise.reject(error)),
     );
-    recorder.isInSegment = false;
+    recorder.limits.isInSegment = false;
     recorder.flush();
     const rowGroups = outputs.map(({ file }) => file.writer.reattach());
     const keys = (constraints?.endSegment() ?? []).map((words) => [arena.addWords(words), words.length] as const);

@@ -9,7 +9,7 @@ import {
   type MemberMatch,
   withoutCompression,
 } from "#contract";
-import { FileError } from "../errors.ts";
+import { emptyFile, FileError } from "../errors.ts";
 import type { ZipEntry } from "../input/zip-directory.ts";
 
 const MAX_NAMES_SHOWN = 3;
@@ -76,8 +76,7 @@ function checkBatch({ tables }: MemberRules, chosen: readonly ChosenMember[]): v
 function checkMayBeEmpty({ allowEmpty }: MemberRules, entries: readonly ZipEntry[]): void {
   if (entries.length === 0) {
     if (allowEmpty) return;
-    const detail = "If it may be, set allow_empty.";
-    throw new FileError("empty_file", "The zip is empty.", { detail, option: "allow_empty" });
+    throw emptyFile("zip");
   }
   const names = entries.slice(0, MAX_NAMES_SHOWN).map(({ name }) => name);
   if (entries.length > names.length) names.push(`${entries.length - names.length} more`);

@@ -5,7 +5,7 @@
 import type { Limits } from "#contract";
 import { Byte } from "../../bytes.ts";
 import type { MemoryBounds } from "../../conversion.ts";
-import { limitExceeded } from "../../errors.ts";
+import { recordTooLong } from "../../errors.ts";
 import { checkPayloadSize } from "../../input/payload.ts";
 import type { SpooledFile } from "../../input/spool.ts";
 import { fieldWriter, type RowStyle } from "./assemble.ts";
@@ -65,8 +65,7 @@ export class ParquetFile {
     const countPageBytes = this.#sizeCounter();
     let [line, rowStart] = [0, 0];
     const out = new JsonText(2 * bounds.scanBytes, (length) => {
-      if (length - rowStart > recordBytes)
-        throw limitExceeded(`The record at line ${line} is too long`, "record_bytes", recordBytes, { line });
+      if (length - rowStart > recordBytes) throw recordTooLong(line, recordBytes);
     });
     /** Returns how many of the rows are left. */
     const writeRows = (rows: number): number => {

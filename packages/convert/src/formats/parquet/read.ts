@@ -1,5 +1,5 @@
 import { type Contract, hasDeletes, type Table } from "#contract";
-import { FileError, listFirst } from "../../errors.ts";
+import { emptyFile, FileError, listFirst } from "../../errors.ts";
 import { limitsWithin } from "../../input/payload.ts";
 import { withSpooled } from "../../input/spool.ts";
 import type { ReadContext } from "../format.ts";
@@ -14,8 +14,7 @@ export function readParquet(context: ReadContext): Promise<void> {
   return withSpooled(context.payload, scratch, async (spooled) => {
     if (spooled.size === 0) {
       if (contract.allowEmpty) return;
-      const facts = { detail: "If it may be, set allow_empty.", option: "allow_empty" } as const;
-      throw new FileError("empty_file", "The file is empty.", facts);
+      throw emptyFile();
     }
     const file = new ParquetFile(spooled, limitsWithin(context.file, contract.limits));
     const binding = new Binding(file.root, contract, table);
