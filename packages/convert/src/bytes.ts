@@ -46,6 +46,14 @@ export function isBlank(byte: number): boolean {
   return byte === Byte.Space || byte === Byte.Tab;
 }
 
+/** Removes the spaces and tabs around a text. */
+export function trimBlanks(text: string): string {
+  let [start, end] = [0, text.length];
+  while (start < end && isBlank(text.charCodeAt(start))) start++;
+  while (end > start && isBlank(text.charCodeAt(end - 1))) end--;
+  return text.slice(start, end);
+}
+
 export function isLineEnd(byte: number): boolean {
   return byte === Byte.Lf || byte === Byte.Cr;
 }

@@ -27,8 +27,8 @@ test.for([1, 3, 100])("hashes the first bytes of a payload that comes in chunks 
   const text = "id\n1\n22\n";
   const lengths = [5, 0, 9, 8, 3, 5];
   const expected = lengths.map((length) => (length > text.length ? null : sha256(text.slice(0, length))));
-  expect(await hashPrefixes(fileOf("a.csv", text, chunkBytes), limits, lengths)).toEqual(expected);
-  expect(await hashPrefixes(fileOf("a.csv.gz", gzipSync(text), chunkBytes), limits, lengths)).toEqual(expected);
+  expect(await hashPrefixes([fileOf("a.csv", text, chunkBytes)], limits, lengths)).toEqual(expected);
+  expect(await hashPrefixes([fileOf("a.csv.gz", gzipSync(text), chunkBytes)], limits, lengths)).toEqual(expected);
 });
 
 test("reads no further than the greatest length", async () => {
@@ -36,12 +36,12 @@ test("reads no further than the greatest length", async () => {
     yield Buffer.from("id\n1");
     throw new Error("The store failed.");
   }
-  expect(await hashPrefixes(fileOf("a.csv", chunks), limits, [3])).toEqual([sha256("id\n")]);
-  await expect(hashPrefixes(fileOf("a.csv", chunks), limits, [5])).rejects.toThrow("The store failed.");
+  expect(await hashPrefixes([fileOf("a.csv", chunks)], limits, [3])).toEqual([sha256("id\n")]);
+  await expect(hashPrefixes([fileOf("a.csv", chunks)], limits, [5])).rejects.toThrow("The store failed.");
 });
 
 test("a file with broken compression has not grown from any other", async () => {
-  expect(await hashPrefixes(fileOf("a.csv.gz", "id\n1\n"), limits, [3])).toEqual([null]);
+  expect(await hashPrefixes([fileOf("a.csv.gz", "id\n1\n")], limits, [3])).toEqual([null]);
   expect(await beginsWith(fileOf("a.csv.gz", "id\n1\n"), limits, sha256("id\n"), 1)).toBe(false);
 });
 

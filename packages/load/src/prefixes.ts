@@ -10,9 +10,9 @@ export async function hashSourcePrefixes(
   contract: Contract,
   lengths: readonly number[],
 ): Promise<(string | null)[]> {
-  const { hashPrefixes, hashZipPrefixes } = await import("#convert/sampling");
-  if (!readsAsZip(contract, file.name)) return hashPrefixes(file, contract.limits, lengths);
-  const hashes = await readMembers(file, contract, (members) => hashZipPrefixes(members, contract.limits, lengths));
+  const { hashPrefixes } = await import("#convert/sampling");
+  if (!readsAsZip(contract, file.name)) return hashPrefixes([file], contract.limits, lengths);
+  const hashes = await readMembers(file, contract, (members) => hashPrefixes(members, contract.limits, lengths));
   return hashes ?? lengths.map(() => null);
 }
 

@@ -24,7 +24,8 @@ export const MAX_INPUT_BYTES = 1024 * 1024;
 /** The most values that a batch stages, over all the columns of a file. */
 const MAX_STAGED_CELLS = 2 ** 18;
 const MEMO_BYTES = 512 * 1024;
-const INT32_MAX = 2 ** 31 - 1;
+/** The kernel's limits have 32 bits, so this stands for any that is higher. */
+export const NO_LIMIT = 2 ** 31 - 1;
 
 const wasm = kernel.exports;
 
@@ -54,7 +55,7 @@ export class KernelPlan {
 
   constructor({ contract, recorder, bounds }: ReadContext, row: RowReader) {
     const { recordBytes, rowsPerRecord, depth, fields } = contract.limits;
-    const [maxRows, maxKeys] = [Math.min(rowsPerRecord, INT32_MAX), Math.min(fields, INT32_MAX)];
+    const [maxRows, maxKeys] = [Math.min(rowsPerRecord, NO_LIMIT), Math.min(fields, NO_LIMIT)];
     const width = recorder.tables.reduce((sum, table) => sum + table.width, 0);
     this.capacity = Math.min(bounds.batchRows, Math.ceil(MAX_STAGED_CELLS / width));
     wasm.beginPlan(this.capacity, MEMO_BYTES + 256 * width, recordBytes, maxRows, depth, maxKeys);

@@ -4,35 +4,57 @@ import type { Limits } from "#contract";
 import { Byte } from "../bytes.ts";
 import type { InputFile } from "../conversion.ts";
 import { FileError } from "../errors.ts";
+import { type HashedMember, hashOfMembers } from "../zip/hash.ts";
 import { readPayload } from "./payload.ts";
 
 /** Each try finishes a copy of the hash, so this many take about a second. */
 const MAX_TRIES = 400_000;
 
 /**
- * Returns the SHA-256 of the payload's first N bytes for each N in `lengths`, and reads no further than the greatest.
- * It gives null for a length past the end, or past broken compression or a size limit, which a conversion will report.
+ * Returns the hash that a source would have if it ended after N bytes, for each N in `lengths`, and reads no further than
+ * the greatest. It gives null for a length past the end, or past broken compression or a size limit, which a conversion
+ * will report. `files` is one file, or a zip's members, whose payloads count one after another. So a zip has grown from
+ * another if it has the same members, of which the last may be longer, and perhaps more after them.
  */
 export async function hashPrefixes(
-  file: InputFile,
+  files: readonly InputFile[],
   limits: Limits,
   lengths: readonly number[],
 ): Promise<(string | null)[]> {
-  const hash = createHash("sha256");
-  const found = new Map([[0, hash.copy().digest("hex")]]);
+  const found = new Map([[0, hashOfMembers([])]]);
   const wanted = [...new Set(lengths)].filter((length) => length > 0).sort((a, b) => b - a);
+  const whole: HashedMember[] = [];
   let hashed = 0;
-  for await (let rest of wanted.length > 0 ? readIntactPayload(file, limits) : []) {
-    while (wanted.length > 0 && rest.length > 0) {
-      const part = rest.subarray(0, wanted.at(-1)! - hashed);
-      hash.update(part);
-      hashed += part.length;
-      rest = rest.subarray(part.length);
-      if (hashed === wanted.at(-1)) found.set(wanted.pop()!, hash.copy().digest("hex"));
+  for (const file of files) {
+    const current = createHash("sha256");
+    for await (let rest of wanted.length > 0 ? readIntactPayload(file, limits) : []) {
+      while (wanted.length > 0 && rest.length > 0) {
+        const part = rest.subarray(0, wanted.at(-1)! - hashed);
+        current.update(part);
+        hashed += part.length;
+        rest = rest.subarray(part.length);
+        if (hashed === wanted.at(-1))
+          found.set(wanted.pop()!, hashOfMembers([...whole, { sha256: current.copy().digest("hex") }]));
+      }
+      if (wanted.length === 0) break;
     }
-    if (wanted.length === 0) break;
+    whole.push({ sha256: current.digest("hex") });
   }
   return lengths.map((length) => found.get(length) ?? null);
+}
+
+/** Whether each of an earlier zip's members is here under its name, whole or as the start of a longer one. */
+export async function holdsMembers(
+  members: readonly InputFile[],
+  limits: Limits,
+  earlier: readonly { readonly member?: string; readonly sha256: string; readonly size?: number }[],
+): Promise<boolean> {
+  const byName = new Map(members.map((file) => [file.member, file]));
+  for (const { member, sha256, size = 0 } of earlier) {
+    const file = byName.get(member);
+    if (!file || (await hashPrefixes([file], limits, [size]))[0] !== sha256) return false;
+  }
+  return true;
 }
 
 /**
@@ -41,7 +63,7 @@ export async function hashPrefixes(
  */
 export async function beginsWith(file: InputFile, limits: Limits, sha256: string, minLines: number): Promise<boolean> {
   const hash = createHash("sha256");
-  // The two are counted apart, so that a CRLF is one line in any encoding.
+  // CRs and LFs are counted apart, so that a CRLF is one line in any encoding.
   let [returns, feeds, tries] = [0, 0, 0];
   /** The bytes that are not hashed yet, and how many of them have been searched for line ends. */
   let [bytes, searched] = [Buffer.alloc(0), 0];

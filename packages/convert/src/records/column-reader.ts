@@ -1,7 +1,7 @@
 import { type Column, isNeededByMerge, mayBeMissingInDelete } from "#contract";
 import { type ColumnBuffer, DoubleColumn, TextColumn } from "#parquet";
 import { Filter, Repair } from "../../kernel/codes.ts";
-import { isBlank } from "../bytes.ts";
+import { trimBlanks } from "../bytes.ts";
 import { ValueRules } from "../checks/value-rules.ts";
 import { RecordError } from "../errors.ts";
 import { AuditMessage } from "../output/audit.ts";
@@ -225,11 +225,7 @@ export class ColumnReader {
   }
 
   #trim(text: string, origin: Origin): string {
-    if (!this.trims(origin)) return text;
-    let [start, end] = [0, text.length];
-    while (start < end && isBlank(text.charCodeAt(start))) start++;
-    while (end > start && isBlank(text.charCodeAt(end - 1))) end--;
-    return text.slice(start, end);
+    return this.trims(origin) ? trimBlanks(text) : text;
   }
 
   #store(value: Value): void {

@@ -2,14 +2,12 @@
 import type { CsvOptions } from "#contract";
 import type { KernelFormat } from "../../fast-path/driver.ts";
 import { kernel, type Pointer } from "../../fast-path/kernel.ts";
-import { canPlanShape, type KernelPlan } from "../../fast-path/plan.ts";
+import { canPlanShape, type KernelPlan, NO_LIMIT } from "../../fast-path/plan.ts";
 import type { CellLayout } from "./cell-layout.ts";
 import type { CellRouter } from "./cells.ts";
 import type { RepeatedHeaders } from "./repeated-header.ts";
 import type { RowWidth } from "./row-width.ts";
 import type { CellSplitter } from "./splitter.ts";
-
-const NO_LIMIT = 2 ** 31 - 1;
 
 /** The parts of the general path that the kernel must agree with. */
 export interface RowRules {

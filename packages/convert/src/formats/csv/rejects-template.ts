@@ -1,5 +1,5 @@
 import { type Contract, type CsvOptions, REASONS_FIELD } from "#contract";
-import { afterBom, ByteBuffer } from "../../bytes.ts";
+import { afterBom, ByteBuffer, trimBlanks } from "../../bytes.ts";
 import type { CsvLayout } from "../../conversion.ts";
 import { escapeFormula, unescapeFormula } from "../../rejects/formula-escape.ts";
 import type { RejectsTemplate } from "../format.ts";
@@ -43,7 +43,7 @@ export function rejectsTemplate(layout: CsvLayout, { csv, tables }: Contract): R
   );
   const rewriteCell = ({ text, quoted }: Cell, at: number): string => {
     // Quotes protect a string's spaces, so a cell must keep them, and may gain them only once it is trimmed.
-    const bare = text.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, "");
+    const bare = trimBlanks(text);
     const written = formatText(text, delimiter, csv, quoted && bare !== text);
     if (quoted || bare === text || written[0] !== csv.quote) return written;
     const keepsSpaces = untrimmed.some((path) => normalizeHeader(path.text) === normalizeHeader(names[at] ?? ""));

@@ -2,11 +2,9 @@
 import type { CsvOptions } from "#contract";
 import type { KernelFormat } from "../../fast-path/driver.ts";
 import { kernel, type Pointer } from "../../fast-path/kernel.ts";
-import type { KernelPlan } from "../../fast-path/plan.ts";
+import { type KernelPlan, NO_LIMIT } from "../../fast-path/plan.ts";
 import type { Field } from "./fields.ts";
 import type { LineParser } from "./line-parser.ts";
-
-const NO_LIMIT = 2 ** 31 - 1;
 
 /** Returns false for a file of which the kernel can read no line. */
 export function kernelFormat(parser: LineParser, header: string | null, { comment }: CsvOptions): KernelFormat | false {

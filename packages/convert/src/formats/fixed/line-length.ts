@@ -1,9 +1,10 @@
 // With no delimiters to count, a line's length is the only sign that it was cut, or that its cells have shifted.
 import type { ColumnType, Contract } from "#contract";
+import { trimBlanks } from "../../bytes.ts";
 import { RecordError } from "../../errors.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
 import type { Fields } from "./fields.ts";
-import { Line, unpad } from "./line.ts";
+import { Line } from "./line.ts";
 import { TrailingText } from "./trailing-text.ts";
 
 /** An editor may strip a line's last spaces, so it can stop inside these. Half a number or a time looks like a whole one. */
@@ -28,7 +29,7 @@ export function findUsualLength(lines: readonly string[], width: number): number
   for (const [length, group] of Map.groupBy(longer, ({ length }) => length))
     if (group.length > Math.max(1, lines.length / 2) && length % width !== 0) return length;
   const whole = lines.filter(
-    (text) => text.length >= width && !NOT_ASCII.test(text) && unpad(text.slice(width)) === "",
+    (text) => text.length >= width && !NOT_ASCII.test(text) && trimBlanks(text.slice(width)) === "",
   );
   return whole.length > 0 ? Math.min(...whole.map(({ length }) => length)) : width;
 }
@@ -40,7 +41,7 @@ export class LineLength {
   readonly max: number;
   /** The length of the file's lines, with that padding. */
   readonly usual: number;
-  readonly trailingText: TrailingText;
+  readonly #trailingText: TrailingText;
   readonly #fields: Fields;
   readonly #readers: ReadonlyMap<string, ColumnReader>;
   readonly #measures: readonly Measure[];
@@ -52,7 +53,7 @@ export class LineLength {
     this.min = csv.lineLength ?? Math.max(0, ...list.map(({ column, end }) => (column?.optional === false ? end : 0)));
     this.max = csv.lineLength ?? Infinity;
     this.usual = usual;
-    this.trailingText = new TrailingText(fields, contract, this.min, usual);
+    this.#trailingText = new TrailingText(fields, contract, this.min, usual);
     this.#fields = fields;
     this.#readers = new Map(readers.map((reader) => [reader.column.name, reader]));
     this.#measures = [(character) => character.length, (character) => byteLength(character, encoding)];
@@ -67,7 +68,7 @@ export class LineLength {
   /** Returns why a line's cells may not be at their positions, or null. */
   checkShift(line: Line): RecordError | null {
     if (line.length > this.max) return this.#tooLong;
-    if (line.hasTextAfter(this.#fields.width) && !this.trailingText.isOwnField(line)) return this.#tooLong;
+    if (line.hasTextAfter(this.#fields.width) && !this.#trailingText.isOwnField(line)) return this.#tooLong;
     const isSuspect = line.length < this.usual && NOT_ASCII.test(line.text);
     return isSuspect && this.#measures.some((measure) => this.#fitsOtherwise(line, measure)) ? PADDED_BY_BYTES : null;
   }
@@ -79,7 +80,7 @@ export class LineLength {
     const cut = list.find((field) => {
       const { column, end } = field;
       if (column === null || end <= line.length) return false;
-      return !column.optional || (!MAY_STOP_INSIDE.includes(column.type) && unpad(line.slice(field)) !== "");
+      return !column.optional || (!MAY_STOP_INSIDE.includes(column.type) && trimBlanks(line.slice(field)) !== "");
     });
     if (!cut && line.length >= this.min) return null;
     const problem = cut
@@ -97,8 +98,10 @@ export class LineLength {
     );
     if (positions.length !== this.usual) return false;
     const changed = this.#fields.list.flatMap((field) => {
-      const text = unpad(positions.slice(field.start, field.end).join(""));
-      return field.column && text !== unpad(line.slice(field)) ? { reader: this.#readers.get(field.name)!, text } : [];
+      const text = trimBlanks(positions.slice(field.start, field.end).join(""));
+      return field.column && text !== trimBlanks(line.slice(field))
+        ? { reader: this.#readers.get(field.name)!, text }
+        : [];
     });
     return changed.length > 0 && !changed.some(({ reader, text }) => reader.alwaysRejects(text));
   }

@@ -1,3 +1,4 @@
+import { trimBlanks } from "../../bytes.ts";
 import { AuditMessage } from "../../output/audit.ts";
 import type { Cell } from "../csv/cell.ts";
 import { CellRouter } from "../csv/cells.ts";
@@ -5,7 +6,7 @@ import { nameByPosition } from "../csv/header.ts";
 import { UNKNOWN_FIELD } from "../json/walker.ts";
 import type { TextContext } from "../text.ts";
 import type { Field, Fields } from "./fields.ts";
-import { Line, unpad } from "./line.ts";
+import { Line } from "./line.ts";
 import { LineLength } from "./line-length.ts";
 
 const PADDED = "A short line was read as if spaces filled it.";
@@ -48,13 +49,18 @@ export class LineParser {
     const cells = fields.list.map((field, position) => {
       // Padding is part of the format, so the column's reader, which would audit it as a repair, never sees it.
       const written = line.slice(field);
-      const cell = { text: field.column?.trim === false ? written : unpad(written), quoted: false, start: 0, end: 0 };
+      const cell = {
+        text: field.column?.trim === false ? written : trimBlanks(written),
+        quoted: false,
+        start: 0,
+        end: 0,
+      };
       if (field.column) router.route(position, cell);
       else if (readsGaps && cell.text !== "") this.#readGap(field, cell);
       return cell;
     });
     if (readsGaps && line.hasTextAfter(fields.width))
-      this.#readGap(this.#rest, { text: unpad(length.trailingText.of(line)), quoted: false, start: 0, end: 0 });
+      this.#readGap(this.#rest, { text: trimBlanks(line.textAfter(fields.width)), quoted: false, start: 0, end: 0 });
     router.finishRow();
     if (cut) recorder.repair(this.#paddedMessage, null);
     return cells;

@@ -1,5 +1,5 @@
 import type { CharacterRange } from "#contract";
-import { isBlank } from "../../bytes.ts";
+import { trimBlanks } from "../../bytes.ts";
 import { countCodePoints } from "../../long-text.ts";
 
 /** A line of text, whose positions count characters (code points) and not UTF-16 units. */
@@ -20,16 +20,13 @@ export class Line {
     return this.#characters?.slice(start, end).join("") ?? this.text.slice(start, end);
   }
 
+  /** Returns what follows its first `width` characters, with any padding. */
+  textAfter(width: number): string {
+    return this.text.slice(this.slice({ start: 0, end: width }).length);
+  }
+
   /** Whether more than padding follows its first `width` characters. */
   hasTextAfter(width: number): boolean {
-    return this.length > width && unpad(this.text.slice(this.slice({ start: 0, end: width }).length)) !== "";
+    return this.length > width && trimBlanks(this.textAfter(width)) !== "";
   }
-}
-
-/** Removes the spaces and tabs around a cell. */
-export function unpad(text: string): string {
-  let [start, end] = [0, text.length];
-  while (start < end && isBlank(text.charCodeAt(start))) start++;
-  while (end > start && isBlank(text.charCodeAt(end - 1))) end--;
-  return text.slice(start, end);
 }

@@ -1,8 +1,9 @@
 // Text after a line's last column is usually a filler, or a field that the contract does not read. But a lost line end
 // leaves text there too, and so does a value that is too wide for its column, which shifts the cells after it.
 import type { ColumnType, Contract } from "#contract";
+import { trimBlanks } from "../../bytes.ts";
 import type { Field, Fields } from "./fields.ts";
-import { type Line, unpad } from "./line.ts";
+import type { Line } from "./line.ts";
 
 const WRITTEN_IN_DIGITS: readonly ColumnType[] = ["int32", "int64", "decimal", "double", "date"];
 /** What may be the end of a number or a date: digits, marks, a sign or an exponent. */
@@ -26,14 +27,9 @@ export class TrailingText {
     this.#recordsHaveDigits = list.some(({ column }) => column?.optional === false && isWrittenInDigits(column.type));
   }
 
-  /** Returns the text after the last column, with its padding. */
-  of(line: Line): string {
-    return line.text.slice(line.slice({ start: 0, end: this.#width }).length);
-  }
-
   /** The line must have text after its last column. */
   isOwnField(line: Line): boolean {
-    const text = this.of(line);
+    const text = line.textAfter(this.#width);
     const length = line.length - (text.length - text.trimEnd().length);
     const isTooLong =
       this.#usualLength > this.#width ? length > this.#usualLength : this.#mayBeTwoRecords(line, length);
@@ -48,7 +44,7 @@ export class TrailingText {
   #mayContinue(cell: string, text: string): boolean {
     const spaces = cell.length - cell.trimEnd().length + (text.length - text.trimStart().length);
     if (!isWrittenInDigits(this.#last.column!.type)) return spaces < 2;
-    return REST_OF_NUMBER.test(unpad(text)) && (spaces < 2 || unpad(cell) === "");
+    return REST_OF_NUMBER.test(trimBlanks(text)) && (spaces < 2 || trimBlanks(cell) === "");
   }
 }
 

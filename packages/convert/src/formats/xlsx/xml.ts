@@ -32,7 +32,7 @@ export function workbookLimit(what: string, limit: number, unit: string): FileEr
   return new FileError("limit_exceeded", summary, { limit });
 }
 
-export function textTooLong(): FileError {
+function textTooLong(): FileError {
   return workbookLimit("a text or a tag that is too long", MAX_TEXT_LENGTH, "characters");
 }
 
