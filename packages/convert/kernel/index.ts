@@ -2,10 +2,10 @@
  * The fast path, written in AssemblyScript. It reads a batch of ordinary records straight into typed columns.
  *
  * The kernel accepts a record or defers it, and never rejects one. The TypeScript readers would load any record that it
- * accepts, with the same values and repairs, or filter it out as it does. They read the records that it defers, and only
- * they report errors. A record that may fail one of the `checks` is a batch of its own, and the host judges its rows.
+ * accepts, with the same values and repairs, or filter it out as it does. They read the records that it defers, and
+ * only they report errors. A record that may fail one of the `checks` is a batch of its own, which the host judges.
  *
- * The host calls these exports to build a file's plan and to read batches. src/fast-path/kernel.ts declares their types.
+ * The host calls these exports to build a plan and to read batches. src/fast-path/kernel.ts declares their types.
  */
 export { beginBatch, reserve } from "./batch";
 export * from "./build-plan";

@@ -83,7 +83,10 @@ export type ContractOption =
   | "max_bad"
   | "min_records";
 
-/** Where a problem is, and what would decide it. A fact is absent when it does not apply, or in a record of 0.1.0. */
+/**
+ * Where a problem is, and what would decide it. A fact is absent when it does not apply, or if version 0.1.0 stored the
+ * problem.
+ */
 export interface ProblemFacts {
   /** The name of the input file, which is its key below the input. For a zip, a slash and `member` follow that. */
   readonly file?: string;

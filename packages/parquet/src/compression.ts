@@ -36,7 +36,7 @@ function zstd(body: Uint8Array, layout?: PageLayout): Uint8Array {
   return (layout && stridedZstdFrame(body, layout)) ?? generalZstdFrame(body);
 }
 
-/** The internals of one of Node's compression streams. They are not documented, so the tests check them on each Node. */
+/** The internals of one of Node's compression streams. Node does not document them, so a test checks them. */
 interface SyncCompressor {
   readonly destroyed: boolean;
   /** Its first element is the number of output bytes that the last call left unused. */
@@ -53,8 +53,8 @@ let compressor: SyncCompressor | undefined;
 const ordinaryFrame = Buffer.allocUnsafeSlow(2 * PAGE_BYTES);
 
 /**
- * Reuses one compressor and one buffer. `zstdCompressSync` would make new ones for each page, which takes 6% of the time
- * of a wide table. Each call writes a whole frame, so its bytes do not depend on earlier pages.
+ * Reuses one compressor and one buffer. `zstdCompressSync` would make new ones for each page, which takes 6% of the
+ * time of a wide table. Each call writes a whole frame, so its bytes do not depend on earlier pages.
  */
 function generalZstdFrame(body: Uint8Array): Uint8Array {
   // With room for the worst case, zstd compresses in one step, and copies neither the input nor the output.

@@ -4,8 +4,8 @@ import { type KeyLog, KeyWord } from "./key-log.ts";
 const MAX_BITS = 20;
 
 /**
- * Counts the low bits of the hashes in one partition of a log, up to two. Most keys are alone in their count, which
- * proves them unique far more cheaply than a set of whole keys does.
+ * Notes which values of a hash's low bits occur more than once in one partition of a log. Most keys share those bits
+ * with no other, which proves them unique far more cheaply than a set of whole keys does.
  */
 export class HashCounts {
   #counts = new Uint8Array(0);

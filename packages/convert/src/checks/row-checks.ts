@@ -46,7 +46,10 @@ export class RowCheck {
     return tables.flatMap((table) => table.spec.checks.map((check) => new RowCheck(check, table, tables)));
   }
 
-  /** Reports the first of the current record's rows that fails. The sides are data, so they are the problem's value. */
+  /**
+   * Reports the first of the current record's rows that fails. Its two sides are customers' data, so they go in the
+   * problem's value and not in its message.
+   */
   judge(verdict: Verdict): void {
     const table = this.#table;
     const { comparison } = this.#check;

@@ -37,7 +37,10 @@ export interface ReadContext {
 /** The text of a file of rejects, which the same contract must be able to load once the records are fixed. */
 export interface RejectsTemplate {
   readonly start: string;
-  /** `raw` is the record as the audit holds it, and `reasons` says what is wrong with it. It may come in pieces. */
+  /**
+   * `raw` is the record as the audit holds it, and `reasons` says what is wrong with it. A generator yields the result
+   * in pieces.
+   */
   record(raw: string, reasons: string, isFirst: boolean): string | Generator<string>;
   /** Returns the reasons that a record came with, if it is from an earlier file of rejects. */
   reasonsIn(raw: string): string | undefined;

@@ -26,7 +26,10 @@ export const LINE_SCANNERS: Partial<Record<Format, new (context: TextContext) =>
   ndjson: NdjsonScanner,
 };
 
-/** These give each format row groups of about CSV's size. Much of JSON's text is keys, and a workbook has no segments. */
+/**
+ * Bounds that keep a format's row groups about as large as CSV's. NDJSON needs longer segments, since much of its text
+ * is keys. A workbook is not cut into segments, so only `rowGroupBytes` ends its row groups.
+ */
 export const FORMAT_BOUNDS: Partial<Record<Format, Partial<MemoryBounds>>> = {
   ndjson: { segmentBytes: 12 * 1024 * 1024 },
   xlsx: { rowGroupBytes: 8 * 1024 * 1024 },

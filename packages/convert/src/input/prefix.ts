@@ -11,10 +11,12 @@ import { readPayload } from "./payload.ts";
 const MAX_TRIES = 400_000;
 
 /**
- * Returns the hash that a source would have if it ended after N bytes, for each N in `lengths`, and reads no further than
- * the greatest. It gives null for a length past the end, or past broken compression or a size limit, which a conversion
- * will report. `files` is one file, or a zip's members, whose payloads count one after another. So a zip has grown from
- * another if it has the same members, of which the last may be longer, and perhaps more after them.
+ * Returns the hash that a source would have if it ended after N bytes, for each N in `lengths`, and reads no further
+ * than the greatest. It gives null for a length past the end, or past broken compression or a size limit, which a
+ * conversion will report.
+ *
+ * `files` is one file, or a zip's members, whose payloads count one after another. So a zip has grown from another
+ * if it has the same members, of which the last may be longer, and perhaps more after them.
  */
 export async function hashPrefixes(
   files: readonly InputFile[],

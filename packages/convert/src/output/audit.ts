@@ -17,7 +17,7 @@ export interface AuditReason
 export class AuditMessage {
   readonly texts: readonly (string | null)[];
   ids: number[] = [];
-  /** The row group whose dictionaries `ids` belong to. */
+  /** The row group in whose text columns `ids` are valid. */
   rowGroup = -1;
 
   constructor(outcome: AuditOutcome, table: string, column: string | null, code: string, message: string) {
@@ -100,13 +100,13 @@ export class AuditWriter {
 
     const messageCells = new Int32Array(memory.words.buffer, address(AuditLog.Reason), 2 * count);
     const used = distinctIds(messageCells).map((id) => ({ id, ids: this.#intern(messageFor(id)) }));
-    const dictionaryIds = new Int32Array(1 + used.reduce((max, { id }) => Math.max(max, id), 0));
+    const entryIds = new Int32Array(1 + used.reduce((max, { id }) => Math.max(max, id), 0));
     for (const [column, { ids, nulls }] of this.#messageColumns.entries()) {
-      for (const message of used) dictionaryIds[message.id] = message.ids[column]!;
+      for (const message of used) entryIds[message.id] = message.ids[column]!;
       nulls.fill(0, first, end);
       const firstId = used[0]!.ids[column]!;
       if (used.every((message) => message.ids[column] === firstId)) ids.fill(firstId, first, end);
-      else translateIds(messageCells, dictionaryIds, ids.subarray(first, end));
+      else translateIds(messageCells, entryIds, ids.subarray(first, end));
       // A repair to a whole row has no column.
       if (used.some((message) => message.ids[column]! < 0))
         for (let row = first; row < end; row++) nulls[row] = Number(ids[row]! < 0);
@@ -135,7 +135,7 @@ export class AuditWriter {
     return rows === 0 ? null : this.file.finish(rows, { metadata });
   }
 
-  /** Returns the ids of the message's texts in the current row group's dictionaries, with -1 for null. */
+  /** Returns the ids of the message's texts in the current row group's columns, with -1 for null. */
   #intern(message: AuditMessage): number[] {
     if (message.rowGroup === this.#rowGroup) return message.ids;
     message.ids = message.texts.map((text, i) => (text === null ? -1 : this.#messageColumns[i]!.internString(text)));

@@ -55,19 +55,19 @@ export class ParquetFile {
 }
 
 /** A table or the audit. */
-interface BufferedOutput {
+interface RowBuffer {
   readonly file: ParquetFile;
   flush(): void;
 }
 
 /** Decides when row groups are written, so that the buffers of a file's tables and its audit share one memory bound. */
 export class RowGroupBudget {
-  readonly #outputs: readonly BufferedOutput[];
+  readonly #outputs: readonly RowBuffer[];
   readonly #maxBytes: number;
   /** An estimate of the bytes that the buffers have gained since they were last measured. */
   #growth = 0;
 
-  constructor(outputs: readonly BufferedOutput[], maxBytes: number) {
+  constructor(outputs: readonly RowBuffer[], maxBytes: number) {
     this.#outputs = outputs;
     this.#maxBytes = maxBytes;
   }

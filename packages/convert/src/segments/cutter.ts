@@ -48,12 +48,18 @@ export async function feedInSegments(
   for (let bytes; (bytes = await source.take(Infinity)); ) await feeder.push(bytes);
 }
 
-/** Each thread needs its own readers for every column. Fixed rejects are read again in sequence, with all their marks. */
+/**
+ * A very wide file is not cut, since each thread needs its own readers for every column. Nor is a file of rejects,
+ * which is about to be read again in sequence for its marks.
+ */
 function hasMemoryForSegments({ context: { recorder, tally } }: TextFeeder): boolean {
   return !tally.isRejectsFile && recorder.tables.reduce((sum, { width }) => sum + width, 0) <= MAX_SEGMENT_COLUMNS;
 }
 
-/** Feeds about a segment's worth of text. If the file goes on, it returns the steps of it that had the header. */
+/**
+ * Feeds about a segment's worth of text. Returns the file's first bytes, which hold its header, or null if the file has
+ * ended or cannot be cut.
+ */
 async function feedStart(source: ByteSource, feeder: TextFeeder): Promise<Buffer | null> {
   const { window, bounds } = feeder.context;
   let head: Buffer | null = null;

@@ -79,7 +79,9 @@ export interface SegmentResult {
 export interface SpareThreads {
   /** How many of them this file may use at the moment. */
   readonly count: number;
-  /** Has one call `convertSegment`. Resolves to undefined if none does after all, or if that thread dies. */
+  /**
+   * Has a spare thread convert the segment. Resolves to undefined if none takes it after all, or if that thread dies.
+   */
   convert(file: SegmentedFile, segment: Segment): Promise<SegmentResult | null | undefined>;
 }
 

@@ -58,7 +58,7 @@ export class Footer {
     const errors = matches.map(
       ({ groups = {} }) => this.#checkCount(groups[RECORD_COUNT_GROUP]) ?? this.#checkTotals(groups),
     );
-    // Otherwise the second is reported, if there is one, since only the first can still have those.
+    // If none is right, the second's error says more, since the first is the line with its quotes and padding.
     if (!errors.includes(null)) throw errors[1] ?? errors[0]!;
     recorder.skip("footer", window, window.start, end, window.line);
     window.advance(end, 0);

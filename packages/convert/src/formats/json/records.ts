@@ -205,7 +205,9 @@ export class JsonRecords {
     kernel.exports.setEnvelopeExtra(start, start + memory.write(this.#envelopeExtra ?? "", start));
   }
 
-  /** The kernel has done so for the records with unknown fields of their own. */
+  /**
+   * Puts the envelope in `_extra` for a batch's rows that have nothing there. The kernel has added it to the others.
+   */
   #storeEnvelopeExtra(start: number, end: number): void {
     if (this.#envelopeExtra === null) return;
     const { extra } = this.#row.table;

@@ -64,7 +64,7 @@ function adapterFor({ names, spellings }: ParquetLayout, root: Table): SchemaAda
   };
 }
 
-/** Whoever reads the message has sent no JSON. */
+/** Replaces the JSON reader's terms with Parquet's, since the sender knows nothing of the JSON in between. */
 function reword(reason: AuditReason): AuditReason {
   if (reason.message === LONE_SURROGATE.message) return { ...reason, message: NOT_TEXT };
   if (reason.code !== "wrong_type") return reason;

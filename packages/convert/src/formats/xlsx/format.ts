@@ -45,7 +45,7 @@ async function readSheet(workbook: Workbook, context: ReadContext): Promise<void
   });
 }
 
-/** It is then for `allow_empty` to decide. */
+/** Reads a workbook with no rows as an empty CSV file, so that `allow_empty` decides whether it loads. */
 function readNothing(context: ReadContext): Promise<void> {
   return csvFormat.read({ ...context, payload: (async function* () {})() });
 }
