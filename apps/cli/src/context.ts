@@ -7,7 +7,7 @@ import type { CallOptions } from "#library/run";
 import type { ContextOptions, OpsContext } from "#ops";
 import type { SnapshotSummary } from "#ops/query";
 import type { Emit } from "#telemetry";
-import { type ConfigFlags, DATASET_FLAGS, type QueueFlags } from "./options.ts";
+import { type ConfigFlags, DATASET_FLAGS, type QueueFlags, usesQueue } from "./options.ts";
 import { reportDatasetError, stopSignal } from "./process.ts";
 import { note, openEventLog } from "./terminal/output.ts";
 
@@ -55,9 +55,9 @@ export function callOptions(flags: ConfigFlags, emit: Emit): CallOptions {
   return { datasets: flags.dataset, signal: stopSignal(), emit, onWarning: note, onFailure };
 }
 
-/** The options of a call that uses the queue. A dataset given by `--contract` has no config, and so no queue. */
+/** The options of a call that uses the queue. */
 export function contextOptions(flags: QueueFlags, emit: Emit): ContextOptions {
-  return { datasets: flags.dataset, queue: flags.queue && flags.contract === undefined, emit, onWarning: note };
+  return { datasets: flags.dataset, queue: usesQueue(flags), emit, onWarning: note };
 }
 
 /** Opens the selected datasets and their queues. */

@@ -20,6 +20,11 @@ export interface QueueFlags extends ConfigFlags {
   queue: boolean;
 }
 
+/** A dataset that `--contract` gives has no config, and so no queue. */
+export function usesQueue({ queue, contract }: QueueFlags): boolean {
+  return queue && contract === undefined;
+}
+
 /** Adds a command with the flags that all commands share. */
 export function addCommand(parent: Command, name: string, examples: readonly string[]): Command {
   const logLevel = new Option("--log-level <level>", "the lowest level to log on stderr");

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { DoctorOptions } from "#ops/doctor";
 import { loadConfig } from "../context.ts";
-import { addDatasetCommand, DATASET_FLAGS, type QueueFlags } from "../options.ts";
+import { addDatasetCommand, DATASET_FLAGS, type QueueFlags, usesQueue } from "../options.ts";
 import { EXIT, stopSignal } from "../process.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { escapeControls, paint, plural, wrap } from "../terminal/text.ts";
@@ -23,11 +23,10 @@ export function doctorCommand(program: Command): void {
 
 async function action(flags: Flags): Promise<void> {
   const [config, { doctor }] = await Promise.all([loadConfig(flags, DATASET_FLAGS), import("#ops/doctor")]);
-  const queue = flags.queue && flags.contract === undefined;
   let failed = 0;
   for await (const result of doctor(config, {
     datasets: flags.dataset,
-    queue,
+    queue: usesQueue(flags),
     role: flags.role,
     sendTest: flags.sendTest,
     signal: stopSignal(),

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { UsageError } from "#contract";
 import { callOptions, loadConfig } from "../context.ts";
 import { type MetricsFlags, openMetrics, withMetricsFlags } from "../metrics.ts";
-import { addQueueCommand, DATASET_FLAGS, integerUpTo, parseInterval, type QueueFlags } from "../options.ts";
+import { addQueueCommand, DATASET_FLAGS, integerUpTo, parseInterval, type QueueFlags, usesQueue } from "../options.ts";
 import { stopSignal } from "../process.ts";
 import { formatTables } from "../publishing.ts";
 import { note, openEventLog, print, printJson } from "../terminal/output.ts";
@@ -48,7 +48,7 @@ async function keepPublishing(flags: Flags, everyMs: number): Promise<void> {
     await runPublisher(config, {
       datasets: flags.dataset,
       concurrency: flags.concurrency,
-      queue: flags.queue && flags.contract === undefined,
+      queue: usesQueue(flags),
       everyMs,
       graceMs: GRACE_MS,
       signal,

@@ -83,7 +83,7 @@ async function erase(plans: readonly ErasurePlan[], flags: Flags, signal: AbortS
     for (const url of inInput) note(`${displayPath(url)} is still in the input. It will not be loaded again.`);
   }
   if (!flags.json) print(`\n${report.done}`);
-  // The erasure has published the tables, but told no one.
+  // The erasure has published the tables, but has sent no notification.
   await publishTables(
     [...byDataset.keys()].filter(({ settings }) => settings.notify.length > 0),
     flags,

@@ -54,13 +54,13 @@ export class RunReport {
   }
 
   readonly add = (result: LoadResult): void => {
-    const totals = this.#totals.get(result.dataset) ?? { files: new Map(), records: new Map() };
+    const totals: DatasetTotals = this.#totals.get(result.dataset) ?? { files: new Map(), records: new Map() };
     this.#totals.set(result.dataset, totals);
     addCount(totals.files, result.status, 1);
     if (result.status === "loaded") {
       for (const [name, value] of Object.entries(result.counts)) addCount(totals.records, name, value);
     }
-    if ("output" in result) Object.assign(totals, { output: result.output.replace(/[^/]+\/?$/, "") });
+    if ("output" in result) totals.output = result.output.replace(/[^/]+\/?$/, "");
     if ("error" in result) process.exitCode ||= EXIT.failure;
 
     if (this.#json) return printJson(result);

@@ -7,8 +7,7 @@
  */
 import { createRequire } from "node:module";
 import { stripVTControlCharacters, styleText } from "node:util";
-import { escapeControls } from "#telemetry";
-import { formatBytes, formatCount, plural } from "#telemetry";
+import { escapeControls, formatBytes, formatCount, plural } from "#telemetry";
 
 export { escapeControls, formatBytes, formatCount, plural };
 
