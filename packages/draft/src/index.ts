@@ -1,7 +1,7 @@
-export { draftContract, type DraftOptions } from "./draft.ts";
+export { draftContract } from "./draft.ts";
 export { datasetNameFor, uniqueName } from "./names.ts";
 export { DraftError, readSourceLine, type Sample } from "./sample.ts";
-export { escape as escapePattern, textPattern } from "./survey/csv-footer.ts";
+export { escapePattern, textPattern } from "./survey/csv-footer.ts";
 export { NotationStats, splitNotation } from "./values/notation.ts";
 export { TimeStats } from "./values/time-stats.ts";
 export { isNullMarker } from "./values/null-markers.ts";

@@ -1,4 +1,6 @@
-import { basename } from "node:path";
+import { type DisposableTempDir, mkdtempDisposable } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
 import { compressionByFirstBytes, createDecoder, DEFAULT_LIMITS } from "#contract";
 import type { InputFile } from "#convert";
 import { FileError, readPayload } from "#convert/sampling";
@@ -22,6 +24,15 @@ export class DraftError extends Error {
   }
 }
 
+/** Gives a refusal of a sample's content that sample's name. Any other error stays as it is. */
+export function asDraftError(sample: Sample, error: unknown): unknown {
+  return error instanceof FileError ? new DraftError(sample, error.message) : error;
+}
+
+export function makeScratch(): Promise<DisposableTempDir> {
+  return mkdtempDisposable(join(tmpdir(), "headrace-draft-"));
+}
+
 /** This is enough text to detect a file's layout. */
 const HEAD_LENGTH = 512 * 1024;
 /** A much longer string is slow to allocate. */
@@ -32,7 +43,7 @@ async function* readBytes(sample: Sample): AsyncGenerator<Uint8Array> {
   try {
     yield* readPayload(sample, DEFAULT_LIMITS);
   } catch (error) {
-    throw error instanceof FileError ? new DraftError(sample, error.message) : error;
+    throw asDraftError(sample, error);
   }
 }
 

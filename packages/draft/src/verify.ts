@@ -1,7 +1,4 @@
 // Converts the samples with a draft, as a load would. Where that shows the plan to be wrong, it plans again.
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { type Contract, type ContractFile, matchPath } from "#contract";
 import { parseContract } from "#contract/parse";
 import { type Conversion, convert, type Counts, type Refused } from "#convert";
@@ -9,7 +6,7 @@ import { emptyCounts, isExcelError } from "#convert/sampling";
 import { type DraftPlan, planDraft } from "./plan/plan.ts";
 import type { Corrections } from "./plan/settings.ts";
 import { renderPlan } from "./plan/render.ts";
-import { DraftError, keyOf, type Sample } from "./sample.ts";
+import { DraftError, keyOf, makeScratch, type Sample } from "./sample.ts";
 import { FoldedRowsError, QuoteError } from "./survey/csv-rows.ts";
 import type { Survey } from "./survey/survey.ts";
 import { quoteExample } from "./yaml-text.ts";
@@ -73,13 +70,9 @@ async function convertSamples(
 
 async function convertSample(contract: Contract, sample: Sample): Promise<Conversion> {
   const captures = (contract.path && matchPath(contract.path, keyOf(sample))) || {};
-  const scratch = await mkdtemp(join(tmpdir(), "headrace-draft-"));
-  try {
-    const output = { scratch, compression: "zstd", writer: "headrace", discardsRows: true } as const;
-    return await convert({ contract, files: [sample], captures, ...output, bounds: { rowGroupBytes: BUFFERED_BYTES } });
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  await using scratch = await makeScratch();
+  const output = { scratch: scratch.path, compression: "zstd", writer: "headrace", discardsRows: true } as const;
+  return await convert({ contract, files: [sample], captures, ...output, bounds: { rowGroupBytes: BUFFERED_BYTES } });
 }
 
 /** Notes what a refusal teaches. Returns false if it teaches nothing new. */

@@ -1,13 +1,11 @@
 // Drafts from zips. Their members are drafted like any other samples, either as the parts of one table or as a batch.
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { DEFAULT_LIMITS, type Format, formatOf, isZipName, withoutCompression } from "#contract";
 import { FileError, withZipMembers, type ZipContents } from "#convert/sampling";
 import { datasetNameFor, uniqueName } from "./names.ts";
-import type { DraftPlan } from "./plan/plan.ts";
+import { describeSamples, type DraftPlan } from "./plan/plan.ts";
 import type { DraftSetting } from "./plan/settings.ts";
-import { DraftError, keyOf, type Sample } from "./sample.ts";
+import { asDraftError, DraftError, keyOf, makeScratch, type Sample } from "./sample.ts";
 import { type PlannedDraft, verifyPlan } from "./verify.ts";
 import { shortList } from "./yaml-text.ts";
 
@@ -36,10 +34,9 @@ export async function draftFromZips(
     return { leftOut, plans: await draftBatch(groups, samples, draftFiles) };
   });
   const records = plans.reduce((sum, { counts }) => sum + counts.loaded, 0);
-  const names = shortList([...new Set(samples.map(({ name }) => basename(name)))]);
   const plan: DraftPlan = {
     dataset,
-    heading: [`Drafted from ${names} (${records.toLocaleString("en-US")} ${records === 1 ? "record" : "records"}).`],
+    heading: [describeSamples(samples, records)],
     warnings: [...new Set(plans.flatMap(({ plan }) => plan.warnings))],
     settings: [
       { key: "zip", value: true, note: leftOut.length > 0 ? `not read: ${shortList([...new Set(leftOut)])}` : "" },
@@ -50,7 +47,10 @@ export async function draftFromZips(
   const draft = await verifyPlan(plan, samples);
   if (draft.counts.loaded === records) return draft;
   const cause = `A draft would load ${draft.counts.loaded} records, but its members hold ${records}.`;
-  throw new DraftError({ name: names }, `${cause} Unpack it, and draft from each kind of member separately.`);
+  throw new DraftError(
+    { name: shortList(samples.map(({ name }) => name)) },
+    `${cause} Unpack it, and draft from each kind of member separately.`,
+  );
 }
 
 /** Puts each zip's members in its place. They keep its key, since that is what `path` must match. */
@@ -58,7 +58,7 @@ async function withMembers<T>(
   samples: readonly Sample[],
   use: (members: Sample[], leftOut: string[]) => Promise<T>,
 ): Promise<T> {
-  const scratch = await mkdtemp(join(tmpdir(), "headrace-draft-"));
+  await using scratch = await makeScratch();
   const [members, leftOut]: [Sample[], string[]] = [[], []];
   async function openFrom(index: number): Promise<T> {
     const sample = samples[index];
@@ -69,7 +69,7 @@ async function withMembers<T>(
     }
     function open(formats: Format[]): Promise<T> {
       const rules = { zip: { members: null }, formats, tables: [], allowEmpty: false, limits: DEFAULT_LIMITS };
-      return withZipMembers(sample!, rules, scratch, (contents) => {
+      return withZipMembers(sample!, rules, scratch.path, (contents) => {
         const own = preferText(contents);
         members.push(...own.members.map((member) => ({ ...member, key: keyOf(sample!) })));
         leftOut.push(...own.leftOut);
@@ -83,10 +83,10 @@ async function withMembers<T>(
         throw error;
       })
       .catch((error: unknown) => {
-        throw error instanceof FileError ? new DraftError(sample, error.message) : error;
+        throw asDraftError(sample, error);
       });
   }
-  return openFrom(0).finally(() => rm(scratch, { recursive: true, force: true }));
+  return await openFrom(0);
 }
 
 /** A workbook beside text files is likely to be the same table again. */
@@ -119,20 +119,11 @@ async function groupMembers(members: readonly Sample[], draftFiles: DraftFiles):
 
 /** Keeps the start and the end that two patterns share. */
 function patternForBoth(a: string, b: string): string {
-  const countShared = (at: (index: number) => number): number =>
-    Array.from(a).findIndex((_, index) => a.at(at(index)) !== b.at(at(index)) || a.at(at(index)) === "*");
-  const start = Math.max(
-    0,
-    countShared((index) => index),
-  );
-  const end = Math.min(
-    Math.max(
-      0,
-      countShared((index) => -1 - index),
-    ),
-    a.length - start,
-    b.length - start,
-  );
+  const isShared = (index: number): boolean => a.at(index) === b.at(index) && a.at(index) !== "*";
+  const shorter = Math.min(a.length, b.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && isShared(start)) start++;
+  while (start + end < shorter && isShared(-1 - end)) end++;
   return `${a.slice(0, start)}*${a.slice(a.length - end)}`;
 }
 

@@ -2,7 +2,7 @@
 // first column's `drop` for any others.
 import { fullMatchRegExp, RECORD_COUNT_GROUP } from "#contract";
 import type { CsvSurvey } from "../survey/csv.ts";
-import { escape, type FooterLine } from "../survey/csv-footer.ts";
+import { escapePattern, type FooterLine } from "../survey/csv-footer.ts";
 import type { Row } from "../survey/csv-rows.ts";
 import type { DraftColumn } from "./tables.ts";
 
@@ -33,7 +33,7 @@ export function planFooter(
     );
     const figures = parts.filter((part) => part.includes(".*"));
     const isUnclear = file.delimiter === "," && hasCommas && figures.length > 1 && figures.join().includes("(?<");
-    return parts.join(isUnclear ? ";" : escape(file.delimiter));
+    return parts.join(isUnclear ? ";" : escapePattern(file.delimiter));
   };
 
   const patterns: string[] = [];

@@ -44,8 +44,7 @@ export function planDraft(
   const csv = csvFiles.length > 0 ? csvSettings(survey, footer, corrections) : [];
   settings.push(...(sheet ? sheetSettings(csv, sheet, corrections) : csv));
 
-  const records = `${record.count.toLocaleString("en-US")} ${record.count === 1 ? "record" : "records"}`;
-  const heading = [`Drafted from ${shortList([...new Set(samples.map(({ name }) => basename(name)))])} (${records}).`];
+  const heading = [describeSamples(samples, record.count)];
   const titled = csvFiles.find(({ line }) => line > 1);
   if (titled) heading.push(`The table starts on line ${titled.line}. The lines above it are skipped.`);
   const warnings = findDoubts(survey, corrections.pinsHeader);
@@ -53,6 +52,12 @@ export function planDraft(
     warnings.push(`Not loaded, because no column takes bytes that are not text: ${shortList(survey.binaryFields)}.`);
   if (sheet) warnings.unshift(...sheetDoubts(sheet));
   return { dataset, heading, warnings, settings, tables };
+}
+
+/** The first line of a draft. */
+export function describeSamples(samples: readonly Sample[], records: number): string {
+  const names = shortList([...new Set(samples.map(({ name }) => basename(name)))]);
+  return `Drafted from ${names} (${records.toLocaleString("en-US")} ${records === 1 ? "record" : "records"}).`;
 }
 
 /** A dump writes a missing value as `\N`, so its empty texts and its spaces are data. */

@@ -56,7 +56,7 @@ export function describeFooter(notes: readonly Row[], records: CellCollector): F
 
   return notes.flatMap((row): FooterLine[] => {
     const { cells, raw } = row;
-    if (raw === END_OF_DUMP) return [{ row, texts: [raw], cells: [escape(raw)] }];
+    if (raw === END_OF_DUMP) return [{ row, texts: [raw], cells: [escapePattern(raw)] }];
     // A footer is matched line by line, so the lines of a quoted note have its quotes.
     const lines = raw.split(/[\r\n]+/).filter((line) => /[^\s,;|]/.test(line));
     if (lines.length > 1) return lines.map((line) => ({ row, texts: [line], cells: [openEnded(line)] }));
@@ -83,12 +83,12 @@ export function textPattern(text: string, recordCount: number, claimCount: () =>
     COUNT_WORD.test(text) &&
     claimCount()
   ) {
-    return escape(text)
+    return escapePattern(text)
       .replace(/\b(row|record|line|item|transaction)s?\b/i, "$1s?")
       .replace(number, COUNT);
   }
   return text.length <= MAX_LITERAL_LENGTH && number === undefined && !VARIABLE.test(text.replace(/:$/, ""))
-    ? escape(text)
+    ? escapePattern(text)
     : openEnded(text);
 }
 
@@ -97,9 +97,9 @@ function openEnded(text: string): string {
   const start = /^\P{L}*/u.exec(text)![0].slice(0, MAX_LITERAL_LENGTH);
   const rest = Array.from(text.slice(start.length)).slice(0, MAX_LITERAL_LENGTH).join("");
   const variable = rest.search(VARIABLE);
-  return `${escape(start + (variable < 0 ? rest : rest.slice(0, variable))).replace(/\d+/g, String.raw`\d+`)}.*`;
+  return `${escapePattern(start + (variable < 0 ? rest : rest.slice(0, variable))).replace(/\d+/g, String.raw`\d+`)}.*`;
 }
 
-export function escape(text: string): string {
+export function escapePattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll("\t", "\\t");
 }

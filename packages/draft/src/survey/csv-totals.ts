@@ -86,12 +86,12 @@ export class TotalFinder {
   }
 
   /** For each cell of a record that is the sum of the rest of its column, how many values it adds up. */
-  #termsOfSums({ cells }: Row, leastDigits = 1): number[] {
+  #termsOfSums({ cells }: Row, minDigits = 1): number[] {
     return this.#columns.flatMap(({ terms }, at) => {
       const cell = cells[at] ?? "";
       // The record is part of the column's sum, of which it is then half.
       const isHalf = Math.abs((this.#records.valuesAt(at)?.distanceFromSum(cell) ?? 0) - 0.5) < 1e-9;
-      return isHalf && terms > 2 && cell.replace(/\D/g, "").length >= leastDigits ? terms - 1 : [];
+      return isHalf && terms > 2 && cell.replace(/\D/g, "").length >= minDigits ? terms - 1 : [];
     });
   }
 }

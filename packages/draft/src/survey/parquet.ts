@@ -1,12 +1,9 @@
 // Surveys Parquet samples. Types come from their schemas, and the rows show only what a schema cannot: which fields
 // are ever null, and which hold values that need an option.
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { formatBySuffix } from "#contract";
-import { FileError, type ParquetField, sampleParquet } from "#convert/sampling";
-import { DraftError, type Sample } from "../sample.ts";
+import { type ParquetField, sampleParquet } from "#convert/sampling";
+import { asDraftError, DraftError, makeScratch, type Sample } from "../sample.ts";
 import { type TypedValues, proposeTyped } from "../values/propose-typed.ts";
 import { FieldStats } from "./field-stats.ts";
 import type { Survey } from "./survey.ts";
@@ -47,15 +44,11 @@ async function isParquet(sample: Sample): Promise<boolean> {
 
 export async function surveyParquet(samples: readonly Sample[]): Promise<Survey> {
   const survey = new ParquetSurvey();
-  const scratch = await mkdtemp(join(tmpdir(), "headrace-draft-"));
-  try {
-    for (const sample of samples) {
-      await sampleParquet(sample, scratch, (root, lines) => survey.add(root, lines)).catch((error: unknown) => {
-        throw error instanceof FileError ? new DraftError(sample, error.message) : error;
-      });
-    }
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
+  await using scratch = await makeScratch();
+  for (const sample of samples) {
+    await sampleParquet(sample, scratch.path, (root, lines) => survey.add(root, lines)).catch((error: unknown) => {
+      throw asDraftError(sample, error);
+    });
   }
   const { record } = survey;
   // Its paths are those of JSON, and not the headers of CSV.

@@ -1,11 +1,10 @@
 // Surveys workbooks. One sheet of each is written to scratch as CSV, and surveyed as that.
 import { createReadStream } from "node:fs";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DEFAULT_LIMITS, formatBySuffix } from "#contract";
-import { FileError, type SheetPreview, withSheets } from "#convert/sampling";
-import { DraftError, type Sample } from "../sample.ts";
+import { type SheetPreview, withSheets } from "#convert/sampling";
+import { asDraftError, DraftError, makeScratch, type Sample } from "../sample.ts";
 import { quoteExample, shortList } from "../yaml-text.ts";
 import { type SheetChoice, type Survey, surveySamples } from "./survey.ts";
 
@@ -22,25 +21,20 @@ export async function surveyWorkbooks(
   samples: readonly Sample[],
   { sheet: given, noHeader }: { readonly sheet?: string | undefined; readonly noHeader?: boolean | undefined },
 ): Promise<Survey> {
-  const scratch = await mkdtemp(join(tmpdir(), "headrace-draft-"));
+  await using scratch = await makeScratch();
   const texts: Sample[] = [];
   let first: SheetChoice | undefined;
-  try {
-    for (const sample of samples) {
-      const path = join(scratch, `${texts.length}.csv`);
-      const save = (sheets: SheetPreview[]): Promise<SheetChoice> =>
-        saveSheet(sample, sheets, path, given, first?.name);
-      const choice = await withSheets(sample, DEFAULT_LIMITS, save).catch((error: unknown) => {
-        throw error instanceof FileError ? new DraftError(sample, error.message) : error;
-      });
-      first ??= choice;
-      const name = `${sample.name} (sheet ${quoteExample(choice.name)})`;
-      texts.push({ name, open: () => Promise.resolve({ bytes: createReadStream(path) }) });
-    }
-    return { ...(await surveySamples(texts, { ...AS_CSV, noHeader })), format: "xlsx", sheet: first };
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
+  for (const sample of samples) {
+    const path = join(scratch.path, `${texts.length}.csv`);
+    const save = (sheets: SheetPreview[]): Promise<SheetChoice> => saveSheet(sample, sheets, path, given, first?.name);
+    const choice = await withSheets(sample, DEFAULT_LIMITS, save).catch((error: unknown) => {
+      throw asDraftError(sample, error);
+    });
+    first ??= choice;
+    const name = `${sample.name} (sheet ${quoteExample(choice.name)})`;
+    texts.push({ name, open: () => Promise.resolve({ bytes: createReadStream(path) }) });
   }
+  return { ...(await surveySamples(texts, { ...AS_CSV, noHeader })), format: "xlsx", sheet: first };
 }
 
 /** Takes the `given` sheet, or else the `earlier` samples' sheet, or else the visible one with the most values. */

@@ -60,11 +60,7 @@ export class NotationStats {
   }
 
   get options(): YamlMap {
-    const oneOrList = ({ size }: Set<string>, all: string[]): string | string[] | undefined =>
-      size > 1 ? all : all[0];
-    return {
-      unit: oneOrList(this.units, [...this.units]),
-      negative: oneOrList(this.negatives, [...this.negatives].sort()),
-    };
+    const oneOrList = (all: string[]): string | string[] | undefined => (all.length > 1 ? all : all[0]);
+    return { unit: oneOrList([...this.units]), negative: oneOrList([...this.negatives].sort()) };
   }
 }
