@@ -8,7 +8,7 @@ import { Runner } from "#runner";
 import { StoreError, unlessGone } from "#store";
 import type { DeadLetterDetails, ListedDeadLetter } from "../dlq/list.ts";
 import { type Advice, advise } from "./advice/index.ts";
-import { sizeOf } from "./advice/situation.ts";
+import { estimateBytes } from "./advice/situation.ts";
 import { Allowance, MAX_BYTES_COMPARED, unlessFailed } from "./advice/trials.ts";
 import { checkSource } from "./check-source.ts";
 
@@ -24,7 +24,7 @@ export interface DeadLetterAdvice extends Pick<Advice, "causes" | "remedy"> {
   readonly causes_revision: number;
 }
 
-/** Any other code comes from comparing deliveries, or from a limit that a conversion should not be run into again. */
+/** Any other code comes from comparing deliveries, or from a limit that another conversion would only reach again. */
 const CONTENT_CODES: ReadonlySet<string> = new Set<FileCode>([
   "too_many_bad_records",
   "too_few_records",
@@ -72,7 +72,7 @@ export async function adviseOnDeadLetter(
     const runner = new Runner(1);
     try {
       const subject = { runner, spec, signal, allowance: new Allowance() };
-      const isSmall = sizeOf(files) <= MAX_BYTES_COMPARED;
+      const isSmall = estimateBytes(files) <= MAX_BYTES_COMPARED;
       const checked = isSmall ? await unlessGone(() => unlessFailed(checkSource(subject, 0))) : null;
       // The same revision may fit a file by itself, and yet have refused it as fixed rejects, beside its load.
       const fits_newest = checked?.outcome.status === "valid" && newest_revision > record.revision;

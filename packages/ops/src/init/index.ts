@@ -50,32 +50,19 @@ export async function draftFrom(paths: readonly string[], options: InitOptions):
 async function findFeed(paths: readonly string[], projectFolder: string, options: InitOptions): Promise<Feed> {
   const remote = await findS3Samples(paths, options.locations ?? [], options.signal);
   if (remote) {
-    const samples = remote.samples.map((sample) => ({
-      ...sample,
-      key: sample.name.slice(remote.input.location.length + 1),
-    }));
-    return {
-      ...remote,
-      samples,
-      dataset: datasetFor(
-        samples.map(({ name }) => name),
-        options,
-      ),
-    };
+    const keyOf = ({ name }: Sample): string => name.slice(remote.input.location.length + 1);
+    const samples = remote.samples.map((sample) => ({ ...sample, key: keyOf(sample) }));
+    const urls = samples.map(({ name }) => name);
+    return { ...remote, samples, dataset: datasetFor(urls, options) };
   }
+  // A file's place is its path with any links among its folders resolved, so a file that is named twice has one.
   const pathByPlace = new Map<string, string>();
   for (const path of (await Promise.all(paths.map(filesAt))).flat())
     pathByPlace.set(join(await realpath(dirname(path)), basename(path)), path);
-  const files = [...pathByPlace.values()];
-  const dataset = datasetFor(
-    files.map((path) => resolve(path)),
-    options,
-  );
-  const input = await chooseInput(
-    files,
-    existsSync(projectFolder) ? await realpath(projectFolder) : projectFolder,
-    dataset,
-  );
+  const absolutePaths = Array.from(pathByPlace.values(), (path) => resolve(path));
+  const dataset = datasetFor(absolutePaths, options);
+  const project = existsSync(projectFolder) ? await realpath(projectFolder) : projectFolder;
+  const input = await chooseInput([...pathByPlace.keys()], project, dataset);
   const linkByPlace = new Map(input.links.map(({ path, target }) => [target, path]));
   const samples = [...pathByPlace].map(([place, path]) => ({
     ...localFile(path, options.signal),
@@ -188,6 +175,8 @@ async function filesAt(path: string): Promise<string[]> {
     (key) => key,
   );
   if (data.length === 0)
-    throw new UsageError(`${path} has no CSV or JSON file. Name its files, as in ${join(path, "*")}.`);
+    throw new UsageError(
+      `${path} has no file with the suffix of a known format. Name its files, as in ${join(path, "*")}.`,
+    );
   return data.sort().map((key) => join(path, key));
 }

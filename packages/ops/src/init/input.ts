@@ -1,6 +1,6 @@
 /** Chooses an input from which the next `run` loads the samples, and no other file that happens to be near them. */
 import { existsSync } from "node:fs";
-import { opendir, realpath } from "node:fs/promises";
+import { opendir } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { withoutTrailingSuffix, type S3Settings } from "#contract";
 import { uniqueName } from "#draft";
@@ -17,14 +17,15 @@ export interface SampleInput {
   readonly links: readonly { readonly path: string; readonly target: string }[];
 }
 
-/** The project's folder will hold the output, so neither it nor any folder above it can be an input. */
+/**
+ * The project's folder will hold the output, so neither it nor any folder above it can be an input. All the paths must be
+ * absolute, with no link among their folders.
+ */
 export async function chooseInput(
-  paths: readonly string[],
+  samples: readonly string[],
   projectFolder: string,
   dataset: string,
 ): Promise<SampleInput> {
-  const real = await Promise.all(paths.map(async (path) => join(await realpath(dirname(path)), basename(path))));
-  const samples = [...new Set(real)];
   let folder = dirname(samples[0]!);
   while (!samples.every((sample) => contains(folder, sample))) folder = dirname(folder);
   const keys = samples.map((sample) => relative(folder, sample));

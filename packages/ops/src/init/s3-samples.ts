@@ -58,7 +58,7 @@ async function chooseInput(
   const skipped = chosen.find((file) => isTemporaryKey(keyOf(file)));
   if (skipped)
     throw new UsageError(
-      `A load passes over ${skipped.url}, as a hidden or unfinished file. --stdout prints its draft.`,
+      `A load passes over ${skipped.url}, as a hidden or unfinished file. Copy it to another name, and draft from that.`,
     );
 
   const named = new Set(files.map(keyOf));

@@ -52,7 +52,7 @@ export async function withRejects<T>(
 ): Promise<T> {
   const [candidates] = await findCandidates(datasets, [name], options);
   const hint = "A dead letter of another kind, such as a timeout, has no bad records.";
-  const named = requireOne(likeliest(candidates!), name, "load or quarantined file", hint);
+  const named = requireOne(narrowToRejects(candidates!), name, "load or quarantined file", hint);
   const { receipt, refusals } = named.history;
   const useAudit: UseAudit<T> = async (contract, load, audit) => {
     const found = await findRejects(contract, load, audit, options);
@@ -62,17 +62,17 @@ export async function withRejects<T>(
   return withFreshAudit(named.dataset, refusals.at(-1)!, useAudit, options);
 }
 
-/** A key may also have the earlier stages of a file that has grown, and files of fixed rejects that had no bad record. */
-function likeliest(candidates: readonly NamedSource[]): readonly NamedSource[] {
+/** Leaves out a key's earlier stages of a file that has grown, and its files of fixed rejects that had no bad record. */
+function narrowToRejects(candidates: readonly NamedSource[]): readonly NamedSource[] {
   const links = new Set(candidates.map(({ history }) => history.key.links));
   const outgrown = new Set([...links].flat().flatMap((link) => (link.kind === "grew" ? link.earlier : [])));
-  const isSpent = ({ history: { receipt, key } }: NamedSource): boolean =>
+  const hasNothingToFix = ({ history: { receipt, key } }: NamedSource): boolean =>
     receipt !== undefined && (key.ownerOf(receipt.load) ? receipt.quarantined === 0 : outgrown.has(receipt.load));
-  const others = candidates.filter((candidate) => !isSpent(candidate));
+  const others = candidates.filter((candidate) => !hasNothingToFix(candidate));
   return others.length > 0 ? others : candidates;
 }
 
-/** A quarantined file is in the input only, so a file that takes its name would be the end of its good records. */
+/** A quarantined file is only in the input, so its good records are lost if another file takes its name. */
 function adviceFor({ history, id }: NamedSource, isFix: boolean): string {
   const fix = `Fix these, keep ${REASONS_FIELD} as it is, and deliver them to the input under any name`;
   if (history.receipt) return `${fix}. They are added to the records that have loaded.`;
@@ -189,10 +189,9 @@ async function findRejects(
 }
 
 function howToChoose(files: readonly FileLayout[]): string {
-  if (new Set(files.map(({ tables }) => tables[0])).size > 1) {
-    const choices = new Set(files.map(({ tables }) => tables[0]));
-    return `Each file of a batch has its own rejects. Add --table and one of: ${[...choices].join(", ")}.`;
-  }
+  const tables = new Set(files.map((file) => file.tables[0]));
+  if (tables.size > 1)
+    return `Each file of a batch has its own rejects. Add --table and one of: ${[...tables].join(", ")}.`;
   const choices = files.map(({ members }) => JSON.stringify(members![0])).join(", ");
   return `The zip's members are not all written alike, so their rejects make several files. Add --member and each of these in turn: ${choices}.`;
 }

@@ -12,7 +12,7 @@ import { isLabelledTotal, isNote, rowOf } from "./csv-rows.ts";
 import { NonRecordFinder, type NonRecords } from "./non-records.ts";
 import { withSample } from "./sample.ts";
 import { type Cure, findCures } from "./search.ts";
-import { sizeOf, situationOf } from "./situation.ts";
+import { estimateBytes, situationOf } from "./situation.ts";
 import { MAX_BYTES_COMPARED, type Subject, Trials, unlessFailed } from "./trials.ts";
 
 /** A group of problems that one change would fix. */
@@ -46,7 +46,7 @@ interface Removal extends NonRecords {
 
 /** An accepted conversion must have had no limit on bad records, and its files must still be in scratch. */
 export async function advise(subject: Subject, conversion: Accepted | Refusal): Promise<Advice> {
-  const bytes = conversion.sizes?.reduce((sum, size) => sum + size, 0) ?? sizeOf(subject.spec.files);
+  const bytes = conversion.sizes?.reduce((sum, size) => sum + size, 0) ?? estimateBytes(subject.spec.files);
   return conversion.status === "accepted"
     ? adviseOnRecords(subject, conversion, bytes)
     : adviseOnRefusal(subject, conversion, bytes);

@@ -51,7 +51,7 @@ export function situationOf(
 }
 
 /** Estimates the size of a source after decompression. */
-export function sizeOf(files: readonly StoredFile[]): number {
+export function estimateBytes(files: readonly StoredFile[]): number {
   const expansion = (name: string): number => (/\.(?:gz|zst|bz2|zip|xls[xm])$/i.test(name) ? USUAL_EXPANSION : 1);
   return files.reduce((sum, { name, object }) => sum + object.size * expansion(name), 0);
 }

@@ -23,6 +23,7 @@ const COUNTED_FORMATS = [
   { format: "epoch_micros", earliest: 1e14, min: 1e14, max: 4.2e15 },
 ];
 const DIGITS_ONLY = /^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])(?:[0-5]\d){0,2}$/;
+const TWO_DIGIT_YEAR = /(?<!y)yy(?!y)/;
 const NUMBER = /^-?\d+(?:\.\d+)?$/;
 
 /**
@@ -55,7 +56,7 @@ export function proposeFormats(column: Column, texts: readonly string[], facts: 
     const cautions = [
       replaced.length > 0 && `Files in ${replaced.join(" or ")} would then be refused or misread.`,
       timezone && "Other zones may have the same abbreviations.",
-      formats.some(({ format }) => /(?<!y)yy(?!y)/.test(format)) &&
+      formats.some(({ format }) => TWO_DIGIT_YEAR.test(format)) &&
         `A year of two digits is one from ${column.yearsFrom} to ${column.yearsFrom + 99}, unless years_from says otherwise.`,
     ];
     return [{ keys, caution: joinCautions(cautions), mayCorrect: replaced.length > 0 }];
@@ -70,7 +71,7 @@ export function proposeZone(): ColumnProposal[] {
 
 /** A year of two digits that is out of bounds may be in the wrong century. */
 export function proposeCentury(column: Column, bound: "min" | "max"): ColumnProposal[] {
-  if (!column.formats.some((format) => /(?<!y)yy(?!y)/.test(format))) return [];
+  if (!column.formats.some((format) => TWO_DIGIT_YEAR.test(format))) return [];
   const year = Number(column[bound]!.slice(0, 4));
   return [{ keys: { years_from: bound === "min" ? year : year - 99 } }];
 }
