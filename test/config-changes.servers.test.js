@@ -19,6 +19,13 @@ async function expectTrouble(headrace, code, check, advice) {
   expect(doctor.lines.filter((line) => line.status === "failed")).toMatchObject([{ check, message }]);
 }
 
+test("a contract that is edited without a new revision makes its dataset unhealthy", async () => {
+  const { headrace, write } = workspace({ ...ticketsProject(), "in/a.csv": ticketsCsv([1]) });
+  await headrace("run");
+  write({ "tickets.yaml": ticketsContract({ delivery: "replace" }) });
+  await expectTrouble(headrace, "contract_refused", "contract", "`revision: ");
+});
+
 describeWithServers("the fleet", () => {
   test("stops producing once a newer revision is registered, until the old rules get a higher one", async () => {
     const { url } = await privateRedis();

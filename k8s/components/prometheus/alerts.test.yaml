@@ -265,6 +265,21 @@ tests:
               runbook: docs/runbook.md#the-revision-is-old
       - { alertname: HeadraceOldRevision, eval_time: 31m }
 
+  - name: a refused contract alerts until its revision is raised
+    interval: 1m
+    input_series:
+      - series: 'headrace_contract_refused{namespace="headrace", dataset="orders"}'
+        values: 0x9 1x19 0x9
+    alert_rule_test:
+      - alertname: HeadraceContractRefused
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { namespace: headrace, dataset: orders, severity: critical, owner: data }
+            exp_annotations:
+              summary: "The contract of orders cannot be registered, so nothing loads."
+              runbook: docs/runbook.md#the-contract-is-refused
+      - { alertname: HeadraceContractRefused, eval_time: 31m }
+
   - name: a shifted input alerts until it is set back
     interval: 1m
     input_series:

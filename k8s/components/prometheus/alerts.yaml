@@ -102,6 +102,14 @@ spec:
             summary: "The config of {{ $labels.dataset }} names an earlier revision than the newest."
             runbook: docs/runbook.md#the-revision-is-old
 
+        - alert: HeadraceContractRefused
+          expr: max by (namespace, dataset) (headrace_contract_refused) > 0
+          for: 10m
+          labels: { severity: critical, owner: data }
+          annotations:
+            summary: "The contract of {{ $labels.dataset }} cannot be registered, so nothing loads."
+            runbook: docs/runbook.md#the-contract-is-refused
+
         - alert: HeadraceShiftedInput
           expr: max by (namespace, dataset) (headrace_shifted_input) > 0
           for: 10m

@@ -28,6 +28,17 @@ export function whyRevisionIsOld({ dataset, revision }: Contract, newest: number
   );
 }
 
+/** Null if the contract is registered, or can be. The usual reason is an edit that did not raise `revision`. */
+export async function whyContractIsRefused({ ledger, settings }: Dataset, options?: Abortable): Promise<string | null> {
+  try {
+    await ledger.contracts.check(settings.contractFile, options);
+    return null;
+  } catch (error) {
+    if (error instanceof UsageError) return error.message;
+    throw error;
+  }
+}
+
 /** For a backfill, whose sources keep the keys that they had in earlier versions. It throws a UsageError. */
 export async function checkInputFitsEarlierVersions(dataset: Dataset, options?: Abortable): Promise<void> {
   const { name, contract, input, ledger } = dataset;

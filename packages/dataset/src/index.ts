@@ -1,4 +1,9 @@
-export { checkConfigIsCurrent, checkInputFitsEarlierVersions, whyRevisionIsOld } from "./current-config.ts";
+export {
+  checkConfigIsCurrent,
+  checkInputFitsEarlierVersions,
+  whyContractIsRefused,
+  whyRevisionIsOld,
+} from "./current-config.ts";
 export * from "./dataset.ts";
 export { whyInputIsShifted } from "./input-shift.ts";
 export { saveCaches, updateIndex, updateStates } from "./update-index.ts";

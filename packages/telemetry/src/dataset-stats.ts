@@ -8,6 +8,8 @@ export interface DatasetStats {
   /** The config's revision, and the newest one of its version. Nothing is loaded or enqueued while they differ. */
   readonly revision: number;
   readonly newest_revision: number;
+  /** Why the config's contract cannot be registered, which stops the dataset too. */
+  readonly contract_refusal: string | null;
   /** Whether `input` points above or below the folder that was loaded, which also stops the dataset. */
   readonly shifted_input: boolean;
   /** When the dataset was paused, or null if it is not paused. */

@@ -104,6 +104,7 @@ export interface DatasetStatus {
   readonly version_gap: number;
   readonly revision: number;
   readonly newest_revision: number;
+  readonly contract_refusal: string | null;
   readonly shifted_input: boolean;
   readonly paused_at: string | null;
   readonly listed: number;

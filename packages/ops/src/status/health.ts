@@ -4,6 +4,7 @@ import { type DatasetStats, formatCount, formatDuration, isPublishingBlocked, pl
 export interface HealthIssue {
   readonly code:
     | "old_revision"
+    | "contract_refused"
     | "shifted_input"
     | "unmatched"
     | "stale"
@@ -37,6 +38,7 @@ export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: n
   const age = (time: string | null): number => now - Date.parse(time ?? "");
 
   if (refusals.old_revision) add("old_revision", refusals.old_revision);
+  if (stats.contract_refusal) add("contract_refused", stats.contract_refusal);
   if (refusals.shifted_input) add("shifted_input", refusals.shifted_input);
 
   // A pause explains a stale feed, a missing day and an old backlog, but may itself have been forgotten.

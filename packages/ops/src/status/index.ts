@@ -1,7 +1,7 @@
 /** `headrace status`: each dataset's backlog, dead letters and freshness. It reads the index, and lists the input. */
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { type Dataset, type FailedDataset, whyRevisionIsOld } from "#dataset";
+import { type Dataset, type FailedDataset, whyContractIsRefused, whyRevisionIsOld } from "#dataset";
 import { type DatasetHistory, type OpenDeadLetter, readDatasetHistory, versionGapOf } from "#ledger";
 import { readLag } from "#publish";
 import type { DeadLetter } from "#queue";
@@ -123,6 +123,7 @@ export async function readLedgerStats(view: LedgerView, { signal }: Abortable): 
     ...versionGapOf(contract, history),
     revision: contract.revision,
     newest_revision: newestRevision,
+    contract_refusal: contract.revision < newestRevision ? null : await whyContractIsRefused(dataset, { signal }),
     paused_at: states.decisions.pausedAt,
     queued: queue && queue.jobs.filter((job) => job.dataset === name).length,
     last_load_at: isoTime(states.lastLoadedAt),

@@ -67,6 +67,9 @@ export function registerDatasetGauges(registry: Registry, latest: () => readonly
   single("old_revision", "Whether a revision above the config's is registered.", (stats) =>
     Number(stats.revision < stats.newest_revision),
   );
+  single("contract_refused", "Whether the config's contract cannot be registered.", (stats) =>
+    Number(stats.contract_refusal !== null),
+  );
   single("shifted_input", "Whether the input points above or below the folder that was loaded.", (stats) =>
     Number(stats.shifted_input),
   );
