@@ -72,6 +72,17 @@ test("the tables lag from the first change that they lack, until a pass", async 
   await expectLagAfter(async () => promote([await lake.open(next)]), next);
 });
 
+test("a merge lags after a duplicate, which can change the record that wins", async () => {
+  const tables = { orders: { key: ["id"], columns: { id: "string", qty: "int32" } } };
+  const lake = await publishedLake({ contract: { delivery: "merge", order_by: "arrival", tables } });
+  await lake.load({ "1.csv": "id,qty\na,1\n", "2.csv": "id,qty\na,2\n" });
+  await lake.publish();
+  expect(await lake.load({ "3.csv": "id,qty\na,1\n" })).toMatchObject([{ status: "duplicate" }]);
+  expect((await lake.status()).lag).toMatch(/behind the current loads/);
+  expect(await lake.publish()).toContainEqual(expect.objectContaining({ table: "orders", changed: true }));
+  expect(await lake.status()).toMatchObject(UP_TO_DATE);
+});
+
 test("a pass restores its record, a deleted table lags, and `publish: false` never does", async () => {
   const lake = await publishedLake();
   await lake.load({ "a.csv": csv("a") });

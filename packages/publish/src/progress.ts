@@ -64,12 +64,13 @@ export class ProgressRecord {
 }
 
 /**
- * Names the contract and the set of current loads, so a duplicate or a quarantined file leaves it as it is. It makes no
- * object for a load, which keeps it quick and small at a million of them.
+ * Names the contract and the set of current loads, so a duplicate or a quarantined file leaves it as it is. Under
+ * `merge` it names their deliveries instead, since a duplicate can change which record wins. It makes no object for a
+ * load, which keeps it quick and small at a million of them.
  */
 export function digestOfLoads({ current, decisions }: DatasetHistory, loads: CurrentLoads): string {
   const { contract, records } = current!;
-  const hashes = records.receipts.hash("load");
+  const hashes = records.receipts.hash(contract.merge ? "sourceId" : "load");
   const prefixes = new Float64Array(loads.rows.length)
     .map((_, index) => Number.parseInt(hashes.at(loads.rows[index]!).slice(0, 13), 16))
     .sort();
