@@ -80,6 +80,34 @@ test("a position cannot become a declared int32 in a revision", () => {
   expect(revisionConflicts(older, newer)).toEqual(["the column b.n changes from a position to int32"]);
 });
 
+describe("a revision may not read other members of a zip", () => {
+  const flat = "dataset: d\nversion: 1\ntables: { a: { columns: { b: date } } }\n";
+  const count = (older, newer) => revisionConflicts(parse(older).contract, parse(newer).contract).length;
+
+  test.each([
+    ["", "zip: { members: a.csv }", 0],
+    ["zip: { members: a.csv }", "", 0],
+    ["zip: { members: [a.csv, b.csv] }", "zip: { members: [B.csv, a.csv] }", 0],
+    ["zip: true", "zip: true\nformat: csv", 0],
+    ["format: csv", "format: [csv, xlsx]", 0],
+    ["zip: true", "zip: { members: a.csv }", 1],
+    ["zip: { members: a.csv }", "zip: true", 1],
+    ["zip: { members: [a.csv, b.csv] }", "zip: { members: a.csv }", 1],
+    ["zip: true", "zip: true\nformat: [csv, json]", 1],
+    ["zip: true\nformat: csv", "zip: true\nformat: [csv, xlsx]", 1],
+    ["zip: { members: a* }", "zip: { members: a* }\nformat: csv", 1],
+  ])("from %j to %j", (older, newer, conflicts) => expect(count(flat + older, flat + newer)).toBe(conflicts));
+
+  test.each([
+    [true, 1],
+    [false, 0],
+  ])("by a table's file, under zip: %s", (zip, conflicts) => {
+    const batch = (file) =>
+      `{ dataset: d, version: 1, zip: ${zip}, tables: { a: { file: "${file}", columns: { b: date } } } }`;
+    expect(count(batch("{batch}/a_*.csv"), batch("{batch}/a_1.csv"))).toBe(conflicts);
+  });
+});
+
 describe("delivery", () => {
   const dated = BASE.replace(ID, `${ID}      day: { type: date, from_path: day }\n`);
   const snapshot = `${dated}delivery: snapshot\n`;

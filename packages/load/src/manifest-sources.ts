@@ -41,7 +41,10 @@ export function requireSameBytes(hashes: readonly string[], { sources, zip }: Ma
   throw new LoadError({ kind: "gone", code: "gone", message: `${sources[0]!.url} is no longer as it was loaded.` });
 }
 
-/** A zip's hash covers the members that are read, so a reload that reads others would not be the same load. */
+/**
+ * A zip's hash covers the members that are read, so a reload that reads others would not be the same load. Registration
+ * refuses such a revision, but a store may have one from an earlier release.
+ */
 export function requireSameMembers(after: Manifest, before: Manifest): void {
   const leftOutOf = ({ zip }: Manifest, { sources }: Manifest): string | undefined => {
     const leftOut = new Set<string | undefined>(zip?.left_out);

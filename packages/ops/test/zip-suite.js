@@ -1,9 +1,11 @@
 // Zips through their whole life in a lake. These tests run on folders and on a bucket.
 import { buffer } from "node:stream/consumers";
 import { expect, test } from "vitest";
+import { encodeRecord } from "#ledger";
+import { promote } from "#ops/promote";
 import { withRejects } from "#ops/rejects";
 import { makeZip } from "../../../test/support/zip.js";
-import { csv, sha256, statuses } from "../../load/test/lake.js";
+import { contractOf, csv, sha256, statuses } from "../../load/test/lake.js";
 import { LENIENT, operatedLake } from "./operated-lake.js";
 import { sqlRows } from "./query-support.js";
 
@@ -105,13 +107,29 @@ export function zipSuite(newLake) {
     expect(await lake.sql("SELECT string_agg(id || day, ' ' ORDER BY id) FROM orders")).toEqual([["a7 b7 c7 d7"]]);
   });
 
+  test("a zip that is sent again is a duplicate, as only a new version may read other members", async () => {
+    const lake = await zipLake();
+    await lake.load({ "1.zip": makeZip(PAIR) });
+    const zip = { members: "a.csv" };
+    await expect(lake.open({ revision: 1, zip })).rejects.toThrow("a zip sent again would load twice");
+
+    lake.contract = { ...lake.contract, version: 2, zip };
+    await lake.load({ "2.zip": makeZip(PAIR), "3.zip": makeZip(PAIR) });
+    await promote([await lake.open()]);
+    expect(await lake.rows()).toBe("a");
+  });
+
   test("a zip is reloaded unless the revision reads other members, and can be erased", async () => {
     const lake = await zipLake();
     const [{ load }] = await lake.load({ "in.zip": makeZip({ ...PAIR, "b.csv": "id,qty\nb,secret\n" }) });
     expect(await lake.reload(load, await lake.open(LENIENT))).toMatchObject({ status: "reloaded" });
-    const narrowed = await lake.open({ ...LENIENT, revision: 2, zip: { members: "a.csv" } });
+    // An earlier release let a revision narrow `members`.
+    const changes = { ...LENIENT, revision: 2, zip: { members: "a.csv" } };
+    const file = contractOf({ ...lake.contract, ...changes });
+    const record = { version: 1, revision: 2, registered_at: new Date(), sha256: file.sha256, text: file.text };
+    await lake.output.create("_headrace/shop/contracts/v1/r2.json", encodeRecord(record));
+    const narrowed = await lake.open(changes);
     expect(JSON.stringify(await lake.reload(load, narrowed))).toContain("whether it reads the zip's member b.csv");
-    await expect(lake.open({ ...LENIENT, revision: 3 })).rejects.toThrow("zip.members may read other members");
     await lake.erase(load, narrowed);
     expect(await lake.storedData()).toEqual([]);
   });

@@ -5,7 +5,10 @@ import { freshFolder, Lake } from "../../load/test/lake.js";
 import { choicesOf, contractFrom, findingsOf, subjectOf } from "./advice-support.js";
 import { zipSuite } from "./zip-suite.js";
 
-sampleOf(() => zipSuite((settings) => Lake.at(freshFolder(), settings)), ["is archived", "members move"]);
+sampleOf(
+  () => zipSuite((settings) => Lake.at(freshFolder(), settings)),
+  ["is archived", "members move", "only a new version"],
+);
 
 const contract = (keys) =>
   contractFrom({ dataset: "t", version: "1", tables: { t: { columns: { id: "string", qty: "int32" } } }, ...keys });

@@ -71,6 +71,11 @@ export function formatOfFix(contract: Pick<Contract, "formats">, name: string): 
   return hasCsvRejects && formatBySuffix(name) === "csv" ? "csv" : null;
 }
 
+/** The suffixes that name a format, and whose files the contract reads. */
+export function suffixesRead(contract: Pick<Contract, "formats">): string[] {
+  return [...FORMAT_BY_SUFFIX.keys()].filter((suffix) => formatOf(contract, `.${suffix}`) !== null);
+}
+
 export function formatBySuffix(name: string): Format | null {
   return FORMAT_BY_SUFFIX.get(suffixOf(withoutCompression(name))) ?? null;
 }

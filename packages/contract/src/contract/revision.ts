@@ -1,6 +1,7 @@
 import { type Contract, isBatched, type Merge } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
 import { dataColumns, formatType, type OutputColumn } from "./output-columns.ts";
+import { describeMemberChoice } from "./zip.ts";
 
 /**
  * The options of an `order_by` column that decide which value a file's name gives. Those that decide only whether it
@@ -65,18 +66,22 @@ function mergeConflicts(older: Contract, newer: Contract): string[] {
   if (!older.merge && !newer.merge) return [];
   if (!older.merge || !newer.merge) return [`delivery: merge is turned ${newer.merge ? "on" : "off"}`];
   const [before, after] = [describeMerge(older.merge, older), describeMerge(newer.merge, newer)];
-  return Object.keys(before)
-    .filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]))
-    .map((key) => `the merge's ${key} changes, which would give earlier records another meaning`);
+  return changedKeys(before, after).map(
+    (key) => `the merge's ${key} changes, which would give earlier records another meaning`,
+  );
 }
 
-/**
- * A zip is known by the members that are read. A revision may read fewer, to leave out a member that has begun to come, but
- * must not read more of an earlier zip.
- */
-function zipConflicts({ zip: before }: Contract, { zip: after }: Contract): string[] {
-  if (!before?.members || !after || after.members?.every((pattern) => before.members!.includes(pattern))) return [];
-  return ["zip.members may read other members, so a zip sent again would load twice"];
+/** A zip's hash covers the members that are read, so all the revisions that read zips must choose the same ones. */
+function zipConflicts(older: Contract, newer: Contract): string[] {
+  if (!older.zip || !newer.zip) return [];
+  const [before, after] = [describeMemberChoice(older), describeMemberChoice(newer)];
+  return changedKeys(before, after).map(
+    (key) => `${key} chooses other members of a zip, so a zip sent again would load twice`,
+  );
+}
+
+function changedKeys(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
+  return Object.keys(before).filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]));
 }
 
 function describeMerge({ orderBy, deleteWhen }: Merge, { tables }: Contract): Record<string, unknown> {

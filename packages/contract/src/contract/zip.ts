@@ -1,6 +1,6 @@
 // What a contract's `zip` says about names: which files are zips, and which of their members it reads.
 import { type Contract, isBatched } from "./contract.ts";
-import { formatBySuffix, formatOf, matchPath } from "./file-names.ts";
+import { formatBySuffix, formatOf, matchPath, suffixesRead } from "./file-names.ts";
 
 /**
  * A name may start with `./`, and is not hidden for that. Nor is it for a leading `_`, as it would be in an input, since
@@ -52,6 +52,19 @@ export function matchZipMember(contract: ZipContract, zip: string, name: string,
     return captures ? { table, batch: captures["batch"] ?? "", literal: file!.replaceAll("*", "").length } : [];
   });
   return matches.sort((a, b) => a.batch.length - b.batch.length || b.literal - a.literal)[0] ?? null;
+}
+
+/** By the setting that decides it, all that `matchZipMember` takes from a contract. */
+export function describeMemberChoice(contract: ZipContract): Record<string, unknown> {
+  const { members } = contract.zip!;
+  const files = contract.tables.flatMap(({ name, file }) => (file === null ? [] : `${name} ${file.toLowerCase()}`));
+  // With no pattern, an unknown suffix is read only in a lone member, and a zip with no member to read never loads.
+  const readsUnknownSuffix = (members !== null || files.length > 0) && formatOf(contract, "") !== null;
+  return {
+    "zip.members": members?.map((pattern) => pattern.toLowerCase()).sort(),
+    "a table's file": files.sort(),
+    format: [suffixesRead(contract), readsUnknownSuffix],
+  };
 }
 
 /** People zip a folder as often as its files, and a member that is missed for its letter case would go unnoticed. */
