@@ -64,7 +64,7 @@ test("retracting the key of a grown file withdraws every stage", async () => {
   expect(await rows()).toEqual([]);
 });
 
-test("a load that has become a conflict is a dead letter, and once ignored never counts", async () => {
+test("a load that has become a conflict is a dead letter, and does not count while it is ignored", async () => {
   const { deliver, json, rows, revise } = project();
   const first = await deliver("a.csv", csv("1,100"));
   await json("retract", first.load);
@@ -77,6 +77,9 @@ test("a load that has become a conflict is a dead letter, and once ignored never
   await deliver("a.csv", csv("1,250"));
   expect([await rows(), await json("dlq", "list")]).toEqual([["1,100"], []]);
   expect((await json("show", "a.csv")).map(({ status }) => status)).toEqual(["loaded", "ignored", "ignored"]);
+
+  await json("dlq", "ignore", "--undo", "--all");
+  expect([await rows(), await json("status")]).toMatchObject([["1,250"], [{ unpublished_since: null }]]);
 });
 
 test("a contract that numbers records differently converts no file that has fixed rejects", async () => {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { type Budget, parseBudget, UsageError } from "#contract";
+import type { Dataset } from "#dataset";
 import type { ListedDeadLetter, DeadLetterFilter } from "#ops/dlq";
 import { callOptions, contextOptions, loadConfig, openContext } from "../context.ts";
 import { addQueueCommand, DATASET_FLAGS, flagParser, parseTime, type QueueFlags } from "../options.ts";
@@ -134,7 +135,10 @@ async function ignore(ids: string[], flags: Flags): Promise<void> {
 
 async function unignore(ids: string[], flags: Flags): Promise<void> {
   const filter = parseFilter(ids, flags);
-  const restored = await (await importOps()).unignore(await openContext(flags), filter, flags);
+  const changed: Dataset[] = [];
+  const options = { dryRun: flags.dryRun, onLoadFreed: (dataset: Dataset) => changed.push(dataset) };
+  const restored = await (await importOps()).unignore(await openContext(flags), filter, options);
+  await publishTables(changed, flags);
   if (flags.json) return restored.forEach(printJson);
   for (const { id, dataset } of restored) print(`${id}  ${dataset}`);
   print(`${flags.dryRun ? "Would stop" : "Stopped"} ignoring ${plural(restored.length, "file")}.`);

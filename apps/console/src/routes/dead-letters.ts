@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import * as z from "zod";
 import { parseBudget, UsageError } from "#contract";
+import type { Dataset } from "#dataset";
 import type { OpsContext } from "#ops";
 import { diagnose, readQuarantineRecord } from "#ops/console";
 import {
@@ -76,7 +77,10 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
   }
 
   /** With a queue, a publisher updates the tables. Resolves to why any table is not up to date. */
-  async function publishUnlessQueued({ queues }: OpsContext, letters: readonly ListedDeadLetter[]): Promise<string[]> {
+  async function publishUnlessQueued(
+    { queues }: OpsContext,
+    letters: readonly { dataset: Dataset }[],
+  ): Promise<string[]> {
     const warnings: string[] = [];
     const datasets = queues ? [] : letters.map(({ dataset }) => dataset);
     const publishing = publishTables(datasets, {
@@ -162,9 +166,12 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
 
   api.post("/dead-letters/unignore", IDS_ROUTE, async (request) => {
     const { ids, dataset } = validate(idsSchema, request.body);
-    const restored = await unignore(context.opsForWriting(dataset), { ids });
+    const ops = context.opsForWriting(dataset);
+    const changed: { dataset: Dataset }[] = [];
+    const restored = await unignore(ops, { ids }, { onLoadFreed: (dataset) => changed.push({ dataset }) });
     logChanges(request, restored, "unignore");
+    const warnings = await publishUnlessQueued(ops, changed);
     listings.invalidate();
-    return { unignored: [...new Set(restored.map(({ id }) => id))] };
+    return { unignored: [...new Set(restored.map(({ id }) => id))], warnings };
   });
 }

@@ -44,6 +44,9 @@ export function UnignoreButton({ id, dataset }: { id: string; dataset: string })
 }
 
 async function unignore(ids: readonly string[], dataset: string | undefined): Promise<string> {
-  const { unignored } = await postJson<{ unignored: string[] }>("/dead-letters/unignore", { ids, dataset });
-  return `Stopped ignoring ${plural(unignored.length, "file")}.`;
+  const { unignored, warnings } = await postJson<Record<"unignored" | "warnings", string[]>>("/dead-letters/unignore", {
+    ids,
+    dataset,
+  });
+  return escapeControls([`Stopped ignoring ${plural(unignored.length, "file")}.`, ...warnings].join(" "));
 }

@@ -106,11 +106,17 @@ function ignoring(sources: string[], details: Pick<Ignore, "failed" | "loaded">)
   return { kind: "ignore", sources, ...(failed?.[0] && { failed }), ...(loaded?.[0] && { loaded }) };
 }
 
+interface UnignoreOptions {
+  readonly dryRun?: boolean | undefined;
+  /** Called for a dataset in which one of the sources had loaded, so that its current loads may have changed. */
+  readonly onLoadFreed?: (dataset: Dataset) => void;
+}
+
 /** Undoes an `ignore`, so that a quarantined source is a dead letter again and any other is pending. */
 export async function unignore(
-  { datasets }: OpsContext,
+  { datasets, queues }: OpsContext,
   { ids: texts = [], code, since = 0 }: DeadLetterFilter,
-  { dryRun = false } = {},
+  { dryRun, onLoadFreed }: UnignoreOptions = {},
 ): Promise<Unignored[]> {
   if (code !== undefined) throw new UsageError("An ignored file has no code. Give --undo ids, --since or --all.");
   const ignored = [];
@@ -142,12 +148,16 @@ export async function unignore(
   );
 
   for (const [decision, sources] of dryRun ? [] : Map.groupBy(chosen, (source) => source.decision)) {
-    const { decisions } = sources[0]!.dataset.ledger;
+    const { dataset } = sources[0]!;
+    const { decisions } = dataset.ledger;
     const freed = new Set(sources.map(({ sourceId }) => sourceId));
     const remaining = decision.sources.filter((sourceId) => !freed.has(sourceId));
     // A decision can only be undone whole, so the remaining sources are ignored again first. A crash then frees none.
     if (remaining.length > 0) await decisions.add(ignoring(remaining, decision));
     await decisions.undo([decision]);
+    if (!decision.loaded?.some((sourceId) => freed.has(sourceId))) continue;
+    onLoadFreed?.(dataset);
+    await queues?.publishRequests.add(dataset.name);
   }
   return chosen.map(({ id, dataset, decision }) => ({ id, dataset: dataset.name, ignored_at: decision.decided_at }));
 }
