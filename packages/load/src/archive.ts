@@ -6,9 +6,9 @@ import { deleteFromInput } from "#dataset";
 import { type Receipt, type SourceFile, sha256Of } from "#ledger";
 import { failureOf, LoadError } from "#runner";
 import { isGone, type Store, StoreError } from "#store";
-import { archiveChecksums } from "./archive-checksums.ts";
 import type { Attempt } from "./context.ts";
 import { removeFromInput, startsCompressed } from "./set-aside.ts";
+import { filesWithChecksums, findSpentChecksums } from "./spent-checksums.ts";
 
 const ZLIB_CHUNK = { chunkSize: 256 * 1024 };
 
@@ -51,8 +51,7 @@ async function copyAndVerify(
   const { input } = attempt.dataset;
   const options = { signal: attempt.signal };
   try {
-    // An existing copy that differs is damaged. It is replaced, since the source is about to be deleted.
-    for (const write of ["create", "replace"] as const) {
+    await writeVerified(archive, name, async (write) => {
       const download = await input.read(file, options);
       const isCompressed = compressionOf(file.key) !== null || /gzip/i.test(download.contentEncoding ?? "");
       try {
@@ -64,13 +63,44 @@ async function copyAndVerify(
       if (!isCompressed && manifest.sources.some(({ sha256 }) => sha256 === copied)) return true;
       // The manifest has no hash of a compressed file's stored bytes.
       const lacksHash = isCompressed || isZipName(file.key) || (await startsCompressed(input, file, options));
-      if (lacksHash && copied === (await sha256Of(await input.read(file, options)))) return true;
-    }
+      return lacksHash && copied === (await sha256Of(await input.read(file, options)));
+    });
+    return true;
   } catch (error) {
     // Either the source has gone, as when another worker has archived it, or the copy has.
     if (!isGone(error) || (await input.stat(file, options))) throw error;
     return false;
   }
+}
+
+/**
+ * Checksums leave the input before their files do. While a file is there its source is pending, so a crash in between is
+ * repaired, whereas a checksum without its file would stay for ever. With no `archive`, they are only deleted.
+ */
+async function archiveChecksums(attempt: Attempt, receipt: Receipt, archive: Store | null): Promise<void> {
+  const { source, originals } = receipt;
+  const { dataset } = attempt;
+  for (const file of archive ? filesWithChecksums(dataset, source) : []) {
+    const bytes = await dataset.input.get(file.checksum!, attempt);
+    // It has been archived already, or the next delivery's has overwritten it. The receipt has its digest.
+    if (!bytes) continue;
+    const name = `${originals[source.files.indexOf(file)]}.checksum`;
+    await writeVerified(archive!, name, async (write) => {
+      await archive![write](name, bytes, attempt);
+      return (await archive!.get(name, attempt))?.equals(bytes) === true;
+    });
+  }
+  for await (const version of findSpentChecksums(dataset, source, attempt))
+    await deleteFromInput(dataset, version, attempt);
+}
+
+/** An existing copy that differs is damaged. It is replaced, since its original is about to be deleted. */
+async function writeVerified(
+  archive: Store,
+  name: string,
+  writeAndCompare: (write: "create" | "replace") => Promise<boolean>,
+): Promise<void> {
+  if ((await writeAndCompare("create")) || (await writeAndCompare("replace"))) return;
   const message = `${archive.url(name)} does not read back as it was written.`;
   throw new LoadError({ kind: "infrastructure", code: "archive_failed", message });
 }

@@ -1,4 +1,4 @@
-export { findSpentChecksums } from "./archive-checksums.ts";
+export { findSpentChecksums } from "./spent-checksums.ts";
 export { FileChecksum } from "./checksum.ts";
 export { type ArchivedSource, findArchivedCopy, findArchivedSource, inputFiles } from "./copies.ts";
 export { catchFailure, Loader } from "./loader.ts";
