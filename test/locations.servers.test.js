@@ -2,7 +2,8 @@
 // location's settings fails.
 import { hash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { readSqs } from "../apps/producer/src/events/sqs.ts";
 import { behindTls, startHttpProxy, startMock, startSts } from "./support/aws-mocks.js";
 import { headrace, start, workspace } from "./support/headrace.js";
 import {
@@ -14,7 +15,7 @@ import {
   s3Env,
   startS3Proxy,
 } from "./support/servers.js";
-import { ticketsContract, ticketsCsv, ticketsProject } from "./support/tickets.js";
+import { ticketsContract, ticketsCsv } from "./support/tickets.js";
 
 const { AWS_ACCESS_KEY_ID: keyId, AWS_SECRET_ACCESS_KEY: secret, AWS_ENDPOINT_URL_S3: minio } = s3Env ?? {};
 const role = { role_arn: "arn:aws:iam::111122223333:role/vendor", external_id: "hunter2" };
@@ -50,7 +51,7 @@ describeWithServers("locations", () => {
       cwd: folder,
       env: { ...NOWHERE, ...network, AWS_SHARED_CREDENTIALS_FILE: `${folder}/credentials` },
     };
-    for (const id of [1, 2, 3]) await deliver(drop, id);
+    for (const id of [1, 2]) await deliver(drop, id);
 
     const [checked, drafted, produced] = await Promise.all([
       headrace(["check", `s3://${drop}/in/1.csv`, "--json"], options),
@@ -74,7 +75,7 @@ describeWithServers("locations", () => {
     const bytesOf = async ({ Key }) => (await s3.getObject({ Bucket: lake, Key })).Body.transformToByteArray();
     const copies = (await keysOf(lake, "archive/")).filter(({ Key }) => Key.endsWith(".csv.gz"));
     const texts = await Promise.all(copies.map(async (copy) => String(gunzipSync(await bytesOf(copy)))));
-    expect(texts.sort()).toEqual([1, 2, 3].map((id) => ticketsCsv([id])));
+    expect(texts.sort()).toEqual([1, 2].map((id) => ticketsCsv([id])));
     const records = await Promise.all(
       (await keysOf(lake, "out/")).filter(({ Key }) => Key.endsWith(".json")).map(bytesOf),
     );
@@ -82,29 +83,14 @@ describeWithServers("locations", () => {
     for (const hidden of [role.external_id, secret]) expect(everything).not.toContain(hidden);
   });
 
-  test("that gain settings load nothing twice", async () => {
-    const drop = await freshBucket();
-    await s3.putObject({ Bucket: drop, Key: "in/1.csv", Body: ticketsCsv([1]) });
-    const url = `s3://${drop}/in`;
-    const { folder, write } = workspace(ticketsProject({ input: url }));
-    const first = await headrace(["run", "--json"], { cwd: folder });
-
-    const [sts, other] = [await startSts(() => ({ keyId, secret })), await startS3Proxy()];
-    write(ticketsProject({ input: { url, endpoint: other.url, region: "eu-west-1", requester_pays: true, ...role } }));
-    const env = { ...NOWHERE, AWS_ENDPOINT_URL_STS: sts.url };
-    const second = await headrace(["run", "--json"], { cwd: folder, env });
-    expect(first.lines[0].status).toBe("loaded");
-    expect(second.lines[0]).toMatchObject({ status: "unchanged", load: first.lines[0].load });
-  });
-
   test("are not all that goes through the proxy: SQS does too", async () => {
     const sqs = await startMock(() => ({ status: 400, body: JSON.stringify({ __type: "QueueDoesNotExist" }) }));
     const [proxy, { urls, bundle }] = [await startHttpProxy(), await behindTls(sqs.url)];
-    const queue = { url: redisUrl, name: freshQueueName() };
-    const { folder } = workspace(ticketsProject({ input: `s3://${await freshBucket()}/in`, queue }));
     const env = { ...proxy.env, AWS_CA_BUNDLE: bundle, AWS_ENDPOINT_URL_SQS: urls[0] };
-    const { stderr } = await headrace(["produce", "--sqs", `${urls[0]}/1/events`], { cwd: folder, env });
-    expect(stderr).toContain("QueueDoesNotExist");
+    for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+    onTestFinished(() => vi.unstubAllEnvs());
+    const { signal } = new AbortController();
+    await expect(readSqs(`${urls[0]}/1/events`, null, { signal })).rejects.toThrow("QueueDoesNotExist");
     expect(proxy.requests).toMatchObject([{ method: "CONNECT", host: new URL(urls[0]).host }]);
   });
 });

@@ -62,14 +62,17 @@ export function startSts(issue) {
   });
 }
 
-/** A forward proxy to ports of loopback, which records the `{ method, host, authorization }` of its `requests`. */
-export async function startHttpProxy() {
+/**
+ * A forward proxy to ports of loopback, which records the `{ method, host, authorization }` of its `requests`.
+ * With `refusal`, it answers every request with that status instead.
+ */
+export async function startHttpProxy({ refusal } = {}) {
   const requests = [];
   const record = ({ method, headers }, host) =>
     requests.push({ method, host, authorization: headers["proxy-authorization"] });
   const server = createServer((message, response) => {
     const url = URL.parse(message.url);
-    if (!url) return void response.writeHead(400).end();
+    if (refusal || !url) return void response.writeHead(refusal ?? 400).end();
     record(message, url.host);
     const { method, headers } = message;
     const target = { host: "127.0.0.1", port: url.port, path: url.pathname + url.search, agent: false };
@@ -77,6 +80,7 @@ export async function startHttpProxy() {
     message.pipe(send({ ...target, method, headers }, onReply).on("error", () => response.destroy()));
   });
   server.on("connect", (message, socket) => {
+    if (refusal) return void socket.end(`HTTP/1.1 ${refusal} No\r\n\r\n`);
     record(message, message.url);
     socket.write("HTTP/1.1 200 OK\r\n\r\n");
     forward(socket, `tcp://${message.url}`);

@@ -20,13 +20,10 @@ export function notAuthorized(role, action, arn, reason) {
  * Resolves to what `startS3Proxy` does, and more:
  * - with a `role`, it allows only what that role's policy does, whatever the credentials;
  * - `denied` has `ROLE ACTION KEY` for each request that the policy refused, since Headrace gets by without some;
- * - with `isLocked`, Object Lock retains every object version until its id is added to `unlocked`;
- * - `conflictNextUpload()` makes the next multipart upload answer 409 whenever it is completed.
+ * - with `isLocked`, Object Lock retains every object version until its id is added to `unlocked`.
  */
 export async function startAwsProxy({ role, isLocked = false } = {}) {
   const whyDenied = role ? readPolicy(role) : () => undefined;
-  const conflicted = new Set();
-  let conflicts = 0;
 
   async function answer(request, forward) {
     const { method, query, headers } = request;
@@ -35,12 +32,6 @@ export async function startAwsProxy({ role, isLocked = false } = {}) {
       if (!reason) continue;
       aws.denied.push(`${role} ${action} ${resource.replace(/^[^/]+\/?/, "")}`);
       return notAuthorized(role, action, `arn:aws:s3:::${resource}`, reason);
-    }
-    if (method === "POST" && query.has("uploadId")) {
-      if (conflicted.size < conflicts) conflicted.add(query.get("uploadId"));
-      if (conflicted.has(query.get("uploadId"))) {
-        return awsError(409, "ConditionalRequestConflict", "A conflicting operation occurred.");
-      }
     }
     if (method !== "DELETE") return forward();
     if (headers["if-match"] && query.has("versionId")) {
@@ -55,7 +46,7 @@ export async function startAwsProxy({ role, isLocked = false } = {}) {
   const proxy = await startFaultyProxy(s3Env.AWS_ENDPOINT_URL_S3, answer);
   onTestFinished(() => proxy.close());
   const env = { AWS_ENDPOINT_URL_S3: proxy.url };
-  const aws = { ...proxy, env, denied: [], unlocked: new Set(["null"]), conflictNextUpload: () => ++conflicts };
+  const aws = { ...proxy, env, denied: [], unlocked: new Set(["null"]) };
   return aws;
 }
 

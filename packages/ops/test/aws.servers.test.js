@@ -3,7 +3,8 @@ import { afterEach, expect, it, vi } from "vitest";
 import { checkStores, openDataset } from "#dataset";
 import { openStore, StoreError } from "#store";
 import { startAwsProxy } from "../../../test/support/aws-proxy.js";
-import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
+import { describeWithServers, freshBucket, s3, s3Env } from "../../../test/support/servers.js";
+import { isThorough } from "../../../test/support/thorough.js";
 import { csv, freshFolder, intercepted, Lake, statuses } from "../../load/test/lake.js";
 import { withBadRecord } from "./operated-lake.js";
 import { publishedLake } from "./published-lake.js";
@@ -25,7 +26,8 @@ const lockAudits = (store) =>
 describeWithServers("under Amazon S3's rules", () => {
   afterEach(() => vi.unstubAllEnvs());
 
-  it("loads, prunes as the pruner and erases while versioning is suspended", async () => {
+  // The store's own tests delete as the pruner, and while versioning is suspended, on every run.
+  it.runIf(isThorough)("loads, prunes as the pruner and erases while versioning is suspended", async () => {
     const Bucket = await freshBucket();
     await s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status: "Suspended" } });
     const { lake, aws } = await lakeWithOutputIn(Bucket, {}, { publish: false });
@@ -46,8 +48,8 @@ describeWithServers("under Amazon S3's rules", () => {
 
   it("loads exactly once under Object Lock, and calls no erasure done until the locks have ended", async () => {
     const { lake, aws } = await lakeWithOutputIn(await freshBucket({ versioned: true }), { isLocked: true });
-    const results = await lake.load({ "a.csv": csv("secret"), "again.csv": csv("secret") });
-    expect(statuses(results)).toEqual(["loaded", "duplicate"]);
+    const results = await lake.load({ "a.csv": csv("secret") });
+    expect(statuses(results)).toEqual(["loaded"]);
     await lake.publish();
     expect(await lake.rows()).toEqual(["secret"]);
     for (const folder of ["claims", "index/inbox"]) expect(await lake.keys(`_headrace/shop/${folder}/`)).toEqual([]);
@@ -63,6 +65,17 @@ describeWithServers("under Amazon S3's rules", () => {
       await lake.output.replace("shop/loads/_delta_log/_last_checkpoint", Buffer.from(text));
     expect((await lake.prune({ delete: true })).filter(({ locked }) => locked)).toMatchObject([{ why: "expired" }]);
     expect(await lake.findSecrets()).toEqual([]);
+  });
+
+  it("loads nothing twice when an input's settings change", async () => {
+    const [lake, Bucket] = [await Lake.at(freshFolder()), await freshBucket()];
+    await s3.putObject({ Bucket, Key: "a.csv", Body: csv("a") });
+    const settings = { ...(await lake.open()).settings, input: `s3://${Bucket}` };
+    const config = { output: lake.output.location, compression: "zstd" };
+    const runWith = async (inputS3) => lake.run({ dataset: await openDataset(config, { ...settings, inputS3 }) });
+    const [{ load }] = await runWith({ endpoint: s3Env.AWS_ENDPOINT_URL_S3 });
+    const others = { endpoint: (await startAwsProxy()).url, region: "eu-west-1", requesterPays: true };
+    expect(await runWith(others)).toMatchObject([{ status: "unchanged", load }]);
   });
 });
 

@@ -7,7 +7,7 @@ import { workspace } from "../../../test/support/headrace.js";
 import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
 import { DEFAULT_RETRY_POLICY } from "../src/s3/bucket.ts";
 import { openS3Store } from "../src/s3/s3-store.ts";
-import { bytes, inChunks, MB, storeError, toArray } from "./suite.js";
+import { bytes, storeError, toArray } from "./suite.js";
 
 const PATIENT = { ...DEFAULT_RETRY_POLICY, backoffMs: 0, connectMs: 600_000, idleMs: 600_000, startUpMs: 600_000 };
 const isCompletion = ({ method, query }) => method === "POST" && query.has("uploadId");
@@ -74,31 +74,36 @@ describeWithServers("under Amazon S3's rules", () => {
     await expect(store.get(await direct.stat("a"))).rejects.toThrow("s3:GetObjectVersion");
   });
 
-  test("a 409 on completing starts a new upload, unless the body was a stream", async () => {
-    const { store, direct, aws } = await open(buckets.Enabled, "processed");
-    const body = Buffer.alloc(8 * MB + 1);
-    aws.conflictNextUpload();
-    const { id } = await store.create("a", [body]);
-    aws.conflictNextUpload();
-    await expect(store.create("b", inChunks(body, MB))).rejects.toMatchObject({ kind: "transient" });
-    expect(aws.requests.filter(isCompletion)).toHaveLength(3);
-    expect(await listEverything(direct)).toMatchObject([{ id, size: body.length }]);
-    expect(await toArray(direct.listUnfinished(["a", "b"]))).toEqual([]);
+  test("deletes stay right when versioning is turned on, and then suspended, under a running process", async () => {
+    const Bucket = await freshBucket();
+    const setVersioning = (Status) => s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status } });
+    const { store, direct } = await open(Bucket, "raw", { role: "worker" });
+    for (const key of ["first", "own", "source"]) await direct.create(key, bytes("old"));
+    const [first, own, source] = await listEverything(direct);
+    await store.deletesExactly();
+    await store.delete(first);
+
+    await setVersioning("Enabled");
+    const newer = await direct.replace("own", bytes("newer"));
+    await store.delete(own);
+    await store.delete(source, { exactly: true });
+    expect(await listEverything(direct)).toMatchObject([{ id: newer.id }]);
+    expect(await toArray(direct.list(""))).toEqual(["own"]);
+
+    await setVersioning("Suspended");
+    await direct.create("source", bytes("newer"));
+    const refusal = storeError("misconfigured", /suspended/);
+    await expect(store.delete(source, { exactly: true })).rejects.toMatchObject(refusal);
+    expect(await direct.get("source")).toEqual(bytes("newer"));
   });
 
   test("a store that ignores If-None-Match only when completing an upload is refused", async () => {
     const { store, direct, aws } = await open(buckets.Enabled, "processed");
     const body = '<CompleteMultipartUploadResult><ETag>"1-1"</ETag></CompleteMultipartUploadResult>';
-    aws.inject(replyWith({ status: 200, body }), { when: isCompletion, times: 2 });
+    aws.inject(replyWith({ status: 200, body }), { when: isCompletion });
     const refusal = storeError("misconfigured", /ignores If-None-Match when it completes a multipart upload/);
     await expect(store.probeWrite("claims/")).rejects.toMatchObject(refusal);
-    await expect(store.checkWritable("probe")).rejects.toMatchObject(refusal);
-    expect(await listEverything(direct)).toMatchObject([{ key: "probe" }]);
-
-    await store.checkWritable("probe");
-    aws.requests.length = 0;
-    await store.checkWritable("probe");
-    expect(aws.requests).toHaveLength(1);
+    expect(await listEverything(direct)).toEqual([]);
   });
 
   test("Object Lock keeps a deleted version, but its key can be created again", async () => {

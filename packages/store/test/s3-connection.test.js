@@ -1,5 +1,6 @@
 // What a location's settings and the proxy variables do to the requests that a store sends.
 import { get } from "node:http";
+import { inspect } from "node:util";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createAgents } from "#store";
 import { behindTls, startHttpProxy, startMock, startSts } from "../../../test/support/aws-mocks.js";
@@ -176,6 +177,18 @@ describe("a proxy", () => {
     const tunnels = proxy.requests.map(({ host }) => host);
     expect(tunnels.filter((host) => host === hostOf(urls[1])).length).toBeGreaterThanOrEqual(2);
     expect(tunnels.at(-1)).toBe(hostOf(urls[0]));
+  });
+
+  test.for([
+    ["http", 407, /the proxy wants another login/],
+    ["https", 407, /the proxy wants another login/],
+    ["https", 403, /the proxy answered 403.*the proxy in HTTPS_PROXY/],
+  ])("that refuses %s with %i is named, and its password is not", async ([scheme, refusal, message]) => {
+    const url = `http://me:hunter2@${hostOf((await startHttpProxy({ refusal })).url)}`;
+    setEnv({ HTTP_PROXY: url, HTTPS_PROXY: url });
+    const error = await list(await open({ endpoint: `${scheme}://127.0.0.1:9` })).catch((thrown) => thrown);
+    expect(error.message).toMatch(message);
+    expect(inspect(error, { depth: 5 })).not.toContain("hunter2");
   });
 
   test("is not asked for a container's credentials", async () => {

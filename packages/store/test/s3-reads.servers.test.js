@@ -46,10 +46,11 @@ describeWithServers("reads from a versioned bucket", () => {
     expect(proxy.requests.at(-1).headers.range).toMatch(/^bytes=[1-9]\d*-99999$/);
   });
 
-  test("a read by key resumes its own version after the key is overwritten", async ({ store, direct, proxy }) => {
+  test("a get of a key that is overwritten meanwhile names no version id", async ({ store, direct, proxy }) => {
     await direct.create("a", DATA);
     proxy.inject(cutAndReplace(direct));
-    expect(sha256(await store.read("a").then(buffer))).toBe(sha256(DATA));
+    expect(sha256(await store.get("a"))).toBe(sha256(await direct.get("a")));
+    expect(proxy.requests.map(({ query }) => query.get("versionId"))).toEqual([null, null, null]);
   });
 
   test("a gateway's own 404 does not mean that the object has gone", async ({ store, direct, proxy }) => {
@@ -165,12 +166,6 @@ describeWithServers("reads without versioning", () => {
     await direct.create("a", DATA);
     proxy.inject(cutAndReplace(direct));
     await expect(store.read("a").then(buffer)).rejects.toMatchObject(storeError("gone"));
-  });
-
-  test("an object that is replaced during a get is read again", async ({ store, direct, proxy }) => {
-    await direct.create("a", DATA);
-    proxy.inject(cutAndReplace(direct));
-    expect(sha256(await store.get("a"))).toBe(sha256(await direct.get("a")));
   });
 
   test("a store that ignores Range or If-Match gives no wrong bytes", async ({ store, direct, proxy }) => {

@@ -1,7 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { openStore } from "#store";
 import { faults } from "../../../test/support/faulty-proxy.js";
-import { describeWithServers, freshBucket, s3 } from "../../../test/support/servers.js";
+import { describeWithServers, s3 } from "../../../test/support/servers.js";
 import { Bucket, DEFAULT_RETRY_POLICY } from "../src/s3/bucket.ts";
 import { connect } from "../src/s3/connection.ts";
 import { copyInParts } from "../src/s3/copy.ts";
@@ -167,19 +166,5 @@ describeWithServers("deletes without versioning", () => {
     proxy.inject(ignoreCondition, { when: method("DELETE") });
     expect(await store.deletesExactly()).toBe(false);
     expect(await toArray(direct.list(""))).toEqual([]);
-  });
-});
-
-describeWithServers("a bucket whose versioning is suspended while a worker runs", () => {
-  test("keeps a newer upload that has become the null version", async () => {
-    const Bucket = await freshBucket({ versioned: true });
-    const store = await openStore(`s3://${Bucket}`);
-    expect(await store.deletesExactly()).toBe(true);
-    await s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status: "Suspended" } });
-    await store.create("a", bytes("old"));
-    const old = await store.stat("a");
-    await store.replace("a", bytes("newer"));
-    await expect(store.delete(old, { exactly: true })).rejects.toMatchObject(storeError("misconfigured", /suspended/));
-    expect(await store.get("a")).toEqual(bytes("newer"));
   });
 });

@@ -224,9 +224,10 @@ export function testStoreBehaviour(kind, freshLocation) {
     await store.create("a", bytes("old"));
     const [old] = await toArray(store.listVersions(""));
     await store.replace("a", bytes("newer"));
-    await store.delete(old, { exactly: true });
-    const isExact = await store.deletesExactly();
-    expect(await Promise.all((await toArray(store.listVersions(""))).map(readText))).toEqual(isExact ? ["newer"] : []);
+    const refusal = await store.delete(old, { exactly: true }).catch((error) => error);
+    if (refusal) expect(refusal.message).toContain("versioning has been suspended");
+    const kept = refusal || (await store.deletesExactly()) ? ["newer"] : [];
+    expect(await Promise.all((await toArray(store.listVersions(""))).map(readText))).toEqual(kept);
   });
 
   test("the start-up checks pass, and can be repeated", async () => {

@@ -34,12 +34,15 @@ export class Bucket {
   readonly name: string;
   /** The prefix is either empty or ends in `/`. */
   readonly prefix: string;
+  /** Tells the bucket from one of the same name on another server. */
+  readonly id: string;
   readonly retryPolicy: RetryPolicy;
   readonly #connection: S3Connection;
 
   constructor(name: string, prefix: string, connection: S3Connection, retryPolicy: RetryPolicy) {
     this.name = name;
     this.prefix = prefix && `${prefix}/`;
+    this.id = `${name} on ${connection.service}`;
     this.retryPolicy = retryPolicy;
     this.#connection = connection;
   }

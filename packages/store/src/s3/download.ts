@@ -6,7 +6,7 @@ import {
   type HeadObjectOutput,
   type HeadObjectRequest,
 } from "@aws-sdk/client-s3";
-import { isGone, StoreError } from "../error.ts";
+import { StoreError } from "../error.ts";
 import type { Download, ObjectVersion, ReadOptions, VersionRef } from "../store.ts";
 import type { Bucket } from "./bucket.ts";
 import { httpStatus } from "./errors.ts";
@@ -42,6 +42,8 @@ export async function download(bucket: Bucket, target: ReadTarget, options: Read
   let response = await getRange(bucket, target, options);
   const size = response.ContentRange ? Number(response.ContentRange.split("/")[1]) : response.ContentLength!;
   const version = s3Version(target.key, size, response);
+  // A version id needs `s3:GetObjectVersion`, so a read by key resumes by its ETag alone.
+  const sameBytes = { key: target.key, versionId: target.versionId, etag: version.etag };
   const stop = Math.min(end ?? size, size);
   const operation = bucket.operation("read", target.key);
   let closed = false;
@@ -50,17 +52,6 @@ export async function download(bucket: Bucket, target: ReadTarget, options: Read
     closed = true;
     // An unread body would keep its socket open.
     response.Body?.destroy();
-  }
-
-  /** A version id needs `s3:GetObjectVersion`, so a read by key names one only after the key has been overwritten. */
-  async function getRest(range: ReadOptions): Promise<GetResponse> {
-    if (target.versionId !== undefined) return getRange(bucket, version, range);
-    try {
-      return await getRange(bucket, { key: version.key, etag: version.etag }, range);
-    } catch (error) {
-      if (!isGone(error) || !isImmutable(version.versionId)) throw error;
-      return getRange(bucket, version, range);
-    }
   }
 
   async function* chunks(): AsyncGenerator<Buffer> {
@@ -82,7 +73,7 @@ export async function download(bucket: Bucket, target: ReadTarget, options: Read
           if (position < stop) await bucket.backOff(bucket.toStoreError(error, operation), ++failures, signal);
         }
         if (position >= stop) return;
-        response = await getRest({ start: position, end: stop, signal });
+        response = await getRange(bucket, sameBytes, { start: position, end: stop, signal });
       }
     } finally {
       close();

@@ -22,6 +22,8 @@ const IAM_ACTIONS = {
 
 interface SdkError extends Error {
   code?: string;
+  /** A proxy's answer, if it has refused to open a tunnel. */
+  statusCode?: number;
   /** Every AWS service's own errors have this. */
   $fault?: string;
   $metadata?: { httpStatusCode?: number };
@@ -34,6 +36,10 @@ const CHECK_ADDRESS = "Check that the endpoint is the address of S3's API";
 const CREDENTIAL_SOURCES = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or the location's profile";
 const BAD_KEYS: ErrorCause = ["denied", `the credentials were refused. Check ${CREDENTIAL_SOURCES}`];
 const BAD_TOKEN: ErrorCause = ["denied", "the session token is invalid or has expired. Renew the credentials"];
+const BAD_PROXY_LOGIN: ErrorCause = [
+  "denied",
+  "the proxy wants another login. Check the user and password in HTTPS_PROXY or HTTP_PROXY",
+];
 const FULL: ErrorCause = ["full", "the store is full. Free some space, or raise the bucket's quota"];
 
 const DIAGNOSES_BY_CODE: Record<string, ErrorCause> = {
@@ -102,7 +108,8 @@ function failed({ action, url }: S3Operation, [kind, explanation]: ErrorCause, o
 }
 
 function unreachable(service: string, reason: string): ErrorCause {
-  const proxy = Object.keys(process.env).find((name) => /^https?_proxy$/i.test(name) && process.env[name]);
+  const variable = service.startsWith("S3 at http:") ? "http_proxy" : "https_proxy";
+  const proxy = [variable, variable.toUpperCase()].find((name) => process.env[name]);
   const advice = /CERT|SIGNATURE/.test(reason)
     ? "Check the host's name, and name a private authority's file in AWS_CA_BUNDLE"
     : `Check that it is up, and its address${proxy ? `, and the proxy in ${proxy}` : ""}`;
@@ -122,7 +129,9 @@ function diagnose(error: SdkError, { action }: S3Operation, service: string): Er
   if (error.message.startsWith("Region ")) {
     return ["misconfigured", "no valid AWS region is set. Set AWS_REGION, or the location's region, such as us-east-1"];
   }
+  if ((status ?? error.statusCode) === 407) return BAD_PROXY_LOGIN;
   if (status === undefined) {
+    if (error.statusCode) return unreachable(service, `the proxy answered ${error.statusCode}`);
     return unreachable(service, error.code ?? (error.name === "TimeoutError" ? "timed out" : firstLine(error)));
   }
   if (status === 301 || WRONG_REGION_CODES.has(error.name)) {

@@ -28,7 +28,7 @@ import { HTTP_DATE_RESOLUTION_MS, readServerTime } from "./time.ts";
 import { abortUpload, listUploads } from "./unfinished.ts";
 import { probeKey, Upload } from "./upload.ts";
 
-/** The buckets that have passed the test of multipart uploads, which takes four requests. */
+/** The ids of the buckets that have passed the test of multipart uploads, which takes four requests. */
 const testedBuckets = new Set<string>();
 
 export async function openS3Store(
@@ -139,9 +139,9 @@ class S3Store implements Store {
       if ((await this.create(key, [], { signal })) && (await this.create(key, [], { signal }))) {
         throw ignoresConditionsError(bucket);
       }
-      if (options.smallObjectsOnly || testedBuckets.has(bucket.name)) return;
+      if (options.smallObjectsOnly || testedBuckets.has(bucket.id)) return;
       await checkMultipartCreate(bucket, key, signal);
-      testedBuckets.add(bucket.name);
+      testedBuckets.add(bucket.id);
     });
   }
 
