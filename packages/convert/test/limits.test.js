@@ -115,12 +115,12 @@ test("one record with a million elements loads", async () => {
   expect(await select(result, "SELECT sum(n)::INT FROM items")).toEqual([[1e6]]);
 });
 
-test("a refused file keeps its first 100 problems, and a load names 100 unknown fields", async () => {
+test("a refused file keeps its first 100 problems, and a load names 1,000 unknown fields", async () => {
   const refused = await convertFiles(makeContract({ columns: { id: "int32" } }), {
     "in.csv": `id\n${"x\n".repeat(150)}`,
   });
   expect(refused.problems.map(({ record }) => record).join()).toBe(commaList(100, (index) => index + 1));
   expect(refused.counts).toBeNull();
-  const { unknownFields } = await convertFiles(makeContract({ columns }), { "in.json": `{"id":"x",${keys(150)}}` });
-  expect(unknownFields.join()).toBe(commaList(100, (index) => `k${index}`));
+  const { unknownFields } = await convertFiles(makeContract({ columns }), { "in.json": `{"id":"x",${keys(1050)}}` });
+  expect(unknownFields.join()).toBe(commaList(1000, (index) => `k${index}`));
 });

@@ -123,7 +123,7 @@ export async function withCandidate<T>(
     };
     if (conversion.status === "refused")
       return use({ source, manifest: { ...identity, ...NOTHING_LOADED }, refusal: conversion });
-    const manifest = { ...identity, writer: WRITER, ...contentsOf(conversion) };
+    const manifest = { ...identity, writer: WRITER, ...contentsOf(conversion, original) };
     const written = [...Object.values(conversion.tables), ...(conversion.audit ? [conversion.audit] : [])];
     return use({
       source,
@@ -164,14 +164,15 @@ function requireSameRows(conversion: Conversion, original: Manifest): void {
   if (conversion.status === "refused" && conversion.error.code === "bad_compression") requireSameBytes([], original);
   const members = conversion.zip?.members.map(({ sha256 }) => sha256) ?? [];
   if (conversion.hashes) requireSameBytes(members.length > 0 ? members : conversion.hashes, original);
-  if (conversion.status !== "refused" && isSameLoad({ ...original, ...contentsOf(conversion) }, original)) return;
+  if (conversion.status !== "refused" && isSameLoad({ ...original, ...contentsOf(conversion, original) }, original))
+    return;
   const message =
     `${WRITER} does not get the counts and totals from this source that ${original.writer} did. Rebuild the load with ` +
     `that release, or raise the contract's revision and run: headrace reload ${original.load.slice(0, 12)}`;
   throw new LoadError({ kind: "refused", code: "rebuild_differs", message });
 }
 
-function contentsOf(conversion: Accepted): Pick<Manifest, keyof typeof NOTHING_LOADED> {
+function contentsOf(conversion: Accepted, original?: Manifest): Pick<Manifest, keyof typeof NOTHING_LOADED> {
   const { counts, tables, audit, dialect, unknownFields, unjudgedTotals } = conversion;
   const describe = ({ rows, bytes, sha256 }: WrittenFile): ManifestFile => ({ rows, bytes, sha256 });
   return {
@@ -185,7 +186,8 @@ function contentsOf(conversion: Accepted): Pick<Manifest, keyof typeof NOTHING_L
     ),
     audit: audit && describe(audit),
     dialect: dialect && { delimiter: dialect.delimiter, header_line: dialect.headerLine },
-    unknown_fields: unknownFields,
+    // These affect no row, and the release that wrote the original may have listed fewer.
+    unknown_fields: original?.unknown_fields ?? unknownFields,
     ...(unjudgedTotals.length > 0 && { unjudged_totals: unjudgedTotals }),
   };
 }

@@ -136,6 +136,17 @@ describe("verify", () => {
     expect(await lake.keys("shop/")).toEqual([]);
   });
 
+  it("rebuilds a load whose release listed fewer unknown fields", async () => {
+    const lake = await newLake();
+    await lake.load({ "a.csv": "id,qty,first,second\na,1,x,y\n" });
+    const [{ object }] = await lake.receipts();
+    const receipt = await lake.json(object);
+    receipt.manifest.unknown_fields.pop();
+    await lake.output.replace(object, Buffer.from(JSON.stringify(receipt)));
+    await lake.remove("shop/");
+    expect([statuses(await lake.repair()), statuses(await lake.verify())]).toEqual([["repaired"], ["ok"]]);
+  });
+
   it("reports a stray table, a lost original and a load with no receipt, and deletes none", async () => {
     const lake = await newLake();
     const [a, b] = await lake.load({ "a.csv": csv("a"), "b.csv": csv("b") });

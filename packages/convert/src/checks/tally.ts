@@ -7,7 +7,7 @@ import { copyStart } from "../long-text.ts";
 import { type NotedFields, RenamedFields } from "./renamed-fields.ts";
 
 const MAX_PROBLEM_KINDS = 1000;
-const MAX_UNKNOWN_FIELDS = 100;
+const MAX_UNKNOWN_FIELDS = 1000;
 const MAX_NAME_LENGTH = 200;
 const MAX_EXCERPT_LENGTH = 1000;
 

@@ -4,8 +4,8 @@ import type { VersionRecords } from "../indexing/version-records.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { byArrival, markDelivered } from "./delivered-rows.ts";
 
-/** A manifest names no more than this, so a list of this length may lack its end. */
-const FULL_LIST = 100;
+/** A list of one of these lengths may lack its end. A manifest names at most 1,000 fields, or 100 in earlier releases. */
+const FULL_LENGTHS = [100, 1000];
 /** Files with more names than this are keyed by their data, and a new name then says nothing. */
 const MAX_FIELDS = 10_000;
 /** While the index lacks the fields of some loads, it must have those of this many, or of 99 in 100. */
@@ -15,10 +15,11 @@ export class UnknownFields {
   readonly #records: VersionRecords;
   /** By id, the row of the earliest delivery that had each field. */
   readonly #firstRows = new Map<string, number>();
+  /** For each length of list, the row of the earliest delivery that had it. */
+  readonly #firstRowsByLength = new Map<number, number>();
   readonly #compare: (a: number, b: number) => number;
   /** The deliveries up to this row set the baseline: the first, and any whose fields are not known. */
   #baselineEnd: number | undefined;
-  #firstFullList: number | undefined;
 
   constructor(records: VersionRecords, decisions: DecisionIndex) {
     this.#records = records;
@@ -62,14 +63,17 @@ export class UnknownFields {
 
   #add(row: number, ids: readonly string[]): void {
     for (const id of ids) if (this.#isEarlier(row, this.#firstRows.get(id))) this.#firstRows.set(id, row);
-    if (ids.length >= FULL_LIST && this.#isEarlier(row, this.#firstFullList)) this.#firstFullList = row;
+    if (this.#isEarlier(row, this.#firstRowsByLength.get(ids.length))) this.#firstRowsByLength.set(ids.length, row);
   }
 
-  /** When a wide file loses a column, its 101st moves into the list. Only a name before a familiar one is surely new. */
+  /** If the longest earlier list was cut off, a name may have been beyond its end, unless it precedes a familiar one. */
   #mayHaveBeenCutOff(id: string, row: number): boolean {
-    if (this.#firstFullList === undefined || !this.#isEarlier(this.#firstFullList, row)) return false;
+    let longest = 0;
+    for (const [length, first] of this.#firstRowsByLength)
+      if (length > longest && this.#isEarlier(first, row)) longest = length;
+    if (!FULL_LENGTHS.includes(longest)) return false;
     const ids = fieldIdsIn(this.#records.receipts.json("fields", row)!);
-    return ids.length >= FULL_LIST && !ids.slice(ids.indexOf(id)).some((other) => this.wasSeenBefore(other, row));
+    return ids.length >= longest && !ids.slice(ids.indexOf(id)).some((other) => this.wasSeenBefore(other, row));
   }
 
   #isEarlier(row: number, other: number | undefined): boolean {

@@ -8,6 +8,8 @@ import type { Excerpt } from "./excerpt.ts";
 import { readErrorExcerpt } from "./problem-file.ts";
 import { type Preview, readPreview } from "./scratch-parquet.ts";
 
+const MAX_FIELDS_SHOWN = 100;
+
 /** It holds the file's values, so never log it. */
 export interface CheckFindings extends Advice {
   /** They count the good records even when too many others are bad. Null if the file could not be read to its end. */
@@ -61,5 +63,5 @@ async function readFindings(subject: Subject, conversion: Conversion, rows: numb
   const { counts, tables, unknownFields } = conversion;
   const previews = [];
   for (const { name } of contract.tables) previews.push(await readPreview(name, tables[name]!, rows));
-  return { counts, previews, unknownFields, ...advice, excerpt: null };
+  return { counts, previews, unknownFields: unknownFields.slice(0, MAX_FIELDS_SHOWN), ...advice, excerpt: null };
 }
