@@ -14,6 +14,7 @@ test("run names a new field, status has it and an empty file, and the command an
   project.write({ "in/b.csv": "id,status,ada@example.com\n1,open,x\n" });
   const run = await project.headrace("run", "--log-level", "debug");
   expect(run.stdout).toMatch(/b\.csv brought 1 new field that no column reads, on [\d-]+:\s+ada@example\.com/);
+  expect(run.logs).toContainEqual(expect.objectContaining({ event: "drift_found", level: "warn" }));
   const dismissed = await project.headrace("dismiss", "--file", "a.csv", "--reason", "No tickets yet");
   expect(dismissed).toMatchObject({ code: 0, stdout: "tickets: dismissed 1 file\n" });
 

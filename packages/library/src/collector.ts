@@ -1,6 +1,6 @@
 import type { FailedDataset } from "#dataset";
 import { LoadError } from "#runner";
-import { describeEvent, type DriftedField, type Emit, plural } from "#telemetry";
+import { describeEvent, type Emit } from "#telemetry";
 import { type Failure, IncompleteError } from "./api/errors.ts";
 import type { FileResult } from "./api/results.ts";
 import { publicError } from "./public-error.ts";
@@ -24,12 +24,6 @@ export class Collector {
     if (!("error" in result) || isAnswer) return;
     const { dataset, source, error } = result;
     this.#failures.push({ dataset, source, code: error.code, message: error.message });
-  };
-
-  /** The fields' names come from inside a file, and a warning is likely to be logged. */
-  readonly onDrift = (dataset: string, { length }: readonly DriftedField[]): void => {
-    if (length > 0)
-      this.onWarning(`${dataset}: no column reads ${plural(length, "new field")}. See drift in status().`);
   };
 
   /** Keeps the events that would be logged as a warning or an error, except those that repeat a file's result. */

@@ -33,7 +33,6 @@ export function createMethods(invoke: Invoke): Omit<Headrace, "close" | typeof S
         const { tables } = await run(config, {
           ...options,
           ...callOptions(call),
-          onDrift: collector.onDrift,
           onResult(result) {
             collector.onResult(result);
             listener.tell(result);
@@ -89,7 +88,6 @@ export function createMethods(invoke: Invoke): Omit<Headrace, "close" | typeof S
           dryRun: options.dryRun,
           maxBad: options.maxBad === undefined ? undefined : parseBudget(String(options.maxBad)),
           onResult: collector.onResult,
-          onDrift: collector.onDrift,
         });
         return collector.conclude({
           replayed: replayed.map(summarise),

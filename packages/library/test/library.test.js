@@ -135,7 +135,9 @@ test("a config object and relative paths are read when the call is made, and new
   const checking = library.check(["in/b.csv"]);
   cwd.mockRestore();
   expect((await checking).files).toMatchObject([{ status: "valid" }]);
-  expect((await library.run()).warnings).toEqual(["tickets: no column reads 1 new field. See drift in status()."]);
+  expect((await library.run()).warnings).toEqual([
+    "tickets: drift: no column reads 1 new field. The status has the names.",
+  ]);
 });
 
 test.for([

@@ -17,6 +17,7 @@ export type TelemetryEvent =
   | { event: "events_produced"; dataset: string; keys: number; enqueued: number; ms: number }
   | { event: "events_error"; message: string }
   | ({ event: "index_not_updated"; dataset: string } & ErrorFields)
+  | { event: "drift_found"; dataset: string; message: string }
   | { event: "publisher_started"; redis: string | null; concurrency: number }
   | { event: "publisher_stopping" }
   | { event: "dataset_published"; dataset: string; changed: readonly string[]; ms: number }

@@ -54,6 +54,8 @@ export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, 
       return ["error", "events are delayed"];
     case "index_not_updated":
       return ["warn", "could not update the index, so reading costs more"];
+    case "drift_found":
+      return ["warn", "drift"];
     case "publisher_started":
       return ["info", "publisher started"];
     case "publisher_stopping":

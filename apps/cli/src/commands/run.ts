@@ -55,7 +55,10 @@ export async function loadLocally(
   let corrected = 0;
   const options: LoadOptions = {
     ...flags,
-    ...callOptions(flags, await openEventLog(flags, ["source_settled"])),
+    ...callOptions(
+      flags,
+      await openEventLog(flags, flags.json ? ["source_settled"] : ["source_settled", "drift_found"]),
+    ),
     progress,
     whileLoading: (load) => withProgress(progress, load),
     onResult: report.add,

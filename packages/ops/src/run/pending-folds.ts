@@ -1,7 +1,7 @@
 import { type Dataset, updateIndex, updateStates } from "#dataset";
 import type { IndexRow } from "#ledger";
 import { catchFailure } from "#load";
-import type { DriftedField, Emit } from "#telemetry";
+import { type DriftedField, type Emit, plural } from "#telemetry";
 import { readDrift } from "../expectations/index.ts";
 
 interface Unfolded {
@@ -13,7 +13,7 @@ interface Unfolded {
 export interface FoldOptions {
   readonly signal: AbortSignal;
   readonly emit: Emit;
-  /** Called at the end for each dataset in which something was recorded, since its index is then at hand. */
+  /** Called at the end for each dataset that has drift, if the run recorded anything in it. */
   readonly onDrift?: ((dataset: string, drift: readonly DriftedField[]) => void) | undefined;
 }
 
@@ -39,10 +39,15 @@ export class PendingFolds {
   }
 
   async finish(): Promise<void> {
-    const { onDrift } = this.#options;
+    const { emit, onDrift } = this.#options;
     const update: Update = async (dataset, options) => {
       const states = await updateStates(dataset, options);
-      onDrift?.(dataset.name, await readDrift(dataset, states, options));
+      const drift = await readDrift(dataset, states, options);
+      if (drift.length === 0) return;
+      // The names come from inside a file, so they stay out of the log.
+      const message = `no column reads ${plural(drift.length, "new field")}. The status has the names.`;
+      emit({ event: "drift_found", dataset: dataset.name, message });
+      onDrift?.(dataset.name, drift);
     };
     for (const [dataset, unfolded] of this.#datasets) await this.#fold(update, dataset, unfolded);
   }
