@@ -66,11 +66,27 @@ test("a dismissal or an erasure ends drift, and neither the decisions nor the in
   await expect(lake.dismiss({ fields: ["other"] })).rejects.toThrow("no new field of that name");
 });
 
-test("a wide file that loses a column has no drift, although its 101st is now listed", async () => {
+test("a field is no longer drift eight weeks after it first loaded", async () => {
   const lake = await watchedLake({});
-  const names = Array.from({ length: 120 }, (_, n) => `c${n}`);
+  await lake.loadInTurn({ "a.csv": csv("a"), "b.csv": withColumns("b", "coupon") });
+  lake.now = new Date(Date.now() + 55 * 86_400_000).toISOString();
+  expect(await drifted(lake)).toEqual(["coupon in b.csv"]);
+  lake.now = new Date(Date.now() + 57 * 86_400_000).toISOString();
+  expect(await drifted(lake)).toEqual([]);
+});
+
+const manyNames = (length) => Array.from({ length }, (_, n) => `c${n}`);
+
+test("a wide file that loses a column has no drift, although its 1,001st is now listed", async () => {
+  const [lake, names] = [await watchedLake({}), manyNames(1020)];
   await lake.loadInTurn({ "a.csv": withColumns("a", ...names), "b.csv": withColumns("b", "new", ...names.slice(3)) });
   expect(await drifted(lake)).toEqual(["new in b.csv"]);
+});
+
+test("a new last column of a wide file is drift, but not those that an earlier release's 100 names left out", async () => {
+  const lake = await watchedLake({});
+  for (const width of [100, 150, 151]) await lake.load({ [`${width}.csv`]: withColumns("a", ...manyNames(width)) });
+  expect(await drifted(lake)).toEqual(["c150 in 151.csv"]);
 });
 
 test("an index from before drift gives none that is false, and a scan brings it up to date", async () => {

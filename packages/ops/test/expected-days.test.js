@@ -8,8 +8,8 @@ const DAILY = { path: "sales_{day}.csv" };
 const BY_SEVEN = { each: "day", by: "07:00 Europe/London" };
 const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri"];
 
-/** March 2099 is after any day on which the tests run, and its 2nd is a Monday. */
-const sales = (...days) => Object.fromEntries(days.map((day) => [`sales_2099-03-${day}.csv`, csv("same")]));
+/** March 2015 is before any day on which the tests run, and its 2nd is a Monday. */
+const sales = (...days) => Object.fromEntries(days.map((day) => [`sales_2015-03-${day}.csv`, csv("same")]));
 const missing = async (lake) => (await lake.status()).missing_periods.map(({ day }) => day.slice(8));
 
 test.each([
@@ -39,19 +39,19 @@ test.each([
 test("a weekday is missing from its deadline until its file loads, even if that is archived", async () => {
   const lake = await watchedLake(DAILY, { expect: { ...BY_SEVEN, on: WEEKDAYS } });
   await lake.load(sales("03", "04", "06"));
-  lake.now = "2099-03-09T06:59:59Z";
+  lake.now = "2015-03-09T06:59:59Z";
   expect(await missing(lake)).toEqual(["05"]);
-  lake.now = "2099-03-09T07:00:01Z";
+  lake.now = "2015-03-09T07:00:01Z";
   expect((await lake.status()).troubles).toEqual([
-    { code: "missing_period", subject: "2099-03-09", message: expect.stringContaining("No file for 2099-03-09") },
-    { code: "missing_period", subject: "2099-03-05", message: expect.stringContaining("due 4d") },
+    { code: "missing_period", subject: "2015-03-09", message: expect.stringContaining("No file for 2015-03-09") },
+    { code: "missing_period", subject: "2015-03-05", message: expect.stringContaining("due 4d") },
   ]);
   await lake.load(sales("05", "09"));
-  expect(await lake.status()).toMatchObject({ healthy: true, next_due_at: "2099-03-10T07:00:00.000Z" });
+  expect(await lake.status()).toMatchObject({ healthy: true, next_due_at: "2015-03-10T07:00:00.000Z" });
 
   lake.contract = { ...DAILY, version: 2 };
   expect(await missing(lake)).toEqual([]);
-  lake.now = "2099-12-04T12:00Z";
+  lake.now = "2015-12-04T12:00Z";
   expect(await missing(lake)).toHaveLength(40);
   await pause(await lake.open());
   expect((await lake.status()).troubles.map(({ code }) => code)).not.toContain("missing_period");
@@ -59,16 +59,16 @@ test("a weekday is missing from its deadline until its file loads, even if that 
 
 test("a quarantined or a retracted file leaves its day missing, and one with only a header does not", async () => {
   const lake = await watchedLake(DAILY, { expect: BY_SEVEN });
-  await lake.load({ "sales_2099-03-02.csv": "wrong\n1\n", ...sales("03"), "sales_2099-03-04.csv": csv() });
-  await lake.retract(await lake.loadOf("sales_2099-03-03.csv"));
-  lake.now = "2099-03-04T12:00Z";
+  await lake.load({ "sales_2015-03-02.csv": "wrong\n1\n", ...sales("03"), "sales_2015-03-04.csv": `${csv()}\n\n` });
+  await lake.retract(await lake.loadOf("sales_2015-03-03.csv"));
+  lake.now = "2015-03-04T12:00Z";
   expect((await lake.status()).missing_periods).toEqual([
-    { day: "2099-03-03", due_at: "2099-03-03T07:00:00.000Z", cause: "retracted" },
-    { day: "2099-03-02", due_at: "2099-03-02T07:00:00.000Z", cause: "quarantined" },
+    { day: "2015-03-03", due_at: "2015-03-03T07:00:00.000Z", cause: "retracted" },
+    { day: "2015-03-02", due_at: "2015-03-02T07:00:00.000Z", cause: "quarantined" },
   ]);
   expect((await lake.expectations()).days.slice(2, 4)).toMatchObject([
-    { day: "2099-03-04", state: "loaded", empty: true },
-    { day: "2099-03-05", state: "upcoming" },
+    { day: "2015-03-04", state: "late", empty: true },
+    { day: "2015-03-05", state: "upcoming" },
   ]);
 });
 
@@ -86,19 +86,31 @@ test("a batch has the date in its name, once it is whole", async () => {
   const table = (name) => ({ file: `{batch}/${name}.csv`, columns: { id: "string" } });
   const contract = { tables: { orders: table("orders"), items: table("items") } };
   const lake = await watchedLake(contract, { expect: { ...BY_SEVEN, each: "batch" } });
-  await lake.load({ "run_20990302/orders.csv": csv("a"), "run_20990302/items.csv": csv("b") });
-  await lake.load({ "run_20990303/orders.csv": csv("c") });
-  lake.now = "2099-03-03T12:00Z";
+  await lake.load({ "run_20150302/orders.csv": csv("a"), "run_20150302/items.csv": csv("b") });
+  await lake.load({ "run_20150303/orders.csv": csv("c") });
+  lake.now = "2015-03-03T12:00Z";
   expect(await missing(lake)).toEqual(["03"]);
 });
 
-test("a feed that has sent nothing is expected from its first deadline after it was set up", async () => {
+test("a feed is expected from its first deadline after set-up, whatever later dates its files have", async () => {
   const lake = await watchedLake(DAILY, { expect: { each: "day", by: "07:00 UTC" } });
   const [{ registeredAt }] = await (await lake.open()).ledger.contracts.readVersions();
   lake.now = registeredAt;
   expect(await missing(lake)).toEqual([]);
   lake.now = new Date(Date.parse(registeredAt) + 2 * 86_400_000).toISOString();
   expect(await missing(lake)).toHaveLength(2);
+  await lake.load({ "sales_9026-03-02.csv": csv("a") });
+  expect(await missing(lake)).toHaveLength(2);
+});
+
+test("a file whose date cannot be read is given as the likely cause of a missing day", async () => {
+  const lake = await watchedLake(DAILY, { expect: BY_SEVEN });
+  await lake.load({ ...sales("02"), "sales_03032015.csv": csv("b") });
+  lake.now = "2015-03-03T12:00Z";
+  expect(await lake.status()).toMatchObject({
+    missing_periods: [{ day: "2015-03-03", cause: "undated" }],
+    troubles: [{ message: expect.stringMatching(/^No file for 2015-03-03 .* a `date` column/) }],
+  });
 });
 
 test("no day is called missing while the index knows its receipts only by name", async () => {
@@ -115,16 +127,16 @@ test("no day is called missing while the index knows its receipts only by name",
 test("days are dismissed with a reason, even ahead, and each can be undone alone", async () => {
   const lake = await watchedLake(DAILY, { expect: BY_SEVEN });
   await lake.load(sales("02"));
-  lake.now = "2099-03-04T12:00Z";
-  await lake.dismiss({ days: ["2099-03-05"] }, "A holiday");
-  expect(await lake.dismiss({ all: true })).toMatchObject({ missing_period: ["2099-03-03", "2099-03-04"] });
-  lake.now = "2099-03-05T12:00Z";
+  lake.now = "2015-03-04T12:00Z";
+  await lake.dismiss({ days: ["2015-03-05"] }, "A holiday");
+  expect(await lake.dismiss({ all: true })).toMatchObject({ missing_period: ["2015-03-03", "2015-03-04"] });
+  lake.now = "2015-03-05T12:00Z";
   expect(await lake.status()).toMatchObject({ healthy: true, missing_periods: [] });
 
-  await lake.undoDismissal({ days: ["2099-03-03"] });
+  await lake.undoDismissal({ days: ["2015-03-03"] });
   expect(await missing(lake)).toEqual(["03"]);
   const reasons = (await lake.expectations()).days.slice(1, 4).map(({ dismissed }) => dismissed?.reason);
   expect(reasons).toEqual([undefined, "As agreed", "A holiday"]);
-  await expect(lake.dismiss({ days: ["2099-02-30"] })).rejects.toThrow("is not a date");
-  await expect(lake.dismiss({ days: ["2099-03-03"] }, " ")).rejects.toThrow("Give a reason");
+  await expect(lake.dismiss({ days: ["2015-02-30"] })).rejects.toThrow("is not a date");
+  await expect(lake.dismiss({ days: ["2015-03-03"] }, " ")).rejects.toThrow("Give a reason");
 });

@@ -53,3 +53,20 @@ test("with per, each store has its own median, which may be no records", async (
     ["shut_1.csv", 0, null],
   ]);
 });
+
+test("blank lines are no records, and a file that is sent again is still unusual", async () => {
+  const lake = await watchedLake({}, { volume: { within: "50%" } });
+  for (let times = 0; times < 2; times++) await lake.load({ "a.csv": `${csv()}\n\n` });
+  expect(await unusual(lake)).toEqual([["a.csv", 0, null]]);
+});
+
+test("a file that grows is compared with other files, and with its own stages only if there is no other", async () => {
+  const lake = await watchedLake({ delivery: "replace" }, { volume: { within: "50%", of_last: 2 } });
+  for (const a of [18, 19, 20, 2]) await lake.load(sized({ a }));
+  expect(await unusual(lake)).toEqual([["a.csv", 2, 19.5]]);
+  await lake.loadInTurn(sized({ a: 20, b: 20 }));
+  for (const c of [3, 4, 5]) await lake.load(sized({ c }));
+  expect(await unusual(lake)).toEqual([["c.csv", 5, 20]]);
+  await lake.load(sized({ c: 20 }));
+  expect(await unusual(lake)).toEqual([]);
+});

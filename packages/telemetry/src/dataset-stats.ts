@@ -70,8 +70,8 @@ export interface MissingPeriod {
   /** The date in the file's name, such as `2026-03-10`. */
   readonly day: string;
   readonly due_at: string;
-  /** What became of the day's file. Null if the ledger has no record of one. */
-  readonly cause: "quarantined" | "ignored" | "retracted" | "erased" | null;
+  /** What became of the day's file. `undated` if it may be one whose date cannot be read, and null if none is known. */
+  readonly cause: "quarantined" | "ignored" | "retracted" | "erased" | "undated" | null;
 }
 
 /** A current file whose number of records is outside what `volume` allows. */

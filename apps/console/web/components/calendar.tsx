@@ -75,6 +75,7 @@ function describe({ state, cause, due_at, arrived_at, empty, dismissed }: Day): 
   if (state === "late") return ["warn", `${formatDuration(Date.parse(arrived_at!) - Date.parse(due_at))} late`];
   if (dismissed) return ["plain", "Dismissed"];
   if (state === "unknown") return ["plain", "Not indexed yet"];
+  if (cause === "undated") return ["bad", "Missing, or its date is not read"];
   if (cause) return [state === "missing" ? "bad" : "warn", cause.charAt(0).toUpperCase() + cause.slice(1)];
   return state === "missing" ? ["bad", "Missing"] : ["plain", "Not due yet"];
 }

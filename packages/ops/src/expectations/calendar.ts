@@ -6,7 +6,7 @@ import type { MissingPeriod } from "#telemetry";
 import type { LedgerView } from "../status/ledger-view.ts";
 import { isoTime } from "../time.ts";
 import { dayReader, deadlineOf, formatDay, utcDayOf, weekdayOf } from "./days.ts";
-import { capturedBy, HORIZON_MS } from "./recent.ts";
+import { capturedBy, HORIZON_MS, recordCounts } from "./recent.ts";
 
 export interface ExpectedDay extends MissingPeriod {
   /** `late` arrived after its deadline. `unknown` may be among the receipts that the index knows only by name. */
@@ -27,7 +27,7 @@ interface Arrivals {
 /** So that a holiday can be dismissed from the calendar before it comes. */
 const DAYS_AHEAD = 7;
 
-/** Oldest first. It starts with the first day that had a file or, if none has, with the first deadline after set-up. */
+/** Oldest first. It starts with the first deadline after set-up, or with an earlier day that has had a file. */
 export function listExpectedDays(view: LedgerView, history: DatasetHistory, now: number): ExpectedDay[] {
   const expect = view.dataset.settings.expect!;
   // A deadline can be a week later than `days_later` says, and a day earlier or later in UTC.
@@ -40,14 +40,15 @@ export function listExpectedDays(view: LedgerView, history: DatasetHistory, now:
   const days: ExpectedDay[] = [];
   for (let day = found.from; day <= utcDayOf(now) + DAYS_AHEAD; day++) {
     const due = deadlineOf(day, expect);
-    const hasStarted = found.firstDay === Infinity ? due > setUpAt : day >= found.firstDay;
+    const hasStarted = due > setUpAt || day >= found.firstDay;
     if (!hasStarted || due < now - HORIZON_MS || !expect.on.includes(weekdayOf(day))) continue;
-    const { first, hasRecords, cause = null } = found.days.get(day) ?? {};
+    const { first, hasRecords, cause } = found.days.get(day) ?? {};
     const absent = due > now ? "upcoming" : day <= found.unknownUntil ? "unknown" : "missing";
+    const mayBeUndated = absent === "missing" && day <= found.undatedUntil;
     days.push({
       day: formatDay(day),
       due_at: isoTime(due),
-      cause: first ? null : cause,
+      cause: first ? null : (cause ?? (mayBeUndated ? "undated" : null)),
       state: first ? (first.time > due ? "late" : "loaded") : absent,
       source_id: first?.sourceId ?? null,
       arrived_at: isoTime(first?.time),
@@ -62,7 +63,9 @@ class FilesByDay {
   /** Only the days since `from`. */
   readonly days = new Map<number, Arrivals>();
   firstDay = Infinity;
+  /** The last day that a file may be for, among those known only by name, and those whose date cannot be read. */
   unknownUntil = -Infinity;
+  undatedUntil = -Infinity;
   readonly #capture: string;
 
   constructor({ capture }: ExpectConfig, from: number) {
@@ -72,21 +75,25 @@ class FilesByDay {
 
   addReceipts({ contract, records }: VersionHistory, { decisions }: DatasetHistory): void {
     const { receipts, arrival } = records;
-    const [read, isDescribed] = [receipts.number("read"), receipts.number("isDescribed")];
+    const [countOf, isDescribed] = [recordCounts(records), receipts.number("isDescribed")];
     const [readDay, isDelivered] = [dayReader(contract, this.#capture), markDelivered(records, decisions)];
+    // East of UTC, a file's date may be a day ahead of its arrival.
+    const lastDayOf = (row: number): number => utcDayOf(arrival(row)) + 1;
     for (const [row, details] of receipts.scan("details")) {
-      const day = this.#note(readDay(capturedBy(details, this.#capture)));
+      const date = readDay(capturedBy(details, this.#capture));
+      if (date === undefined && isDelivered[row]) this.undatedUntil = Math.max(this.undatedUntil, lastDayOf(row));
+      const day = this.#note(date);
       if (!day) continue;
       if (!isDelivered[row]) {
         day.cause ??= decisions.withdrawalOf(records.entry(row));
         continue;
       }
-      day.hasRecords ||= read(row) > 0;
+      day.hasRecords ||= countOf(row) > 0;
       if (arrival(row) < (day.first?.time ?? Infinity))
         day.first = { time: arrival(row), sourceId: receipts.hash("sourceId").at(row) };
     }
     for (const row of receipts.rows()) {
-      if (!isDescribed(row)) this.unknownUntil = Math.max(this.unknownUntil, utcDayOf(arrival(row)) + 1);
+      if (!isDescribed(row)) this.unknownUntil = Math.max(this.unknownUntil, lastDayOf(row));
     }
   }
 

@@ -5,6 +5,7 @@ import { type DecisionIndex, fieldId, UnknownFields, unlessDamaged, type Version
 import type { Abortable } from "#store";
 import type { DriftedField } from "#telemetry";
 import { isoTime } from "../time.ts";
+import { HORIZON_MS } from "./recent.ts";
 
 /** A drifted field, without the name that takes a read. `row` has the receipt of the first file that had it. */
 export interface NewField {
@@ -27,9 +28,10 @@ export class Drift {
     this.#unknown = new UnknownFields(records, decisions);
     const { contract } = dataset;
     const declared = new Set(declaredNames(contract).map(fieldId));
-    this.fields = this.#unknown
-      .findNew()
-      .filter(({ id, row }) => records.entry(row).revision >= contract.revision || !declared.has(id));
+    this.fields = this.#unknown.findNew().filter(({ id, row }) => {
+      const { loadedAt, revision } = records.entry(row);
+      return loadedAt >= Date.now() - HORIZON_MS && (revision >= contract.revision || !declared.has(id));
+    });
   }
 
   /** Names as many of these fields as a few receipts can. */

@@ -4,7 +4,7 @@ import { byArrival, type DatasetHistory, markDelivered, readCurrentLoads, type V
 import type { Abortable } from "#store";
 import type { UnusualVolume } from "#telemetry";
 import { isoTime } from "../time.ts";
-import { capturedBy, HORIZON_MS } from "./recent.ts";
+import { capturedBy, HORIZON_MS, recordCounts } from "./recent.ts";
 
 /** An unusual file, without the key that may take a read. `id` is its source's. */
 export interface Outlier {
@@ -28,30 +28,51 @@ export async function findOutliers(
   const version = versions.find((each) => each.version === contract.version);
   if (!volume || !version) return [];
   const { records } = version;
-  const read = records.receipts.number("read");
-  const earlierByGroup = new Map<string, number[]>();
-  const lastLoadByKey = new Map<string, string>();
-  const outliers: Outlier[] = [];
-  for (const row of newestRows(records, markDelivered(records, decisions))) {
-    const { sourceId, keyHash, load, arrival } = records.entry(row);
-    // The same bytes again under the same key are the same delivery.
-    if (lastLoadByKey.get(keyHash) === load) continue;
-    lastLoadByKey.set(keyHash, load);
-
-    const details = volume.per.length > 0 ? records.receipts.json("details", row) : undefined;
-    if (details === null) continue;
-    const group = volume.per.map((name) => capturedBy(details!, name)).join("/");
-    const earlier = earlierByGroup.get(group) ?? [];
-    const median = earlier.length >= Math.min(MIN_EARLIER, volume.ofLast) ? medianOf(earlier) : null;
-    if (arrival >= now - HORIZON_MS && isUnusual(read(row), median, volume.withinPercent))
-      outliers.push({ id: sourceId, row, median });
-    earlierByGroup.set(group, [...earlier, read(row)].slice(-volume.ofLast));
-  }
+  const countOf = recordCounts(records);
+  const groups = Map.groupBy(newestRows(records, markDelivered(records, decisions)), (row) => {
+    if (volume.per.length === 0) return "";
+    const details = records.receipts.json("details", row);
+    return details && volume.per.map((name) => capturedBy(details, name)).join("/");
+  });
+  groups.delete(null);
+  const outliers = [...groups.values()].flatMap((group) => {
+    const files = wholeFiles(records, group);
+    return files.flatMap((row, index) => {
+      if (records.arrival(row) < now - HORIZON_MS) return [];
+      const earlier = files.slice(Math.max(0, index - volume.ofLast), index).map(countOf);
+      const median = earlier.length >= Math.min(MIN_EARLIER, volume.ofLast) ? medianOf(earlier) : null;
+      return isUnusual(countOf(row), median, volume.withinPercent)
+        ? { id: records.entry(row).sourceId, row, median }
+        : [];
+    });
+  });
   if (outliers.length === 0) return [];
 
   const isCurrent = new Uint8Array(records.receipts.capacity);
   for (const row of (await readCurrentLoads(ledger, version, decisions, options)).rows) isCurrent[row] = 1;
-  return outliers.filter(({ row }) => isCurrent[row]).reverse();
+  const compare = byArrival(records);
+  return outliers.filter(({ row }) => isCurrent[row]).sort((a, b) => compare(b.row, a.row));
+}
+
+/**
+ * Leaves out the same bytes again under the same key, and the stages by which a file grew, since a file would otherwise
+ * be compared with itself. If there is only one key, its stages stay: there is nothing else to compare it with.
+ */
+function wholeFiles(records: VersionRecords, rows: readonly number[]): number[] {
+  const byKey = Map.groupBy(rows, (row) => records.entry(row).keyHash);
+  const dropped = new Set<number>();
+  for (const [keyHash, own] of byKey) {
+    if (own.length === 1) continue;
+    const history = records.key(keyHash);
+    let last = own[0]!;
+    for (const row of own.slice(1)) {
+      const [load, lastLoad] = [records.entry(row).load, records.entry(last).load];
+      if (byKey.size > 1 && history.compare(load, lastLoad) === "grew") dropped.add(last);
+      if (load === lastLoad) dropped.add(row);
+      else last = row;
+    }
+  }
+  return rows.filter((row) => !dropped.has(row));
 }
 
 export async function readUnusualVolume(
@@ -62,7 +83,14 @@ export async function readUnusualVolume(
 ): Promise<UnusualVolume> {
   const entry = records.entry(row);
   const { key } = records.details(entry) ?? (await ledger.receipts.read(entry, options)).source;
-  return { source_id: id, key, load: entry.load, arrived_at: isoTime(entry.arrival), records: entry.read, median };
+  return {
+    source_id: id,
+    key,
+    load: entry.load,
+    arrived_at: isoTime(entry.arrival),
+    records: recordCounts(records)(row),
+    median,
+  };
 }
 
 /** A file with no records is unusual however wide the margin is, unless that is what the feed usually sends. */

@@ -27,6 +27,7 @@ export interface HealthIssue {
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
+const UNDATED = " The date in a loaded file's name cannot be read: give that capture a `date` column with a `format`.";
 
 /** Why `run` and `produce` would refuse the dataset's config, in their words. Null where they would not. */
 export type Refusals = Readonly<Record<"old_revision" | "shifted_input", string | null>>;
@@ -51,18 +52,6 @@ export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: n
     const since = age(stats.last_load_at);
     if (stats.last_load_at === null) add("stale", `Nothing has loaded yet, and ${expected}.`);
     else if (since > limit) add("stale", `Nothing has loaded for ${formatDuration(since)}, and ${expected}.`);
-  }
-
-  for (const { day, due_at, cause } of isPaused ? [] : stats.missing_periods) {
-    const what = cause ? `The file for ${day} was ${cause}` : `No file for ${day} has loaded`;
-    const message = `${what}, and it was due ${formatDuration(age(due_at))} ago.`;
-    issues.push({ code: "missing_period", subject: day, message });
-  }
-
-  for (const { source_id, key, records, median } of stats.unusual_volumes) {
-    const usual = median === null ? "" : `, against a median of ${formatCount(Math.round(median))}`;
-    const message = `${key} has ${records === 0 ? "no records" : plural(records, "record")}${usual}.`;
-    issues.push({ code: "unusual_volume", subject: source_id, message });
   }
 
   const pending = age(stats.oldest_pending_at);
@@ -113,6 +102,19 @@ export function findHealthIssues(stats: DatasetStats, refusals: Refusals, now: n
     const why = failure?.message ?? "No process that has its URL and secret has tried to send.";
     const message = `${receiver} has been missing ${plural(count, "notification")} for ${formatDuration(age(since))}. ${why}`;
     issues.push({ code: "undelivered", subject: receiver, message });
+  }
+
+  // These can be dozens, so they come last, where a list that is cut short loses nothing else to them.
+  for (const { day, due_at, cause } of isPaused ? [] : stats.missing_periods) {
+    const what = cause && cause !== "undated" ? `The file for ${day} was ${cause}` : `No file for ${day} has loaded`;
+    const message = `${what}, and it was due ${formatDuration(age(due_at))} ago.${cause === "undated" ? UNDATED : ""}`;
+    issues.push({ code: "missing_period", subject: day, message });
+  }
+
+  for (const { source_id, key, records, median } of stats.unusual_volumes) {
+    const usual = median === null ? "" : `, against a median of ${formatCount(Math.round(median))}`;
+    const message = `${key} has ${records === 0 ? "no records" : plural(records, "record")}${usual}.`;
+    issues.push({ code: "unusual_volume", subject: source_id, message });
   }
   return issues;
 }
