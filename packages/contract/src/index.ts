@@ -20,9 +20,16 @@ export {
   withoutTrailingSuffix,
 } from "./contract/file-names.ts";
 export * from "./contract/footer-groups.ts";
+export { DEFAULT_LIMITS, type Limits } from "./contract/limits.ts";
+export { formatScaled } from "./contract/literals.ts";
 export * from "./contract/merge.ts";
 export * from "./contract/output-columns.ts";
-export { whyEnginesFail, whyFooterIsUnchecked, whyNotRegistrable } from "./contract/registration.ts";
+export {
+  MAX_PARTITION_PRECISION,
+  whyEnginesFail,
+  whyFooterIsUnchecked,
+  whyNotRegistrable,
+} from "./contract/registration.ts";
 export * from "./contract/zip.ts";
 export { formatBudget, parseBudget, parseDuration } from "./quantities.ts";
 export { createDecoder } from "./text-decoder.ts";

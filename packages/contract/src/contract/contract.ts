@@ -1,6 +1,7 @@
 import type { Check } from "./check.ts";
 import type { Column, FieldPath } from "./column.ts";
 import type { CsvOptions } from "./csv-options.ts";
+import type { Limits } from "./limits.ts";
 
 /**
  * A validated contract, with shorthand expanded and defaults filled in. It is plain data, so a thread can receive it.
@@ -83,35 +84,6 @@ export type Format = (typeof FORMAT_NAMES)[number];
 
 /** How many bad records a file may have and still load. A percentage is decimal text without the `%`. */
 export type Budget = { readonly count: number } | { readonly percent: string };
-
-export interface Limits {
-  readonly sourceBytes: number;
-  readonly expansion: number;
-  readonly recordBytes: number;
-  readonly records: number | null;
-  readonly rowsPerRecord: number;
-  readonly valuesPerRecord: number;
-  readonly depth: number;
-  readonly fields: number;
-  readonly members: number;
-  readonly timeMs: number;
-}
-
-export const DEFAULT_LIMITS: Limits = {
-  sourceBytes: 100e9,
-  expansion: 500,
-  recordBytes: 16e6,
-  records: null,
-  rowsPerRecord: 5_000_000,
-  valuesPerRecord: 10_000_000,
-  depth: 128,
-  fields: 10_000,
-  members: 10_000,
-  timeMs: 6 * 3_600_000,
-};
-
-/** The highest defaults of any release. What has loaded under them must always rebuild and reload. */
-export const HIGHEST_DEFAULT_LIMITS: Limits = { ...DEFAULT_LIMITS, recordBytes: 64e6, valuesPerRecord: Infinity };
 
 export interface Table {
   readonly name: string;

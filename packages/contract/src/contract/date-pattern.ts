@@ -34,7 +34,7 @@ const COMMON_MISTAKES: Readonly<Record<string, string>> = {
   f: "write S for each digit of a fraction of a second",
 };
 
-/** The formats that are no patterns, and whether each has a time of day. Null is for one that may have or lack it. */
+/** The formats that have a name instead of a pattern, and whether each has a time of day. Null if it may or may not. */
 const NAMED_FORMATS: ReadonlyMap<string, boolean | null> = new Map([
   ["iso", null],
   ["excel_serial", null],

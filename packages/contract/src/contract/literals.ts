@@ -61,7 +61,11 @@ export function canonicalLiteral(column: Column, text: string): string {
     const micros = ((value % 1_000_000n) + 1_000_000n) % 1_000_000n;
     return new Date(Number((value - micros) / 1000n)).toISOString().replace(/000Z$/, `${micros}Z`.padStart(7, "0"));
   }
-  const { scale } = column;
+  return formatScaled(value, column.scale);
+}
+
+/** Formats a stored decimal or integer. */
+export function formatScaled(value: bigint, scale: number): string {
   const digits = String(value < 0n ? -value : value).padStart(scale + 1, "0");
   return (value < 0n ? "-" : "") + (scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`);
 }
@@ -71,6 +75,11 @@ export function storedLiteral(column: LiteralType, text: string): string {
   const value = parseLiteral(column, text);
   if (column.type === "boolean") return value === "true" ? "1" : "0";
   return String(column.type === "date" ? (value as bigint) / 86_400_000_000n : value);
+}
+
+/** Whether no value can equal `text`, because the column's `case` would have changed it. */
+export function isInWrongCase(column: Pick<Column, "case">, text: string): boolean {
+  return column.case !== null && text !== (column.case === "upper" ? text.toUpperCase() : text.toLowerCase());
 }
 
 /** The number times 10 to the power of `scale`, or null if that is not a whole number. */

@@ -33,10 +33,10 @@ export interface OutputColumn {
   readonly inherited: boolean;
 }
 
-type Layout = Pick<Contract, "tables" | "unknownFields" | "merge">;
+type ContractTables = Pick<Contract, "tables" | "unknownFields" | "merge">;
 
 /** Every column of a table's Parquet files, in order: lineage, inherited, position, declared, and `_extra`. */
-export function outputColumns(contract: Layout, table: Table): OutputColumn[] {
+export function outputColumns(contract: ContractTables, table: Table): OutputColumn[] {
   const keepsUnknownFields = contract.unknownFields === "keep" && table.nested === null;
   const asStored = (spec: Table): Table => ({
     ...spec,
@@ -51,7 +51,7 @@ export function outputColumns(contract: Layout, table: Table): OutputColumn[] {
 }
 
 /** The columns of a published table: those of its loads, and then the dates that `partition_by` derives. */
-export function publishedColumns(contract: Layout, table: Table): OutputColumn[] {
+export function publishedColumns(contract: ContractTables, table: Table): OutputColumn[] {
   // Delta reads an empty partition value as null, so even a required string may be null there.
   const loaded = outputColumns(contract, table).map((column) =>
     column.type.kind === "string" && table.partitionBy.some(({ name }) => name === column.name)

@@ -1,14 +1,13 @@
 // Builds one column, and checks that its options suit each other.
 import type { Setting } from "../yaml/setting.ts";
 import { suggestChoices } from "../yaml/suggestions.ts";
-import type { Column } from "./column.ts";
+import type { Column, FieldPath } from "./column.ts";
 import { withDefaults } from "./column-defaults.ts";
 import { type ColumnDefaults, type ColumnOptions, columnSchema } from "./column-schema.ts";
 import { reliesOnAbbreviation, timeInFormat } from "./date-pattern.ts";
 import { parseFieldPath } from "./field-schemas.ts";
-import { parseLiteral } from "./literals.ts";
-
-export { checkDefaultBounds } from "./column-defaults.ts";
+import { isInWrongCase, parseLiteral } from "./literals.ts";
+import { REASONS_FIELD } from "./output-columns.ts";
 
 /** The top-level settings that every column depends on. */
 export interface ColumnContext {
@@ -70,6 +69,12 @@ export function toColumn(name: string, options: ColumnOptions): Column {
     case: options.case ?? null,
     round: options.round ?? null,
   };
+}
+
+/** Checks a path that starts at the record itself, and not at an element of one of its arrays. */
+export function checkRecordField(setting: Setting, { keys }: FieldPath): void {
+  if (keys.length === 0) setting.fail('"." is an element of an array: it needs parent and each');
+  if (keys[0] === REASONS_FIELD) setting.fail(`the field ${REASONS_FIELD} is reserved`);
 }
 
 /** A boolean's `true_values` and `false_values` are never null markers. That lets an empty cell mean false. */
@@ -134,7 +139,7 @@ function checkAllowedValues(setting: Setting, column: Column): void {
   for (const [index, text] of (column.enum ?? []).entries()) {
     const item = setting.at("enum", index);
     item.check(() => parseLiteral(column, text));
-    if (column.case !== null && text !== (column.case === "upper" ? text.toUpperCase() : text.toLowerCase())) {
+    if (isInWrongCase(column, text)) {
       item.fail(`"${text}" can never match, because values are changed to ${column.case} case first`);
     }
   }

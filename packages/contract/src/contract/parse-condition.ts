@@ -3,7 +3,7 @@ import type { Setting } from "../yaml/setting.ts";
 import { isMisspelling, suggestChoices } from "../yaml/suggestions.ts";
 import type { Column } from "./column.ts";
 import type { Table, VariantCondition } from "./contract.ts";
-import { storedLiteral } from "./literals.ts";
+import { isInWrongCase, storedLiteral } from "./literals.ts";
 import { RESERVED_NAMES } from "./output-columns.ts";
 import { toColumn } from "./parse-column.ts";
 import { whenValues } from "./schema.ts";
@@ -62,7 +62,7 @@ function parseValue(setting: Setting, column: Column, text: string): string {
   const value = setting.check(() => storedLiteral(column, text));
   if (column.enum?.every((allowed) => storedLiteral(column, allowed) !== value))
     setting.fail(`${text} is not in the column's enum`);
-  if (column.case !== null && text !== (column.case === "upper" ? text.toUpperCase() : text.toLowerCase()))
+  if (isInWrongCase(column, text))
     setting.fail(`"${text}" can never match, because values are changed to ${column.case} case first`);
   if (column.type === "string" && column.nulls?.includes(text))
     setting.fail(`"${text}" can never match, because it is in the column's nulls`);

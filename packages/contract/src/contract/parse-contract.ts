@@ -1,8 +1,8 @@
 import { Setting } from "../yaml/setting.ts";
 import { parseYaml, readYamlText } from "../yaml/tree.ts";
-import type { Contract, ContractFile, Limits } from "./contract.ts";
-import { DEFAULT_LIMITS, HIGHEST_DEFAULT_LIMITS } from "./contract.ts";
+import type { Contract, ContractFile } from "./contract.ts";
 import { fingerprint } from "./fingerprint.ts";
+import { DEFAULT_LIMITS, HIGHEST_DEFAULT_LIMITS, type Limits } from "./limits.ts";
 import { parseCsvOptions } from "./parse-csv.ts";
 import { checkMergeLayout, parseDelivery } from "./parse-delivery.ts";
 import { checkFixedWidth } from "./parse-fixed-width.ts";

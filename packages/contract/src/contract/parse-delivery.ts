@@ -5,7 +5,7 @@ import { suggestChoices } from "../yaml/suggestions.ts";
 import type { Column } from "./column.ts";
 import { type Contract, type DeleteRule, fullMatchRegExp, type Merge, type Table } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
-import { canonicalLiteral, isLiteralOf, parseLiteral } from "./literals.ts";
+import { canonicalLiteral, isInWrongCase, isLiteralOf, parseLiteral } from "./literals.ts";
 import type { ContractOptions } from "./schema.ts";
 
 type Delivery = Pick<Contract, "delivery" | "orderBy" | "ordersByArrival" | "merge" | "replaceBy">;
@@ -110,7 +110,7 @@ function whyNeverLoaded(column: Column, text: string): string | null {
   const value = parseLiteral(column, text);
   const isAmong = (texts: readonly string[]): boolean =>
     texts.some((other) => other === text || (isLiteralOf(type, other) && equalsLiteral(column, other, value)));
-  if (column.case !== null && text !== (column.case === "upper" ? text.toUpperCase() : text.toLowerCase())) {
+  if (isInWrongCase(column, text)) {
     return `values are changed to ${column.case} case first. Write it in that case`;
   }
   if ((column.nulls ?? [""]).includes(text)) return "it means a missing value. Give the column nulls without it";

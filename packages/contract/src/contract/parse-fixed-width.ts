@@ -25,7 +25,7 @@ export function checkFixedWidth(root: Setting, options: ContractOptions, tables:
     return;
   }
   for (const table of tables) checkPositions(root.at("tables", table.name), table, csv.line_length ?? Infinity);
-  if (format.length === 1) checkNothingIsIdle(root, options, tables);
+  if (format.length === 1) checkEveryOptionApplies(root, options, tables);
 }
 
 function checkPositions(setting: Setting, { nested, columns }: Table, lineLength: number): void {
@@ -49,7 +49,7 @@ function checkPositions(setting: Setting, { nested, columns }: Table, lineLength
 }
 
 /** Refuses the options that would have no effect in a contract that reads nothing but fixed-width files. */
-function checkNothingIsIdle(root: Setting, { csv = {} }: ContractOptions, tables: readonly Table[]): void {
+function checkEveryOptionApplies(root: Setting, { csv = {} }: ContractOptions, tables: readonly Table[]): void {
   for (const [key, setting] of root.at("csv").entries()) {
     if (LINE_OPTIONS.includes(key) || (key === "header" && csv.header === "none")) continue;
     setting.fail(`does not apply to fixed-width files. The keys that do are ${LINE_OPTIONS.join(", ")}`);

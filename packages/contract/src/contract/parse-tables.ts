@@ -2,11 +2,12 @@
 import { nonEmptyText } from "../yaml/schema-builders.ts";
 import type { Setting } from "../yaml/setting.ts";
 import { suggestChoices } from "../yaml/suggestions.ts";
+import { checkDefaultBounds } from "./column-defaults.ts";
 import type { Nesting, Reference, Table } from "./contract.ts";
 import { captureNames } from "./file-names.ts";
-import { dataColumns, formatType, type OutputType, REASONS_FIELD, RESERVED_NAMES } from "./output-columns.ts";
+import { dataColumns, formatType, type OutputType, RESERVED_NAMES } from "./output-columns.ts";
 import { parseChecks } from "./parse-checks.ts";
-import { checkDefaultBounds, type ColumnContext, parseColumn } from "./parse-column.ts";
+import { checkRecordField, type ColumnContext, parseColumn } from "./parse-column.ts";
 import { parsePartitions } from "./parse-partitions.ts";
 import { parseVariants } from "./parse-variants.ts";
 import { type ContractOptions, identifier, type TableOptions, tableSchema } from "./schema.ts";
@@ -129,7 +130,9 @@ function parseTable(declared: DeclaredTable, earlier: readonly Table[], context:
   };
   const references = parseReferences(setting.at("references"), table, earlier);
   checkColumnNames(setting, table);
-  if (table.nested === null) checkTopLevelPaths(setting, table);
+  for (const column of table.nested === null ? columns : []) {
+    for (const path of column.fieldPaths) checkRecordField(setting.at("columns", column.name), path);
+  }
   checkKey(declared, table, earlier);
   const partitionBy = parsePartitions(setting.at("partition_by"), options.partition_by ?? [], table, earlier);
   return { ...table, references, partitionBy };
@@ -178,15 +181,6 @@ function checkColumnNames(setting: Setting, { nested, columns }: Table): void {
   nested?.inherit.forEach((name, index) => register(name, setting.at("inherit", index), "inherited column"));
   if (nested?.position) register(nested.position, setting.at("position"), "position column");
   for (const { name } of columns) register(name, setting.at("columns", name), "column");
-}
-
-function checkTopLevelPaths(setting: Setting, { columns }: Table): void {
-  for (const { name, fieldPaths } of columns) {
-    const column = setting.at("columns", name);
-    const firstKeys = fieldPaths.map(({ keys }) => keys[0]);
-    if (firstKeys.includes(undefined)) column.fail('"." is an element of an array: it needs parent and each');
-    if (firstKeys.includes(REASONS_FIELD)) column.fail(`the field ${REASONS_FIELD} is reserved`);
-  }
 }
 
 function checkKey({ setting, options }: DeclaredTable, table: Table, earlier: readonly Table[]): void {

@@ -5,7 +5,7 @@ import type { Column } from "./column.ts";
 import type { Contract, Table, Variant, VariantCondition } from "./contract.ts";
 import { fieldPath } from "./field-schemas.ts";
 import { footerGroups, mayHaveControlTotal } from "./footer-groups.ts";
-import { REASONS_FIELD } from "./output-columns.ts";
+import { checkRecordField } from "./parse-column.ts";
 import { parseCondition } from "./parse-condition.ts";
 
 /** `tables` are all the contract's, since a variant may move the array of one that comes after its own. */
@@ -58,9 +58,7 @@ function parsePlaces(from: Setting, table: Table, all: readonly Table[]): Omit<V
   for (const [name, setting] of from.entries()) {
     const path = setting.parse(fieldPath);
     const [column, child] = [table.columns.find((one) => one.name === name), children.find((one) => one.name === name)];
-    if (!table.nested && path.keys.length === 0)
-      setting.fail('"." is an element of an array: it needs parent and each');
-    if (!table.nested && path.keys[0] === REASONS_FIELD) setting.fail(`the field ${REASONS_FIELD} is reserved`);
+    if (!table.nested) checkRecordField(setting, path);
     if (column && child) setting.fail(`${name} is both a column and a nested table: rename one of them`);
     if (column?.fieldPaths.length === 0) setting.fail(`${name} is not read from the record, so it cannot move`);
     if (column) columns.push({ ...column, fieldPaths: [path] });

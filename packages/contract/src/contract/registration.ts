@@ -3,7 +3,7 @@ import { uncheckedFooterGroups } from "./footer-groups.ts";
 import { dataColumns, formatType } from "./output-columns.ts";
 
 /** ClickHouse silently gives wrong values for a partition column with more digits than this. */
-const MAX_PARTITION_PRECISION = 18;
+export const MAX_PARTITION_PRECISION = 18;
 
 /**
  * Why a valid contract may not be registered, or null if it may. These demands are kept out of the parser, because a

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import {
   type Column,
   EXTRA_COLUMN,
+  formatScaled,
   HASH_COLUMN,
   outputColumns,
   RECORD_COLUMN,
@@ -18,7 +19,6 @@ import {
 } from "#parquet";
 import { growWords } from "../checks/key-log.ts";
 import type { ConversionRequest, WrittenTable } from "../conversion.ts";
-import { formatScaled } from "../values/number.ts";
 import { ParquetFile, type WriteOptions } from "./parquet-file.ts";
 
 type TableOptions = WriteOptions & Pick<ConversionRequest, "contract" | "scratch" | "discardsRows">;

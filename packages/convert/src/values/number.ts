@@ -174,9 +174,3 @@ export function parseScaled(plain: string, scale: number, round: Rounding | null
   }
   return BigInt(value.toFixed(scale).replace(".", ""));
 }
-
-/** Formats a stored decimal or integer. */
-export function formatScaled(value: bigint, scale: number): string {
-  const digits = String(value < 0n ? -value : value).padStart(scale + 1, "0");
-  return (value < 0n ? "-" : "") + (scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`);
-}

@@ -1,8 +1,7 @@
 // Values in the form in which they are stored.
-import type { ColumnType } from "#contract";
+import { type ColumnType, formatScaled } from "#contract";
 import { type ColumnBuffer, DoubleColumn, Int128Column, TextColumn } from "#parquet";
 import type { Value } from "./converter.ts";
-import { formatScaled } from "./number.ts";
 
 const MILLIS_PER_DAY = 86_400_000;
 

@@ -1,7 +1,7 @@
 // Turns a footer's bounds into Delta's. A reader skips a file on their word, so a wrong one hides rows, and only under
 // a WHERE. Each bound is exact or is rounded outward, and if either is in doubt the column gets neither.
 import { isUtf8 } from "node:buffer";
-import type { OutputType } from "#contract";
+import { formatScaled, type OutputType } from "#contract";
 import type { FooterColumn } from "./footer.ts";
 
 /** The least and the greatest value, each as JSON. */
@@ -44,7 +44,7 @@ function integerBounds(type: OutputType, column: FooterColumn, stored: StoredBou
 
   if (type.kind === "date") return timeBounds(min * MS_PER_DAY, max * MS_PER_DAY, "yyyy-mm-dd".length);
   if (type.kind === "timestamp") return timeBounds(floorToMs(min), -floorToMs(-max));
-  return [formatDecimal(min, scale), formatDecimal(max, scale)];
+  return [formatScaled(min, scale), formatScaled(max, scale)];
 }
 
 const INTEGER_DECODERS: Record<string, (bytes: Buffer) => bigint> = {
@@ -52,12 +52,6 @@ const INTEGER_DECODERS: Record<string, (bytes: Buffer) => bigint> = {
   INT64: (bytes) => bytes.readBigInt64LE(),
   FIXED_LEN_BYTE_ARRAY: (bytes) => BigInt.asIntN(8 * bytes.length, BigInt(`0x${bytes.toString("hex")}`)),
 };
-
-function formatDecimal(unscaled: bigint, scale: number): string {
-  if (scale === 0) return String(unscaled);
-  const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, "0");
-  return `${unscaled < 0n ? "-" : ""}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
-}
 
 function floorToMs(microseconds: bigint): bigint {
   return microseconds / 1000n - (microseconds % 1000n < 0n ? 1n : 0n);

@@ -1,11 +1,11 @@
-import { type Column, footerGroups, mayHaveControlTotal } from "#contract";
+import { type Column, footerGroups, formatScaled, mayHaveControlTotal } from "#contract";
 import { DoubleColumn, type Int128Column, type IntegerColumn } from "#parquet";
 import type { Repair } from "../../../kernel/codes.ts";
 import { FileError, RecordError } from "../../errors.ts";
 import type { ColumnReader } from "../../records/column-reader.ts";
 import type { PartialSum } from "../../segments/segment.ts";
 import { type Converter, Origin } from "../../values/converter.ts";
-import { exactConverter, formatScaled, parseScaled } from "../../values/number.ts";
+import { exactConverter, parseScaled } from "../../values/number.ts";
 import type { ReadContext } from "../format.ts";
 
 /** A total may have more digits than its column, and an unrounded value more decimal places. */
