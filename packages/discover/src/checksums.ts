@@ -30,7 +30,7 @@ export class ChecksumPattern extends MarkerPattern {
   }
 }
 
-/** Stands for a checksum's newest version, in the memory of one number. It is 0 for an empty one. */
+/** Identifies a version of a checksum by one number, to save memory. It is 0 if the checksum is empty. */
 export function checksumTag({ id, size }: ObjectVersion): number {
   return size === 0 ? 0 : numericHash(id);
 }

@@ -64,7 +64,7 @@ export async function* classifyListing(
   }
 }
 
-/** Has each version note the earlier versions of its key that have the same time. */
+/** Sets `follows` on each version that has the same modification time as earlier versions of its key. */
 async function* withTies(listing: AsyncIterable<ObjectVersion> | Iterable<ObjectVersion>): AsyncGenerator<SourceFile> {
   let versions: SourceFile[] = [];
   for await (const version of listing) {

@@ -7,7 +7,6 @@ export { relevanceFilter } from "./input-layout.ts";
 export { type DiscoveredSource, isDue, type Job, jobFor } from "./job.ts";
 export {
   capturesOf,
-  HIDDEN_NAME,
   hasReadableFormat,
   isTemporaryKey,
   type KeyMatch,

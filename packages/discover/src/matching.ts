@@ -20,7 +20,7 @@ export type KeyMatch =
   | { readonly kind: "batch"; readonly batch: string; readonly table: string }
   | { readonly kind: "unmatched"; readonly reason: string };
 
-export const HIDDEN_NAME = /(?:^|\/)[.~_]/;
+const HIDDEN_NAME = /(?:^|\/)[.~_]/;
 export const UNFINISHED_SUFFIX =
   /(?:\.(?:tmp|partial|part|filepart|download|crdownload|inprogress|uploading|_COPYING_)|_\$folder\$)$/i;
 

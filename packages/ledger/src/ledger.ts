@@ -58,7 +58,7 @@ export class Ledger extends OutputObjects {
     return (await this.receipts.read(entry, options)).manifest;
   }
 
-  /** Names all that the current loads were worked out from, for `hasStamp`. Undefined if the index had not stored it. */
+  /** A stamp is text that changes with any record, decision or contract. Undefined if `index` is not stored yet. */
   stampOf(index: IndexSnapshot, { decisions, versions }: StampedHistory): string | undefined {
     const indexed = this.index.stampOf(index);
     const contracts = versions.map(({ contract }) => contract);

@@ -15,7 +15,10 @@ export interface NamedFile {
   readonly prefix: string | null;
 }
 
-/** Each file comes once. `locations` are the config's, whose settings apply. Throws a UsageError for an argument that names none. */
+/**
+ * Each file comes once. `locations` are the config's, whose S3 settings apply. Throws a UsageError for an argument that
+ * names no file.
+ */
 export async function findNamedFiles(
   names: readonly string[],
   locations: readonly Location[],

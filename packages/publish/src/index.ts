@@ -1,5 +1,12 @@
-export { type PublishedTable, Publisher, type PublishOptions, type TableView } from "./publisher.ts";
-export { type ColumnBounds, type DataFile, parseStats, type TableColumn } from "./delta/index.ts";
+export { type PublishedTable, Publisher } from "./publisher.ts";
+export {
+  type DataFile,
+  listAbandonedUploads,
+  listCleanup,
+  listLateWrites,
+  parseStats,
+  type TableColumn,
+} from "./delta/index.ts";
 export { escapeGlob, importDuckDb, literal, quoted, readParquet, sqlType } from "./duckdb.ts";
 export { type PublicationCursor, PublicationReader } from "./publication-reader.ts";
 export { readPublishedFiles } from "./published-files.ts";
@@ -8,9 +15,8 @@ export { readTableSnapshot, readUnpublishedSnapshot, type TableSnapshot } from "
 export { LOADS_COLUMNS } from "./targets.ts";
 export { Workspace } from "./workspace.ts";
 export { readLag } from "./lag.ts";
-export { listAbandonedUploads, listCleanup, listLateWrites } from "./delta/index.ts";
 export { eraseFromTables, listWrittenTables } from "./erasure.ts";
-export { FinishedErasures, filterLoaded } from "./erasure-records.ts";
+export { type Erasure, FinishedErasures, filterLoaded } from "./erasure-records.ts";
 export { listTables, type StoredTable } from "./stored-tables.ts";
 export type { TableProblem } from "./table-check.ts";
 export { examineTables, repairTables, type TableFinding } from "./verification.ts";

@@ -49,7 +49,7 @@ export class MergeContest {
     await this.#workspace.query(
       `CREATE OR REPLACE TEMP TABLE contenders (${types.join(", ")}, id integer, record bigint, ${flags})`,
     );
-    await this.#addFromLoads(publication.ids.filter((id) => publication.enteredIn(id) > since));
+    await this.#addFromLoads(publication.enteredAfter(since));
     await this.#addDeparted();
     await this.#addHolders();
 

@@ -37,8 +37,9 @@ export async function joinRanks(loads: LoadFiles, ids: readonly number[]): Promi
 type StageLists = Record<"load_id" | "through" | "delivered" | "place" | "own", number[]>;
 
 /**
- * A row for each stage of each load, with the number of its last record. A load that has left wins any tie in time, which
- * at worst reads the earlier loads for nothing. But if it has only grown, it loses to its own records in the longer load.
+ * A row for each stage of each load, with the number of its last record. A load that has left wins any tie in time. At
+ * worst, that makes the merge read the earlier loads when it need not. But a load that left because it grew loses to its
+ * own records in the longer load.
  */
 function listStages(publication: Publication, ids: readonly number[]): StageLists {
   const { current } = publication;

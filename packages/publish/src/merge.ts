@@ -40,12 +40,12 @@ export async function prepareMerge(
   const holders = targets.filter(({ table }) => !table?.nested).map(asPrepared);
   const contest = new MergeContest(workspace, loads, holders);
   // A dataset that has no loads yet needs no DuckDB.
-  if (publication.header.next_id > 1) await contest.decide(since);
+  const hasHadLoads = publication.header.next_id > 1;
+  if (hasHadLoads) await contest.decide(since);
   for (const target of behind) {
     const table = new MergedTable(new Rewriter(workspace, target, { isMerged: true }), loads, asPrepared(target));
     const dropped = await table.dropLosers();
-    const added =
-      publication.header.next_id > 1 ? await (target.table ? table.addWinners() : table.addDeletes(contest)) : [];
+    const added = hasHadLoads ? await (target.table ? table.addWinners() : table.addDeletes(contest)) : [];
     changes.set(target, {
       add: [...dropped.add, ...added],
       remove: since === 0 ? (target.state?.files ?? []) : dropped.remove,
@@ -96,7 +96,7 @@ class MergedTable {
     const revived = await this.#rewriter.workspace.query<[number]>(
       `SELECT DISTINCT id FROM contest WHERE ${isRevived} ORDER BY id`,
     );
-    const entering = publication.ids.filter((id) => publication.enteredIn(id) > this.#target.reached);
+    const entering = publication.enteredAfter(this.#target.reached);
     return [
       ...(await this.#addFromLoads(entering, `ANTI JOIN ${recordsWhere("NOT wins OR deletes")}`)),
       ...(await this.#addFromLoads(
@@ -108,9 +108,7 @@ class MergedTable {
 
   async addDeletes({ columns }: MergeContest): Promise<Part[]> {
     const { publication } = this.#loads;
-    const entering = selectLists({
-      id: publication.ids.filter((id) => publication.enteredIn(id) > this.#target.reached),
-    });
+    const entering = selectLists({ id: publication.enteredAfter(this.#target.reached) });
     const named = columns.map((name, index) => `c${index} AS ${quoted(name)}`).join(", ");
     const rows =
       `SELECT DISTINCT ${named}, id AS ${LOAD_COLUMN}, record AS ${RECORD_COLUMN} FROM contest ` +

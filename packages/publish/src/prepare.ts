@@ -78,7 +78,7 @@ async function addLoads(rewriter: Rewriter, loads: LoadFiles, table: Table, ids:
   return added.flat();
 }
 
-/** Joining only spares a compaction, so the files are added as they are if this process lacks the means for it. */
+/** Joining only saves a later compaction, so without DuckDB or enough memory the files are added as they are. */
 async function joinIfMany(rewriter: Rewriter, parts: Part[]): Promise<Part[]> {
   if (parts.length < FILES_PER_TIER || !(await importDuckDb())) return parts;
   try {

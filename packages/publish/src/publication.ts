@@ -102,6 +102,11 @@ export class Publication {
     return this.#enteredIn[id]!;
   }
 
+  /** The ids of the current loads that entered after a publication. */
+  enteredAfter(number: number): Uint32Array {
+    return this.ids.filter((id) => this.enteredIn(id) > number);
+  }
+
   /** The publication in which its entry in the table of loads last changed. */
   amendedIn(id: number): number {
     return this.#amendedIn[id]!;

@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Dataset } from "#dataset";
 import { type Failure, failureOf } from "#runner";
 import type { Abortable } from "#store";
-import { type DeltaTable, ForeignCommitError, inspectLog, mendCheckpoints, TableToRebuild } from "./delta/index.ts";
+import { type DeltaTable, ForeignCommitError, inspectLog, repairCheckpoints, TableToRebuild } from "./delta/index.ts";
 import { Publisher, type PublishOptions, type TableView } from "./publisher.ts";
 import { isLogError, listTables, readLenientView, type StoredTable } from "./stored-tables.ts";
 import { TableCheck, type TableProblem } from "./table-check.ts";
@@ -76,12 +76,12 @@ export async function repairTables(
     what === "delta_table" ? code === "wrong_rows" : what !== "checkpoint";
   const damaged = new Map<string, DeltaTable>();
   for (const { table, problems } of findings) {
-    if (problems.some(({ what }) => what === "checkpoint")) await mendCheckpoints(table.delta);
+    if (problems.some(({ what }) => what === "checkpoint")) await repairCheckpoints(table.delta);
     if (problems.some(isDamage)) damaged.set(table.root, new TableToRebuild(store, table.root, { signal }));
   }
   const openTable = (root: string): DeltaTable | undefined => damaged.get(root);
   await new Publisher(dataset, { openTable }).publish(options);
-  for (const table of damaged.values()) await mendCheckpoints(table);
+  for (const table of damaged.values()) await repairCheckpoints(table);
 }
 
 /** Ends when each table has moved to another publication, or when one's log cannot be read, which stops every publisher. */

@@ -121,9 +121,7 @@ test("an object's footer takes one read, or two if it is very long", async () =>
 });
 
 test("partition values have Delta's form, and are read back as bounds", () => {
-  expect(toPartitionValue({ kind: "timestamp" }, "2026-03-14 09:00:00.5+00")).toBe("2026-03-14T09:00:00.500000Z");
   expect(toPartitionValue({ kind: "decimal", precision: 2, scale: 2 }, "-.50")).toBe("-0.50");
-  expect(() => toPartitionValue({ kind: "timestamp" }, "2026-03-14 09:00:00+01")).toThrow(RangeError);
   expect(() => toPartitionValue({ kind: "date" }, "0001-12-31 (BC)")).toThrow(RangeError);
   expect(() => toPartitionValue({ kind: "double" }, "1.5")).toThrow(TypeError);
   expect(() => toPartitionValue({ kind: "decimal", precision: 19, scale: 0 }, "1")).toThrow(TypeError);

@@ -1,5 +1,5 @@
 /**
- * An immutable run of rows, stored by column so that a million rows take about 80 MB and no JavaScript objects. Its
+ * An immutable run of rows, stored by column so that a million rows take about 70 MB and no JavaScript objects. Its
  * bytes in memory are its bytes in the store: a 4-byte length, a JSON header, and then the columns. Hashes are raw, since
  * they do not compress. Every other column is compressed, and is decoded only if it is used.
  */

@@ -9,12 +9,11 @@
  */
 import pLimit from "p-limit";
 import { type Abortable, StoreError } from "#store";
-import type { OutputObjects } from "../records/layout.ts";
 import type { ContractRegistry } from "../state/contract-registry.ts";
 import { Inbox, type Note } from "./inbox.ts";
 import { IndexSnapshot } from "./index-snapshot.ts";
 import { type IndexRow, schemaOf } from "./rows.ts";
-import { compareWithListing, type Differences, readDetails } from "./scan.ts";
+import { compareWithListing, type Differences, readDetails, type StoredRecords } from "./scan.ts";
 import { type LogHead, type LogState, SegmentLog } from "./segment-log.ts";
 
 interface IndexHeader {
@@ -56,7 +55,7 @@ const MAX_TRIES = 5;
 
 export class LedgerIndex {
   readonly inbox: Inbox;
-  readonly #ledger: OutputObjects & { readonly contracts: ContractRegistry };
+  readonly #ledger: StoredRecords & { readonly contracts: ContractRegistry };
   readonly #log: SegmentLog<IndexHeader>;
   readonly #oneAtATime = pLimit(1);
   /** A server's requests must not multiply the load of a full listing. They cannot share one, which may be out of date. */
@@ -67,7 +66,7 @@ export class LedgerIndex {
   #updatedStamp: string | undefined;
   #header: IndexHeader | undefined;
 
-  constructor(ledger: OutputObjects & { readonly contracts: ContractRegistry }) {
+  constructor(ledger: StoredRecords & { readonly contracts: ContractRegistry }) {
     this.#ledger = ledger;
     this.inbox = new Inbox(ledger.store, ledger.layout);
     this.#log = new SegmentLog(ledger.store, ledger.layout.records("index"), schemaOf);
@@ -86,7 +85,7 @@ export class LedgerIndex {
     return this.#oneAtATime(() => this.#update(options));
   }
 
-  /** Names the stored state that a snapshot is. Undefined if it has more than that, such as notes that are not folded. */
+  /** Identifies the log entry that a snapshot equals. Undefined if the snapshot has more, such as unfolded notes. */
   stampOf(snapshot: IndexSnapshot): string | undefined {
     return this.#stamps.get(snapshot);
   }
@@ -99,7 +98,7 @@ export class LedgerIndex {
     return head.entry && stampOf(head, []);
   }
 
-  /** Whether the backstop is due, going by the last read. A time in the future came from a wrong clock. */
+  /** Whether the periodic scan is due, going by the last read. A scan dated in the future had a wrong clock. */
   get isScanDue(): boolean {
     const { scanned_at = 0, next_scan_at = 0 } = this.#header ?? {};
     return Date.now() >= next_scan_at || Date.now() < scanned_at - HOUR_MS;

@@ -3,14 +3,19 @@ import { Readable } from "node:stream";
 import pLimit from "p-limit";
 import type { Abortable } from "#store";
 import type { OutputObjects } from "../records/layout.ts";
-import { Quarantine } from "../records/quarantine.ts";
-import { Receipts } from "../records/receipts.ts";
+import type { Quarantine } from "../records/quarantine.ts";
+import type { Receipts } from "../records/receipts.ts";
 import { unlessDamaged } from "../records/record.ts";
 import { KeyHistory } from "../state/key-history.ts";
 import { type Block, BlockBuilder } from "./block.ts";
 import type { IndexSnapshot } from "./index-snapshot.ts";
 import { type IndexRow, linkRow, parseTableName, receiptRow, refusalRow, schemaOf, tableName } from "./rows.ts";
 import type { VersionRecords } from "./version-records.ts";
+
+export interface StoredRecords extends OutputObjects {
+  readonly receipts: Receipts;
+  readonly quarantine: Quarantine;
+}
 
 export interface Differences {
   /** The stored records that the index lacks. */
@@ -27,15 +32,12 @@ const LISTINGS_AT_ONCE = 4;
 
 /** `snapshot` must have been read before this starts, or a new record would look like a deleted one. */
 export async function compareWithListing(
-  output: OutputObjects,
+  output: StoredRecords,
   versions: readonly number[],
   snapshot: IndexSnapshot,
   { signal }: Abortable,
 ): Promise<Differences> {
-  const [receipts, quarantine] = [
-    new Receipts(output.store, output.layout),
-    new Quarantine(output.store, output.layout),
-  ];
+  const { receipts, quarantine } = output;
   const missing = new BlockBuilder(schemaOf);
   const deleted: IndexRow[][] = [];
   for (const version of versions) {
@@ -79,15 +81,11 @@ export async function compareWithListing(
  * earlier release described without their `fields`.
  */
 export async function readDetails(
-  output: OutputObjects,
+  { receipts, quarantine }: StoredRecords,
   snapshot: IndexSnapshot,
   limit: number,
   { outdated = 0, ...options }: Abortable & { readonly outdated?: number },
 ): Promise<Block[]> {
-  const [receipts, quarantine] = [
-    new Receipts(output.store, output.layout),
-    new Quarantine(output.store, output.layout),
-  ];
   function* reads(): Generator<() => Promise<IndexRow>> {
     for (const records of snapshot.versions) {
       for (const [, refusal] of records.refusals.scan("refusal")) {

@@ -2,8 +2,9 @@ const WORDS = 4;
 const INITIAL_SLOTS = 1024;
 
 /**
- * A set of 128-bit ids, given as hex. Of a longer hash, only the first 128 bits count. A million take 32 MB outside the heap,
- * while a `Set` of strings would take ten times as much. It is a hash table with linear probing, and needs no hash function because the ids are hashes.
+ * A set of 128-bit ids, given as hex. Of a longer hash, only the first 128 bits count. A million take 32 MB outside the
+ * heap, while a `Set` of strings would take ten times as much. It is a hash table with linear probing, and needs no
+ * hash function because the ids are hashes.
  */
 export class IdSet {
   #slots = new Uint32Array(INITIAL_SLOTS * WORDS);

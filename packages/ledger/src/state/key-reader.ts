@@ -1,4 +1,7 @@
-/** The questions about deliveries that may replace each other which take the contract's `delivery`, or a record's body, to answer. */
+/**
+ * Finds which deliveries of a key are dead letters, and which a later one has replaced. Unlike `KeyHistory` it makes
+ * requests, for the contract's `delivery` and for the bodies of records.
+ */
 import type { Contract } from "#contract";
 import type { Abortable } from "#store";
 import type { IndexSnapshot } from "../indexing/index-snapshot.ts";

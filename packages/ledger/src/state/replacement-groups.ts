@@ -15,7 +15,7 @@ import type { ReceiptEntry } from "../records/receipts.ts";
 import type { DecisionIndex } from "./decision-index.ts";
 import { snapshotTime } from "./key-history.ts";
 
-/** The index may know a receipt only by its name, which lacks the captures. Until an update has stored those, this reads them. */
+/** Adds the captures of the receipts that the index knows only by name, by reading their bodies. */
 export async function readCaptures(ledger: Ledger, index: IndexSnapshot, options: Abortable): Promise<IndexSnapshot> {
   return index.withBlocks(await readDetails(ledger, index, Infinity, options));
 }

@@ -3,6 +3,7 @@ import type { Dataset } from "#dataset";
 import type { DecisionIndex } from "#ledger";
 import {
   eraseFromTables,
+  type Erasure,
   FinishedErasures,
   listAbandonedUploads,
   listCleanup,
@@ -23,8 +24,6 @@ export interface TableOptions extends Abortable {
   /** Receives the warnings of a publication. */
   readonly emit?: Emit | undefined;
 }
-
-type Erasures = Parameters<typeof eraseFromTables>[1];
 
 /** One prune's work on the tables. A table that fails is noted in `failures`, and holds up nothing else. */
 export class TablePruner {
@@ -92,7 +91,7 @@ export class TablePruner {
 /** Takes erased loads out of every table and its history, or lists the tables that this would change. */
 export async function* eraseTables(
   dataset: Dataset,
-  erasures: Erasures,
+  erasures: readonly Erasure[],
   { delete: isDone = false, signal, emit = () => {} }: TableOptions,
 ): AsyncGenerator<Deletion> {
   const tables = isDone

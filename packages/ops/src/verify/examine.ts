@@ -21,7 +21,7 @@ export interface LoadProblem {
 }
 
 /** The records that explain why something is absent or has been replaced, at one moment. */
-export interface OperatorRecords {
+export interface DecisionsAndExpiries {
   readonly decisions: DecisionIndex;
   readonly cutoffs: ExpiryCutoffs;
 }
@@ -32,7 +32,7 @@ export interface Examination {
   readonly problems: readonly LoadProblem[];
 }
 
-export async function readOperatorRecords({ ledger }: Dataset, options: Abortable): Promise<OperatorRecords> {
+export async function readDecisionsAndExpiries({ ledger }: Dataset, options: Abortable): Promise<DecisionsAndExpiries> {
   return { decisions: await ledger.readDecisions(options), cutoffs: await ledger.expiries.read(options) };
 }
 
@@ -40,7 +40,7 @@ export async function readOperatorRecords({ ledger }: Dataset, options: Abortabl
 export async function examine(
   dataset: Dataset,
   receipts: readonly ReceiptEntry[],
-  { decisions, cutoffs }: OperatorRecords,
+  { decisions, cutoffs }: DecisionsAndExpiries,
   { signal }: Abortable,
 ): Promise<Examination | undefined> {
   const { ledger } = dataset;

@@ -8,7 +8,13 @@ import type { Dataset } from "#dataset";
 import { committerFirst, type ReceiptEntry } from "#ledger";
 import { Loader } from "#load";
 import { failureOf } from "#runner";
-import { type Examination, examine, type LoadProblem, type OperatorRecords, readOperatorRecords } from "./examine.ts";
+import {
+  type Examination,
+  examine,
+  type LoadProblem,
+  type DecisionsAndExpiries,
+  readDecisionsAndExpiries,
+} from "./examine.ts";
 import { examineIndex } from "./ledger-index.ts";
 import type { Problem, VerifyOptions, VerifyResult } from "./result.ts";
 import { verifyErasures, verifyTables } from "./tables.ts";
@@ -54,7 +60,7 @@ async function* verifyVersion(context: VerifyContext): AsyncGenerator<VerifyResu
   const published = await Array.fromAsync(loads.listPublished(version, context));
   const claimed = (await Array.fromAsync(claims.list(context))).filter((ref) => ref.version === version);
   const byLoad = Map.groupBy(await Array.fromAsync(receipts.list(version, context)), ({ load }) => load);
-  const records = await readOperatorRecords(dataset, context);
+  const records = await readDecisionsAndExpiries(dataset, context);
   const { decisions } = records;
 
   const unfinishedReloads = new Map<string, LoadProblem>();
@@ -82,13 +88,13 @@ async function* verifyVersion(context: VerifyContext): AsyncGenerator<VerifyResu
 async function verifyLoad(
   context: VerifyContext,
   deliveries: readonly ReceiptEntry[],
-  records: OperatorRecords,
+  records: DecisionsAndExpiries,
   unfinishedReload: LoadProblem | undefined,
 ): Promise<VerifyResult | undefined> {
   const { dataset, version, loader } = context;
   const subject = { dataset: dataset.name, version, load: deliveries[0]!.load };
   const examineAgain = async (): Promise<Examination | undefined> =>
-    examine(dataset, deliveries, await readOperatorRecords(dataset, context), context);
+    examine(dataset, deliveries, await readDecisionsAndExpiries(dataset, context), context);
   let problems: readonly LoadProblem[] = [];
   try {
     let found = await examine(dataset, deliveries, records, context);

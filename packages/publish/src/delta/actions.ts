@@ -1,5 +1,5 @@
 // The actions of Delta's protocol, as commits and checkpoints both hold them, and the snapshots that they add up to.
-import type { OutputType } from "#contract";
+import { formatType, type OutputType } from "#contract";
 import type { DataFile, Snapshot, TableColumn, TableDefinition } from "./state.ts";
 
 /** Each action has exactly one of these fields. */
@@ -109,7 +109,7 @@ export function applyActions(base: Snapshot | undefined, version: number, action
 }
 
 export function deltaType(type: OutputType): string {
-  return type.kind === "decimal" ? `decimal(${type.precision},${type.scale})` : (DELTA_TYPES[type.kind] ?? type.kind);
+  return DELTA_TYPES[type.kind] ?? formatType(type);
 }
 
 function toField({ name, type }: TableColumn): SchemaField {

@@ -1,12 +1,11 @@
-export { type Cleanup, listAbandonedUploads, listCleanup, listEarlierVersions, listLateWrites } from "./cleanup.ts";
-export { keepsFiles, type TableChange } from "./commit.ts";
+export { listAbandonedUploads, listCleanup, listEarlierVersions, listLateWrites } from "./cleanup.ts";
+export { keepsFiles } from "./commit.ts";
 export { eraseHistory } from "./erase.ts";
 export { DamagedLogError, ForeignCommitError } from "./errors.ts";
 export { newFileName } from "./file-names.ts";
-export type { ParquetSource } from "./footer.ts";
-export { inspectLog, mendCheckpoints } from "./inspect.ts";
+export { inspectLog, repairCheckpoints } from "./inspect.ts";
 export { canPartitionBy, toPartitionValue } from "./partition-values.ts";
 export { TableToRebuild } from "./rebuild.ts";
 export type { DataFile, Snapshot, TableColumn, TableDefinition, TableState } from "./state.ts";
-export { type ColumnBounds, type FileStats, parseStats, readStats } from "./stats.ts";
+export { parseStats, readStats } from "./stats.ts";
 export { DeltaTable } from "./table.ts";

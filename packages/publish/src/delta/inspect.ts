@@ -44,7 +44,7 @@ export async function inspectLog({ log }: DeltaTable, since = 0): Promise<LogIns
 }
 
 /** Replaces the checkpoints that would mislead a reader with one of the newest version. The commits must be sound. */
-export async function mendCheckpoints(table: DeltaTable): Promise<void> {
+export async function repairCheckpoints(table: DeltaTable): Promise<void> {
   const { log } = table;
   const { snapshot, misleading } = await inspectLog(table);
   if (!snapshot || misleading.length === 0) return;
