@@ -1,4 +1,4 @@
-// Checks what users copy from: the JSON Schemas, the examples, and the YAML in the two reference pages.
+// Checks what users copy from: the JSON Schemas, the examples, and the YAML in the reference pages.
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -36,7 +36,7 @@ const CONTRACT_PAGES = ["contracts", "columns", "checks", "csv", "json", "fixed-
 
 test.each([
   ["contract", CONTRACT_PAGES],
-  ["config", ["docs/configuration.md"]],
+  ["config", ["docs/configuration.md", "docs/expectations.md", "docs/notifications.md"]],
 ])("every %s key has a description, and is in the docs", (kind, pages) => {
   const keys = propertiesOf(readSchema(kind));
   const text = pages.map(read).join("\n");
@@ -75,7 +75,8 @@ test.each(yamlBlocks("docs/configuration.md"))("config %# of the docs is valid",
   for (const [file] of block.matchAll(/contracts\/\w+\.yaml/g))
     writeFileSync(path.join(folder, file), read(`examples/${file}`));
   writeFileSync(path.join(folder, "headrace.yaml"), block);
-  const { datasets } = await readConfig(path.join(folder, "headrace.yaml"), { LAKE: "lake", REDIS_PASSWORD: "x" });
+  const env = { LAKE: "lake", REDIS_PASSWORD: "x", VENDOR_EXTERNAL_ID: "vendor" };
+  const { datasets } = await readConfig(path.join(folder, "headrace.yaml"), env);
   expect(datasets).not.toHaveLength(0);
   expect(schemaErrors("config", block)).toBeNull();
 });
