@@ -18,6 +18,16 @@ const POLLING = { timeout: 60_000, interval: 200 };
 
 const paymentsCsv = (...amounts) =>
   `payment_id,paid_on,amount\n${amounts.map((amount) => `P${amount},2026-03-02,${amount}\n`).join("")}`;
+// Each file that loads has a field that the other lacks, so whichever comes second has drift.
+const GOOD_CSV = "payment_id,paid_on,amount,note\nP1,2026-03-02,19.99,\nP2,2026-03-02,0.01,\n";
+const EMPTY_CSV = "payment_id,paid_on,amount,tip\n";
+const withExpectations = (text) =>
+  text
+    .replace("tables:", 'path: "{day}.csv"\n$&')
+    .replace(
+      "expect_every: 1d",
+      '$&\n    expect: { each: day, by: "07:00 UTC", on: [mon] }\n    volume: { within: 50% }',
+    );
 const series = (name, labels = "") => `headrace_${name}{dataset="payments"${labels}}`;
 
 /** Measures the queue as KEDA does: it reads the type of each key in the scaling formula, and then its size. */
@@ -67,7 +77,11 @@ describeWithServers("the Kubernetes manifests", () => {
     async () => {
       const receiver = await startReceiver();
       const notify = [{ webhook: "${HOOK_URL}", on: ["published", "unhealthy"] }];
-      const cluster = await startLocalCluster({ notify, notifySecret: { HOOK_URL: receiver.url } });
+      const cluster = await startLocalCluster({
+        notify,
+        notifySecret: { HOOK_URL: receiver.url },
+        editEvery: withExpectations,
+      });
       const Bucket = cluster.bucket;
       const redis = connectRedis(cluster.redis.url);
       const runJob = async (name, options) => withoutWarnings((await cluster.startPod(name, options)).ended);
@@ -75,11 +89,12 @@ describeWithServers("the Kubernetes manifests", () => {
       const listVersions = async (Prefix) => (await s3.listObjectVersions({ Bucket, Prefix })).Versions ?? [];
 
       // The producer fills the queue, and KEDA sees it.
-      await put("good.csv", paymentsCsv("19.99", "0.01"));
+      await put("good.csv", GOOD_CSV);
+      await put("2001-01-01.csv", EMPTY_CSV);
       await put("bad.csv", paymentsCsv("7.00", "s3cret"));
       const { VersionId } = await put("gone.csv", paymentsCsv("5.00"));
-      expect(await runJob("producer")).toMatchObject({ code: 0, lines: [{ enqueued: 3 }] });
-      expect(await readKedaMetric(redis)).toBe(3);
+      expect(await runJob("producer")).toMatchObject({ code: 0, lines: [{ enqueued: 4 }] });
+      expect(await readKedaMetric(redis)).toBe(4);
       await s3.deleteObject({ Bucket, Key: "raw/payments/gone.csv", VersionId });
 
       // A worker empties the queue, and is then stopped, as KEDA would stop it.
@@ -88,11 +103,11 @@ describeWithServers("the Kubernetes manifests", () => {
       await expect.poll(() => readKedaMetric(redis), POLLING).toBe(0);
       const counters = await worker.scrape();
       expect(counters).toMatchObject({
-        [series("files_total", ',status="loaded"')]: 1,
+        [series("files_total", ',status="loaded"')]: 2,
         [series("files_total", ',status="quarantined"')]: 1,
         [series("records_total", ',outcome="loaded"')]: 2,
-        [series("bytes_total")]: paymentsCsv("19.99", "0.01").length,
-        [series("load_duration_seconds_count")]: 1,
+        [series("bytes_total")]: GOOD_CSV.length + EMPTY_CSV.length,
+        [series("load_duration_seconds_count")]: 2,
         [series("sources_gone_total")]: 1,
       });
       expect(Object.keys(counters).join()).not.toMatch(/s3cret|\.csv/);
@@ -107,7 +122,7 @@ describeWithServers("the Kubernetes manifests", () => {
       expect(await publisher.scrape()).toMatchObject({ [series("publish_passes_total", ',result="changed"')]: 1 });
       expect(await listVersions("processed/_headrace/payments/index/inbox/")).toEqual([]);
       await receiver.received(1);
-      expect(receiver.accepted[0]).toMatchObject({ type: "published", data: { added_count: 1 } });
+      expect(receiver.accepted[0]).toMatchObject({ type: "published", data: { added_count: 2 } });
 
       // With no producer or worker running, the monitor serves every metric that the alerts use.
       const monitor = await deploy(cluster, "monitor");
@@ -120,12 +135,18 @@ describeWithServers("the Kubernetes manifests", () => {
         [series("publish_lag_seconds")]: 0,
         [series("table_rows", ',table="payments"')]: 2,
         [series("expect_every_seconds")]: 86_400,
+        [series("missing_periods")]: 8,
+        [series("unusual_volumes")]: 1,
+        [series("drifted_fields")]: 1,
         [series("last_archive_failure_age_seconds")]: Infinity,
       });
       for (const name of ["load", "produced", "gone"])
         expect(gauges[series(`last_${name}_age_seconds`)]).toBeLessThan(300);
       await monitor.logged(({ event }) => event === "notification_sent");
-      expect(receiver.accepted[1]).toMatchObject({ type: "unhealthy", data: { troubles: [{ code: "source_gone" }] } });
+      expect(receiver.accepted[1].type).toBe("unhealthy");
+      expect(new Set(receiver.accepted[1].data.troubles.map(({ code }) => code))).toEqual(
+        new Set(["source_gone", "missing_period", "unusual_volume"]),
+      );
       expect((await monitor.stop()).code).toBe(0);
 
       // The console's policy lets it read dead letters, rejects, history and the tables' figures, and record decisions.
@@ -143,6 +164,11 @@ describeWithServers("the Kubernetes manifests", () => {
         tables: [{ table: "payments", rows: 2 }, { table: "loads" }],
       });
       for (const verb of ["pause", "resume"]) expect((await api(`/datasets/payments/${verb}`, {})).changed).toBe(true);
+      const { days, volumes, drift } = await api("/datasets/payments/expectations");
+      const findings = { days: [days[1].day], files: [volumes[0].key], fields: [drift[0].field] };
+      const changed = { missing_period: findings.days, unusual_volume: [volumes[0].source_id], drift: [drift[0].id] };
+      expect(await api("/datasets/payments/dismiss", { ...findings, reason: "Agreed" })).toMatchObject(changed);
+      expect(await api("/datasets/payments/undo-dismissal", findings)).toMatchObject(changed);
       expect((await stop()).code).toBe(0);
 
       // A new revision is deployed, and the Job replays the dead letter.

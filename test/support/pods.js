@@ -33,8 +33,8 @@ async function createUsers(bucket) {
   return Object.fromEntries(await Promise.all(ROLES.map(createUser)));
 }
 
-/** `notify` is added to the config, and `notifySecret` holds its variables. */
-export async function startLocalCluster({ notify = [], notifySecret = {} } = {}) {
+/** `notify` is added to the config, and `notifySecret` holds its variables. `editEvery` edits each pod's config. */
+export async function startLocalCluster({ notify = [], notifySecret = {}, editEvery = (text) => text } = {}) {
   const [bucket, redis] = await Promise.all([freshBucket({ versioned: true }), privateRedis()]);
   const [objects, users] = await Promise.all([
     buildKustomization("overlays/local"),
@@ -65,7 +65,7 @@ export async function startLocalCluster({ notify = [], notifySecret = {} } = {})
     const { data } = findObject(pod.volumes.find((volume) => volume.name === mount.name).configMap.name, "ConfigMap");
     const files = Object.entries(data).map(([file, text]) => [
       file,
-      editConfig(text.replaceAll("s3://lake", `s3://${bucket}`)) +
+      editConfig(editEvery(text.replaceAll("s3://lake", `s3://${bucket}`))) +
         (file === "headrace.yaml" ? `notify: ${JSON.stringify(notify)}\n` : ""),
     ]);
 
