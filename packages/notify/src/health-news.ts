@@ -23,7 +23,12 @@ export interface Observation {
   readonly has: readonly Evidence[];
   readonly troubles: readonly (Trouble & { readonly needs?: Evidence | undefined })[];
   /** Undefined if the status could not be read. Nothing is then taken to be over. */
-  readonly status?: { readonly deadLetters: readonly ObservedLetter[]; readonly drift: DatasetStats["drift"] };
+  readonly status?: {
+    readonly deadLetters: readonly ObservedLetter[];
+    /** The ids of the jobs in a fleet's queue. A dead letter that is among them is being tried again, and is not over. */
+    readonly queued?: ReadonlySet<string> | undefined;
+    readonly drift: DatasetStats["drift"];
+  };
 }
 
 /** A trouble is remembered for a while after it has gone, to find out whether it flaps. */
@@ -40,7 +45,7 @@ export interface HealthTold {
   /** By code, followed by any subject. */
   readonly troubles: Readonly<Record<string, KnownTrouble>>;
   readonly unhealthy_since?: number;
-  /** A short hash of each open dead letter, after a `q` if only Redis has it. */
+  /** For each open dead letter, a short hash of its id, one of its code, and a `q` if only Redis has it. */
   readonly dead_letters: readonly string[];
   readonly drift: readonly string[];
   /** When `unhealthy` and `drift` were last recorded. */
@@ -77,6 +82,10 @@ export function findHealthNews(
       ? letters.told.dead_letters.length > 0
       : code !== "undelivered" || subject !== receiver.name,
   );
+  if (letters.retried.length > 0 && !troubles.some(({ code }) => code === "dead_letters")) {
+    const needs = letters.retried.some(needsQueue) ? "queue" : undefined;
+    troubles.push({ code: "dead_letters", message: "Dead letters are being tried again.", needs });
+  }
   const health = findHealthChange(letters.told, { ...seen, troubles });
   const drift = findNewFields(health.told, seen);
   if (JSON.stringify(drift.told) === JSON.stringify(before)) return undefined;
@@ -91,19 +100,32 @@ export function findHealthNews(
   return { told: { ...drift.told, observed_at: seen.at }, contents };
 }
 
-function findNewLetters(told: HealthTold, { at, isWatching, has, status }: Observation): News<HealthTold> {
-  if (!status) return { told, contents: [] };
-  const markOf = ({ id, code, needs }: ObservedLetter): string =>
-    (needs ? "q" : "") + hash("sha256", `${id} ${code}`).slice(0, 12);
+const ID_DIGITS = 12;
+const markOfId = (id: string): string => hash("sha256", id).slice(0, ID_DIGITS);
+const markOf = ({ id, code, needs }: ObservedLetter): string =>
+  markOfId(id) + hash("sha256", code).slice(0, 4) + (needs ? "q" : "");
+const needsQueue = (mark: string): boolean => mark.endsWith("q");
+
+/** `retried` has the marks of those that are back in the queue. */
+function findNewLetters(
+  told: HealthTold,
+  { at, isWatching, has, status }: Observation,
+): News<HealthTold> & { retried: string[] } {
+  if (!status) return { told, contents: [], retried: [] };
   const open = new Map(status.deadLetters.map((letter) => [markOf(letter), letter]));
-  const kept = new Set(
-    told.dead_letters.filter((mark) => open.has(mark) || (mark[0] === "q" && !has.includes("queue"))),
+  // A queue can be long, so its ids are hashed only if a dead letter has left.
+  const queued = new Set(
+    told.dead_letters.every((mark) => open.has(mark)) ? [] : status.queued?.values().map(markOfId),
   );
+  const isRetried = (mark: string): boolean => queued.has(mark.slice(0, ID_DIGITS));
+  const isKept = (mark: string): boolean =>
+    open.has(mark) || isRetried(mark) || (needsQueue(mark) && !has.includes("queue"));
+  const [kept, retried] = [new Set(told.dead_letters.filter(isKept)), told.dead_letters.filter(isRetried)];
   const fresh = [...open].filter(([mark]) => !kept.has(mark)).sort(([, a], [, b]) => a.failedAt - b.failedAt);
   const letters = fresh.map(([, letter]) => letter);
   const [first, last] = [letters[0], letters.at(-1)];
   if (!first || (isWatching && Math.abs(at - last!.failedAt) < QUIET_MS && at - first.failedAt < BATCH_MS)) {
-    return { told: { ...told, dead_letters: [...kept] }, contents: [] };
+    return { told: { ...told, dead_letters: [...kept] }, contents: [], retried };
   }
   const byCode = Map.groupBy(letters, ({ code }) => code);
   const data = {
@@ -115,7 +137,7 @@ function findNewLetters(told: HealthTold, { at, isWatching, has, status }: Obser
       .map(({ id, key, code, failedAt }) => ({ id, key, code, failed_at: new Date(failedAt).toISOString() })),
   };
   const dead_letters = [...kept, ...fresh.map(([mark]) => mark)];
-  return { told: { ...told, dead_letters }, contents: [{ type: "dead_letter", data }] };
+  return { told: { ...told, dead_letters }, contents: [{ type: "dead_letter", data }], retried };
 }
 
 function findHealthChange(told: HealthTold, seen: Observation): News<HealthTold> {
@@ -164,14 +186,18 @@ function findHealthChange(told: HealthTold, seen: Observation): News<HealthTold>
 }
 
 function findNewFields(told: HealthTold, { at, isWatching, status }: Observation): News<HealthTold> {
-  const known = new Set(told.drift);
-  const fresh = status?.drift.filter(({ id }) => !known.has(id)) ?? [];
-  if (fresh.length === 0 || (isWatching && isRecent(told.drift_at, at))) return { told, contents: [] };
+  if (!status) return { told, contents: [] };
+  const ids = status.drift.map(({ id }) => id);
+  const fresh = status.drift.filter(({ id }) => !told.drift.includes(id));
+  if (fresh.length === 0 || (isWatching && isRecent(told.drift_at, at))) {
+    // A field that has ended is forgotten, so it is news again if it comes back.
+    return { told: { ...told, drift: told.drift.filter((id) => ids.includes(id)) }, contents: [] };
+  }
   const fields = fresh
     .slice(0, MAX_ITEMS)
     .map(({ field, key, load }) => ({ field: LIKE_A_COLUMN.test(field) ? field : null, key, load }));
   return {
-    told: { ...told, drift: status!.drift.map(({ id }) => id), drift_at: at },
+    told: { ...told, drift: ids, drift_at: at },
     contents: [{ type: "drift", data: { count: fresh.length, fields } }],
   };
 }

@@ -1,3 +1,4 @@
+export { withdrawForErasure } from "./erasure.ts";
 export type { Observation, ObservedLetter } from "./health-news.ts";
 export { HealthNotifier } from "./health-notifier.ts";
 export { PublishNotifier } from "./publish-notifier.ts";

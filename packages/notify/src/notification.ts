@@ -27,7 +27,7 @@ export interface Payloads {
   };
   readonly published: {
     readonly publication: number;
-    /** Whether the tables were built anew, so that no earlier load counts unless it is in `added`. */
+    /** Whether this replaces all that was told before, so that `added` has every current load. */
     readonly rebuilt: boolean;
     readonly added_count: number;
     readonly removed_count: number;

@@ -37,6 +37,14 @@ export class Outbox<Told> {
     this.#folder = `${layout.records("notifications")}${topic}/${receiver}/`;
   }
 
+  /** Every outbox that is stored, even of a receiver that the config no longer has. */
+  static async listAll<Told>(ledger: Ledger, topic: Topic, { signal }: Abortable): Promise<Outbox<Told>[]> {
+    const folder = `${ledger.layout.records("notifications")}${topic}/`;
+    const keys = await Array.fromAsync(ledger.store.list(folder, { signal }));
+    const receivers = new Set(keys.map((key) => key.slice(folder.length).split("/")[0]!));
+    return Array.from(receivers, (receiver) => new Outbox(ledger, topic, receiver));
+  }
+
   /** Undefined if it has never been written, or is damaged. While nothing changes, it costs one listing. */
   async read(options: Abortable): Promise<OutboxState<Told> | undefined> {
     return (await this.#readNewest(options)).state;

@@ -10,9 +10,13 @@ import { formatForSlack } from "./slack.ts";
 export interface PostFailure {
   readonly message: string;
   readonly retryAfterMs?: number | undefined;
+  /** Whether the answer may be about this one body, so that the receiver might accept another. */
+  readonly isRefusal?: true | undefined;
 }
 
 export const MAX_RETRY_AFTER_MS = 3_600_000;
+/** Bad Request, Conflict (as for a repeat), Content Too Large and Unprocessable Content. */
+const REFUSALS = new Set([400, 409, 413, 422]);
 
 export interface PostOptions extends Abortable {
   /** Standard Webhooks recommends 15 to 30 seconds. */
@@ -69,5 +73,6 @@ function judge(status: number, retryAfter = ""): PostFailure | undefined {
   return {
     message: status >= 300 && status < 400 ? `${answer}, and redirects are not followed.` : `${answer}.`,
     retryAfterMs: ms > 0 ? Math.min(ms, MAX_RETRY_AFTER_MS) : undefined,
+    isRefusal: REFUSALS.has(status) || undefined,
   };
 }

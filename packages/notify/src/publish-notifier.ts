@@ -13,7 +13,7 @@ export class PublishNotifier {
   readonly #senders: readonly Sender<PublicationCursor>[];
   readonly #publications: PublicationReader;
   readonly #options: Abortable;
-  /** Where a receiver with no outbox begins. */
+  /** Where a new receiver begins. One whose outbox is lost later, as with the whole output, hears of every load. */
   #start: PublicationCursor | undefined;
   #isPrepared = false;
 
@@ -28,9 +28,8 @@ export class PublishNotifier {
   async prepare(): Promise<void> {
     if (this.#isPrepared) return;
     const begin = async (told?: PublicationCursor): Promise<News<PublicationCursor> | undefined> =>
-      told ? undefined : { told: await this.#readStart(), contents: [] };
+      told ? undefined : { told: (this.#start ??= await this.#publications.readCursor(this.#options)), contents: [] };
     this.#isPrepared = (await Promise.all(this.#senders.map((sender) => sender.record(begin)))).every(Boolean);
-    // If an outbox is deleted later, its receiver begins from the tables as they are then.
     if (this.#isPrepared) this.#start = undefined;
   }
 
@@ -38,9 +37,11 @@ export class PublishNotifier {
   async tell({ lastPass }: Publisher, tables: readonly PublishedTable[] = []): Promise<void> {
     const findNews = async (told?: PublicationCursor): Promise<News<PublicationCursor> | undefined> => {
       if (!lastPass || tables.length === 0) return undefined;
-      const from = told ?? (await this.#readStart());
+      const from = told ?? this.#start ?? { publication: 0 };
       const changes = await this.#publications.readChanges(from, lastPass, this.#options);
-      if (!changes) return told ? undefined : { told: from, contents: [] };
+      // A dataset's first tables are no news while they are empty.
+      const isEmptyStart = from.series === undefined && changes?.added.length === 0;
+      if (!changes || isEmptyStart) return told ? undefined : { told: from, contents: [] };
       const { cursor, rebuilt, added, removed } = changes;
       const data = {
         publication: cursor.publication,
@@ -54,11 +55,9 @@ export class PublishNotifier {
       const isNews = rebuilt || added.length + removed.length > 0;
       return { told: cursor, contents: isNews ? [{ type: "published", data }] : [] };
     };
-    await Promise.all(this.#senders.map((sender) => sender.record(findNews).then(() => sender.send())));
-  }
-
-  async #readStart(): Promise<PublicationCursor> {
-    if (this.#isPrepared) return this.#publications.readCursor(this.#options);
-    return (this.#start ??= await this.#publications.readCursor(this.#options));
+    // What waits names versions of a table that is gone, and the news will name every load.
+    const isOutdated = (told: PublicationCursor): boolean =>
+      !!lastPass && this.#publications.hasRecreatedTable(told, lastPass);
+    await Promise.all(this.#senders.map((sender) => sender.record(findNews, isOutdated).then(() => sender.send())));
   }
 }

@@ -6,7 +6,7 @@ import { failureOf } from "#runner";
 import type { Emit } from "#telemetry";
 import { createNotification, type News, type Notification } from "./notification.ts";
 import { Outbox, type OutboxState, type Topic } from "./outbox.ts";
-import { MAX_RETRY_AFTER_MS, post } from "./post.ts";
+import { MAX_RETRY_AFTER_MS, post, type PostFailure } from "./post.ts";
 
 export interface SendOptions {
   readonly signal: AbortSignal;
@@ -47,20 +47,21 @@ export class Sender<Told> {
     this.#options = options;
   }
 
-  /** Stores the news that the receiver has asked for. False if the store failed. */
-  async record(findNews: FindNews<Told>): Promise<boolean> {
+  /** Stores the news that the receiver has asked for, and discards what waits if it is outdated. False if that failed. */
+  async record(findNews: FindNews<Told>, isOutdated?: (told: Told) => boolean): Promise<boolean> {
+    let hasPending = false;
     const change = async (state?: OutboxState<Told>): Promise<OutboxState<Told> | undefined> => {
-      const kept = state?.pending.filter((each) => this.#isWanted(each)) ?? [];
-      this.#isDue ||= kept.length > 0;
+      const kept = !state || isOutdated?.(state.told) ? [] : state.pending.filter((each) => this.#isWanted(each));
       this.#postponed = kept.length >= MAX_PENDING[this.#topic] ? findNews : undefined;
       const news = this.#postponed ? undefined : await findNews(state?.told);
+      const added = news?.contents.filter((each) => this.#isWanted(each)) ?? [];
+      hasPending = kept.length + added.length > 0;
       if (!news) return state && kept.length < state.pending.length ? { told: state.told, pending: kept } : undefined;
-      const added = news.contents.filter((each) => this.#isWanted(each));
       const pending = [...kept, ...added.map((content) => createNotification(this.#dataset, content))];
       return { ...(kept.length > 0 && state), told: news.told, pending };
     };
-    const recording = this.#outbox.update(change, this.#options).then((hasChanged) => {
-      this.#isDue ||= hasChanged;
+    const recording = this.#outbox.update(change, this.#options).then(() => {
+      this.#isDue ||= hasPending;
       return true;
     });
     return (await this.#logFailure(recording)) ?? false;
@@ -78,12 +79,7 @@ export class Sender<Told> {
 
   /** One attempt, for when the store has failed. True if the receiver accepted it. */
   async sendUnstored(notification: Notification): Promise<boolean> {
-    const { signal, waitMs: timeoutMs } = this.#options;
-    const attempt = async (): Promise<boolean> => {
-      const failure = await post(this.receiver.resolve(), notification, { signal, timeoutMs });
-      this.#logAttempt(notification, failure);
-      return !failure;
-    };
+    const attempt = async (): Promise<boolean> => !(await this.#post(this.receiver.resolve(), notification));
     return this.#isWanted(notification) && ((await this.#logFailure(attempt())) ?? false);
   }
 
@@ -92,7 +88,7 @@ export class Sender<Told> {
     const endpoint = this.receiver.resolve();
     for (let failures = 0; performance.now() < deadline; ) {
       this.#isDue = false;
-      const outcome = await this.#sendFirst(endpoint);
+      const outcome = await this.#sendFirst(endpoint, deadline);
       if (outcome === "empty" && this.#postponed) await this.record(this.#postponed);
       if (outcome === "empty" && !this.#isDue) return;
       // A command has no time for a backoff, and leaves the retry to the next one.
@@ -106,36 +102,54 @@ export class Sender<Told> {
   }
 
   /** A number is how many milliseconds to wait before the next attempt. */
-  async #sendFirst(endpoint: Endpoint): Promise<"empty" | "sent" | "failed" | number> {
-    const { signal, waitMs: timeoutMs } = this.#options;
-    let first: Notification | undefined;
+  async #sendFirst(endpoint: Endpoint, deadline: number): Promise<"empty" | "sent" | "failed" | number> {
+    let found: OutboxState<Told> | undefined;
     let waitMs = 0;
     const isClaimed = await this.#outbox.update((state) => {
-      first = state?.pending[0];
+      found = state;
       waitMs = (state?.not_before ?? 0) - Date.now();
       // Only a wrong clock gives a longer wait.
       const mustWait = waitMs > 0 && waitMs <= MAX_RETRY_AFTER_MS;
-      return first && !mustWait ? { ...state!, not_before: Date.now() + CLAIM_MS } : undefined;
+      return state?.pending[0] && !mustWait ? { ...state, not_before: Date.now() + CLAIM_MS } : undefined;
     }, this.#options);
+    const [first, ...later] = found?.pending ?? [];
     if (!first) return "empty";
     if (!isClaimed) return waitMs;
 
-    const failure = await post(endpoint, first, { signal, timeoutMs });
-    this.#logAttempt(first, failure);
+    let failure = await this.#post(endpoint, first);
+    // A body that is refused twice must not hold up the rest for ever. Yet it is dropped only once the receiver accepts
+    // a later one, since some answer 400 to everything while a secret is wrong.
+    const mayTryLater = failure?.message === found!.failure?.message;
+    const tried = [first];
+    for (const next of mayTryLater ? later : []) {
+      if (!failure?.isRefusal || performance.now() > deadline) break;
+      tried.push(next);
+      failure = await this.#post(endpoint, next);
+    }
+    const message = "It is dropped, since the receiver refuses it and has accepted a later one.";
+    for (const dropped of failure ? [] : tried.slice(0, -1)) this.#logAttempt(dropped, { message });
     await this.#outbox.update((state) => {
-      if (!state || state.pending[0]?.id !== first!.id) return undefined;
-      if (!failure) return { told: state.told, pending: state.pending.slice(1) };
+      if (!state || state.pending[0]?.id !== first.id) return undefined;
+      const untried = state.pending.filter(({ id }) => !tried.some((each) => each.id === id));
+      if (!failure) return { told: state.told, pending: untried };
       const not_before = failure.retryAfterMs && Date.now() + failure.retryAfterMs;
       return { ...state, not_before, failure: { at: new Date(Date.now()).toISOString(), message: failure.message } };
     }, this.#options);
     return failure ? (failure.retryAfterMs ?? "failed") : "sent";
   }
 
+  async #post(endpoint: Endpoint, notification: Notification): Promise<PostFailure | undefined> {
+    const { signal, waitMs: timeoutMs } = this.#options;
+    const failure = await post(endpoint, notification, { signal, timeoutMs });
+    this.#logAttempt(notification, failure);
+    return failure;
+  }
+
   #isWanted({ type }: Pick<Notification, "type">): boolean {
     return this.receiver.on.some((wanted) => wanted === type);
   }
 
-  #logAttempt({ id, type }: Notification, failure: { readonly message: string } | undefined): void {
+  #logAttempt({ id, type }: Notification, failure: PostFailure | undefined): void {
     const fields = { dataset: this.#dataset, receiver: this.receiver.name, id, type };
     if (failure) this.#options.emit({ event: "notification_failed", ...fields, message: failure.message });
     else this.#options.emit({ event: "notification_sent", ...fields });

@@ -69,7 +69,7 @@ function word({ type, dataset, time, data }: Notification): Wording {
         next: "headrace status",
       };
     case "published": {
-      const removed = data.rebuilt ? "tables rebuilt" : `${formatCount(data.removed_count)} removed`;
+      const removed = data.rebuilt ? "tables built anew" : `${formatCount(data.removed_count)} removed`;
       return {
         headline: `${dataset} was published: ${plural(data.added_count, "load")} added, ${removed}.`,
         lines: data.tables.map(({ table, version, rows }) => `${table}: version ${version}, ${plural(rows, "row")}`),

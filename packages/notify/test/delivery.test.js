@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { HealthNotifier } from "#notify";
+import { HealthNotifier, PublishNotifier } from "#notify";
 import { publishTables } from "#ops/publish";
 import { status } from "#ops/status";
+import { Publisher } from "#publish";
 import { StoreError } from "#store";
 import { startReceiver, URL_TOKEN } from "../../../test/support/receiver.js";
 import { isThorough } from "../../../test/support/thorough.js";
@@ -56,7 +57,7 @@ test("published names what entered and left, and a new receiver hears nothing of
       type: "published",
       dataset: "shop",
       time: expect.any(String),
-      data: { publication: 1, rebuilt: false, added_count: 1, removed_count: 0, added: [a], removed: [], tables },
+      data: { publication: 1, rebuilt: true, added_count: 1, removed_count: 0, added: [a], removed: [], tables },
     },
   ]);
 
@@ -74,6 +75,69 @@ test("published names what entered and left, and a new receiver hears nothing of
   const c = await lake.add({ "c.csv": csv("c") });
   await lake.finish();
   expect(late.accepted.slice(1)).toMatchObject([{ data: { rebuilt: true, added: [b, c], removed: [] } }]);
+});
+
+test("a table that is made again is told of as rebuilt, in place of what waits, and so is a whole output", async () => {
+  const receiver = await startReceiver();
+  const lake = await lakeWith(webhook("hook", receiver, ["published"]));
+  await lake.run();
+  await lake.finish();
+  const a = await lake.add({ "a.csv": csv("a") });
+  await lake.finish();
+  receiver.answer = 500;
+  const b = await lake.add({ "b.csv": csv("b") });
+  const [{ url }] = await lake.finish();
+  receiver.answer = 200;
+  fs.rmSync(url, { recursive: true });
+  await lake.finish();
+  expect(receiver.accepted).toMatchObject([
+    { data: { rebuilt: true, added: [a] } },
+    { data: { rebuilt: true, added: [a, b], tables: [{ version: 0, rows: 2 }, { rows: 2 }] } },
+  ]);
+
+  const running = new PublishNotifier(await lake.open(), { ...lake.options, waitMs: 10_000 });
+  await running.prepare();
+  for (const { location } of [lake.output, lake.input]) fs.rmSync(location, { recursive: true });
+  const c = await lake.add({ "c.csv": csv("c") });
+  const publisher = new Publisher(await lake.open());
+  await running.tell(publisher, await publisher.publish(lake.options));
+  expect(receiver.accepted.slice(2)).toMatchObject([{ data: { rebuilt: true, added: [c] } }]);
+});
+
+test("an erasure leaves no field's name and no unreadable version waiting, even for a former receiver", async () => {
+  const receiver = await startReceiver(500);
+  const lake = await lakeWith(webhook("hook", receiver), webhook("former", receiver));
+  const a = await lake.add({ "a.csv": "id,qty\na,1\n" });
+  const b = await lake.add({ "b.csv": "id,qty,Jane Doe\nb,1,x\n" });
+  const c = await lake.add({ "c.csv": "id,qty,colour\nc,1,x\n" });
+  await lake.finish();
+  const stored = async () =>
+    JSON.stringify(await Promise.all((await lake.keys("_headrace/shop/notifications/")).map((key) => lake.json(key))));
+  expect(await stored()).toContain("Jane Doe");
+  lake.settings.notify.pop();
+  await lake.erase(b);
+  expect(await stored()).not.toContain("Jane Doe");
+
+  receiver.answer = 200;
+  await lake.finish();
+  expect(receiver.accepted.sort((x, y) => x.type.localeCompare(y.type))).toMatchObject([
+    { type: "drift", data: { fields: [{ field: "colour" }] } },
+    { type: "published", data: { rebuilt: true, added: [a, c], tables: [{ version: 1 }, { version: 1 }] } },
+  ]);
+});
+
+test("a body that is always refused is dropped, but only once a later one is accepted", async () => {
+  const receiver = await startReceiver(400);
+  const lake = await lakeWith(webhook("hook", receiver));
+  const notifier = new HealthNotifier(await lake.open(), { ...lake.options, waitMs: 10_000 });
+  for (const codes of [["stale"], [], []]) await notifier.tell(seeing(...codes));
+  expect((await lake.status()).undelivered).toMatchObject([{ count: 2 }]);
+
+  Object.defineProperty(receiver, "answer", { get: () => (receiver.requests.length % 2 ? 400 : 200) });
+  await notifier.tell(seeing());
+  expect(types(receiver)).toEqual(["recovered"]);
+  expect(lake.events.at(-1)).toMatchObject({ type: "unhealthy", message: expect.stringContaining("dropped") });
+  expect((await lake.status()).undelivered).toEqual([]);
 });
 
 test("a receiver that is down for a day loses nothing, even if its URL changes, and holds up no other", async () => {

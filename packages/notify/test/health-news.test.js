@@ -14,9 +14,16 @@ const letter = (number, minute, more) => ({
 /** Gives a function that observes the dataset at a minute, and returns the types of what is then told. */
 function listener({ isWatching = true, kind = "webhook" } = {}) {
   let told = NOTHING_TOLD;
-  function see(minute, { troubles = [], deadLetters = [], drift = [], ...more } = {}) {
+  function see(minute, { troubles = [], deadLetters = [], queued, drift = [], ...more } = {}) {
     if (deadLetters.length > 0) troubles = [...troubles, trouble("dead_letters", { needs: deadLetters[0].needs })];
-    const seen = { at: minute * MINUTE, isWatching, has: ["queue"], troubles, status: { deadLetters, drift }, ...more };
+    const seen = {
+      at: minute * MINUTE,
+      isWatching,
+      has: ["queue"],
+      troubles,
+      status: { deadLetters, queued, drift },
+      ...more,
+    };
     const news = findHealthNews(told, seen, { kind, name: "mine", on: ["dead_letter", "unhealthy"] });
     told = news ? JSON.parse(JSON.stringify(news.told)) : told;
     // Seeing the same again must change nothing, or an idle monitor would keep writing.
@@ -58,6 +65,14 @@ test("a command tells of a dead letter at once, and again only if its code chang
   expect(see(1, { deadLetters: [letter(1, 1)] })).toBe("dead_letter,unhealthy");
   expect(see(2, { deadLetters: [letter(1, 2)] })).toBe("");
   expect(see(3, { deadLetters: [letter(1, 3, { code: "bad_footer" })] })).toBe("dead_letter");
+});
+
+test("a dead letter that is back in the queue is not over until it has loaded", () => {
+  const see = listener();
+  const queued = new Set(["id1"]);
+  expect(see(5, { deadLetters: [letter(1, 1)] })).toBe("dead_letter,unhealthy");
+  expect([see(6, { queued }), see(100, { queued }), see(110, { deadLetters: [letter(1, 101)] })]).toEqual(["", "", ""]);
+  expect([see(111, { queued }), see(112, { queued: new Set(["id2"]) })]).toEqual(["", "recovered"]);
 });
 
 test("a trouble that flaps is told twice, and is over once it has stayed away for an hour", () => {
@@ -112,4 +127,5 @@ test("drift names a field only if it looks like a column", () => {
   const drift = fields.map((field, id) => ({ id: String(id), field, key: "a.json", load: null }));
   expect([see(1, { drift }), see(100, { drift })]).toEqual(["drift", ""]);
   expect(see.all[0].data.fields.map(({ field }) => field)).toEqual([...fields.slice(0, 2), null, null, null]);
+  expect([see(101), see(102, { drift })]).toEqual(["", "drift"]);
 });

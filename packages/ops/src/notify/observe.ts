@@ -16,7 +16,7 @@ export interface CommandOutcome {
 }
 
 /** Without `command`, it is a watcher's. */
-export function observe({ report, deadLetters, at }: StatusReading, command?: CommandOutcome): Observation {
+export function observe({ report, deadLetters, queued, at }: StatusReading, command?: CommandOutcome): Observation {
   const common = { at, isWatching: !command };
   const own = command ? troublesOf(command) : [];
   if ("error" in report) {
@@ -41,7 +41,7 @@ export function observe({ report, deadLetters, at }: StatusReading, command?: Co
     ...common,
     has: (["queue", "run", "tables"] as const).filter((kind) => evidence[kind]),
     troubles: [...troubles, ...own.filter(({ message }) => !troubles.some((other) => message.endsWith(other.message)))],
-    status: { deadLetters: letters, drift: report.drift },
+    status: { deadLetters: letters, queued, drift: report.drift },
   };
 }
 

@@ -150,6 +150,7 @@ async function* recordAndErase(
   yield* deleteAll(dataset, await planDeletions(dataset, erasures, NO_EXPIRY, options), options);
 
   if ((await filterLoaded(dataset, erasures, options)).length === 0) return;
+  await (await import("#notify")).withdrawForErasure(ledger, { signal: options.signal });
   const names = new Set(erasures.flatMap(namesIn));
   const recorded = (await ledger.readDecisions(options)).inForce("erase");
   const own = recorded.filter((decision) => namesIn(decision).every((name) => names.has(name)));

@@ -34,6 +34,8 @@ export type StatusReport = DatasetStatus | FailedDataset;
 export interface StatusReading {
   readonly report: StatusReport;
   readonly deadLetters: readonly OpenDeadLetter<DeadLetter>[];
+  /** The ids of the jobs that are in the queue, if it was read. */
+  readonly queued: ReadonlySet<string> | undefined;
   /** When the reading began, in milliseconds since 1970. */
   readonly at: number;
 }
@@ -101,7 +103,7 @@ export async function readStatus(
     return assess(dataset, { ...stats, ...countDeadLetters(survey.deadLetters) }, survey);
   }
   const report = await orFailure(dataset, read(), { signal });
-  return { report, deadLetters, at };
+  return { report, deadLetters, queued: queue?.queued, at };
 }
 
 /** Turns an error into the dataset's answer, unless the signal has been aborted. */
