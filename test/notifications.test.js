@@ -38,7 +38,7 @@ test("run tells of what it did and of its own failure, and doctor sends a test",
   write({ out: "A file is in the folder's place." });
   await command("run");
   expect(headlines()).toEqual([
-    "tickets is unhealthy: run_failed, dead_letters.",
+    "tickets is unhealthy: contract_refused, dead_letters.",
     "tickets is unhealthy: output_unavailable.",
   ]);
   expect(JSON.stringify(results)).not.toMatch(new RegExp(`${URL_TOKEN}|c2lnbmluZy`));

@@ -218,6 +218,8 @@ test("tables that cannot be published, and an input that cannot be read, are tol
   await lake.finish();
   expect(types(receiver)).toEqual(["published", "recovered", "unhealthy", "unhealthy"]);
   expect(receiver.accepted[3].data.troubles).toMatchObject([{ code: "unreadable" }]);
+  await lake.finish({ failedInRun: [{ dataset: "shop", error: new Error("s3cret") }] });
+  expect(receiver.accepted[4].data.troubles[0]).toMatchObject({ code: "run_failed", new: true });
   expect(JSON.stringify(receiver.accepted)).not.toContain("s3cret");
 });
 
