@@ -9,7 +9,7 @@ import { backfill } from "#ops/backfill";
 import { ignoreDeadLetters, listDeadLetters } from "#ops/dlq";
 import { query, readSnapshots } from "#ops/query";
 import { withRejects } from "#ops/rejects";
-import { findLoads, planErasure, retract, undoRetraction } from "#ops/retract";
+import { eraseAll, findLoads, planErasure, retract, undoRetraction } from "#ops/retract";
 import { loader, sha256 } from "../../packages/load/test/lake.js";
 import { byId, COLUMNS, MAX_BAD, Model, rowsOf } from "./model.js";
 import { TableJudge } from "./tables.js";
@@ -141,7 +141,7 @@ class Game {
   erase() {
     return this.#withLoad(async (text, named) => {
       await this.tables.judgeVersions();
-      await Array.fromAsync((await planErasure(named)).erase());
+      await Array.fromAsync(eraseAll(named.dataset, [(await planErasure(named)).erasure]));
       this.model.erased.add(text);
       this.model.retracted.add(text);
       this.model.fixes = this.model.fixes.filter(({ owner }) => owner !== text);

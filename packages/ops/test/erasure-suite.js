@@ -80,7 +80,7 @@ export function erasureSuite(newLake) {
 
     const plan = await lake.planErasure("mon.csv");
     expect(plan).toMatchObject({ retraction: { id, sources: [lake.input.url("mon.csv")] }, inInput: [] });
-    await Array.fromAsync(plan.erase());
+    await lake.carryOut(plan);
     expect([await findSecrets(lake.output), await lake.keys("", lake.input)]).toEqual([[], ["tue.csv", "wed.csv"]]);
     const dataset = await lake.open();
     expect(await dataset.ledger.decisions.list()).toMatchObject([
@@ -143,7 +143,7 @@ export function folderErasureSuite(newLake) {
     const plan = await lake.planErasure("a.csv");
     expect(plan.retraction.load).toBe(sha256(AS_CSV));
     expect(plan.inInput).toEqual(["copy.csv", "a.csv"].map((key) => lake.input.url(key)));
-    await Array.fromAsync(plan.erase());
+    await lake.carryOut(plan);
     expect([await findSecrets(lake.output), await lake.current()]).toEqual([[], []]);
   });
 }

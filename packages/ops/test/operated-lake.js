@@ -2,7 +2,7 @@
 import { readCurrentLoads, readDatasetHistory } from "#ledger";
 import { prune } from "#ops/prune";
 import { reload } from "#ops/reload";
-import { findLoadsAndRefusals, planErasure, retract, undoRetraction } from "#ops/retract";
+import { eraseAll, findLoadsAndRefusals, planErasure, retract, undoRetraction } from "#ops/retract";
 import { verify } from "#ops/verify";
 import { intercepted } from "../../load/test/lake.js";
 
@@ -35,7 +35,8 @@ export async function operatedLake(newLake, settings) {
     retract: async (start) => retract(await named(start)),
     undo: async (start) => undoRetraction(await named(start)),
     planErasure: async (start) => planErasure(await named(start)),
-    erase: async (start, dataset) => all((await planErasure(await named(start, dataset))).erase()),
+    carryOut: ({ dataset, erasure }) => all(eraseAll(dataset, [erasure])),
+    erase: async (start, dataset) => lake.carryOut(await planErasure(await named(start, dataset))),
     /** Sets `keep` so that everything loaded so far has expired, and nothing loaded later has. */
     expireAll() {
       lake.settings.keep = { ...FOR_EVER, originalsMs: 0, auditMs: 0 };

@@ -19,7 +19,7 @@ export function tableErasureSuite(newLake) {
     const plan = await lake.planErasure(load);
     const tablesIn = (deletions) => deletions.flatMap(({ what, url }) => (what === "delta_table" ? url : []));
     expect(tablesIn(plan.deletions)).toHaveLength(3);
-    expect(tablesIn(await Array.fromAsync(plan.erase()))).toEqual(tablesIn(plan.deletions));
+    expect(tablesIn(await lake.carryOut(plan))).toEqual(tablesIn(plan.deletions));
     expect([await lake.findSecrets(), await lake.rows(["id", "qty"])]).toEqual([[], ["a,1", "b,1", "c,2"]]);
     expect([await lake.verifyTables(), await lake.prune()]).toEqual([[], []]);
   });

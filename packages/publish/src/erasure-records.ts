@@ -3,7 +3,7 @@ import type { Dataset } from "#dataset";
 import { type DecisionRecord, encodeRecord, readRecord, receiptsOf, unlessDamaged, type Withdrawal } from "#ledger";
 import type { Abortable, ObjectVersion } from "#store";
 import type { Snapshot } from "./delta/index.ts";
-import { Publisher } from "./publisher.ts";
+import { passCacheOf } from "./pass-cache.ts";
 
 export type Erasure = Extract<DecisionRecord, { readonly kind: "erase" }>;
 
@@ -62,7 +62,7 @@ export class FinishedErasures {
   /** The versions of the publisher's cache that describe a table as it was before an erasure. */
   async listLateCaches(options: Abortable): Promise<ObjectVersion[]> {
     if (this.#records.length === 0) return [];
-    return new Publisher(this.#dataset).cache.findVersions(
+    return passCacheOf(this.#dataset.ledger).findVersions(
       ({ tables }) => tables.some(({ state }) => state.version < this.versionOf(state)),
       options,
     );

@@ -17,6 +17,7 @@ import { failureOf, LoadError } from "#runner";
 import { type Abortable, isLocked, type ObjectVersion } from "#store";
 import { eraseHistory, listEarlierVersions } from "./delta/index.ts";
 import { type Erasure, type ErasureRecord, FinishedErasures, writeErasureRecord } from "./erasure-records.ts";
+import { passCacheOf } from "./pass-cache.ts";
 import { Publisher, type PublishOptions } from "./publisher.ts";
 import { listTables, readLenientView, type StoredTable } from "./stored-tables.ts";
 import { filesOf, type Target } from "./targets.ts";
@@ -100,7 +101,8 @@ async function* eraseHistories(
     const folders = [...(await listTables(dataset, options)).map(({ root }) => `${root}/`), layout.records("cache")];
     const uploads = store.kind === "s3" ? await Array.fromAsync(store.listUnfinished(folders, { signal })) : [];
     for (const upload of uploads) await store.discardUnfinished(upload, { signal });
-    for (const version of await publisher.cache.findVersions(() => true, options)) await store.delete(version, options);
+    for (const version of await passCacheOf(dataset.ledger).findVersions(() => true, options))
+      await store.delete(version, options);
   });
 
   if (left.length === 0 || (isPublished && left.length === lockFailures)) {
@@ -129,7 +131,7 @@ async function deleteOnceUnlocked(dataset: Dataset, record: ErasureRecord, optio
 
 /** Every version of the publisher's cache, and the hidden and superseded versions of the tables' files. */
 async function listLeftovers(dataset: Dataset, options: Abortable): Promise<ObjectVersion[]> {
-  const lists = [await new Publisher(dataset).cache.findVersions(() => true, options)];
+  const lists = [await passCacheOf(dataset.ledger).findVersions(() => true, options)];
   for (const { delta } of await listWrittenTables(dataset, options)) {
     lists.push(await listEarlierVersions(delta.log, delta.key("")));
   }

@@ -1,8 +1,8 @@
 /** Which loads entered and left a dataset's tables between two publications. It writes nothing. */
 import type { Ledger } from "#ledger";
 import type { Abortable } from "#store";
+import type { PassRecord } from "./pass-cache.ts";
 import { PublicationLog, StoredLoads } from "./publication-log.ts";
-import type { PassRecord } from "./publisher.ts";
 
 /** A publication that the tables have reached. Before the first there is no series, and the number is 0. */
 export interface PublicationCursor {

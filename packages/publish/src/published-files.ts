@@ -3,9 +3,9 @@ import type { CurrentLoads, DatasetHistory, IndexSnapshot } from "#ledger";
 import type { Abortable } from "#store";
 import { CurrentState } from "./current-state.ts";
 import { DeltaTable, type TableState } from "./delta/index.ts";
+import { passCacheOf } from "./pass-cache.ts";
 import { holdsCurrentLoads } from "./publication.ts";
 import { PublicationLog } from "./publication-log.ts";
-import { Publisher } from "./publisher.ts";
 import { isBehind, readTargets } from "./targets.ts";
 
 /** What the caller has read of the ledger. */
@@ -30,7 +30,7 @@ export async function readPublishedFiles(
   const delta = new DeltaTable(ledger.store, root, { signal });
   const keysOf = (state: TableState): string[] => state.files.map(({ path }) => delta.key(path));
 
-  const pass = await new Publisher(dataset).cache.read({ signal });
+  const pass = await passCacheOf(ledger).read({ signal });
   const known = Object.fromEntries(pass?.tables.map((each) => [each.root, each.state]) ?? []);
   const state = known[root];
   const isSameLedger = pass?.stamp !== undefined && pass.stamp === ledger.stampOf(index, history);

@@ -8,7 +8,7 @@
  * 4. Compact, in commits of their own. Once a day, delete the files that left over `keep.tables` ago.
  */
 import { type Dataset, saveCaches, updateIndex } from "#dataset";
-import { CachedObject, type StampOptions } from "#ledger";
+import type { CachedObject, StampOptions } from "#ledger";
 import { failureOf, LoadError } from "#runner";
 import { type Abortable, StoreError } from "#store";
 import type { Emit } from "#telemetry";
@@ -18,11 +18,12 @@ import { CurrentState } from "./current-state.ts";
 import { cleanUpIfDue } from "./daily-cleanup.ts";
 import { DeltaTable, parseStats, type TableState } from "./delta/index.ts";
 import { importDuckDb } from "./duckdb.ts";
+import { passCacheOf, type PassRecord } from "./pass-cache.ts";
 import { prepareChanges } from "./prepare.ts";
-import { digestOfLoads, type FinishedPass, type PassInput, ProgressRecord } from "./progress.ts";
+import { digestOfLoads, type FinishedPass, ProgressRecord } from "./progress.ts";
 import { Publication } from "./publication.ts";
 import { PublicationLog } from "./publication-log.ts";
-import { readTargets, type TableOpener, type TablePlace, type Target } from "./targets.ts";
+import { readTargets, type TableOpener, type Target } from "./targets.ts";
 import { withWorkspace } from "./workspace.ts";
 
 /** The object that `publish --json` prints for each table. */
@@ -48,17 +49,6 @@ export interface TableView {
   readonly targets: readonly Target[];
 }
 
-/** What the last pass left. It spares the next one the tables' logs and, if the ledger's `stamp` is the same, all else. */
-export interface PassRecord extends PassInput {
-  readonly version: number;
-  readonly revision: number;
-  /** When the tables were last cleaned up, in milliseconds since 1970. */
-  readonly cleanedAt?: number;
-  /** Whether a compaction failed. */
-  readonly needsCompaction?: boolean;
-  readonly tables: readonly (TablePlace & { readonly state: TableState })[];
-}
-
 /** Each lost race means that another publisher has got further, so this many in a row is a sign of a fault. */
 const MAX_TRIES = 20;
 /** While nothing is new, one process tries a failed compaction no more often than this. */
@@ -66,8 +56,7 @@ const COMPACTION_RETRY_MS = 10 * 60_000;
 
 export class Publisher {
   readonly dataset: Dataset;
-  /** It holds statistics, which are cell values, so an erasure must delete it. */
-  readonly cache: CachedObject<PassRecord>;
+  readonly #cache: CachedObject<PassRecord>;
   readonly #log: PublicationLog;
   readonly #progress: ProgressRecord;
   readonly #openTable: TableOpener["openTable"];
@@ -77,13 +66,13 @@ export class Publisher {
   constructor(dataset: Dataset, { openTable }: TableOpener = {}) {
     const { ledger } = dataset;
     this.dataset = dataset;
-    this.cache = new CachedObject(ledger.store, `${ledger.layout.records("cache")}tables`);
+    this.#cache = passCacheOf(ledger);
     this.#log = new PublicationLog(ledger);
     this.#progress = new ProgressRecord(ledger);
     this.#openTable = openTable;
   }
 
-  /** It describes the tables as they are if `isUpToDate` has just said so. */
+  /** It may be out of date, unless `publish` has just resolved or `isUpToDate` has just said that it is not. */
   get lastPass(): PassRecord | undefined {
     return this.#lastPass;
   }
@@ -114,7 +103,7 @@ export class Publisher {
   /** Whether neither the ledger nor any table has changed since the last pass. It costs a few requests at any history. */
   async isUpToDate(options: StampOptions): Promise<boolean> {
     const { ledger } = this.dataset;
-    const pass = (this.#lastPass ??= await this.cache.read(options));
+    const pass = (this.#lastPass ??= await this.#cache.read(options));
     if (pass?.stamp === undefined || !(await ledger.hasStamp(pass.stamp, options))) return false;
     for (const { root, state } of pass.tables) {
       const delta = this.#openTable?.(root) ?? new DeltaTable(ledger.store, root, options);
@@ -127,7 +116,7 @@ export class Publisher {
   async readView(options: Abortable & { readonly afresh?: boolean }): Promise<TableView | undefined> {
     const { signal, afresh } = options;
     const reading = { signal, openTable: this.#openTable };
-    if (!afresh) this.#lastPass ??= await this.cache.read({ signal });
+    if (!afresh) this.#lastPass ??= await this.#cache.read({ signal });
     for (;;) {
       const last = await this.#log.readLast({ signal });
       const current = await CurrentState.read(this.dataset, { signal });
@@ -195,7 +184,7 @@ export class Publisher {
     const stamp = dataset.ledger.stampOf(index, current.history);
     const digest = digestOfLoads(current.history, current.loads);
     const pass = (this.#lastPass = { stamp, digest, startedAt, version, revision, cleanedAt, needsCompaction, tables });
-    await this.cache.write(pass, { signal });
+    await this.#cache.write(pass, { signal });
     await this.#progress.recordPass(this.#summarize(pass), { signal });
     return true;
   }

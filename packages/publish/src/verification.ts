@@ -7,6 +7,7 @@ import type { Dataset } from "#dataset";
 import { type Failure, failureOf } from "#runner";
 import type { Abortable } from "#store";
 import { type DeltaTable, ForeignCommitError, inspectLog, repairCheckpoints, TableToRebuild } from "./delta/index.ts";
+import { passCacheOf } from "./pass-cache.ts";
 import { Publisher, type PublishOptions, type TableView } from "./publisher.ts";
 import { isLogError, listTables, readLenientView, type StoredTable } from "./stored-tables.ts";
 import { TableCheck, type TableProblem } from "./table-check.ts";
@@ -33,7 +34,7 @@ const NEW_DATASET_MS = 10 * 60_000;
 
 /** Gives a finding for each table that is wrong or could not be checked. */
 export async function examineTables(dataset: Dataset, options: ExamineOptions): Promise<TableFinding[]> {
-  const lastPass = await new Publisher(dataset).cache.read(options);
+  const lastPass = await passCacheOf(dataset.ledger).read(options);
   let view = await readLenientView(dataset, options);
   if (!view) return [];
   const behind = view.targets.filter(isBehind);

@@ -97,7 +97,7 @@ export interface DriftedField {
   readonly first_seen_at: string;
 }
 
-/** The failures that no retry mends. `duckdb_missing` is not one, since another process may have DuckDB. */
+/** The failures that a retry cannot fix. `duckdb_missing` is not one, since another process may have DuckDB. */
 const BLOCKING_CODES = ["foreign_commit", "damaged_table_log", "damaged", "too_many_partitions", "out_of_memory"];
 
 /** Whether every pass will fail until an operator acts. */

@@ -1,4 +1,4 @@
-/** Which fields the contract did not read are new, going by the ids that the index has for each receipt. */
+/** Finds schema drift: the unread fields that no earlier delivery had. It uses the field ids in the index. */
 import { fieldIdsIn } from "../indexing/field-ids.ts";
 import type { VersionRecords } from "../indexing/version-records.ts";
 import type { DecisionIndex } from "./decision-index.ts";

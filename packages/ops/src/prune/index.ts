@@ -10,14 +10,12 @@ import {
   planDeletions,
   sweepScratch,
 } from "./deletions.ts";
-import { type TableOptions, TablePruner } from "./tables.ts";
+import { type PruneOptions, TablePruner } from "./tables.ts";
 
 export type { Deletion };
 
 /** No live writer leaves a staged file untouched for this long. */
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
-
-export type PruneOptions = TableOptions;
 
 /**
  * `headrace prune`: deletes what is older than the dataset's `keep`, and anything expired or erased that a frozen worker

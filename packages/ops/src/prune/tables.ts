@@ -18,7 +18,7 @@ import type { Emit } from "#telemetry";
 import { type Deletion, deleteAll, describeDeletion } from "./deletions.ts";
 import type { DeletionTarget } from "./target.ts";
 
-export interface TableOptions extends Abortable {
+export interface PruneOptions extends Abortable {
   /** Without it, what would be done is only listed. */
   readonly delete?: boolean | undefined;
   /** Receives the warnings of a publication. */
@@ -29,12 +29,12 @@ export interface TableOptions extends Abortable {
 export class TablePruner {
   readonly failures: string[] = [];
   readonly #dataset: Dataset;
-  readonly #options: TableOptions;
+  readonly #options: PruneOptions;
   #finished: FinishedErasures | undefined;
   /** When the oldest table was created. */
   #createdTime = Infinity;
 
-  constructor(dataset: Dataset, options: TableOptions) {
+  constructor(dataset: Dataset, options: PruneOptions) {
     this.#dataset = dataset;
     this.#options = options;
   }
@@ -92,7 +92,7 @@ export class TablePruner {
 export async function* eraseTables(
   dataset: Dataset,
   erasures: readonly Erasure[],
-  { delete: isDone = false, signal, emit = () => {} }: TableOptions,
+  { delete: isDone = false, signal, emit = () => {} }: PruneOptions,
 ): AsyncGenerator<Deletion> {
   const tables = isDone
     ? eraseFromTables(dataset, erasures, { signal, emit })

@@ -16,7 +16,7 @@ import {
   planDeletions,
   sweepScratch,
 } from "../prune/deletions.ts";
-import { eraseTables, type TableOptions } from "../prune/tables.ts";
+import { eraseTables, type PruneOptions } from "../prune/tables.ts";
 import { type Effects, findEffects, NO_EFFECTS } from "./effects.ts";
 import { readRelatedRecords, toWithdrawal } from "./related.ts";
 
@@ -41,7 +41,7 @@ export interface RetractOptions extends Abortable {
   readonly allNamed?: readonly (NamedLoad | NamedRefusal)[] | undefined;
 }
 
-/** What an erasure would do. Nothing changes until `erase` is called. */
+/** What an erasure would do. Nothing changes until its `erasure` is passed to `eraseAll`. */
 export interface ErasurePlan {
   readonly dataset: Dataset;
   readonly erasure: Withdrawal;
@@ -49,10 +49,9 @@ export interface ErasurePlan {
   readonly deletions: readonly Deletion[];
   /** The files that it leaves in the input, from which nothing is deleted unless the dataset has `archive`. */
   readonly inInput: readonly string[];
-  readonly erase: (options?: EraseOptions) => AsyncGenerator<Deletion>;
 }
 
-export type EraseOptions = Omit<TableOptions, "delete">;
+export type EraseOptions = Omit<PruneOptions, "delete">;
 
 const NO_EXPIRY = { originals: 0, audit: 0 };
 
@@ -117,8 +116,7 @@ export async function planErasure(named: NamedLoad | NamedRefusal, options: Retr
   const effects = await findEffects(dataset, "erase", erasure, withdrawOthers(named, options), options);
   const subject = named.load === null ? { dataset, load: erasure.loads[0] ?? null, id: named.id } : named;
   const retraction = describe(subject, "erased", sources, effects);
-  const erase = (own?: EraseOptions): AsyncGenerator<Deletion> => eraseAll(dataset, [erasure], own);
-  return { dataset, erasure, retraction, deletions, inInput: [...inInput], erase };
+  return { dataset, erasure, retraction, deletions, inInput: [...inInput] };
 }
 
 /**
