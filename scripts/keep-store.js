@@ -9,6 +9,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
+import { freePort } from "../infra/servers/launch.js";
 import { ticketsContract } from "../test/support/tickets.js";
 import { makeZip } from "../test/support/zip.js";
 
@@ -18,6 +19,8 @@ const root = path.resolve(import.meta.dirname, "..");
 const folder = fs.mkdtempSync(path.join(tmpdir(), "store-"));
 const pathOf = (name) => path.join(folder, name);
 let modifiedAt = Date.now() / 1000 - 3600;
+// Nothing listens there, so the notifications stay in their outboxes.
+const HOOK_URL = `http://127.0.0.1:${await freePort()}/`;
 
 function write(files) {
   for (const [name, content] of Object.entries(files)) {
@@ -28,7 +31,7 @@ function write(files) {
 }
 
 function headrace(...args) {
-  const options = { cwd: folder, encoding: "utf8" };
+  const options = { cwd: folder, encoding: "utf8", env: { ...process.env, HOOK_URL } };
   const { status, stdout, stderr } = spawnSync(
     process.execPath,
     [`${root}/bin/headrace.js`, ...args, "--json"],
@@ -57,8 +60,12 @@ function writeConfig(keep) {
     { contract: "log.yaml", input: "in/log", archive },
     { contract: "people.yaml", input: "in/people" },
     { contract: "bank.yaml", input: "in/bank", archive, checksum: "{key}.sha256" },
+    { contract: "sales.yaml", input: "in/sales", expect: { each: "day", by: "07:00 UTC" }, volume: { within: "50%" } },
   ];
-  write({ "headrace.yaml": { output: "out", datasets } });
+  const notify = [
+    { webhook: "${HOOK_URL}", on: ["published", "dead_letter", "unhealthy", "drift"], datasets: ["sales"] },
+  ];
+  write({ "headrace.yaml": { output: "out", notify, datasets } });
 }
 
 const shopContract = (version) => ({
@@ -89,6 +96,7 @@ write({
     tables: { log: { columns: { n: "int32" } } },
   },
   "bank.yaml": { dataset: "bank", version: 1, zip: true, max_bad: 1, tables: { bank: { columns: { n: "int32" } } } },
+  "sales.yaml": { dataset: "sales", version: 1, path: "{day}.csv", tables: { sales: { columns: { n: "int32" } } } },
   "people.yaml": {
     dataset: "people",
     version: 1,
@@ -148,6 +156,17 @@ deliver("people", { "delete.csv": "id,at,op,team\n1,3,D,\n" });
 // Load and archive a zip of several members, with its checksum.
 const zip = makeZip({ "a.csv": "n\n1\n", "b.csv": "n\n2\nx\n", "README.txt": "Two parts." });
 deliver("bank", { "march.zip": zip, "march.zip.sha256": hash("sha256", zip) });
+
+// Give a feed missing days, empty files, new fields and a dead letter, and dismiss a day, a file and a field.
+const daysAgo = (days) => new Date(Date.now() - days * 86_400_000).toISOString().slice(0, 10);
+deliver("sales", { [`${daysAgo(6)}.csv`]: "n\n1\n" });
+deliver("sales", {
+  [`${daysAgo(5)}.csv`]: "n,tip\n",
+  [`${daysAgo(4)}.csv`]: "n,coupon\n",
+  [`${daysAgo(3)}.csv`]: "x\n1\n",
+});
+const dismissed = ["--day", daysAgo(2), "--file", `${daysAgo(5)}.csv`, "--field", "tip"];
+headrace("dismiss", "--dataset", "sales", ...dismissed, "--reason", "Agreed");
 
 // Load a batch, backfill it into a second version, and pause its dataset.
 deliver("shop", { "mon/orders.csv": "id\n1\n", "mon/items.csv": "id,qty\n1,2\n1,3\n", "mon/_READY": "" });
