@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { type AddressInfo, isIPv6 } from "node:net";
-import type { FastifyInstance } from "fastify";
+import Fastify, { type FastifyInstance } from "fastify";
 import { UsageError } from "#contract";
 import { listenHost } from "#telemetry";
 import { ConsoleContext, type ConsoleContextOptions } from "./context.ts";
@@ -14,7 +14,6 @@ import { expectationRoutes } from "./routes/expectations.ts";
 import { loadRoutes } from "./routes/loads.ts";
 import { overviewRoutes } from "./routes/overview.ts";
 import { uploadCheckRoutes } from "./routes/upload-check.ts";
-import Fastify from "fastify";
 
 const PAGE_PATHS = ["/", ...["dead-letters", "loads", "datasets"].flatMap((name) => [`/${name}`, `/${name}/*`])];
 

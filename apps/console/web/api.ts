@@ -39,7 +39,7 @@ export function postJson<Data>(path: string, body: object = {}): Promise<Data> {
   return postQuery<Data>(path, body).finally(refetchAll);
 }
 
-/** For a question that is too long for a URL. */
+/** A POST that changes nothing, for parameters that are too long for a URL. */
 export async function postQuery<Data>(path: string, body: object): Promise<Data> {
   const init = { method: "POST", body: JSON.stringify(body) };
   return (await request(path, init, { "content-type": "application/json" })).json();

@@ -1,12 +1,11 @@
 import type { FastifyInstance } from "fastify";
-import * as z from "zod";
 import { type Contract, type OutputColumn, publishedColumns } from "#contract";
 import type { Dataset } from "#dataset";
 import { pause, resume } from "#ops/pause";
 import { type Revision, readRevisions } from "#ops/console";
 import type { ConsoleContext } from "../context.ts";
 import { validate } from "../errors.ts";
-import { booleanParam, type DatasetRoute } from "./params.ts";
+import { type DatasetRoute, freshQuery } from "./params.ts";
 
 export interface DatasetSummary {
   readonly name: string;
@@ -37,9 +36,8 @@ export function datasetRoutes(api: FastifyInstance, context: ConsoleContext): vo
     return { ...summary, columns: contract.tables.map((table) => publishedColumns(contract, table)), revisions };
   });
 
-  const tablesQuery = z.strictObject({ fresh: booleanParam });
   api.get<DatasetRoute>("/datasets/:name/tables", ({ params, query }) =>
-    context.listings.tables(context.dataset(params.name), validate(tablesQuery, query)),
+    context.listings.tables(context.dataset(params.name), validate(freshQuery, query)),
   );
 
   // Pausing and resuming need neither Redis nor a valid config, so they work when one of those is what is broken.

@@ -157,7 +157,7 @@ export function deadLetterRoutes(api: FastifyInstance, context: ConsoleContext):
     const ops = context.opsForWriting(dataset);
     const ignored = await ignoreDeadLetters(ops, selection);
     logChanges(request, jobsOf(ignored), "ignore");
-    // A file that had loaded as a conflict may have kept a later one of its key from counting.
+    // Ignoring a conflict can make a later delivery of its key current, which changes the tables.
     const conflicts = ignored.filter(({ isConflict }) => isConflict);
     const warnings = await publishUnlessQueued(ops, conflicts);
     listings.invalidate(ignored);

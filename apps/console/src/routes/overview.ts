@@ -4,7 +4,7 @@ import type { DatasetStatus } from "#ops/status";
 import { type Dated, type ActivityRange, type PartialStatus, RANGES } from "#ops/console";
 import type { ConsoleContext } from "../context.ts";
 import { validate } from "../errors.ts";
-import { booleanParam } from "./params.ts";
+import { booleanParam, freshQuery } from "./params.ts";
 
 export interface Session {
   readonly read_only: boolean;
@@ -33,7 +33,7 @@ export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): v
     };
   });
 
-  const statusQuery = z.strictObject({ fresh: booleanParam, partial: booleanParam });
+  const statusQuery = freshQuery.extend({ partial: booleanParam });
   api.get("/status", async ({ query }): Promise<StatusResponse> => {
     const { as_of, datasets } = await context.listings.statuses(validate(statusQuery, query));
     const toJson = (row: (typeof datasets)[number]): StatusJson =>
@@ -41,9 +41,6 @@ export function overviewRoutes(api: FastifyInstance, context: ConsoleContext): v
     return { as_of, datasets: datasets.map(toJson) };
   });
 
-  const activityQuery = z.strictObject({
-    range: z.enum(Object.keys(RANGES) as ActivityRange[]).default("24h"),
-    fresh: booleanParam,
-  });
+  const activityQuery = freshQuery.extend({ range: z.enum(Object.keys(RANGES) as ActivityRange[]).default("24h") });
   api.get("/activity", ({ query }) => context.listings.activity(validate(activityQuery, query)));
 }

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useId, useRef, useState } from "preact/hooks";
 import { escapeControls } from "../format.ts";
 import { useSession } from "../session.ts";
-import { dismissOutcomes, type Notice, showNotice } from "./notices.tsx";
+import { closeFinishedNotices, type Notice, showNotice } from "./notices.tsx";
 
 /** What a button does. It may resolve to a notice, or to the text of a success. */
 type ButtonAction = () => Promise<Notice | string | void>;
@@ -13,10 +13,11 @@ export function useAction(run: ButtonAction): [isBusy: boolean, start: () => voi
   function start(): void {
     if (isBusy) return;
     setBusy(true);
-    dismissOutcomes();
+    closeFinishedNotices();
     void run()
       .then(
-        (said) => said && showNotice(typeof said === "string" ? { tone: "good", body: escapeControls(said) } : said),
+        (notice) =>
+          notice && showNotice(typeof notice === "string" ? { tone: "good", body: escapeControls(notice) } : notice),
         (error: Error) => showNotice({ tone: "bad", body: escapeControls(error.message) }),
       )
       .finally(() => setBusy(false));

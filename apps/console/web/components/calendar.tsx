@@ -35,24 +35,22 @@ export function Calendar({ dataset, days }: { dataset: string; days: readonly Da
         )
       }
     >
-      <div class="table-scroll">
-        <ol class="calendar">
-          {WEEKDAYS.map((name) => (
-            <li key={name} class="weekday" aria-hidden="true">
-              {name}
+      <ol class="calendar">
+        {WEEKDAYS.map((name) => (
+          <li key={name} class="weekday" aria-hidden="true">
+            {name}
+          </li>
+        ))}
+        {Array.from({ length }, (_, index) => monday + index * DAY_MS).map((time) =>
+          byTime.has(time) ? (
+            <DayCell key={time} dataset={dataset} {...byTime.get(time)!} />
+          ) : (
+            <li key={time} class="muted" aria-hidden="true">
+              {dateFormat.format(time)}
             </li>
-          ))}
-          {Array.from({ length }, (_, index) => monday + index * DAY_MS).map((time) =>
-            byTime.has(time) ? (
-              <DayCell key={time} dataset={dataset} {...byTime.get(time)!} />
-            ) : (
-              <li key={time} class="muted" aria-hidden="true">
-                {dateFormat.format(time)}
-              </li>
-            ),
-          )}
-        </ol>
-      </div>
+          ),
+        )}
+      </ol>
     </Card>
   );
 }

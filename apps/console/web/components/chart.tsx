@@ -63,7 +63,8 @@ export function Chart({ periods }: { periods: readonly ActivityPeriod[] }): VNod
     >
       <figcaption aria-live={period ? "polite" : "off"}>
         <span class="legend records">
-          <b>{formatCompact(total("read"))}</b> records read in {plural(total("files"), "file")}
+          <b>{formatCompact(total("read"))}</b> {total("read") === 1 ? "record" : "records"} read in{" "}
+          {plural(total("files"), "file")}
         </span>
         <span class="legend bad-rate">
           <b>{formatPercent(total("quarantined"), total("read"))}</b> bad

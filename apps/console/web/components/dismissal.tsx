@@ -10,7 +10,7 @@ import { ActionButton, ConfirmButton } from "./buttons.tsx";
 interface DismissalProps extends Dismissible<unknown> {
   dataset: string;
   selection: DismissRequest;
-  /** Names the selection in the question and the toast. */
+  /** Names the selection in the question and the notice. */
   what: string;
   label?: string;
 }

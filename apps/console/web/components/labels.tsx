@@ -30,6 +30,10 @@ export function TimeAgo({ time }: { time: string }): VNode {
   );
 }
 
+export function ShortHash({ hash }: { hash: string }): VNode {
+  return <code title={hash}>{hash.slice(0, 12)}</code>;
+}
+
 /** A field with no value is left out. */
 export function FieldList({ fields }: { fields: Readonly<Record<string, ComponentChildren>> }): VNode {
   const known = Object.entries(fields).filter(([, value]) => value);

@@ -20,38 +20,37 @@ export function showNotice(notice: Notice): void {
   notices.set([...notices.value, notice]);
 }
 
-export function dismissNotice(notice: Notice): void {
+export function closeNotice(notice: Notice): void {
   notices.set(notices.value.filter((other) => other !== notice));
 }
 
-/** Leaves only the notices of what is still under way. */
-export function dismissOutcomes(): void {
+export function closeFinishedNotices(): void {
   notices.set(notices.value.filter(({ tone }) => tone === "plain"));
 }
 
 export function Notices(): VNode {
   return (
-    <div class="toasts" role="status">
+    <div class="notices" role="status">
       {notices.use().map((notice) => (
-        <Toast key={notice} notice={notice} />
+        <NoticeBox key={notice} notice={notice} />
       ))}
     </div>
   );
 }
 
-/** A success disappears by itself, unless it has a button. Any other notice stays until it is dismissed. */
-function Toast({ notice }: { notice: Notice }): VNode {
+/** A success disappears by itself, unless it has a button. Any other notice stays until it is closed. */
+function NoticeBox({ notice }: { notice: Notice }): VNode {
   const { tone, body, button } = notice;
   useEffect(() => {
-    const timer = tone === "good" && !button ? setTimeout(() => dismissNotice(notice), SUCCESS_MS) : undefined;
+    const timer = tone === "good" && !button ? setTimeout(() => closeNotice(notice), SUCCESS_MS) : undefined;
     return () => clearTimeout(timer);
   }, []);
   return (
-    <div class={`toast ${tone}`}>
+    <div class={`notice ${tone}`}>
       <div>{body}</div>
       {button}
-      <button type="button" class="text-button" onClick={() => dismissNotice(notice)}>
-        Dismiss
+      <button type="button" class="text-button" onClick={() => closeNotice(notice)}>
+        Close
       </button>
     </div>
   );

@@ -27,8 +27,8 @@ export function RejectsButtons({ tables, ...props }: RejectsButtonsProps): VNode
 }
 
 /**
- * The file's suffix must name its format, or the input would pass it over. Unless the source's own name has that suffix,
- * only its audit says which files the rejects make. If there are several, the button gives way to one for each.
+ * A download needs its format's suffix, or Headrace would skip it when it is delivered again. If the source's name does
+ * not show the format, as for a zip, the server is asked. Where it lists several files, each gets its own button.
  */
 function RejectsButton({
   dataset,
@@ -39,8 +39,9 @@ function RejectsButton({
   const [files, setFiles] = useState<readonly RejectsFile[]>([]);
   const path = `/datasets/${dataset}/rejects`;
   function save({ format, ...part }: RejectsFile, number = ""): Promise<void> {
-    const name = `${table ?? dataset}-${of.slice(0, 12)}-rejects${number}.${format === "fixed" ? "txt" : format}`;
-    return download(buildUrl(path, { of, ...part }), name);
+    const [sourceId, version] = of.split("-");
+    const name = `${table ?? dataset}-${sourceId!.slice(0, 12)}-${version}-rejects${number}`;
+    return download(buildUrl(path, { of, ...part }), `${name}.${format === "fixed" ? "txt" : format}`);
   }
   async function start(): Promise<void> {
     const suffix = /\.(csv|tsv|json|ndjson|jsonl)(?:\.(?!zip)\w+)?$/i.exec(source)?.[1];

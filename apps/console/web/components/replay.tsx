@@ -7,7 +7,7 @@ import { adviceFor } from "../advice.ts";
 import { postJson, postQuery, refetchAll } from "../api.ts";
 import { escapeControls, formatCount, plural, sumBy } from "../format.ts";
 import { ConfirmButton } from "./buttons.tsx";
-import { dismissNotice, type Notice, showNotice } from "./notices.tsx";
+import { closeNotice, type Notice, showNotice } from "./notices.tsx";
 
 /** The dead letters that a button acts on. */
 export interface Target {
@@ -21,7 +21,7 @@ export interface Target {
 
 interface ReplayButtonProps extends Target {
   /**
-   * Given if a file has too many bad records. A budget is only for files that are named, so without `ids` the dialog asks
+   * Given if a file has too many bad records. The API takes a budget only with `ids`, so without them the dialog asks
    * for a selection. `badRecords` is the count of a single file, if it is known.
    */
   budget?: { ids?: string[] | undefined; badRecords?: number | undefined } | undefined;
@@ -53,7 +53,7 @@ export function ReplayButton({ selection, files, suffix = "", budget, onDone }: 
     void waitForWorkers(replayed, dataset)
       .then(describe, describeUnknown)
       .then((ended) => {
-        dismissNotice(queued);
+        closeNotice(queued);
         showNotice(ended);
         refetchAll();
       });

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import type { DatasetDetails } from "../../src/routes/datasets.ts";
 import { POLL, useApi } from "../api.ts";
-import { ApiContent, Card, PageHeader, Tabs } from "../components/layout.tsx";
+import { ApiContent, Card, EmptyState, PageHeader, Tabs } from "../components/layout.tsx";
 import { PauseButton } from "../components/pause.tsx";
 import { escapeControls } from "../format.ts";
 import { buildUrl } from "../router.ts";
 import { TableCard } from "./contract-table.tsx";
 import { PauseBadge } from "./datasets.tsx";
-import { DriftNotice, ExpectationsTab } from "./expectations.tsx";
+import { DriftWarning, ExpectationsTab } from "./expectations.tsx";
 import { ContractText, RevisionCard } from "./revisions.tsx";
 import { Tables } from "./tables.tsx";
 import { UploadCheck } from "./upload-check.tsx";
@@ -46,7 +46,7 @@ export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode
             <PauseButton name={name} isPaused={paused_at !== null} />
           </PageHeader>
           <Tabs label="Parts of the dataset" titles={TABS} active={tab} urlFor={tabUrl} />
-          {(tab === "" || tab === "contract") && <DriftNotice dataset={name} />}
+          {(tab === "" || tab === "contract") && <DriftWarning dataset={name} />}
           {tab === "" && <Tables dataset={name} />}
           {tab === "expectations" && <ExpectationsTab dataset={name} />}
           {tab === "contract" && (
@@ -61,6 +61,7 @@ export function DatasetPage({ name, tab }: { name: string; tab: string }): VNode
           )}
           {tab === "revisions" && revisions.map((revision, index) => <RevisionCard key={index} {...revision} />)}
           {tab === "try" && <UploadCheck contract={contract} />}
+          {!Object.hasOwn(TABS, tab) && <EmptyState title="There is no such page">Choose one of the tabs.</EmptyState>}
         </>
       )}
     </ApiContent>

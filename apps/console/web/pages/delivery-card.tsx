@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import type { Manifest } from "#ledger";
 import type { Delivery } from "#ops/show";
 import { UnignoreButton } from "../components/ignore.tsx";
-import { FieldList } from "../components/labels.tsx";
+import { FieldList, ShortHash } from "../components/labels.tsx";
 import { Card } from "../components/layout.tsx";
-import { explainLoad, LoadBadge, shortHash } from "../components/load-state.tsx";
+import { explainLoad, LoadBadge } from "../components/load-state.tsx";
 import { escapeControls, formatBytes, formatTime, plural } from "../format.ts";
 import { historyUrl } from "../router.ts";
 import { LoadDetails } from "./load-details.tsx";
@@ -19,7 +19,8 @@ export function DeliveryCard({ delivery }: { delivery: Delivery }): VNode {
     <Card
       title={
         <>
-          <LoadBadge {...delivery} /> Delivered {formatTime(delivery.delivered_at)}
+          <LoadBadge {...delivery} />
+          Delivered {formatTime(delivery.delivered_at)}
         </>
       }
       actions={
@@ -70,7 +71,7 @@ function listNames(names: readonly string[] = []): string {
   return escapeControls(names.slice(0, MAX_NAMES).join(", ")) + more;
 }
 
-/** How a load stands to others: what readers see in its place, and what it repeats, adds to or has replaced. */
+/** Says what has replaced this load, and which load it duplicates, reloads or fixes. */
 function LoadNotes({ delivery, manifest }: { delivery: Delivery; manifest: Manifest }): VNode | null {
   const { dataset, current, duplicate_of } = delivery;
   const { fixes, supersedes, revision } = manifest;
@@ -79,13 +80,16 @@ function LoadNotes({ delivery, manifest }: { delivery: Delivery; manifest: Manif
     duplicate_of && current && "Their rows count once. ",
     supersedes && (
       <>
-        This is a reload under revision {revision}, which replaced the load {shortHash(supersedes)}.{" "}
+        This is a reload under revision {revision}, which replaced the load <ShortHash hash={supersedes} />.{" "}
       </>
     ),
     fixes && (
       <>
-        These are fixed rejects of the load <a href={historyUrl(dataset, fixes.load)}>{shortHash(fixes.load)}</a>, and
-        are current only while it is.
+        These are fixed rejects of the load{" "}
+        <a href={historyUrl(dataset, fixes.load)}>
+          <ShortHash hash={fixes.load} />
+        </a>
+        , and are current only while it is.
       </>
     ),
   ].filter(Boolean);

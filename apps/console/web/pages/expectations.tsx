@@ -36,18 +36,13 @@ export function ExpectationsTab({ dataset }: { dataset: string }): VNode {
 function NewFields({ dataset, drift }: { dataset: string } & Pick<Expectations, "drift">): VNode {
   return (
     <Card title="New fields that no column reads">
-      <Table headings={["Field", "First seen in", "Arrived", ""]}>
+      <Table headings={["Field", "First seen in", ""]}>
         {drift.map(({ id, field, key, load, first_seen_at, dismissed }) => (
           <tr key={id}>
             <td class={dismissed ? "muted" : ""}>
               <code>{escapeControls(field)}</code>
             </td>
-            <td>
-              <a href={historyUrl(dataset, load)}>{escapeControls(key)}</a>
-            </td>
-            <td>
-              <TimeAgo time={first_seen_at} />
-            </td>
+            <FileCell name={key} href={historyUrl(dataset, load)} arrivedAt={first_seen_at} />
             <td class="number">
               <Dismissal dataset={dataset} selection={{ fields: [field] }} what={field} dismissed={dismissed} />
             </td>
@@ -61,17 +56,12 @@ function NewFields({ dataset, drift }: { dataset: string } & Pick<Expectations, 
 function UnusualFiles({ dataset, volumes }: { dataset: string; volumes: NonNullable<Expectations["volumes"]> }): VNode {
   return (
     <Card title="Files of unusual volume">
-      <Table headings={["File", "Records#", "Median before it#", "Arrived", ""]}>
+      <Table headings={["File", "Records#", "Median before it#", ""]}>
         {volumes.map(({ source_id, key, records, median, arrived_at, dismissed }) => (
           <tr key={source_id}>
-            <td>
-              <a href={historyUrl(dataset, source_id)}>{escapeControls(key)}</a>
-            </td>
+            <FileCell name={key} href={historyUrl(dataset, source_id)} arrivedAt={arrived_at} />
             <td class={`number ${dismissed ? "muted" : "error-text"}`}>{formatCount(records)}</td>
             <td class="number">{median === null ? "–" : formatCount(Math.round(median))}</td>
-            <td>
-              <TimeAgo time={arrived_at} />
-            </td>
             <td class="number">
               <Dismissal dataset={dataset} selection={{ files: [source_id] }} what={key} dismissed={dismissed} />
             </td>
@@ -82,17 +72,26 @@ function UnusualFiles({ dataset, volumes }: { dataset: string; volumes: NonNulla
   );
 }
 
+function FileCell({ name, href, arrivedAt }: Record<"name" | "href" | "arrivedAt", string>): VNode {
+  return (
+    <td class="wide">
+      <a href={href}>{escapeControls(name)}</a>
+      <small>
+        Arrived <TimeAgo time={arrivedAt} />
+      </small>
+    </td>
+  );
+}
+
 /** For the dataset's other tabs, so that drift is seen without being looked for. */
-export function DriftNotice({ dataset }: { dataset: string }): VNode | null {
+export function DriftWarning({ dataset }: { dataset: string }): VNode | null {
   const { data } = useApi<Expectations>(`/datasets/${dataset}/expectations`);
   const names = data?.drift.flatMap(({ field, dismissed }) => (dismissed ? [] : field)) ?? [];
   if (names.length === 0) return null;
   return (
     <p class="callout warn">
-      <span>
-        Files have brought new fields that no column reads: <code>{escapeControls(names.slice(0, 5).join(", "))}</code>
-        {names.length > 5 && ", …"}. <a href={`/datasets/${dataset}/expectations`}>See where</a>
-      </span>
+      Files have brought new fields that no column reads: <code>{escapeControls(names.slice(0, 5).join(", "))}</code>
+      {names.length > 5 && ", …"}. <a href={`/datasets/${dataset}/expectations`}>See where</a>
     </p>
   );
 }

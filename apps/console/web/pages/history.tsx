@@ -3,7 +3,7 @@ import type { Delivery } from "#ops/show";
 import { useApi } from "../api.ts";
 import { ApiContent, EmptyState, PageHeader } from "../components/layout.tsx";
 import { escapeControls } from "../format.ts";
-import { buildUrl, currentUrlWith, queryParams } from "../router.ts";
+import { buildUrl, currentUrlWith, queryParam, queryParams } from "../router.ts";
 import { DeliveryCard } from "./delivery-card.tsx";
 
 interface HistoryResponse {
@@ -11,10 +11,10 @@ interface HistoryResponse {
   readonly earlier: number;
 }
 
-/** Polls for as long as a delivery is queued or pending. */
+/** A load may stop being current while its page is open. A deep search reads every record, so it is not repeated. */
 function pollMs(history?: HistoryResponse): number | undefined {
-  const has = (wanted: string): boolean | undefined => history?.deliveries.some(({ status }) => status === wanted);
-  return has("queued") ? 2000 : has("pending") ? 30_000 : undefined;
+  if (history?.deliveries.some(({ status }) => status === "queued")) return 2000;
+  return queryParam("deep") ? undefined : 30_000;
 }
 
 export function HistoryPage(): VNode {

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Manifest } from "#ledger";
 import type { Delivery } from "#ops/show";
+import { ShortHash } from "../components/labels.tsx";
 import { EmptyState, Table, Tabs } from "../components/layout.tsx";
 import { RecordCounts } from "../components/problems.tsx";
 import { RejectsButtons } from "../components/rejects.tsx";
@@ -74,10 +75,8 @@ function LoadTables({ tables }: Manifest): VNode {
               .map(([column, total]) => `${column}: ${total}`)
               .join(", ")}
           </td>
-          <td>
-            <code class="muted" title={sha256}>
-              {sha256.slice(0, 12)}
-            </code>
+          <td class="muted">
+            <ShortHash hash={sha256} />
           </td>
           <td class="number">{formatCount(rows)}</td>
           <td class="number">{formatBytes(bytes)}</td>

@@ -2,10 +2,10 @@ import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { Dated, LoadRow, Page } from "#ops/console";
 import { POLL, useApi } from "../api.ts";
-import { TimeAgo } from "../components/labels.tsx";
+import { ShortHash, TimeAgo } from "../components/labels.tsx";
 import { ApiContent, EmptyState, PageHeader, Table } from "../components/layout.tsx";
 import { DatasetFilter, ListingAge, Pager } from "../components/lists.tsx";
-import { explainLoad, LoadBadge, shortHash } from "../components/load-state.tsx";
+import { explainLoad, LoadBadge } from "../components/load-state.tsx";
 import { escapeControls, formatBytes, formatCount } from "../format.ts";
 import { buildUrl, currentUrlWith, historyUrl, navigate, queryParams } from "../router.ts";
 import { useSession } from "../session.ts";
@@ -67,7 +67,7 @@ function NoLoads({ dataset, q }: { dataset: string; q: string }): VNode {
 function LoadsTable({ page }: { page: Page<LoadRow> }): VNode {
   return (
     <section class="card">
-      <Table headings={["File", "Dataset", "Status", "Load", "Records loaded#", "Bad#", "Size#", "When#"]}>
+      <Table headings={["File", "Status", "Dataset", "Load", "Records loaded#", "Bad#", "Size#", "When#"]}>
         {page.items.map((row) => (
           <LoadsRow key={row.id} row={row} />
         ))}
@@ -88,12 +88,12 @@ function LoadsRow({ row }: { row: LoadRow }): VNode {
         <small>{explainLoad(row)}</small>
       </td>
       <td>
-        {dataset} <span class="muted">v{version}</span>
-      </td>
-      <td>
         <LoadBadge {...row} />
       </td>
-      <td class="muted">{load && shortHash(load)}</td>
+      <td>
+        {dataset} <span class="muted">v{version}</span>
+      </td>
+      <td class="muted">{load && <ShortHash hash={load} />}</td>
       <td class="number">{loaded !== null && formatCount(loaded)}</td>
       <td class={`number ${quarantined ? "error-text" : "muted"}`}>
         {quarantined !== null && formatCount(quarantined)}

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Revision } from "#ops/console";
+import type { DiffLine, Revision } from "#ops/console";
 import { Badge, TimeAgo } from "../components/labels.tsx";
 import { Card } from "../components/layout.tsx";
 import { escapeControls } from "../format.ts";
@@ -35,10 +35,8 @@ export function RevisionCard({ version, revision, registered_at, configured, tex
   );
 }
 
-type DiffLines = NonNullable<Revision["difference"]>["lines"];
-
 /** Shows a contract's YAML, or its diff from the previous revision if `lines` is given. */
-export function ContractText({ text, lines }: { text: string; lines?: DiffLines }): VNode {
+export function ContractText({ text, lines }: { text: string; lines?: readonly DiffLine[] }): VNode {
   const sourceLines = text.trimEnd().split(/\r?\n/);
   const shown = lines ?? sourceLines.map((line) => ({ change: null, text: line }));
   return (

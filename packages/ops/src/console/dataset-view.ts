@@ -1,4 +1,4 @@
-/** What the console keeps of each dataset between requests, and the status that it makes of that. */
+/** What the console keeps of each dataset between requests, and the status that follows from it. */
 import pLimit from "p-limit";
 import type { Dataset, FailedDataset } from "#dataset";
 import type { Abortable } from "#store";
@@ -50,6 +50,7 @@ export async function readViews(context: OpsContext, options: WatchOptions): Pro
 }
 
 export async function surveyInputs(views: ByDataset<DatasetView>, options: Abortable): Promise<ByDataset<InputSurvey>> {
+  /** Leaves out the survey's dead letters, since the view has them already. */
   async function survey(view: DatasetView): Promise<InputSurvey> {
     const { stats, shift } = await surveyInput(view, options);
     return { stats, shift };

@@ -100,9 +100,7 @@ export class ListingCache {
 
   /** The decisions are read anew, so that a dismissal shows at once. */
   async expectations(query: ListingQuery & { readonly dataset: string }): Promise<Dated<Expectations>> {
-    const cached = await this.#chosenViews(query);
-    // A dataset that is new in the config is not in a cached reading.
-    const { value, asOf } = cached.value.length > 0 ? cached : await this.#chosenViews({ ...query, fresh: true });
+    const { value, asOf } = await this.#chosenViews(query);
     const view = value[0]!;
     return dated(asOf, await readExpectations(view, await readDatasetHistory(view.dataset.ledger, view)));
   }
@@ -119,8 +117,6 @@ export class ListingCache {
   /** From the publisher's record of its progress, since the console's role may not read the tables' logs. */
   async tables(dataset: Dataset, { fresh }: ListingQuery): Promise<Dated<PublishedTables>> {
     const { value, asOf } = await this.#chosenViews({ fresh, dataset: dataset.name });
-    // A dataset that is new in the config has no view until the next listing.
-    if (!value[0] && !fresh) return this.tables(dataset, { fresh: true });
     const { stats } = value[0]!;
     if ("error" in stats) throw stats.error;
     const { tables, unpublished_since, publish_error, version, current_version } = stats;
@@ -142,6 +138,8 @@ export class ListingCache {
   /** The view of the chosen dataset, or of all. Throws if one of them could not be read. */
   async #chosenViews({ fresh, dataset }: ListingQuery): Promise<Cached<DatasetView[]>> {
     const { value, asOf } = await this.#views.get(fresh);
+    // A dataset that is new in the config has no view until the next listing.
+    if (dataset && !value.has(dataset) && !fresh) return this.#chosenViews({ dataset, fresh: true });
     const chosen: DatasetView[] = [];
     for (const [name, view] of value) {
       if (dataset && name !== dataset) continue;

@@ -44,24 +44,24 @@ export async function readLoadPage(lists: readonly SourceList[], { offset, limit
     const { name, ledger } = source.view.dataset;
     const history = histories.get(source)!;
     const { receipt, sourceId, version } = history;
-    const reader = ViewReader.of(source.view);
+    const cache = ViewCache.of(source.view);
     return {
       dataset: name,
       version,
       id: jobId(sourceId, version),
       key: keys.get(source) ?? (await readKey(source)),
-      status: (await reader.readStates(version)).statusOf(history),
+      status: (await cache.readStates(version)).statusOf(history),
       at: isoTime(source.at),
       ...(await readFigures(source, history)),
-      ...(receipt && (await readVisibilityFields(ledger, await reader.readVisibility(), receipt))),
+      ...(receipt && (await readVisibilityFields(ledger, await cache.readVisibility(), receipt))),
     };
   });
   return { total: countSources(lists), offset, limit, items };
 }
 
-/** What only this page needs of a view. Each part goes through all of a version's loads, so it is read once. */
-class ViewReader {
-  static readonly #all = new WeakMap<LedgerView, ViewReader>();
+/** Caches a view's source states and load visibility, since working out either goes through all of a version's loads. */
+class ViewCache {
+  static readonly #all = new WeakMap<LedgerView, ViewCache>();
   readonly #view: LedgerView;
   readonly #states = new Map<number, Promise<SourceStateIndex>>();
   #visibility: Promise<LoadVisibility> | undefined;
@@ -71,8 +71,8 @@ class ViewReader {
     this.#states.set(view.states.version, Promise.resolve(view.states));
   }
 
-  static of(view: LedgerView): ViewReader {
-    return ViewReader.#all.get(view) ?? ViewReader.#all.set(view, new ViewReader(view)).get(view)!;
+  static of(view: LedgerView): ViewCache {
+    return ViewCache.#all.get(view) ?? ViewCache.#all.set(view, new ViewCache(view)).get(view)!;
   }
 
   readStates(version: number): Promise<SourceStateIndex> {
@@ -87,7 +87,7 @@ class ViewReader {
   }
 }
 
-/** After a reload, these are the reload's. */
+/** A load that has been reloaded shows the hash and the counts of the reload. */
 async function readFigures(
   { view: { dataset, states }, records }: ListedSource,
   { receipt }: SourceHistory,

@@ -1,5 +1,5 @@
 /** Pages of dead letters and audit rows. Only the items on the requested page are read from storage. */
-import { Readable } from "node:stream";
+import pLimit from "p-limit";
 import { UsageError } from "#contract";
 import type { AuditRow } from "#convert/rejects";
 import type { Dataset } from "#dataset";
@@ -49,11 +49,14 @@ export async function readDeadLetterPage(
     datasets: [...new Set(letters.map(({ dataset }) => dataset.name))].sort(),
     last_failed_at: isoTime(letters[0]!.failedAt),
   }));
-  const page = await readPage(query.code ? (byCode.get(query.code) ?? []) : newestFirst, query, async (ref) => {
+  const { offset, limit } = query;
+  const chosen = query.code ? (byCode.get(query.code) ?? []) : newestFirst;
+  const items = await pLimit(16).map(chosen.slice(offset, offset + limit), async (ref) => {
     const letter = await readListed(ref);
     return { ...summarise(letter), key: letter.job.source.key, corrected: letter.corrected };
   });
-  return { ...page, causes: causes.sort((a, b) => b.count - a.count || a.code.localeCompare(b.code)) };
+  causes.sort((a, b) => b.count - a.count || a.code.localeCompare(b.code));
+  return { total: chosen.length, offset, limit, items, causes };
 }
 
 export async function readAuditPage({ ledger }: Dataset, ref: LoadRef, { offset, limit }: Paging): Promise<AuditPage> {
@@ -62,19 +65,4 @@ export async function readAuditPage({ ledger }: Dataset, ref: LoadRef, { offset,
   const audit = await openAudit(ledger.store, ledger.layout.audit(ref));
   if (!audit) throw new UsageError("This load has no audit: it needed none, or it has expired or been deleted.");
   return { total: audit.length, offset, limit, items: await audit.rows(offset, offset + limit) };
-}
-
-/** An offset past the end, as can happen after a replay, gives an empty page. */
-async function readPage<Listed, Item>(
-  all: readonly Listed[],
-  { offset, limit }: Paging,
-  read: (listed: Listed) => Promise<Item>,
-): Promise<Page<Item>> {
-  const onPage = all.slice(offset, offset + limit);
-  return {
-    total: all.length,
-    offset,
-    limit,
-    items: await Readable.from(onPage).map(read, { concurrency: 16 }).toArray(),
-  };
 }

@@ -21,7 +21,7 @@ export type ListedSource = Pick<SourceList, "view" | "records"> & { readonly at:
 
 export const LOADED = OUTCOMES.indexOf("loaded");
 
-/** Views share their records for as long as the index is unchanged. */
+/** Keyed by the records, which are the same object for as long as the index is unchanged. */
 const allSources = new WeakMap<VersionRecords, Pick<SourceList, "rows" | "refused">>();
 
 /** A list for each version that has any record. */

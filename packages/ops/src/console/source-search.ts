@@ -12,7 +12,7 @@ import {
 import { type Abortable, StoreError } from "#store";
 import type { SourceList } from "./source-list.ts";
 
-/** Where the key of a source may be found while the index has only its record's name. */
+/** The names in the input and the archive, which a search falls back on while the index lacks some sources' keys. */
 export interface StoredNames {
   readonly inputKeys: readonly string[];
   /** By source id, the ends of its files' names in the archive. */
