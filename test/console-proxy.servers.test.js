@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { startConsole } from "./support/console.js";
 import { workspace } from "./support/headrace.js";
 import { describeWithServers, freshBucket, s3 } from "./support/servers.js";
-import { ticketsContract, ticketsProject } from "./support/tickets.js";
+import { ticketsProject } from "./support/tickets.js";
 import { PROXY_HOST, startTlsProxy } from "./support/tls-proxy.js";
 
 /** Calls the API through the proxy, as a page from it would. This uses `node:https`, since `fetch` takes no certificate. */
@@ -27,23 +27,28 @@ async function send({ url, cert }, path, { body, ...headers }) {
 }
 
 describeWithServers("the console on S3, behind a TLS proxy", () => {
-  test("signs in, shows the tables and loads, writes and downloads, whichever Host the proxy sends", async () => {
+  test("explains and replays a dead letter, shows the tables and loads, and downloads, whichever Host the proxy sends", async () => {
     const Bucket = await freshBucket({ versioned: true });
     await s3.putObject({ Bucket, Key: "in/März/a.csv", Body: "id,status\n1,open\n2,held\n" });
-    const project = workspace({
-      ...ticketsProject({ input: `s3://${Bucket}/in`, output: `s3://${Bucket}/out` }),
-      "tickets.yaml": ticketsContract({ max_bad: 1 }),
-    });
+    const output = `s3://${Bucket}/out`;
+    const dataset = { contract: "tickets.yaml", input: `s3://${Bucket}/in` };
+    // The tables are left for the console's replay to create.
+    const project = workspace(ticketsProject({ output, datasets: [{ ...dataset, publish: false }] }));
     await project.headrace("run");
+    project.write(ticketsProject({ output, datasets: [dataset] }));
     const { url, token } = await startConsole(project, ["--no-queue", "--allow-host", PROXY_HOST]);
     const proxy = await startTlsProxy(url);
     const api = (path, options) => send(proxy, path, { authorization: `Bearer ${token}`, ...options });
 
-    expect(await api("/datasets/tickets/tables")).toMatchObject({
+    const [{ id }] = (await api("/dead-letters")).items;
+    expect((await api(`/dead-letters/${id}`)).problems).toMatchObject([{ excerpt: { marked: "held" } }]);
+    const replayed = await api("/dead-letters/replay", { body: { ids: [id], max_bad: "1" } });
+    expect(replayed).toMatchObject({ outcomes: { loaded: 1 }, warnings: [] });
+    expect(await api("/datasets/tickets/tables?fresh=true")).toMatchObject({
       unpublished_since: null,
       tables: [
-        { table: "tickets", path: `s3://${Bucket}/out/tickets/tables/tickets`, version: 0, rows: 1 },
-        { table: "loads", path: `s3://${Bucket}/out/tickets/loads`, version: 0, rows: 1 },
+        { table: "tickets", path: `${output}/tickets/tables/tickets`, version: 0, rows: 1 },
+        { table: "loads", path: `${output}/tickets/loads`, version: 0, rows: 1 },
       ],
     });
     const { items } = await api(`/loads?q=${encodeURIComponent("märz")}`);
@@ -60,7 +65,7 @@ describeWithServers("the console on S3, behind a TLS proxy", () => {
       const path = `/datasets/tickets/${action}`;
       expect(await api(path, { body: {}, origin: "https://other.test" })).toMatchObject({ http: 403 });
       expect(await api(path, { body: {} })).toMatchObject({ changed: true });
-      expect((await api(`/datasets/tickets/rejects?of=${items[0].id}`)).text).toContain(",2,held");
     }
+    expect((await api(`/datasets/tickets/rejects?of=${id}`)).text).toContain(",2,held");
   });
 });
