@@ -1,6 +1,8 @@
 // Finds faults in objects that are each valid, but that a cluster or an operator would silently fail to connect.
 import assert from "node:assert/strict";
 
+const queueOf = (key) => key.slice(0, key.lastIndexOf(":"));
+
 export function checkWiring(objects, title) {
   const ofKind = (...kinds) => objects.filter(({ kind }) => kinds.includes(kind));
   const containers = ofKind("Deployment", "CronJob").flatMap(
@@ -23,6 +25,7 @@ export function checkWiring(objects, title) {
     for (const { name, type, metadata } of spec.triggers) {
       const { databaseIndex = "none" } = metadata;
       check(databaseIndex === env.HEADRACE_AUTOSCALER_DATABASE, `the pods are not told the database of ${name}`);
+      check(queueOf(metadata.listName) === queueOf(env.HEADRACE_AUTOSCALER_KEY), `${name} counts another queue`);
       check(type === (usesSentinel ? "redis-sentinel" : "redis"), `${name} does not find Redis as the pods do`);
     }
   }

@@ -32,7 +32,7 @@ spec:
             - name: AWS_SECRET_ACCESS_KEY
               valueFrom: { secretKeyRef: { name: headrace, key: worker-secret-key, optional: true } }
       volumes:
-        # This holds the Parquet files and key indexes of loads in progress. Sources are never copied to disk.
+        # This holds the Parquet files and key indexes of loads in progress, and sources that cannot be streamed.
         - { name: scratch, emptyDir: { sizeLimit: 20Gi } }
 ---
 apiVersion: policy/v1

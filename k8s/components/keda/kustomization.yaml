@@ -9,7 +9,8 @@ patches:
   - target: { kind: Deployment, name: headrace-worker }
     patch: '[{ "op": "remove", "path": "/spec/replicas" }]'
 
-# The pods are told what KEDA watches, and refuse to start if their own queue is elsewhere.
+# The first trigger's database and queue are copied to the other triggers, and to the pods. A pod refuses to start if its
+# own queue is elsewhere.
 replacements:
   - source: { kind: ScaledObject, fieldPath: spec.triggers.0.metadata.databaseIndex }
     targets:
@@ -17,6 +18,16 @@ replacements:
         fieldPaths: [spec.triggers.*.metadata.databaseIndex]
       - select: { kind: ConfigMap, name: headrace-env }
         fieldPaths: [data.HEADRACE_AUTOSCALER_DATABASE]
+  - source: { kind: ScaledObject, fieldPath: spec.triggers.0.metadata.listName, options: { delimiter: ":", index: 0 } }
+    targets:
+      - select: { kind: ScaledObject }
+        fieldPaths: [spec.triggers.*.metadata.listName]
+        options: { delimiter: ":", index: 0 }
+  - source: { kind: ScaledObject, fieldPath: spec.triggers.0.metadata.listName, options: { delimiter: ":", index: 1 } }
+    targets:
+      - select: { kind: ScaledObject }
+        fieldPaths: [spec.triggers.*.metadata.listName]
+        options: { delimiter: ":", index: 1 }
   - source: { kind: ScaledObject, fieldPath: spec.triggers.0.metadata.listName }
     targets:
       - select: { kind: ConfigMap, name: headrace-env }

@@ -12,8 +12,8 @@ spec:
     scalingModifiers:
       formula: waiting + returned + delayed + active
       target: "8" # jobs per worker
-  # KEDA's Redis list trigger also reads the size of a sorted set. These keys assume the default queue.name.
-  # KEDA takes the database only from here. If redis-url names another, set it in the first trigger: the others follow.
+  # KEDA's Redis list trigger also reads the size of a sorted set. It takes the database only from here.
+  # For another database or queue.name, change the first trigger in this file: the others follow.
   triggers:
     - name: waiting
       type: redis
