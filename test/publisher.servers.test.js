@@ -25,8 +25,8 @@ describeWithServers("requests for a pass", () => {
     }
     await Promise.all(["slow", "broken", "quick"].map(flood));
     expect(await queues.depth()).toBe(0);
-    const stops = [1, 2].map(() => takePublishRequests(queues, { pass, concurrency: 1, emit() {} }));
-    onTestFinished(() => Promise.all(stops.map((stop) => stop())));
+    const takers = [1, 2].map(() => takePublishRequests(queues, { pass, concurrency: 1, emit() {} }));
+    onTestFinished(() => Promise.all(takers.map(({ stop }) => stop())));
 
     const waiting = async () =>
       (await requests.queue.getJobs(["waiting", "delayed", "active"])).map((job) => `${job.name} ${job.attemptsMade}`);
@@ -76,8 +76,8 @@ describeWithServers("publish --every", () => {
     expect(logs.filter(({ event }) => event === "queue_error")).toEqual([]);
   });
 
-  test.each(["has no queue", "has lost Redis"])("polls if it %s", async (situation) => {
-    const redis = situation === "has lost Redis" ? await privateRedis() : undefined;
+  test.each(["has no queue", "has lost Redis", "may not wait for jobs"])("polls if it %s", async (situation) => {
+    const redis = situation === "has no queue" ? undefined : await privateRedis();
     const { folder, headrace, write } = workspace(project(redis && { url: redis.url }));
     const config = await readConfig(`${folder}/headrace.yaml`, {});
     const [events, tables, stopper] = [[], [], new AbortController()];
@@ -92,7 +92,8 @@ describeWithServers("publish --every", () => {
     });
     onTestFinished(() => (stopper.abort(), done));
     await expect.poll(() => events[0], POLLING).toMatchObject({ event: "publisher_started" });
-    await redis?.kill();
+    if (situation === "has lost Redis") await redis.kill();
+    else if (redis) await connectRedis(redis.url).acl("SETUSER", "default", "-@blocking");
 
     const datasets = [{ contract: "tickets.yaml", input: "in/tickets", publish: false }];
     write({ "quiet.yaml": { output: "out", datasets } });

@@ -1,7 +1,8 @@
 /**
  * The publisher process: keeps the datasets' Delta tables up to date. With a queue, it makes a pass when a worker asks for
- * one, and asks for one itself at each interval, in case a request was lost. Without a queue, or while Redis is down, it
- * makes its own pass at each interval. Any number may run, and the tables are right whatever Redis does.
+ * one, and asks for one itself at each interval, in case a request was lost. Without a queue, or while Redis is down or
+ * refuses it jobs, it makes its own pass at each interval. Any number may run, and the tables are right whatever Redis
+ * does.
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Config, UsageError } from "#contract";
@@ -40,7 +41,7 @@ export async function runPublisher(config: Config, options: PublisherOptions): P
   async function keepPublishing(dataset: string): Promise<never> {
     for (let failures = 0; ; ) {
       const startedAt = performance.now();
-      const isRequested = await queues?.publishRequests.add(dataset);
+      const isRequested = !requests?.isBlocked() && (await queues?.publishRequests.add(dataset));
       failures = !isRequested && (await passes.run(dataset)) === "failed" ? failures + 1 : 0;
       const rest = startedAt + everyMs - performance.now();
       await sleep(Math.max(rest, failures && backoff(config.queue.backoffMs, failures)), undefined, { signal });
@@ -50,7 +51,7 @@ export async function runPublisher(config: Config, options: PublisherOptions): P
   // Workers may ask for a dataset that this config does not publish. Any publisher that does will ask again.
   const published = new Set(config.datasets.filter(({ publish }) => publish).map(({ name }) => name));
   const pass: Passes["run"] = async (dataset) => (published.has(dataset) ? passes.run(dataset) : "done");
-  const stopTaking = queues && takePublishRequests(queues, { pass, concurrency, emit });
+  const requests = queues && takePublishRequests(queues, { pass, concurrency, emit });
   emit({ event: "publisher_started", redis: queues?.address ?? null, concurrency });
 
   // These end by rejecting, once the signal has been aborted.
@@ -58,6 +59,6 @@ export async function runPublisher(config: Config, options: PublisherOptions): P
   if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
   emit({ event: "publisher_stopping" });
   const idle = passes.stop(options.graceMs);
-  await Promise.all([idle, stopTaking?.(idle)]);
+  await Promise.all([idle, requests?.stop(idle)]);
   queues?.close();
 }

@@ -2,7 +2,14 @@ import { Redis, type RedisOptions } from "ioredis";
 import { checkRedisUrl, checkSentinelUrls, type QueueConfig, UsageError } from "#contract";
 import type { Abortable } from "#store";
 import type { Emit } from "#telemetry";
-import { addressOptions, reconnectOnError, SENTINEL_TIMEOUT_MS, sentinelOptions, watchRole } from "./failover.ts";
+import {
+  addressOptions,
+  keepDatabase,
+  reconnectOnError,
+  SENTINEL_TIMEOUT_MS,
+  sentinelOptions,
+  watchRole,
+} from "./failover.ts";
 import { keyPrefix, whyRefused, whyUnfit, whyUnhealthy } from "./server-checks.ts";
 import { untilAborted } from "./until-aborted.ts";
 
@@ -68,6 +75,7 @@ export async function connect(
     throw explain(error as Error, url, settings);
   }
   hasStarted = true;
+  keepDatabase(redis);
   watchRole(redis);
   reportOutages(redis, addressOf(url), emit);
   return redis;

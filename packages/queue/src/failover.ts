@@ -57,6 +57,16 @@ export function sentinelOptions(url: string, sentinelUrls: readonly string[]): R
   };
 }
 
+/**
+ * If `SELECT` is refused while reconnecting, ioredis carries on in database 0, where a worker would be ready and see no
+ * jobs. So this reconnects until the database is granted.
+ */
+export function keepDatabase(redis: Redis): void {
+  redis.on("error", (error: Error & { command?: { name: string } }) => {
+    if (error.command?.name === "select") redis.disconnect(true);
+  });
+}
+
 /** A process that is idle or only reads, as the monitor does, gets no error from a replica. So it has to ask. */
 export function watchRole(redis: Redis): void {
   async function checkRole(): Promise<void> {

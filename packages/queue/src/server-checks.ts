@@ -65,8 +65,9 @@ export function whyRefused(error: NodeJS.ErrnoException, settings: QueueConfig):
     );
   }
   if (/unknown command .select/i.test(reply)) return IS_SENTINEL;
-  if (/unknown command .eval/i.test(reply))
+  if (/unknown command .eval/i.test(reply)) {
     return "runs no Lua scripts, which the queue needs. Enable EVAL and EVALSHA.";
+  }
   return `refused a command (${reply}).`;
 }
 

@@ -55,6 +55,7 @@ describeWithServers("after a failover behind one address", () => {
 
     await demote();
     vi.advanceTimersByTime(5000);
+    await expect.poll(allOutages, POLLING).toEqual([["redis_lost"], ["redis_lost"]]);
     const connectionsAfterRetries = proxy.connections + 9;
     await vi.waitUntil(() => proxy.connections >= connectionsAfterRetries, { ...POLLING, interval: 20 });
     expect(allOutages()).toEqual([["redis_lost"], ["redis_lost"]]);

@@ -1,13 +1,20 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { readConfig } from "#contract/parse";
+import { openDatasets } from "#dataset";
+import { statusDespiteRedis } from "#ops/status";
 import { checkRedis, takePublishRequests } from "#queue";
 import { serveMetrics } from "#telemetry/metrics";
+import { workspace } from "../../../test/support/headrace.js";
 import { connectRedis, describeWithServers, freePort } from "../../../test/support/servers.js";
+import { ticketsProject } from "../../../test/support/tickets.js";
 import { redisWith, startRedisProxy } from "./redis-servers.js";
 import { drain, enqueue, failure, LOADED, openQueues, settingsFor, startWorker } from "./support.js";
 
 const GUIDE = fs.readFileSync(new URL("../../../docs/deploy.md", import.meta.url), "utf8");
 const ACL = /ACL SETUSER headrace on '>PASSWORD' '(.+)' \\\s+(.+)/.exec(GUIDE).slice(1).join(" ");
+
+const POLLING = { timeout: 100_000 };
 
 const check = (url) => checkRedis(settingsFor({ url, name: "headrace" }));
 
@@ -20,6 +27,17 @@ async function redisWithUser() {
   await setRules();
   const settings = settingsFor({ url: `${url.replace("//", "//headrace:hunter2@")}/1`, name: "headrace" });
   return { admin, setRules, settings };
+}
+
+async function serveHealth(role) {
+  const port = await freePort();
+  const metrics = await serveMetrics({ role, datasets: [], host: "127.0.0.1", port }, () => {});
+  const get = (path) => fetch(`http://127.0.0.1:${port}${path}`);
+  const health = async () => ({
+    readyz: (await get("/readyz")).status,
+    redisUp: Number(/^headrace_redis_up (.)/m.exec(await (await get("/metrics")).text())[1]),
+  });
+  return { ...metrics, health };
 }
 
 describeWithServers("the check of a server", () => {
@@ -78,7 +96,7 @@ describeWithServers("a user with the documented ACL", () => {
     const published = Promise.withResolvers();
     const pass = async (dataset) => (published.resolve(dataset), "done");
     await queues.publishRequests.add("tickets");
-    const stop = takePublishRequests(queues, { pass, concurrency: 1, emit: () => {} });
+    const { stop } = takePublishRequests(queues, { pass, concurrency: 1, emit: () => {} });
     expect(await published.promise).toBe("tickets");
     await stop();
     // Redis 6 counts all of CLIENT as dangerous. ioredis uses it only to name its connections, and ignores a refusal.
@@ -88,16 +106,42 @@ describeWithServers("a user with the documented ACL", () => {
 
   test.each(["-@scripting", "-@blocking"])("has a worker that is not ready while it has %s", async (rule) => {
     const { setRules, settings } = await redisWithUser();
-    const port = await freePort();
-    const metrics = await serveMetrics({ role: "worker", datasets: [], host: "127.0.0.1", port }, () => {});
-    const readiness = async () => (await fetch(`http://127.0.0.1:${port}/readyz`)).status;
-    const worker = await startWorker(settings, async () => LOADED, { emit: (event) => metrics.emit(event) });
-    expect(await readiness()).toBe(200);
+    const { emit, health } = await serveHealth("worker");
+    const worker = await startWorker(settings, async () => LOADED, { emit });
+    expect(await health()).toEqual({ readyz: 200, redisUp: 1 });
     await setRules(rule);
-    await expect.poll(readiness, { timeout: 60_000 }).toBe(503);
+    await expect.poll(health, POLLING).toEqual({ readyz: 503, redisUp: 0 });
     await setRules();
     await enqueue(worker.queues, ["a"]);
-    await expect.poll(readiness, { timeout: 60_000 }).toBe(200);
+    await expect.poll(health, POLLING).toEqual({ readyz: 200, redisUp: 1 });
     await worker.stop();
+  });
+
+  test("has a monitor that reports Redis as down while it may not read the queue", async () => {
+    const { setRules, settings } = await redisWithUser();
+    const { emit, report, health } = await serveHealth("monitor");
+    const config = await readConfig(`${workspace({ ...ticketsProject(), "in/.keep": "" }).folder}/headrace.yaml`, {});
+    const context = { datasets: await openDatasets(config), queues: await openQueues(settings, emit) };
+    async function monitor() {
+      report(await statusDespiteRedis(context, { emit, signal: new AbortController().signal }));
+      return health();
+    }
+    await setRules("-@scripting");
+    expect(await monitor()).toEqual({ readyz: 200, redisUp: 0 });
+    await setRules();
+    expect(await monitor()).toEqual({ readyz: 200, redisUp: 1 });
+  });
+
+  test("stays out of database 0 if it may not select its own when it reconnects", async () => {
+    const { admin, setRules, settings } = await redisWithUser();
+    const queues = await openQueues(settings);
+    await queues.depth();
+    await setRules("-select");
+    const refused = new Promise((resolve) => queues.redis.on("error", ({ command }) => command && resolve()));
+    await admin.client("KILL", "USER", "headrace");
+    await refused;
+    await setRules();
+    await enqueue(queues, ["a"]);
+    expect((await admin.info("keyspace")).match(/^db\d+/gm)).toEqual(["db1"]);
   });
 });

@@ -93,9 +93,9 @@ export function describeEvent(event: TelemetryEvent): [level: Exclude<LogLevel, 
     case "worker_started":
       return ["info", "worker started"];
     case "worker_blocked":
-      return ["warn", "Redis refuses to give this worker jobs"];
+      return ["warn", "Redis refuses to give this process jobs"];
     case "worker_unblocked":
-      return ["info", "Redis gives this worker jobs again"];
+      return ["info", "Redis gives this process jobs again"];
     case "worker_stopping":
       return ["info", "worker stopping"];
   }

@@ -28,14 +28,17 @@ export async function serveMetrics({ role, datasets, host, port }: MetricsOption
   let working = false;
   let connected = true;
   let blocked = false;
+  let hasQueueError = false;
+  /** Whether Redis failed the latest report. A process without a queue also has no counts from it, but no error. */
+  let unread = false;
 
   collectDefaultMetrics({ register: registry });
   new Gauge({
     name: "headrace_redis_up",
-    help: "0 from the loss of the connection to Redis until it is back.",
+    help: "0 while Redis is unreachable, or refuses to give this process jobs or counts.",
     registers: [registry],
     collect() {
-      this.set(Number(connected));
+      this.set(Number(connected && !blocked && !unread));
     },
   });
   if (role === "producer" || role === "monitor") registerDatasetGauges(registry, () => reports);
@@ -48,12 +51,8 @@ export async function serveMetrics({ role, datasets, host, port }: MetricsOption
   const count = registerCounters[role]?.(registry, datasets);
 
   // A monitor and a publisher go on working without Redis, so they stay ready.
-  await listen(
-    host,
-    port,
-    registry,
-    () => working && !blocked && (connected || role === "monitor" || role === "publisher"),
-  );
+  const needsRedis = role === "worker" || role === "producer";
+  await listen(host, port, registry, () => working && (!needsRedis || (connected && !blocked)));
   return {
     emit(event) {
       if (event.event === "worker_started" || event.event === "worker_stopping") {
@@ -67,12 +66,16 @@ export async function serveMetrics({ role, datasets, host, port }: MetricsOption
         working = true;
       } else if (event.event === "redis_lost" || event.event === "redis_restored") {
         connected = event.event === "redis_restored";
+      } else if (event.event === "queue_error") {
+        hasQueueError = true;
       }
       count?.(event);
       next(event);
     },
     report(latest) {
       reports = latest;
+      unread = hasQueueError && latest.some((report) => !("error" in report) && report.queued === null);
+      hasQueueError = false;
       working = true;
     },
   };
