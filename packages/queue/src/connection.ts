@@ -45,7 +45,6 @@ export async function connect(
   // only when they are used.
   checkRedisUrl(url, "REDIS_URL");
   if (sentinels) checkSentinelUrls(sentinels, "REDIS_SENTINELS");
-  checkAutoscaler(settings);
 
   let hasStarted = false;
   const redis = new Redis(url, {
@@ -61,6 +60,7 @@ export async function connect(
     ...options,
   });
   try {
+    checkAutoscaler(settings, redis.options.db ?? 0);
     const starting = startUp(redis, START_UP_MS + (sentinels?.length ?? 0) * SENTINEL_TIMEOUT_MS, async () => {
       refuseIf(whyUnfit(await redis.info()), url);
       // This fails for a user who may not run scripts, and on a cluster node that does not have the queue's keys.
@@ -101,9 +101,8 @@ function probeKey(settings: QueueConfig): string {
 }
 
 /** An autoscaler that counts another queue's jobs sees none, and would keep the workers at zero with no error. */
-function checkAutoscaler(settings: QueueConfig): void {
-  const { autoscaler, url, name } = settings;
-  const database = Number(new URL(url).pathname.slice(1));
+function checkAutoscaler(settings: QueueConfig, database: number): void {
+  const { autoscaler, name } = settings;
   const keys = `${keyPrefix(settings)}:${name}:`;
   if (!autoscaler || (autoscaler.database === database && autoscaler.key.startsWith(keys))) return;
   throw new UsageError(

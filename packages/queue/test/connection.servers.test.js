@@ -48,6 +48,7 @@ describeWithServers("connecting", () => {
     const autoscaler = { database: 2, key: "{feeds}:feeds:prioritized" };
     const openScaled = (path, name) => openQueues(settingsFor({ url: url + path, name, autoscaler }));
     await expect(openScaled("", "feeds")).rejects.toThrow(/in database 2, but .* in database 0/);
+    await expect(openScaled("?db=3", "feeds")).rejects.toThrow(/in database 2, but .* in database 3/);
     await expect(openScaled("/2", "other")).rejects.toThrow("the jobs are under {other}:other:");
     expect(await (await openScaled("/2", "feeds")).depth()).toBe(0);
   });
