@@ -26,7 +26,7 @@ describeWithServers("requests for a pass", () => {
     await Promise.all(["slow", "broken", "quick"].map(flood));
     expect(await queues.depth()).toBe(0);
     const takers = [1, 2].map(() => takePublishRequests(queues, { pass, concurrency: 1, emit() {} }));
-    onTestFinished(() => Promise.all(takers.map(({ stop }) => stop())));
+    onTestFinished(() => Promise.all(takers.map((taker) => taker.stop())));
 
     const waiting = async () =>
       (await requests.queue.getJobs(["waiting", "delayed", "active"])).map((job) => `${job.name} ${job.attemptsMade}`);

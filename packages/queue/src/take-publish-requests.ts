@@ -15,9 +15,9 @@ export interface PublishWorkOptions {
 
 export interface RequestTaker {
   /** True while Redis refuses to hand out requests, although it may still accept them. */
-  isBlocked(): boolean;
+  readonly isBlocked: () => boolean;
   /** Takes no more requests. It resolves once the passes have ended, as `idle` tells, and Redis has heard of it. */
-  stop(idle: Promise<unknown>): Promise<void>;
+  readonly stop: (idle: Promise<unknown>) => Promise<void>;
 }
 
 const DECLINED_DELAY_MS = 500;

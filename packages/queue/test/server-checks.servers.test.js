@@ -37,7 +37,7 @@ async function serveHealth(role) {
     readyz: (await get("/readyz")).status,
     redisUp: Number(/^headrace_redis_up (.)/m.exec(await (await get("/metrics")).text())[1]),
   });
-  return { ...metrics, health };
+  return { emit: (event) => metrics.emit(event), report: (reports) => metrics.report(reports), health };
 }
 
 describeWithServers("the check of a server", () => {
@@ -96,9 +96,9 @@ describeWithServers("a user with the documented ACL", () => {
     const published = Promise.withResolvers();
     const pass = async (dataset) => (published.resolve(dataset), "done");
     await queues.publishRequests.add("tickets");
-    const { stop } = takePublishRequests(queues, { pass, concurrency: 1, emit: () => {} });
+    const taker = takePublishRequests(queues, { pass, concurrency: 1, emit: () => {} });
     expect(await published.promise).toBe("tickets");
-    await stop();
+    await taker.stop();
     // Redis 6 counts all of CLIENT as dangerous. ioredis uses it only to name its connections, and ignores a refusal.
     const denied = (await admin.call("acl", "log")).map((entry) => entry[entry.indexOf("object") + 1]);
     expect(denied.filter((command) => command !== "client")).toEqual([]);
