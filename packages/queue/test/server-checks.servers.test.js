@@ -11,7 +11,7 @@ import { ticketsProject } from "../../../test/support/tickets.js";
 import { redisWith, startRedisProxy } from "./redis-servers.js";
 import { drain, enqueue, failure, LOADED, openQueues, settingsFor, startWorker } from "./support.js";
 
-const GUIDE = fs.readFileSync(new URL("../../../docs/deploy.md", import.meta.url), "utf8");
+const GUIDE = fs.readFileSync(new URL("../../../docs/servers.md", import.meta.url), "utf8");
 const ACL = /ACL SETUSER headrace on '>PASSWORD' '(.+)' \\\s+(.+)/.exec(GUIDE).slice(1).join(" ");
 
 const POLLING = { timeout: 100_000 };
