@@ -11,8 +11,6 @@ export const MANY_COLUMNS = 1000;
 const COLLECT_EVERY_DECODED_BYTES = 24_000_000;
 
 let uncollectedBytes = 0;
-/** The lowest reading of memory outside the heap since the last collection. Growth above it may be garbage. */
-let leastExternalBytes = 0;
 let decodedBytes = 0;
 
 /**
@@ -25,11 +23,6 @@ export function noteGarbage(bytes: number): void {
   uncollectedBytes += bytes;
   if (uncollectedBytes < COLLECT_EVERY_BYTES) return;
   uncollectedBytes = 0;
-  // A file in a folder is read into one buffer again and again, and leaves nothing to free.
-  const external = getHeapStatistics().external_memory;
-  leastExternalBytes = Math.min(leastExternalBytes, external);
-  if (external - leastExternalBytes < COLLECT_EVERY_BYTES) return;
-  leastExternalBytes = external;
   globalThis.gc?.({ type: "minor" });
 }
 

@@ -91,6 +91,7 @@ async function* readWithinLimits(
   const isCompressed = (declared ?? found) !== null;
   const knownSize = isCompressed ? 0 : (opened.size ?? 0);
   let size = 0;
+  let lastBuffer: ArrayBufferLike | undefined;
   for await (const chunk of bytes) {
     size += chunk.length;
     const stored = isCompressed ? progress.stored : size;
@@ -98,7 +99,9 @@ async function* readWithinLimits(
     file.sharedSize?.check(size);
     await file.sharedSize?.checkAhead();
     yield { chunk, size, stored };
-    noteGarbage(chunk.length);
+    // A file in a folder is read into one buffer again and again, and leaves nothing to free.
+    if (chunk.buffer !== lastBuffer) noteGarbage(chunk.length);
+    lastBuffer = chunk.buffer;
   }
 }
 
