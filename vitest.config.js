@@ -12,12 +12,18 @@ const needServers = named("*.servers.test.js");
 /** These only compute, so their files share a process, and with it the modules that it has loaded and compiled. */
 const units = ["packages/{contract,convert,draft,parquet}/test/**/*.test.js"];
 
-/** These take a minute or more. Started last, one of them would leave the other cores idle. */
-const LONGEST = /\/(?:stories|chaos|kubernetes|fleet)\.servers\.test\.js$/;
+/** The files start in this order, and then the short ones. Started last, a long file would leave the other cores idle. */
+const ORDER = [
+  /\/(?:stories|chaos|kubernetes|fleet)\.servers\.test\.js$/,
+  /\/(?:deliveries|delivery-histories|earlier-stores|faults|fixed-rejects|folder|tables)\.test\.js$/,
+  /\.servers\.test\.js$/,
+  /\/packages\/(?:contract|convert|draft|parquet)\//,
+  /./,
+];
 
 class LongestFirst extends BaseSequencer {
   async sort(files) {
-    const rank = ({ moduleId }) => (LONGEST.test(moduleId) ? 0 : moduleId.includes(".servers.") ? 1 : 2);
+    const rank = ({ moduleId }) => ORDER.findIndex((pattern) => pattern.test(moduleId));
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }

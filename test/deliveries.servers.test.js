@@ -8,7 +8,8 @@ import { describeWithServers, freshBucket, s3, startS3Proxy } from "./support/se
 import { sampleOf } from "./support/thorough.js";
 
 describeWithServers("with two workers on a versioned bucket", () => {
-  sampleOf(() => deliveriesSuite(bucketFleetDriver), ["a late or repeated snapshot"]);
+  // The chaos test sends such a fleet its files in every run.
+  sampleOf(() => deliveriesSuite(bucketFleetDriver), []);
 });
 
 describeWithServers("with two workers on folders", () => {

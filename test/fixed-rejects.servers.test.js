@@ -4,5 +4,6 @@ import { describeWithServers } from "./support/servers.js";
 import { sampleOf } from "./support/thorough.js";
 
 describeWithServers("with two workers on a versioned bucket", () => {
-  sampleOf(() => fixedRejectsSuite(bucketFleetDriver), ["its fixes can be fixed"]);
+  // parquet.servers.test.js loads fixed rejects from a bucket in every run.
+  sampleOf(() => fixedRejectsSuite(bucketFleetDriver), []);
 });

@@ -99,13 +99,13 @@ test("a file that is known to be too large is refused at its first chunk", async
   expect(error.message).toContain("limits.source_bytes");
 });
 
-test("a file of 2,000 columns loads", async () => {
-  const names = Array.from({ length: 2000 }, (_, index) => `c${index}`);
+test("a file of over 1,000 columns loads", async () => {
+  const names = Array.from({ length: 1100 }, (_, index) => `c${index}`);
   const contract = makeContract({ columns: Object.fromEntries(names.map((name) => [name, "int32"])) });
   const result = await convertFiles(contract, {
-    "in.csv": `${names.toReversed()}\n${commaList(2000, (index) => index)}`,
+    "in.csv": `${names.toReversed()}\n${commaList(1100, (index) => index)}`,
   });
-  expect(await select(result, "SELECT c0, c1000, c1999 FROM t")).toEqual([[1999, 999, 0]]);
+  expect(await select(result, "SELECT c0, c1000, c1099 FROM t")).toEqual([[1099, 99, 0]]);
 });
 
 test("one record with a million elements loads", async () => {

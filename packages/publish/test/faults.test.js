@@ -30,7 +30,7 @@ describe.for(Object.keys(FEEDS))("%s has the rows of some state in every version
   test("wherever a publisher pauses while another finishes", options, async () => {
     for (const [index, request] of feed.requests.entries()) {
       // A merge costs four times as much, and its other requests are those of an append or read what never changes.
-      if (name === "a merge" && !request.key.includes("/_delta_log/") && !isThorough) continue;
+      if (name === "a merge" && !(request.key.includes("/_delta_log/") && isWrite(request)) && !isThorough) continue;
       for (const meanwhile of choose(changes, index)) {
         const scenario = await feed.start(meanwhile);
         await scenario.verify(`${await scenario.pauseAt(index)} is held during ${meanwhile ?? "nothing"}`);

@@ -62,10 +62,10 @@ describeWithServers("delta-rs finds the current rows", () => {
     await expectInDeltaRs(await scenario.verify(await scenario.failWrite(index, "crash")));
   });
 
-  test("in a bucket", async () => {
+  // In every run, delta-readers.servers.test.js reads each type from a bucket, and tables.servers.test.js a merge.
+  test.runIf(isThorough)("in a bucket", async () => {
     const root = `s3://${await freshBucket({ versioned: true })}`;
-    // delta-readers.servers.test.js reads every type from a bucket.
-    if (isThorough) await expectExactValues(TYPE_STORIES[0], root);
+    await expectExactValues(TYPE_STORIES[0], root);
     const steps = [
       { deliver: { "1.ndjson": changes("a,1,p b,1,p c,1,p"), "2.ndjson": changes("a,2,q b,2") } },
       { deliver: { "3.ndjson": changes("c,2") }, retract: "2.ndjson", rows: merged("a,p b,p") },
