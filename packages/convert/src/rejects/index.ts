@@ -144,7 +144,9 @@ export async function* writeRejects(
   const encode = createEncoder(encoding);
   let text = (encoding.startsWith("utf-16") || outgrowsEncoding ? "\uFEFF" : "") + template.start;
   let isFirst = true;
-  for await (const { table, member, record, raw, line, problems } of rejects) {
+
+  /** It is a function of its own so that a huge record's text is garbage as soon as it has been written. */
+  function* write({ table, member, record, raw, line, problems }: Reject): Generator<Uint8Array> {
     const reasons = new Set(
       problems.map(({ column, message }) => (column === null ? message : `${column}: ${message}`)),
     );
@@ -158,12 +160,14 @@ export async function* writeRejects(
     isFirst = false;
     for (const piece of typeof written === "string" ? [written] : written) {
       text += piece;
-      // Some encodings have modes, or join two characters, so a chunk must end in ASCII.
-      if (text.length < 65_536 || !(piece.charCodeAt(piece.length - 1) < 0x80)) continue;
+      // Some encodings have modes, or join two characters, so a chunk must end in ASCII, as a whole record does.
+      if (text.length < 65_536 || !(piece === written || piece.charCodeAt(piece.length - 1) < 0x80)) continue;
       if (text.length >= HUGE_BYTES) collectAll();
       yield encode(text);
       text = "";
     }
   }
+
+  for await (const reject of rejects) for (const chunk of write(reject)) yield chunk;
   yield encode(text + template.end);
 }
