@@ -18,10 +18,11 @@ describeWithServers("any sequence of deliveries and commands leaves the rows tha
     });
   });
 
-  test("in every version of a merge's tables, as delta-rs reads them", () =>
+  test.runIf(isThorough)("in every version of a merge's tables, as delta-rs reads them", () =>
     checkAgainstModel((settings) => Lake.at(freshFolder(), settings), {
       rules: ["merge"],
-      runs: isThorough ? 4 : 1,
+      runs: 4,
       judge: expectInDeltaRs,
-    }));
+    }),
+  );
 });

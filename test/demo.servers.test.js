@@ -4,11 +4,13 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { readConfig } from "#contract/parse";
 import { describeWithServers, redisUrl, s3Env } from "./support/servers.js";
+import { isThorough } from "./support/thorough.js";
 
 const ROOT = join(import.meta.dirname, "..");
 
 describeWithServers("npm run demo:fleet", () => {
-  test("publishes every table of the examples", async () => {
+  // Every run has other tests of the examples, and of a fleet on MinIO.
+  test.runIf(isThorough)("publishes every table of the examples", async () => {
     const env = {
       ...process.env,
       HEADRACE_TEST_REDIS_URL: redisUrl,

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { expect } from "vitest";
 import { readConfig } from "#contract/parse";
 import { openDatasets } from "#dataset";
+import { open } from "#library";
 import { listDeadLetters, summarise } from "#ops/dlq";
 import { sqlRows } from "../../packages/ops/test/query-support.js";
 import { query } from "./duckdb.js";
@@ -31,8 +32,8 @@ export async function openDatasetsIn(folder) {
   return openDatasets(await readConfig(`${folder}/headrace.yaml`, {}));
 }
 
-/** Loads with `run`, between folders. test/support/fleet-driver.js has the other drivers. */
-export function folderDriver({ folder, write, headrace }) {
+/** Loads between folders with the library's `run`, which starts sooner than the command. fleet-driver.js has the others. */
+export function folderDriver({ folder, write }) {
   return {
     root: ".",
     put(key, content, modifiedAt) {
@@ -43,9 +44,11 @@ export function folderDriver({ folder, write, headrace }) {
     putAgain: (key) => write({ [key]: fs.readFileSync(`${folder}/${key}`) }),
     localPath: (url) => url,
     async load() {
-      const { code, lines, stderr } = await headrace("run", "--json");
-      expect(code, stderr).toBe(lines.some(({ status }) => status === "quarantined") ? 1 : 0);
-      return lines;
+      await using headrace = await open(`${folder}/headrace.yaml`);
+      const outcome = await headrace.run().catch((error) => (error.report ? error : Promise.reject(error)));
+      const { files } = outcome.report ?? outcome;
+      expect(outcome.failures ?? []).toHaveLength(files.filter(({ status }) => status === "quarantined").length);
+      return files;
     },
     /** Without a queue, a replay loads in its own process. */
     finishReplay: (lines) => lines,

@@ -23,7 +23,8 @@ describeWithServers("on MinIO", () => {
     ["loads a file under", "source that went", "archives plain", "spares an upload"],
   );
   sampleOf(() => batchSuite(newLake), ["never pairs", "half-archived"]);
-  sampleOf(() => faultSuite(newLake, { thorough: false }), ["at every write"]);
+  // The chaos test injects such faults on MinIO in every run.
+  sampleOf(() => faultSuite(newLake, { thorough: false }), []);
 
   it("takes every version of a key, but none below a delete marker", async () => {
     const lake = await newLake({ contract: { delivery: "append" } });

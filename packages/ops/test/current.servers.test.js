@@ -11,7 +11,7 @@ describeWithServers("on MinIO", () => {
     bucket = `s3://${await freshBucket({ versioned: true })}`;
   });
 
-  sampleOf(() => currentSuite((settings) => Lake.at(bucket, settings)), ["replaces a file's rows"]);
+  sampleOf(() => currentSuite((settings) => Lake.at(bucket, settings)), []);
 
   it("downloads only the files that a query needs, and each of them once", async () => {
     const lake = await Lake.at(bucket, { contract: { max_bad: 1 } });

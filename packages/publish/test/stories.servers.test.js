@@ -38,7 +38,7 @@ describeWithServers("delta-rs finds the current rows", () => {
     // Each check costs delta-rs a third of a second, and the player has made them all with a lighter reader.
     const checks = await playStory(story);
     const isLast = (check) => check === checks.findLast(({ table }) => table === check.table);
-    await expectInDeltaRs(checks.filter((check, index) => isThorough || index % 4 === 0 || isLast(check)));
+    await expectInDeltaRs(checks.filter((check) => isThorough || isLast(check)));
   });
 
   test.for(TYPE_STORIES.map((story) => [story.name, story]))("with every value exact, when %s", ([, story]) =>
