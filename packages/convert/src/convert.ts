@@ -39,7 +39,8 @@ export function convert(request: ConversionRequest, spareThreads?: SpareThreads)
 
 async function convertFiles(request: ConversionRequest, spareThreads?: SpareThreads): Promise<Conversion> {
   const { contract, fix } = request;
-  const byFormat = request.files.map(({ name }) => FORMAT_BOUNDS[formatOf(contract, name) ?? "csv"]);
+  const formats = new Set(request.files.map(({ name }) => formatOf(contract, name)));
+  const byFormat = Array.from(formats, (format) => format && FORMAT_BOUNDS[format]);
   // The kernel skips `_rejected_because`, so it cannot read a file whose marks matter.
   const bounds: MemoryBounds = Object.assign({}, DEFAULT_BOUNDS, ...byFormat, request.bounds, fix && { batchRows: 0 });
   const constraints = new KeyConstraints(contract, request.scratch, bounds.keyBytes);
